@@ -1,0 +1,101 @@
+//! The macros of [skillbase](https://docs.rs/skillbase), which re-exports them and documents their use.
+
+#![warn(missing_docs)]
+
+mod check;
+mod entry;
+mod errors;
+mod expand;
+mod model;
+mod parse;
+#[cfg(test)]
+mod snapshots;
+
+use proc_macro::TokenStream;
+
+/// Makes an impl block, or a free function, a skill.
+///
+/// The first paragraph of the doc comment is the skill's description, and the rest its instructions.
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `name = "weather"` | Required. Up to 64 lower-case letters and digits, with single `_` or `-` between |
+/// | `description`, `instructions` | In place of the doc comment |
+/// | `version = "1.2.0"` | `1.0.0` unless given |
+/// | `env = ["KEY"]`, `programs = ["git"]` | What must be there when the skill is added |
+/// | `multiple` | An agent can have several instances |
+/// | `hints = [..]`, `phrases(en = [..], fr_CA = [..])` | Words to expect in speech; things that people say to ask for it |
+/// | `access = "admin"` | The level for its resources, and for tools that state none |
+/// | `license`, `compatibility`, `metadata(key = "..")` | For SKILL.md |
+/// | `groups = [billing]` | Its [`tool_group`](macro@tool_group) blocks |
+/// | `undocumented_params` | Parameters need no description |
+/// | `crate = path` | Where skillbase is, if it was renamed |
+///
+/// Inside the block:
+///
+/// | Attribute | On |
+/// |---|---|
+/// | [`#[tool]`](macro@tool) | A function that the model can call |
+/// | `#[resource(name, description, mime)]` | A constant or function that gives text or bytes to read |
+/// | `#[setup]` | A function from an optional [`Config`] struct and `#[inject]` services to `Self` or a `Result` of it |
+/// | `#[register]` | A method that takes `&mut Registrar`, to add what depends on configuration |
+/// | `#[cleanup]` | A method that runs when the skill is removed or the agent shuts down |
+#[proc_macro_attribute]
+pub fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
+    entry::skill(keys.into(), item.into()).into()
+}
+
+/// Makes a function of a [`skill`](macro@skill) a tool. It may take `&self`, and may be `async`.
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `name`, `description`, `title` | In place of the function's name and doc comment; a name for people |
+/// | `access = "admin"` | The level that a caller needs |
+/// | `phrases(en = [..])` | Things that people say to ask for it |
+/// | `approval` | Each call must be approved |
+/// | `timeout = "5s"` | For an `async` or `blocking` tool |
+/// | `blocking` | A sync tool that runs on a thread of its own |
+/// | `read_only`, `destructive`, `idempotent`, `open_world` | Hints for hosts. A `destructive` tool is left to finish |
+/// | `undocumented_params` | Its parameters need no description |
+/// | `meta(host = json!(..))` | Settings for one host |
+///
+/// A parameter comes from the model, unless it is `#[inject] name: &T` for the `CallContext` or a provided service.
+/// It is described by its doc comment or an `# Arguments` list, and takes `#[param(..)]`:
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `name`, `description` | In place of its identifier and doc comment |
+/// | `default`, `default = expr` | It may be left out |
+/// | `min`, `max` | Limits on a number |
+/// | `min_len`, `max_len` | Limits on the length of text or a collection |
+/// | `pattern` | A regular expression that text must match |
+/// | `flatten` | The fields of its struct are the tool's parameters |
+#[proc_macro_attribute]
+pub fn tool(_: TokenStream, item: TokenStream) -> TokenStream {
+    entry::stray_tool(item.into()).into()
+}
+
+/// Holds more tools and resources of a [`skill`](macro@skill), in any module of its crate.
+///
+/// Write `#[tool_group(billing)]` on a further impl block, and `groups = [billing]` on the skill. After the name it
+/// takes the keys `undocumented_params` and `crate`. A group that no skill lists is warned of as unused.
+#[proc_macro_attribute]
+pub fn tool_group(keys: TokenStream, item: TokenStream) -> TokenStream {
+    entry::tool_group(keys.into(), item.into()).into()
+}
+
+/// Fills a struct from a skill's configuration. A field's doc comment is its description.
+///
+/// | `#[config(..)]` | Meaning |
+/// |---|---|
+/// | `name`, `description` | In place of the field's identifier and doc comment |
+/// | `env = "KEY"` | The variable that is read when no value is given |
+/// | `default`, `default = expr` | The value when there is neither |
+/// | `hidden` | Keeps the value out of listings and errors. A `Secret` is always hidden |
+/// | `min`, `max`, `min_len`, `max_len`, `pattern` | Limits, as on a parameter |
+/// | `skip` | State rather than configuration, built by its `Default` |
+/// | `crate = path` | On the struct: where skillbase is, if it was renamed |
+#[proc_macro_derive(Config, attributes(config))]
+pub fn derive_config(item: TokenStream) -> TokenStream {
+    entry::config(item.into()).into()
+}

@@ -1,0 +1,114 @@
+//! What the attributes say, parsed and checked. Expansion reads only this, and cannot fail.
+
+use proc_macro2::TokenStream;
+use syn::{Expr, Generics, Ident, Lit, LitStr, Path, Type};
+
+use crate::parse::types::Passing;
+
+/// A call to a method of one of the library's builders, such as `.version("1.2.0")`.
+pub(crate) enum Setting {
+    Call(&'static str, Vec<TokenStream>),
+    Access(Ident),
+    Timeout { millis: u64 },
+}
+
+/// The type that an impl block is for.
+pub(crate) struct Target {
+    pub(crate) ty: Type,
+    pub(crate) generics: Generics,
+    pub(crate) krate: Path,
+}
+
+pub(crate) struct Skill {
+    pub(crate) name: LitStr,
+    pub(crate) description: TokenStream,
+    pub(crate) settings: Vec<Setting>,
+    pub(crate) groups: Vec<Ident>,
+}
+
+#[derive(Default)]
+pub(crate) struct Members {
+    pub(crate) tools: Vec<Tool>,
+    pub(crate) resources: Vec<Resource>,
+    pub(crate) setups: Vec<Setup>,
+    pub(crate) registers: Vec<Function>,
+    pub(crate) cleanups: Vec<Function>,
+}
+
+/// A function that glue calls, or a constant that it reads.
+pub(crate) struct Function {
+    pub(crate) ident: Ident,
+    /// The conditions under which it exists.
+    pub(crate) cfgs: Vec<TokenStream>,
+    pub(crate) form: Form,
+    pub(crate) is_async: bool,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) output: Option<Type>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Method,
+    Associated,
+    Free,
+    Constant,
+}
+
+pub(crate) enum Input {
+    Param(Box<Param>),
+    /// The `T` of `#[inject] _: &T`.
+    Service(Type),
+    Config(Type),
+    Registrar(Type),
+}
+
+pub(crate) struct Tool {
+    pub(crate) function: Function,
+    pub(crate) name: LitStr,
+    pub(crate) description: TokenStream,
+    pub(crate) settings: Vec<Setting>,
+}
+
+pub(crate) struct Resource {
+    pub(crate) function: Function,
+    pub(crate) name: LitStr,
+    pub(crate) description: TokenStream,
+    pub(crate) settings: Vec<Setting>,
+}
+
+pub(crate) type Setup = Function;
+
+/// A tool's parameter, or a field of a configuration.
+pub(crate) struct Param {
+    pub(crate) name: LitStr,
+    pub(crate) ty: Type,
+    pub(crate) passing: Passing,
+    pub(crate) default: Option<DefaultValue>,
+    pub(crate) settings: Vec<Setting>,
+}
+
+pub(crate) enum DefaultValue {
+    /// The bare key: the type's own `Default`.
+    OfType,
+    Literal(Lit),
+    Expr(Expr),
+}
+
+pub(crate) struct Config {
+    pub(crate) target: Target,
+    /// Each configurable field, with the settings of its `Field`.
+    pub(crate) fields: Vec<(Ident, Param, Vec<Setting>)>,
+    pub(crate) skipped: Vec<(Ident, Type)>,
+}
+
+impl Function {
+    pub(crate) fn params(&self) -> impl Iterator<Item = &Param> {
+        self.inputs
+            .iter()
+            .filter_map(|input| if let Input::Param(param) = input { Some(&**param) } else { None })
+    }
+
+    pub(crate) fn services(&self) -> impl Iterator<Item = &Type> {
+        self.inputs.iter().filter_map(|input| if let Input::Service(ty) = input { Some(ty) } else { None })
+    }
+}

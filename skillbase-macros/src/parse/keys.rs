@@ -1,0 +1,255 @@
+//! Reads an attribute's keys one by one, so that a bad key hides no other mistake.
+
+use darling::FromMeta;
+use darling::ast::NestedMeta;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, LitStr, Meta, Path, Token};
+
+use super::{forms, text};
+use crate::errors::Errors;
+use crate::model::Setting;
+
+/// Each key of an attribute, with an example of its use.
+pub(super) type Known = &'static [(&'static str, &'static str)];
+
+pub(super) struct Keys<'e> {
+    given: Vec<Meta>,
+    known: Known,
+    /// Whether a key could not be read. It may be the one that seems to be missing.
+    pub(super) is_doubtful: bool,
+    pub(super) errors: &'e mut Errors,
+    pub(super) settings: Vec<Setting>,
+}
+
+impl<'e> Keys<'e> {
+    /// The keys of one or more attributes of a kind.
+    pub(super) fn of<'m>(
+        metas: impl IntoIterator<Item = &'m Meta>,
+        known: Known,
+        errors: &'e mut Errors,
+    ) -> Self {
+        let mut keys = Self::new(TokenStream::new(), known, errors);
+        for meta in metas {
+            match meta {
+                Meta::Path(_) => {}
+                Meta::List(list) => keys.read(list.tokens.clone()),
+                Meta::NameValue(pair) => {
+                    keys.doubt(meta, format!("write `#[{}({})]`", pair.path.to_token_stream(), known[0].1))
+                }
+            }
+        }
+        keys
+    }
+
+    pub(super) fn new(tokens: TokenStream, known: Known, errors: &'e mut Errors) -> Self {
+        let mut keys = Self { given: Vec::new(), known, is_doubtful: false, errors, settings: Vec::new() };
+        keys.read(tokens);
+        keys
+    }
+
+    fn doubt(&mut self, tokens: impl ToTokens, message: String) {
+        self.is_doubtful = true;
+        self.errors.report(tokens, message);
+    }
+
+    fn read(&mut self, tokens: TokenStream) {
+        let form = format!("write keys with commas between, each like `{}`", self.known[0].1);
+        let items = NestedMeta::parse_meta_list(tokens).map_err(|error| syn::Error::new(error.span(), &form));
+        let Some(items) = self.errors.handle(items) else { return self.is_doubtful = true };
+        for item in items {
+            let NestedMeta::Meta(meta) = item else {
+                self.doubt(&item, form.clone());
+                continue;
+            };
+            let key = meta.path().to_token_stream().to_string();
+            if !self.known.iter().any(|(known, _)| *known == key) {
+                self.doubt(meta.path(), self.unknown(&key));
+            } else if self.get(&key).is_some() {
+                self.errors.report(&meta, format!("`{key}` is given twice; keep one"));
+            } else {
+                self.given.push(meta);
+            }
+        }
+    }
+
+    fn unknown(&self, key: &str) -> String {
+        let names: Vec<&str> = self.known.iter().map(|(name, _)| *name).collect();
+        let guess = darling::Error::unknown_field_with_alts(key, &names).to_string();
+        match names.iter().find(|name| guess.ends_with(&format!("mean `{name}`?"))) {
+            Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
+            None => format!("unknown key `{key}`; the keys here are `{}`", names.join("`, `")),
+        }
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<&Meta> {
+        self.given.iter().find(|meta| meta.path().is_ident(key))
+    }
+
+    /// Reports that `tokens` are not what `key` takes.
+    pub(super) fn misused<T>(&mut self, key: &str, tokens: impl ToTokens) -> Option<T> {
+        let example = self.known.iter().find(|(known, _)| *known == key).map_or("", |(_, example)| example);
+        self.doubt(tokens, format!("`{key}` is written like `{example}`"));
+        None
+    }
+
+    /// Reports each key other than `allowed` as contradicting `key`.
+    pub(super) fn alone(&mut self, key: &str, why: &str) {
+        for other in self.given.iter().filter(|meta| !meta.path().is_ident(key)) {
+            self.errors
+                .report(other, format!("`{}` cannot go with `{key}`: {why}", other.path().to_token_stream()));
+        }
+    }
+
+    /// The key, if it is there and not `= false`.
+    pub(super) fn flag(&mut self, key: &str) -> Option<Meta> {
+        let meta = self.get(key)?.clone();
+        bool::from_meta(&meta).ok().or_else(|| self.misused(key, &meta))?.then_some(meta)
+    }
+
+    pub(super) fn expr(&mut self, key: &str) -> Option<Expr> {
+        match self.get(key)?.clone() {
+            Meta::NameValue(pair) => Some(text::ungrouped(&pair.value).clone()),
+            other => self.misused(key, other),
+        }
+    }
+
+    /// Text that is known now, and what `check` makes of it.
+    pub(super) fn parsed<T>(
+        &mut self,
+        key: &str,
+        check: impl Fn(&str) -> Result<T, String>,
+    ) -> Option<(LitStr, T)> {
+        let value = self.expr(key)?;
+        self.check_text(key, &value, check)
+    }
+
+    fn check_text<T>(
+        &mut self,
+        key: &str,
+        value: &Expr,
+        check: impl Fn(&str) -> Result<T, String>,
+    ) -> Option<(LitStr, T)> {
+        let text = text::evaluate(value).or_else(|| self.misused(key, value))?;
+        check(&text)
+            .map(|made| (LitStr::new(&text, value.span()), made))
+            .map_err(|fix| self.doubt(value, fix))
+            .ok()
+    }
+
+    pub(super) fn text(&mut self, key: &str, check: impl Fn(&str) -> Result<(), String>) -> Option<LitStr> {
+        self.parsed(key, check).map(|(text, ())| text)
+    }
+
+    /// Prose, which may also be a constant. An included file is left for the compiler to read, so that it is tracked.
+    pub(super) fn words(&mut self, key: &str) -> Option<TokenStream> {
+        let value = self.expr(key)?;
+        if matches!(value, Expr::Lit(_)) {
+            self.check_text(key, &value, forms::not_blank)?;
+        }
+        Some(value.to_token_stream())
+    }
+
+    /// The items of `key = [..]`.
+    pub(super) fn list(&mut self, key: &str) -> Vec<Expr> {
+        self.expr(key).and_then(|value| self.items(key, &value)).unwrap_or_default()
+    }
+
+    fn items(&mut self, key: &str, value: &Expr) -> Option<Vec<Expr>> {
+        match text::ungrouped(value) {
+            Expr::Array(array) => {
+                Some(array.elems.iter().map(|item| text::ungrouped(item).clone()).collect())
+            }
+            _ => self.misused(key, value),
+        }
+    }
+
+    /// The entries of `key(name = value, ..)`, where a name may be quoted or have hyphens.
+    pub(super) fn entries(&mut self, key: &str) -> Vec<(LitStr, Expr)> {
+        fn entry(input: ParseStream<'_>) -> syn::Result<(LitStr, Expr)> {
+            let span = input.span();
+            let name = match input.parse::<Option<LitStr>>()? {
+                Some(quoted) => quoted.value(),
+                None => {
+                    let parts = Punctuated::<Ident, Token![-]>::parse_separated_nonempty_with(
+                        input,
+                        Ident::parse_any,
+                    )?;
+                    parts.iter().map(|part| part.unraw().to_string()).collect::<Vec<_>>().join("-")
+                }
+            };
+            input.parse::<Token![=]>()?;
+            Ok((LitStr::new(&name, span), input.parse()?))
+        }
+        let Some(meta) = self.get(key).cloned() else { return Vec::new() };
+        let all = |input: ParseStream<'_>| Punctuated::<_, Token![,]>::parse_terminated_with(input, entry);
+        let parsed = meta.require_list().and_then(|list| all.parse2(list.tokens.clone())).ok();
+        let entries: Vec<_> = parsed.or_else(|| self.misused(key, &meta)).into_iter().flatten().collect();
+        let mut seen = std::collections::HashSet::new();
+        for (name, _) in entries.iter().filter(|(name, _)| !seen.insert(name.value().replace('_', "-"))) {
+            self.errors.report(name, format!("`{}` is given twice; keep one", name.value()));
+        }
+        entries
+    }
+
+    /// The path of the library.
+    pub(super) fn krate(&mut self) -> Path {
+        let given = self.get("crate").cloned();
+        let path =
+            given.and_then(|meta| Path::from_meta(&meta).ok().or_else(|| self.misused("crate", &meta)));
+        path.unwrap_or_else(|| syn::parse_quote!(::skillbase))
+    }
+
+    pub(super) fn set(&mut self, method: &'static str, argument: Option<impl ToTokens>) {
+        self.settings
+            .extend(argument.map(|argument| Setting::Call(method, vec![argument.to_token_stream()])));
+    }
+
+    pub(super) fn set_flag(&mut self, key: &'static str) -> Option<Meta> {
+        self.flag(key).inspect(|_| self.settings.push(Setting::Call(key, Vec::new())))
+    }
+
+    pub(super) fn set_text(&mut self, key: &'static str, check: impl Fn(&str) -> Result<(), String>) {
+        let text = self.text(key, check);
+        self.set(key, text);
+    }
+
+    pub(super) fn set_texts(&mut self, key: &'static str, check: impl Fn(&str) -> Result<(), String>) {
+        let items = self.list(key);
+        let texts = self.texts(key, &items, check);
+        self.set(key, texts);
+    }
+
+    fn texts(
+        &mut self,
+        key: &str,
+        items: &[Expr],
+        check: impl Fn(&str) -> Result<(), String>,
+    ) -> Option<TokenStream> {
+        let texts: Vec<LitStr> =
+            items.iter().filter_map(|item| Some(self.check_text(key, item, &check)?.0)).collect();
+        (!texts.is_empty()).then(|| quote!([#(#texts),*]))
+    }
+
+    /// Reads `access` and `phrases`, which skills and tools share.
+    pub(super) fn set_access_and_phrases(&mut self) {
+        let access = self.parsed("access", forms::access);
+        self.settings.extend(access.map(|(_, variant)| Setting::Access(format_ident!("{variant}"))));
+        for (name, value) in self.entries("phrases") {
+            let tag = name.value().replace('_', "-");
+            if let Err(fix) = forms::language(&tag) {
+                self.errors.report(&name, fix);
+            }
+            let phrases = self
+                .items("phrases", &value)
+                .and_then(|items| self.texts("phrases", &items, forms::not_blank));
+            self.settings.extend(
+                phrases.map(|phrases| Setting::Call("phrases", vec![tag.to_token_stream(), phrases])),
+            );
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! From the user's tokens to the model. Each parser takes its attributes off the item, which is handed back.
+
+mod attributes;
+mod config;
+mod docs;
+mod forms;
+mod keys;
+mod limits;
+mod members;
+mod param;
+mod signature;
+mod skill;
+mod text;
+mod tool;
+pub(crate) mod types;
+
+pub(crate) use self::attributes::strip_function;
+pub(crate) use self::config::config;
+pub(crate) use self::members::{Place, free_function, members};
+pub(crate) use self::skill::{Block, Described, group, skill};

@@ -1,0 +1,126 @@
+//! A parameter that the model supplies.
+
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::{Generics, Ident, LitStr, Meta, Pat, PatIdent, PatType, Type};
+
+use super::docs::{Argument, Docs};
+use super::keys::{Keys, Known};
+use super::types::{self, Kind, Passing};
+use super::{forms, limits};
+use crate::errors::Errors;
+use crate::model::Param;
+
+const KEYS: Known = &[
+    ("default", "default = 10"),
+    ("name", "name = \"from\""),
+    ("description", "description = \"What it is.\""),
+    ("min", "min = 1"),
+    ("max", "max = 100"),
+    ("min_len", "min_len = 1"),
+    ("max_len", "max_len = 100"),
+    ("pattern", "pattern = \"^[a-z]+$\""),
+    ("flatten", "flatten"),
+];
+
+/// What a tool says of all its parameters.
+pub(super) struct Surroundings<'a> {
+    pub(super) listed: &'a [Argument],
+    pub(super) may_be_undocumented: bool,
+    pub(super) generics: &'a Generics,
+}
+
+/// The `name` key, or else the identifier, if that is a valid name for a `what`.
+pub(super) fn name(keys: &mut Keys<'_>, what: &str, ident: &Ident) -> Option<LitStr> {
+    if keys.get("name").is_some() {
+        return keys.text("name", |name| forms::identifier(what, name));
+    }
+    let name = LitStr::new(&ident.unraw().to_string(), ident.span());
+    forms::identifier(what, &name.value()).map_or_else(|fix| keys.errors.add(ident, fix), |()| Some(name))
+}
+
+pub(super) fn param(
+    input: &PatType,
+    metas: &[&Meta],
+    around: &Surroundings<'_>,
+    errors: &mut Errors,
+) -> Option<Param> {
+    let Pat::Ident(PatIdent { ident, by_ref: None, subpat: None, .. }) = &*input.pat else {
+        return errors.add(
+            &input.pat,
+            "the model passes parameters by name; write `name: Type`, and take it apart in the body",
+        );
+    };
+    let ty = types::outside(&input.ty, around.generics);
+    let passing = Passing::of(&ty);
+    check_references(&ty, &passing, errors)?;
+
+    let mut keys = Keys::of(metas.iter().copied(), KEYS, errors);
+    let name = name(&mut keys, "parameter", ident)?;
+    if let Some(flatten) = keys.set_flag("flatten") {
+        keys.alone("flatten", "put it on the struct's fields, with `#[serde(..)]` or `#[schemars(..)]`");
+        if !matches!(Kind::of(&ty), Kind::Unknown | Kind::Collection)
+            || !types::arguments_of(&ty, "Option").is_empty()
+        {
+            keys.errors.report(flatten, "only a struct can be flattened; remove `flatten`, or take a struct that is not in an `Option`");
+        }
+        return Some(Param { name, ty, passing, default: None, settings: keys.settings });
+    }
+
+    let listed = around.listed.iter().find(|entry| ident.unraw() == entry.name || name.value() == entry.name);
+    let listed =
+        listed.filter(|entry| !entry.description.is_empty()).map(|entry| entry.description.to_token_stream());
+    let description = keys.words("description").or_else(|| Docs::new(&input.attrs).description()).or(listed);
+    if description.is_none() && !keys.is_doubtful {
+        match &passing {
+            Passing::Borrowed { to, .. } if types::is_named(to, "CallContext") => {
+                keys.errors.report(
+                    input.pat.to_token_stream(),
+                    format!(
+                        "the context does not come from the model; write `#[inject] {ident}: &CallContext`"
+                    ),
+                );
+            }
+            _ if around.may_be_undocumented => {}
+            _ => keys.errors.report(ident, undescribed(ident, &ty, &passing)),
+        }
+    }
+    keys.set("description", description);
+    let default = limits::read(&mut keys, &ty);
+    Some(Param { name, ty, passing, default, settings: keys.settings })
+}
+
+fn undescribed(ident: &Ident, ty: &Type, passing: &Passing) -> String {
+    let may_be_service =
+        matches!(passing, Passing::Borrowed { optional: false, .. }) && Kind::of(ty) == Kind::Unknown;
+    let or_service = if may_be_service { "; if it is a provided service, mark it `#[inject]`" } else { "" };
+    format!(
+        "the parameter `{ident}` has no description; put a `///` comment on it, list it under `# Arguments`, \
+         or waive that with `undocumented_params`{or_service}"
+    )
+}
+
+fn check_references(ty: &Type, passing: &Passing, errors: &mut Errors) -> Option<()> {
+    if let Some(opaque) = types::find(ty, |ty| matches!(ty, Type::ImplTrait(_))) {
+        return errors.add(
+            opaque,
+            "a schema needs one concrete type; write it in place of `impl Trait`, such as `&str`",
+        );
+    }
+    if let Some(unique) =
+        types::find(ty, |ty| matches!(ty, Type::Reference(reference) if reference.mutability.is_some()))
+    {
+        return errors.add(
+            unique,
+            "no one would see a change to an argument; take it by value, as in `mut name: Type`",
+        );
+    }
+    let held = if let Passing::Borrowed { to, .. } = passing { to } else { ty };
+    match types::find(held, |ty| matches!(ty, Type::Reference(_))) {
+        Some(inner) => errors.add(
+            inner,
+            "only the outside of a parameter can be borrowed; use an owned type here, such as `String`",
+        ),
+        None => Some(()),
+    }
+}

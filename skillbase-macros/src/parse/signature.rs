@@ -1,0 +1,126 @@
+//! What all the functions that glue calls have in common.
+
+use proc_macro2::TokenStream;
+use syn::{FnArg, GenericParam, Meta, PatType, ReceiverKind, ReturnType, Safety, Signature, Type};
+
+use super::attributes::{self, ON_PARAMS};
+use super::types;
+use crate::errors::Errors;
+use crate::model::{Form, Function, Input};
+
+/// Checks a signature, and has `other` parse each input that is not injected, with its `#[param]` attributes.
+pub(super) fn function(
+    role: &str,
+    signature: &Signature,
+    cfgs: Vec<TokenStream>,
+    errors: &mut Errors,
+    mut other: impl FnMut(&PatType, &[&Meta], &mut Errors) -> Option<Input>,
+) -> Option<Function> {
+    if let Safety::Unsafe(keyword) = &signature.safety {
+        errors.report(keyword, format!("nothing could uphold the conditions of an `unsafe` {role}; make it safe, with an `unsafe` block inside"));
+    }
+    if let Some(generic) =
+        signature.generics.params.iter().find(|param| !matches!(param, GenericParam::Lifetime(_)))
+    {
+        return errors.add(
+            generic,
+            format!("a {role} cannot be generic, as nothing would choose the type; use a concrete one"),
+        );
+    }
+    let mut form = Form::Associated;
+    let mut inputs = Vec::new();
+    for input in &signature.inputs {
+        match input {
+            FnArg::Receiver(receiver) => {
+                form = Form::Method;
+                check_receiver(role, receiver, errors);
+            }
+            FnArg::Typed(input) => inputs.extend(typed_input(input, signature, errors, &mut other)),
+        }
+    }
+    let output = match &signature.output {
+        ReturnType::Type(_, ty) => Some(types::outside(ty, &signature.generics)),
+        ReturnType::Default => None,
+    };
+    Some(Function {
+        ident: signature.ident.clone(),
+        cfgs,
+        form,
+        is_async: signature.asyncness.is_some(),
+        inputs,
+        output,
+    })
+}
+
+fn check_receiver(role: &str, receiver: &syn::Receiver, errors: &mut Errors) {
+    let (is_borrowed, is_unique) = match &receiver.kind {
+        ReceiverKind::Reference(_, _, mutability) => (true, mutability.is_some()),
+        ReceiverKind::Typed(_, ty) => match types::bare(ty) {
+            // `&Arc<Self>` lets `#[register]` hand the skill to the closures of its tools.
+            Type::Reference(to) => {
+                (role.contains("register") || !types::is_named(&to.elem, "Arc"), to.mutability.is_some())
+            }
+            _ => (false, false),
+        },
+        _ => (false, false),
+    };
+    if role.contains("setup") {
+        errors.report(
+            receiver,
+            "a `#[setup]` function makes the skill, so there is no `self` yet; remove it, and return `Self`",
+        );
+    } else if is_unique {
+        errors.report(receiver, "calls share the skill and run at the same time; take `&self`, and keep what changes in a `Mutex`");
+    } else if !is_borrowed {
+        errors.report(receiver, format!("the skill is shared, so a {role} cannot own it; take `&self`"));
+    }
+}
+
+fn typed_input(
+    input: &PatType,
+    signature: &Signature,
+    errors: &mut Errors,
+    other: &mut impl FnMut(&PatType, &[&Meta], &mut Errors) -> Option<Input>,
+) -> Option<Input> {
+    let helpers = attributes::take(&mut input.attrs.clone(), ON_PARAMS);
+    if let Some(condition) =
+        attributes::cfgs(&input.attrs).first().or(helpers.iter().find_map(|helper| helper.condition.as_ref()))
+    {
+        return errors.add(
+            condition,
+            "a parameter cannot be conditional; write two versions of the function, each under a `#[cfg]`",
+        );
+    }
+    let named = |name: &str| {
+        helpers.iter().filter(|helper| helper.name == name).map(|helper| &helper.meta).collect::<Vec<_>>()
+    };
+    match (&named("inject")[..], &named("param")[..]) {
+        ([], params) => other(input, params, errors),
+        ([_, again, ..], _) => errors.add(again, "`#[inject]` is given twice; keep one"),
+        (_, [param, ..]) => {
+            errors.add(param, "an injected parameter is not in the schema; remove `#[param]` or `#[inject]`")
+        }
+        ([inject @ (Meta::List(_) | Meta::NameValue(_))], _) => {
+            errors.add(inject, "a service is found by its type; write a bare `#[inject]`")
+        }
+        _ => match types::bare(&input.ty) {
+            Type::Reference(reference) if reference.mutability.is_some() => {
+                errors.add(&input.ty, "calls share a service; take `&T`, and keep what changes in a `Mutex`")
+            }
+            Type::Reference(reference) => match types::find(&reference.elem, |ty| {
+                matches!(ty, Type::ImplTrait(_))
+            }) {
+                Some(opaque) => {
+                    errors.add(opaque, "a service is found by its type; name it, or take `&dyn Trait`")
+                }
+                None => {
+                    Some(Input::Service(types::outside(types::bare(&reference.elem), &signature.generics)))
+                }
+            },
+            _ => errors.add(
+                &input.ty,
+                "a service is lent, not given; take it by reference, as in `#[inject] call: &CallContext`",
+            ),
+        },
+    }
+}

@@ -1,0 +1,137 @@
+//! A `#[tool]`.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::{Attribute, FnArg, Meta, Pat, Signature};
+
+use super::docs::{Argument, Docs};
+use super::keys::{Keys, Known};
+use super::param::{self, Surroundings};
+use super::{forms, signature};
+use crate::check;
+use crate::errors::Errors;
+use crate::model::{Function, Input, Setting, Tool};
+
+const KEYS: Known = &[
+    ("name", "name = \"get_weather\""),
+    ("description", "description = \"What it does.\""),
+    ("title", "title = \"Weather\""),
+    ("access", "access = \"admin\""),
+    ("phrases", "phrases(en = [\"what is the weather\"])"),
+    ("approval", "approval"),
+    ("timeout", "timeout = \"5s\""),
+    ("blocking", "blocking"),
+    ("undocumented_params", "undocumented_params"),
+    ("read_only", "read_only"),
+    ("destructive", "destructive"),
+    ("idempotent", "idempotent"),
+    ("open_world", "open_world"),
+    ("meta", "meta(host = json!({ \"key\": true }))"),
+];
+
+/// A function with what is written on and around it.
+pub(super) struct Source<'a> {
+    pub(super) meta: Option<&'a Meta>,
+    pub(super) attrs: &'a [Attribute],
+    pub(super) signature: &'a Signature,
+    pub(super) cfgs: Vec<TokenStream>,
+    pub(super) undocumented_params: bool,
+    /// For a function that is a whole skill, the skill's description.
+    pub(super) description: Option<TokenStream>,
+}
+
+pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
+    let Source { signature, .. } = source;
+    let docs = Docs::new(source.attrs);
+    let mut keys = Keys::of(source.meta, KEYS, errors);
+    let name = param::name(&mut keys, "tool", &signature.ident);
+    let description = keys.words("description").or_else(|| docs.description()).or(source.description);
+    if description.is_none() && !keys.is_doubtful {
+        let message = format!(
+            "the tool `{}` has no description; put a `///` comment on it that says what it does",
+            signature.ident
+        );
+        keys.errors.report(&signature.ident, message);
+    }
+    read_settings(&mut keys, signature);
+    let is_waived =
+        keys.flag("undocumented_params").is_some() || source.undocumented_params || keys.is_doubtful;
+    let settings = keys.settings;
+
+    let listed = docs.arguments();
+    // An entry with a misspelt name would otherwise also be reported as a parameter without a description.
+    let strays = stray_entries(&listed, signature);
+    let around = Surroundings {
+        listed: &listed,
+        may_be_undocumented: is_waived || !strays.is_empty(),
+        generics: &signature.generics,
+    };
+    let function = signature::function("tool", signature, source.cfgs, errors, |input, metas, errors| {
+        param::param(input, metas, &around, errors).map(|param| Input::Param(Box::new(param)))
+    })?;
+    report_strays(&strays, &function, errors);
+    check::distinct("parameters", function.params().map(|param| &param.name), errors);
+    Some(Tool { function, name: name?, description: description?, settings })
+}
+
+fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
+    keys.set_text("title", forms::not_blank);
+    keys.set_access_and_phrases();
+    for flag in ["approval", "idempotent", "open_world"] {
+        keys.set_flag(flag);
+    }
+    if let (Some(_), Some(destructive)) = (keys.set_flag("read_only"), keys.set_flag("destructive")) {
+        keys.errors.report(destructive, "a `read_only` tool cannot be `destructive`; remove one");
+    }
+    let blocking = keys.set_flag("blocking");
+    let timeout = keys.parsed("timeout", forms::duration);
+    match (signature.asyncness, blocking, keys.get("timeout").cloned()) {
+        (Some(_), Some(blocking), _) => {
+            keys.errors.report(
+                blocking,
+                "`blocking` is for a sync tool; remove it, or remove `async` if the body blocks",
+            );
+        }
+        (None, None, Some(meta)) if timeout.is_some() && !keys.is_doubtful => {
+            keys.errors.report(
+                meta,
+                "a sync tool runs inline and cannot be stopped; add `blocking`, or make it `async`",
+            );
+        }
+        _ => {}
+    }
+    keys.settings.extend(timeout.map(|(_, millis)| Setting::Timeout { millis }));
+    for (host, value) in keys.entries("meta") {
+        keys.settings.push(Setting::Call("meta", vec![host.to_token_stream(), value.to_token_stream()]));
+    }
+}
+
+/// The entries of `# Arguments` that name no identifier of the signature.
+fn stray_entries<'a>(listed: &'a [Argument], signature: &Signature) -> Vec<&'a Argument> {
+    let is_named = |input: &FnArg, name: &str| match input {
+        FnArg::Typed(input) => match &*input.pat {
+            Pat::Ident(pattern) => {
+                pattern.ident.unraw() == name
+                    || input.attrs.iter().any(|attr| {
+                        attr.to_token_stream().to_string().contains(&format!("name = \"{name}\""))
+                    })
+            }
+            _ => true,
+        },
+        FnArg::Receiver(_) => name == "self",
+    };
+    listed.iter().filter(|entry| !signature.inputs.iter().any(|input| is_named(input, &entry.name))).collect()
+}
+
+fn report_strays(strays: &[&Argument], function: &Function, errors: &mut Errors) {
+    let names: Vec<String> = function.params().map(|param| format!("`{}`", param.name.value())).collect();
+    let fix = if names.is_empty() {
+        "remove the entry".to_owned()
+    } else {
+        format!("remove the entry, or name one of {}", names.join(", "))
+    };
+    for stray in strays {
+        errors.report(&stray.attr, format!("`{}` has no parameter `{}`; {fix}", function.ident, stray.name));
+    }
+}

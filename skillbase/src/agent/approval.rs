@@ -1,0 +1,58 @@
+//! Calls that need someone's consent.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::saved::Version;
+
+/// An approver's decision.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Approval {
+    /// Run the call.
+    Approve,
+    /// Do not run it. The model is told this reason.
+    Deny(String),
+    /// Decide later: the call fails with a [`PendingCall`].
+    Defer,
+}
+
+/// A checked call that waits for approval. Store it as JSON, and give it to
+/// [`Session::resume`](super::Session::resume) once it is approved.
+///
+/// Whoever can change the stored value decides what runs, so keep it out of the caller's reach.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PendingCall {
+    version: Version,
+    id: String,
+    pub(super) caller: String,
+    tool: String,
+    /// Text, so that what runs is to the digit what was approved.
+    pub(super) arguments: String,
+}
+
+impl PendingCall {
+    pub(super) fn new(caller: &str, tool: &str, arguments: &str) -> Self {
+        let random = || RandomState::new().hash_one(SystemTime::now());
+        let id = format!("{:016x}{:016x}", random(), random());
+        Self { version: Version, id, caller: caller.into(), tool: tool.into(), arguments: arguments.into() }
+    }
+
+    /// What tells it from every other pending call.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The tool that would run.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
+    /// The repaired arguments that it would run with.
+    pub fn arguments(&self) -> Value {
+        serde_json::from_str(&self.arguments).unwrap_or_default()
+    }
+}

@@ -1,0 +1,91 @@
+//! Whether a [`Value`] fits a rule exactly as it is.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use crate::schema::rules::{ObjectRule, Rule, Rules};
+
+/// Checks values within a budget, since a recursive union whose branches overlap can take exponential time.
+pub(super) struct Checker<'a> {
+    pub(super) rules: &'a Rules,
+    steps_left: Cell<usize>,
+}
+
+impl<'a> Checker<'a> {
+    /// A checker with steps enough for any reasonable value of `bytes` bytes.
+    #[inline]
+    pub(super) fn new(rules: &'a Rules, bytes: usize) -> Self {
+        Self { rules, steps_left: Cell::new(bytes.saturating_mul(32).saturating_add(200_000)) }
+    }
+
+    /// Takes `steps` from the budget, or empties it if there are too few.
+    pub(super) fn spend(&self, steps: usize) -> bool {
+        self.steps_left.set(self.steps_left.get().saturating_sub(steps));
+        !self.is_spent()
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.steps_left.get() == 0
+    }
+
+    pub(super) fn fits(&self, value: &Value, rule: &Rule) -> bool {
+        let rules = self.rules;
+        self.spend(1)
+            && match (rule, value) {
+                (Rule::Any, _) | (Rule::Null, Value::Null) | (Rule::Boolean, Value::Bool(_)) => true,
+                (Rule::Integer(rule), Value::Number(number)) => {
+                    number.as_i128().is_some_and(|n| rule.admits(n))
+                }
+                (Rule::Number(rule), Value::Number(number)) => {
+                    number.as_f64().is_some_and(|n| rule.admits(n))
+                }
+                (Rule::String(rule), Value::String(text)) => rule.admits(text),
+                (Rule::Array(rule), Value::Array(items)) => {
+                    rule.len.admits(items.len())
+                        && items.iter().enumerate().all(|(at, item)| self.fits(item, &rules[rule.item(at)]))
+                        && (!rule.unique || first_repeat(items).is_none())
+                }
+                (Rule::Object(rule), Value::Object(object)) => self.object_fits(object, rule),
+                (Rule::Choice(choices, base), _) => {
+                    is_among(value, choices) && self.fits(value, &rules[*base])
+                }
+                (Rule::Union(union), _) => {
+                    let mut fitting =
+                        union.branches.iter().filter(|branch| self.fits(value, &rules[**branch]));
+                    fitting.next().is_some() && !(union.exclusive && fitting.next().is_some())
+                }
+                _ => false,
+            }
+    }
+
+    fn object_fits(&self, object: &serde_json::Map<String, Value>, rule: &ObjectRule) -> bool {
+        let entry_fits = |(key, value): (&String, &Value)| {
+            rule.value_rule(key).is_some_and(|rule| self.fits(value, &self.rules[rule]))
+        };
+        // Keys and scalars go first: they tell the branches of a union apart without descending.
+        let is_container = |(_, value): &(&String, &Value)| value.is_object() || value.is_array();
+        rule.len.admits(object.len())
+            && rule
+                .properties
+                .iter()
+                .all(|property| !property.required || object.contains_key(&property.name))
+            && object.iter().filter(|entry| !is_container(entry)).all(entry_fits)
+            && object.iter().filter(is_container).all(entry_fits)
+    }
+}
+
+/// JSON Schema counts `1` and `1.0` as one value.
+pub(super) fn is_among(value: &Value, choices: &[Value]) -> bool {
+    choices.iter().any(|choice| {
+        choice == value
+            || (value.is_f64() || choice.is_f64()) && value.is_number() && choice.as_f64() == value.as_f64()
+    })
+}
+
+/// The index of the first item that equals an earlier one.
+pub(super) fn first_repeat(items: &[Value]) -> Option<usize> {
+    let mut seen = HashSet::with_capacity(items.len());
+    items.iter().position(|item| !seen.insert(item))
+}

@@ -1,0 +1,105 @@
+//! One named parameter of a tool, or field of a configuration.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::slots;
+
+/// A type that a model's argument can be decoded to: any that is `Deserialize` and `JsonSchema`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter",
+    label = "needs `Deserialize` and `JsonSchema`",
+    note = "if the value comes from the model or the configuration, add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to its type",
+    note = "if the type derives `JsonSchema` already, check that it does so with schemars 1, which `skillbase::schemars` re-exports",
+    note = "if it is the `CallContext` or a provided service, write `#[inject] name: &{Self}`"
+)]
+pub trait Parameter: DeserializeOwned + JsonSchema {}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeserializeOwned + JsonSchema> Parameter for T {}
+
+/// A parameter's name, type, description and limits. `#[param]` expands to this.
+///
+/// ```
+/// use skillbase::Param;
+///
+/// let days = Param::new::<u8>("days").description("How many days ahead.").default(1).min(1).max(14);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub(crate) name: String,
+    pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
+    pub(super) is_optional: bool,
+    pub(super) is_flattened: bool,
+    pub(crate) keywords: Map<String, Value>,
+}
+
+impl Param {
+    /// A parameter of type `T`. It is required unless `T` is an `Option`.
+    pub fn new<T: Parameter>(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            schema: SchemaGenerator::subschema_for::<T>,
+            is_optional: slots::absent::<T>().is_some(),
+            is_flattened: false,
+            keywords: Map::new(),
+        }
+    }
+
+    /// What the model is told of the parameter.
+    #[must_use]
+    pub fn description(self, description: impl Into<String>) -> Self {
+        self.with(&["description"], description.into().into())
+    }
+
+    /// Lets the parameter be left out, and shows `value` as what the handler then uses. Null shows nothing.
+    #[must_use]
+    pub fn default(mut self, value: impl Into<Value>) -> Self {
+        self.is_optional = true;
+        self.with(&["default"], value.into())
+    }
+
+    /// The smallest number allowed.
+    #[must_use]
+    pub fn min(self, min: impl Into<Value>) -> Self {
+        self.with(&["minimum"], min.into())
+    }
+
+    /// The largest number allowed.
+    #[must_use]
+    pub fn max(self, max: impl Into<Value>) -> Self {
+        self.with(&["maximum"], max.into())
+    }
+
+    /// The fewest characters, items or keys allowed.
+    #[must_use]
+    pub fn min_len(self, len: usize) -> Self {
+        self.with(&["minLength", "minItems", "minProperties"], len.into())
+    }
+
+    /// The most characters, items or keys allowed.
+    #[must_use]
+    pub fn max_len(self, len: usize) -> Self {
+        self.with(&["maxLength", "maxItems", "maxProperties"], len.into())
+    }
+
+    /// A regular expression that must match somewhere in the text; anchor it with `^` and `$` to match all of it.
+    #[must_use]
+    pub fn pattern(self, pattern: impl Into<String>) -> Self {
+        self.with(&["pattern"], pattern.into().into())
+    }
+
+    /// Makes the fields of the parameter's struct parameters of the tool itself.
+    #[must_use]
+    pub fn flatten(mut self) -> Self {
+        self.is_flattened = true;
+        self
+    }
+
+    /// Tidying drops the keywords that do not suit the type.
+    pub(crate) fn with(mut self, keywords: &[&str], value: Value) -> Self {
+        self.keywords.extend(keywords.iter().map(|keyword| ((*keyword).to_owned(), value.clone())));
+        self
+    }
+}

@@ -1,0 +1,223 @@
+//! All that a tool takes: its schema, and which parameter each key belongs to.
+
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::slots::{Filler, Slots};
+use super::{ArgumentPolicy, Fault, Faults, Mismatch, Param, Path, conform, explain, guided};
+use crate::schema::rules::{Rule, Rules};
+use crate::schema::{self, Origin, Schema, SchemaError};
+
+#[derive(Debug)]
+pub(crate) struct Signature {
+    pub(crate) schema: Schema,
+    layout: Layout,
+}
+
+/// Which of a handler's slots each top-level key goes to.
+#[derive(Debug, Default)]
+pub(super) struct Layout {
+    keys: Vec<(String, usize)>,
+    /// The flattened map that takes all other keys.
+    rest: Option<usize>,
+    pub(super) flattened: Vec<usize>,
+    slots: usize,
+}
+
+impl Layout {
+    #[inline]
+    pub(super) fn slot_of(&self, key: &str) -> Option<usize> {
+        self.keys.iter().find(|(known, _)| known == key).map(|(_, slot)| *slot).or(self.rest)
+    }
+
+    #[inline]
+    pub(super) fn is_one_struct(&self) -> bool {
+        self.slots == 1 && self.flattened.len() == 1
+    }
+
+    fn route(&mut self, key: &str, slot: usize) -> Result<(), SchemaError> {
+        match self.keys.iter().find(|(known, _)| known == key) {
+            Some((_, taken)) if *taken != slot => {
+                Err(SchemaError::new(key, "two parameters have this name; rename one"))
+            }
+            Some(_) => Ok(()),
+            None => {
+                self.keys.push((key.to_owned(), slot));
+                Ok(())
+            }
+        }
+    }
+
+    fn route_fields(&mut self, rule: &Rule, rules: &Rules, slot: usize) -> Result<(), SchemaError> {
+        match rule {
+            Rule::Object(object) => {
+                if object.others.is_some() || !object.patterns.is_empty() {
+                    self.rest = Some(slot);
+                }
+                object.properties.iter().try_for_each(|property| self.route(&property.name, slot))
+            }
+            Rule::Union(union) => {
+                union.branches.iter().try_for_each(|id| self.route_fields(&rules[*id], rules, slot))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Signature {
+    pub(crate) fn of_raw(schema: &Value, origin: Origin) -> Result<Self, SchemaError> {
+        Ok(Self { schema: Schema::new(schema, origin)?, layout: Layout::default() })
+    }
+
+    pub(crate) fn of_params(params: &[Param]) -> Result<Self, SchemaError> {
+        let mut generator = schema::generator();
+        let mut layout = Layout { slots: params.len(), ..Layout::default() };
+        // A part for each parameter keeps flattened fields where they were written.
+        let mut parts = vec![json!({ "type": "object", "properties": {} })];
+        for (slot, param) in params.iter().enumerate() {
+            let own = (param.schema)(&mut generator).to_value();
+            if param.is_flattened {
+                let alone = json!({ "allOf": [own], "$defs": generator.definitions() });
+                let rules = Schema::new(&alone, Origin::Input)?.rules;
+                layout.route_fields(rules.root(), &rules, slot)?;
+                layout.flattened.push(slot);
+                parts.push(own);
+            } else {
+                layout.route(&param.name, slot)?;
+                let mut property = param.keywords.clone();
+                property.insert("allOf".into(), json!([own]));
+                let required = Vec::from_iter((!param.is_optional).then_some(&param.name));
+                parts.push(json!({ "properties": { &param.name: property }, "required": required }));
+            }
+        }
+        let raw = json!({ "allOf": parts, "$defs": generator.definitions() });
+        let signature = Self { schema: Schema::new(&raw, Origin::Input)?, layout };
+        params
+            .iter()
+            .filter(|param| !param.is_flattened)
+            .try_for_each(|param| signature.check_keywords(param))?;
+        Ok(signature)
+    }
+
+    /// Refuses limits that the parameter's type makes meaningless, which a macro cannot see behind a type's name.
+    fn check_keywords(&self, param: &Param) -> Result<(), SchemaError> {
+        let Some(rule) = self.rule_of(&param.name) else { return Ok(()) };
+        let rules = &self.schema.rules;
+        let refuse = |reason: String| Err(SchemaError::new(&param.name, reason));
+        let is_number: fn(&Rule) -> bool = |rule| matches!(rule, Rule::Integer(_) | Rule::Number(_));
+        let has_len: fn(&Rule) -> bool =
+            |rule| matches!(rule, Rule::String(_) | Rule::Array(_) | Rule::Object(_));
+        let is_text: fn(&Rule) -> bool = |rule| matches!(rule, Rule::String(_));
+        let limits = [
+            ("minimum", "min", is_number),
+            ("maximum", "max", is_number),
+            ("minLength", "min_len", has_len),
+            ("maxLength", "max_len", has_len),
+            ("pattern", "pattern", is_text),
+        ];
+        for (keyword, key, suits) in limits {
+            if param.keywords.contains_key(keyword) && !any_form(rule, rules, suits) {
+                return refuse(format!(
+                    "`{key}` does not apply to {}; remove it",
+                    explain::expected(rule, rules)
+                ));
+            }
+        }
+        if any_form(rule, rules, has_no_values) {
+            return refuse("no value is within both the lower and the upper limit; correct one".to_owned());
+        }
+        let exact = ArgumentPolicy::new().repair(false);
+        match param.keywords.get("default") {
+            Some(default)
+                if !default.is_null() && conform::conform_part(default, rule, rules, &exact).is_none() =>
+            {
+                refuse(format!(
+                    "the default, {}, is not {}",
+                    explain::found(default),
+                    explain::expected(rule, rules)
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The rule of a top-level key.
+    pub(crate) fn rule_of(&self, key: &str) -> Option<&Rule> {
+        fn find<'a>(rule: &'a Rule, rules: &'a Rules, key: &str) -> Option<&'a Rule> {
+            match rule {
+                Rule::Object(object) => object.value_rule(key).map(|id| &rules[id]),
+                Rule::Union(union) => union.branches.iter().find_map(|id| find(&rules[*id], rules, key)),
+                _ => None,
+            }
+        }
+        find(self.schema.rules.root(), &self.schema.rules, key)
+    }
+
+    /// The slower pass: repaired arguments, or all that is wrong with them.
+    pub(crate) fn conform(
+        &self,
+        text: &str,
+        policy: &ArgumentPolicy,
+        null_is_absent: bool,
+    ) -> Result<Value, Faults> {
+        if text.len() > policy.max_bytes {
+            let problem =
+                format!("too large at {} bytes; the limit is {}", text.len(), size(policy.max_bytes));
+            return Err(Fault::new(Path::Root, problem).into());
+        }
+        conform::conform(text, &self.schema.rules, policy, null_is_absent)
+    }
+
+    /// The properties of the published schema.
+    pub(crate) fn properties(&self) -> Option<&Map<String, Value>> {
+        self.schema.json["properties"].as_object()
+    }
+}
+
+fn any_form(rule: &Rule, rules: &Rules, test: fn(&Rule) -> bool) -> bool {
+    match rule {
+        Rule::Union(union) => union.branches.iter().any(|id| any_form(&rules[*id], rules, test)),
+        Rule::Choice(_, base) => test(&rules[*base]),
+        _ => test(rule),
+    }
+}
+
+fn has_no_values(rule: &Rule) -> bool {
+    match rule {
+        Rule::Integer(rule) => rule.min > rule.max,
+        Rule::Number(rule) => rule.min > rule.max,
+        Rule::String(rule) => rule.chars.min > rule.chars.max,
+        Rule::Array(rule) => rule.len.min > rule.len.max,
+        _ => false,
+    }
+}
+
+fn size(bytes: usize) -> String {
+    match (bytes >> 20, bytes % (1 << 20)) {
+        (mebibytes @ 1.., 0) => format!("{mebibytes} MiB ({bytes} bytes)"),
+        _ => format!("{bytes} bytes"),
+    }
+}
+
+/// Argument text, ready to be decoded in one checked pass.
+#[derive(Clone, Copy)]
+pub(crate) struct Arguments<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) signature: &'a Signature,
+    pub(crate) max_depth: usize,
+}
+
+impl<'a> Arguments<'a> {
+    #[inline]
+    pub(crate) fn decode<T: Deserialize<'a>>(self) -> Result<T, Mismatch> {
+        guided::decode(self.text, &self.signature.schema.rules, self.max_depth, PhantomData)
+    }
+
+    #[inline]
+    pub(crate) fn fill<S: Slots<'a>>(self, slots: S) -> Result<S::Values, Mismatch> {
+        let filler = Filler { layout: &self.signature.layout, slots };
+        guided::decode(self.text, &self.signature.schema.rules, self.max_depth, filler)
+    }
+}

@@ -1,0 +1,164 @@
+//! Decodes arguments straight into a method's parameters, with no struct generated for them.
+//!
+//! The parameters are a list of the form `(first, (second, ()))`, which serves any number of them.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde_json::{Map, Value};
+
+pub use super::key::Text;
+use super::signature::Layout;
+
+/// Where one parameter's value is put.
+pub trait Slot<'de> {
+    /// The type that is decoded.
+    type Value: Deserialize<'de>;
+
+    /// The value, and what makes one when none comes.
+    fn parts(&mut self) -> (&mut Option<Self::Value>, Option<fn() -> Self::Value>);
+}
+
+impl<'de, T: Deserialize<'de>> Slot<'de> for (Option<T>, Option<fn() -> T>) {
+    type Value = T;
+
+    #[inline]
+    fn parts(&mut self) -> (&mut Option<T>, Option<fn() -> T>) {
+        (&mut self.0, self.1)
+    }
+}
+
+/// A list of [`Slot`]s.
+pub trait Slots<'de> {
+    /// The list of their values.
+    type Values;
+
+    /// Decodes a value into the slot at `index`.
+    fn fill<D: Deserializer<'de>>(&mut self, index: usize, deserializer: D) -> Result<(), D::Error>;
+
+    /// The values, with defaults for those that did not come; `None` if a required one did not.
+    fn finish(self) -> Option<Self::Values>;
+}
+
+impl<'de> Slots<'de> for () {
+    type Values = ();
+
+    fn fill<D: Deserializer<'de>>(&mut self, _: usize, _: D) -> Result<(), D::Error> {
+        Err(de::Error::custom("the handler has no place for this parameter"))
+    }
+
+    #[inline]
+    fn finish(self) -> Option<()> {
+        Some(())
+    }
+}
+
+impl<'de, First: Slot<'de>, Rest: Slots<'de>> Slots<'de> for (First, Rest) {
+    type Values = (First::Value, Rest::Values);
+
+    #[inline]
+    fn fill<D: Deserializer<'de>>(&mut self, index: usize, deserializer: D) -> Result<(), D::Error> {
+        match index {
+            0 => Deserialize::deserialize(deserializer).map(|value| *self.0.parts().0 = Some(value)),
+            _ => self.1.fill(index - 1, deserializer),
+        }
+    }
+
+    #[inline]
+    fn finish(mut self) -> Option<Self::Values> {
+        let (value, default) = self.0.parts();
+        let first = value.take().or_else(|| default.map(|default| default())).or_else(absent)?;
+        Some((first, self.1.finish()?))
+    }
+}
+
+/// What `T` is when it is left out: `None` for an `Option`, and nothing for other types. This is serde's own rule.
+pub(super) fn absent<'de, T: Deserialize<'de>>() -> Option<T> {
+    struct Absent;
+
+    impl<'de> Deserializer<'de> for Absent {
+        type Error = de::value::Error;
+
+        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+            Err(de::Error::custom("missing"))
+        }
+
+        fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
+            visitor.visit_none()
+        }
+
+        serde::forward_to_deserialize_any! {
+            bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct
+            newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+        }
+    }
+
+    T::deserialize(Absent).ok()
+}
+
+/// Fills `slots` from an object of arguments.
+pub(super) struct Filler<'a, S> {
+    pub(super) layout: &'a Layout,
+    pub(super) slots: S,
+}
+
+impl<'de, S: Slots<'de>> Filler<'_, S> {
+    #[inline]
+    fn finish<E: de::Error>(self) -> Result<S::Values, E> {
+        self.slots.finish().ok_or_else(|| E::custom("a required parameter is missing"))
+    }
+}
+
+impl<'de, S: Slots<'de>> DeserializeSeed<'de> for Filler<'_, S> {
+    type Value = S::Values;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(mut self, deserializer: D) -> Result<S::Values, D::Error> {
+        if self.layout.is_one_struct() {
+            self.slots.fill(0, deserializer)?;
+            return self.finish();
+        }
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'de, S: Slots<'de>> Visitor<'de> for Filler<'_, S> {
+    type Value = S::Values;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    #[inline]
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<S::Values, A::Error> {
+        // The fields of a flattened struct can come between other parameters, so they are gathered first.
+        let mut gathered: Vec<(usize, Map<String, Value>)> =
+            self.layout.flattened.iter().map(|slot| (*slot, Map::new())).collect();
+        while let Some(key) = map.next_key::<Text<'de>>()? {
+            let index =
+                self.layout.slot_of(&key).ok_or_else(|| de::Error::custom("no parameter takes this key"))?;
+            match gathered.iter_mut().find(|(slot, _)| *slot == index) {
+                Some((_, fields)) => _ = fields.insert(key.to_owned(), map.next_value()?),
+                None => map.next_value_seed(One { slots: &mut self.slots, index })?,
+            }
+        }
+        for (index, fields) in gathered {
+            self.slots.fill(index, Value::Object(fields)).map_err(de::Error::custom)?;
+        }
+        self.finish()
+    }
+}
+
+struct One<'a, S> {
+    slots: &'a mut S,
+    index: usize,
+}
+
+impl<'de, S: Slots<'de>> DeserializeSeed<'de> for One<'_, S> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.slots.fill(self.index, deserializer)
+    }
+}

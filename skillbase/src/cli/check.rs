@@ -1,0 +1,125 @@
+//! `check`: what is missing, what may surprise, and which tools fit which host.
+
+use std::path::PathBuf;
+
+use clap::ArgMatches;
+use serde_json::Value;
+
+use super::compatibility;
+use super::dialects::{self, Dialect};
+use super::output::{Failure, print};
+use crate::schema::rewrite;
+use crate::{Access, Agent, Instance, ToolInfo};
+
+pub(super) fn check(agent: &Agent, options: &ArgMatches) -> Result<(), Failure> {
+    let skills = agent.skills();
+    let tools: Vec<ToolInfo> = skills.iter().flat_map(Instance::tools).cloned().collect();
+    print(format_args!(
+        "{} set up, with {}.\n",
+        counted(skills.len(), "skill"),
+        counted(tools.len(), "tool")
+    ))?;
+    print(table(&tools))?;
+
+    let mut failures = Vec::new();
+    for dialect in dialects::ALL {
+        let offered: Vec<ToolInfo> = tools.iter().filter(|tool| tool.is_for(dialect.host)).cloned().collect();
+        let Err(misfits) = (dialect.define)(&offered) else { continue };
+        // A strict mode is a choice, so what it cannot take is a failure only for someone who asks about it.
+        let is_failure = dialects::chosen(options)
+            .map_or(!dialect.name.ends_with("-strict"), |chosen| chosen.name == dialect.name);
+        for reason in misfits.reasons().iter().map(|reason| format!("{}: {reason}", dialect.name)) {
+            print(&reason)?;
+            failures.extend(is_failure.then_some(reason));
+        }
+    }
+    for warning in guest_warning(agent).into_iter().chain(tools.iter().flat_map(schema_warnings)) {
+        print(format_args!("warning: {warning}"))?;
+    }
+    if let Some(saved) = options.get_one::<PathBuf>("against") {
+        let breaks = compatibility::breaks(saved, &agent.catalog(), dialects::chosen(options))
+            .map_err(Failure::failed)?;
+        if breaks.is_empty() {
+            print(format_args!("Nothing breaks callers of {}.", saved.display()))?;
+        }
+        failures.extend(breaks);
+    }
+    match &failures[..] {
+        [] => Ok(()),
+        all => Err(Failure::failed(format!("{}:\n- {}", counted(all.len(), "problem"), all.join("\n- ")))),
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn table(tools: &[ToolInfo]) -> String {
+    let width = tools.iter().map(|tool| tool.name().len()).fold("tool".len(), usize::max);
+    let row = |name: &str, cell: &dyn Fn(&Dialect) -> &str| {
+        let cells: String = dialects::ALL
+            .iter()
+            .map(|dialect| format!("  {:1$}", cell(dialect), dialect.name.len()))
+            .collect();
+        format!("{name:width$}{}\n", cells.trim_end())
+    };
+    let fit = |tool: &ToolInfo, dialect: &Dialect| match (dialect.define)(std::slice::from_ref(tool)) {
+        _ if !tool.is_for(dialect.host) => "-",
+        Ok(_) => "yes",
+        Err(_) => "NO",
+    };
+    let rows = tools.iter().map(|tool| row(tool.name(), &|dialect| fit(tool, dialect)));
+    [row("tool", &|dialect| dialect.name)].into_iter().chain(rows).collect()
+}
+
+/// Guest tools suggest that strangers will call, and strangers would then be users.
+pub(super) fn guest_warning(agent: &Agent) -> Option<String> {
+    let skills = agent.skills();
+    let tool = skills.iter().flat_map(Instance::tools).find(|tool| tool.access() == Access::Guest)?;
+    (agent.default_access() > Access::Guest).then(|| {
+        format!(
+            "`{}` is for guests, but every caller starts as `{}` and can call that level's tools too; \
+             call `.default_access(Access::Guest)` on the builder",
+            tool.name(),
+            agent.default_access()
+        )
+    })
+}
+
+fn schema_warnings(tool: &ToolInfo) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if tool.schema().get("$defs").is_some() {
+        warnings.push(format!(
+            "`{}` takes a recursive type, which some MCP clients and models handle badly",
+            tool.name()
+        ));
+    }
+    _ = rewrite::walk(&mut tool.schema().clone(), |node, path| {
+        let forms = node.get("anyOf").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+        if forms
+            .iter()
+            .enumerate()
+            .any(|(at, later)| forms[..at].iter().any(|earlier| swallows(earlier, later)))
+        {
+            warnings.push(format!(
+                "`{}`, field `{path}`: serde may read one variant of this untagged enum as an earlier one and drop fields; \
+                 give it a `#[serde(tag = ..)]` or `#[serde(deny_unknown_fields)]`",
+                tool.name()
+            ));
+        }
+        Ok(())
+    });
+    warnings
+}
+
+/// Whether a value of `later` has all that `earlier` requires, with no tag to tell them apart.
+fn swallows(earlier: &Value, later: &Value) -> bool {
+    let is_shared = |name: &Value| {
+        let [ours, theirs] =
+            [earlier, later].map(|form| &form["properties"][name.as_str().unwrap_or_default()]);
+        !theirs.is_null() && ours["type"] == theirs["type"] && ours["enum"] == theirs["enum"]
+    };
+    earlier["properties"].is_object()
+        && later["properties"].is_object()
+        && earlier["required"].as_array().into_iter().flatten().all(is_shared)
+}

@@ -1,0 +1,77 @@
+//! The commands and their options.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, Command, value_parser};
+
+use super::dialects;
+use crate::Access;
+
+fn flag(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value).help(help)
+}
+
+fn path(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    option(name, value, help).value_parser(value_parser!(PathBuf))
+}
+
+fn dialect(help: &'static str) -> Arg {
+    option("for", "HOST", help)
+        .value_parser(PossibleValuesParser::new(dialects::ALL.iter().map(|dialect| dialect.name)))
+}
+
+pub(super) fn command(agent: &str) -> Command {
+    let words = Arg::new("words")
+        .value_names(["TOOL", "ARGUMENTS"])
+        .required(true)
+        .num_args(1..)
+        .trailing_var_arg(true)
+        .help("The tool, then a JSON object, `-` to read one from stdin, or `--param value` pairs");
+    Command::new(agent.to_owned())
+        .about(format!("The agent `{agent}`: call its tools, or serve them."))
+        .after_help("Set SKILLBASE_LOG=info to see logs on stderr.")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(
+            path("config", "FILE", "Adds or configures skills from a TOML or JSON file")
+                .action(ArgAction::Append),
+        )
+        .arg(path("env-file", "FILE", "Reads variables that are not set already").action(ArgAction::Append))
+        .arg(
+            option("access", "LEVEL", "The callers' level: guest, user or admin")
+                .value_parser(value_parser!(Access)),
+        )
+        .subcommand(
+            Command::new("list")
+                .about("Lists skills, tools, parameters and configuration")
+                .arg(flag("json", "Prints JSON")),
+        )
+        .subcommand(Command::new("call").about("Runs a tool; `call TOOL --help` shows its parameters").args(
+            [
+                flag("json", "Prints the whole reply, or the failure, as JSON"),
+                flag("yes", "Approves the call"),
+                words,
+            ],
+        ))
+        .subcommand(
+            Command::new("schema")
+                .about("Prints a host's tool definitions")
+                .arg(dialect("The host").default_value("mcp")),
+        )
+        .subcommand(
+            Command::new("check").about("Reports what is missing, and which tools fit which host").args([
+                dialect("Fails unless every tool fits this host"),
+                path(
+                    "against",
+                    "FILE",
+                    "Fails on changes that would break callers of a saved `schema` output",
+                ),
+            ]),
+        )
+        .subcommand(Command::new("prompt").about("Prints the assembled prompt"))
+}

@@ -1,0 +1,113 @@
+//! `--config`: skills to add or configure, in TOML or JSON. It is checked like a call's arguments.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::arguments::{ArgumentPolicy, Param, Signature};
+use crate::text::same_name;
+use crate::{Access, SkillSpec, file};
+
+const MAX_BYTES: usize = 4 << 20;
+
+#[derive(Deserialize, JsonSchema)]
+struct ConfigFile {
+    #[schemars(range(min = 1, max = 1))]
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    #[serde(default)]
+    skills: Vec<Entry>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Entry {
+    name: String,
+    #[serde(default)]
+    config: Map<String, Value>,
+    prefix: Option<String>,
+    #[serde(default)]
+    rename: BTreeMap<String, String>,
+    only: Option<Vec<String>>,
+    access: Option<Access>,
+}
+
+/// Adds the file's skills to `specs`. An entry for a skill that can be there only once, and is, configures that one.
+pub(super) fn apply(path: &Path, specs: &mut Vec<SkillSpec>) -> Result<(), String> {
+    let text = file::read_text(path, MAX_BYTES)?;
+    let mut headers =
+        (1..).zip(text.lines()).filter(|(_, line)| line.replace([' ', '\t'], "").starts_with("[[skills]]"));
+    let mut unclaimed: Vec<usize> = (0..specs.len()).collect();
+    for (index, entry) in parse(path, &text)?.skills.into_iter().enumerate() {
+        let is_same = |at: &usize| {
+            specs[*at].info().is_ok_and(|skill| !skill.is_multiple() && same_name(skill.name(), &entry.name))
+        };
+        let at =
+            unclaimed.iter().position(is_same).map(|found| unclaimed.remove(found)).unwrap_or_else(|| {
+                specs.push(SkillSpec::new(&entry.name));
+                specs.len() - 1
+            });
+        let spec = &mut specs[at];
+        let line = headers.next().map(|(line, _)| format!(":{line}")).unwrap_or_default();
+        spec.origin = Some(format!("{}{line}: skills[{index}]", path.display()));
+        let mut config = spec.config.as_object().cloned().unwrap_or_default();
+        config.extend(entry.config);
+        spec.config = config.into();
+        spec.prefix = entry.prefix.or(spec.prefix.take());
+        spec.renames.extend(entry.rename);
+        spec.only = entry.only.or(spec.only.take());
+        spec.access = entry.access.or(spec.access);
+    }
+    Ok(())
+}
+
+fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
+    let name = path.display();
+    let is_json = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+        || text.trim_start().starts_with('{');
+    let json = match is_json {
+        true => text.to_owned(),
+        // The error's own display quotes the line, which may hold a key.
+        false => toml_as_json(
+            text.parse::<toml::Table>()
+                .map_err(|error| {
+                    let line = 1 + text
+                        .bytes()
+                        .take(error.span().map_or(0, |span| span.start))
+                        .filter(|byte| *byte == b'\n')
+                        .count();
+                    format!("{name}:{line}: not valid TOML: {}", error.message())
+                })?
+                .into(),
+        )
+        .to_string(),
+    };
+    let signature = Signature::of_params(&[Param::new::<ConfigFile>("file").flatten()])
+        .map_err(|error| error.to_string())?;
+    let checked = signature.conform(&json, &ArgumentPolicy::new(), true).map_err(|mut faults| {
+        faults
+            .listed
+            .iter_mut()
+            .filter(|fault| fault.path().ends_with("config"))
+            .for_each(|fault| fault.withhold_value());
+        format!("{name} is not a valid configuration:{faults}")
+    })?;
+    serde_json::from_value(checked).map_err(|error| format!("{name}: {error}"))
+}
+
+fn toml_as_json(value: toml::Value) -> Value {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) if number.is_finite() => number.into(),
+        toml::Value::Float(number) => number.to_string().into(),
+        toml::Value::Boolean(truth) => truth.into(),
+        toml::Value::Datetime(moment) => moment.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(toml_as_json).collect(),
+        toml::Value::Table(table) => {
+            table.into_iter().map(|(key, value)| (key, toml_as_json(value))).collect()
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! `list`, for people and as JSON.
+
+use clap::ArgMatches;
+use clap::builder::styling::Style;
+use serde_json::{Map, Value, json};
+
+use super::output::{Failure, print, print_json, styled, wrapped};
+use crate::arguments::expected;
+use crate::schema::rewrite;
+use crate::{Access, Catalog, ResourceInfo, SkillInfo, ToolInfo};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+
+/// A skill to list, set up or not.
+struct Entry<'a> {
+    key: &'a str,
+    skill: &'a SkillInfo,
+    tools: Vec<ToolInfo>,
+    resources: &'a [ResourceInfo],
+    config: Map<String, Value>,
+}
+
+pub(super) fn list(agent: &str, catalog: &Catalog, options: &ArgMatches) -> Result<(), Failure> {
+    let entries = catalog.skills().map(|instance| Entry {
+        key: instance.key(),
+        skill: instance.skill(),
+        tools: catalog.tools_of(instance).collect(),
+        resources: if instance.access() <= catalog.access() { instance.resources() } else { &[] },
+        config: instance.config().clone(),
+    });
+    show(Some(agent), &entries.collect::<Vec<_>>(), options)
+}
+
+/// Lists skills that could not be set up, since what they need is what their user must now see.
+pub(super) fn declared(skills: &[SkillInfo], options: &ArgMatches) -> Result<(), Failure> {
+    let entries = skills.iter().map(|skill| Entry {
+        key: skill.name(),
+        skill,
+        tools: skill.tools().unwrap_or_default().to_vec(),
+        resources: skill.resources().unwrap_or_default(),
+        config: Map::new(),
+    });
+    show(None, &entries.collect::<Vec<_>>(), options)
+}
+
+fn show(agent: Option<&str>, entries: &[Entry<'_>], options: &ArgMatches) -> Result<(), Failure> {
+    match entries {
+        _ if options.get_flag("json") => {
+            print_json(&json!({ "agent": agent, "skills": Value::from_iter(entries.iter().map(as_json)) }))
+        }
+        [] => print("There are no skills."),
+        _ => print(entries.iter().map(as_text).collect::<Vec<_>>().join("\n").trim_end()),
+    }
+}
+
+fn as_json(Entry { key, skill, tools, resources, config }: &Entry<'_>) -> Value {
+    let tool = |tool: &ToolInfo| {
+        json!({
+            "name": tool.name(),
+            "description": tool.description(),
+            "access": tool.access(),
+            "traits": traits(tool),
+            "parameters": tool.schema(),
+            "output": tool.output_schema(),
+        })
+    };
+    let resource = |one: &ResourceInfo| json!({ "name": one.name(), "description": one.description(), "mime": one.mime() });
+    json!({
+        "name": skill.name(),
+        "key": key,
+        "description": skill.description(),
+        "version": skill.version(),
+        "env": skill.env(),
+        "programs": skill.programs(),
+        "multiple": skill.is_multiple(),
+        "tools": Value::from_iter(tools.iter().map(tool)),
+        "resources": Value::from_iter(resources.iter().map(resource)),
+        "parameter_schema": skill.parameter_schema().ok(),
+        "config": config,
+    })
+}
+
+fn as_text(Entry { key, skill, tools, resources, config }: &Entry<'_>) -> String {
+    let mut text = format!(
+        "{} {}\n{}",
+        styled(BOLD.underline(), key),
+        styled(DIM, skill.version()),
+        wrapped(skill.description(), 2)
+    );
+    text.extend(tools.iter().map(|one| format!("\n{}", tool(one, "", 2))));
+    for resource in *resources {
+        text += &format!(
+            "\n  {} {}\n{}",
+            styled(BOLD, resource.name()),
+            styled(DIM, "(resource)"),
+            wrapped(resource.description(), 4)
+        );
+    }
+    let schema = skill.parameter_schema().unwrap_or_default();
+    let is_own = |(_, field): &(&String, &Value)| field["required"] != false;
+    for (index, (name, field)) in schema.as_object().into_iter().flatten().filter(is_own).enumerate() {
+        let facts = [
+            field["type"].as_str().map(str::to_owned),
+            config
+                .get(name)
+                .map(|value| format!("set to {value}"))
+                .or_else(|| Some(format!("default {}", field.get("default")?))),
+            field.get("required").map(|_| "required".to_owned()),
+            field["env_var"].as_str().map(|name| format!("from ${name}")),
+        ];
+        text += if index == 0 { "\n  Configuration\n" } else { "" };
+        text += &item(name, facts, field, 4);
+    }
+    text
+}
+
+/// A tool with its parameters, each name after `mark`.
+pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
+    let access = (tool.access() != Access::User).then(|| tool.access().to_string());
+    let traits: Vec<String> =
+        access.into_iter().chain(traits(tool).into_iter().map(|one| one.replace('_', " "))).collect();
+    let traits =
+        if traits.is_empty() { String::new() } else { styled(DIM, format!(" ({})", traits.join(", "))) };
+    let mut text = format!(
+        "{:indent$}{}{traits}\n{}",
+        "",
+        styled(BOLD, tool.name()),
+        wrapped(tool.description(), indent + 2)
+    );
+
+    let (signature, mut schema) = (tool.signature(), tool.schema().clone());
+    rewrite::merge_root_union(&mut schema);
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let is_required =
+            schema["required"].as_array().is_some_and(|all| all.contains(&name.as_str().into()));
+        let need =
+            property.get("default").map_or("optional".to_owned(), |default| format!("default {default}"));
+        let facts = [
+            signature.rule_of(name).map(|rule| expected(rule, &signature.schema.rules)),
+            (!is_required).then_some(need),
+        ];
+        text += &item(&format!("{mark}{name}"), facts, property, indent + 2);
+    }
+    text
+}
+
+fn item<const N: usize>(name: &str, facts: [Option<String>; N], schema: &Value, indent: usize) -> String {
+    let facts = styled(DIM, facts.into_iter().flatten().collect::<Vec<_>>().join("; "));
+    format!(
+        "{:indent$}{name}: {facts}\n{}",
+        "",
+        wrapped(schema["description"].as_str().unwrap_or_default(), indent + 4)
+    )
+}
+
+fn traits(tool: &ToolInfo) -> Vec<&'static str> {
+    let all = [
+        ("read_only", tool.is_read_only()),
+        ("destructive", tool.is_destructive()),
+        ("idempotent", tool.is_idempotent()),
+        ("open_world", tool.is_open_world()),
+        ("needs_approval", tool.needs_approval()),
+    ];
+    all.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name).collect()
+}

@@ -1,0 +1,100 @@
+//! The command line that every agent has.
+
+mod call;
+mod check;
+mod command;
+mod compatibility;
+mod config_file;
+mod dialects;
+mod env_file;
+mod flags;
+mod list;
+mod logging;
+mod output;
+mod signals;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::ArgMatches;
+
+use self::output::{Failure, print};
+use crate::{Access, Agent, AgentBuilder, Caller, Catalog};
+
+impl AgentBuilder {
+    /// Runs the agent's command line, and shuts the agent down when the command ends or on SIGINT or SIGTERM.
+    ///
+    /// The exit status is 0 when done, 1 when the call or check failed, and 2 for wrong usage.
+    pub async fn run(self) -> ExitCode {
+        let matches = match command::command(&self.settings.name).try_get_matches() {
+            Ok(matches) => matches,
+            Err(error) => {
+                _ = error.print();
+                return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+            }
+        };
+        ExitCode::from(Failure::report(Box::pin(run(self, &matches)).await))
+    }
+}
+
+async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure> {
+    let Some((name, options)) = matches.subcommand() else { return Ok(()) };
+    let builder = configure(builder, matches)?;
+    logging::start(&builder.settings.environment, name);
+    if name == "call" && call::show_help(&builder, options)? {
+        return Ok(());
+    }
+
+    let mut stop = signals::Stop::listen();
+    let declared: Vec<_> = builder.specs.iter().filter_map(|spec| spec.info().ok()).collect();
+    let agent = match stop.or(builder.build()).await? {
+        Ok(agent) => agent,
+        Err(error) if name == "list" => return list::declared(&declared, options).and(Err(error.into())),
+        Err(error) => return Err(error.into()),
+    };
+    let outcome = match name {
+        _ => stop.or(one_shot(&agent, name, options)).await.and_then(|outcome| outcome),
+    };
+    if !agent.shutdown().await {
+        // A blocking tool that is still running would keep the runtime, and so the process, from ending.
+        std::process::exit(Failure::report(outcome).into());
+    }
+    outcome
+}
+
+/// Applies the options that come before the command.
+fn configure(mut builder: AgentBuilder, matches: &ArgMatches) -> Result<AgentBuilder, Failure> {
+    let paths = |option: &str| matches.get_many::<PathBuf>(option).into_iter().flatten();
+    // A variable that is set is kept, so the last file is read first.
+    for path in paths("env-file").rev() {
+        builder.settings.environment =
+            env_file::apply(path, builder.settings.environment).map_err(Failure::failed)?;
+    }
+    for path in paths("config") {
+        config_file::apply(path, &mut builder.specs).map_err(Failure::failed)?;
+    }
+    if let Some(access) = matches.get_one::<Access>("access") {
+        builder = builder.default_access(*access);
+    }
+    Ok(builder)
+}
+
+async fn one_shot(agent: &Agent, name: &str, options: &ArgMatches) -> Result<(), Failure> {
+    match name {
+        "call" => call::call(&agent.session(local_caller()), options).await,
+        "check" => check::check(agent, options),
+        "list" => list::list(agent.name(), &catalog(agent).await, options),
+        "schema" => dialects::schema(&catalog(agent).await, options),
+        _ => print(catalog(agent).await.prompt()),
+    }
+}
+
+/// Whoever is at the terminal.
+fn local_caller() -> Caller {
+    Caller::new("local")
+}
+
+/// What the local caller is offered, or the agent's own skills if `on_session` refuses someone without claims.
+async fn catalog(agent: &Agent) -> Catalog {
+    agent.session(local_caller()).catalog().await.unwrap_or_else(|_| agent.catalog())
+}

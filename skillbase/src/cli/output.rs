@@ -1,0 +1,85 @@
+//! What a command prints, and how it ends.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use clap::builder::styling::Style;
+
+/// Why a command did not succeed.
+pub(super) struct Failure {
+    status: u8,
+    message: String,
+}
+
+impl Failure {
+    /// The call or the check failed.
+    pub(super) fn failed(message: impl Display) -> Self {
+        Self { status: 1, message: format!("error: {message}") }
+    }
+
+    /// The command line was wrong.
+    pub(super) fn usage(message: impl Display) -> Self {
+        Self { status: 2, message: format!("error: {message}") }
+    }
+
+    /// A failure whose words are exactly `message`, which may be empty if all has been said.
+    pub(super) fn plain(status: u8, message: impl Display) -> Self {
+        Self { status, message: message.to_string() }
+    }
+
+    /// Prints any failure, and gives the exit status.
+    pub(super) fn report(outcome: Result<(), Self>) -> u8 {
+        let Err(Self { status, message }) = outcome else { return 0 };
+        if !message.is_empty() {
+            warn(message);
+        }
+        status
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::failed(error)
+    }
+}
+
+/// Prints a line. A reader that has stopped reading, as `head` does, is no error.
+pub(super) fn print(text: impl Display) -> Result<(), Failure> {
+    match writeln!(io::stdout().lock(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::failed(format!("cannot print: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
+    print(format_args!("{value:#}"))
+}
+
+pub(super) fn warn(text: impl Display) {
+    _ = writeln!(io::stderr().lock(), "{text}");
+}
+
+/// `text` in a style, if a person is reading.
+pub(super) fn styled(style: Style, text: impl Display) -> String {
+    let is_read = io::IsTerminal::is_terminal(&io::stdout())
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    if is_read { format!("{style}{text}{style:#}") } else { text.to_string() }
+}
+
+/// `text` in lines of at most 100 columns, each after `indent` spaces.
+pub(super) fn wrapped(text: &str, indent: usize) -> String {
+    let mut lines = Vec::new();
+    for paragraph in text.lines().filter(|line| !line.trim().is_empty()) {
+        let mut line = String::new();
+        for word in paragraph.split_whitespace() {
+            if !line.is_empty() && indent + line.chars().count() + 1 + word.chars().count() > 100 {
+                lines.push(std::mem::take(&mut line));
+            }
+            line.extend([if line.is_empty() { "" } else { " " }, word]);
+        }
+        lines.push(line);
+    }
+    lines.iter().map(|line| format!("{:indent$}{}\n", "", line.replace(char::is_control, " "))).collect()
+}

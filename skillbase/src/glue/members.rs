@@ -1,0 +1,67 @@
+//! Putting a skill's members together.
+
+use super::chain;
+use crate::{Config, Definition, Invocation, Resource, Run};
+
+pub fn resource(
+    name: &str,
+    description: impl Into<String>,
+    read: for<'a> fn(Invocation<'a>) -> Run<'a>,
+) -> Resource {
+    Resource::declared(name, description, read)
+}
+
+chain!(ByConfig, ByDefault, ByValue);
+
+pub fn construction<S>() -> ByConfig<S> {
+    ByConfig::LINK
+}
+
+impl<S: Config + Send + Sync + 'static> ByConfig<S> {
+    pub fn apply(&self, definition: Definition<S>) -> Definition<S> {
+        definition.config::<S>().setup(|setup| async move { setup.config() })
+    }
+}
+
+impl<S: Default + Send + Sync + 'static> ByDefault<S> {
+    pub fn apply(&self, definition: Definition<S>) -> Definition<S> {
+        definition.setup(|_| async { Ok(S::default()) })
+    }
+}
+
+impl<S> ByValue<S> {
+    pub fn apply(&self, definition: Definition<S>) -> Definition<S> {
+        definition
+    }
+}
+
+/// The members of a `#[tool_group]` block.
+pub struct Group<S>(pub fn(Definition<S>) -> Definition<S>);
+
+/// Stands in for a group that a skill lists and no block defines.
+pub struct NoSuchGroup;
+
+#[diagnostic::on_unimplemented(
+    message = "`{Skill}` has no tool group of this name",
+    label = "not defined",
+    note = "put `#[tool_group(the_name)]` on an impl block of `{Skill}`, or remove the name from `groups`"
+)]
+pub trait GroupOf<Skill> {
+    fn add_to(self, definition: Definition<Skill>) -> Definition<Skill>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<S> GroupOf<S> for Group<S> {
+    fn add_to(self, definition: Definition<S>) -> Definition<S> {
+        self.0(definition)
+    }
+}
+
+pub fn with_group<S>(definition: Definition<S>, group: impl GroupOf<S>) -> Definition<S> {
+    group.add_to(definition)
+}
+
+/// The body of a stand-in impl, which is only emitted beside a compile error.
+pub fn stand_in<T>() -> T {
+    unreachable!("a program with a macro error was compiled")
+}

@@ -1,0 +1,207 @@
+//! Turning what a method returns into a reply, a resource's content or a skill.
+
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::chain;
+use crate::{Content, IntoReply, Reply, Tool, ToolError};
+
+chain!(WithToolError, WithError, Plain);
+
+#[inline]
+pub fn outcome<T>(_: &T) -> WithToolError<T> {
+    WithToolError::LINK
+}
+
+#[diagnostic::on_unimplemented(
+    message = "the error type `{Self}` cannot be shown to the model",
+    label = "needs `Display`",
+    note = "implement `Display` for it, or return a `ToolError`"
+)]
+pub trait Failure: Display {}
+
+#[diagnostic::do_not_recommend]
+impl<E: Display> Failure for E {}
+
+impl<T> WithToolError<Result<T, ToolError>> {
+    #[inline]
+    pub fn split(&self, returned: Result<T, ToolError>) -> Result<T, ToolError> {
+        returned
+    }
+}
+
+impl<T, E> WithError<Result<T, E>> {
+    /// The bound is on the method, so that a bad error type fails here rather than sliding down the chain.
+    #[inline]
+    pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError>
+    where
+        E: Failure,
+    {
+        returned.map_err(ToolError::new)
+    }
+}
+
+impl<T> Plain<T> {
+    #[inline]
+    pub fn split(&self, returned: T) -> Result<T, ToolError> {
+        Ok(returned)
+    }
+}
+
+chain!(Nested, AsReply, AsJson, Unsendable);
+
+#[inline]
+pub fn reply<T>(_: &T) -> Nested<T> {
+    Nested::LINK
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot return `{Self}`",
+    label = "the inner error would reach the model as a success",
+    note = "return one `Result` on the outside, such as `Result<Option<T>, E>`"
+)]
+pub trait Unnested {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sent to the model",
+    label = "needs `Serialize`",
+    note = "add `#[derive(serde::Serialize)]` to its type, or return text or a `Reply`",
+    note = "a method that returns a future should be an `async fn`"
+)]
+pub trait Sendable {}
+
+macro_rules! refuse_nested {
+    ($($nested:ty),*) => {$(
+        impl<T, E> Nested<$nested> {
+            pub fn convert<V: Unnested>(&self, _: V) -> Result<Reply, ToolError> {
+                Ok(Reply::new())
+            }
+        }
+    )*};
+}
+
+refuse_nested!(Result<T, E>, Option<Result<T, E>>);
+
+impl<T: IntoReply> AsReply<T> {
+    #[inline]
+    pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
+        value.into_reply()
+    }
+}
+
+impl<T: Serialize> AsJson<T> {
+    #[inline]
+    pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
+        Reply::json(&value)
+    }
+}
+
+impl<T> Unsendable<T> {
+    pub fn convert<V: Sendable>(&self, _: V) -> Result<Reply, ToolError> {
+        Ok(Reply::new())
+    }
+}
+
+chain!(AsContent, AsJsonContent, Unreadable);
+
+pub fn content<T>(_: &T) -> AsContent<T> {
+    AsContent::LINK
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a resource's content",
+    label = "not text, bytes or JSON",
+    note = "give a `String`, a `&str`, a `Vec<u8>`, a `&[u8]` or a `Serialize` type"
+)]
+pub trait Readable {}
+
+impl<T: Into<Content>> AsContent<T> {
+    pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
+        Ok(value.into().into_reply())
+    }
+}
+
+impl<T: Serialize> AsJsonContent<T> {
+    pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
+        Reply::json(&value)
+    }
+}
+
+impl<T> Unreadable<T> {
+    pub fn convert<V: Readable>(&self, _: V) -> Result<Reply, ToolError> {
+        Ok(Reply::new())
+    }
+}
+
+chain!(OutputOfResult, OutputOfPlain);
+chain!(OwnReply, WithSchema, WithoutSchema);
+
+pub fn output<T>() -> OutputOfResult<T> {
+    OutputOfResult::LINK
+}
+
+impl<T, E> OutputOfResult<Result<T, E>> {
+    pub fn value(&self) -> OwnReply<T> {
+        OwnReply::LINK
+    }
+}
+
+impl<T> OutputOfPlain<T> {
+    pub fn value(&self) -> OwnReply<T> {
+        OwnReply::LINK
+    }
+}
+
+impl<T: IntoReply> OwnReply<T> {
+    pub fn describe(&self, tool: Tool) -> Tool {
+        tool
+    }
+}
+
+impl<T: JsonSchema> WithSchema<T> {
+    pub fn describe(&self, tool: Tool) -> Tool {
+        tool.output::<T>()
+    }
+}
+
+impl<T> WithoutSchema<T> {
+    pub fn describe(&self, tool: Tool) -> Tool {
+        tool
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a `#[setup]` function must give `{Skill}`, not `{Self}`",
+    label = "not the skill",
+    note = "return `Self` or `Result<Self, E>`"
+)]
+pub trait SetUp<Skill> {
+    fn itself(self) -> Skill;
+}
+
+#[diagnostic::do_not_recommend]
+impl<S> SetUp<S> for S {
+    fn itself(self) -> S {
+        self
+    }
+}
+
+pub fn set_up<S>(made: impl SetUp<S>) -> Result<S, ToolError> {
+    Ok(made.itself())
+}
+
+#[diagnostic::on_unimplemented(
+    message = "nothing reads the `{Self}` that this returns",
+    label = "would be lost",
+    note = "return nothing, or `Result<(), E>`"
+)]
+pub trait Nothing {}
+
+#[diagnostic::do_not_recommend]
+impl Nothing for () {}
+
+pub fn nothing(_: impl Nothing) -> Result<(), ToolError> {
+    Ok(())
+}

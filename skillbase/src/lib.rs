@@ -1,0 +1,89 @@
+//! Write an AI agent's skill once, as ordinary Rust methods, and serve it to every host.
+//!
+//! ```
+//! use skillbase::prelude::*;
+//!
+//! struct Dice;
+//!
+//! /// Knows the odds of dice.
+//! #[skill(name = "dice")]
+//! impl Dice {
+//!     /// The average total of a throw.
+//!     #[tool(read_only)]
+//!     fn average(
+//!         /// How many dice are thrown.
+//!         #[param(min = 1, max = 100)]
+//!         count: u8,
+//!         /// The sides of each.
+//!         #[param(default = 6, min = 2)]
+//!         sides: u8,
+//!     ) -> f64 {
+//!         f64::from(count) * (f64::from(sides) + 1.0) / 2.0
+//!     }
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let agent = Agent::builder("games").add_skill(Dice).build().await?;
+//! assert_eq!(agent.call("average", r#"{"count": "2"}"#).await?.text(), "7.0");
+//! # Ok(()) }
+//! ```
+//!
+//! Start from [`skill`](macro@skill) to write a skill, and from [`Agent`] to run one. No feature is on by default:
+//! a crate of skills needs none, and a program wants `app`.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+#![warn(missing_docs, missing_debug_implementations)]
+
+// The built-in skills use the macros just as any other crate does.
+extern crate self as skillbase;
+
+#[cfg(feature = "cli")]
+mod file;
+mod sync;
+mod text;
+
+pub mod schema;
+
+mod arguments;
+
+mod tool;
+
+mod skill;
+
+mod agent;
+
+mod hosts;
+
+#[cfg(feature = "cli")]
+mod cli;
+pub mod testing;
+
+#[doc(hidden)]
+#[path = "glue/mod.rs"]
+pub mod __private;
+
+pub use skillbase_macros::{Config, skill, tool, tool_group};
+pub use {schemars, serde, serde_json};
+
+pub use crate::agent::{
+    Agent, AgentBuilder, Approval, CallError, CallErrorKind, CallInfo, CallOptions, Catalog, Changes,
+    Instance, PendingCall, SavedSession, Session, SessionPlan,
+};
+pub use crate::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
+pub use crate::hosts::{DialectError, mcp};
+pub use crate::skill::{
+    Config, ConfigLayout, ConfigValues, Content, Definition, Environment, Field, IntoSkillSpec, Prompt,
+    Registrar, Resource, ResourceInfo, Section, Setup, Skill, SkillError, SkillInfo, SkillSpec, registry,
+};
+pub use crate::tool::{
+    Abilities, Access, Action, CallContext, Caller, Cancellation, Handler, HostRequest, IntoReply,
+    Invocation, Media, Progress, Reply, Run, Secret, Tool, ToolError, ToolInfo, UnknownAccess,
+};
+
+/// What nearly every skill needs: `use skillbase::prelude::*;`.
+pub mod prelude {
+    pub use serde_json::json;
+    pub use skillbase_macros::{Config, skill, tool, tool_group};
+
+    pub use crate::{Agent, CallContext, Registrar, Reply, Secret, ToolError};
+}

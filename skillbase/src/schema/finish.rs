@@ -1,0 +1,170 @@
+//! Turns a schema in normal form into the one that reads best: typed nodes, closed objects, plain enums.
+
+use serde_json::{Value, json};
+
+use super::keywords::{self, BY_TYPE};
+use super::rewrite::{self, take};
+use super::{Object, Origin, SchemaError};
+
+pub(super) fn finish(schema: &mut Object, origin: Origin) {
+    rewrite::for_each_child(schema, "", &mut |child, _| finish(child, origin));
+    infer_type(schema);
+    drop_idle_keywords(schema);
+    join_unit_variants(schema);
+    lift_only_branch(schema);
+    match keywords::type_of(schema) {
+        Some("object") if origin != Origin::Output => close(schema, origin),
+        Some("array") => settle_items(schema),
+        _ => {}
+    }
+}
+
+/// Whether every value of the schema is an object.
+pub(super) fn is_object(schema: &Value) -> bool {
+    match schema.as_object().and_then(keywords::branches) {
+        Some((_, branches)) => branches.iter().all(is_object),
+        None => schema["type"] == "object",
+    }
+}
+
+/// Gives the root what every host demands of it.
+pub(super) fn root(schema: &mut Value) -> Result<(), SchemaError> {
+    let is_allowed = is_object(schema) || schema.as_object().is_some_and(keywords::is_anything);
+    let Some(root) = schema.as_object_mut().filter(|_| is_allowed) else {
+        return Err(SchemaError::new("", "the arguments must be an object; use a struct with named fields"));
+    };
+    root.insert("type".into(), "object".into());
+    root.retain(|keyword, _| keyword != "description" && keyword != "default");
+    if keywords::branches(root).is_none() {
+        root.entry("properties").or_insert_with(|| json!({}));
+    }
+    Ok(())
+}
+
+fn infer_type(schema: &mut Object) {
+    if schema.contains_key("type") {
+        return;
+    }
+    let kind = match schema.get("enum").and_then(Value::as_array) {
+        Some(values) => {
+            let mut kinds = values.iter().map(keywords::type_of_value);
+            kinds.next().filter(|first| kinds.all(|kind| kind == *first))
+        }
+        None => {
+            let is_used = |keywords: &[&str]| keywords.iter().any(|keyword| schema.contains_key(*keyword));
+            BY_TYPE.iter().find(|(_, keywords)| is_used(keywords)).map(|(kind, _)| *kind)
+        }
+    };
+    schema.extend(kind.map(|kind| ("type".to_owned(), kind.into())));
+}
+
+/// Drops what cannot apply to the schema's type, as splitting a list of types leaves behind.
+fn drop_idle_keywords(schema: &mut Object) {
+    let Some(kind) = keywords::type_of(schema).map(|kind| kind.replace("integer", "number")) else { return };
+    schema.retain(|keyword, _| match keyword.as_str() {
+        "enum" => kind != "null",
+        "format" => kind == "string" || kind == "number",
+        "not" => kind != "null",
+        _ => keywords::constrained_type(keyword).is_none_or(|constrained| constrained == kind),
+    });
+}
+
+/// Joins the branches that are unit variants into one `enum`, with their docs in the description.
+fn join_unit_variants(schema: &mut Object) {
+    let is_variant = |branch: &Value| {
+        let is_plain = |keyword: &String| ["type", "enum", "description"].contains(&keyword.as_str());
+        branch["type"] == "string"
+            && branch["enum"].is_array()
+            && branch.as_object().is_some_and(|branch| branch.keys().all(is_plain))
+    };
+    let Some((keyword, branches)) = keywords::branches(schema) else { return };
+    let (variants, mut rest): (Vec<Value>, Vec<Value>) = branches.iter().cloned().partition(is_variant);
+    if variants.len() < 2 {
+        return;
+    }
+    let mut names = Vec::new();
+    for variant in &variants {
+        let values = variant["enum"].as_array().map_or(&[][..], Vec::as_slice);
+        if let ([Value::String(name)], Some(doc)) = (values, variant["description"].as_str()) {
+            let doc = doc.split_whitespace().collect::<Vec<_>>().join(" ");
+            rewrite::append_description(schema, "\n", &format!("- {name}: {doc}"));
+        }
+        names.extend_from_slice(values);
+    }
+    rest.insert(0, json!({ "type": "string", "enum": names }));
+    schema.insert(keyword.into(), rest.into());
+}
+
+fn lift_only_branch(schema: &mut Object) {
+    let Some((keyword, [Value::Object(only)])) = keywords::branches(schema).map(|(key, all)| (key, &all[..]))
+    else {
+        return;
+    };
+    let mut lifted = only.clone();
+    take(schema, keyword);
+    // The list of variants must outlive the description of the type that it was added to.
+    let variants = lifted.get("description").and_then(Value::as_str).and_then(|text| text.split_once("\n- "));
+    if let Some((_, variants)) =
+        variants.filter(|_| lifted.contains_key("enum") && schema.contains_key("description"))
+    {
+        rewrite::append_description(schema, "\n- ", variants);
+    }
+    lifted.extend(std::mem::take(schema));
+    *schema = lifted;
+}
+
+fn close(schema: &mut Object, origin: Origin) {
+    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    if !required.is_empty() {
+        schema.entry("properties").or_insert_with(|| json!({}));
+    }
+    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
+    let lists_none = properties.is_empty() && !required.is_empty();
+    for (name, property) in properties.iter_mut() {
+        if let Some(property) =
+            property.as_object_mut().filter(|_| !required.iter().any(|known| known == name))
+        {
+            drop_null(property, origin);
+        }
+    }
+    for name in required.iter().filter_map(Value::as_str) {
+        properties.entry(name).or_insert_with(|| json!({}));
+    }
+    schema.entry("additionalProperties").or_insert(lists_none.into());
+}
+
+/// Leaves "may be left out" as the one way to say that a property is optional.
+fn drop_null(property: &mut Object, origin: Origin) {
+    let defaults_to_null = property.get("default").is_some_and(Value::is_null);
+    if defaults_to_null {
+        take(property, "default");
+    }
+    // In a hand-written schema, null may mean something that leaving the property out does not.
+    if origin != Origin::Input && !defaults_to_null {
+        return;
+    }
+    for keyword in keywords::UNIONS {
+        if let Some(Value::Array(branches)) = property.get_mut(keyword) {
+            branches.retain(|branch| branch["type"] != "null");
+        }
+    }
+    lift_only_branch(property);
+}
+
+/// Gives every array `items`, unless it is a tuple of unlike members.
+fn settle_items(schema: &mut Object) {
+    let members = schema.get("prefixItems").and_then(Value::as_array).cloned().unwrap_or_default();
+    let most = schema.get("maxItems").and_then(Value::as_u64);
+    let is_closed = most.is_some_and(|most| most <= members.len() as u64);
+    match members.first() {
+        Some(first) if is_closed && members.iter().all(|member| member == first) => {
+            take(schema, "prefixItems");
+            schema.insert("items".into(), first.clone());
+        }
+        Some(_) => {}
+        None => {
+            take(schema, "prefixItems");
+            schema.entry("items").or_insert_with(|| json!({}));
+        }
+    }
+}

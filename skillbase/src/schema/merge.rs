@@ -1,0 +1,147 @@
+//! Intersects two schemas in normal form, which is how `allOf` and the siblings of a `$ref` or a union go away.
+
+use serde_json::Value;
+
+use super::keywords::{self, LOWER_BOUNDS, UPPER_BOUNDS};
+use super::tidy::{Tidier, union};
+use super::{Object, SchemaError, property_path};
+
+type Merged = Result<Option<Object>, SchemaError>;
+
+impl Tidier<'_> {
+    /// The schema of the values that fit both, or `None` if there are none. The annotations of `outer` win.
+    pub(super) fn merge(&mut self, outer: Object, inner: Object, path: &str) -> Merged {
+        let (mut annotations, outer) = split(outer);
+        let (inner_annotations, inner) = split(inner);
+        for (keyword, value) in inner_annotations {
+            annotations.entry(keyword).or_insert(value);
+        }
+        let merged = match (outer.is_empty(), inner.is_empty()) {
+            (true, _) => Some(inner),
+            (_, true) => Some(outer),
+            _ => self.step(path, |this| this.intersect(outer, inner, path))?,
+        };
+        Ok(merged.map(|mut merged| {
+            merged.extend(annotations);
+            merged
+        }))
+    }
+
+    fn intersect(&mut self, mut outer: Object, inner: Object, path: &str) -> Merged {
+        if let Some(Value::String(kept)) = outer.get("$ref") {
+            let outer = self.unfold(kept, path)?;
+            return self.merge(outer, inner, path);
+        }
+        if let Some(Value::String(kept)) = inner.get("$ref") {
+            let inner = self.unfold(kept, path)?;
+            return self.merge(outer, inner, path);
+        }
+        if let Some((keyword, branches)) = keywords::branches(&outer) {
+            return self
+                .distribute(keyword, branches, |this, branch| this.merge(branch, inner.clone(), path));
+        }
+        if let Some((keyword, branches)) = keywords::branches(&inner) {
+            return self
+                .distribute(keyword, branches, |this, branch| this.merge(outer.clone(), branch, path));
+        }
+        for (keyword, theirs) in inner {
+            let both = match outer.get_mut(&keyword).map(Value::take) {
+                Some(ours) if ours != theirs => self.combine(&keyword, ours, theirs, path)?,
+                _ => Some(theirs),
+            };
+            let Some(both) = both else { return Ok(None) };
+            outer.insert(keyword, both);
+        }
+        Ok(narrow_enum(&mut outer).then_some(outer))
+    }
+
+    fn distribute(
+        &mut self,
+        keyword: &str,
+        branches: &[Value],
+        mut merge: impl FnMut(&mut Self, Object) -> Merged,
+    ) -> Merged {
+        let mut merged = Vec::new();
+        for branch in branches.iter().filter_map(Value::as_object) {
+            merged.extend(merge(self, branch.clone())?);
+        }
+        Ok((!merged.is_empty()).then(|| union(keyword, merged)))
+    }
+
+    /// The value of a keyword that both schemas set differently.
+    fn combine(
+        &mut self,
+        keyword: &str,
+        ours: Value,
+        theirs: Value,
+        path: &str,
+    ) -> Result<Option<Value>, SchemaError> {
+        let is_number = |kind: &str| kind == "integer" || kind == "number";
+        Ok(Some(match (keyword, ours, theirs) {
+            ("type", Value::String(a), Value::String(b)) if is_number(&a) && is_number(&b) => {
+                "integer".into()
+            }
+            ("type", ..) => return Ok(None),
+            (_, a, b) if LOWER_BOUNDS.contains(&keyword) => {
+                if a.as_f64() >= b.as_f64() {
+                    a
+                } else {
+                    b
+                }
+            }
+            (_, a, b) if UPPER_BOUNDS.contains(&keyword) => {
+                if a.as_f64() <= b.as_f64() {
+                    a
+                } else {
+                    b
+                }
+            }
+            ("enum", Value::Array(a), Value::Array(b)) => {
+                a.into_iter().filter(|value| b.contains(value)).collect()
+            }
+            ("required", Value::Array(mut a), Value::Array(mut b)) => {
+                b.retain(|name| !a.contains(name));
+                a.extend(b);
+                a.into()
+            }
+            ("properties" | "patternProperties", Value::Object(mut a), Value::Object(b)) => {
+                for (name, theirs) in b {
+                    let both = match (a.get_mut(&name).map(Value::take), theirs) {
+                        (Some(Value::Object(ours)), Value::Object(theirs)) => {
+                            self.merge(ours, theirs, &property_path(path, &name))?.map(Value::Object)
+                        }
+                        (_, theirs) => Some(theirs),
+                    };
+                    let Some(both) = both else { return Ok(None) };
+                    a.insert(name, both);
+                }
+                a.into()
+            }
+            ("items" | "additionalProperties", Value::Object(a), Value::Object(b)) => {
+                return Ok(self.merge(a, b, path)?.map(Value::Object));
+            }
+            ("additionalProperties", Value::Bool(true), other)
+            | ("additionalProperties", other, Value::Bool(true)) => other,
+            ("additionalProperties", ..) => false.into(),
+            ("uniqueItems", ..) => true.into(),
+            ("format", ours, _) => ours,
+            _ => {
+                let reason = format!("two different `{keyword}` keywords apply here; combine them into one");
+                return Err(SchemaError::new(path, reason));
+            }
+        }))
+    }
+}
+
+/// A schema's annotations, and the rest of it.
+fn split(schema: Object) -> (Object, Object) {
+    schema.into_iter().partition(|(keyword, _)| keywords::is_annotation(keyword))
+}
+
+/// Drops the `enum` values of another type than the schema's, and tells whether any value can still fit.
+fn narrow_enum(schema: &mut Object) -> bool {
+    let kind = keywords::type_of(schema).map(str::to_owned);
+    let (Some(kind), Some(Value::Array(values))) = (kind, schema.get_mut("enum")) else { return true };
+    values.retain(|value| keywords::type_of_value(value) == kind || kind == "number" && value.is_number());
+    !values.is_empty()
+}

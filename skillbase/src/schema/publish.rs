@@ -1,0 +1,42 @@
+//! The last touches, made after the rules are compiled because they remove or disguise what the rules need.
+
+use serde_json::{Value, json};
+
+use super::rewrite::{self, take};
+use super::{Object, keywords};
+
+/// Keywords that open a node, in this order, so that a schema reads from the top down.
+const LEADING: &[&str] = &["type", "description", "enum", "properties", "required"];
+
+pub(super) fn publish(schema: &mut Value) {
+    if let Value::Object(root) = schema {
+        publish_node(root);
+    }
+}
+
+fn publish_node(schema: &mut Object) {
+    rewrite::for_each_child(schema, "", &mut |child, _| publish_node(child));
+    if keywords::is_anything(schema) {
+        // Some clients send a value as text when its schema names no type, and some refuse `true`.
+        let branches = json!([
+            { "type": "string" },
+            { "type": "number" },
+            { "type": "boolean" },
+            { "type": "object" },
+            { "type": "array", "items": { "description": "Any JSON value." } },
+            { "type": "null" },
+        ]);
+        schema.insert("anyOf".into(), branches);
+    }
+    let is_number = matches!(keywords::type_of(schema), Some("integer" | "number"));
+    schema.retain(|keyword, value| match keyword.as_str() {
+        "format" => !is_number,
+        "additionalProperties" => *value != true,
+        "required" => *value != json!([]),
+        _ => true,
+    });
+    let mut ordered: Object =
+        LEADING.iter().filter_map(|keyword| Some(((*keyword).to_owned(), take(schema, keyword)?))).collect();
+    ordered.extend(std::mem::take(schema));
+    *schema = ordered;
+}

@@ -1,0 +1,186 @@
+//! A tidy schema compiled for checking: an arena of rules, so that recursion is an index.
+
+use std::ops::Index;
+
+use regex_lite::Regex;
+use serde_json::Value;
+
+pub(crate) type RuleId = usize;
+
+#[derive(Debug)]
+pub(crate) struct Rules {
+    pub(super) arena: Vec<Rule>,
+    pub(super) root: RuleId,
+}
+
+impl Rules {
+    /// The rule that any value fits is always the first.
+    pub(crate) const ANY: RuleId = 0;
+
+    pub(crate) fn root(&self) -> &Rule {
+        &self.arena[self.root]
+    }
+}
+
+impl Index<RuleId> for Rules {
+    type Output = Rule;
+
+    #[inline]
+    fn index(&self, id: RuleId) -> &Rule {
+        &self.arena[id]
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Rule {
+    Any,
+    Null,
+    Boolean,
+    Integer(IntegerRule),
+    Number(NumberRule),
+    String(StringRule),
+    Array(ArrayRule),
+    Object(ObjectRule),
+    /// An `enum` of values that are not all strings, with the rule for the rest of its schema.
+    Choice(Vec<Value>, RuleId),
+    Union(UnionRule),
+}
+
+/// Inclusive limits on a length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Count {
+    pub(crate) min: usize,
+    pub(crate) max: usize,
+}
+
+impl Count {
+    pub(crate) const ANY: Self = Self { min: 0, max: usize::MAX };
+
+    #[inline]
+    pub(crate) fn admits(self, count: usize) -> bool {
+        self.min <= count && count <= self.max
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct IntegerRule {
+    pub(crate) min: i128,
+    pub(crate) max: i128,
+    pub(crate) step: Option<f64>,
+    pub(crate) except: Option<i128>,
+}
+
+impl IntegerRule {
+    #[inline]
+    pub(crate) fn admits(&self, value: i128) -> bool {
+        let is_on_step = |step: f64| match step.fract() {
+            0.0 => value % step as i128 == 0,
+            _ => is_multiple(value as f64, step),
+        };
+        self.min <= value
+            && value <= self.max
+            && self.except != Some(value)
+            && self.step.is_none_or(is_on_step)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct NumberRule {
+    pub(crate) min: f64,
+    pub(crate) max: f64,
+    pub(crate) above: f64,
+    pub(crate) below: f64,
+    pub(crate) step: Option<f64>,
+    pub(crate) except: Option<f64>,
+}
+
+impl NumberRule {
+    #[inline]
+    pub(crate) fn admits(&self, value: f64) -> bool {
+        (self.min..=self.max).contains(&value)
+            && self.above < value
+            && value < self.below
+            && self.except != Some(value)
+            && self.step.is_none_or(|step| is_multiple(value, step))
+    }
+}
+
+/// Allows for rounding, so that 0.3 is a multiple of 0.1.
+fn is_multiple(value: f64, step: f64) -> bool {
+    let steps = value / step;
+    (steps - steps.round()).abs() <= 4.0 * f64::EPSILON * steps.abs()
+}
+
+#[derive(Debug)]
+pub(crate) struct StringRule {
+    pub(crate) chars: Count,
+    pub(crate) pattern: Option<Regex>,
+    pub(crate) choices: Option<Vec<String>>,
+    pub(crate) format: Option<String>,
+}
+
+impl StringRule {
+    #[inline]
+    pub(crate) fn admits(&self, text: &str) -> bool {
+        (self.chars == Count::ANY || self.chars.admits(text.chars().count()))
+            && self.choices.as_ref().is_none_or(|choices| choices.iter().any(|choice| choice == text))
+            && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ArrayRule {
+    pub(crate) leading: Vec<RuleId>,
+    pub(crate) items: RuleId,
+    pub(crate) len: Count,
+    pub(crate) unique: bool,
+}
+
+impl ArrayRule {
+    #[inline]
+    pub(crate) fn item(&self, index: usize) -> RuleId {
+        self.leading.get(index).copied().unwrap_or(self.items)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct ObjectRule {
+    pub(crate) properties: Vec<Property>,
+    pub(crate) patterns: Vec<(Regex, RuleId)>,
+    /// The rule for keys that nothing else names. `None` closes the object.
+    pub(crate) others: Option<RuleId>,
+    pub(crate) len: Count,
+    /// How many of the properties are required.
+    pub(crate) required: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Property {
+    pub(crate) name: String,
+    pub(crate) rule: RuleId,
+    pub(crate) required: bool,
+}
+
+impl ObjectRule {
+    pub(crate) fn property(&self, key: &str) -> Option<&Property> {
+        self.properties.iter().find(|property| property.name == key)
+    }
+
+    /// The rule for a key that is not among the properties, if it is allowed.
+    pub(crate) fn unlisted(&self, key: &str) -> Option<RuleId> {
+        self.patterns.iter().find(|(pattern, _)| pattern.is_match(key)).map(|(_, rule)| *rule).or(self.others)
+    }
+
+    pub(crate) fn value_rule(&self, key: &str) -> Option<RuleId> {
+        self.property(key).map(|property| property.rule).or_else(|| self.unlisted(key))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct UnionRule {
+    pub(crate) branches: Vec<RuleId>,
+    /// Whether exactly one branch must fit, as in `oneOf`.
+    pub(crate) exclusive: bool,
+    /// The other branch, when the union is one schema or null.
+    pub(crate) nullable: Option<RuleId>,
+}

@@ -1,0 +1,294 @@
+//! Brings any JSON Schema to a normal form: no references but recursive ones, no `allOf`, one type a node,
+//! and nothing but annotations beside a union.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::keywords::{self, DROPPED};
+use super::{Object, Origin, SchemaError, finish, property_path};
+use crate::text::excerpt;
+
+/// Inlining can grow a small schema without end, so both its size and its depth are bounded.
+const MAX_NODES: usize = 100_000;
+const MAX_DEPTH: usize = 128;
+const TYPES: &[&str] = &["string", "number", "integer", "boolean", "object", "array", "null"];
+
+pub(super) fn tidy(raw: &Value, origin: Origin) -> Result<Value, SchemaError> {
+    let mut tidier =
+        Tidier { root: raw, origin, nodes: 0, depth: 0, inlining: vec!["#".into()], definitions: Vec::new() };
+    let mut root = tidier.expand(raw, "")?;
+    if let Some(Value::String(reference)) = root.get("$ref") {
+        return Err(endless(reference, ""));
+    }
+    finish::finish(&mut root, origin);
+
+    let mut definitions = Object::new();
+    while let Some((reference, name)) = tidier.definitions.get(definitions.len()).cloned() {
+        let mut definition = tidier.inline(&reference, &name)?;
+        finish::finish(&mut definition, origin);
+        definitions.insert(name, definition.into());
+    }
+    if !definitions.is_empty() {
+        root.insert("$defs".into(), definitions.into());
+    }
+    Ok(root.into())
+}
+
+pub(super) fn endless(reference: &str, path: &str) -> SchemaError {
+    SchemaError::new(path, format!("`{}` is defined only in terms of itself", excerpt(reference)))
+}
+
+pub(super) struct Tidier<'a> {
+    root: &'a Value,
+    pub(super) origin: Origin,
+    nodes: usize,
+    depth: usize,
+    /// The references being inlined, outermost first.
+    inlining: Vec<String>,
+    /// The recursive references that stay, each with its name under `$defs`.
+    definitions: Vec<(String, String)>,
+}
+
+impl<'a> Tidier<'a> {
+    /// Runs one step of the work, within the limits on size and depth.
+    pub(super) fn step<T>(
+        &mut self,
+        path: &str,
+        work: impl FnOnce(&mut Self) -> Result<T, SchemaError>,
+    ) -> Result<T, SchemaError> {
+        self.nodes += 1;
+        if self.nodes > MAX_NODES || self.depth >= MAX_DEPTH {
+            let reason =
+                format!("the schema grows past {MAX_NODES} nodes or {MAX_DEPTH} levels; simplify it");
+            return Err(SchemaError::new(excerpt(path), reason));
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn expand(&mut self, raw: &Value, path: &str) -> Result<Object, SchemaError> {
+        match raw {
+            Value::Bool(true) => Ok(Object::new()),
+            Value::Bool(false) => Ok(nothing()),
+            Value::Object(raw) => self.step(path, |this| this.expand_object(raw, path)),
+            other => {
+                let found = excerpt(&other.to_string());
+                Err(SchemaError::new(
+                    path,
+                    format!("a schema is an object, such as {{\"type\":\"string\"}}, not {found}"),
+                ))
+            }
+        }
+    }
+
+    fn expand_object(&mut self, raw: &Object, path: &str) -> Result<Object, SchemaError> {
+        let mut own = Object::new();
+        let mut parts = Vec::new();
+        for (keyword, value) in raw {
+            if let Some(form) = keywords::malformed(keyword, value) {
+                return Err(SchemaError::new(path, format!("`{keyword}` must be {form}")));
+            }
+            match (keyword.as_str(), value) {
+                ("$ref", Value::String(reference)) => parts.push(self.follow(reference, path)?),
+                ("allOf", Value::Array(all)) => parts.extend(self.expand_each(all, path)?),
+                ("anyOf" | "oneOf", Value::Array(branches)) => {
+                    // Rust's variants exclude each other, and far more hosts read `anyOf`.
+                    let is_derived = matches!(self.origin, Origin::Input | Origin::Output);
+                    let branches = self.expand_each(branches, path)?;
+                    parts.push(union(if is_derived { "anyOf" } else { keyword }, branches));
+                }
+                ("type", _) => {
+                    parts.push(types(value, raw.get("nullable") == Some(&Value::Bool(true)), path)?)
+                }
+                _ => own
+                    .extend(self.keyword(keyword, value, path)?.map(|(key, value)| (key.to_owned(), value))),
+            }
+        }
+        parts
+            .into_iter()
+            .try_fold(own, |merged, part| Ok(self.merge(merged, part, path)?.unwrap_or_else(nothing)))
+    }
+
+    /// The normal form of a keyword that stands by itself, or `None` to drop it.
+    fn keyword<'k>(
+        &mut self,
+        keyword: &'k str,
+        value: &Value,
+        path: &str,
+    ) -> Result<Option<(&'k str, Value)>, SchemaError> {
+        let inner = format!("{path}[]");
+        Ok(Some(match (keyword, value) {
+            _ if DROPPED.contains(&keyword) || keyword == "nullable" => return Ok(None),
+            ("properties" | "patternProperties", Value::Object(properties)) => {
+                let mut expanded = Object::new();
+                for (name, schema) in properties {
+                    expanded.insert(name.clone(), self.expand(schema, &property_path(path, name))?.into());
+                }
+                (keyword, expanded.into())
+            }
+            ("additionalProperties" | "unevaluatedProperties", _) => {
+                let schema = self.expand(value, &inner)?;
+                let is_flag = value.is_boolean() || keywords::is_anything(&schema);
+                ("additionalProperties", if is_flag { (value != false).into() } else { schema.into() })
+            }
+            ("items" | "prefixItems", Value::Array(items)) => {
+                ("prefixItems", self.expand_each(items, &inner)?.into())
+            }
+            ("items" | "additionalItems", _) => ("items", self.expand(value, &inner)?.into()),
+            ("const", _) => ("enum", json!([value])),
+            ("not", Value::Object(not)) if not.len() == 1 && not.get("const").is_some_and(Value::is_i64) => {
+                (keyword, value.clone())
+            }
+            // Every key is a string, so this common form says nothing.
+            ("propertyNames", _) if *value == json!({ "type": "string" }) => return Ok(None),
+            ("enum" | "format", _) => (keyword, value.clone()),
+            _ if keywords::is_annotation(keyword) || keywords::constrained_type(keyword).is_some() => {
+                (keyword, value.clone())
+            }
+            _ if matches!(self.origin, Origin::RawCheckedElsewhere | Origin::Output) => {
+                (keyword, value.clone())
+            }
+            _ => {
+                let reason = format!(
+                    "the keyword `{}` cannot be enforced; remove it, or call `.checked_elsewhere()` on a raw tool \
+                     whose handler checks it",
+                    excerpt(keyword)
+                );
+                return Err(SchemaError::new(path, reason));
+            }
+        }))
+    }
+
+    fn expand_each(&mut self, schemas: &[Value], path: &str) -> Result<Vec<Object>, SchemaError> {
+        schemas.iter().map(|schema| self.expand(schema, path)).collect()
+    }
+
+    /// Inlines a reference, unless it is recursive and recursion has been entered already.
+    fn follow(&mut self, reference: &str, path: &str) -> Result<Object, SchemaError> {
+        let stays =
+            self.is_recursive(reference) && self.inlining.iter().any(|outer| self.is_recursive(outer));
+        if !stays {
+            return self.inline(reference, path);
+        }
+        let name = match self.definitions.iter().find(|(known, _)| known == reference) {
+            Some((_, name)) => name.clone(),
+            None => {
+                let last = reference.rsplit('/').next().filter(|last| *last != "#").unwrap_or("Arguments");
+                let mut name = last.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+                while self.definitions.iter().any(|(_, taken)| *taken == name) {
+                    name.push('_');
+                }
+                self.definitions.push((reference.to_owned(), name.clone()));
+                name
+            }
+        };
+        Ok(Object::from_iter([("$ref".to_owned(), format!("#/$defs/{name}").into())]))
+    }
+
+    fn inline(&mut self, reference: &str, path: &str) -> Result<Object, SchemaError> {
+        let target = self.target(reference).ok_or_else(|| {
+            let reason = format!(
+                "`$ref` \"{}\" is not in this schema; put its target under `$defs`",
+                excerpt(reference)
+            );
+            SchemaError::new(path, reason)
+        })?;
+        self.inlining.push(reference.to_owned());
+        let expanded = self.expand(target, path);
+        self.inlining.pop();
+        expanded
+    }
+
+    /// Inlines one level of a reference that [`Self::follow`] left in place.
+    pub(super) fn unfold(&mut self, kept: &str, path: &str) -> Result<Object, SchemaError> {
+        let name = kept.trim_start_matches("#/$defs/");
+        let original =
+            self.definitions.iter().find(|(_, known)| known == name).map(|(reference, _)| reference.clone());
+        self.inline(&original.ok_or_else(|| endless(kept, path))?, path)
+    }
+
+    fn target(&self, reference: &str) -> Option<&'a Value> {
+        self.root.pointer(&percent_decoded(reference.strip_prefix('#')?))
+    }
+
+    /// Whether following references from this one leads back to it.
+    fn is_recursive(&self, reference: &str) -> bool {
+        let mut seen = BTreeSet::new();
+        let mut open: Vec<&Value> = self.target(reference).into_iter().collect();
+        while let Some(value) = open.pop() {
+            match value {
+                Value::Array(items) => open.extend(items),
+                Value::Object(object) => {
+                    match object.get("$ref").and_then(Value::as_str) {
+                        Some(next) if next == reference => return true,
+                        Some(next) if seen.insert(next) => open.extend(self.target(next)),
+                        _ => {}
+                    }
+                    let is_used = |key: &str| key != "$defs" && key != "definitions";
+                    open.extend(object.iter().filter(|(key, _)| is_used(key)).map(|(_, value)| value));
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+}
+
+/// The schema that no value fits.
+fn nothing() -> Object {
+    Object::from_iter([("enum".to_owned(), json!([]))])
+}
+
+/// The schema of a `type` keyword: one type, or a union of several.
+fn types(value: &Value, is_nullable: bool, path: &str) -> Result<Object, SchemaError> {
+    let null = Value::from("null");
+    let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let branches = names.iter().chain(is_nullable.then_some(&null)).map(|name| match name.as_str() {
+        Some(known) if TYPES.contains(&known) => Ok(Object::from_iter([("type".to_owned(), name.clone())])),
+        _ => Err(SchemaError::new(
+            path,
+            format!("{} is not a type; use one of {}", excerpt(&name.to_string()), TYPES.join(", ")),
+        )),
+    });
+    Ok(union("anyOf", branches.collect::<Result<_, _>>()?))
+}
+
+/// A union of `branches`, with directly nested `anyOf`s spliced in.
+pub(super) fn union(keyword: &str, mut branches: Vec<Object>) -> Object {
+    if branches.len() <= 1 {
+        return branches.pop().unwrap_or_else(nothing);
+    }
+    let mut union = Object::new();
+    let mut flat = Vec::new();
+    for mut branch in branches {
+        match branch.get_mut("anyOf").filter(|_| keyword == "anyOf").map(Value::take) {
+            Some(Value::Array(nested)) => {
+                flat.extend(nested);
+                if let Some(description) = branch.get("description") {
+                    union.entry("description").or_insert_with(|| description.clone());
+                }
+            }
+            _ => flat.push(branch.into()),
+        }
+    }
+    union.insert(keyword.to_owned(), flat.into());
+    union
+}
+
+fn percent_decoded(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece
+            .split_at_checked(2)
+            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)))
+        {
+            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
+            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}

@@ -1,0 +1,82 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The variables that skills see. Setting one here never touches the process's own environment.
+///
+/// ```
+/// use skillbase::Environment;
+///
+/// let environment = Environment::empty().with("REGION", "north").with("KEY", "");
+/// assert_eq!(environment.var("REGION").as_deref(), Some("north"));
+/// assert_eq!(environment.var("KEY"), None);
+/// ```
+#[derive(Clone)]
+pub struct Environment {
+    vars: BTreeMap<String, String>,
+    sees_process: bool,
+}
+
+impl Environment {
+    /// The variables of this process.
+    pub fn process() -> Self {
+        Self { vars: BTreeMap::new(), sees_process: true }
+    }
+
+    /// No variables at all. Programs are still looked for on the process's `PATH`, unless one is set here.
+    pub fn empty() -> Self {
+        Self { vars: BTreeMap::new(), sees_process: false }
+    }
+
+    /// Sets a variable, over the process's.
+    #[must_use]
+    pub fn with(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.vars.insert(name.into(), value.into());
+        self
+    }
+
+    /// A variable's value. An empty one counts as unset.
+    pub fn var(&self, name: &str) -> Option<String> {
+        let inherited = || std::env::var(name).ok().filter(|_| self.sees_process);
+        self.vars.get(name).cloned().or_else(inherited).filter(|value| !value.trim().is_empty())
+    }
+
+    /// Where a program is: on `PATH`, or at the path that its name is.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        let runnable = |path: PathBuf| {
+            let endings: &[&str] = if cfg!(windows) { &["", ".exe", ".cmd", ".bat", ".com"] } else { &[""] };
+            let with_ending =
+                |ending: &&str| PathBuf::from_iter([[path.as_os_str(), ending.as_ref()].join("".as_ref())]);
+            endings.iter().map(with_ending).find(|candidate| is_executable(candidate))
+        };
+        if Path::new(name).components().count() > 1 {
+            return runnable(name.into());
+        }
+        let folders = self.vars.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"))?;
+        std::env::split_paths(&folders).find_map(|folder| runnable(folder.join(name)))
+    }
+}
+
+fn is_executable(path: &Path) -> bool {
+    let Ok(file) = path.metadata() else { return false };
+    #[cfg(unix)]
+    return file.is_file() && std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o111 != 0;
+    #[cfg(not(unix))]
+    return file.is_file();
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self::process()
+    }
+}
+
+/// Shows no values, as any of them may be a key.
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Environment")
+            .field("set", &self.vars.keys())
+            .field("sees_process", &self.sees_process)
+            .finish()
+    }
+}

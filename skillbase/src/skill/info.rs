@@ -1,0 +1,233 @@
+//! What can be read of a skill with no instance of it.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use serde_json::Value;
+
+use super::config::Fields;
+use super::definition::Parts;
+use super::{Definition, Environment, Resolved, ResourceInfo, Skill, SkillError};
+use crate::arguments::Signature;
+use crate::sync::lock;
+use crate::text::excerpt;
+use crate::tool::{Access, ToolInfo};
+
+/// A skill's metadata, tools and configuration schema. It is cheap to clone.
+#[derive(Clone)]
+pub struct SkillInfo(Arc<(Parts, OnceLock<Result<Checked, SkillError>>)>);
+
+/// What is checked and built once for a skill, on first use.
+struct Checked {
+    tools: Vec<ToolInfo>,
+    resources: Vec<ResourceInfo>,
+    fields: Fields,
+}
+
+impl SkillInfo {
+    /// That of the type `S`.
+    pub fn of<S: Skill>() -> Self {
+        Self::cached(TypeId::of::<S>(), || Self::new(S::define()))
+    }
+
+    fn cached(id: TypeId, define: fn() -> Self) -> Self {
+        static KNOWN: Mutex<BTreeMap<TypeId, SkillInfo>> = Mutex::new(BTreeMap::new());
+        let known = lock(&KNOWN).get(&id).cloned();
+        known.unwrap_or_else(|| {
+            let info = define();
+            lock(&KNOWN).entry(id).or_insert(info).clone()
+        })
+    }
+
+    pub(crate) fn new<S>(definition: Definition<S>) -> Self {
+        Self(Arc::new((definition.parts, OnceLock::new())))
+    }
+
+    pub(crate) fn parts(&self) -> &Parts {
+        &self.0.0
+    }
+
+    fn checked(&self) -> Result<&Checked, SkillError> {
+        self.0.1.get_or_init(|| check(self.parts())).as_ref().map_err(Clone::clone)
+    }
+
+    /// Its name, as its author spelt it.
+    pub fn name(&self) -> &str {
+        &self.parts().name
+    }
+
+    /// What it is for.
+    pub fn description(&self) -> &str {
+        &self.parts().description
+    }
+
+    /// How the model should use it; empty if it says nothing.
+    pub fn instructions(&self) -> &str {
+        &self.parts().instructions
+    }
+
+    /// Its version.
+    pub fn version(&self) -> &str {
+        &self.parts().version
+    }
+
+    /// The variables that it needs.
+    pub fn env(&self) -> &[String] {
+        &self.parts().env
+    }
+
+    /// The programs that it needs.
+    pub fn programs(&self) -> &[String] {
+        &self.parts().programs
+    }
+
+    /// Whether an agent can have several instances of it.
+    pub fn is_multiple(&self) -> bool {
+        self.parts().multiple
+    }
+
+    /// The words that speech recognition should expect.
+    pub fn hints(&self) -> &[String] {
+        &self.parts().hints
+    }
+
+    /// The level needed for its resources, and for each tool that states none.
+    pub fn access(&self) -> Access {
+        self.parts().access
+    }
+
+    /// Its phrases in a language. `fr-CA` falls back to `fr`, and no language to the one written first.
+    pub fn phrases(&self, language: Option<&str>) -> &[String] {
+        self.parts().phrases.of(language)
+    }
+
+    /// Its licence.
+    pub fn license(&self) -> Option<&str> {
+        self.parts().license.as_deref()
+    }
+
+    /// What it needs of the place where it runs.
+    pub fn compatibility(&self) -> Option<&str> {
+        self.parts().compatibility.as_deref()
+    }
+
+    /// Its free-form metadata.
+    pub fn metadata(&self) -> &BTreeMap<String, String> {
+        &self.parts().metadata
+    }
+
+    /// The tools that every instance has. An instance may register more.
+    ///
+    /// # Errors
+    ///
+    /// If the definition is faulty, as with a schema that cannot be enforced.
+    pub fn tools(&self) -> Result<&[ToolInfo], SkillError> {
+        Ok(&self.checked()?.tools)
+    }
+
+    /// The resources that every instance has.
+    ///
+    /// # Errors
+    ///
+    /// If the definition is faulty.
+    pub fn resources(&self) -> Result<&[ResourceInfo], SkillError> {
+        Ok(&self.checked()?.resources)
+    }
+
+    /// Its configuration as a flat map from each name to `type`, `description`, `default`, `required`, `hidden`,
+    /// `env_var`, `enum`, `min` and `max`, as SignalWire's SDKs give it.
+    ///
+    /// # Errors
+    ///
+    /// If the definition is faulty.
+    pub fn parameter_schema(&self) -> Result<Value, SkillError> {
+        Ok(self.checked()?.fields.flat_schema(self.is_multiple().then(|| self.name())))
+    }
+
+    /// Its configuration as a JSON Schema.
+    ///
+    /// # Errors
+    ///
+    /// If the definition is faulty.
+    pub fn config_schema(&self) -> Result<Value, SkillError> {
+        Ok(self.checked()?.fields.json_schema())
+    }
+
+    /// Checks that the variables and programs that it needs are there, setting nothing up.
+    ///
+    /// # Errors
+    ///
+    /// With each one that is missing.
+    pub fn check_requirements(&self, environment: &Environment) -> Result<(), SkillError> {
+        let missing = self.missing_requirements(environment, Some(&Value::Null));
+        if missing.is_empty() { Ok(()) } else { Err(SkillError::of(self.name(), missing)) }
+    }
+
+    /// `given` is the configuration, or `None` for a value whose fields are all set already.
+    pub(crate) fn missing_requirements(
+        &self,
+        environment: &Environment,
+        given: Option<&Value>,
+    ) -> Vec<String> {
+        let is_supplied =
+            |name: &str| self.checked().is_ok_and(|checked| checked.fields.supplies(name, given));
+        let unset = self.env().iter().filter(|name| environment.var(name).is_none() && !is_supplied(name));
+        let absent = self.programs().iter().filter(|name| environment.program(name).is_none());
+        let unset = unset.map(|name| format!("the variable {name} is unset or empty; set it"));
+        unset.chain(absent.map(|name| format!("the program `{name}` is not on PATH; install it"))).collect()
+    }
+
+    pub(crate) fn resolve(
+        &self,
+        given: &Value,
+        environment: &Environment,
+        built: bool,
+    ) -> Result<Resolved, Vec<String>> {
+        self.checked().map_err(|error| error.problems().to_vec())?.fields.resolve(given, environment, built)
+    }
+
+    pub(super) fn config_signature(&self) -> Result<&Signature, SkillError> {
+        Ok(self.checked()?.fields.signature())
+    }
+}
+
+fn check(parts: &Parts) -> Result<Checked, SkillError> {
+    fn keep<T>(result: Result<T, String>, problems: &mut Vec<String>) -> Option<T> {
+        result.map_err(|problem| problems.push(problem)).ok()
+    }
+    let mut problems = Vec::new();
+    let is_word = |word: &str| {
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+    };
+    if parts.name.len() > 64 || !parts.name.split(['_', '-']).all(is_word) {
+        problems.push(
+            "the name must be up to 64 lower-case letters and digits, with single `_` or `-` between"
+                .to_owned(),
+        );
+    }
+    if parts.description.trim().is_empty() {
+        problems.push("it has no description; a model chooses skills by theirs".to_owned());
+    }
+    let tools =
+        parts.tools.iter().filter_map(|tool| keep(ToolInfo::new(tool.clone()), &mut problems)).collect();
+    let resources = parts
+        .resources
+        .iter()
+        .filter_map(|one| keep(ResourceInfo::new(one.clone()), &mut problems))
+        .collect();
+    match keep(Fields::new(&parts.fields), &mut problems) {
+        Some(fields) if problems.is_empty() => Ok(Checked { tools, resources, fields }),
+        _ => Err(SkillError::of(&excerpt(&parts.name), problems)),
+    }
+}
+
+impl fmt::Debug for SkillInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SkillInfo")
+            .field("name", &self.name())
+            .field("version", &self.version())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,80 @@
+use serde_json::{Map, Value};
+
+use super::{Resource, Section};
+use crate::tool::Tool;
+
+/// Collects what a skill brings that depends on its configuration. A `#[register]` method is given one.
+///
+/// ```
+/// use skillbase::prelude::*;
+/// use skillbase::Section;
+///
+/// #[derive(Config)]
+/// struct Shop {
+///     /// The town that the shop is in.
+///     town: String,
+/// }
+///
+/// /// Answers questions about the shop.
+/// #[skill(name = "shop")]
+/// impl Shop {
+///     #[register]
+///     fn register(&self, registrar: &mut Registrar) {
+///         registrar.section(Section::new("Place").body(format!("The shop is in {}.", self.town))).hints([&self.town]);
+///     }
+/// }
+/// ```
+#[derive(Debug, Default)]
+pub struct Registrar {
+    pub(crate) tools: Vec<Tool>,
+    pub(crate) resources: Vec<Resource>,
+    pub(crate) sections: Vec<Section>,
+    pub(crate) hints: Vec<String>,
+    pub(crate) global_data: Map<String, Value>,
+    pub(crate) instance_key: Option<String>,
+    pub(crate) prefix: Option<String>,
+}
+
+impl Registrar {
+    /// Adds a tool, after those that the skill always has.
+    pub fn tool(&mut self, tool: Tool) -> &mut Self {
+        self.tools.push(tool);
+        self
+    }
+
+    /// Adds a resource.
+    pub fn resource(&mut self, resource: Resource) -> &mut Self {
+        self.resources.push(resource);
+        self
+    }
+
+    /// Adds a section to the prompt.
+    pub fn section(&mut self, section: Section) -> &mut Self {
+        self.sections.push(section);
+        self
+    }
+
+    /// Adds words that speech recognition should expect.
+    pub fn hints(&mut self, hints: impl IntoIterator<Item: Into<String>>) -> &mut Self {
+        self.hints.extend(hints.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets a value that every conversation on a voice host starts with.
+    pub fn global_data(&mut self, key: impl Into<String>, value: impl Into<Value>) -> &mut Self {
+        self.global_data.insert(key.into(), value.into());
+        self
+    }
+
+    /// Sets the key that tells this instance from others of its skill.
+    pub fn instance_key(&mut self, key: impl Into<String>) -> &mut Self {
+        self.instance_key = Some(key.into());
+        self
+    }
+
+    /// Names every tool of this instance `prefix_name`, and keeps its data under `skill:prefix`.
+    pub fn prefix(&mut self, prefix: impl Into<String>) -> &mut Self {
+        self.prefix = Some(prefix.into());
+        self
+    }
+}

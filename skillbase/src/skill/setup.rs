@@ -1,0 +1,44 @@
+use std::any::type_name;
+use std::fmt;
+
+use super::{Config, ConfigValues, SkillInfo};
+use crate::arguments::Arguments;
+use crate::tool::{Services, ToolError};
+
+/// What a skill is set up from: its checked configuration and the provided services.
+pub struct Setup {
+    pub(crate) skill: SkillInfo,
+    /// The configuration as JSON text, with variables filled in and slips repaired.
+    pub(crate) values: String,
+    pub(crate) services: Services,
+}
+
+impl Setup {
+    /// The configuration, as the type given to [`Definition::config`](super::Definition::config).
+    ///
+    /// # Errors
+    ///
+    /// If a field's type refuses a value that its schema allows.
+    pub fn config<C: Config>(&self) -> Result<C, ToolError> {
+        let signature = self.skill.config_signature().map_err(ToolError::new)?;
+        let values = ConfigValues(Arguments { text: &self.values, signature, max_depth: 64 });
+        (C::layout().build)(values).map_err(|mismatch| ToolError::new(format!("configuration {mismatch}")))
+    }
+
+    /// A provided service. The agent's [`Environment`](super::Environment) is always among them.
+    ///
+    /// # Errors
+    ///
+    /// If nothing provides it.
+    pub fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
+        self.services
+            .get()
+            .ok_or_else(|| ToolError::new(format!("nothing provides the service `{}`", type_name::<T>())))
+    }
+}
+
+impl fmt::Debug for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Setup").field("skill", &self.skill.name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,97 @@
+//! Calls one skill in a test, with fake variables and services, leaving the process's environment alone.
+//!
+//! ```
+//! use skillbase::prelude::*;
+//! use skillbase::testing::Trial;
+//!
+//! #[derive(Config)]
+//! struct Depot {
+//!     /// Where the depot is.
+//!     #[config(env = "DEPOT_TOWN")]
+//!     town: String,
+//! }
+//!
+//! /// Knows the depot.
+//! #[skill(name = "depot")]
+//! impl Depot {
+//!     /// Says where the depot is.
+//!     #[tool]
+//!     fn locate(&self) -> &str {
+//!         &self.town
+//!     }
+//! }
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let session = Trial::new("depot").var("DEPOT_TOWN", "Ghent").start().await?;
+//! assert_eq!(session.call("locate", "{}").await?.text(), "Ghent");
+//! # Ok(()) }
+//! ```
+
+use serde_json::Value;
+
+use crate::{
+    Agent, AgentBuilder, Approval, Caller, Environment, IntoSkillSpec, Session, SkillError, SkillSpec,
+};
+
+/// One skill in an agent of its own, which sees only the variables that it is given.
+#[derive(Debug)]
+#[must_use = "call `.start().await`"]
+pub struct Trial {
+    builder: AgentBuilder,
+    spec: SkillSpec,
+    environment: Environment,
+    caller: Caller,
+}
+
+impl Trial {
+    /// A trial of a skill: a value, a name or a [`SkillSpec`].
+    pub fn new(skill: impl IntoSkillSpec) -> Self {
+        let builder = Agent::builder("trial");
+        Self {
+            builder,
+            spec: SkillSpec::new(skill),
+            environment: Environment::empty(),
+            caller: Caller::new("trial"),
+        }
+    }
+
+    /// The skill's configuration.
+    pub fn config(self, config: Value) -> Self {
+        Self { spec: self.spec.config(config), ..self }
+    }
+
+    /// Sets a variable for the skill.
+    pub fn var(self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { environment: self.environment.with(name, value), ..self }
+    }
+
+    /// Provides a service.
+    pub fn provide<T: Send + Sync + 'static>(self, service: T) -> Self {
+        Self { builder: self.builder.provide(service), ..self }
+    }
+
+    /// Who calls. It is a `user` unless set.
+    pub fn caller(self, caller: Caller) -> Self {
+        Self { caller, ..self }
+    }
+
+    /// Approves every call that needs it.
+    pub fn approve_all(self) -> Self {
+        Self { builder: self.builder.approver(|_| async { Approval::Approve }), ..self }
+    }
+
+    /// Sets the skill up and starts a conversation with it.
+    ///
+    /// # Errors
+    ///
+    /// As [`AgentBuilder::build`].
+    pub async fn start(self) -> Result<Session, SkillError> {
+        Ok(self
+            .builder
+            .environment(self.environment)
+            .add_skill(self.spec)
+            .build()
+            .await?
+            .session(self.caller))
+    }
+}

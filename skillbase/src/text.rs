@@ -1,0 +1,74 @@
+//! Small pieces of wording that every layer's messages share.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// The most characters of outside text that a message repeats in one place.
+const QUOTED_CHARS: usize = 60;
+/// The most names that a message lists.
+const LISTED_NAMES: usize = 20;
+
+/// Cuts `text` to at most `chars` characters, marking the cut.
+pub(crate) fn cut(text: &str, chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// Outside text made fit to repeat in a message: short, and on one line.
+pub(crate) fn excerpt(text: &str) -> String {
+    cut(text, QUOTED_CHARS).replace(char::is_control, " ")
+}
+
+/// `` `a`, `b`, `c` ``, ending in a count when there are too many to read.
+pub(crate) fn code_list<T: Display>(names: impl IntoIterator<Item = T>) -> String {
+    list(names.into_iter().map(|name| format!("`{name}`")))
+}
+
+/// `a, b, c`, ending in a count when there are too many to read.
+pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(LISTED_NAMES).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Whether two names are the same when `_` and `-` count as equal.
+pub(crate) fn same_name(a: &str, b: &str) -> bool {
+    let fold = |byte: u8| if byte == b'-' { b'_' } else { byte };
+    a.bytes().map(fold).eq(b.bytes().map(fold))
+}
+
+/// The candidate that `wanted` is most likely a slip for.
+pub(crate) fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let bare = |name: &str| cut(name, 128).replace(['_', '-', ' '], "").to_lowercase();
+    let wanted = bare(wanted);
+    let scored = candidates.into_iter().filter_map(|candidate| {
+        let known = bare(candidate);
+        let distance = strsim::osa_distance(&wanted, &known);
+        let shorter = wanted.len().min(known.len());
+        let is_slip = distance <= wanted.len().max(known.len()) / 3;
+        let is_part = shorter >= 3 && (wanted.contains(&known) || known.contains(&wanted));
+        (is_slip || is_part).then_some((distance, candidate))
+    });
+    scored.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
+}
+
+/// What to say after "unknown": the near match, or else the `plural` that there are.
+pub(crate) fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>, plural: &str) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    match nearest(wanted, known.iter().copied()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if known.is_empty() => format!("there are no {plural}"),
+        None => format!("the {plural} are {}", code_list(known)),
+    }
+}
+
+/// `text` with a full stop, unless it already ends a sentence.
+pub(crate) fn sentence(text: &str) -> String {
+    let stop = if text.ends_with(['.', '?', '!']) { "" } else { "." };
+    format!("{text}{stop}")
+}

@@ -1,0 +1,232 @@
+//! A tool as its author describes it.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde_json::Value;
+
+use super::{Access, Handler, Invocation, Need, Phrases, Run};
+use crate::arguments::{Mismatch, Param, Parameter};
+use crate::schema::{Origin, Schema};
+
+type Prepare = dyn for<'a> Fn(Invocation<'a>) -> Result<Run<'a>, Mismatch> + Send + Sync;
+
+/// A tool made at run time. `#[tool]` expands to this, and both get the same checks when their skill is added.
+///
+/// ```
+/// use skillbase::Tool;
+///
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Shout {
+///     /// What to shout.
+///     text: String,
+/// }
+///
+/// let tool = Tool::new("shout", "Writes text in capitals.", |shout: Shout| async move { shout.text.to_uppercase() });
+/// ```
+#[derive(Clone)]
+pub struct Tool {
+    pub(crate) name: String,
+    pub(super) description: String,
+    pub(super) title: Option<String>,
+    pub(super) input: Input,
+    pub(super) output: Option<fn() -> Option<Value>>,
+    pub(super) access: Option<Access>,
+    pub(super) phrases: Phrases,
+    pub(super) timeout: Option<Duration>,
+    pub(super) flags: Flags,
+    pub(super) meta: Vec<(String, Value)>,
+    pub(super) only_for: Option<String>,
+    pub(super) needs: Vec<Need>,
+    pub(super) prepare: Arc<Prepare>,
+}
+
+#[derive(Clone)]
+pub(super) enum Input {
+    Params(Vec<Param>),
+    Raw(Value, Origin),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Flags {
+    pub(super) approval: bool,
+    pub(super) blocking: bool,
+    pub(super) read_only: bool,
+    pub(super) destructive: bool,
+    pub(super) idempotent: bool,
+    pub(super) open_world: bool,
+}
+
+macro_rules! flag_setters {
+    ($($(#[$doc:meta])* $flag:ident;)*) => {$(
+        $(#[$doc])*
+        #[must_use]
+        pub fn $flag(mut self) -> Self {
+            self.flags.$flag = true;
+            self
+        }
+    )*};
+}
+
+impl Tool {
+    /// A tool whose parameters are the fields of the struct `A`.
+    pub fn new<A: Parameter + Send + 'static, Shape>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        handler: impl Handler<A, Shape>,
+    ) -> Self {
+        let handler = Arc::new(handler);
+        Self::declared(name, description, [Param::new::<A>("arguments").flatten()], move |call| {
+            let (handler, arguments) = (handler.clone(), call.arguments()?);
+            Ok(Run::new(async move { handler.answer(arguments, call).await }))
+        })
+    }
+
+    /// A tool with a JSON Schema of its own, which is tidied and enforced like any other.
+    ///
+    /// A keyword that cannot be enforced is refused when the tool is added, unless it is
+    /// [checked elsewhere](Self::checked_elsewhere).
+    pub fn raw<Shape>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        schema: Value,
+        handler: impl Handler<Value, Shape>,
+    ) -> Self {
+        Self { input: Input::Raw(schema, Origin::Raw), ..Self::new(name, description, handler) }
+    }
+
+    /// A tool with a list of parameters, whose future may borrow from the arguments and the skill.
+    ///
+    /// `prepare` must only decode: it can run more than once for a call, and before approval.
+    ///
+    /// ```
+    /// use std::borrow::Cow;
+    /// use skillbase::{Param, Reply, Run, Tool};
+    ///
+    /// #[derive(serde::Deserialize)]
+    /// struct Arguments<'a> {
+    ///     #[serde(borrow)]
+    ///     text: Cow<'a, str>,
+    /// }
+    ///
+    /// let text = Param::new::<String>("text").description("What to count.").max_len(10_000);
+    /// let tool = Tool::declared("count_words", "Counts words.", [text], |call| {
+    ///     let Arguments { text } = call.arguments()?;
+    ///     Ok(Run::new(async move { Reply::json(&text.split_whitespace().count()) }))
+    /// });
+    /// ```
+    pub fn declared(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        params: impl IntoIterator<Item = Param>,
+        prepare: impl for<'a> Fn(Invocation<'a>) -> Result<Run<'a>, Mismatch> + Send + Sync + 'static,
+    ) -> Self {
+        Self::erased(name.into(), description.into(), params.into_iter().collect(), Arc::new(prepare))
+    }
+
+    fn erased(name: String, description: String, params: Vec<Param>, prepare: Arc<Prepare>) -> Self {
+        Self {
+            name,
+            description,
+            title: None,
+            input: Input::Params(params),
+            output: None,
+            access: None,
+            phrases: Phrases::default(),
+            timeout: None,
+            flags: Flags::default(),
+            meta: Vec::new(),
+            only_for: None,
+            needs: Vec::new(),
+            prepare,
+        }
+    }
+
+    /// Says that the handler of a [raw](Self::raw) tool checks the keywords that skillbase cannot.
+    #[must_use]
+    pub fn checked_elsewhere(mut self) -> Self {
+        if let Input::Raw(_, origin) = &mut self.input {
+            *origin = Origin::RawCheckedElsewhere;
+        }
+        self
+    }
+
+    /// A name for people.
+    #[must_use]
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.title = Some(title.into());
+        self
+    }
+
+    /// Publishes the schema of `T` as that of the tool's data, if it is an object without recursion.
+    #[must_use]
+    pub fn output<T: JsonSchema + ?Sized>(mut self) -> Self {
+        self.output = Some(Schema::of_output::<T>);
+        self
+    }
+
+    /// The level that a caller needs. Without it, the tool has that of its skill.
+    #[must_use]
+    pub fn access(mut self, access: Access) -> Self {
+        self.access = Some(access);
+        self
+    }
+
+    /// Things that a person might say to ask for this tool, in one language.
+    #[must_use]
+    pub fn phrases(mut self, language: &str, phrases: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.phrases.add(language, phrases);
+        self
+    }
+
+    /// How long a call may take, instead of the agent's default.
+    #[must_use]
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    /// Settings for one host, which checks them.
+    #[must_use]
+    pub fn meta(mut self, host: impl Into<String>, settings: Value) -> Self {
+        self.meta.push((host.into(), settings));
+        self
+    }
+
+    /// Offers the tool to one host alone.
+    #[must_use]
+    pub fn only_for(mut self, host: impl Into<String>) -> Self {
+        self.only_for = Some(host.into());
+        self
+    }
+
+    /// Declares a service that the handler takes, so that its absence is reported when the skill is added.
+    #[must_use]
+    pub fn needs<T: ?Sized + 'static>(mut self) -> Self {
+        self.needs.push(Need::of::<T>());
+        self
+    }
+
+    flag_setters! {
+        /// Each call must be approved before it runs.
+        approval;
+        /// The handler blocks, so it runs on a thread of its own.
+        blocking;
+        /// A hint that the tool changes nothing.
+        read_only;
+        /// A hint that the tool may destroy something. Once started, it is left to finish.
+        destructive;
+        /// A hint that calling it twice is as calling it once.
+        idempotent;
+        /// A hint that it deals with the outside world.
+        open_world;
+    }
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tool").field("name", &self.name).finish_non_exhaustive()
+    }
+}

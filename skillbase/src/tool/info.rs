@@ -1,0 +1,193 @@
+//! A tool once it has been checked, as hosts read it.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::definition::Input;
+use super::{Access, Invocation, Need, Run, Secret, Tool};
+use crate::arguments::{Mismatch, Signature};
+use crate::text::excerpt;
+
+/// What hosts, listings and hooks can read of a tool. It is cheap to clone.
+#[derive(Clone)]
+pub struct ToolInfo {
+    pub(crate) name: Arc<str>,
+    /// The description with the caller's phrases, if they are not in it yet.
+    pub(crate) description: Option<Arc<str>>,
+    pub(crate) access: Access,
+    /// Its settings for each host, laid over those of its skill's configuration.
+    meta: Arc<[(String, Value)]>,
+    checked: Arc<Checked>,
+}
+
+/// What is built once for a tool, however many instances and names it has.
+struct Checked {
+    tool: Tool,
+    signature: Signature,
+    output: Option<Value>,
+}
+
+macro_rules! flag_getters {
+    ($($(#[$doc:meta])* $getter:ident => $flag:ident;)*) => {$(
+        $(#[$doc])*
+        #[inline]
+        pub fn $getter(&self) -> bool {
+            self.checked.tool.flags.$flag
+        }
+    )*};
+}
+
+impl ToolInfo {
+    /// Checks a tool and builds its schemas.
+    pub(crate) fn new(tool: Tool) -> Result<Self, String> {
+        check_tool_name(&tool.name)?;
+        let fail = |problem: &dyn fmt::Display| format!("tool `{}`: {problem}", tool.name);
+        if tool.description.trim().is_empty() {
+            return Err(fail(&"it has no description; a model chooses tools by theirs"));
+        }
+        if tool.flags.read_only && tool.flags.destructive {
+            return Err(fail(&"it cannot be both `read_only` and `destructive`; remove one"));
+        }
+        let signature = match &tool.input {
+            Input::Params(params) => Signature::of_params(params),
+            Input::Raw(schema, origin) => Signature::of_raw(schema, *origin),
+        };
+        let signature = signature.map_err(|error| fail(&error))?;
+        if Secret::is_in(&signature.schema.json) {
+            return Err(fail(
+                &"a `Secret` must not come from the model; make it a field of the skill's configuration",
+            ));
+        }
+        let (name, access) = (tool.name.as_str().into(), tool.access.unwrap_or_default());
+        let output = tool.output.and_then(|output| output());
+        let meta = tool.meta.iter().cloned().collect();
+        Ok(Self {
+            name,
+            description: None,
+            access,
+            meta,
+            checked: Arc::new(Checked { tool, signature, output }),
+        })
+    }
+
+    /// The name that it is called by.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What the model is told of it.
+    pub fn description(&self) -> &str {
+        self.description.as_deref().unwrap_or(&self.checked.tool.description)
+    }
+
+    /// Its name for people.
+    pub fn title(&self) -> Option<&str> {
+        self.checked.tool.title.as_deref()
+    }
+
+    /// The tidy schema of its arguments.
+    pub fn schema(&self) -> &Value {
+        &self.checked.signature.schema.json
+    }
+
+    /// The schema of its data.
+    pub fn output_schema(&self) -> Option<&Value> {
+        self.checked.output.as_ref()
+    }
+
+    /// The level that a caller needs.
+    pub fn access(&self) -> Access {
+        self.access
+    }
+
+    /// Its own time limit.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.checked.tool.timeout
+    }
+
+    /// Its phrases in a language. `fr-CA` falls back to `fr`, and no language to the one written first.
+    pub fn phrases(&self, language: Option<&str>) -> &[String] {
+        self.checked.tool.phrases.of(language)
+    }
+
+    /// Its settings for a host.
+    pub fn meta(&self, host: &str) -> Option<&Value> {
+        self.meta.iter().rev().find(|(known, _)| known == host).map(|(_, settings)| settings)
+    }
+
+    /// Whether a host should offer it.
+    pub fn is_for(&self, host: &str) -> bool {
+        self.checked.tool.only_for.as_ref().is_none_or(|only| only == host)
+    }
+
+    flag_getters! {
+        /// Whether each call must be approved.
+        needs_approval => approval;
+        /// Whether it runs on a thread of its own.
+        is_blocking => blocking;
+        /// Whether it changes nothing.
+        is_read_only => read_only;
+        /// Whether it may destroy something.
+        is_destructive => destructive;
+        /// Whether calling it twice is as calling it once.
+        is_idempotent => idempotent;
+        /// Whether it deals with the outside world.
+        is_open_world => open_world;
+    }
+
+    /// Adds a skill's settings for a host under the tool's own.
+    pub(crate) fn inherit_meta(&mut self, host: &str, mut settings: serde_json::Map<String, Value>) {
+        match self.meta(host) {
+            Some(Value::Object(own)) => settings.extend(own.clone()),
+            Some(_) => return,
+            None => {}
+        }
+        self.meta = self.meta.iter().cloned().chain([(host.to_owned(), settings.into())]).collect();
+    }
+
+    /// The level that its author gave it, apart from its skill's.
+    pub(crate) fn own_access(&self) -> Option<Access> {
+        self.checked.tool.access
+    }
+
+    pub(crate) fn needs(&self) -> &[Need] {
+        &self.checked.tool.needs
+    }
+
+    #[inline]
+    pub(crate) fn signature(&self) -> &Signature {
+        &self.checked.signature
+    }
+
+    #[inline]
+    pub(crate) fn prepare<'a>(&self, call: Invocation<'a>) -> Result<Run<'a>, Mismatch> {
+        (self.checked.tool.prepare)(call)
+    }
+}
+
+impl fmt::Debug for ToolInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolInfo")
+            .field("name", &self.name)
+            .field("access", &self.access)
+            .finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn check_tool_name(name: &str) -> Result<(), String> {
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+    if starts_well
+        && name.len() <= 64
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+    {
+        return Ok(());
+    }
+    let name = excerpt(name);
+    Err(format!(
+        "`{name}` is not a valid tool name; use up to 64 letters, digits, `_` and `-`, starting with a letter or `_`"
+    ))
+}

@@ -1,0 +1,255 @@
+//! What a tool gives back.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::ToolError;
+
+/// A tool's result: text for the model to reword, words to say verbatim, data, media and host actions.
+///
+/// ```
+/// use skillbase::prelude::*;
+///
+/// let reply = Reply::llm_output("Booked for Friday.").with_verbatim("Your code is 4 7 1.").with_data(json!({ "id": 471 }));
+/// assert_eq!(reply.text(), "Booked for Friday.");
+/// assert_eq!(reply.to_say(), Some("Your code is 4 7 1."));
+/// assert_eq!(reply.data(), Some(json!({ "id": 471 })));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    output: Option<String>,
+    /// Compact JSON. Most hosts want the text, so a `Value` is only made on request.
+    data: Option<String>,
+    /// Boxed, since most replies have none of it and every reply is moved several times.
+    rare: Option<Box<Rare>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Rare {
+    verbatim: Option<String>,
+    media: Vec<Media>,
+    actions: Vec<Action>,
+}
+
+impl Reply {
+    /// A reply with nothing in it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Text for the model to put in its own words. A tool that returns a string gives this.
+    pub fn llm_output(text: impl Into<String>) -> Self {
+        Self { output: Some(text.into()), ..Self::default() }
+    }
+
+    /// Words for the user to hear or read exactly as they are.
+    pub fn verbatim(words: impl Into<String>) -> Self {
+        Self::new().with_verbatim(words)
+    }
+
+    /// Structured data. A tool that returns a `Serialize` type gives this.
+    ///
+    /// # Errors
+    ///
+    /// If the value has no JSON form, as a map with tuples for keys has not.
+    #[inline]
+    pub fn json<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
+        Ok(Self { data: Some(serde_json::to_string(value)?), ..Self::default() })
+    }
+
+    /// Sets the words to say verbatim.
+    #[must_use]
+    pub fn with_verbatim(mut self, words: impl Into<String>) -> Self {
+        self.rare.get_or_insert_default().verbatim = Some(words.into());
+        self
+    }
+
+    /// Sets the structured data.
+    #[must_use]
+    pub fn with_data(mut self, data: impl Into<Value>) -> Self {
+        self.data = Some(data.into().to_string());
+        self
+    }
+
+    /// Adds an image or audio, told apart by a MIME type such as `image/png` or `audio/wav`.
+    #[must_use]
+    pub fn with_media(mut self, mime: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        self.rare.get_or_insert_default().media.push(Media { mime: mime.into(), bytes: bytes.into() });
+        self
+    }
+
+    /// Adds something for a host to do, such as transferring a phone call.
+    #[must_use]
+    pub fn with_action(mut self, action: impl Into<Action>) -> Self {
+        self.rare.get_or_insert_default().actions.push(action.into());
+        self
+    }
+
+    /// What a model reads: the text, or else the compact JSON of the data, or else the verbatim words.
+    #[inline]
+    pub fn text(&self) -> &str {
+        self.output.as_deref().or(self.data.as_deref()).or_else(|| self.to_say()).unwrap_or_default()
+    }
+
+    /// The text for the model to put in its own words.
+    pub fn to_reword(&self) -> Option<&str> {
+        self.output.as_deref()
+    }
+
+    /// The words to say verbatim.
+    pub fn to_say(&self) -> Option<&str> {
+        self.rare.as_ref()?.verbatim.as_deref()
+    }
+
+    /// The structured data.
+    pub fn data(&self) -> Option<Value> {
+        serde_json::from_str(self.data.as_ref()?).ok()
+    }
+
+    /// The images and audio.
+    pub fn media(&self) -> &[Media] {
+        self.rare.as_ref().map_or(&[], |rare| &rare.media)
+    }
+
+    /// The host actions.
+    pub fn actions(&self) -> &[Action] {
+        self.rare.as_ref().map_or(&[], |rare| &rare.actions)
+    }
+
+    /// The whole reply as text for a host's model, with a note on each part that the host cannot deliver.
+    pub fn text_for(&self, host: &Abilities) -> Cow<'_, str> {
+        let mut text = Cow::from(self.output.as_deref().or(self.data.as_deref()).unwrap_or_default());
+        let mut add = |line: fmt::Arguments<'_>| {
+            let separator = if text.is_empty() { "" } else { "\n" };
+            _ = write!(text.to_mut(), "{separator}{line}");
+        };
+        if let (Some(_), Some(data)) = (&self.output, &self.data) {
+            add(format_args!("{data}"));
+        }
+        if let Some(words) = self.to_say().filter(|_| !host.speaks) {
+            add(format_args!("Tell the user this, word for word: {words}"));
+        }
+        for media in self.media().iter().filter(|media| !host.shows(media)) {
+            add(format_args!(
+                "[Not delivered: this host cannot take the {} that the tool returned.]",
+                media.mime
+            ));
+        }
+        for action in self.actions().iter().filter(|action| host.actions != Some(action.host())) {
+            add(format_args!(
+                "[Not done: this host cannot perform the {} action `{}`.]",
+                action.host, action.name
+            ));
+        }
+        text
+    }
+}
+
+/// What a host can do with a [`Reply`] besides passing on text.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    speaks: bool,
+    media: &'static [&'static str],
+    actions: Option<&'static str>,
+}
+
+impl Abilities {
+    /// Those of a host that takes only text.
+    pub const fn new() -> Self {
+        Self { speaks: false, media: &[], actions: None }
+    }
+
+    /// The host says verbatim words itself.
+    #[must_use]
+    pub const fn speech(mut self) -> Self {
+        self.speaks = true;
+        self
+    }
+
+    /// The host delivers media whose MIME type starts with one of `prefixes`.
+    #[must_use]
+    pub const fn media(mut self, prefixes: &'static [&'static str]) -> Self {
+        self.media = prefixes;
+        self
+    }
+
+    /// The host performs the actions that are addressed to `host`.
+    #[must_use]
+    pub const fn actions(mut self, host: &'static str) -> Self {
+        self.actions = Some(host);
+        self
+    }
+
+    /// Whether the host delivers `media`.
+    pub fn shows(&self, media: &Media) -> bool {
+        self.media.iter().any(|prefix| media.mime.starts_with(prefix))
+    }
+}
+
+/// An image or a sound in a [`Reply`].
+#[derive(Clone, PartialEq, Eq)]
+pub struct Media {
+    mime: String,
+    bytes: Vec<u8>,
+}
+
+impl Media {
+    /// The MIME type.
+    pub fn mime(&self) -> &str {
+        &self.mime
+    }
+
+    /// The content.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The content in standard Base64, as every host sends it.
+    pub fn base64(&self) -> String {
+        BASE64_STANDARD.encode(&self.bytes)
+    }
+}
+
+impl fmt::Debug for Media {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Media({}, {} bytes)", self.mime, self.bytes.len())
+    }
+}
+
+/// Something for one host to do. The core carries it without looking inside.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Action {
+    host: Cow<'static, str>,
+    name: Cow<'static, str>,
+    payload: Value,
+}
+
+impl Action {
+    /// An action for `host`. Other hosts report it by `name` as not done.
+    pub fn new(
+        host: impl Into<Cow<'static, str>>,
+        name: impl Into<Cow<'static, str>>,
+        payload: Value,
+    ) -> Self {
+        Self { host: host.into(), name: name.into(), payload }
+    }
+
+    /// The host that can perform it.
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
+    /// What it does.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The action in its host's own form.
+    pub fn payload(&self) -> &Value {
+        &self.payload
+    }
+}

@@ -1,0 +1,51 @@
+//! The values that an application provides and tools have injected, found by type.
+
+use std::any::{Any, TypeId, type_name};
+use std::sync::Arc;
+
+#[derive(Clone, Default)]
+pub(crate) struct Services(Arc<Vec<Arc<dyn Any + Send + Sync>>>);
+
+impl Services {
+    /// Adds a service, which shadows any earlier one of its type.
+    pub(crate) fn add<T: Send + Sync + 'static>(&mut self, service: T) {
+        // The inner `Arc` gives every service a sized type to be found by, trait objects included.
+        Arc::make_mut(&mut self.0).push(Arc::new(Arc::new(service)));
+    }
+
+    /// These services, shadowed by `nearer`.
+    pub(crate) fn under(&self, nearer: &Self) -> Self {
+        Self(Arc::new(self.0.iter().chain(nearer.0.iter()).cloned().collect()))
+    }
+
+    /// The service that was provided as a `T`, an `Arc<T>` or a `Box<T>`.
+    pub(crate) fn get<T: ?Sized + 'static>(&self) -> Option<&T> {
+        self.0.iter().rev().find_map(|service| {
+            let plain = service.downcast_ref::<Arc<T>>().map(|plain| &**plain);
+            let shared = || service.downcast_ref::<Arc<Arc<T>>>().map(|shared| &***shared);
+            plain.or_else(shared).or_else(|| service.downcast_ref::<Arc<Box<T>>>().map(|boxed| &***boxed))
+        })
+    }
+}
+
+/// A service that a tool or a setup cannot do without.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Need {
+    pub(crate) id: TypeId,
+    pub(crate) name: &'static str,
+    is_in: fn(&Services) -> bool,
+}
+
+impl Need {
+    pub(crate) fn of<T: ?Sized + 'static>() -> Self {
+        Self {
+            id: TypeId::of::<T>(),
+            name: type_name::<T>(),
+            is_in: |services| services.get::<T>().is_some(),
+        }
+    }
+
+    pub(crate) fn is_met_by(&self, services: &Services) -> bool {
+        (self.is_in)(services)
+    }
+}

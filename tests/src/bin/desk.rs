@@ -1,0 +1,65 @@
+//! An agent with configuration, levels and approval, for the tests of the command line.
+
+use std::process::ExitCode;
+
+use skillbase::prelude::*;
+
+#[derive(Config)]
+struct Desk {
+    /// What the desk is called.
+    #[config(env = "DESK_LABEL")]
+    label: String,
+    /// Opens the drawer.
+    #[config(env = "DESK_KEY")]
+    key: Option<Secret>,
+    /// A file to note the cleanup in.
+    #[config(env = "DESK_JOURNAL")]
+    journal: Option<std::path::PathBuf>,
+}
+
+/// Minds a desk.
+///
+/// Keep it tidy.
+#[skill(name = "desk", undocumented_params)]
+impl Desk {
+    /// Reads the label.
+    #[tool(access = "guest")]
+    fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// Clears the desk.
+    #[tool(approval)]
+    fn clear() -> &'static str {
+        "Cleared."
+    }
+
+    /// Measures the key.
+    #[tool(access = "admin")]
+    fn key_length(&self) -> usize {
+        self.key.as_ref().map_or(0, |key| key.expose().len())
+    }
+
+    /// Says that it is waiting, and waits.
+    #[tool]
+    async fn wait() {
+        println!("waiting");
+        std::future::pending::<()>().await;
+    }
+
+    #[cleanup]
+    fn close(&self) -> std::io::Result<()> {
+        self.journal.iter().try_for_each(|journal| std::fs::write(journal, "cleaned up"))
+    }
+}
+
+/// Repeats a word.
+#[skill(name = "spare", undocumented_params)]
+fn repeat(word: String) -> String {
+    word
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    Agent::builder("desk").prompt("You mind a desk.").add_skill("desk").run().await
+}

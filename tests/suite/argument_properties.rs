@@ -1,0 +1,114 @@
+//! Seeded properties of the argument engine, with the `jsonschema` crate as the judge of what is valid.
+
+use serde_json::{Value, json};
+use skillbase::{Agent, ArgumentPolicy, CallErrorKind, ToolInfo};
+
+use crate::support::skill_of;
+use crate::types::{corpus, sample};
+
+const ROUNDS: usize = 600;
+
+async fn agent(repair: bool) -> Agent {
+    let policy = ArgumentPolicy::new().repair(repair).ignore_key("forces_the_slow_pass");
+    Agent::builder("properties").arguments(policy).add_skill(skill_of(corpus())).build().await.unwrap()
+}
+
+/// Each tool with samples of its arguments, and whether its published schema accepts each.
+fn cases(agent: &Agent, seed: u64) -> Vec<(ToolInfo, Vec<(Value, bool)>)> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let of_tool = |tool: ToolInfo| {
+        let judge = jsonschema::options().should_validate_formats(false).build(tool.schema()).unwrap();
+        let samples = (0..ROUNDS).map(|_| sample(tool.schema(), tool.schema(), &mut rng, Some(25), 0));
+        let judged: Vec<_> = samples.map(|value| (value.clone(), judge.is_valid(&value))).collect();
+        let valid = judged.iter().filter(|(_, is_valid)| *is_valid).count();
+        assert!(valid > 50 && valid < ROUNDS - 5, "{}: {valid} valid samples test too little", tool.name());
+        (tool, judged)
+    };
+    agent.catalog().tools("test").into_iter().map(of_tool).collect()
+}
+
+async fn outcome(agent: &Agent, tool: &ToolInfo, arguments: &Value) -> Option<String> {
+    match agent.call(tool.name(), arguments.to_string()).await {
+        Ok(reply) => Some(reply.text().to_owned()),
+        Err(error) => {
+            assert_eq!(error.kind(), CallErrorKind::InvalidArguments, "{arguments}: {error}");
+            assert!(
+                !error.to_string().contains("does not fit the schema"),
+                "the passes disagree on {arguments}"
+            );
+            None
+        }
+    }
+}
+
+#[tokio::test]
+async fn without_repair_a_call_is_accepted_exactly_when_its_schema_accepts_it() {
+    let agent = agent(false).await;
+    for (tool, samples) in cases(&agent, 1) {
+        for (arguments, is_valid) in samples {
+            assert_eq!(
+                outcome(&agent, &tool, &arguments).await.is_some(),
+                is_valid,
+                "{}: {arguments}",
+                tool.name()
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_fast_and_slow_passes_agree() {
+    for agent in [agent(false).await, agent(true).await] {
+        for (tool, samples) in cases(&agent, 2) {
+            for (arguments, _) in samples.into_iter().filter(|(arguments, _)| arguments.is_object()) {
+                let mut marked = arguments.clone();
+                marked["forces_the_slow_pass"] = json!(1);
+                if tool.schema()["additionalProperties"] == false || tool.schema()["anyOf"].is_array() {
+                    assert_eq!(
+                        outcome(&agent, &tool, &arguments).await,
+                        outcome(&agent, &tool, &marked).await,
+                        "{arguments}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn repair_never_changes_valid_arguments() {
+    let (strict, forgiving) = (agent(false).await, agent(true).await);
+    for (tool, samples) in cases(&strict, 3) {
+        for (arguments, _) in samples.into_iter().filter(|(_, is_valid)| *is_valid) {
+            let expected = outcome(&strict, &tool, &arguments).await;
+            assert_eq!(outcome(&forgiving, &tool, &arguments).await, expected, "{arguments}");
+            let as_text = Value::from(arguments.to_string());
+            assert_eq!(outcome(&forgiving, &tool, &as_text).await, expected, "{as_text}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn no_input_panics_or_makes_a_long_message() {
+    let agent = agent(true).await;
+    let mut rng = fastrand::Rng::with_seed(4);
+    let splinters =
+        ["\"", "\\", "{", "}", "[", "]", ",", ":", "\\ud800", "1e999", "-", "é", "\0", "null", "\"a\":1,"];
+    for (tool, samples) in cases(&agent, 4) {
+        for (arguments, _) in samples {
+            let mut text: Vec<char> = arguments.to_string().chars().collect();
+            for _ in 0..rng.u8(1..4) {
+                let start = rng.usize(..=text.len());
+                text.splice(
+                    start..(start + rng.usize(..3)).min(text.len()),
+                    splinters[rng.usize(..splinters.len())].chars(),
+                );
+            }
+            let text = String::from_iter(text);
+            if let Err(error) = agent.call(tool.name(), &text).await {
+                assert_eq!(error.kind(), CallErrorKind::InvalidArguments, "{text}");
+                assert!(error.to_string().len() < 4000, "{text}");
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use skillbase::prelude::*;
+use skillbase::{ArgumentPolicy, CallErrorKind};
+
+use crate::support::*;
+use crate::types::{self, Item, Shape};
+
+struct Edges;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Server {
+    address: std::net::Ipv4Addr,
+}
+
+/// Takes values at the edges of their types.
+#[skill(name = "edges", undocumented_params)]
+impl Edges {
+    /// Repeats numbers.
+    #[tool]
+    fn numbers(small: Option<i32>, single: Option<f32>, huge: Option<u128>, text: Option<String>) -> String {
+        format!("{small:?} {single:?} {huge:?} {text:?}")
+    }
+
+    /// Counts servers.
+    #[tool]
+    fn servers(servers: Vec<Server>) -> usize {
+        servers.len()
+    }
+
+    /// Mixes flattened and plain parameters.
+    #[tool]
+    fn mixed(
+        id: u8,
+        #[param(flatten)] item: &Item,
+        #[param(flatten)] shape: Shape,
+        note_2: Option<&str>,
+    ) -> Value {
+        json!([id, item, shape, note_2])
+    }
+
+    /// Takes any other keys.
+    #[tool]
+    fn rest(id: u8, #[param(flatten)] rest: BTreeMap<String, bool>) -> Value {
+        json!([id, rest])
+    }
+
+    /// Has a limit of each kind.
+    #[tool]
+    fn limited(
+        #[param(min_len = 2, pattern = "^[a-z]*$")] word: &str,
+        #[param(max_len = 1)] list: &[u8],
+        #[param(min = 0.5)] part: f64,
+    ) {
+        _ = (word, list, part);
+    }
+}
+
+async fn agent() -> Agent {
+    Agent::builder("test").add_skill(Edges).add_skill(skill_of(types::corpus())).build().await.unwrap()
+}
+
+async fn said(agent: &Agent, tool: &str, arguments: impl ToString) -> String {
+    agent
+        .call(tool, arguments.to_string())
+        .await
+        .map_or_else(|error| error.to_string(), |reply| reply.text().to_owned())
+}
+
+#[tokio::test]
+async fn a_message_gives_every_fault_with_its_path_what_was_expected_and_what_came() {
+    let arguments =
+        json!({ "items": [{ "sku": "a", "quantity": 1 }, { "quantity": 10, "nite": "" }], "gaps": "1,2" });
+    let error = agent().await.call("nested", arguments.to_string()).await.unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "Invalid arguments for `nested`:\n\
+         - items[1].sku: missing; expected a string\n\
+         - items[1].quantity: expected an integer from 1 to 9, got 10\n\
+         - items[1].nite: unknown key; did you mean `note`?\n\
+         - gaps: expected an array, got \"1,2\""
+    );
+    assert_eq!(error.faults()[1].path(), "items[1].quantity");
+}
+
+#[tokio::test]
+async fn numbers_keep_to_their_rust_types() {
+    let agent = agent().await;
+    assert_has(
+        said(&agent, "numbers", r#"{"small": 2147483648}"#).await,
+        &["small", "from -2147483648 to 2147483647"],
+    );
+    assert_has(said(&agent, "numbers", r#"{"single": 1e300}"#).await, &["single: expected a number from"]);
+    assert_has(
+        said(&agent, "numbers", format!(r#"{{"huge": {}}}"#, u128::MAX)).await,
+        &[&u128::MAX.to_string()],
+    );
+    assert_eq!(
+        said(&agent, "numbers", r#"{"small": " -7 ", "single": "1e2", "text": -12}"#).await,
+        r#"Some(-7) Some(100.0) None Some("-12")"#
+    );
+    for guess in [
+        r#"{"small": "1.000"}"#,
+        r#"{"small": "0x10"}"#,
+        r#"{"single": "NaN"}"#,
+        r#"{"text": 1.0}"#,
+        r#"{"text": 9007199254740992}"#,
+        r#"{"text": true}"#,
+    ] {
+        assert_has(said(&agent, "numbers", guess).await, &["Invalid arguments"]);
+    }
+}
+
+#[tokio::test]
+async fn repair_reaches_into_enums_maps_and_sets() {
+    let agent = agent().await;
+    let sloppy = json!({
+        "shape": r#"{"kind": "BOX", "width": "2", "depth": null}"#,
+        "commands": ["stop", { "Wait": "3" }, r#"{"Move": {"by": -1.0}}"#],
+        "adjacent": "",
+        "loose": "4",
+    });
+    let meant = json!({ "shape": { "kind": "box", "width": 2, "depth": null }, "commands": ["Stop", { "Wait": 3 }, { "Move": { "by": -1 } }], "adjacent": null, "loose": 4 });
+    assert_eq!(said(&agent, "tagged", sloppy).await, meant.to_string());
+    assert_eq!(
+        said(&agent, "maps", r#"{"scores": {"a": "1"}, "by_number": "{\"7\": \"true\"}"}"#).await,
+        r#"{"scores":{"a":1},"by_number":{"7":true}}"#
+    );
+    let repeated = json!({ "set": [1, "1"], "triple": [1, 2], "pair": [1, 2], "mixed": ["x", 1] });
+    assert_has(
+        said(&agent, "sequences", repeated).await,
+        &["set[1]: repeats", "triple: expected exactly 3 items, got 2", "mixed[0]: expected an integer"],
+    );
+}
+
+#[tokio::test]
+async fn a_fault_in_an_enum_is_explained_by_the_variant_that_was_meant() {
+    let agent = agent().await;
+    assert_has(
+        said(&agent, "tagged", json!({ "shape": { "kind": "circle", "width": 1 }, "commands": [] })).await,
+        &["shape.radius: missing", "shape.width: unknown key"],
+    );
+    assert_has(
+        said(&agent, "tagged", json!({ "shape": { "kind": "star" }, "commands": [] })).await,
+        &[r#""kind": "circle""#, r#""kind": "dot""#, "star"],
+    );
+}
+
+#[tokio::test]
+async fn a_repeated_key_is_refused_wherever_it_is() {
+    let agent = agent().await;
+    let cases = [
+        ("maps", r#"{"scores": {"a": 1, "\u0061": 2}}"#, "scores.a"),
+        ("maps", r#"{"scores": "{\"a\": 1, \"a\": 2}"}"#, "scores.a"),
+        ("maps", r#"{"scores": {}, "by_number": {"1": true, "01": false}}"#, "by_number.01"),
+        ("anything", r#"{"value": [{"a": 1, "a": 1}]}"#, "value[0].a"),
+        (
+            "tagged",
+            r#"{"commands": [], "shape": {"kind": "circle", "radius": 1, "radius": 2}}"#,
+            "shape.radius",
+        ),
+    ];
+    for (tool, arguments, path) in cases {
+        assert_eq!(agent.call(tool, arguments).await.unwrap_err().faults()[0].path(), path);
+    }
+}
+
+#[tokio::test]
+async fn a_value_that_only_its_type_can_refuse_is_reported_with_its_path() {
+    let arguments = json!({ "servers": [{ "address": "192.0.2.1" }, { "address": "nowhere" }] });
+    assert_eq!(
+        said(&agent().await, "servers", arguments).await,
+        "Invalid arguments for `servers`:\n- servers[1].address: invalid IPv4 address syntax"
+    );
+}
+
+#[tokio::test]
+async fn flattened_parameters_mix_with_plain_ones() {
+    let agent = agent().await;
+    let arguments =
+        json!({ "sku": "a", "kind": "circle", "id": 1, "radius": "2", "quantity": 3, "note_2": "n" });
+    let expected =
+        json!([1, { "sku": "a", "quantity": 3, "note": null }, { "kind": "circle", "radius": 2 }, "n"]);
+    assert_eq!(said(&agent, "mixed", arguments).await, expected.to_string());
+    assert_eq!(said(&agent, "rest", json!({ "a": true, "id": 1 })).await, r#"[1,{"a":true}]"#);
+    assert_has(said(&agent, "rest", json!({ "a": 3, "id": 1 })).await, &["a: expected true or false"]);
+}
+
+#[tokio::test]
+async fn a_parameter_s_limits_are_enforced() {
+    let agent = agent().await;
+    assert_eq!(said(&agent, "limited", json!({ "word": "ab", "list": [1], "part": 0.5 })).await, "");
+    let message = said(&agent, "limited", json!({ "word": "A", "list": [1, 2], "part": 0.4 })).await;
+    assert_has(
+        message,
+        &["at least 2 characters that matches `^[a-z]*$`", "at most 1 item, got 2", "at least 0.5"],
+    );
+}
+
+#[tokio::test]
+async fn size_and_depth_have_limits_that_the_refusal_names() {
+    let agent = agent().await;
+    let nested =
+        |levels: usize| format!(r#"{{"value": {}{}}}"#, "[".repeat(levels - 1), "]".repeat(levels - 1));
+    assert!(agent.call("anything", nested(64)).await.is_ok());
+    for levels in [65, 100_000] {
+        assert_has(said(&agent, "anything", nested(levels)).await, &["64 levels"]);
+    }
+    let tree = (0..40).fold(json!({ "label": 1 }), |child, _| json!({ "label": 1, "children": [child] }));
+    assert_has(said(&agent, "recursive", json!({ "tree": tree })).await, &["64 levels"]);
+    assert_has(said(&agent, "recursive", json!({ "tree": tree.to_string() })).await, &["64 levels"]);
+
+    let sized = |bytes: usize| format!(r#"{{"value":"{}"}}"#, "x".repeat(bytes - 12));
+    assert!(agent.call("anything", sized(4 << 20)).await.is_ok());
+    assert_has(said(&agent, "anything", sized((4 << 20) + 1)).await, &["4 MiB"]);
+}
+
+#[tokio::test]
+async fn a_message_stays_short_whatever_came_in() {
+    let long = "y".repeat(100_000);
+    let message =
+        said(&agent().await, "nested", json!({ &long: 1, "items": long, "gaps": vec!["x"; 5000] })).await;
+    assert!(message.len() < 2000, "{message}");
+    assert_has(message, &["(100000 characters)", "and 4982 more"]);
+}
+
+#[tokio::test]
+async fn overlapping_recursive_forms_cannot_take_exponential_time() {
+    let form = |other: &str| json!({ "type": "object", "properties": { "next": { "$ref": "#/$defs/n" }, other: { "type": "null" } } });
+    let schema = json!({ "properties": { "next": { "$ref": "#/$defs/n" } }, "$defs": { "n": { "anyOf": [form("a"), form("b")] } } });
+    let agent = agent_with(skill_of([raw_echo("deep", schema)])).await;
+    let arguments = (0..60).fold(json!(1), |next, _| json!({ "next": next }));
+    assert_has(said(&agent, "deep", arguments).await, &["too intricate"]);
+}
+
+#[tokio::test]
+async fn the_policy_switches_repair_off_and_ignores_a_client_s_own_keys() {
+    let policy =
+        ArgumentPolicy::new().repair(false).ignore_key("toolCallId").ignore_key("small").max_bytes(60);
+    let agent = Agent::builder("test").arguments(policy).add_skill(Edges).build().await.unwrap();
+    assert_eq!(
+        said(&agent, "numbers", r#"{"toolCallId": "c", "small": 5.0}"#).await,
+        "Some(5) None None None"
+    );
+    for refused in ["", r#"{"small": "5"}"#, r#"{"small": null}"#, &" ".repeat(61)] {
+        assert_eq!(agent.call("numbers", refused).await.unwrap_err().kind(), CallErrorKind::InvalidArguments);
+    }
+}

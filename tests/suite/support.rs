@@ -1,0 +1,91 @@
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+use serde_json::Value;
+use skillbase::{Agent, Definition, IntoSkillSpec, Parameter, Reply, Tool};
+
+pub fn data(name: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("data").join(name)
+}
+
+pub fn json_data(name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(data(name)).unwrap()).unwrap()
+}
+
+pub async fn agent_with(skill: impl IntoSkillSpec) -> Agent {
+    Agent::builder("test").add_skill(skill).build().await.unwrap()
+}
+
+pub fn skill_of(tools: impl IntoIterator<Item = Tool>) -> Definition {
+    tools.into_iter().fold(Definition::new("tools", "Holds tools."), Definition::tool)
+}
+
+/// A tool that returns the arguments that it decoded.
+pub fn echo<A: Parameter + Serialize + Send + 'static>(name: &str) -> Tool {
+    Tool::new(name, "Repeats its arguments.", |arguments: A| async move { Reply::json(&arguments) })
+}
+
+pub fn raw_echo(name: &str, schema: Value) -> Tool {
+    Tool::raw(name, "Repeats its arguments.", schema, |arguments: Value| async move { arguments })
+}
+
+pub fn tool_names(catalog: &skillbase::Catalog) -> Vec<String> {
+    catalog.tools("test").iter().map(|tool| tool.name().to_owned()).collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn assert_lacks(text: impl ToString, parts: &[&str]) {
+    let text = text.to_string();
+    for part in parts {
+        assert!(!text.contains(part), "{part:?} is in:\n{text}");
+    }
+}
+
+/// What happened, in order.
+#[derive(Clone, Default)]
+pub struct Events(Arc<Mutex<Vec<String>>>);
+
+impl Events {
+    pub fn add(&self, event: impl ToString) {
+        self.0.lock().unwrap().push(event.to_string());
+    }
+
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unwrap())
+    }
+
+    /// Records this thread's logs until the guard is dropped.
+    pub fn of_logs() -> (Self, tracing::subscriber::DefaultGuard) {
+        // With one subscriber alone, tracing caches whether a call site is enabled by the thread that reaches it first.
+        static OTHER: std::sync::OnceLock<tracing::Dispatch> = std::sync::OnceLock::new();
+        OTHER.get_or_init(|| tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new()));
+        let events = Self::default();
+        let writer = events.clone();
+        (
+            events,
+            tracing::subscriber::set_default(
+                tracing_subscriber::fmt().with_writer(move || writer.clone()).finish(),
+            ),
+        )
+    }
+}
+
+impl std::io::Write for Events {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.add(String::from_utf8_lossy(bytes));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
