@@ -57,6 +57,15 @@ fn located(tokens: TokenStream, span: Span) -> TokenStream {
     tokens.into_iter().map(relocate).collect()
 }
 
+/// A path as if the user had written it at `span`.
+fn respanned(path: TokenStream, span: Span) -> TokenStream {
+    let respan = |mut token: TokenTree| {
+        token.set_span(span);
+        token
+    };
+    path.into_iter().map(respan).collect()
+}
+
 /// The spans of the first and last of `tokens`. An expression from one to the other is reported over them all.
 fn ends(tokens: impl ToTokens) -> (Span, Span) {
     let spans: Vec<Span> = tokens.to_token_stream().into_iter().map(|token| token.span()).collect();

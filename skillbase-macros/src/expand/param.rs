@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Lit, Type};
 
-use super::{Glue, local, located};
+use super::{Glue, local, located, respanned};
 use crate::model::{DefaultValue, Param};
 use crate::parse::types::{self, Passing};
 
@@ -42,13 +42,13 @@ impl<'a> Numbered<'a> {
         let owner = match &**to {
             _ if self.is_text() => text,
             Type::Slice(slice) => {
-                let (item, vec) = (&slice.elem, located(quote!(::std::vec::Vec), slice.span()));
+                let (item, vec) = (&slice.elem, respanned(quote!(::std::vec::Vec), slice.span()));
                 quote_spanned!(slice.span()=> #vec<#item>)
             }
             _ if types::is_named(to, "Path") => quote!(<#to as #krate::__private::Lend>::Owner),
             _ => to.to_token_stream(),
         };
-        let option = located(quote!(::core::option::Option), self.param.ty.span());
+        let option = respanned(quote!(::core::option::Option), self.param.ty.span());
         if *optional { quote_spanned!(to.span()=> #option<#owner>) } else { owner }
     }
 
@@ -109,8 +109,7 @@ impl<'a> Numbered<'a> {
             None => quote!(::core::option::Option::None),
         };
         let holder = self.holder(quote!('_));
-        let slot = if self.is_text() { quote!(text_slot) } else { quote!(slot) };
-        quote!(#krate::__private::#slot::<#holder>(#default))
+        quote!(#krate::__private::slot::<#holder>().with(#default))
     }
 
     /// The decoded value as the function takes it.

@@ -3,41 +3,45 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Generics, Ident, ItemFn};
+use syn::{Generics, Ident, ItemFn, Path};
 
 use super::{Glue, lint_allowances, local, located, member};
+use crate::check::folded;
 use crate::model::{Members, Skill, Target};
 
-/// The target's generics, with what a generic type must be for it to be a skill.
-fn skill_generics(target: &Target) -> Generics {
+/// The target's generics, assuming that it can be shared. One that cannot is then reported once, not at each use.
+fn shared_generics(target: &Target) -> Generics {
     let mut generics = target.generics.clone();
-    if !generics.params.is_empty() {
-        generics
-            .make_where_clause()
-            .predicates
-            .push(syn::parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
-    }
+    let assumption = syn::parse_quote!(for<'assumed> Self: ::core::marker::Send + ::core::marker::Sync + 'static);
+    generics.make_where_clause().predicates.push(assumption);
     generics
 }
 
-/// Lets a body assume that the type is `Send + Sync`, so that one that is not is reported once, on its impl.
-fn assumption(target: &Target) -> Option<TokenStream> {
-    let krate = &target.krate;
-    target.generics.params.is_empty().then(|| quote!(where for<'assumed> Self: #krate::Skill))
-}
-
 fn skill_impl(target: &Target, body: &TokenStream) -> TokenStream {
-    let (Target { ty, krate, .. }, generics) = (target, skill_generics(target));
-    let (parameters, _, bounds) = generics.split_for_impl();
-    let (allowances, assumption) = (lint_allowances(), assumption(target));
+    let Target { ty, krate, generics } = target;
+    let generics = if generics.params.is_empty() { generics.clone() } else { shared_generics(target) };
+    let ((parameters, _, bounds), allowances) = (generics.split_for_impl(), lint_allowances());
     quote! {
         #[automatically_derived]
         #allowances
         impl #parameters #krate::Skill for #ty #bounds {
-            fn define() -> #krate::Definition<Self> #assumption {
+            fn define() -> #krate::Definition<Self> {
                 #body
             }
         }
+    }
+}
+
+/// Makes `Self::#function()` give `output` where the type has no function of that name, or none that applies.
+fn fallback(krate: &Path, function: &Ident, output: TokenStream) -> TokenStream {
+    quote! {
+        #[allow(dead_code, non_snake_case)]
+        trait Fallback: ::core::marker::Sized {
+            fn #function() -> #output {
+                #krate::__private::stand_in()
+            }
+        }
+        impl<Any> Fallback for Any {}
     }
 }
 
@@ -59,17 +63,8 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
     let groups = skill.groups.iter().map(|group| {
         let function = group_function(group);
         let found = located(quote!(Self::#function()), group.span());
-        quote!(let #definition = {
-            // A function of the type itself takes precedence over this one.
-            #[allow(dead_code, non_snake_case)]
-            trait Undefined {
-                fn #function() -> #krate::__private::NoSuchGroup {
-                    #krate::__private::NoSuchGroup
-                }
-            }
-            impl<T> Undefined for T {}
-            #krate::__private::with_group(#definition, #found)
-        };)
+        let fallback = fallback(krate, &function, quote!(#krate::__private::NoSuchGroup));
+        quote!(let #definition = { #fallback #krate::__private::with_group(#definition, #found) };)
     });
     // A `#[setup]` that exists always makes the fallbacks moot; one under a `cfg` replaces them when it does.
     let construction = members
@@ -77,16 +72,30 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
         .iter()
         .all(|setup| !setup.cfgs.is_empty())
         .then(|| quote!(let #definition = #krate::__private::construction::<Self>().apply(#definition);));
+    let function = format_ident!("__skillbase_{}", folded(name));
+    let (generics, allowances) = (shared_generics(target), lint_allowances());
+    let (parameters, _, bounds) = generics.split_for_impl();
+    let definition_impl = quote! {
+        #allowances
+        impl #parameters #ty #bounds {
+            fn #function() -> #krate::Definition<Self> {
+                let #definition = #krate::Definition::<Self>::new(#name, #description) #settings;
+                #construction
+                #statements
+                #(#groups)*
+                #definition
+            }
+        }
+    };
+    let fallback = fallback(krate, &function, quote!(#krate::Definition<Self>));
     let body = quote! {
-        let #definition = #krate::Definition::<Self>::new(#name, #description) #settings;
-        #construction
-        #statements
-        #(#groups)*
-        #definition
+        #fallback
+        #krate::__private::sharing::<Self>().use_arc_and_mutex_in_a_skill::<#ty>();
+        Self::#function()
     };
     let registration = target.generics.params.is_empty().then(|| quote!(#krate::register_skill!(#ty);));
     let (skill_impl, claims) = (skill_impl(target, &body), name_claims(target, members));
-    quote!(#skill_impl #claims #registration)
+    quote!(#definition_impl #skill_impl #claims #registration)
 }
 
 /// A skill for a function: a type of the function's name, which does not clash with it, stands for the skill.
@@ -107,13 +116,13 @@ pub(crate) fn function_skill(
 }
 
 pub(crate) fn group(target: &Target, name: &Ident, members: &Members) -> TokenStream {
-    let (Target { ty, krate, .. }, generics) = (target, skill_generics(target));
+    let (Target { ty, krate, .. }, generics) = (target, shared_generics(target));
     let (parameters, _, bounds) = generics.split_for_impl();
     let (definition, statements) = (local("definition"), member::statements(Glue { krate }, members));
-    let (function, assumption) = (group_function(name), assumption(target));
+    let function = group_function(name);
     // Only an item that is the user's from end to end is warned of when it is unused.
     let item = quote_spanned! {name.span()=>
-        pub(crate) fn #function() -> #krate::__private::Group<Self> #assumption {
+        pub(crate) fn #function() -> #krate::__private::Group<Self> {
             #krate::__private::Group(|#definition| { #statements #definition })
         }
     };

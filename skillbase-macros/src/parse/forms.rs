@@ -24,7 +24,8 @@ pub(super) fn identifier(what: &str, name: &str) -> Checked {
     {
         return Ok(());
     }
-    let example = words(name.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let mark = if words(name).starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+    let example = format!("{mark}{}", words(name));
     Err(format!(
         "a {what}'s name is up to 64 ASCII letters, digits, `_` and `-`, and starts with a letter or `_`; write `name = \"{example}\"`"
     ))

@@ -12,7 +12,7 @@ use super::slots;
     label = "needs `Deserialize` and `JsonSchema`",
     note = "if the value comes from the model or the configuration, add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to its type",
     note = "if the type derives `JsonSchema` already, check that it does so with schemars 1, which `skillbase::schemars` re-exports",
-    note = "if it is the `CallContext` or a provided service, write `#[inject] name: &{Self}`"
+    note = "if it is the `CallContext` or a provided service, take it by reference and mark it `#[inject]`"
 )]
 pub trait Parameter: DeserializeOwned + JsonSchema {}
 

@@ -13,18 +13,33 @@ use super::signature::Layout;
 /// Where one parameter's value is put.
 pub trait Slot<'de> {
     /// The type that is decoded.
-    type Value: Deserialize<'de>;
+    type Value;
 
-    /// The value, and what makes one when none comes.
-    fn parts(&mut self) -> (&mut Option<Self::Value>, Option<fn() -> Self::Value>);
+    /// Decodes the value.
+    fn fill<D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error>;
+
+    /// The value, or what stands for one that did not come.
+    fn finish(self) -> Option<Self::Value>;
 }
 
-impl<'de, T: Deserialize<'de>> Slot<'de> for (Option<T>, Option<fn() -> T>) {
+/// The slot of a parameter, with what makes its default.
+#[derive(Debug)]
+pub struct Awaited<T> {
+    pub(crate) value: Option<T>,
+    pub(crate) default: Option<fn() -> T>,
+}
+
+impl<'de, T: Deserialize<'de>> Slot<'de> for Awaited<T> {
     type Value = T;
 
     #[inline]
-    fn parts(&mut self) -> (&mut Option<T>, Option<fn() -> T>) {
-        (&mut self.0, self.1)
+    fn fill<D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
+        T::deserialize(deserializer).map(|value| self.value = Some(value))
+    }
+
+    #[inline]
+    fn finish(self) -> Option<T> {
+        self.value.or_else(|| self.default.map(|default| default())).or_else(absent)
     }
 }
 
@@ -59,16 +74,14 @@ impl<'de, First: Slot<'de>, Rest: Slots<'de>> Slots<'de> for (First, Rest) {
     #[inline]
     fn fill<D: Deserializer<'de>>(&mut self, index: usize, deserializer: D) -> Result<(), D::Error> {
         match index {
-            0 => Deserialize::deserialize(deserializer).map(|value| *self.0.parts().0 = Some(value)),
+            0 => self.0.fill(deserializer),
             _ => self.1.fill(index - 1, deserializer),
         }
     }
 
     #[inline]
-    fn finish(mut self) -> Option<Self::Values> {
-        let (value, default) = self.0.parts();
-        let first = value.take().or_else(|| default.map(|default| default())).or_else(absent)?;
-        Some((first, self.1.finish()?))
+    fn finish(self) -> Option<Self::Values> {
+        Some((self.0.finish()?, self.1.finish()?))
     }
 }
 

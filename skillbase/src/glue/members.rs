@@ -1,7 +1,7 @@
 //! Putting a skill's members together.
 
 use super::chain;
-use crate::{Config, Definition, Invocation, Resource, Run};
+use crate::{Config, Definition, Invocation, Reply, Resource, Run, ToolError};
 
 pub fn resource(
     name: &str,
@@ -9,6 +9,12 @@ pub fn resource(
     read: for<'a> fn(Invocation<'a>) -> Run<'a>,
 ) -> Resource {
     Resource::declared(name, description, read)
+}
+
+/// [`Run::new`], under a name that completes the compiler's error for a future that is not `Send`.
+#[inline]
+pub fn drop_what_is_not_send_before_each_await<'a>(future: impl Future<Output = Result<Reply, ToolError>> + Send + 'a) -> Run<'a> {
+    Run::new(future)
 }
 
 chain!(ByConfig, ByDefault, ByValue);
@@ -64,4 +70,19 @@ pub fn with_group<S>(definition: Definition<S>, group: impl GroupOf<S>) -> Defin
 /// The body of a stand-in impl, which is only emitted beside a compile error.
 pub fn stand_in<T>() -> T {
     unreachable!("a program with a macro error was compiled")
+}
+
+chain!(IsSync, MaybeSync);
+
+/// A type that is neither `Send` nor `Sync` is told only of one, since the same change mends both.
+pub fn sharing<S>() -> IsSync<S> {
+    IsSync::LINK
+}
+
+impl<S: Sync> IsSync<S> {
+    pub fn use_arc_and_mutex_in_a_skill<T: Send>(&self) {}
+}
+
+impl<S> MaybeSync<S> {
+    pub fn use_arc_and_mutex_in_a_skill<T: Sync>(&self) {}
 }

@@ -3,22 +3,44 @@
 use std::any::Any;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::chain;
 pub use crate::arguments::slots::Text;
-use crate::arguments::slots::{Slot, Slots};
-use crate::{CallContext, ConfigValues, Invocation, Mismatch, Parameter, Secret, ToolError};
+use crate::arguments::slots::{Awaited, Slot, Slots};
+use crate::{CallContext, ConfigValues, Invocation, Mismatch, Secret, ToolError};
 
-/// The opaque result keeps a type that is no [`Parameter`] from failing again wherever the slot is used.
+chain!(Decodable, Undecodable);
+
 #[inline]
-pub fn slot<'de, T: Parameter>(default: Option<fn() -> T>) -> impl Slot<'de, Value = T> {
-    (None, default)
+pub fn slot<T>() -> Decodable<T> {
+    Decodable::LINK
 }
 
-#[inline]
-pub fn text_slot<'de, T: Deserialize<'de>>(default: Option<fn() -> T>) -> impl Slot<'de, Value = T> {
-    (None, default)
+impl<'de, T: Deserialize<'de>> Decodable<T> {
+    #[inline]
+    pub fn with(&self, default: Option<fn() -> T>) -> Awaited<T> {
+        Awaited { value: None, default }
+    }
+}
+
+/// A type that cannot be decoded is reported where its parameter is declared, and must not be again here.
+impl<T> Undecodable<T> {
+    pub fn with(&self, _: Option<fn() -> T>) -> Self {
+        Self::LINK
+    }
+}
+
+impl<'de, T> Slot<'de> for Undecodable<T> {
+    type Value = T;
+
+    fn fill<D: Deserializer<'de>>(&mut self, _: D) -> Result<(), D::Error> {
+        Ok(())
+    }
+
+    fn finish(self) -> Option<T> {
+        None
+    }
 }
 
 #[inline]

@@ -1,5 +1,6 @@
 //! The [`Skill`] trait, and the definition that it returns.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
@@ -10,6 +11,8 @@ use crate::sync::BoxFuture;
 use crate::tool::{Access, Need, Phrases, Tool, ToolError};
 
 /// A type that is a skill. `#[skill]` implements it, and so can you.
+///
+/// The type must be `Send + Sync`, which making its [`Definition`] proves.
 ///
 /// ```
 /// use skillbase::{Agent, Definition, Skill, Tool};
@@ -38,7 +41,7 @@ use crate::tool::{Access, Need, Phrases, Tool, ToolError};
     message = "`{Self}` is not a skill",
     note = "put `#[skill(name = \"..\")]` on an impl block of `{Self}`"
 )]
-pub trait Skill: Sized + Send + Sync + 'static {
+pub trait Skill: Sized + 'static {
     /// Describes the skill. It is called once, and no instance is needed for it.
     fn define() -> Definition<Self>;
 }
@@ -51,6 +54,7 @@ pub struct Definition<S = ()> {
     state: PhantomData<fn(S) -> S>,
 }
 
+type ShareFn = fn(Box<dyn Any>) -> Option<State>;
 type SetupFn = dyn Fn(Setup) -> BoxFuture<'static, Result<State, ToolError>> + Send + Sync;
 type RegisterFn = dyn Fn(State, &mut Registrar) -> Result<(), ToolError> + Send + Sync;
 type CleanupFn = dyn Fn(State) -> BoxFuture<'static, Result<(), ToolError>> + Send + Sync;
@@ -73,19 +77,20 @@ pub(crate) struct Parts {
     pub(super) tools: Vec<Tool>,
     pub(super) resources: Vec<Resource>,
     pub(super) fields: Vec<Field>,
+    pub(super) share: Option<ShareFn>,
     pub(crate) setup_needs: Vec<Need>,
     pub(crate) setup: Option<Box<SetupFn>>,
     pub(crate) register: Option<Box<RegisterFn>>,
     pub(crate) cleanup: Option<Box<CleanupFn>>,
 }
 
-impl<S> Definition<S> {
+impl<S: Send + Sync + 'static> Definition<S> {
     /// A skill with nothing in it yet, at version 1.0.0.
     pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
         let parts = Parts {
             name: name.into(),
             description: description.into(),
-            version: "1.0.0".into(),
+            version: "1.0.0".into(), share: Some(|value| Some(Arc::<S>::from(value.downcast::<S>().ok()?))),
             ..Parts::default()
         };
         Self { parts, state: PhantomData }
@@ -187,9 +192,7 @@ impl<S> Definition<S> {
     pub fn needs<T: ?Sized + 'static>(self) -> Self {
         self.with(|parts| parts.setup_needs.push(Need::of::<T>()))
     }
-}
 
-impl<S: Send + Sync + 'static> Definition<S> {
     /// How an instance is made. Without it, the skill can only be added as a value.
     #[must_use]
     pub fn setup<Made>(self, setup: impl Fn(Setup) -> Made + Send + Sync + 'static) -> Self

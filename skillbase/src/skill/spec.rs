@@ -130,7 +130,11 @@ pub trait IntoSkillSpec {
 #[diagnostic::do_not_recommend]
 impl<S: Skill> IntoSkillSpec for S {
     fn into_skill_spec(self) -> SkillSpec {
-        SkillSpec::from_source(Source::Value(SkillInfo::of::<S>(), Arc::new(self)))
+        let info = SkillInfo::of::<S>();
+        match info.parts().share.and_then(|share| share(Box::new(self))) {
+            Some(state) => SkillSpec::from_source(Source::Value(info, state)),
+            None => unreachable!("`S::define` gives a definition of `S`"),
+        }
     }
 }
 

@@ -1,0 +1,16 @@
+use skillbase::prelude::*;
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {
+    #[cleanup]
+    fn close(&self) -> u8 { //~
+        0
+    }
+}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill(Desk);
+}

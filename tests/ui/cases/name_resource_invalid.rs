@@ -1,0 +1,15 @@
+use skillbase::prelude::*;
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {
+    /// The rules.
+    #[resource(name = "../rules")] //~
+    const RULES: &str = "";
+}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill(Desk);
+}

@@ -1,0 +1,15 @@
+use skillbase::prelude::*;
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {
+    /// Opens a drawer.
+    #[tool(undocumented_params)]
+    fn open(_drawers: Vec<&str>) {} //~
+}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill(Desk);
+}

@@ -1,0 +1,17 @@
+use skillbase::prelude::*;
+
+struct Drawer;
+
+#[derive(Config)]
+struct Desk {
+    #[config(skip)]
+    drawer: Drawer, //~
+}
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill("desk");
+}

@@ -1,0 +1,19 @@
+use skillbase::prelude::*;
+
+struct Drawer;
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {
+    /// Opens a drawer.
+    #[tool(undocumented_params)]
+    fn open() -> Result<u8, Drawer> { //~
+        Ok(0)
+    }
+}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill(Desk);
+}

@@ -1,0 +1,17 @@
+use skillbase::prelude::*;
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {
+    /// Opens a drawer.
+    #[tool(undocumented_params)]
+    fn open() -> Option<Result<u8, String>> { //~
+        None
+    }
+}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill(Desk);
+}

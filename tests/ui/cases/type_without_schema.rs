@@ -1,0 +1,20 @@
+use skillbase::prelude::*;
+
+#[derive(serde::Deserialize)]
+struct Drawer;
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {
+    /// Opens a drawer.
+    #[tool(undocumented_params)]
+    fn open(drawer: Option<Drawer>) { //~
+        drop(drawer);
+    }
+}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill(Desk);
+}
