@@ -74,7 +74,10 @@ fn run(glue: Glue<'_>, function: &Function, params: &[Numbered<'_>], chain: Toke
         _ => params.next().map(Numbered::argument).to_token_stream(),
     });
     let future = future(function, &called.converted(glue, chain));
-    located(quote!(#krate::__private::drop_what_is_not_send_before_each_await(#future)), function.ident.span())
+    located(
+        quote!(#krate::__private::drop_what_is_not_send_before_each_await(#future)),
+        function.ident.span(),
+    )
 }
 
 fn tool(glue: Glue<'_>, Tool { function, name, description, settings }: &Tool) -> TokenStream {

@@ -12,7 +12,8 @@ use crate::model::{Members, Skill, Target};
 /// The target's generics, assuming that it can be shared. One that cannot is then reported once, not at each use.
 fn shared_generics(target: &Target) -> Generics {
     let mut generics = target.generics.clone();
-    let assumption = syn::parse_quote!(for<'assumed> Self: ::core::marker::Send + ::core::marker::Sync + 'static);
+    let assumption =
+        syn::parse_quote!(for<'assumed> Self: ::core::marker::Send + ::core::marker::Sync + 'static);
     generics.make_where_clause().predicates.push(assumption);
     generics
 }

@@ -13,7 +13,9 @@ pub fn resource(
 
 /// [`Run::new`], under a name that completes the compiler's error for a future that is not `Send`.
 #[inline]
-pub fn drop_what_is_not_send_before_each_await<'a>(future: impl Future<Output = Result<Reply, ToolError>> + Send + 'a) -> Run<'a> {
+pub fn drop_what_is_not_send_before_each_await<'a>(
+    future: impl Future<Output = Result<Reply, ToolError>> + Send + 'a,
+) -> Run<'a> {
     Run::new(future)
 }
 

@@ -90,7 +90,8 @@ impl<S: Send + Sync + 'static> Definition<S> {
         let parts = Parts {
             name: name.into(),
             description: description.into(),
-            version: "1.0.0".into(), share: Some(|value| Some(Arc::<S>::from(value.downcast::<S>().ok()?))),
+            version: "1.0.0".into(),
+            share: Some(|value| Some(Arc::<S>::from(value.downcast::<S>().ok()?))),
             ..Parts::default()
         };
         Self { parts, state: PhantomData }

@@ -1,0 +1,47 @@
+//! The workload written by hand, and with skillbase.
+
+use skillbase::prelude::*;
+
+use crate::workload::{self, *};
+
+/// A match on the name, `from_str`, the call, and `to_string`. It checks no limits.
+pub async fn by_hand(tool: &str, text: &str) -> serde_json::Result<String> {
+    match tool {
+        "add" => {
+            let AddArguments { a, b } = serde_json::from_str(text)?;
+            serde_json::to_string(&workload::add(a, b).await)
+        }
+        "weather" => {
+            let WeatherArguments { location, units, days } = serde_json::from_str(text)?;
+            serde_json::to_string(&workload::weather(&location, units, days).await)
+        }
+        _ => {
+            let OrderArguments { id, customer, items } = serde_json::from_str(text)?;
+            serde_json::to_string(&workload::order(id, &customer, &items).await)
+        }
+    }
+}
+
+pub struct Bench;
+
+/// The workload.
+#[skill(name = "bench", undocumented_params)]
+impl Bench {
+    /// Adds.
+    #[tool]
+    async fn add(&self, a: i64, b: i64) -> Sum {
+        workload::add(a, b).await
+    }
+
+    /// Forecasts.
+    #[tool]
+    async fn weather(&self, location: &str, units: Units, #[param(min = 1, max = 14)] days: u8) -> Forecast {
+        workload::weather(location, units, days).await
+    }
+
+    /// Orders.
+    #[tool]
+    async fn order(&self, id: u64, customer: &Customer, items: &[Item]) -> Receipt {
+        workload::order(id, customer, items).await
+    }
+}
