@@ -37,7 +37,7 @@
 // The built-in skills use the macros just as any other crate does.
 extern crate self as skillbase;
 
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "skill-files"))]
 mod file;
 mod sync;
 mod text;
@@ -67,10 +67,12 @@ pub use {schemars, serde, serde_json};
 
 pub use crate::agent::{
     Agent, AgentBuilder, Approval, CallError, CallErrorKind, CallInfo, CallOptions, Catalog, Changes,
-    Instance, PendingCall, SavedSession, Session, SessionPlan,
+    Disclosure, FormatVersion, Instance, Manifest, PendingCall, SavedSession, Session, SessionPlan,
 };
 pub use crate::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
-pub use crate::hosts::{DialectError, mcp};
+#[cfg(any(feature = "swaig", feature = "mcp"))]
+pub use crate::hosts::web::ResponseBody;
+pub use crate::hosts::{DialectError, mcp, providers, skill_files, swaig};
 pub use crate::skill::{
     Config, ConfigLayout, ConfigValues, Content, Definition, Environment, Field, IntoSkillSpec, Prompt,
     Registrar, Resource, ResourceInfo, Section, Setup, Skill, SkillError, SkillInfo, SkillSpec, registry,

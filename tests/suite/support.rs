@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use serde::Serialize;
 use serde_json::Value;
-use skillbase::{Agent, Definition, IntoSkillSpec, Parameter, Reply, Tool};
+use skillbase::{Agent, Definition, IntoSkillSpec, Tool};
+pub use skillbase_tests::types::echo;
 
 pub fn data(name: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("data").join(name)
@@ -19,11 +19,6 @@ pub async fn agent_with(skill: impl IntoSkillSpec) -> Agent {
 
 pub fn skill_of(tools: impl IntoIterator<Item = Tool>) -> Definition {
     tools.into_iter().fold(Definition::new("tools", "Holds tools."), Definition::tool)
-}
-
-/// A tool that returns the arguments that it decoded.
-pub fn echo<A: Parameter + Serialize + Send + 'static>(name: &str) -> Tool {
-    Tool::new(name, "Repeats its arguments.", |arguments: A| async move { Reply::json(&arguments) })
 }
 
 pub fn raw_echo(name: &str, schema: Value) -> Tool {
@@ -88,4 +83,19 @@ impl std::io::Write for Events {
     fn flush(&mut self) -> std::io::Result<()> {
         Ok(())
     }
+}
+
+/// Serves `router` on a free loopback port, and gives its URL.
+pub async fn serve(router: axum::Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, router).into_future());
+    url
+}
+
+pub fn http() -> reqwest::Client {
+    static CLIENT: std::sync::LazyLock<reqwest::Client> = std::sync::LazyLock::new(|| {
+        reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap()
+    });
+    CLIENT.clone()
 }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::saved::Version;
+use super::saved::FormatVersion;
 
 /// An approver's decision.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub enum Approval {
 /// Whoever can change the stored value decides what runs, so keep it out of the caller's reach.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingCall {
-    version: Version,
+    version: FormatVersion,
     id: String,
     pub(super) caller: String,
     tool: String,
@@ -38,7 +38,13 @@ impl PendingCall {
     pub(super) fn new(caller: &str, tool: &str, arguments: &str) -> Self {
         let random = || RandomState::new().hash_one(SystemTime::now());
         let id = format!("{:016x}{:016x}", random(), random());
-        Self { version: Version, id, caller: caller.into(), tool: tool.into(), arguments: arguments.into() }
+        Self {
+            version: FormatVersion::default(),
+            id,
+            caller: caller.into(),
+            tool: tool.into(),
+            arguments: arguments.into(),
+        }
     }
 
     /// What tells it from every other pending call.

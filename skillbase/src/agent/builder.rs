@@ -11,7 +11,7 @@ use super::handle::Settings;
 use super::hooks::{Hooks, boxed};
 use super::load::{self, Surroundings};
 use super::roster::Roster;
-use super::{Agent, Approval, CallError, CallInfo, Session, SessionPlan, guard};
+use super::{Agent, Approval, CallError, CallInfo, Disclosure, Session, SessionPlan, guard};
 use crate::arguments::ArgumentPolicy;
 use crate::skill::{Environment, IntoSkillSpec, Prompt, Section, SkillError, SkillSpec};
 use crate::sync::BoxFuture;
@@ -42,6 +42,7 @@ impl AgentBuilder {
             timeout: Duration::from_secs(60),
             shutdown_deadline: Duration::from_secs(10),
             max_in_flight: 10_000,
+            disclosure: Disclosure::Full,
             hooks: Hooks::default(),
         };
         Self { settings, specs: Vec::new(), providers: Vec::new() }
@@ -113,6 +114,16 @@ impl AgentBuilder {
         self.with(|settings| settings.environment = environment)
     }
 
+    /// How much of its skills the agent shows a model from the start. It is all of them unless set.
+    pub fn disclosure(self, disclosure: Disclosure) -> Self {
+        self.with(|settings| settings.disclosure = disclosure)
+    }
+
+    /// The skills that have been added so far.
+    pub fn specs(&self) -> &[SkillSpec] {
+        &self.specs
+    }
+
     /// How forgiving the agent is of arguments, and its limits on them.
     pub fn arguments(self, policy: ArgumentPolicy) -> Self {
         self.with(|settings| settings.arguments = policy)
@@ -177,7 +188,8 @@ impl AgentBuilder {
     /// With all that is missing or misconfigured, or else the first setup that fails. Skills that were set up by
     /// then are cleaned up.
     pub async fn build(self) -> Result<Agent, SkillError> {
-        let Self { mut settings, specs, providers } = self;
+        let Self { mut settings, mut specs, providers } = self;
+        specs.splice(0..0, settings.disclosure.skill().map(SkillSpec::new));
         settings.services.add(settings.environment.clone());
         for provider in providers {
             let made = guard::guarded(|| provider)
@@ -203,7 +215,12 @@ impl AgentBuilder {
             let naming = super::naming::Naming { skill: &skill, spec, common: &common, own_prefix: None };
             Some(naming.apply(skill.tools().ok()?.to_vec(), &mut Vec::new()))
         };
-        self.specs.iter().filter_map(declared).flatten().collect()
+        self.specs
+            .iter()
+            .chain(&self.settings.disclosure.skill().map(SkillSpec::new))
+            .filter_map(declared)
+            .flatten()
+            .collect()
     }
 }
 

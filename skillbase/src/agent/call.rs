@@ -6,6 +6,7 @@ use std::time::Instant;
 use tracing::field::Empty;
 use tracing::{Instrument, Span};
 
+use super::disclosure::{Disclosure, LoadedSkills, RUN};
 use super::guard::{Guarded, guard, guarded};
 use super::hooks::{CallFacts, CallInfo};
 use super::instance::Lease;
@@ -16,7 +17,7 @@ use super::{
 };
 use crate::arguments::{Arguments, Mismatch};
 use crate::skill::{Content, ResourceInfo};
-use crate::sync::lock;
+use crate::sync::{BoxFuture, lock};
 use crate::text::{excerpt, same_name, sentence, suggest};
 use crate::tool::{
     Access, CallContext, Caller, Cancellation, ContextParts, ContextSource, Conversation, Invocation, Reply,
@@ -84,6 +85,14 @@ impl<'a> Scope<'a> {
                 prompt.text.clone_from(&extras.prompt.text);
             }
         }
+        let discloser =
+            self.agent.roster().instances.iter().find(|instance| instance.is_discloser()).cloned();
+        let stored = self
+            .session
+            .zip(discloser.as_ref())
+            .and_then(|(session, one)| session.0.conversation.read(one.namespace()).ok());
+        let LoadedSkills { loaded } =
+            stored.filter(|_| settings.disclosure == Disclosure::ProgressiveWithTools).unwrap_or_default();
         let caller = self.caller();
         Catalog {
             instances,
@@ -91,6 +100,9 @@ impl<'a> Scope<'a> {
             language: caller.language().map(Into::into),
             prompt,
             hints: settings.hints.clone(),
+            disclosure: settings.disclosure,
+            discloser,
+            loaded,
         }
     }
 
@@ -129,6 +141,9 @@ impl<'a> Scope<'a> {
         else {
             return Err(self.unknown_tool(name, options));
         };
+        if lease.instance.is_discloser() && lease.instance.tools()[index].name() == RUN {
+            return self.run_script(&lease.instance.tools()[index], text, options).await;
+        }
         let call = Call {
             scope: self,
             lease: &lease,
@@ -150,7 +165,23 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub(super) async fn read(self, skill: &str, name: &str) -> Result<Content, CallError> {
+    /// The named tool takes the whole path as if it had been called itself.
+    fn run_script<'c>(
+        self,
+        runner: &'c ToolInfo,
+        text: &'c str,
+        options: &'c CallOptions,
+    ) -> BoxFuture<'c, Result<Reply, CallError>>
+    where
+        'a: 'c,
+    {
+        Box::pin(async move {
+            let (tool, arguments) = self.script_call(runner, text, options)?;
+            self.call(tool.name(), &arguments, options).await
+        })
+    }
+
+    pub(super) async fn read(self, skill: &str, name: &str) -> Result<(ResourceInfo, Content), CallError> {
         let readable: Vec<Instance> =
             self.catalog().instances.into_iter().filter(|one| one.access() <= self.access()).collect();
         let instance = instance_named(&readable, skill)
@@ -174,7 +205,7 @@ impl<'a> Scope<'a> {
         let mut repaired = None;
         let (text, prepared) = call.decode("{}", &mut repaired)?;
         let span = tracing::info_span!("read", skill = instance.key(), resource = resource.name());
-        Ok(Content::of_reply(&call.run(text, prepared).instrument(span).await?))
+        Ok((resource.clone(), Content::of_reply(&call.run(text, prepared).instrument(span).await?)))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::Instance;
-use crate::skill::{Prompt, Section};
+use super::{Disclosure, Instance};
+use crate::skill::{Prompt, ResourceInfo, Section};
 use crate::tool::{Access, ToolInfo, likeness};
 
 /// The skills, tools and prompt for one caller, at their level and in their language. Hosts are made from it.
@@ -14,6 +14,11 @@ pub struct Catalog {
     pub(super) language: Option<String>,
     pub(super) prompt: Prompt,
     pub(super) hints: Vec<String>,
+    pub(super) disclosure: Disclosure,
+    /// The instance that holds the tools of `disclosure`.
+    pub(super) discloser: Option<Instance>,
+    /// The keys of the instances whose tools have been disclosed.
+    pub(super) loaded: Vec<String>,
 }
 
 impl Catalog {
@@ -46,11 +51,23 @@ impl Catalog {
 
     /// The tools that a host should offer the caller, in a stable order.
     pub fn tools(&self, host: &str) -> Vec<ToolInfo> {
-        self.instances
+        let reaching = self
+            .discloser
             .iter()
-            .flat_map(|instance| self.tools_of(instance))
-            .filter(|tool| tool.is_for(host))
-            .collect()
+            .filter(|_| self.advertisement().is_some())
+            .flat_map(|one| self.tools_of(one));
+        let own = self.instances.iter().flat_map(|instance| {
+            let is_open =
+                !self.disclosure.is_progressive() || self.loaded.iter().any(|key| key == instance.key());
+            // A tool that one host runs by itself cannot be reached through another tool.
+            self.tools_of(instance).filter(move |tool| is_open || !tool.is_for(""))
+        });
+        reaching.chain(own).filter(|tool| tool.is_for(host)).collect()
+    }
+
+    /// The resources of one instance that the caller can read.
+    pub fn resources_of<'a>(&self, instance: &'a Instance) -> &'a [ResourceInfo] {
+        if instance.access() <= self.access { instance.resources() } else { &[] }
     }
 
     /// All that an instance says to the model: its instructions, its phrases and its registered sections.
@@ -65,9 +82,8 @@ impl Catalog {
     /// The assembled prompt.
     pub fn prompt(&self) -> Prompt {
         let mut prompt = self.prompt.clone();
-        prompt
-            .sections
-            .extend(self.skills().filter(|one| !one.0.skip_prompt).flat_map(|one| self.sections_of(one)));
+        let told = self.skills().filter(|one| !one.0.skip_prompt && !self.disclosure.is_progressive());
+        prompt.sections.extend(told.flat_map(|one| self.sections_of(one)).chain(self.advertisement()));
         prompt
     }
 

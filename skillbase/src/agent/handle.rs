@@ -14,7 +14,7 @@ use super::guard::is_inside_guard;
 use super::hooks::Hooks;
 use super::load::{self, Surroundings};
 use super::roster::{Roster, Shared, instance_named};
-use super::{AgentBuilder, CallError, CallOptions, Catalog, Instance, SavedSession, Session};
+use super::{AgentBuilder, CallError, CallOptions, Catalog, Disclosure, Instance, SavedSession, Session};
 use crate::arguments::ArgumentPolicy;
 use crate::skill::{Environment, IntoSkillSpec, Prompt, SkillError, SkillSpec};
 use crate::sync::lock;
@@ -32,6 +32,7 @@ pub(crate) struct Settings {
     pub(super) timeout: Duration,
     pub(super) shutdown_deadline: Duration,
     pub(super) max_in_flight: usize,
+    pub(super) disclosure: Disclosure,
     pub(super) hooks: Hooks,
 }
 
@@ -111,6 +112,11 @@ impl Agent {
         self.0.settings.default_access
     }
 
+    /// How long it waits for running calls when it shuts down.
+    pub fn shutdown_deadline(&self) -> Duration {
+        self.0.settings.shutdown_deadline
+    }
+
     /// A provided service. Hosts keep their settings this way.
     pub fn service<T: ?Sized + 'static>(&self) -> Option<&T> {
         self.0.settings.services.get()
@@ -144,12 +150,12 @@ impl Agent {
 
     /// Every instance, in the order added.
     pub fn skills(&self) -> Vec<Instance> {
-        self.roster().instances.clone()
+        self.roster().instances.iter().filter(|instance| !instance.is_discloser()).cloned().collect()
     }
 
     /// The instance with a key, or the only instance of a skill of that name.
     pub fn skill(&self, key: &str) -> Option<Instance> {
-        instance_named(&self.roster().instances, key).ok().cloned()
+        instance_named(&self.skills(), key).ok().cloned()
     }
 
     /// A tool of any level, by name.

@@ -100,8 +100,15 @@ impl Instance {
         self.0.cleaned.get_or_init(|| clean_up(self.skill(), self.0.owner.state.clone())).await;
     }
 
+    #[inline]
+    pub(super) fn is_discloser(&self) -> bool {
+        self.key() == super::disclosure::SKILL
+    }
+
     pub(super) fn is_named(&self, name: &str) -> bool {
-        same_name(self.key(), name) || same_name(self.skill().name(), name)
+        [self.key(), self.skill().name(), &self.portable_name()]
+            .iter()
+            .any(|own| same_name(&own.to_lowercase(), &name.to_lowercase()))
     }
 }
 

@@ -5,19 +5,20 @@ use serde_json::{Map, Value};
 
 use crate::tool::Caller;
 
-/// The version of what is stored. A later one is refused rather than half read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Version;
+/// The `version` field of what skillbase stores. A later one is refused rather than half read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FormatVersion;
 
 const CURRENT: u32 = 1;
 
-impl Serialize for Version {
+impl Serialize for FormatVersion {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_u32(CURRENT)
     }
 }
 
-impl<'de> Deserialize<'de> for Version {
+impl<'de> Deserialize<'de> for FormatVersion {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match u32::deserialize(deserializer)? {
             CURRENT => Ok(Self),
@@ -33,7 +34,7 @@ impl<'de> Deserialize<'de> for Version {
 /// It holds the caller's access level, so keep it out of the caller's reach.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SavedSession {
-    version: Version,
+    version: FormatVersion,
     pub(super) caller: Caller,
     pub(super) data: Map<String, Value>,
     /// The ids of the latest pending calls that have run, so that none runs twice.
@@ -44,7 +45,7 @@ pub struct SavedSession {
 impl SavedSession {
     /// The state of a conversation whose host carries the data itself.
     pub fn new(caller: Caller, data: Map<String, Value>) -> Self {
-        Self { version: Version, caller, data, resumed: Vec::new() }
+        Self { version: FormatVersion::default(), caller, data, resumed: Vec::new() }
     }
 
     /// The caller.

@@ -40,7 +40,7 @@ impl Session {
         }))
     }
 
-    async fn scope(&self) -> Result<Scope<'_>, CallError> {
+    pub(super) async fn scope(&self) -> Result<Scope<'_>, CallError> {
         let agent = self.agent();
         let extras = match agent.0.settings.hooks.on_session[..] {
             [] => None,
@@ -144,7 +144,7 @@ impl Session {
     ///
     /// If the caller has no such resource, or computing it fails.
     pub async fn read_resource(&self, skill: &str, resource: &str) -> Result<Content, CallError> {
-        self.scope().await?.read(skill, resource).await
+        Ok(self.scope().await?.read(skill, resource).await?.1)
     }
 
     /// What the caller is offered now.

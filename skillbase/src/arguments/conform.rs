@@ -231,7 +231,9 @@ impl<'a> Conform<'a> {
         path: Path<'_>,
         levels: usize,
     ) {
-        if self.checker.fits(value, whole) {
+        if self.checker.fits(value, whole)
+            || self.drop_absent(value, union) && self.checker.fits(value, whole)
+        {
             return;
         }
         let branches = || union.branches.iter().map(|id| &self.checker.rules[*id]);
@@ -269,6 +271,23 @@ impl<'a> Conform<'a> {
             (Some(only), true) if self.checker.fits(&only, whole) => *value = only,
             _ => self.mismatch(value, whole, path),
         }
+    }
+
+    /// Drops the keys that are sent as unset for the sake of other branches, as they are when a dialect has merged them.
+    fn drop_absent(&self, value: &mut Value, union: &UnionRule) -> bool {
+        let Value::Object(object) = value else { return false };
+        let before = object.len();
+        object.retain(|key, value| {
+            let forms = union
+                .branches
+                .iter()
+                .filter_map(|id| if let Rule::Object(form) = self.rule(*id) { Some(form) } else { None });
+            let mut rules = forms.filter_map(|form| form.value_rule(key)).peekable();
+            !(value.is_null()
+                && rules.peek().is_some()
+                && rules.all(|rule| self.means_absent(value, self.rule(rule))))
+        });
+        object.len() < before
     }
 
     /// The branches that `value` may have been meant for, going by its shape, then its tag, then its keys.

@@ -23,11 +23,11 @@ pub(super) fn check(agent: &Agent, options: &ArgMatches) -> Result<(), Failure> 
 
     let mut failures = Vec::new();
     for dialect in dialects::ALL {
-        let offered: Vec<ToolInfo> = tools.iter().filter(|tool| tool.is_for(dialect.host)).cloned().collect();
+        let offered = agent.catalog().at(Access::Admin).tools(dialect.host);
         let Err(misfits) = (dialect.define)(&offered) else { continue };
-        // A strict mode is a choice, so what it cannot take is a failure only for someone who asks about it.
+        // What the program itself serves must fit. A provider is a choice, and fails only someone who asks about it.
         let is_failure = dialects::chosen(options)
-            .map_or(!dialect.name.ends_with("-strict"), |chosen| chosen.name == dialect.name);
+            .map_or(["mcp", "swaig"].contains(&dialect.name), |chosen| chosen.name == dialect.name);
         for reason in misfits.reasons().iter().map(|reason| format!("{}: {reason}", dialect.name)) {
             print(&reason)?;
             failures.extend(is_failure.then_some(reason));

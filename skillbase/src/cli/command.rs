@@ -32,6 +32,7 @@ pub(super) fn command(agent: &str) -> Command {
         .num_args(1..)
         .trailing_var_arg(true)
         .help("The tool, then a JSON object, `-` to read one from stdin, or `--param value` pairs");
+    let folder = Arg::new("folder").value_name("DIR").required(true).value_parser(value_parser!(PathBuf));
     Command::new(agent.to_owned())
         .about(format!("The agent `{agent}`: call its tools, or serve them."))
         .after_help("Set SKILLBASE_LOG=info to see logs on stderr.")
@@ -74,4 +75,33 @@ pub(super) fn command(agent: &str) -> Command {
             ]),
         )
         .subcommand(Command::new("prompt").about("Prints the assembled prompt"))
+        .subcommand(Command::new("export").about("Writes each skill as DIR/<name>/SKILL.md").arg(folder))
+        .arg(flag("progressive", "Shows a model only the skills' names, until it loads one"))
+        .args(cfg!(feature = "skill-files").then(skill_file_options).into_iter().flatten())
+        .subcommands(cfg!(feature = "swaig").then(swml))
+        .subcommands(cfg!(feature = "mcp").then(|| Command::new("mcp").about("Serves MCP on stdio")))
+        .subcommands(cfg!(any(feature = "swaig", feature = "mcp")).then(serve))
+}
+
+fn skill_file_options() -> [Arg; 3] {
+    [
+        path("skills", "DIR", "Adds the SKILL.md folders under a folder").action(ArgAction::Append),
+        flag("allow-scripts", "Lets their scripts be run, each time with approval").requires("skills"),
+        flag("follow-links", "Follows links to skill folders").requires("skills"),
+    ]
+}
+
+fn swml() -> Command {
+    let url = option("url", "URL", "The URL that it is asked for at, with any query")
+        .default_value("http://localhost:3000/");
+    Command::new("swml").about("Prints the SWML document").arg(url)
+}
+
+fn serve() -> Command {
+    Command::new("serve").about("Serves SWML and SWAIG at /, and MCP at /mcp").args([
+        option("host", "HOST", "The address to listen on").default_value("127.0.0.1"),
+        option("port", "PORT", "The port; 0 takes any free one [default: $PORT, or 3000]")
+            .value_parser(value_parser!(u16)),
+        flag("no-auth", "Asks for no credentials; only on a loopback address"),
+    ])
 }

@@ -4,7 +4,8 @@ use clap::ArgMatches;
 use serde_json::Value;
 
 use super::output::{Failure, print_json};
-use crate::{Catalog, DialectError, ToolInfo, mcp};
+use crate::providers::Provider;
+use crate::{Catalog, DialectError, ToolInfo, mcp, swaig};
 
 pub(super) struct Dialect {
     pub(super) name: &'static str,
@@ -12,11 +13,26 @@ pub(super) struct Dialect {
     pub(super) define: fn(&[ToolInfo]) -> Result<Vec<Value>, DialectError>,
 }
 
-pub(super) const ALL: &[Dialect] = &[Dialect {
-    name: "mcp",
-    host: mcp::HOST,
-    define: |tools| DialectError::collect(tools, mcp::definition),
-}];
+macro_rules! provider {
+    ($name:literal, $provider:expr) => {
+        Dialect { name: $name, host: $provider.host(), define: |tools| $provider.definitions(tools) }
+    };
+}
+
+pub(super) const ALL: &[Dialect] = &[
+    Dialect { name: "mcp", host: mcp::HOST, define: |tools| DialectError::collect(tools, mcp::definition) },
+    Dialect {
+        name: "swaig",
+        host: swaig::HOST,
+        define: |tools| DialectError::collect(tools, swaig::definition),
+    },
+    provider!("openai", Provider::openai()),
+    provider!("openai-strict", Provider::openai().strict()),
+    provider!("openai-responses", Provider::openai_responses()),
+    provider!("anthropic", Provider::anthropic()),
+    provider!("anthropic-strict", Provider::anthropic().strict()),
+    provider!("gemini", Provider::gemini()),
+];
 
 /// The dialect that `--for` names.
 pub(super) fn chosen(options: &ArgMatches) -> Option<&'static Dialect> {

@@ -26,7 +26,7 @@ pub(super) fn list(agent: &str, catalog: &Catalog, options: &ArgMatches) -> Resu
         key: instance.key(),
         skill: instance.skill(),
         tools: catalog.tools_of(instance).collect(),
-        resources: if instance.access() <= catalog.access() { instance.resources() } else { &[] },
+        resources: catalog.resources_of(instance),
         config: instance.config().clone(),
     });
     show(Some(agent), &entries.collect::<Vec<_>>(), options)

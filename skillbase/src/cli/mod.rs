@@ -11,6 +11,8 @@ mod flags;
 mod list;
 mod logging;
 mod output;
+#[cfg(any(feature = "swaig", feature = "mcp"))]
+mod serve;
 mod signals;
 
 use std::path::PathBuf;
@@ -19,7 +21,7 @@ use std::process::ExitCode;
 use clap::ArgMatches;
 
 use self::output::{Failure, print};
-use crate::{Access, Agent, AgentBuilder, Caller, Catalog};
+use crate::{Access, Agent, AgentBuilder, Caller, Catalog, Disclosure};
 
 impl AgentBuilder {
     /// Runs the agent's command line, and shuts the agent down when the command ends or on SIGINT or SIGTERM.
@@ -45,6 +47,9 @@ async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure>
         return Ok(());
     }
 
+    // Taken before any setup can print to it.
+    #[cfg(feature = "mcp")]
+    let stdio = (name == "mcp").then(crate::mcp::Stdio::claim).transpose()?;
     let mut stop = signals::Stop::listen();
     let declared: Vec<_> = builder.specs.iter().filter_map(|spec| spec.info().ok()).collect();
     let agent = match stop.or(builder.build()).await? {
@@ -53,10 +58,17 @@ async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure>
         Err(error) => return Err(error.into()),
     };
     let outcome = match name {
+        #[cfg(any(feature = "swaig", feature = "mcp"))]
+        "serve" => serve::serve(&agent, options, &mut stop).await,
+        #[cfg(feature = "mcp")]
+        "mcp" => match stdio {
+            Some(stdio) => stdio.serve(&agent, stop.heard()).await.map_err(Failure::from),
+            None => Ok(()),
+        },
         _ => stop.or(one_shot(&agent, name, options)).await.and_then(|outcome| outcome),
     };
-    if !agent.shutdown().await {
-        // A blocking tool that is still running would keep the runtime, and so the process, from ending.
+    // The runtime, and so the process, would wait for a blocking tool that still runs or a read of stdin.
+    if !agent.shutdown().await || name == "mcp" {
         std::process::exit(Failure::report(outcome).into());
     }
     outcome
@@ -73,6 +85,23 @@ fn configure(mut builder: AgentBuilder, matches: &ArgMatches) -> Result<AgentBui
     for path in paths("config") {
         config_file::apply(path, &mut builder.specs).map_err(Failure::failed)?;
     }
+    #[cfg(feature = "skill-files")]
+    for path in paths("skills") {
+        use crate::skill_files::{Scripts, SkillFiles};
+
+        std::fs::read_dir(path)
+            .map_err(|error| Failure::failed(format!("{}: cannot be read: {error}", path.display())))?;
+        let scripts = if matches.get_flag("allow-scripts") { Scripts::WithApproval } else { Scripts::Off };
+        let (skills, diagnostics) = SkillFiles::new(path)
+            .scripts(scripts)
+            .follow_links(matches.get_flag("follow-links"))
+            .load(builder.specs());
+        diagnostics.iter().for_each(output::warn);
+        builder = skills.into_iter().fold(builder, AgentBuilder::add_skill);
+    }
+    if matches.get_flag("progressive") {
+        builder = builder.disclosure(Disclosure::Progressive);
+    }
     if let Some(access) = matches.get_one::<Access>("access") {
         builder = builder.default_access(*access);
     }
@@ -85,8 +114,22 @@ async fn one_shot(agent: &Agent, name: &str, options: &ArgMatches) -> Result<(),
         "check" => check::check(agent, options),
         "list" => list::list(agent.name(), &catalog(agent).await, options),
         "schema" => dialects::schema(&catalog(agent).await, options),
+        "export" => export(agent, options).await,
+        #[cfg(feature = "swaig")]
+        "swml" => {
+            let url = options.get_one::<String>("url").map_or("/", String::as_str);
+            output::print_json(&crate::swaig::SwaigService::new(agent)?.document(url).await?)
+        }
         _ => print(catalog(agent).await.prompt()),
     }
+}
+
+async fn export(agent: &Agent, options: &ArgMatches) -> Result<(), Failure> {
+    let folder = options.get_one::<PathBuf>("folder").cloned().unwrap_or_default();
+    let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+    let program = program.file_name().map_or_else(|| agent.name().into(), |name| name.to_string_lossy());
+    let written = crate::skill_files::export(&agent.session(local_caller()), &folder, &program).await?;
+    written.iter().try_for_each(|skill| print(skill.display()))
 }
 
 /// Whoever is at the terminal.

@@ -37,6 +37,12 @@ impl Stop {
         }))
     }
 
+    /// Waits for a signal, which for a server is the ordinary way to end.
+    #[cfg(feature = "mcp")]
+    pub(super) async fn heard(&mut self) {
+        self.0.as_mut().await;
+    }
+
     /// The result of `work`, unless a signal comes first.
     pub(super) async fn or<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Failure> {
         let mut work = pin!(work);

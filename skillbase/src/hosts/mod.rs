@@ -1,6 +1,11 @@
 //! The places where skills are used. Each has its dialect, and none knows another.
 
 pub mod mcp;
+pub mod providers;
+pub mod skill_files;
+pub mod swaig;
+#[cfg(any(feature = "swaig", feature = "mcp"))]
+pub(crate) mod web;
 
 use std::fmt;
 

@@ -80,6 +80,7 @@ pub struct Resource {
     name: String,
     description: String,
     mime: Option<String>,
+    uri: Option<String>,
     reader: Tool,
 }
 
@@ -125,13 +126,20 @@ impl Resource {
         read: impl for<'a> Fn(Invocation<'a>) -> Run<'a> + Send + Sync + 'static,
     ) -> Self {
         let reader = Tool::declared("read", "Reads a resource.", [], move |call| Ok(read(call)));
-        Self { name: name.into(), description: description.into(), mime: None, reader }
+        Self { name: name.into(), description: description.into(), mime: None, uri: None, reader }
     }
 
     /// The MIME type. Without it, text is `text/plain` and bytes are `application/octet-stream`.
     #[must_use]
     pub fn mime(mut self, mime: impl Into<String>) -> Self {
         self.mime = Some(mime.into());
+        self
+    }
+
+    /// An address for hosts that list resources by one. It can always be read at `skill://<skill>/<name>` too.
+    #[must_use]
+    pub fn uri(mut self, uri: impl Into<String>) -> Self {
+        self.uri = Some(uri.into());
         self
     }
 
@@ -148,13 +156,14 @@ impl Resource {
 pub struct ResourceInfo {
     description: String,
     mime: Option<String>,
+    uri: Option<String>,
     /// It bears the resource's name.
     pub(crate) reader: ToolInfo,
 }
 
 impl ResourceInfo {
     pub(crate) fn new(resource: Resource) -> Result<Self, String> {
-        let Resource { name, description, mime, reader } = resource;
+        let Resource { name, description, mime, uri, reader } = resource;
         let is_segment = |part: &str| {
             !["", ".", ".."].contains(&part) && !part.contains(|c: char| c == '\\' || c.is_control())
         };
@@ -166,7 +175,7 @@ impl ResourceInfo {
         }
         let mut reader = ToolInfo::new(reader)?;
         reader.name = name.into();
-        Ok(Self { description, mime, reader })
+        Ok(Self { description, mime, uri, reader })
     }
 
     /// Its name within its skill, which may be a relative path.
@@ -182,6 +191,11 @@ impl ResourceInfo {
     /// The MIME type that its author gave it.
     pub fn mime(&self) -> Option<&str> {
         self.mime.as_deref()
+    }
+
+    /// The address that its author gave it.
+    pub fn uri(&self) -> Option<&str> {
+        self.uri.as_deref()
     }
 
     /// The MIME type of `content` read from it.

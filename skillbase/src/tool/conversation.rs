@@ -24,7 +24,7 @@ impl Conversation {
         Self { caller: caller.into(), data: data.into(), updating: Mutex::default() }
     }
 
-    pub(super) fn read<T: DeserializeOwned + Default>(&self, namespace: &str) -> Result<T, ToolError> {
+    pub(crate) fn read<T: DeserializeOwned + Default>(&self, namespace: &str) -> Result<T, ToolError> {
         let stored = lock(&self.data).get(namespace).cloned();
         let Some(stored) = stored else { return Ok(T::default()) };
         serde_json::from_value(stored).map_err(|error| {

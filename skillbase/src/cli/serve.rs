@@ -1,0 +1,121 @@
+//! `serve`: the HTTP hosts on one port.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use axum::Router;
+use clap::ArgMatches;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+
+use super::check::guest_warning;
+use super::output::{Failure, warn};
+use super::signals::Stop;
+use crate::Agent;
+
+/// How long a client may take to send a request's head, or stay idle between requests.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long requests that are on their way are still taken after the signal to stop.
+const LAST_ORDERS: Duration = Duration::from_millis(100);
+
+pub(super) async fn serve(agent: &Agent, options: &ArgMatches, stop: &mut Stop) -> Result<(), Failure> {
+    let is_open = options.get_flag("no-auth");
+    let addresses = addresses(agent, options).await?;
+    if is_open && !addresses.iter().all(|address| address.ip().is_loopback()) {
+        return Err(Failure::usage(
+            "`--no-auth` is accepted only on a loopback address; leave it out, or use `--host 127.0.0.1`",
+        ));
+    }
+    let mut router = Router::new();
+    let mut notices = Vec::from_iter(guest_warning(agent).map(|warning| format!("warning: {warning}")));
+    #[cfg(feature = "mcp")]
+    let mcp = if is_open {
+        crate::mcp::McpService::without_auth(agent)
+    } else {
+        crate::mcp::McpService::new(agent)
+    }?;
+    #[cfg(feature = "mcp")]
+    {
+        notices.extend_from_slice(mcp.notices());
+        router = router.route_service("/mcp", mcp.clone()).route_service("/mcp/", mcp.clone());
+    }
+    #[cfg(feature = "swaig")]
+    {
+        let swaig = if is_open {
+            crate::swaig::SwaigService::without_auth(agent)
+        } else {
+            crate::swaig::SwaigService::new(agent)
+        }?;
+        notices.extend_from_slice(swaig.notices());
+        router = router.fallback_service(swaig);
+    }
+
+    let cannot_listen = |error| {
+        Failure::failed(format!(
+            "cannot listen on {addresses:?}: {error}; choose another `--host` or `--port`"
+        ))
+    };
+    let listener = TcpListener::bind(&addresses[..]).await.map_err(cannot_listen)?;
+    notices.iter().for_each(warn);
+    warn(format_args!("Listening on http://{}", listener.local_addr()?));
+
+    let connections = GracefulShutdown::new();
+    _ = stop.or(accept(&listener, &router, &connections)).await;
+    // Closing the port would reset the connections that the system has accepted for us, so those are taken first.
+    let listener = listener.into_std()?;
+    for stream in std::iter::from_fn(|| listener.accept().ok()).take(4096).map(|(stream, _)| stream) {
+        if let Ok(stream) = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream)) {
+            answer(stream, &router, &connections);
+        }
+    }
+    drop(listener);
+    tokio::time::sleep(LAST_ORDERS).await;
+    #[cfg(feature = "mcp")]
+    tokio::spawn(async move { mcp.close().await });
+    if tokio::time::timeout(agent.shutdown_deadline(), connections.shutdown()).await.is_err() {
+        tracing::warn!("requests were still open after {:?}", agent.shutdown_deadline());
+    }
+    Ok(())
+}
+
+async fn addresses(agent: &Agent, options: &ArgMatches) -> Result<Vec<SocketAddr>, Failure> {
+    let host = options.get_one::<String>("host").map_or("", |host| host.trim_matches(['[', ']']));
+    let port = match (options.get_one::<u16>("port"), agent.environment().var("PORT")) {
+        (Some(port), _) => *port,
+        (None, Some(port)) => port
+            .trim()
+            .parse()
+            .map_err(|_| Failure::usage("the variable PORT must be a number up to 65535"))?,
+        (None, None) => 3000,
+    };
+    let found = tokio::net::lookup_host((host, port)).await;
+    Ok(found
+        .map_err(|error| Failure::usage(format!("`{host}` is not an address of this machine: {error}")))?
+        .collect())
+}
+
+async fn accept(listener: &TcpListener, router: &Router, connections: &GracefulShutdown) {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => answer(stream, router, connections),
+            // Most likely there are no file descriptors left, which passes as connections end.
+            Err(error) => {
+                tracing::warn!(%error, "a connection could not be accepted");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+fn answer(stream: TcpStream, router: &Router, connections: &GracefulShutdown) {
+    _ = stream.set_nodelay(true);
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
+    tokio::spawn(
+        connections
+            .watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()))),
+    );
+}

@@ -1,0 +1,91 @@
+//! Asks the client's user to approve a call, in whichever form of elicitation the protocol version has.
+
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, InputRequiredResult, RequestStateCodec, SealOptions,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
+use serde_json::{Value, json};
+
+use super::handler::is_stateless;
+use super::results::failure;
+use super::{internal, typed};
+use crate::PendingCall;
+
+const PATIENCE: Duration = Duration::from_secs(600);
+const QUESTION: &str = "approval";
+
+pub(super) enum Verdict {
+    Run(PendingCall),
+    Respond(Box<CallToolResponse>),
+}
+
+fn question(pending: &PendingCall) -> Value {
+    let approve = json!({ "type": "boolean", "title": "Approve", "default": true });
+    json!({
+        "mode": "form",
+        "message": format!("Run `{}` with {}?", pending.tool(), pending.arguments()),
+        "requestedSchema": { "type": "object", "properties": { "approve": approve } },
+    })
+}
+
+fn refusal(pending: &PendingCall, why: &str) -> Verdict {
+    Verdict::Respond(Box::new(failure(format!("`{}` was not run: {why}.", pending.tool())).into()))
+}
+
+fn verdict(pending: PendingCall, answer: &Value) -> Verdict {
+    let is_approved = answer["action"] == "accept"
+        && answer["content"].get("approve").is_none_or(|approve| approve == true);
+    if is_approved { Verdict::Run(pending) } else { refusal(&pending, "the user did not approve it") }
+}
+
+/// Asks an older client now. A newer one is sent the question, and calls again with the answer.
+pub(super) async fn ask(
+    pending: PendingCall,
+    called: &str,
+    seal: &RequestStateCodec,
+    context: &RequestContext<RoleServer>,
+) -> Result<Verdict, ErrorData> {
+    if !context
+        .client_capabilities()
+        .and_then(|client| client.elicitation)
+        .is_some_and(|modes| modes.supports_form())
+    {
+        return Ok(refusal(&pending, "it needs approval, and this client cannot ask the user for it"));
+    }
+    if is_stateless(context) {
+        let state = seal
+            .seal_json_with(&pending, &SealOptions::new().associated_data(called.as_bytes()).ttl(PATIENCE))
+            .map_err(internal)?;
+        let requests =
+            typed(json!({ QUESTION: { "method": "elicitation/create", "params": question(&pending) } }))?;
+        return Ok(Verdict::Respond(Box::new(InputRequiredResult::new(Some(requests), Some(state)).into())));
+    }
+    let asked = context.peer.create_elicitation_with_timeout(typed(question(&pending))?, Some(PATIENCE));
+    Ok(match context.ct.run_until_cancelled(asked).await {
+        Some(Ok(answer)) => verdict(pending, &json!(answer)),
+        _ => refusal(&pending, "the request for approval got no answer"),
+    })
+}
+
+/// The answer that a repeated call brings. What runs is the sealed call, which is the one that the user was shown.
+pub(super) fn answered(
+    request: &CallToolRequestParams,
+    seal: &RequestStateCodec,
+) -> Result<Option<Verdict>, ErrorData> {
+    let Some(state) = &request.request_state else { return Ok(None) };
+    let opened = seal.open_json_with(state, request.name.as_bytes());
+    let pending = opened.map_err(|_| {
+        ErrorData::invalid_params(
+            "the request state is not valid, or has expired; call the tool afresh",
+            None,
+        )
+    })?;
+    Ok(request
+        .input_responses
+        .as_ref()
+        .and_then(|answers| answers.get(QUESTION))
+        .map(|answer| verdict(pending, answer)))
+}

@@ -1,0 +1,76 @@
+use std::fmt;
+
+use crate::hosts::web::Identify;
+use crate::{AgentBuilder, Caller, Secret, ToolError};
+
+/// Who may use MCP over HTTP. Give it to [`AgentBuilder::mcp`].
+///
+/// ```
+/// use skillbase::mcp::Mcp;
+/// use skillbase::{Agent, Caller, ToolError};
+///
+/// let mcp = Mcp::new().allow_host("tools.example.com").identify(|request| async move {
+///     let user = request.headers().get("x-verified-user").and_then(|user| user.to_str().ok());
+///     user.map(Caller::new).ok_or(ToolError::new("Sign in first."))
+/// });
+/// let builder = Agent::builder("desk").mcp(mcp);
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Mcp {
+    pub(super) token: Option<Secret>,
+    pub(super) identify: Option<Identify<()>>,
+    pub(super) hosts: Vec<String>,
+    pub(super) origins: Vec<String>,
+}
+
+impl Mcp {
+    /// The defaults: the bearer token of `SKILLBASE_MCP_TOKEN`, and only loopback hosts and origins.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The one bearer token, in place of `SKILLBASE_MCP_TOKEN`.
+    pub fn bearer_token(self, token: impl Into<Secret>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// Turns each request into its caller, in place of the bearer token. An error is a 401.
+    pub fn identify<Found>(
+        self,
+        identify: impl Fn(http::Request<()>) -> Found + Send + Sync + 'static,
+    ) -> Self
+    where
+        Found: Future<Output = Result<Caller, ToolError>> + Send + 'static,
+    {
+        Self { identify: Some(Identify::new(identify)), ..self }
+    }
+
+    /// Allows a `Host` header, as does an entry of the comma-separated `SKILLBASE_MCP_HOSTS`.
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.hosts.push(host.into());
+        self
+    }
+
+    /// Allows an `Origin` such as `https://app.example.com:443`, as does an entry of `SKILLBASE_MCP_ORIGINS`.
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.origins.push(origin.into());
+        self
+    }
+}
+
+impl fmt::Debug for Mcp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mcp")
+            .field("hosts", &self.hosts)
+            .field("origins", &self.origins)
+            .finish_non_exhaustive()
+    }
+}
+
+impl AgentBuilder {
+    /// The settings of the MCP host.
+    pub fn mcp(self, settings: Mcp) -> Self {
+        self.provide(settings)
+    }
+}

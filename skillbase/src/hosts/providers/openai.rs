@@ -1,0 +1,193 @@
+//! OpenAI's Chat Completions and Responses.
+
+use serde_json::{Map, Value, json};
+
+use super::strict;
+use super::wire::{Answer, ModelTurn, ToolCall, lowered, texts};
+use crate::ToolInfo;
+use crate::schema::{SchemaError, rewrite};
+
+const STRICT_KEYWORDS: &[&str] = &[
+    "type",
+    "description",
+    "enum",
+    "anyOf",
+    "$defs",
+    "$ref",
+    "properties",
+    "required",
+    "additionalProperties",
+    "items",
+    "minItems",
+    "maxItems",
+    "pattern",
+    "format",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+];
+
+/// The fields that both APIs have. `strict` is always sent, since Responses takes its absence for "if possible".
+pub(super) fn function(tool: &ToolInfo, is_strict: bool) -> Result<Value, SchemaError> {
+    let parameters = if is_strict { strict_schema(tool)? } else { lowered(tool, |_, _| Ok(()))? };
+    Ok(
+        json!({ "name": tool.name(), "description": tool.description(), "parameters": parameters, "strict": is_strict }),
+    )
+}
+
+fn strict_schema(tool: &ToolInfo) -> Result<Value, SchemaError> {
+    let (mut properties, mut choices, mut characters) = (0, 0, 0);
+    let schema = lowered(tool, |node, path| {
+        strict::require_closed(node, path)?;
+        strict::limit_format(node, strict::FORMATS);
+        rewrite::keep_only(node, STRICT_KEYWORDS);
+        // A reference may have no siblings, so one with a description goes inside a union of one.
+        if let Some(reference) = (node.len() > 1).then(|| rewrite::take(node, "$ref")).flatten() {
+            node.insert("anyOf".into(), json!([{ "$ref": reference }]));
+        }
+        require_all(node);
+
+        let names = ["properties", "$defs"]
+            .into_iter()
+            .filter_map(|keyword| node.get(keyword)?.as_object())
+            .flat_map(Map::keys);
+        let values = node.get("enum").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+        let own_characters: usize =
+            values.iter().filter_map(Value::as_str).map(|value| value.chars().count()).sum();
+        if values.len() > 250 && own_characters > 15_000 {
+            return Err(SchemaError::new(
+                path,
+                "an enum of over 250 values may have 15,000 characters in strict mode; take a string",
+            ));
+        }
+        properties += node.get("properties").and_then(Value::as_object).map_or(0, Map::len);
+        choices += values.len();
+        characters += own_characters + names.map(|name| name.chars().count()).sum::<usize>();
+        Ok(())
+    })?;
+    let budgets = [
+        (properties, 5000, "properties"),
+        (choices, 1000, "enum values"),
+        (characters, 120_000, "characters of names"),
+        (levels(&schema), 10, "levels"),
+    ];
+    match budgets.into_iter().find(|(used, limit, _)| used > limit) {
+        Some((used, limit, what)) => Err(SchemaError::new(
+            "",
+            format!("it has {used} {what}, and strict mode allows {limit}; simplify it"),
+        )),
+        None => Ok(schema),
+    }
+}
+
+/// Every property is required in strict mode, so an optional one takes null instead.
+fn require_all(node: &mut Map<String, Value>) {
+    let Some(Value::Object(mut properties)) = node.get_mut("properties").map(Value::take) else { return };
+    for property in properties
+        .iter_mut()
+        .filter(|(name, _)| !strict::is_required(node, name))
+        .filter_map(|(_, one)| one.as_object_mut())
+    {
+        rewrite::describe(property, "default");
+        rewrite::loosen_one_of(property);
+        let description = rewrite::take(property, "description");
+        let mut forms = match rewrite::take(property, "anyOf") {
+            Some(Value::Array(forms)) => forms,
+            _ => vec![std::mem::take(property).into()],
+        };
+        forms.retain(|form| form["type"] != "null");
+        forms.push(json!({ "type": "null" }));
+        property.extend(description.map(|description| ("description".to_owned(), description)));
+        property.insert("anyOf".into(), forms.into());
+    }
+    node.insert("required".into(), properties.keys().cloned().collect());
+    node.insert("properties".into(), properties.into());
+}
+
+fn levels(schema: &Value) -> usize {
+    let named = ["properties", "$defs"]
+        .into_iter()
+        .filter_map(|keyword| schema[keyword].as_object())
+        .flat_map(Map::values);
+    let children = named.chain(schema["anyOf"].as_array().into_iter().flatten()).chain(schema.get("items"));
+    usize::from(schema["type"] == "object" || schema["type"] == "array")
+        + children.map(levels).max().unwrap_or(0)
+}
+
+/// A whole completion, or its message.
+pub(super) fn read_chat(reply: &Value) -> Option<ModelTurn> {
+    let message = reply.get("choices").map_or(reply, |choices| &choices[0]["message"]);
+    let calls =
+        message["tool_calls"].as_array().into_iter().flatten().map(|call| match call.get("function") {
+            Some(function) => ToolCall::new(&call["id"], &function["name"], &function["arguments"]),
+            None => ToolCall::new(&call["id"], &call["custom"]["name"], &call["custom"]["input"]),
+        });
+    let text = message["content"]
+        .as_str()
+        .or(message["refusal"].as_str())
+        .map_or_else(|| texts(&message["content"], "text").collect(), Into::into);
+    let is_foreign = message["content"]
+        .as_array()
+        .is_some_and(|parts| parts.iter().any(|part| part["type"] == "tool_use"));
+    (message["role"] == "assistant" && !is_foreign).then(|| ModelTurn {
+        messages: vec![message.clone()],
+        calls: calls.collect(),
+        text,
+    })
+}
+
+/// A whole response, or its `output`.
+pub(super) fn read_responses(reply: &Value) -> Option<ModelTurn> {
+    let items = reply.get("output").unwrap_or(reply).as_array().filter(|_| reply["error"].is_null())?;
+    let calls = items
+        .iter()
+        .filter(|item| item["type"] == "function_call")
+        .map(|item| ToolCall::new(&item["call_id"], &item["name"], &item["arguments"]));
+    Some(ModelTurn {
+        messages: items.clone(),
+        calls: calls.collect(),
+        text: items.iter().flat_map(|item| texts(&item["content"], "output_text")).collect(),
+    })
+}
+
+/// Neither API has a flag for failure.
+fn marked(answer: &Answer) -> String {
+    format!("{}{}", if answer.is_error { "Error: " } else { "" }, answer.text)
+}
+
+fn data_url((mime, base64): &(String, String)) -> String {
+    format!("data:{mime};base64,{base64}")
+}
+
+/// A tool message holds only text, and nothing may come between them, so images follow in a user message.
+pub(super) fn chat_results(answers: &[(&ToolCall, &Answer)]) -> Vec<Value> {
+    let results = answers
+        .iter()
+        .map(|(call, answer)| json!({ "role": "tool", "tool_call_id": call.id, "content": marked(answer) }));
+    let mut pictures = Vec::new();
+    for (call, answer) in answers.iter().filter(|(_, answer)| !answer.images.is_empty()) {
+        pictures.push(json!({ "type": "text", "text": format!("Returned by `{}`:", call.name) }));
+        pictures.extend(
+            answer
+                .images
+                .iter()
+                .map(|image| json!({ "type": "image_url", "image_url": { "url": data_url(image) } })),
+        );
+    }
+    results.chain((!pictures.is_empty()).then(|| json!({ "role": "user", "content": pictures }))).collect()
+}
+
+pub(super) fn responses_results(answers: &[(&ToolCall, &Answer)]) -> Vec<Value> {
+    let result = |(call, answer): &(&ToolCall, &Answer)| {
+        let images =
+            answer.images.iter().map(|image| json!({ "type": "input_image", "image_url": data_url(image) }));
+        let output = match answer.images[..] {
+            [] => Value::from(marked(answer)),
+            _ => [json!({ "type": "input_text", "text": answer.text })].into_iter().chain(images).collect(),
+        };
+        json!({ "type": "function_call_output", "call_id": call.id, "output": output })
+    };
+    answers.iter().map(result).collect()
+}

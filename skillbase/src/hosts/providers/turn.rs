@@ -1,0 +1,149 @@
+//! One reply of a model, and the results of its tool calls.
+
+use std::fmt;
+use std::future::poll_fn;
+use std::task::Poll;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::provider::Api;
+use super::wire::{Answer, ModelTurn, ToolCall};
+use crate::text::cut;
+use crate::{CallError, CallOptions, FormatVersion, HostRequest, PendingCall, Reply, Session};
+
+/// A model's reply with a result for each of its tool calls.
+///
+/// A call that needs approval has a result that says so, until it is [approved](Self::approve) or
+/// [denied](Self::deny). To wait for that, store the turn as JSON, out of the caller's reach.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Turn {
+    version: FormatVersion,
+    api: Api,
+    said: Vec<Value>,
+    text: String,
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Step {
+    call: ToolCall,
+    answer: Answer,
+    pending: Option<PendingCall>,
+}
+
+impl Step {
+    fn new(api: Api, call: ToolCall, outcome: &Result<Reply, CallError>) -> Self {
+        Self {
+            call,
+            answer: Answer::of(outcome, api.abilities()),
+            pending: outcome.as_ref().err().and_then(CallError::pending).cloned(),
+        }
+    }
+}
+
+fn options(api: Api, call: &ToolCall) -> CallOptions {
+    let call = call.clone();
+    CallOptions::new().request(HostRequest::new(api.host(), move || serde_json::json!(call)))
+}
+
+impl Turn {
+    pub(super) async fn run(api: Api, turn: ModelTurn, session: &Session, is_strict: bool) -> Self {
+        let run = async |call: ToolCall| {
+            let options = if is_strict { options(api, &call).null_is_absent() } else { options(api, &call) };
+            let outcome = session.call_with(&call.name, &call.arguments, options).await;
+            Step::new(api, call, &outcome)
+        };
+        let steps = all_at_once(turn.calls.into_iter().map(run).collect()).await;
+        Self { version: FormatVersion::default(), api, said: turn.messages, text: turn.text, steps }
+    }
+
+    /// What to append to the conversation: the model's own turn, untouched, and then the [`results`](Self::results).
+    pub fn messages(&self) -> Vec<Value> {
+        [self.said.clone(), self.results()].concat()
+    }
+
+    /// The results alone, in the order of the calls, for when the provider keeps the conversation.
+    pub fn results(&self) -> Vec<Value> {
+        self.api.results(&self.steps.iter().map(|step| (&step.call, &step.answer)).collect::<Vec<_>>())
+    }
+
+    /// Whether the model called no tool, so that it is the user's turn.
+    pub fn is_final(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// What the model said to the user.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The calls that wait for approval.
+    pub fn pending(&self) -> Vec<PendingCall> {
+        self.steps.iter().filter_map(|step| step.pending.clone()).collect()
+    }
+
+    /// Runs one of the [`pending`](Self::pending) calls, and puts its result in place. Any other call is ignored.
+    pub async fn approve(&mut self, session: &Session, pending: &PendingCall) {
+        let api = self.api;
+        if let Some(step) = self.step_of(pending) {
+            let outcome = session.resume_with(pending, options(api, &step.call)).await;
+            *step = Step::new(api, step.call.clone(), &outcome);
+        }
+    }
+
+    /// Tells the model why one of the [`pending`](Self::pending) calls will not run.
+    pub fn deny(&mut self, pending: &PendingCall, reason: &str) {
+        if let Some(step) = self.step_of(pending) {
+            (step.answer, step.pending) =
+                (Answer::failure(format!("`{}` was not approved: {reason}", pending.tool())), None);
+        }
+    }
+
+    fn step_of(&mut self, pending: &PendingCall) -> Option<&mut Step> {
+        self.steps.iter_mut().find(|step| step.pending.as_ref() == Some(pending))
+    }
+}
+
+/// Drives the futures together in this task, so that dropping the turn cancels them all.
+async fn all_at_once<T>(futures: Vec<impl Future<Output = T>>) -> Vec<T> {
+    let mut slots: Vec<_> = futures.into_iter().map(|future| (Box::pin(future), None)).collect();
+    poll_fn(|context| {
+        for (future, output) in slots.iter_mut().filter(|(_, output)| output.is_none()) {
+            if let Poll::Ready(done) = future.as_mut().poll(context) {
+                *output = Some(done);
+            }
+        }
+        if slots.iter().all(|(_, output)| output.is_some()) { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+    slots.into_iter().filter_map(|(_, output)| output).collect()
+}
+
+/// JSON that is not a model's reply, such as the provider's own error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReplyError(String);
+
+impl ReplyError {
+    pub(super) fn new(host: &str, reply: &Value) -> Self {
+        let reasons = [
+            &reply["error"]["message"],
+            &reply["candidates"][0]["finishReason"],
+            &reply["promptFeedback"]["blockReason"],
+        ];
+        Self(match reasons.into_iter().find_map(Value::as_str) {
+            Some(reason) => format!("{host} gave no message: {}", cut(reason, 500)),
+            None => format!(
+                "this is not a reply of the chosen {host} API; pass the whole response body, not a streamed piece"
+            ),
+        })
+    }
+}
+
+impl fmt::Display for ReplyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ReplyError {}

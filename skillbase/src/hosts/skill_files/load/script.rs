@@ -1,0 +1,147 @@
+//! A skill's bundled scripts as tools.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+
+use super::bundle::contained;
+use crate::{CallContext, Tool, ToolError};
+
+const MAX_OUTPUT_BYTES: u64 = 64 << 10;
+const INTERPRETERS: &[(&str, &str)] = &[
+    ("py", "python3"),
+    ("sh", "bash"),
+    ("bash", "bash"),
+    ("js", "node"),
+    ("mjs", "node"),
+    ("cjs", "node"),
+    ("rb", "ruby"),
+    ("ps1", "pwsh"),
+];
+/// The only variables that a script inherits.
+const INHERITED: &[&str] = &["PATH", "LANG", "SYSTEMROOT"];
+
+/// Whether the scripts that come with SKILL.md folders can be run.
+///
+/// A script runs as this program's user, with no sandbox, under the agent's timeout.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scripts {
+    /// They can only be read.
+    #[default]
+    Off,
+    /// Each run must be approved.
+    WithApproval,
+    /// They run whenever a model asks.
+    WithoutApproval,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct CommandLine {
+    /// The script's arguments, one an item. No shell reads them.
+    #[serde(default)]
+    args: Vec<String>,
+}
+
+/// The tool for the file `name`, if that is a script that may run. `taken` has the names of the skill's other scripts.
+pub(super) fn tool(
+    skill: &str,
+    folder: &Path,
+    name: &str,
+    scripts: Scripts,
+    taken: &mut Vec<String>,
+) -> Option<Tool> {
+    let (stem, ending) =
+        name.strip_prefix("scripts/").filter(|_| scripts != Scripts::Off)?.rsplit_once('.')?;
+    let (_, interpreter) = INTERPRETERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(ending))?;
+    let mut base = format!("run_{skill}_{stem}").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    base.truncate(58);
+    let tool_name = (1..)
+        .map(|n| if n == 1 { base.clone() } else { format!("{base}_{n}") })
+        .find(|name| !taken.contains(name))?;
+    taken.push(tool_name.clone());
+
+    let (folder, path) = (folder.to_owned(), folder.join(name));
+    let handler = move |line: CommandLine, call: CallContext| {
+        run(interpreter, folder.clone(), path.clone(), line.args, call)
+    };
+    let tool = Tool::new(tool_name, format!("Runs `{name}`, a script of the skill `{skill}`."), handler)
+        .title(name)
+        .open_world();
+    Some(if scripts == Scripts::WithApproval { tool.approval() } else { tool })
+}
+
+async fn run(
+    interpreter: &str,
+    folder: PathBuf,
+    path: PathBuf,
+    args: Vec<String>,
+    call: CallContext,
+) -> Result<String, ToolError> {
+    let cannot = |why: &dyn std::fmt::Display| ToolError::new(format!("The script cannot be run: {why}."));
+    let environment = call.agent().environment();
+    let program = environment
+        .program(interpreter)
+        .ok_or_else(|| cannot(&format_args!("`{interpreter}` is not installed")))?;
+    let inherited = INHERITED
+        .iter()
+        .filter_map(|name| Some((name, environment.var(name).or_else(|| std::env::var(name).ok())?)));
+
+    let mut command = Command::new(program);
+    command
+        .arg(contained(&folder, &path).map_err(|error| cannot(&error))?)
+        .args(args)
+        .current_dir(folder)
+        .env_clear()
+        .envs(inherited);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    #[cfg(unix)]
+    command.process_group(0);
+    let mut child = command.spawn().map_err(|error| cannot(&error))?;
+    #[cfg(unix)]
+    let _group = child.id().map(EndGroup);
+
+    let (out, err) = tokio::try_join!(output(child.stdout.take()), output(child.stderr.take()))?;
+    let status = child.wait().await?;
+    let said = if err.is_empty() { out } else { format!("{out}\nOn stderr:\n{err}").trim_start().to_owned() };
+    if status.success() {
+        Ok(said)
+    } else {
+        Err(ToolError::new(format!("The script failed ({status}).\n{said}").trim_end()))
+    }
+}
+
+async fn output(stream: Option<impl AsyncRead + Unpin>) -> Result<String, ToolError> {
+    let mut bytes = Vec::new();
+    if let Some(stream) = stream {
+        stream.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes).await?;
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    if bytes.len() as u64 > MAX_OUTPUT_BYTES {
+        return Err(ToolError::new(format!(
+            "The script was stopped: its output is over {} KiB. It began:\n{text}",
+            MAX_OUTPUT_BYTES >> 10
+        )));
+    }
+    Ok(text.trim_end().to_owned())
+}
+
+/// Ends all that a script started, however its call ends.
+#[cfg(unix)]
+struct EndGroup(u32);
+
+#[cfg(unix)]
+impl Drop for EndGroup {
+    fn drop(&mut self) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+
+        _ = i32::try_from(self.0)
+            .ok()
+            .and_then(Pid::from_raw)
+            .map(|group| kill_process_group(group, Signal::KILL));
+    }
+}

@@ -1,0 +1,9 @@
+//! Agent Skills: folders with a SKILL.md. [`export`] needs no feature; loading needs `skill-files`.
+
+mod export;
+#[cfg(feature = "skill-files")]
+mod load;
+
+pub use self::export::export;
+#[cfg(feature = "skill-files")]
+pub use self::load::{Diagnostic, Scripts, SkillFiles};

@@ -1,0 +1,20 @@
+//! SignalWire voice agents: the SWML document that starts a call, and the SWAIG webhook that runs its tools.
+//!
+//! [`action`]s, [`DataMap`] tools and [`definition`]s need no feature. The server needs `swaig`.
+
+pub mod action;
+mod data_map;
+mod dialect;
+mod reply;
+#[cfg(feature = "swaig")]
+mod server;
+mod verbs;
+
+pub use self::data_map::{DataMap, Webhook};
+pub use self::dialect::definition;
+pub use self::reply::reply_body;
+#[cfg(feature = "swaig")]
+pub use self::server::{Event, Language, Swaig, SwaigService};
+
+/// This host's name in [`Tool::meta`](crate::Tool::meta) and [`HostRequest::host`](crate::HostRequest::host).
+pub const HOST: &str = "swaig";

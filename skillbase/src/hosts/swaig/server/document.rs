@@ -1,0 +1,136 @@
+//! The SWML document of one call.
+
+use serde_json::{Value, json};
+
+use super::service::Server;
+use super::settings::overlay;
+use super::token::Binding;
+use crate::hosts::swaig::{HOST, definition, dialect::function_name};
+use crate::{Access, Caller, Catalog, DialectError, Prompt, Section, ToolInfo};
+
+pub(super) const START_HOOK: &str = "startup_hook";
+pub(super) const HANGUP_HOOK: &str = "hangup_hook";
+pub(super) const SUMMARY: &str = "skillbase:summary";
+/// The purpose of a token that says who the caller is and allows nothing.
+pub(super) const IDENTITY: &str = "skillbase:identity";
+
+/// Makes the URLs of one call.
+pub(super) struct Links<'a> {
+    pub(super) server: &'a Server,
+    pub(super) base: String,
+    /// Empty for functions that are lent to another document, outside any call.
+    pub(super) call_id: &'a str,
+    pub(super) caller: Caller,
+}
+
+pub(super) fn is_secure(tool: &ToolInfo) -> bool {
+    tool.meta(HOST).is_none_or(|fields| fields["secure"] != false)
+}
+
+/// Whether a tool is switched on for a caller of a level.
+pub(super) fn is_active(tool: &ToolInfo, access: Access) -> bool {
+    tool.access() <= access && tool.meta(HOST).is_none_or(|fields| fields["active"] != false)
+}
+
+impl Links<'_> {
+    fn url(&self, route: &str, purpose: Option<&str>) -> String {
+        let login = self.server.login.as_ref().map_or("", |login| &login.in_url);
+        let token = purpose
+            .map(|purpose| self.server.sealer.seal(Binding { call_id: self.call_id, purpose }, &self.caller));
+        let query = token.map(|token| format!("?__token={token}")).unwrap_or_default();
+        format!("{}/{route}/{query}", self.base.replacen("://", &format!("://{login}"), 1))
+    }
+
+    /// The URL of functions that need no token. It names the caller only if there is something to say of them.
+    fn default_url(&self) -> String {
+        let is_anonymous = self.caller.claims().is_empty() && self.server.settings().identify.is_none();
+        self.url("swaig", (!is_anonymous).then_some(IDENTITY))
+    }
+
+    /// Every function, with those above the caller's level switched off until it rises.
+    pub(super) fn functions(&self, catalog: &Catalog) -> Result<Vec<Value>, DialectError> {
+        DialectError::collect(&catalog.at(Access::Admin).tools(HOST), |tool| {
+            let mut entry = definition(tool)?;
+            if tool.access() > catalog.access() {
+                entry["active"] = false.into();
+            }
+            if let Some(file) = entry["wait_file"].as_str().filter(|file| !file.contains(':')) {
+                entry["wait_file"] = format!("{}/{}", self.base, file.trim_start_matches('/')).into();
+            }
+            if entry.get("web_hook_url").is_none() && entry.get("data_map").is_none() && is_secure(tool) {
+                entry["web_hook_url"] = self.url("swaig", Some(&function_name(tool))).into();
+            }
+            Ok(entry)
+        })
+    }
+
+    /// The functions for another document to include, where there is no default URL to fall back on.
+    pub(super) fn signatures(&self, catalog: &Catalog) -> Result<Value, DialectError> {
+        let mut functions = self.functions(catalog)?;
+        for entry in functions
+            .iter_mut()
+            .filter(|entry| entry.get("web_hook_url").is_none() && entry.get("data_map").is_none())
+        {
+            entry["web_hook_url"] = self.default_url().into();
+        }
+        Ok(functions.into())
+    }
+
+    pub(super) fn document(&self, catalog: &Catalog) -> Result<Value, DialectError> {
+        let settings = self.server.settings();
+        let mut functions = self.functions(catalog)?;
+        for (name, hook, description) in [
+            (START_HOOK, &settings.on_start, "The call has begun."),
+            (HANGUP_HOOK, &settings.on_hangup, "The call has ended."),
+        ] {
+            let entry = || json!({ "function": name, "description": description, "web_hook_url": self.url("swaig", Some(name)) });
+            functions.extend(hook.as_ref().map(|_| entry()));
+        }
+        // The prompt is sent once, so a guest's also covers what they can do once they are known.
+        let told = catalog.at(catalog.access().max(Access::User));
+        let mut ai = json!({ "prompt": prompt(told.prompt(), self.server.agent.name()), "params": {} });
+        if settings.on_summary.is_some() || settings.ai.contains_key("post_prompt") {
+            ai["post_prompt_url"] = self.url("post_prompt", Some(SUMMARY)).into();
+        }
+        if !functions.is_empty() {
+            ai["SWAIG"] =
+                json!({ "functions": functions, "defaults": { "web_hook_url": self.default_url() } });
+        }
+        for (key, value) in [("hints", Value::from(told.hints())), ("global_data", told.global_data().into())]
+        {
+            if value != json!([]) && value != json!({}) {
+                ai[key] = value;
+            }
+        }
+        overlay(&mut ai, settings.ai.clone().into());
+        let [before_answer, before_ai, after_ai] = settings.verbs.clone();
+        let main =
+            [before_answer, vec![json!({ "answer": {} })], before_ai, vec![json!({ "ai": ai })], after_ai]
+                .concat();
+        Ok(json!({ "version": "1.0.0", "sections": { "main": main } }))
+    }
+}
+
+/// SignalWire takes text or sections, and never an empty prompt. Text beside sections becomes the first of them.
+fn prompt(Prompt { text, sections, .. }: Prompt, agent: &str) -> Value {
+    match (text.is_empty(), sections.is_empty()) {
+        (true, true) => json!({ "text": format!("You are {agent}, a helpful assistant.") }),
+        (false, true) => json!({ "text": text }),
+        _ => {
+            let opening = (!text.is_empty()).then(|| Section::default().body(text));
+            json!({ "pom": Value::from_iter(opening.iter().chain(&sections).map(section)) })
+        }
+    }
+}
+
+/// A section must have a body or bullets.
+fn section(section: &Section) -> Value {
+    let mut json = json!(section);
+    if section.bullets.is_empty() {
+        json["body"] = section.body.as_str().into();
+    }
+    if !section.subsections.is_empty() {
+        json["subsections"] = section.subsections.iter().map(self::section).collect();
+    }
+    json
+}

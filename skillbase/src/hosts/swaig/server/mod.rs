@@ -1,0 +1,15 @@
+//! The HTTP side. It keeps nothing between requests, so any replica can answer any of them.
+
+mod address;
+mod document;
+mod event;
+mod guard;
+mod request;
+mod service;
+mod settings;
+mod token;
+mod webhook;
+
+pub use self::event::Event;
+pub use self::service::SwaigService;
+pub use self::settings::{Language, Swaig};

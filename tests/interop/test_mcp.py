@@ -1,0 +1,102 @@
+"""The official MCP clients, and the official conformance suite."""
+
+import asyncio
+from contextlib import ExitStack, asynccontextmanager
+
+import httpx2
+import pytest
+from mcp import Client, MCPError, StdioServerParameters, types
+from mcp.client.streamable_http import streamable_http_client
+from programs import PROBE, SHOWCASE, TOKEN, output, started
+
+VERSIONS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
+every_way = pytest.mark.parametrize("way", [(t, mode) for t in ("stdio", "http") for mode in VERSIONS], ids="-".join)
+
+
+@asynccontextmanager
+async def connected(program, way, **options):
+    transport, mode = way
+    with ExitStack() as stack:
+        server = StdioServerParameters(command=program, args=["mcp"])
+        if transport == "http":
+            _, address = stack.enter_context(started(program))
+            http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=30)
+            server = streamable_http_client(f"http://{address}/mcp", http_client=http)
+        async with Client(server, mode=mode, read_timeout_seconds=30, cache=None, **options) as client:
+            assert client.protocol_version == VERSIONS[mode]
+            yield client
+
+
+@every_way
+def test_python_lists_and_calls(way):
+    async def talk():
+        async with connected(PROBE, way) as client:
+            assert client.instructions == "You help with checks."
+            assert (await client.list_tools()).tools[1].annotations.read_only_hint
+            assert (await client.call_tool("search", {"query": "é", "limit": "5"})).structured_content["limit"] == 5
+            for tool, says in [("search", "query"), ("explode", "internal"), ("stall", "timed out"), ("refuse", "shelf")]:
+                result = await client.call_tool(tool, {})
+                assert result.is_error and says in result.content[0].text
+            with pytest.raises(MCPError, match="did you mean `search`"):
+                await client.call_tool("serch", {})
+
+    asyncio.run(talk())
+
+
+@every_way
+@pytest.mark.parametrize("action", ["accept", "decline", None])
+def test_approval_by_elicitation(way, action):
+    async def answer(_context, question):
+        assert '`shred` with {"page":7}' in question.message
+        return types.ElicitResult(action=action, content={"approve": True} if action == "accept" else None)
+
+    async def talk():
+        async with connected(SHOWCASE, way, elicitation_callback=answer if action else None) as client:
+            return (await client.call_tool("shred", {"page": "7"})).content[0].text
+
+    assert {"accept": "is gone", "decline": "did not approve", None: "cannot ask"}[action] in asyncio.run(talk())
+
+
+@pytest.mark.parametrize("way", [("stdio", "legacy"), ("stdio", "auto"), ("http", "legacy")], ids="-".join)
+def test_a_conversation_with_stray_output_cancellation_and_rising_access(way):
+    async def talk():
+        heard, began = [], asyncio.Event()
+
+        async def hear(message):
+            heard.append(message)
+
+        async def progress(*_):
+            began.set()
+
+        async with connected(SHOWCASE, way, message_handler=hear) as client:
+            assert (await client.call_tool("bump", {})).structured_content == {"count": 1}
+            lingering = asyncio.create_task(client.call_tool("linger", {"millis": 20000}, progress_callback=progress))
+            await asyncio.wait_for(began.wait(), 20)
+            lingering.cancel()
+            async with asyncio.timeout(10):
+                while (await client.call_tool("bump", {})).structured_content["count"] < 100:
+                    await asyncio.sleep(0.05)
+
+            for offered in (False, True):
+                assert ("audit" in [tool.name for tool in (await client.list_tools()).tools]) == offered
+                await client.call_tool("promote", {})
+            async with asyncio.timeout(10):
+                while way[1] == "legacy" and not any(isinstance(m, types.ToolListChangedNotification) for m in heard):
+                    await asyncio.sleep(0.05)
+        assert not [message for message in heard if isinstance(message, Exception)]
+
+    asyncio.run(talk())
+
+
+@pytest.mark.parametrize("mode", VERSIONS)
+def test_typescript_lists_and_calls(mode):
+    with started(PROBE) as (_, address):
+        printed = output("node", "typescript_client.js", PROBE, f"http://{address}/mcp", TOKEN, mode)
+    assert printed.split() == [VERSIONS[mode]] * 2
+
+
+@pytest.mark.parametrize("version", VERSIONS.values())
+def test_conformance(version):
+    with started(SHOWCASE, "--no-auth") as (_, address):
+        options = ["--requirements", version, "--expected-failures", f"conformance-{version}.yml"]
+        print(output("node_modules/.bin/conformance", "server", "--url", f"http://{address}/mcp", *options))
