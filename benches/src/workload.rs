@@ -54,7 +54,9 @@ pub async fn weather(location: &str, units: Units, days: u8) -> Forecast {
 }
 
 pub async fn order(id: u64, customer: &Customer, items: &[Item]) -> Receipt {
-    let letters = items.iter().map(|item| item.sku.len() + item.title.len()).sum::<usize>() + customer.name.len() + customer.email.len();
+    let letters = items.iter().map(|item| item.sku.len() + item.title.len()).sum::<usize>()
+        + customer.name.len()
+        + customer.email.len();
     Receipt { id, cents: items.iter().map(|item| item.cents * u64::from(item.quantity)).sum(), letters }
 }
 
@@ -82,10 +84,16 @@ pub struct OrderArguments {
 pub fn order_text(items: u32, is_sloppy: bool) -> String {
     let item = |n: u32| {
         let quantity = if is_sloppy { json!((1 + n % 9).to_string()) } else { json!(1 + n % 9) };
-        format!(r#"{{"sku":"SKU-{n:06}","title":"A thing of some use, no. {n:04}","quantity":{quantity},"cents":{}}}"#, 100 + n % 900)
+        format!(
+            r#"{{"sku":"SKU-{n:06}","title":"A thing of some use, no. {n:04}","quantity":{quantity},"cents":{}}}"#,
+            100 + n % 900
+        )
     };
     let items: Vec<String> = (0..items).map(item).collect();
-    format!(r#"{{"id":1,"customer":{{"name":"A customer","email":"someone@example.com"}},"items":[{}]}}"#, items.join(","))
+    format!(
+        r#"{{"id":1,"customer":{{"name":"A customer","email":"someone@example.com"}},"items":[{}]}}"#,
+        items.join(",")
+    )
 }
 
 /// Each tool with its argument text: 15 bytes, 50 bytes and 2 KB.

@@ -54,6 +54,7 @@ mod agent;
 
 mod hosts;
 
+mod builtin;
 #[cfg(feature = "cli")]
 mod cli;
 pub mod testing;

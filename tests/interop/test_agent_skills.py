@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import skills_ref
 from agent_framework import FileSkillsSource, MCPSkillsSource, SkillsSourceContext
-from mcp.extensions.skills import SkillsClientExtension
+from mcp.extensions.skills.client import SkillsClientExtension
 from programs import BUILT, PROBE, SHOWCASE, output
 from test_mcp import VERSIONS, connected
 

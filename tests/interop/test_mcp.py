@@ -52,7 +52,11 @@ def test_approval_by_elicitation(way, action):
 
     async def talk():
         async with connected(SHOWCASE, way, elicitation_callback=answer if action else None) as client:
-            return (await client.call_tool("shred", {"page": "7"})).content[0].text
+            try:
+                return (await client.call_tool("shred", {"page": "7"})).content[0].text
+            except MCPError as error:
+                assert (way[1], action, error.code) == ("auto", None, -32021)
+                return str(error)
 
     assert {"accept": "is gone", "decline": "did not approve", None: "cannot ask"}[action] in asyncio.run(talk())
 
@@ -100,3 +104,10 @@ def test_conformance(version):
     with started(SHOWCASE, "--no-auth") as (_, address):
         options = ["--requirements", version, "--expected-failures", f"conformance-{version}.yml"]
         print(output("node_modules/.bin/conformance", "server", "--url", f"http://{address}/mcp", *options))
+
+
+@pytest.mark.parametrize("scenario", ["sep-2640-skills-enumeration", "sep-2640-skills-manifest"])
+def test_conformance_of_the_skills_extension(scenario):
+    with started(SHOWCASE, "--no-auth") as (_, address):
+        report = output("node_modules/.bin/conformance", "server", "--url", f"http://{address}/mcp", "--scenario", scenario)
+    assert ", 0 failed" in report

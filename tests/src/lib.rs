@@ -14,5 +14,19 @@ mod manual {
 
     pages! {
         readme: "../../README.md",
+        skills: "../../docs/skills.md",
+        arguments: "../../docs/arguments.md",
+        configuration: "../../docs/configuration.md",
+        sessions: "../../docs/sessions.md",
+        compile_errors: "../../docs/compile-errors.md",
+        command_line: "../../docs/command-line.md",
+        signalwire: "../../docs/signalwire.md",
+        mcp: "../../docs/mcp.md",
+        providers: "../../docs/providers.md",
+        agent_skills: "../../docs/agent-skills.md",
+        built_in_skills: "../../docs/built-in-skills.md",
+        migrating: "../../docs/migrating.md",
+        deployment: "../../docs/deployment.md",
+        architecture: "../../docs/architecture.md",
     }
 }

@@ -3,10 +3,14 @@
 mod approval;
 mod argument_properties;
 mod arguments;
+mod builtin_catalogue;
+mod builtin_network;
+mod builtin_offline;
 mod calls;
 mod cli;
 mod configuration;
 mod disclosure;
+mod layers;
 mod lifecycle;
 mod macro_forms;
 mod mcp;

@@ -169,6 +169,17 @@ impl ToolInfo {
     }
 }
 
+impl Tool {
+    /// Makes the checks that adding the tool would, for leaving out a faulty one that came from elsewhere.
+    ///
+    /// # Errors
+    ///
+    /// If its name, description or schema would be refused.
+    pub fn check(&self) -> Result<(), super::ToolError> {
+        ToolInfo::new(self.clone()).map(drop).map_err(super::ToolError::new)
+    }
+}
+
 impl fmt::Debug for ToolInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ToolInfo")

@@ -30,6 +30,13 @@ impl Conformance {
         registrar.resource(
             Resource::fixed("static.png", "A dot.", png()).mime("image/png").uri("test://static-binary"),
         );
+        for name in [
+            "test_missing_capability",
+            "test_streaming_elicitation",
+            "test_input_required_result_tampered_state",
+        ] {
+            registrar.tool(skillbase::Tool::raw(name, "Needs approval.", json!({}), |_| async {}).approval());
+        }
         let schema = json!({ "type": "object", "properties": { "region": { "type": "string", "x-mcp-header": "Region" } }, "required": ["region"] });
         registrar.tool(skillbase::Tool::raw(
             "test_header",
@@ -44,6 +51,10 @@ impl Conformance {
     fn test_simple_text() -> &'static str {
         "This is a simple text response for testing."
     }
+
+    /// Logs nothing to the client.
+    #[tool]
+    fn test_logging_tool() {}
 
     /// Returns an image.
     #[tool]

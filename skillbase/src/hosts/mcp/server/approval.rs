@@ -53,7 +53,15 @@ pub(super) async fn ask(
         .and_then(|client| client.elicitation)
         .is_some_and(|modes| modes.supports_form())
     {
-        return Ok(refusal(&pending, "it needs approval, and this client cannot ask the user for it"));
+        const WHY: &str = "it needs approval, and this client cannot ask the user for it";
+        // From 2026-07-28 on, the protocol has an error of its own for this.
+        if is_stateless(context) {
+            let mut error =
+                ErrorData::missing_required_client_capability(typed(json!({ "elicitation": {} }))?);
+            error.message = format!("`{}` was not run: {WHY}.", pending.tool()).into();
+            return Err(error);
+        }
+        return Ok(refusal(&pending, WHY));
     }
     if is_stateless(context) {
         let state = seal

@@ -1,0 +1,22 @@
+//! Skills that are added by name. Each is behind its own feature, and is written with the public API alone.
+
+#[cfg(feature = "datetime")]
+mod datetime;
+#[cfg(any(feature = "weather", feature = "web-search", feature = "wikipedia-search"))]
+mod fetch;
+#[cfg(feature = "info-gatherer")]
+mod info_gatherer;
+#[cfg(feature = "math")]
+mod math;
+#[cfg(feature = "mcp-gateway")]
+mod mcp_gateway;
+#[cfg(feature = "play-background-file")]
+mod play_background_file;
+#[cfg(feature = "swml-transfer")]
+mod swml_transfer;
+#[cfg(feature = "weather")]
+mod weather;
+#[cfg(feature = "web-search")]
+mod web_search;
+#[cfg(feature = "wikipedia-search")]
+mod wikipedia_search;

@@ -1,0 +1,146 @@
+use std::collections::BTreeMap;
+
+use regex_lite::{Regex, RegexBuilder};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use skillbase::prelude::*;
+use skillbase::swaig::action;
+use skillbase::{Action, Param, Run, Tool};
+
+#[derive(Deserialize, JsonSchema)]
+struct Destination {
+    /// A SWML document to hand the call to.
+    url: Option<String>,
+    /// A phone number or SIP address to connect it to instead.
+    address: Option<String>,
+    /// What the model is told as the transfer begins.
+    message: Option<String>,
+    /// What the agent says if the call comes back.
+    return_message: Option<String>,
+    /// Whether the model speaks before the transfer. It does unless this is false.
+    post_process: Option<bool>,
+    /// Whether the call stays away. It does unless this is false.
+    #[serde(rename = "final")]
+    is_final: Option<bool>,
+    /// The caller ID to show at an `address`.
+    from_addr: Option<String>,
+}
+
+#[derive(Config)]
+struct Settings {
+    /// Each destination, with a `url` or an `address`, by its name or by a pattern such as `/sales|orders/i`.
+    #[config(min_len = 1)]
+    transfers: BTreeMap<String, Destination>,
+    /// What the model is told of the tool.
+    #[config(default = "Transfers the call.")]
+    description: String,
+    /// The name of the parameter that chooses the destination.
+    #[config(default = "transfer_type")]
+    parameter_name: String,
+    /// What the model is told of that parameter.
+    #[config(default = "Where to transfer the call.")]
+    parameter_description: String,
+    /// What the model is told when no one destination matches.
+    #[config(default = "That is not one of the destinations.")]
+    default_message: String,
+    /// What to collect first, each with its description. It goes into the global data under `call_data`.
+    #[config(default)]
+    required_fields: BTreeMap<String, String>,
+}
+
+struct Transfers {
+    settings: Settings,
+    /// The pattern of each destination, in the same order.
+    patterns: Vec<Regex>,
+}
+
+/// Transfers a phone call to one of the configured destinations.
+#[skill(name = "swml_transfer", multiple, hints = ["transfer", "connect me", "speak to"])]
+impl Transfers {
+    #[setup]
+    fn new(settings: Settings) -> Result<Self, String> {
+        let pattern = |(key, destination): (&String, &Destination)| {
+            if destination.url.is_some() == destination.address.is_some() {
+                return Err(format!("the transfer `{key}` needs either a `url` or an `address`"));
+            }
+            let written = key.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
+            let (source, ignores_case) = written
+                .map_or((format!("^{}$", regex_lite::escape(key)), true), |(source, flags)| {
+                    (source.to_owned(), flags.contains('i'))
+                });
+            RegexBuilder::new(&source)
+                .case_insensitive(ignores_case)
+                .build()
+                .map_err(|error| format!("`{key}` is not a valid pattern: {error}"))
+        };
+        Ok(Self { patterns: settings.transfers.iter().map(pattern).collect::<Result<_, _>>()?, settings })
+    }
+
+    #[register]
+    fn register(&self, registrar: &mut Registrar) {
+        let Settings { parameter_name, parameter_description, required_fields, description, .. } =
+            &self.settings;
+        let choice = Param::new::<String>(parameter_name)
+            .description(format!("{parameter_description} {}", self.choices()))
+            .max_len(200);
+        let fields = required_fields
+            .iter()
+            .map(|(name, description)| Param::new::<String>(name).description(description));
+        registrar.tool(Tool::declared(
+            "transfer_call",
+            description,
+            [choice].into_iter().chain(fields),
+            |call| {
+                let arguments = call.arguments()?;
+                Ok(Run::new(async move { call.skill::<Self>()?.transfer(arguments) }))
+            },
+        ));
+    }
+
+    fn choices(&self) -> String {
+        format!(
+            "The destinations are: {}.",
+            self.settings.transfers.keys().cloned().collect::<Vec<_>>().join(", ")
+        )
+    }
+
+    fn transfer(&self, mut arguments: BTreeMap<String, String>) -> Result<Reply, ToolError> {
+        let wanted = arguments.remove(&self.settings.parameter_name).unwrap_or_default();
+        let all = self.settings.transfers.iter().zip(&self.patterns);
+        let matching: Vec<_> =
+            all.filter(|((key, _), pattern)| **key == wanted || pattern.is_match(wanted.trim())).collect();
+        let [((_, to), _)] = matching[..] else {
+            return Err(ToolError::new(format!("{} {}", self.settings.default_message, self.choices())));
+        };
+
+        let collected = (!arguments.is_empty())
+            .then(|| action::update_global_data(json!({ "call_data": Value::from_iter(arguments) })));
+        let actions =
+            [collected, Some(to.action()), (to.post_process != Some(false)).then(action::post_process)];
+        Ok(actions.into_iter().flatten().fold(
+            Reply::llm_output(to.message.as_deref().unwrap_or("Transferring the call.")),
+            Reply::with_action,
+        ))
+    }
+}
+
+impl Destination {
+    fn action(&self) -> Action {
+        let comes_back = self.is_final == Some(false);
+        if let Some(url) = &self.url {
+            let transfer = self
+                .return_message
+                .iter()
+                .fold(action::swml_transfer(url), action::SwmlTransfer::ai_response);
+            return if comes_back { transfer.temporary() } else { transfer }.into();
+        }
+        let connect = self
+            .from_addr
+            .iter()
+            .fold(action::connect(self.address.clone().unwrap_or_default()), |connect, from| {
+                connect.from(from)
+            });
+        if comes_back { connect.temporary() } else { connect }.into()
+    }
+}

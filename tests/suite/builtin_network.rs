@@ -1,0 +1,155 @@
+//! The network skills, against stand-ins that answer in each service's documented shapes.
+
+use std::collections::HashMap;
+
+use axum::extract::Query;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+use skillbase::testing::Trial;
+use skillbase::{Session, SkillSpec, registry};
+
+use crate::builtin_offline::said;
+use crate::support::*;
+
+async fn stand_in(uri: Uri, headers: HeaderMap, Query(query): Query<HashMap<String, String>>) -> Response {
+    assert!(headers["user-agent"].to_str().unwrap().starts_with("skillbase/"));
+    let asked =
+        ["name", "gsrsearch", "q"].into_iter().find_map(|key| query.get(key)).map_or("", String::as_str);
+    let paris = |admin1: &str, country: &str, latitude: f64| json!({ "name": "Paris", "latitude": latitude, "longitude": 2.0, "admin1": admin1, "country": country });
+    let body = match (uri.path(), asked) {
+        (_, "limited") => return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")]).into_response(),
+        (_, "down") => return StatusCode::BAD_GATEWAY.into_response(),
+        (_, "refused") => return (StatusCode::FORBIDDEN, format!("{headers:?}")).into_response(),
+        (_, "garbled") => return "<html>".into_response(),
+        (_, "huge") => return " ".repeat(3 << 20).into_response(),
+        (_, "slow") => std::future::pending().await,
+        ("/search", "nothing") => json!({ "results": [], "unresponsive_engines": [] }),
+        (_, "nothing") => json!({ "batchcomplete": true, "generationtime_ms": 0.1 }),
+        ("/v1/search", "Paris") => {
+            json!({ "results": [paris("Île-de-France", "France", 48.9), paris("Texas", "United States", 33.7)] })
+        }
+        ("/v1/forecast", _) if query["temperature_unit"] == "fahrenheit" && query["latitude"] == "33.7" => {
+            json!({ "current": { "temperature_2m": 71.6, "weather_code": 95 } })
+        }
+        ("/v1/forecast", _) => {
+            json!({ "current": { "temperature_2m": -0.3, "weather_code": 2, "wind_speed_10m": 11.7 } })
+        }
+        ("/fr/w/api.php", "a&b") => {
+            json!({ "query": { "pages": [{ "title": "B", "index": 2, "extract": "mot ".repeat(900) }, { "title": "A", "index": 1, "extract": "Un.\nDeux." }] } })
+        }
+        ("/en/w/api.php", _) => json!({ "error": { "code": "ratelimited" } }),
+        ("/res/v1/web/search", _) if headers["x-subscription-token"] == "brave-key" => {
+            json!({ "web": { "results": [{ "title": "Q&amp;A", "url": "https://example.com/", "description": "It&#x27;s <strong>here</strong>." }] } })
+        }
+        ("/search", "blocked") => json!({ "results": [], "unresponsive_engines": [["a", "CAPTCHA"]] }),
+        ("/search", _) if query["format"] == "json" => {
+            json!({ "results": vec![json!({ "title": "T", "url": "u", "content": "C" }); 9] })
+        }
+        _ => return StatusCode::BAD_REQUEST.into_response(),
+    };
+    axum::Json(body).into_response()
+}
+
+async fn start(skill: &str, mut config: Value) -> Session {
+    let url = serve(axum::Router::new().fallback(stand_in)).await;
+    config["timeout"] = json!(2);
+    let config = serde_json::from_str(&config.to_string().replace("URL", &url)).unwrap();
+    Trial::new(SkillSpec::new(skill).config(config)).start().await.unwrap()
+}
+
+/// Asks for `arguments` with each kind of failure as its first value.
+async fn check_failures(session: &Session, tool: &str, key: &str) {
+    let failures = [
+        ("limited", "in 7 seconds"),
+        ("down", "out of order"),
+        ("refused", "403"),
+        ("garbled", "cannot be read"),
+        ("huge", "more than"),
+        ("slow", "too long"),
+    ];
+    for (asked, expected) in failures {
+        let message = said(session, tool, json!({ key: asked })).await;
+        assert_has(&message, &["Error: ", expected]);
+        assert!(message.len() < 120 && !message.contains("brave-key"), "{message}");
+    }
+    assert_has(said(session, tool, json!({ key: "nothing" })).await, &["\"nothing\""]);
+}
+
+#[tokio::test]
+async fn weather_says_which_place_it_matched() {
+    let session = start("weather", json!({ "base_url": "URL", "geocoding_url": "URL/" })).await;
+    assert_eq!(
+        said(&session, "get_weather", json!({ "location": "Paris" })).await,
+        "In Paris, Île-de-France, France: 0 °C, partly cloudy, wind 12 km/h."
+    );
+    let texas = json!({ "location": "Paris, texas", "units": "fahrenheit" });
+    assert_eq!(
+        said(&session, "get_weather", texas).await,
+        "In Paris, Texas, United States: 72 °F, thunderstorms."
+    );
+    check_failures(&session, "get_weather", "location").await;
+}
+
+#[tokio::test]
+async fn wikipedia_gives_short_summaries_in_rank_order() {
+    let session = start("wikipedia_search", json!({ "base_url": "URL/{language}", "num_results": 2 })).await;
+    let found = said(&session, "search_wiki", json!({ "query": "a&b", "language": "fr" })).await;
+    assert!(
+        found.starts_with("A: Un. Deux.\n\nB: mot") && found.ends_with("mot…") && found.len() < 750,
+        "{found}"
+    );
+    assert_has(said(&session, "search_wiki", json!({ "query": "a" })).await, &["too many requests"]);
+    assert_has(
+        said(&session, "search_wiki", json!({ "query": "a", "language": "example.com/" })).await,
+        &["Invalid arguments"],
+    );
+    check_failures(&session, "search_wiki", "query").await;
+}
+
+#[tokio::test]
+async fn web_search_uses_brave_or_searxng() {
+    let brave = start("web_search", json!({ "base_url": "URL", "api_key": "brave-key" })).await;
+    assert_eq!(
+        said(&brave, "web_search", json!({ "query": "a" })).await,
+        "Q&A: It's here. (https://example.com/)"
+    );
+    check_failures(&brave, "web_search", "query").await;
+    let searxng =
+        start("web_search", json!({ "searxng_url": "URL", "tool_name": "find", "num_results": 2 })).await;
+    assert_eq!(said(&searxng, "find", json!({ "query": "a" })).await, "T: C (u)\nT: C (u)");
+    assert_has(said(&searxng, "find", json!({ "query": "blocked" })).await, &["did not answer"]);
+    assert_has(Trial::new("web_search").start().await.unwrap_err(), &["BRAVE_API_KEY", "SEARXNG_URL"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_ends_its_process() {
+    let pid_file = tempfile::NamedTempFile::new().unwrap();
+    let script = "echo $$ > \"$1\"; exec \"$0\" mcp 2> /dev/null";
+    let config = json!({ "command": "sh", "args": ["-c", script, env!("CARGO_BIN_EXE_showcase"), pid_file.path()], "tool_prefix": "far", "request_timeout": 3 });
+    let signal = |name: &str| {
+        let command =
+            format!("kill -{name} {} 2> /dev/null", std::fs::read_to_string(&pid_file).unwrap().trim());
+        std::process::Command::new("sh").args(["-c", &command]).status().unwrap().success()
+    };
+
+    let session = Trial::new("mcp_gateway").config(config.clone()).start().await.unwrap();
+    assert_eq!(said(&session, "far_bump", json!({})).await, r#"{"count":1}"#);
+    assert_eq!(session.call("far_test_image_content", "").await.unwrap().media()[0].mime(), "image/png");
+    assert_eq!(said(&session, "far_test_error_handling", json!({})).await, "Error: This tool always fails.");
+    assert!(signal("STOP"));
+    assert_has(said(&session, "far_bump", json!({})).await, &["timed out"]);
+    session.agent().shutdown().await;
+    assert!(!signal("0"));
+
+    let session = Trial::new("mcp_gateway").config(config).start().await.unwrap();
+    assert!(signal("KILL"));
+    assert_has(said(&session, "far_bump", json!({})).await, &["not answering"]);
+    let silent = json!({ "command": "sleep", "args": ["600"], "request_timeout": 0.2 });
+    assert_has(
+        Trial::new("mcp_gateway").config(silent).start().await.unwrap_err(),
+        &["did not answer in time"],
+    );
+    assert!(registry::find("mcp-gateway").unwrap().is_multiple());
+}
