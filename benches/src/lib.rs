@@ -2,4 +2,5 @@
 
 pub mod contestants;
 pub mod measure;
+pub mod on_rmcp;
 pub mod workload;

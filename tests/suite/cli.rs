@@ -269,3 +269,54 @@ fn a_signal_ends_the_call_and_runs_the_cleanup() {
         assert_eq!(std::fs::read_to_string(journal).unwrap(), "cleaned up");
     }
 }
+
+#[test]
+fn a_key_in_the_wrong_place_of_a_configuration_is_not_printed() {
+    let said = desk_on("--config", "a.toml", "[skills]\nname = 'desk'\nkey = 'sk-top'", &["list"]).err;
+    assert!(said.contains("[[skills]]") && !said.contains("sk-top"), "{said}");
+}
+
+#[test]
+fn a_quoted_windows_path_is_read_as_it_is() {
+    assert_eq!(desk_on("--env-file", "a.env", r#"DESK_LABEL="C:\new\dir\""#, &["call", "label"]).ok(), r"C:\new\dir\");
+}
+
+#[test]
+fn a_fraction_that_a_float_would_lose_is_no_integer() {
+    for id in ["4503599627370497.5", r#""5.0000000000000001""#, r#""1e-400""#] {
+        probe(&["call", "order", &format!(r#"{{"id":{id}}}"#)]).fails(1, &["id: expected an integer"]);
+    }
+}
+
+#[test]
+fn help_names_every_variant_of_a_flattened_enum() {
+    let help = run_with(Command::new(env!("CARGO_BIN_EXE_showcase")).args(["call", "flattened_enum", "--help"]), b"");
+    assert_has(help.ok(), &["circle", "box", "dot"]);
+}
+
+#[test]
+fn an_export_warns_of_the_options_that_its_instructions_lack() {
+    desk_on("--env-file", "a.env", "DESK_LABEL=a", &["export", "out"]).fails(0, &["without `--env-file`"]);
+}
+
+#[test]
+fn mcp_repairs_or_explains_what_its_transport_would_drop() {
+    let meta = r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
+    let mut server = Command::new(PROBE).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut lines) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let long = json!({ "value": "x".repeat(100_000) }).to_string();
+    for (arguments, is_error) in [
+        (r#""{\"value\":1}""#, false),
+        (&long, false),
+        (r#"{"value":1,"value":2}"#, true),
+        (r#"{"value":1e400}"#, true),
+        ("[1]", true),
+    ] {
+        let params = format!(r#"{{"name":"anything","arguments":{arguments},"_meta":{meta}}}"#);
+        writeln!(input, r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#).unwrap();
+        let answer: Value = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
+        assert_eq!(answer["result"]["isError"], is_error, "{answer}");
+    }
+    drop(input);
+    assert!(server.wait().unwrap().success());
+}

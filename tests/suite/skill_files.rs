@@ -150,6 +150,7 @@ async fn scripts_run_only_when_switched_on_and_within_limits() {
     write(folder.path(), "a/scripts/fail.sh", "echo why >&2; exit 3");
     write(folder.path(), "a/scripts/flood.sh", "yes");
     write(folder.path(), "a/scripts/hang.sh", "sleep 600 > held & wait");
+    write(folder.path(), "a/scripts/leave.sh", "echo hi; sleep 600 &");
     let run = |script: &str, args| {
         json!({ "skill_name": "a", "script_name": format!("scripts/{script}.sh"), "args": args }).to_string()
     };
@@ -173,6 +174,7 @@ async fn scripts_run_only_when_switched_on_and_within_limits() {
         session.call("run_skill_script", run("say", json!(["a b", "$(id); *"]))).await.unwrap().text(),
         "<a b><$(id); *><>"
     );
+    assert_eq!(session.call("run_a_leave", "").await.unwrap().text(), "hi");
     assert_has(session.call("run_a_fail", "").await.unwrap_err(), &["3", "why"]);
     assert_has(session.call("run_a_flood", "").await.unwrap_err(), &["over 64 KiB"]);
 
@@ -243,4 +245,22 @@ async fn an_export_replaces_only_what_an_export_wrote() {
     write(folder.path(), "b/SKILL.md", "edited");
     assert_has(run("3", "new.txt").await.unwrap_err(), &["SKILL.md", "edited"]);
     assert_has(read("a/SKILL.md"), &["Version 2."]);
+}
+
+#[tokio::test]
+async fn no_word_of_a_description_is_lost_in_silence() {
+    for (yaml, description, note) in [
+        ("description: Handles\n  bug #12 too", "Handles bug", "comment"),
+        ("description: !important thing", "thing", "first word"),
+        ("description: &more things", "things", "first word"),
+        ("description:\n  Use when: asked\n  for it", "Use when: asked for it", "plain text"),
+        ("description: Does x: y\n# a comment", "Does x: y", "plain text"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), "a/SKILL.md", format!("---\nname: a\n{yaml}\nmetadata:\n  version: 1.10\n  empty:\n---\n"));
+        let (session, diagnostics) = load(SkillFiles::new(folder.path())).await;
+        let skill = session.agent().skills()[0].skill().clone();
+        assert_eq!((skill.description(), skill.version()), (description, Some("1.10")));
+        assert_has(joined(&diagnostics), &[note]);
+    }
 }

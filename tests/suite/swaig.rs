@@ -213,12 +213,13 @@ async fn the_hooks_get_the_call_s_conversation_and_its_summary() {
     let events = Events::default();
     let note = |events: Events| {
         move |event: Event| {
-            std::future::ready(events.add(format!(
+            events.add(format!(
                 "{} {} {:?}",
                 event.call_id(),
                 event.session().caller().id(),
                 event.summary()
-            )))
+            ));
+ std::future::ready(())
         }
     };
     let settings = voice()

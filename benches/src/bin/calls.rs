@@ -3,6 +3,8 @@
 use std::hint::black_box;
 use std::time::Instant;
 
+use serde_json::Value;
+use skillbase_benches::on_rmcp::StoredRouter;
 use skillbase::{Agent, Definition, Tool};
 use skillbase_benches::contestants::{Bench, by_hand};
 use skillbase_benches::measure::{median, nanoseconds, now};
@@ -15,19 +17,18 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         _ = black_box(now(agent.call(black_box(tool), black_box(text))))
     };
 
+    let rmcp = StoredRouter::start();
     for (tool, text) in workload::all() {
-        assert_eq!(agent.call(tool, &text).await?.text(), by_hand(tool, &text).await?);
-        let times =
-            nanoseconds(&[&|| _ = black_box(now(by_hand(black_box(tool), black_box(&text)))), &|| {
-                call(&agent, tool, &text)
-            }]);
-        println!(
-            "{tool} ({} bytes): {:.2}x hand-written code ({:.0} ns against {:.0})",
-            text.len(),
-            times[1] / times[0],
-            times[1],
-            times[0]
-        );
+        let expected = by_hand(tool, &text).await?;
+        assert_eq!(agent.call(tool, &text).await?.text(), expected);
+        assert_eq!(rmcp.call(tool, &text).await.parse::<Value>()?, expected.parse::<Value>()?);
+        let times = nanoseconds(&[
+            &|| _ = black_box(now(by_hand(black_box(tool), black_box(&text)))),
+            &|| call(&agent, tool, &text),
+            &|| _ = black_box(now(rmcp.call(black_box(tool), black_box(&text)))),
+        ]);
+        let (slower, faster) = (times[1] / times[0], times[2] / times[1]);
+        println!("{tool}: {slower:.2}x the time of hand-written code, {faster:.1}x as fast as rmcp ({:.0} ns)", times[1]);
     }
 
     let filler = |n: u32| Tool::new(format!("tool_{n}"), "Fills the table.", |_: AddArguments| async {});
@@ -37,18 +38,16 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let times = nanoseconds(&[&|| call(&agent, "add", &add), &|| call(&crowded, "add", &add)]);
     println!("among 1,000 tools: {:.2}x the time among 3", times[1] / times[0]);
 
-    let calls_a_second = |threads: u32| {
-        let started = Instant::now();
-        std::thread::scope(|scope| {
-            (0..threads)
-                .for_each(|_| _ = scope.spawn(|| (0..200_000).for_each(|_| call(&agent, "add", &add))))
-        });
-        f64::from(threads) / started.elapsed().as_secs_f64()
+    let scaling = |work: &(dyn Fn() + Sync)| {
+        let rate = |threads: u32| {
+            let started = Instant::now();
+            std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(|| (0..500_000).for_each(|_| work()))));
+            f64::from(threads) / started.elapsed().as_secs_f64()
+        };
+        median((0..15).map(|_| rate(2) / rate(1)).collect())
     };
-    println!(
-        "two threads: {:.2}x the calls of one",
-        median((0..15).map(|_| calls_a_second(2) / calls_a_second(1)).collect())
-    );
+    let (ours, floor) = (scaling(&|| call(&agent, "add", &add)), scaling(&|| _ = black_box(now(by_hand("add", black_box(&add))))));
+    println!("two threads: {ours:.2}x the calls of one (hand-written code, which shares nothing: {floor:.2}x)");
 
     for (kind, is_sloppy) in [("valid", false), ("needing repair", true)] {
         let [small, large] = [230, 2300].map(|items| workload::order_text(items, is_sloppy));

@@ -6,11 +6,13 @@ use crate::schema::rules::{Rule, Rules};
 
 /// From here up, a float may stand for a neighbouring integer, and JavaScript clients round.
 const EXACT_BELOW: u64 = 1 << 53;
+/// From here on a float has no room for a fraction, so it cannot show that none was sent.
+const FRACTIONS_BELOW: f64 = (1_u64 << 52) as f64;
 
 /// The integer that a whole float stands for. JSON Schema counts it as one, so this needs no leave to repair.
 pub(super) fn whole(number: &Number) -> Option<Value> {
     let float = number.as_f64()?;
-    (float.fract() == 0.0 && float.abs() < EXACT_BELOW as f64).then(|| (float as i64).into())
+    (float.fract() == 0.0 && float.abs() < FRACTIONS_BELOW).then(|| (float as i64).into())
 }
 
 /// The scalar of the rule's type that `value` stands for, if it is not of that type already.
@@ -24,7 +26,12 @@ pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
             // Where a point groups thousands, `1.000` is a thousand.
             let may_be_grouped = text.trim().ends_with(".000");
             let number = text.trim().parse::<Number>().ok().filter(|_| !may_be_grouped)?;
-            if number.is_f64() { whole(&number) } else { Some(number.into()) }
+            // A float may have rounded a fraction away, so the digits decide.
+            let (digits, exponent) = text.trim().split_once(['e', 'E']).unwrap_or((text.trim(), "0"));
+            let (integer, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+            let zeros = integer.bytes().chain(fraction.bytes()).rev().take_while(|digit| *digit == b'0').count();
+            let is_whole = exponent.parse::<i32>().is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into());
+            if number.is_f64() { whole(&number).filter(|_| is_whole) } else { Some(number.into()) }
         }
         (Rule::String(_), Value::Number(number)) => number
             .as_i64()

@@ -143,16 +143,21 @@ impl Signature {
         }
     }
 
-    /// The rule of a top-level key.
-    pub(crate) fn rule_of(&self, key: &str) -> Option<&Rule> {
-        fn find<'a>(rule: &'a Rule, rules: &'a Rules, key: &str) -> Option<&'a Rule> {
+    /// The rules of a top-level key: one for each variant that has it, where an enum is flattened.
+    pub(crate) fn rules_of(&self, key: &str) -> Vec<&Rule> {
+        fn find<'a>(rule: &'a Rule, rules: &'a Rules, key: &str) -> Vec<&'a Rule> {
             match rule {
-                Rule::Object(object) => object.value_rule(key).map(|id| &rules[id]),
-                Rule::Union(union) => union.branches.iter().find_map(|id| find(&rules[*id], rules, key)),
-                _ => None,
+                Rule::Object(object) => object.value_rule(key).map(|id| &rules[id]).into_iter().collect(),
+                Rule::Union(union) => union.branches.iter().flat_map(|id| find(&rules[*id], rules, key)).collect(),
+                _ => Vec::new(),
             }
         }
         find(self.schema.rules.root(), &self.schema.rules, key)
+    }
+
+    /// The first of them.
+    pub(crate) fn rule_of(&self, key: &str) -> Option<&Rule> {
+        self.rules_of(key).first().copied()
     }
 
     /// The slower pass: repaired arguments, or all that is wrong with them.

@@ -38,15 +38,19 @@ fn calculate(
     if depths.max() > Some(MAX_NESTING) {
         return Err(ToolError::new(format!("Brackets can be nested {MAX_NESTING} deep.")));
     }
+    if expression.trim().is_empty() {
+        return Err(ToolError::new("The expression is blank."));
+    }
     // The evaluator skips commas, and would read a decimal one as if it were not there.
-    if expression.split(',').skip(1).any(|after| after.bytes().take_while(u8::is_ascii_digit).count() != 3) {
+    if !expression.match_indices(',').all(|(at, _)| groups_thousands(&expression[..at], &expression[at + 1..])) {
         return Err(ToolError::new("A comma can only group thousands. Write decimals with a point."));
     }
 
+    let expression = unambiguous(expression)?;
     let deadline = Deadline(Instant::now() + TIME_LIMIT);
     let too_large = || ToolError::new("The result is too large to work out.");
     let evaluate =
-        || fend_core::evaluate_with_interrupt(expression, &mut fend_core::Context::new(), &deadline);
+        || fend_core::evaluate_with_interrupt(&expression, &mut fend_core::Context::new(), &deadline);
     let evaluator = std::thread::Builder::new().stack_size(STACK_BYTES);
     let evaluated =
         std::thread::scope(|scope| evaluator.spawn_scoped(scope, evaluate).map(|thread| thread.join()))?;
@@ -56,4 +60,29 @@ fn calculate(
         Err(_) if Instant::now() > deadline.0 => Err(too_large()),
         Err(reason) => Err(ToolError::new(format!("That cannot be worked out: {reason}."))),
     }
+}
+
+fn groups_thousands(before: &str, after: &str) -> bool {
+    let number = before.rsplit(|c: char| !c.is_ascii_digit() && !",.".contains(c)).next().unwrap_or_default();
+    let lead = number.split(',').next().unwrap_or_default();
+    (1..=3).contains(&lead.len())
+        && !lead.starts_with('0')
+        && !number.contains('.')
+        && after.bytes().take_while(u8::is_ascii_digit).count() == 3
+}
+
+/// Spells out what the evaluator reads otherwise than people do: to it, `2.5(4)` has a recurring digit, and `%` is a unit.
+fn unambiguous(expression: &str) -> Result<String, ToolError> {
+    let mut plain = String::new();
+    for (at, c) in expression.char_indices() {
+        let after = &expression[at + c.len_utf8()..];
+        match (c, after.trim_start().chars().next()) {
+            ('(', _) if plain.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('.') => plain += "*(",
+            ('%', Some('-' | '−' | '+')) if plain.ends_with(' ') || !after.starts_with(' ') => {
+                return Err(ToolError::new("That `%` may be a remainder or a percentage. Add brackets, as in 10 % (-3)."));
+            }
+            _ => plain.push(c),
+        }
+    }
+    Ok(if plain.contains('%') { format!("({plain}) to unitless") } else { plain })
 }

@@ -87,12 +87,11 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     let signature = Signature::of_params(&[Param::new::<ConfigFile>("file").flatten()])
         .map_err(|error| error.to_string())?;
     let checked = signature.conform(&json, &ArgumentPolicy::new(), true).map_err(|mut faults| {
-        faults
-            .listed
-            .iter_mut()
-            .filter(|fault| fault.path().ends_with("config"))
-            .for_each(|fault| fault.withhold_value());
-        format!("{name} is not a valid configuration:{faults}")
+        // Whatever is in the wrong place may be a key, or hold one.
+        faults.listed.iter_mut().for_each(|fault| fault.withhold_value());
+        let wants_list = !is_json && faults.listed.iter().any(|fault| fault.path() == "skills");
+        let fix = if wants_list { "\nStart each skill with `[[skills]]`." } else { "" };
+        format!("{name} is not a valid configuration:{faults}{fix}")
     })?;
     serde_json::from_value(checked).map_err(|error| format!("{name}: {error}"))
 }

@@ -48,11 +48,13 @@ fn value(text: &str) -> Result<(String, &str), &'static str> {
         let end = [" #", "\t#"].into_iter().filter_map(|comment| line.find(comment)).min();
         return Ok((line[..end.unwrap_or(line.len())].trim().to_owned(), after));
     };
+    // The backslashes of `"C:\new"` are not escapes.
+    let is_windows_path = matches!(quoted.as_bytes(), [_, drive, b':', b'\\', next, ..] if drive.is_ascii_alphabetic() && *next != b'\\');
     let mut value = String::new();
     let mut characters = quoted[1..].chars();
     loop {
         match characters.next().ok_or("the value's quote is never closed; close it")? {
-            '\\' if quote == '"' && characters.as_str().starts_with(['"', '\\', 'n']) => {
+            '\\' if quote == '"' && !is_windows_path && characters.as_str().starts_with(['"', '\\', 'n']) => {
                 value.extend(characters.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped }));
             }
             closing if closing == quote => break,

@@ -136,8 +136,10 @@ pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
             schema["required"].as_array().is_some_and(|all| all.contains(&name.as_str().into()));
         let need =
             property.get("default").map_or("optional".to_owned(), |default| format!("default {default}"));
+        let mut forms: Vec<String> = signature.rules_of(name).into_iter().map(|rule| expected(rule, &signature.schema.rules)).collect();
+        forms.dedup();
         let facts = [
-            signature.rule_of(name).map(|rule| expected(rule, &signature.schema.rules)),
+            Some(forms.join(", or ")).filter(|forms| !forms.is_empty()),
             (!is_required).then_some(need),
         ];
         text += &item(&format!("{mark}{name}"), facts, property, indent + 2);

@@ -65,7 +65,7 @@ async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure>
             Some(stdio) => stdio.serve(&agent, stop.heard()).await.map_err(Failure::from),
             None => Ok(()),
         },
-        _ => stop.or(one_shot(&agent, name, options)).await.and_then(|outcome| outcome),
+        _ => stop.or(one_shot(&agent, name, matches, options)).await.and_then(|outcome| outcome),
     };
     // The runtime, and so the process, would wait for a blocking tool that still runs or a read of stdin.
     if !agent.shutdown().await || name == "mcp" {
@@ -108,13 +108,13 @@ fn configure(mut builder: AgentBuilder, matches: &ArgMatches) -> Result<AgentBui
     Ok(builder)
 }
 
-async fn one_shot(agent: &Agent, name: &str, options: &ArgMatches) -> Result<(), Failure> {
+async fn one_shot(agent: &Agent, name: &str, global: &ArgMatches, options: &ArgMatches) -> Result<(), Failure> {
     match name {
         "call" => call::call(&agent.session(local_caller()), options).await,
         "check" => check::check(agent, options),
         "list" => list::list(agent.name(), &catalog(agent).await, options),
         "schema" => dialects::schema(&catalog(agent).await, options),
-        "export" => export(agent, options).await,
+        "export" => export(agent, global, options).await,
         #[cfg(feature = "swaig")]
         "swml" => {
             let url = options.get_one::<String>("url").map_or("/", String::as_str);
@@ -124,10 +124,14 @@ async fn one_shot(agent: &Agent, name: &str, options: &ArgMatches) -> Result<(),
     }
 }
 
-async fn export(agent: &Agent, options: &ArgMatches) -> Result<(), Failure> {
+async fn export(agent: &Agent, global: &ArgMatches, options: &ArgMatches) -> Result<(), Failure> {
     let folder = options.get_one::<PathBuf>("folder").cloned().unwrap_or_default();
     let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
     let program = program.file_name().map_or_else(|| agent.name().into(), |name| name.to_string_lossy());
+    let is_given = |option: &&str| global.try_contains_id(option).unwrap_or(false);
+    for option in ["config", "skills", "env-file", "access"].into_iter().filter(is_given) {
+        output::warn(format_args!("the exported instructions run `{program} call` without `--{option}`; add it there if the tools need it"));
+    }
     let written = crate::skill_files::export(&agent.session(local_caller()), &folder, &program).await?;
     written.iter().try_for_each(|skill| print(skill.display()))
 }

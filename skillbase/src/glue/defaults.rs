@@ -43,8 +43,10 @@ from_literal!(i128 => NonZero<u8>, NonZero<u16>, NonZero<u32>, NonZero<u64>, Non
 from_literal!(i128 => Value: |value| serde_json::Number::from_i128(value).into());
 from_literal!(i128 => i128: |value| value);
 from_literal!(f64 => f32: |value| value as Self);
-from_literal!(f64 => f64, Value: |value| Self::from(value));
-from_literal!(bool => bool, Value: |value| Self::from(value));
+from_literal!(f64 => f64: |value| value);
+from_literal!(f64 => Value: |value| value.into());
+from_literal!(bool => bool: |value| value);
+from_literal!(bool => Value: |value| value.into());
 from_literal!(char => char: |value| value);
 from_literal!(&'static str => String, PathBuf, Box<str>, Arc<str>, Cow<'_, str>, Text<'_>, Secret, Value: |value| value.into());
 

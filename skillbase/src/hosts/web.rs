@@ -127,9 +127,9 @@ pub(crate) fn random_secret() -> std::io::Result<Secret> {
 }
 
 /// The application's hook that turns a request into a caller.
-pub(crate) struct Identify<B>(
-    Arc<dyn Fn(Request<B>) -> BoxFuture<'static, Result<Caller, ToolError>> + Send + Sync>,
-);
+pub(crate) struct Identify<B>(Arc<dyn Fn(Request<B>) -> Identifying + Send + Sync>);
+
+type Identifying = BoxFuture<'static, Result<Caller, ToolError>>;
 
 impl<B: Send + 'static> Identify<B> {
     pub(crate) fn new<Found>(hook: impl Fn(Request<B>) -> Found + Send + Sync + 'static) -> Self

@@ -1,9 +1,10 @@
-//! The sessions of HTTP clients, kept in memory between their requests.
+//! The sessions of HTTP clients, kept between their requests: in memory, or in Redis.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use rmcp::ErrorData;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
@@ -11,7 +12,10 @@ use crate::sync::lock;
 use crate::{Agent, Caller, SavedSession, Session};
 
 const MAX_CONVERSATIONS: usize = 10_000;
-const IDLE_LIMIT: Duration = Duration::from_secs(3600);
+pub(super) const IDLE_LIMIT: Duration = Duration::from_secs(3600);
+
+/// Caller and protocol session together, so that knowing another's session id gives nothing of theirs.
+pub(super) type Key = (String, String);
 
 #[derive(Clone)]
 pub(super) struct Conversation {
@@ -33,18 +37,77 @@ struct Entry {
     used: Instant,
 }
 
-/// By caller and protocol session together, so that knowing another's session id gives nothing of theirs.
-#[derive(Default)]
-pub(super) struct Conversations(Mutex<HashMap<(String, String), Entry>>);
+pub(super) struct Conversations {
+    agent: Agent,
+    memory: Mutex<HashMap<Key, Entry>>,
+    #[cfg(feature = "redis")]
+    pub(super) redis: Option<Arc<super::redis::Redis>>,
+}
+
+/// Clients that share one token and have no session cannot be told apart, so they have no key and nothing of theirs lasts.
+fn key(caller: &Caller, session_id: &str) -> Option<Key> {
+    (!caller.id().is_empty() || !session_id.is_empty()).then(|| (caller.id().to_owned(), session_id.to_owned()))
+}
+
+/// The application's word is newer than any level that a tool gave, and may be a demotion.
+pub(super) fn reidentified(agent: &Agent, saved: &SavedSession, caller: &Caller) -> Session {
+    agent.restore(SavedSession::new(caller.clone(), saved.data().clone()))
+}
 
 impl Conversations {
-    pub(super) fn get(&self, agent: &Agent, caller: &Caller, session_id: &str) -> Conversation {
-        // Clients that share one token and have no session cannot be told apart, so nothing of theirs may last.
-        if caller.id().is_empty() && session_id.is_empty() {
-            return Conversation::new(agent.session(caller.clone()));
+    pub(super) fn in_memory(agent: &Agent) -> Self {
+        Self {
+            agent: agent.clone(),
+            memory: Mutex::default(),
+            #[cfg(feature = "redis")]
+            redis: None,
         }
-        let (mut all, now, key) =
-            (lock(&self.0), Instant::now(), (caller.id().to_owned(), session_id.to_owned()));
+    }
+
+    #[cfg(feature = "redis")]
+    pub(super) fn in_redis(agent: &Agent, url: &crate::Secret) -> std::io::Result<Self> {
+        Ok(Self { redis: Some(Arc::new(super::redis::Redis::new(agent, url)?)), ..Self::in_memory(agent) })
+    }
+
+    /// A conversation to look at.
+    pub(super) async fn get(&self, caller: &Caller, session_id: &str) -> Result<Conversation, ErrorData> {
+        let local = self.local(caller, session_id);
+        #[cfg(feature = "redis")]
+        if let Some((redis, key)) = self.redis.as_ref().zip(key(caller, session_id)) {
+            return Ok(Conversation { session: Box::pin(redis.session(&key, caller)).await?, ..local });
+        }
+        Ok(local)
+    }
+
+    /// Runs a call that may change a conversation.
+    pub(super) async fn update<Call: Future>(
+        &self,
+        caller: &Caller,
+        session_id: &str,
+        call: impl FnOnce(Conversation) -> Call,
+    ) -> Result<Call::Output, ErrorData> {
+        let local = self.local(caller, session_id);
+        #[cfg(feature = "redis")]
+        if let Some((redis, key)) = self.redis.as_ref().zip(key(caller, session_id)) {
+            return Box::pin(redis.update(&key, caller, |session| call(Conversation { session, ..local }))).await;
+        }
+        Ok(call(local).await)
+    }
+
+    pub(super) async fn end(&self, caller: &Caller, session_id: &str) {
+        let Some(key) = key(caller, session_id) else { return };
+        lock(&self.memory).remove(&key);
+        #[cfg(feature = "redis")]
+        if let Some(redis) = &self.redis {
+            // What cannot be deleted now expires.
+            _ = redis.end(&key).await;
+        }
+    }
+
+    fn local(&self, caller: &Caller, session_id: &str) -> Conversation {
+        let agent = &self.agent;
+        let Some(key) = key(caller, session_id) else { return Conversation::new(agent.session(caller.clone())) };
+        let (mut all, now) = (lock(&self.memory), Instant::now());
         if all.get(&key).is_none_or(|entry| now - entry.used > IDLE_LIMIT) {
             all.remove(&key);
             make_room(&mut all, now);
@@ -56,22 +119,16 @@ impl Conversations {
         };
         let entry = all.entry(key).or_insert_with(fresh);
         entry.used = now;
-        // The application's word is newer than any level that a tool gave, and may be a demotion.
-        if entry.identified != *caller {
-            let data = entry.conversation.session.save().data().clone();
-            entry.conversation.session = agent.restore(SavedSession::new(caller.clone(), data));
+if entry.identified != *caller {
+            entry.conversation.session = reidentified(agent, &entry.conversation.session.save(), caller);
             entry.identified = caller.clone();
         }
         entry.conversation.clone()
     }
-
-    pub(super) fn end(&self, caller: &Caller, session_id: &str) {
-        lock(&self.0).remove(&(caller.id().to_owned(), session_id.to_owned()));
-    }
 }
 
 /// Drops what has been idle too long, and when full the tenth that has been idle longest.
-fn make_room(all: &mut HashMap<(String, String), Entry>, now: Instant) {
+fn make_room(all: &mut HashMap<Key, Entry>, now: Instant) {
     all.retain(|_, entry| now - entry.used <= IDLE_LIMIT);
     if all.len() >= MAX_CONVERSATIONS {
         let mut times: Vec<Instant> = all.values().map(|entry| entry.used).collect();

@@ -13,7 +13,7 @@ use tokio::task::AbortHandle;
 use super::approval::{self, Verdict};
 use super::conversations::{Conversation, Conversations};
 use super::resources::Library;
-use super::{internal, results, typed};
+use super::{internal, results, typed, verbatim};
 use crate::hosts::mcp::{HOST, definition};
 use crate::hosts::web::random_secret;
 use crate::{
@@ -33,7 +33,7 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    pub(super) fn new(agent: &Agent) -> std::io::Result<Arc<Self>> {
+    pub(super) fn new(agent: &Agent, conversations: Conversations) -> std::io::Result<Arc<Self>> {
         DialectError::collect(&agent.catalog().at(crate::Access::Admin).tools(HOST), definition)
             .map_err(std::io::Error::other)?;
         let secret = agent
@@ -44,7 +44,7 @@ impl Shared {
         let seal = RequestStateCodec::try_new(secret.expose()).map_err(too_short)?;
         Ok(Arc::new(Self {
             agent: agent.clone(),
-            conversations: Conversations::default(),
+            conversations,
             seal,
             running: watch::Sender::new(()),
         }))
@@ -76,26 +76,31 @@ pub(super) fn session_id(headers: &http::HeaderMap) -> &str {
     headers.get("mcp-session-id").and_then(|id| id.to_str().ok()).unwrap_or_default()
 }
 
+/// The caller and the protocol session of an HTTP request.
+fn sender(context: &Context) -> Result<(&Caller, &str), ErrorData> {
+    let of_request = || {
+        let request = context.extensions.get::<Parts>()?;
+        let session_id = if is_stateless(context) { "" } else { session_id(&request.headers) };
+        Some((request.extensions.get::<Caller>()?, session_id))
+    };
+    of_request().ok_or_else(|| internal("the request has no caller"))
+}
+
 impl Handler {
     pub(super) fn new(shared: Arc<Shared>, own: Option<Session>) -> Self {
         Self { shared, own: own.map(Conversation::new), herald: OnceLock::new() }
     }
 
-    fn conversation(&self, context: &Context) -> Result<Conversation, ErrorData> {
-        let of_request = || {
-            let request = context.extensions.get::<Parts>()?;
-            let session_id = if is_stateless(context) { "" } else { session_id(&request.headers) };
-            Some(self.shared.conversations.get(
-                &self.shared.agent,
-                request.extensions.get::<Caller>()?,
-                session_id,
-            ))
-        };
-        self.own.clone().or_else(of_request).ok_or_else(|| internal("the request has no caller"))
+    async fn conversation(&self, context: &Context) -> Result<Conversation, ErrorData> {
+        if let Some(own) = &self.own {
+            return Ok(own.clone());
+        }
+        let (caller, session_id) = sender(context)?;
+        self.shared.conversations.get(caller, session_id).await
     }
 
     async fn library(&self, context: &Context) -> Result<Library, ErrorData> {
-        let session = self.conversation(context)?.session;
+        let session = self.conversation(context).await?.session;
         let catalog =
             session.catalog().await.map_err(|error| ErrorData::invalid_request(error.to_string(), None))?;
         Ok(Library { session, catalog })
@@ -133,11 +138,10 @@ impl Handler {
             options = options.on_progress(move |report| _ = sender.try_send(report));
         }
         let mut call = std::pin::pin!(async {
-            let arguments =
-                request.arguments.as_ref().and_then(|arguments| serde_json::to_string(arguments).ok());
+            
             match approved {
                 Some(pending) => session.resume_with(pending, options).await,
-                None => session.call_with(&request.name, arguments.as_deref().unwrap_or("{}"), options).await,
+                None => session.call_with(&request.name, &*verbatim::arguments(request), options).await,
             }
         });
         let notify = async |token: &ProgressToken, report: Progress| {
@@ -231,7 +235,7 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let conversation = self.conversation(subscription.request_context())?;
+        let conversation = self.conversation(subscription.request_context()).await?;
         let (mut of_agent, mut of_caller) = (self.shared.agent.changes(), conversation.changed.subscribe());
         loop {
             tokio::select! {
@@ -265,12 +269,22 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let _running = self.shared.running.subscribe();
-        let Conversation { session, changed } = self.conversation(&context)?;
-        let (access, request) = (session.caller().access(), Arc::new(request));
-        let response = self.answer(&session, &request, &context).await;
-        if session.caller().access() != access || request.name == "load_skill" {
+        let (request, context) = (&Arc::new(request), &context);
+        let call = |Conversation { session, changed }| async move {
+            let access = session.caller().access();
+            let response = self.answer(&session, request, context).await;
+            (response, (session.caller().access() != access || request.name == "load_skill").then_some(changed))
+        };
+        let (response, changed) = match &self.own {
+            Some(own) => call(own.clone()).await,
+            None => {
+                let (caller, session_id) = sender(context)?;
+                self.shared.conversations.update(caller, session_id, call).await?
+            }
+        };
+        if let Some(changed) = changed {
             changed.send_replace(());
-            if !is_stateless(&context) {
+            if !is_stateless(context) {
                 _ = context.peer.notify_tool_list_changed().await;
                 _ = context.peer.notify_resource_list_changed().await;
             }

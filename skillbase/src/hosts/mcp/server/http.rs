@@ -1,7 +1,6 @@
 //! Streamable HTTP.
 
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 use std::{fmt, io};
 
 use http::request::Parts;
@@ -10,7 +9,8 @@ use http_body_util::Full;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
-use super::Mcp;
+use super::{Mcp, verbatim};
+use super::conversations::{Conversations, IDLE_LIMIT};
 use super::handler::{Handler, Shared, session_id};
 use crate::hosts::web::{self, BoxError, Refusal, credentials, is_same_secret, random_secret};
 use crate::{Agent, Caller, ResponseBody, Secret};
@@ -18,8 +18,6 @@ use crate::{Agent, Caller, ResponseBody, Secret};
 /// Above the default limit on arguments, so that it is the agent that refuses those, in words for the model.
 const MAX_BODY_BYTES: usize = 10 << 20;
 const LOOPBACK_ORIGINS: [&str; 3] = ["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"];
-/// How long a client of a version with sessions may be silent before it must start a new one.
-const SESSION_IDLE_LIMIT: Duration = Duration::from_secs(3600);
 
 /// An agent as an MCP server over streamable HTTP: a tower service that can be mounted at any path.
 #[derive(Clone)]
@@ -35,6 +33,17 @@ struct Server {
 fn settings_of(agent: &Agent) -> &Mcp {
     static DEFAULT: LazyLock<Mcp> = LazyLock::new(Mcp::default);
     agent.service().unwrap_or(&DEFAULT)
+}
+
+fn conversations(agent: &Agent) -> io::Result<Conversations> {
+    let from_environment = || agent.environment().var("SKILLBASE_REDIS_URL").map(Secret::new);
+    match settings_of(agent).redis.clone().or_else(from_environment) {
+        None => Ok(Conversations::in_memory(agent)),
+        #[cfg(feature = "redis")]
+        Some(url) => Conversations::in_redis(agent, &url),
+        #[cfg(not(feature = "redis"))]
+        Some(_) => Err(io::Error::other("SKILLBASE_REDIS_URL is set, but this program lacks skillbase's feature `redis`; add it")),
+    }
 }
 
 impl McpService {
@@ -73,7 +82,7 @@ impl McpService {
     }
 
     fn build(agent: &Agent, token: Option<Secret>, notices: Vec<String>) -> io::Result<Self> {
-        let (settings, shared) = (settings_of(agent), Shared::new(agent)?);
+        let (settings, shared) = (settings_of(agent), Shared::new(agent, conversations(agent)?)?);
         let with_listed = |own: &[String], variable: &str| {
             let listed = agent.environment().var(variable).unwrap_or_default();
             listed
@@ -93,8 +102,12 @@ impl McpService {
                 .into_iter()
                 .chain(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS")),
         );
+        #[cfg(feature = "redis")]
+        {
+            config.session_store = shared.conversations.redis.clone().map(|redis| redis as _);
+        }
         let mut sessions = LocalSessionManager::default();
-        sessions.session_config.keep_alive = Some(SESSION_IDLE_LIMIT);
+        sessions.session_config.keep_alive = Some(IDLE_LIMIT);
         let for_handlers = shared.clone();
         let transport = StreamableHttpService::new(
             move || Ok(Handler::new(for_handlers.clone(), None)),
@@ -139,10 +152,11 @@ impl McpService {
         let ended = (request.method == Method::DELETE)
             .then(|| (caller.clone(), session_id(&request.headers).to_owned()));
         request.extensions.insert(caller);
-        let body = Full::new(web::read_body(body, MAX_BODY_BYTES).await?);
+        let body = web::read_body(body, MAX_BODY_BYTES).await?;
+ let body = Full::new(verbatim::wrap(&body).map_or(body, Into::into));
         let response = self.0.transport.handle(Request::from_parts(request, body)).await;
         if let Some((caller, session_id)) = ended.filter(|_| response.status() < StatusCode::BAD_REQUEST) {
-            self.0.shared.conversations.end(&caller, &session_id);
+            self.0.shared.conversations.end(&caller, &session_id).await;
         }
         Ok(response.map(|body| ResponseBody(axum::body::Body::new(body))))
     }

@@ -4,10 +4,13 @@ mod approval;
 mod conversations;
 mod handler;
 mod http;
+#[cfg(feature = "redis")]
+mod redis;
 mod resources;
 mod results;
 mod settings;
 mod stdio;
+mod verbatim;
 
 use rmcp::ErrorData;
 use serde::de::DeserializeOwned;

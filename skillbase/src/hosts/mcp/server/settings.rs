@@ -22,6 +22,7 @@ pub struct Mcp {
     pub(super) identify: Option<Identify<()>>,
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
+ pub(super) redis: Option<Secret>,
 }
 
 impl Mcp {
@@ -44,6 +45,12 @@ impl Mcp {
         Found: Future<Output = Result<Caller, ToolError>> + Send + 'static,
     {
         Self { identify: Some(Identify::new(identify)), ..self }
+    }
+
+    /// Keeps conversations in the Redis at `url`, in place of `SKILLBASE_REDIS_URL`, so that replicas share them.
+    #[cfg(feature = "redis")]
+    pub fn redis(self, url: impl Into<Secret>) -> Self {
+        Self { redis: Some(url.into()), ..self }
     }
 
     /// Allows a `Host` header, as does an entry of the comma-separated `SKILLBASE_MCP_HOSTS`.

@@ -5,7 +5,9 @@ use std::{fmt, io};
 use rmcp::service::ServerInitializeError;
 use tokio::io::{AsyncRead, AsyncWrite};
 
+use super::conversations::Conversations;
 use super::handler::{Handler, Shared};
+use super::verbatim::Lines;
 use crate::{Agent, Caller};
 
 /// The process's standard streams, taken for MCP.
@@ -67,10 +69,10 @@ impl Stdio {
     ///
     /// If a tool's `meta(mcp = ..)` is malformed, or the client does not open as MCP has it.
     pub async fn serve(self, agent: &Agent, stop: impl Future<Output = ()>) -> io::Result<()> {
-        let shared = Shared::new(agent)?;
+        let shared = Shared::new(agent, Conversations::in_memory(agent))?;
         let handler = Handler::new(shared.clone(), Some(agent.session(Caller::new("local"))));
         let serving = async {
-            match rmcp::serve_server(handler, (self.input, self.output)).await {
+            match rmcp::serve_server(handler, (Lines::new(self.input), self.output)).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(io::Error::other(error)),

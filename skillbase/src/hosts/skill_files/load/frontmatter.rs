@@ -60,6 +60,9 @@ pub(super) fn read(path: &Path, folder: &Path, notes: &mut Notes<'_>) -> Option<
     if frontmatter.has_comment("description") {
         notes.warn(line, "YAML takes all after ` #` for a comment; if that is part of the `description`, put it in double quotes");
     }
+    if frontmatter.has_mark("description") {
+        notes.warn(line, "YAML drops a first word that starts with `!` or `&`; if that is part of the `description`, put it in double quotes");
+    }
     let name = name(&frontmatter, path, notes)?;
     Some((
         name.clone(),
@@ -129,11 +132,17 @@ impl Frontmatter {
     }
 
     fn has_comment(&self, key: &str) -> bool {
-        let value =
-            self.yaml.lines().find(|line| key_of(line) == Some(key)).and_then(|line| line.split_once(':'));
-        value.is_some_and(|(_, value)| {
-            !value.trim_start().starts_with(['"', '\'', '|', '>']) && value.contains(" #")
-        })
+        let mut lines = self.yaml.lines().skip_while(|line| key_of(line) != Some(key));
+        let first = lines.next().and_then(|line| line.split_once(':')).map_or("", |(_, value)| value);
+        let more = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
+        let value = more.fold(first.to_owned(), |value, line| value + line);
+        !value.trim_start().starts_with(['"', '\'', '|', '>']) && value.contains(" #")
+    }
+
+    /// Whether the value starts with a word that YAML takes for a tag or an anchor.
+    fn has_mark(&self, key: &str) -> bool {
+        let line = self.yaml.lines().find(|line| key_of(line) == Some(key));
+        line.and_then(|line| line.split_once(':')).is_some_and(|(_, value)| value.trim_start().starts_with(['!', '&']))
     }
 
     /// Quotes each value that is not valid YAML by itself, keeping every line where it is.
@@ -148,10 +157,11 @@ impl Frontmatter {
                         return notes.skip(number, format!("`{}` is given twice; keep one", excerpt(key)));
                     }
                     Some((key, (_, value)))
-                        if keys(&text).is_err() && !entry[0].trim_end().ends_with(':') =>
+                        if keys(&text).is_err() && (key == "description" || !entry[0].trim_end().ends_with(':')) =>
                     {
                         notes.warn(number, format!("the value of `{}` is not valid YAML, and was read as plain text; put it in double quotes", excerpt(key)));
-                        let value = Value::from(value.split_whitespace().collect::<Vec<_>>().join(" "));
+                        let words = value.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
+ let value = Value::from(words.collect::<Vec<_>>().join(" "));
                         repaired += &format!("{key}: {value}{}", "\n".repeat(entry.len()));
                     }
                     _ => repaired += &text,
@@ -248,7 +258,10 @@ fn with_options(mut definition: Definition, frontmatter: &Frontmatter, notes: &m
         misshapen("allowed-tools", "write one string, with spaces between the tools");
         value!(frontmatter, "allowed-tools" as Vec<String>).ok().flatten().map(|tools| tools.join(" "))
     });
-    let mut metadata = value!(frontmatter, "metadata" as BTreeMap<String, String>).unwrap_or_else(|()| {
+    let scalars = value!(frontmatter, "metadata" as BTreeMap<String, Option<String>>).map(|found| {
+        found.map(|entries| entries.into_iter().map(|(key, value)| (key, value.unwrap_or_default())).collect::<BTreeMap<_, _>>())
+    });
+    let mut metadata = scalars.unwrap_or_else(|()| {
         misshapen("metadata", "write a string for each key, as lists and maps are kept only as JSON text");
         let loose = value!(frontmatter, "metadata" as BTreeMap<String, Value>).ok().flatten()?;
         Some(

@@ -103,10 +103,17 @@ async fn run(
     command.process_group(0);
     let mut child = command.spawn().map_err(|error| cannot(&error))?;
     #[cfg(unix)]
-    let _group = child.id().map(EndGroup);
+    let group = child.id().map(EndGroup);
 
-    let (out, err) = tokio::try_join!(output(child.stdout.take()), output(child.stderr.take()))?;
-    let status = child.wait().await?;
+    let (out, err) = (output(child.stdout.take()), output(child.stderr.take()));
+    let exit = async {
+        let status = child.wait().await?;
+        // What it left running would hold the pipes open.
+        #[cfg(unix)]
+        drop(group);
+        Ok(status)
+    };
+    let (out, err, status) = tokio::try_join!(out, err, exit)?;
     let said = if err.is_empty() { out } else { format!("{out}\nOn stderr:\n{err}").trim_start().to_owned() };
     if status.success() {
         Ok(said)

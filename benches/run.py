@@ -1,0 +1,177 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks: `run.py [calls] [rig] [servers] [builds]`, or all of them. `servers` needs wrk."""
+
+import json
+import os
+import re
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target"))
+SERVER = str(TARGET / "release/server")
+ROUNDS = 5
+CREDENTIALS = {"SWML_BASIC_AUTH_USER": "user", "SWML_BASIC_AUTH_PASSWORD": "pass", "SKILLBASE_MCP_TOKEN": "token"}
+ARGUMENTS, RESULT = {"a": 17, "b": 25}, '{"sum":42}'
+META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+MCP_CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "add", "arguments": ARGUMENTS, "_meta": META}}
+
+
+def cargo(*arguments: str) -> None:
+    subprocess.run(["cargo", *arguments, "--quiet", "--release", "--target-dir", TARGET], cwd=HERE, check=True)
+
+
+def ratios(ours: Callable[[], float], *others: Callable[[], float]) -> list[float]:
+    """The median of ours to each other, over interleaved rounds."""
+    rounds = [[measure() for measure in (ours, *others)] for _ in range(ROUNDS)]
+    return [statistics.median(row[0] / row[index + 1] for row in rounds) for index in range(len(others))]
+
+
+@contextmanager
+def listening(*command: str) -> Iterator[str]:
+    """Starts a server whose last argument is its loopback port."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen([*command, str(port)], env={**os.environ, **CREDENTIALS}, stdout=quiet, stderr=quiet) as server:
+        try:
+            for _ in range(300):
+                with socket.socket() as knock:
+                    if knock.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+def load(url: str, headers: dict[str, str], body: Any) -> Callable[[], float]:
+    """Checks one answer, and gives what measures the calls a second."""
+    headers = {**headers, "Content-Type": "application/json"}
+    answer = urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)).read().decode()
+    assert json.dumps(RESULT) in answer, answer
+
+    def measure() -> float:
+        with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
+            print(f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(body)}]==]', file=script, flush=True)
+            options = [f"-H{name}: {value}" for name, value in headers.items()]
+            report = subprocess.check_output(["wrk", "-t1", "-c32", "-d2s", "-s", script.name, *options, url], text=True)
+        assert "Non-2xx" not in report, report
+        return float(re.findall(r"Requests/sec:\s+([\d.]+)", report)[0])
+
+    return measure
+
+
+def swaig_load(root: str, has_document: bool = True) -> Callable[[], float]:
+    login, query = {"Authorization": "Basic dXNlcjpwYXNz"}, ""
+    if has_document:
+        document = urllib.request.urlopen(urllib.request.Request(f"{root}/?call_id=c", headers=login)).read().decode()
+        query = re.findall(r'/swaig/(\?__token=[^"]+)', document)[0]
+    argument = {"parsed": [ARGUMENTS], "raw": json.dumps(ARGUMENTS)}
+    return load(f"{root}/swaig/{query}", login, {"function": "add", "call_id": "c", "argument": argument, "global_data": {}})
+
+
+def stdio_rate(command: str, calls: int = 30_000, window: int = 64) -> float:
+    """Keeps `window` calls under way."""
+    with subprocess.Popen([SERVER, command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+        assert server.stdin and server.stdout
+        watchdog = threading.Timer(120, server.kill)
+        watchdog.start()
+        lines = [(json.dumps({**MCP_CALL, "id": n}) + "\n").encode() for n in range(calls)]
+        started, sent, answers = time.perf_counter(), 0, []
+        answered = 0
+        while answered < calls:
+            server.stdin.write(b"".join(lines[sent : answered + window]))
+            sent = answered + window
+            answers.append(server.stdout.read(1 << 16))
+            assert answers[-1], "the server has ended"
+            answered += answers[-1].count(b"\n")
+        elapsed = time.perf_counter() - started
+        watchdog.cancel()
+        assert b"".join(answers).count(json.dumps(RESULT).encode()) == calls
+        return calls / elapsed
+
+
+def servers() -> None:
+    cargo("build", "--features", "servers", "--bin", "server")
+    python = TARGET / "ci-tools/python"
+    subprocess.run([sys.executable, "-m", "venv", python], check=True)
+    subprocess.run([python / "bin/pip", "install", "--quiet", "signalwire-sdk==3.7.5"], check=True)
+    commands = [[SERVER, "serve", "--port"], [SERVER, "bare"], [SERVER, "rmcp"]]
+    with ExitStack() as stack:
+        ours, bare, rmcp = (stack.enter_context(listening(*command)) for command in commands)
+        theirs = stack.enter_context(listening(str(python / "bin/python"), str(HERE / "signalwire_agent.py")))
+        to_python, to_bare = ratios(swaig_load(ours), swaig_load(theirs), swaig_load(bare, has_document=False))
+        print(f"SWAIG: {to_python:.0f}x SignalWire's Python SDK, {to_bare:.2f}x a bare axum handler")
+        headers = {"Authorization": "Bearer token", "Accept": "application/json, text/event-stream"}
+        headers |= {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "add"}
+        [over_http] = ratios(*(load(f"{root}/mcp", headers, MCP_CALL) for root in (ours, rmcp)))
+    [over_stdio] = ratios(lambda: stdio_rate("mcp"), lambda: stdio_rate("rmcp-stdio"))
+    print(f"MCP: {over_http:.2f}x a plain rmcp server over HTTP, {over_stdio:.2f}x over stdio")
+
+
+def program(name: str, tools: int, edit: int) -> str:
+    """A program whose tools each take three fields."""
+    if name == "skillbase":
+        tool = "/// Adds.\n#[tool] fn t{0}(&self, a: u32, b: String, c: bool) -> String {{ format!(\"{{a}}{{b}}{{c}}{1}\") }}\n"
+        opening = 'use skillbase::prelude::*;\n/// Adds.\n#[skill(name = "s", undocumented_params)]\n'
+    else:
+        tool = '#[rmcp::tool(description = "Adds.")] fn t{0}(&self, Parameters(A{0} {{ a, b, c }}): Parameters<A{0}>) -> String'
+        tool += ' {{ format!("{{a}}{{b}}{{c}}{1}") }}\n'
+        derive = "#[derive(serde::Deserialize, schemars::JsonSchema)] struct A{} {{ a: u32, b: String, c: bool }}\n"
+        opening = "".join(derive.format(n) for n in range(tools)) + "use rmcp::handler::server::wrapper::Parameters;\n"
+        opening += "#[rmcp::tool_handler] impl rmcp::ServerHandler for S {}\n#[rmcp::tool_router]\n"
+    body = "".join(tool.format(n, edit if n == 0 else 0) for n in range(tools))
+    return f"#![allow(dead_code)]\nstruct S;\n{opening}impl S {{\n{body}}}\nfn main() {{}}\n"
+
+
+def weigh(name: str, dependencies: str, folder: Path) -> tuple[int, float, float]:
+    """The crates besides our own, the seconds of a clean build, and those of a check after an edit."""
+    (folder / "src").mkdir(parents=True)
+    (folder / "Cargo.toml").write_text(f'[package]\nname = "p"\nedition = "2024"\n[dependencies]\n{dependencies}')
+
+    def timed(command: str, tools: int, edit: int) -> float:
+        (folder / "src/main.rs").write_text(program(name, tools, edit))
+        started = time.perf_counter()
+        subprocess.run(["cargo", command, "--quiet", "--target-dir", "target"], cwd=folder, check=True)
+        return time.perf_counter() - started
+
+    (folder / "src/main.rs").touch()
+    tree = subprocess.check_output(["cargo", "tree", "--quiet", "-e", "normal", "--prefix", "none"], cwd=folder, text=True)
+    crates = {tuple(line.split()[:2]) for line in tree.splitlines() if not line.startswith(("p ", "skillbase"))}
+    clean = timed("build", 1, 0)
+    return len(crates), clean, statistics.median([timed("check", 100, edit) for edit in range(6)][1:])
+
+
+def builds() -> None:
+    rmcp = 'rmcp = { version = "3.16", default-features = false, features = ["server", "macros", "transport-io"] }\n'
+    with tempfile.TemporaryDirectory() as folder:
+        ours = weigh("skillbase", f'skillbase = {{ path = "{HERE.parent / "skillbase"}" }}', Path(folder, "a"))
+        theirs = weigh("rmcp", rmcp + 'serde = { version = "1", features = ["derive"] }\nschemars = "1"', Path(folder, "b"))
+    print(f"crates: {ours[0]}, against {theirs[0]} for rmcp")
+    print(f"a clean build: {ours[1] / theirs[1]:.2f}x rmcp's time; a check of 100 tools: {ours[2] / theirs[2]:.2f}x")
+
+
+def calls() -> None:
+    cargo("run", "--bin", "calls")
+    cargo("run", "--bin", "memory")
+
+
+def rig() -> None:
+    cargo("run", "--features", "rig", "--bin", "rig")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (calls, rig, servers, builds)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

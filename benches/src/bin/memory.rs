@@ -1,0 +1,108 @@
+//! Allocations, and a soak of a million mixed calls. Counting slows the allocator, so nothing is timed here.
+
+use std::alloc::System;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use skillbase::prelude::*;
+use skillbase::{CallErrorKind, CallOptions, Caller, Cancellation, Definition};
+use skillbase_benches::contestants::{Bench, by_hand};
+use skillbase_benches::measure::now;
+use skillbase_benches::workload;
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, Stats, StatsAlloc};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const TASKS: u32 = 500;
+const CALLS_A_WAVE: u32 = 100_000;
+
+fn counted<T>(work: impl FnOnce() -> T) -> Stats {
+    let region = Region::new(ALLOCATOR);
+    std::hint::black_box(work());
+    region.change()
+}
+
+struct Faults;
+
+/// Fails.
+#[skill(name = "faults")]
+impl Faults {
+    /// Panics.
+    #[tool]
+    fn explode() {
+        // As a panic, without the hook's printing.
+        std::panic::resume_unwind(Box::new("on purpose"))
+    }
+
+    /// Never ends.
+    #[tool(timeout = "2ms")]
+    async fn stall() {
+        std::future::pending::<()>().await;
+    }
+}
+
+async fn mixed_call(agent: &Agent, number: u32) {
+    let (session, signal) = (agent.session(Caller::default()), Cancellation::new());
+    let (tool, arguments, expected) = match number % 6 {
+        0 => ("add", r#"{"a":1,"b":2}"#, None),
+        1 => ("add", r#"{"a":"1","b":2.0}"#, None),
+        2 => ("add", r#"{"a":"one"}"#, Some(CallErrorKind::InvalidArguments)),
+        3 => ("explode", "{}", Some(CallErrorKind::Panicked)),
+        4 => ("stall", "{}", Some(CallErrorKind::TimedOut)),
+        _ => ("stall", "{}", Some(CallErrorKind::Cancelled)),
+    };
+    let call = session.call_with(tool, arguments, CallOptions::new().cancellation(signal.clone()));
+    let cancel = async { (expected == Some(CallErrorKind::Cancelled)).then(|| signal.cancel()) };
+    let (outcome, _) = tokio::join!(biased; call, cancel);
+    // A stall can outlast its 2 ms before its cancellation is even given, if the thread is put aside.
+    let kind = outcome.err().map(|error| error.kind());
+    assert!(kind == expected || (expected, kind) == (Some(CallErrorKind::Cancelled), Some(CallErrorKind::TimedOut)), "{kind:?}");
+}
+
+async fn soak() -> Result<(), Box<dyn std::error::Error>> {
+    let answers = Arc::new(AtomicU32::new(0));
+    let counter = answers.clone();
+    let builder = Agent::builder("soak").add_skill(Bench).add_skill(Faults);
+    let agent = builder.after_call(move |_, _| _ = counter.fetch_add(1, Ordering::Relaxed)).build().await?;
+    let mut held = Vec::new();
+    for _ in 0..10 {
+        let mut tasks = tokio::task::JoinSet::new();
+        for agent in (0..TASKS).map(|_| agent.clone()) {
+            tasks.spawn(async move {
+                for number in 0..CALLS_A_WAVE / TASKS {
+                    mixed_call(&agent, number).await;
+                }
+            });
+        }
+        while !tasks.is_empty() {
+            agent.add_skill(Definition::new("passing", "Comes and goes.")).await?;
+            tokio::time::sleep(Duration::from_millis(1)).await;
+            agent.remove_skill("passing").await?;
+            std::iter::from_fn(|| tasks.try_join_next()).try_for_each(|ended| ended)?;
+        }
+        let all = ALLOCATOR.stats();
+        held.push((all.bytes_allocated - all.bytes_deallocated) >> 10);
+    }
+    assert_eq!(answers.load(Ordering::Relaxed), 10 * CALLS_A_WAVE);
+    assert!(held[9] <= held[0] + 256, "memory grows: {held:?} KiB");
+    println!("soak: {answers:?} calls, each answered once; {} KiB held after the first tenth, {} KiB at the end", held[0], held[9]);
+    Ok(())
+}
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let agent = Agent::builder("bench").add_skill(Bench).build().await?;
+    for (tool, text) in workload::all() {
+        agent.call(tool, &text).await?;
+        let [ours, theirs] = [counted(|| now(agent.call(tool, &text)).is_ok()), counted(|| now(by_hand(tool, &text)).is_ok())];
+        println!("{tool}: {} allocations, against {} by hand", ours.allocations + ours.reallocations, theirs.allocations + theirs.reallocations);
+    }
+    for (kind, is_sloppy) in [("valid", false), ("needing repair", true)] {
+        let texts = [230, 2300].map(|items| workload::order_text(items, is_sloppy));
+        let [small, large] = texts.map(|text| counted(|| now(agent.call("order", &text))).bytes_allocated as f64);
+        println!("arguments ten times larger, {kind}: {:.1}x the bytes allocated", large / small);
+    }
+    soak().await
+}
