@@ -58,9 +58,12 @@ impl StoredRouter {
     pub async fn call(&self, tool: &'static str, text: &str) -> String {
         let mut request = CallToolRequestParams::new(tool);
         request.arguments = serde_json::from_str(text).ok();
-        let (server, context) = (self.idle.service(), RequestContext::new(RequestId::Number(1), self.idle.peer().clone()));
+        let (server, context) =
+            (self.idle.service(), RequestContext::new(RequestId::Number(1), self.idle.peer().clone()));
         match server.router.call(ToolCallContext::new(server, request, context)).await {
-            Ok(CallToolResponse::Complete(result)) => serde_json::to_string(&result.structured_content).unwrap_or_default(),
+            Ok(CallToolResponse::Complete(result)) => {
+                serde_json::to_string(&result.structured_content).unwrap_or_default()
+            }
             other => panic!("{other:?}"),
         }
     }

@@ -28,8 +28,18 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Start from [`skill`](macro@skill) to write a skill, and from [`Agent`] to run one. No feature is on by default:
-//! a crate of skills needs none, and a program wants `app`.
+//! | To | Start from |
+//! |---|---|
+//! | Write a skill | [`skill`](macro@skill), [`tool`](macro@tool), [`Config`](macro@Config); then [`Reply`], [`ToolError`] and [`CallContext`] |
+//! | Test it | [`testing::Trial`] |
+//! | Run skills | [`Agent`], [`AgentBuilder`], [`Session`] |
+//! | Serve them | [`mcp`], [`swaig`], [`providers`], [`skill_files`] |
+//! | Do without the macros | [`Skill`], [`Definition`], [`Tool`], [`Resource`] |
+//! | Add a host | [`Catalog`], [`CallOptions`], [`Abilities`], [`schema`] |
+//!
+//! No feature is on by default: a crate of skills needs none, and a program wants `app`, which gives `cli`, `mcp`,
+//! `swaig`, `skill-files` and `preserve-order`. `full` adds `redis` and the built-in skills. An item that needs a
+//! feature says so.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(missing_docs, missing_debug_implementations)]
@@ -37,10 +47,12 @@
 // The built-in skills use the macros just as any other crate does.
 extern crate self as skillbase;
 
+mod blanking;
 #[cfg(any(feature = "cli", feature = "skill-files"))]
 mod file;
 mod sync;
 mod text;
+mod version;
 
 pub mod schema;
 
@@ -68,7 +80,7 @@ pub use {schemars, serde, serde_json};
 
 pub use crate::agent::{
     Agent, AgentBuilder, Approval, CallError, CallErrorKind, CallInfo, CallOptions, Catalog, Changes,
-    Disclosure, FormatVersion, Instance, Manifest, PendingCall, SavedSession, Session, SessionPlan,
+    Disclosure, Instance, Manifest, PendingCall, SavedSession, Session, SessionPlan,
 };
 pub use crate::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
 #[cfg(any(feature = "swaig", feature = "mcp"))]

@@ -3,8 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use crate::blanking::blank_out;
+
 /// The most characters of outside text that a message repeats in one place.
-const QUOTED_CHARS: usize = 60;
+pub(crate) const QUOTED_CHARS: usize = 60;
+/// How much of outside text is searched for a secret that begins in the part that is repeated.
+const SEARCHED_CHARS: usize = 4096;
 /// The most names that a message lists.
 const LISTED_NAMES: usize = 20;
 
@@ -16,9 +20,14 @@ pub(crate) fn cut(text: &str, chars: usize) -> Cow<'_, str> {
     }
 }
 
+/// The start of outside text. Secrets are blanked first, since the cut could leave part of one.
+pub(crate) fn quote(text: &str, chars: usize) -> String {
+    cut(&blank_out(&cut(text, SEARCHED_CHARS)), chars).into_owned()
+}
+
 /// Outside text made fit to repeat in a message: short, and on one line.
 pub(crate) fn excerpt(text: &str) -> String {
-    cut(text, QUOTED_CHARS).replace(char::is_control, " ")
+    quote(text, QUOTED_CHARS).replace(char::is_control, " ")
 }
 
 /// `` `a`, `b`, `c` ``, ending in a count when there are too many to read.

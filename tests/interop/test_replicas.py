@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import pytest
 from programs import BUILT, CREDENTIALS, started
 
@@ -77,7 +77,7 @@ def cluster(tmp_path):
         replicas, addresses = zip(*(stack.enter_context(started(str(BUILT / "tally"), **shared)) for _ in "12"), strict=True)
         (tmp_path / "nginx.conf").write_text(NGINX.format(*addresses, port=port))
         stack.enter_context(listening(port, "nginx", "-e", "stderr", "-p", str(tmp_path), "-c", "nginx.conf"))
-        http = stack.enter_context(httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False))
+        http = stack.enter_context(httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False))
         yield SimpleNamespace(http=http, replicas=replicas, addresses=addresses, redis=redis, start_redis=start_redis)
 
 

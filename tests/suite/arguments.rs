@@ -145,7 +145,11 @@ async fn a_fault_in_an_enum_is_explained_by_the_variant_that_was_meant() {
     );
     assert_has(
         said(&agent, "tagged", json!({ "shape": { "kind": "star" }, "commands": [] })).await,
-        &[r#""kind": "circle""#, r#""kind": "dot""#, "star"],
+        &[r#"shape.kind: expected one of "circle", "box", "dot", got "star""#],
+    );
+    assert_has(
+        said(&agent, "mixed", json!({ "id": 300, "sku": "a" })).await,
+        &["kind: missing; expected one of", "id: expected an integer from 0 to 255", "quantity: missing"],
     );
 }
 
@@ -247,5 +251,21 @@ async fn the_policy_switches_repair_off_and_ignores_a_client_s_own_keys() {
     );
     for refused in ["", r#"{"small": "5"}"#, r#"{"small": null}"#, &" ".repeat(61)] {
         assert_eq!(agent.call("numbers", refused).await.unwrap_err().kind(), CallErrorKind::InvalidArguments);
+    }
+}
+
+#[tokio::test]
+async fn a_secret_that_comes_as_an_argument_is_not_repeated() {
+    let (agent, key) = (agent().await, Secret::new(format!("sk-live-{}", "q".repeat(80))));
+    let key = key.expose();
+    for (tool, arguments) in [
+        ("numbers", json!({ "small": key })),
+        ("numbers", json!({ "small": { "inner": key } })),
+        ("numbers", json!({ key: 1 })),
+        (key, json!({})),
+    ] {
+        let message = said(&agent, tool, arguments).await;
+        assert_has(&message, &["[secret]"]);
+        assert_lacks(message, &["sk-live"]);
     }
 }

@@ -76,7 +76,11 @@ async fn math_is_exact_and_refuses_what_would_run_away() {
         ("10 % 3", "1"),
         ("sqrt(16) * 1,000", "4000"),
         ("15% of 80", "12"),
-("200 * 15%", "30"), ("10 % 3", "1"), ("2.5(4)", "10"), ("1.5(2+2)", "6"), ("1,000,000 / 1,000", "1000"),
+        ("200 * 15%", "30"),
+        ("10 % 3", "1"),
+        ("2.5(4)", "10"),
+        ("1.5(2+2)", "6"),
+        ("1,000,000 / 1,000", "1000"),
     ];
     for (expression, result) in exact {
         assert_eq!(said(&session, "calculate", json!({ "expression": expression })).await, result);
@@ -87,7 +91,11 @@ async fn math_is_exact_and_refuses_what_would_run_away() {
         ("9^9^9", "too large"),
         ("99999999!", "too large"),
         ("(x: x x)(x: x x)", "not part"),
-        ("1,5", "comma"), ("0,125*8", "comma"), ("1234,567", "comma"), ("10 % -3", "brackets"), (" ", "blank"),
+        ("1,5", "comma"),
+        ("0,125*8", "comma"),
+        ("1234,567", "comma"),
+        ("10 % -3", "brackets"),
+        (" ", "blank"),
         ("2 +", ""),
         (&deep, "nested"),
         (&signs, ""),

@@ -224,7 +224,7 @@ async fn a_context_carries_progress_and_the_host_s_request() {
         agent.session(Caller::default()).call_with("report", "", options).await.unwrap().text(),
         "test [1]"
     );
-    assert_has(events.take().concat(), &["done: 1.0", "total: Some(2.0)", "half"]);
+    assert_has(events.take().concat(), &["done: 1,", "total: Some(2)", "half"]);
 }
 
 #[test]
@@ -233,7 +233,10 @@ fn a_host_says_what_it_cannot_deliver() {
         .with_verbatim("Bye.")
         .with_media("image/png", [1])
         .with_action(Action::new("phone", "hangup", json!(true)));
-    assert_eq!((reply.to_reword(), reply.to_say(), reply.data()), (Some("Done."), Some("Bye."), None));
+    assert_eq!(
+        (reply.as_llm_output(), reply.as_verbatim(), reply.data()),
+        (Some("Done."), Some("Bye."), None)
+    );
     assert_has(
         reply.text_for(&Abilities::new()),
         &["Done.\n", "word for word: Bye.", "image/png", "phone action `hangup`"],

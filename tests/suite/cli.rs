@@ -180,6 +180,11 @@ fn listings_show_skills_and_never_a_secret() {
 fn access_and_approval_are_given_by_flags() {
     desk(&["call", "key_length"]).fails(1, &["not available"]);
     assert_eq!(desk(&["--access", "Admin", "call", "key_length"]).ok(), "0");
+    desk(&["call", "key_length", "--help"]).fails(1, &["there is no tool"]);
+    assert_has(
+        desk(&["--access", "admin", "call", "key_length", "--help"]).ok(),
+        &["Usage: call key_length"],
+    );
     desk(&["call", "clear"]).fails(1, &["approval", "--yes"]);
     assert_eq!(
         [desk(&["call", "--yes", "clear"]).ok(), desk(&["call", "clear", "--yes"]).ok()],
@@ -278,7 +283,10 @@ fn a_key_in_the_wrong_place_of_a_configuration_is_not_printed() {
 
 #[test]
 fn a_quoted_windows_path_is_read_as_it_is() {
-    assert_eq!(desk_on("--env-file", "a.env", r#"DESK_LABEL="C:\new\dir\""#, &["call", "label"]).ok(), r"C:\new\dir\");
+    assert_eq!(
+        desk_on("--env-file", "a.env", r#"DESK_LABEL="C:\new\dir\""#, &["call", "label"]).ok(),
+        r"C:\new\dir\"
+    );
 }
 
 #[test]
@@ -290,7 +298,10 @@ fn a_fraction_that_a_float_would_lose_is_no_integer() {
 
 #[test]
 fn help_names_every_variant_of_a_flattened_enum() {
-    let help = run_with(Command::new(env!("CARGO_BIN_EXE_showcase")).args(["call", "flattened_enum", "--help"]), b"");
+    let help = run_with(
+        Command::new(env!("CARGO_BIN_EXE_showcase")).args(["call", "flattened_enum", "--help"]),
+        b"",
+    );
     assert_has(help.ok(), &["circle", "box", "dot"]);
 }
 
@@ -302,20 +313,26 @@ fn an_export_warns_of_the_options_that_its_instructions_lack() {
 #[test]
 fn mcp_repairs_or_explains_what_its_transport_would_drop() {
     let meta = r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
-    let mut server = Command::new(PROBE).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut lines) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let long = json!({ "value": "x".repeat(100_000) }).to_string();
-    for (arguments, is_error) in [
-        (r#""{\"value\":1}""#, false),
-        (&long, false),
-        (r#"{"value":1,"value":2}"#, true),
-        (r#"{"value":1e400}"#, true),
-        ("[1]", true),
+    let mut server =
+        Command::new(PROBE).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut lines) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let long = json!({ "query": "a", "limit": "x".repeat(100_000) }).to_string();
+    for (arguments, said) in [
+        (r#""{\"query\":\"a\"}""#, "limit"),
+        (r#"{"query":"a","query":"b"}"#, "query: "),
+        (&long, "100000 characters"),
+        (r#"{"query":"a","limit":1e400}"#, "out of range"),
+        ("[1]", "got an array"),
+        (r#"{"query":"\ud800"}"#, "not valid JSON"),
+        ("null", "query: missing"),
+        (r#""""#, "query: missing"),
     ] {
-        let params = format!(r#"{{"name":"anything","arguments":{arguments},"_meta":{meta}}}"#);
+        let params = format!(r#"{{"name":"search","arguments":{arguments},"_meta":{meta}}}"#);
         writeln!(input, r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#).unwrap();
         let answer: Value = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
-        assert_eq!(answer["result"]["isError"], is_error, "{answer}");
+        assert_eq!(answer["result"]["isError"], said != "limit", "{answer}");
+        assert_has(&answer["result"]["content"][0]["text"], &[said]);
     }
     drop(input);
     assert!(server.wait().unwrap().success());

@@ -16,7 +16,7 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 fn assert_avoids(folder: &str, forbidden: &[String]) {
     for file in sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../skillbase/src").join(folder)) {
         // What an exported macro writes is code of the crate that uses it.
- let text = std::fs::read_to_string(&file).unwrap().replace("$crate::", "");
+        let text = std::fs::read_to_string(&file).unwrap().replace("$crate::", "");
         for line in text.lines().filter(|line| !line.trim_start().starts_with("//")) {
             let used = forbidden.iter().find(|path| line.contains(&format!("crate::{path}")));
             assert!(used.is_none(), "{} uses crate::{}", file.display(), used.unwrap());

@@ -37,7 +37,7 @@ async fn send(request: reqwest::RequestBuilder) -> Value {
 async fn the_token_the_host_and_the_origin_are_checked() {
     let url = mount(
         Mcp::new()
-            .bearer_token("right token")
+            .bearer_token("right token", Caller::default())
             .allow_host("tools.example")
             .allow_origin("https://app.example:443"),
     )
@@ -89,4 +89,23 @@ async fn each_caller_has_their_own_data_and_their_own_list() {
         (1, &json!("private"))
     );
     assert_lacks(send(request(&url, "c.guest", "resources/list", json!({}))).await, &["fees", "counter"]);
+}
+
+#[tokio::test]
+async fn a_token_must_be_one_user_s_alone() {
+    for second in ["first token", ""] {
+        let tokens =
+            Mcp::new().bearer_token("first token", Caller::new("a")).bearer_token(second, Caller::new("b"));
+        let agent = Agent::builder("test").mcp(tokens).build().await.unwrap();
+        assert_has(McpService::new(&agent).unwrap_err(), &["caller `b` is empty or is also another's"]);
+    }
+}
+
+#[tokio::test]
+async fn the_identify_hook_can_reach_the_agent() {
+    let url = mount(Mcp::new().identify(|request| async move {
+        Err(ToolError::new(request.extensions().get::<Agent>().map_or("none", Agent::name)))
+    }))
+    .await;
+    assert_eq!(send(request(&url, "", "tools/list", json!({}))).await["error"], "test");
 }

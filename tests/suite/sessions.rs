@@ -167,12 +167,7 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
     let builder =
         Agent::builder("test").prompt("Shared.").provide(events.clone()).provided_per_session::<Tenant>();
     let hook = |plan: SessionPlan| async move {
-        let name = plan
-            .caller()
-            .claim("tenant")
-            .and_then(|name| name.as_str())
-            .ok_or(ToolError::new("No tenant."))?
-            .to_owned();
+        let name: String = plan.caller().claim("tenant").ok_or(ToolError::new("No tenant."))?;
         let events = plan.agent().service::<Events>().unwrap().clone();
         let own =
             Definition::new("own", "Is one tenant's.").tool(raw_echo(&name, json!({}))).cleanup(move |_| {
@@ -194,6 +189,8 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
             && south.call("balance", "").await.is_err()
     );
     assert_eq!(south.clone().provide(Tenant("east".into())).call("tenant", "").await.unwrap().text(), "east");
+    assert_eq!(south.service::<Tenant>().await.unwrap().0, "south");
+    assert!(south.service::<Events>().await.is_ok() && south.service::<u8>().await.is_err());
     assert_eq!(
         agent.session(Caller::default()).call("balance", "").await.unwrap_err().to_string(),
         "No tenant."

@@ -257,10 +257,33 @@ async fn no_word_of_a_description_is_lost_in_silence() {
         ("description: Does x: y\n# a comment", "Does x: y", "plain text"),
     ] {
         let folder = tempfile::tempdir().unwrap();
-        write(folder.path(), "a/SKILL.md", format!("---\nname: a\n{yaml}\nmetadata:\n  version: 1.10\n  empty:\n---\n"));
+        write(
+            folder.path(),
+            "a/SKILL.md",
+            format!("---\nname: a\n{yaml}\nmetadata:\n  version: 1.10\n  empty:\n---\n"),
+        );
         let (session, diagnostics) = load(SkillFiles::new(folder.path())).await;
         let skill = session.agent().skills()[0].skill().clone();
-        assert_eq!((skill.description(), skill.version()), (description, Some("1.10")));
+        assert_eq!((skill.description(), skill.version()), (description, "1.10"));
         assert_has(joined(&diagnostics), &[note]);
     }
+}
+
+#[tokio::test]
+async fn a_slip_inside_the_metadata_is_repaired_and_a_lost_cause_has_one_line_number() {
+    let folder = tempfile::tempdir().unwrap();
+    write(
+        folder.path(),
+        "a/SKILL.md",
+        "---\nname: a\ndescription: Does.\nmetadata:\n  size: big\n  note: see: here\n---\n",
+    );
+    write(
+        folder.path(),
+        "b/SKILL.md",
+        "---\nname: b\ndescription: Does.\nmetadata:\n    a: b\n  c: d\n---\n",
+    );
+    let (session, diagnostics) = load(SkillFiles::new(folder.path())).await;
+    assert_has(format!("{:?}", session.agent().skills()[0].skill().metadata()), &["big", "see: here"]);
+    assert_has(joined(&diagnostics), &["SKILL.md:6: warning: the value of `note`", "SKILL.md:6: skipped"]);
+    assert_lacks(joined(&diagnostics), &["line "]);
 }

@@ -219,7 +219,7 @@ async fn the_hooks_get_the_call_s_conversation_and_its_summary() {
                 event.session().caller().id(),
                 event.summary()
             ));
- std::future::ready(())
+            std::future::ready(())
         }
     };
     let settings = voice()
@@ -245,12 +245,7 @@ async fn the_hooks_get_the_call_s_conversation_and_its_summary() {
 async fn each_tenant_s_skills_are_there_again_when_a_function_is_called() {
     let builder = || {
         Agent::builder("test").on_session(|plan: SessionPlan| async move {
-            let tenant = plan
-                .caller()
-                .claim("tenant")
-                .and_then(Value::as_str)
-                .ok_or(ToolError::new("No tenant."))?
-                .to_owned();
+            let tenant: String = plan.caller().claim("tenant").ok_or(ToolError::new("No tenant."))?;
             Ok(plan.add_skill(skill_of([raw_echo(&tenant, json!({}))])))
         })
     };

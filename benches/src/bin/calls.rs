@@ -4,10 +4,10 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use serde_json::Value;
-use skillbase_benches::on_rmcp::StoredRouter;
 use skillbase::{Agent, Definition, Tool};
 use skillbase_benches::contestants::{Bench, by_hand};
 use skillbase_benches::measure::{median, nanoseconds, now};
+use skillbase_benches::on_rmcp::StoredRouter;
 use skillbase_benches::workload::{self, AddArguments};
 
 #[tokio::main(flavor = "current_thread")]
@@ -28,7 +28,10 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             &|| _ = black_box(now(rmcp.call(black_box(tool), black_box(&text)))),
         ]);
         let (slower, faster) = (times[1] / times[0], times[2] / times[1]);
-        println!("{tool}: {slower:.2}x the time of hand-written code, {faster:.1}x as fast as rmcp ({:.0} ns)", times[1]);
+        println!(
+            "{tool}: {slower:.2}x the time of hand-written code, {faster:.1}x as fast as rmcp ({:.0} ns)",
+            times[1]
+        );
     }
 
     let filler = |n: u32| Tool::new(format!("tool_{n}"), "Fills the table.", |_: AddArguments| async {});
@@ -41,13 +44,20 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let scaling = |work: &(dyn Fn() + Sync)| {
         let rate = |threads: u32| {
             let started = Instant::now();
-            std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(|| (0..500_000).for_each(|_| work()))));
+            std::thread::scope(|scope| {
+                (0..threads).for_each(|_| _ = scope.spawn(|| (0..500_000).for_each(|_| work())))
+            });
             f64::from(threads) / started.elapsed().as_secs_f64()
         };
         median((0..15).map(|_| rate(2) / rate(1)).collect())
     };
-    let (ours, floor) = (scaling(&|| call(&agent, "add", &add)), scaling(&|| _ = black_box(now(by_hand("add", black_box(&add))))));
-    println!("two threads: {ours:.2}x the calls of one (hand-written code, which shares nothing: {floor:.2}x)");
+    let (ours, floor) = (
+        scaling(&|| call(&agent, "add", &add)),
+        scaling(&|| _ = black_box(now(by_hand("add", black_box(&add))))),
+    );
+    println!(
+        "two threads: {ours:.2}x the calls of one (hand-written code, which shares nothing: {floor:.2}x)"
+    );
 
     for (kind, is_sloppy) in [("valid", false), ("needing repair", true)] {
         let [small, large] = [230, 2300].map(|items| workload::order_text(items, is_sloppy));

@@ -58,7 +58,11 @@ async fn mixed_call(agent: &Agent, number: u32) {
     let (outcome, _) = tokio::join!(biased; call, cancel);
     // A stall can outlast its 2 ms before its cancellation is even given, if the thread is put aside.
     let kind = outcome.err().map(|error| error.kind());
-    assert!(kind == expected || (expected, kind) == (Some(CallErrorKind::Cancelled), Some(CallErrorKind::TimedOut)), "{kind:?}");
+    assert!(
+        kind == expected
+            || (expected, kind) == (Some(CallErrorKind::Cancelled), Some(CallErrorKind::TimedOut)),
+        "{kind:?}"
+    );
 }
 
 async fn soak() -> Result<(), Box<dyn std::error::Error>> {
@@ -87,7 +91,10 @@ async fn soak() -> Result<(), Box<dyn std::error::Error>> {
     }
     assert_eq!(answers.load(Ordering::Relaxed), 10 * CALLS_A_WAVE);
     assert!(held[9] <= held[0] + 256, "memory grows: {held:?} KiB");
-    println!("soak: {answers:?} calls, each answered once; {} KiB held after the first tenth, {} KiB at the end", held[0], held[9]);
+    println!(
+        "soak: {answers:?} calls, each answered once; {} KiB held after the first tenth, {} KiB at the end",
+        held[0], held[9]
+    );
     Ok(())
 }
 
@@ -96,12 +103,18 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let agent = Agent::builder("bench").add_skill(Bench).build().await?;
     for (tool, text) in workload::all() {
         agent.call(tool, &text).await?;
-        let [ours, theirs] = [counted(|| now(agent.call(tool, &text)).is_ok()), counted(|| now(by_hand(tool, &text)).is_ok())];
-        println!("{tool}: {} allocations, against {} by hand", ours.allocations + ours.reallocations, theirs.allocations + theirs.reallocations);
+        let [ours, theirs] =
+            [counted(|| now(agent.call(tool, &text)).is_ok()), counted(|| now(by_hand(tool, &text)).is_ok())];
+        println!(
+            "{tool}: {} allocations, against {} by hand",
+            ours.allocations + ours.reallocations,
+            theirs.allocations + theirs.reallocations
+        );
     }
     for (kind, is_sloppy) in [("valid", false), ("needing repair", true)] {
         let texts = [230, 2300].map(|items| workload::order_text(items, is_sloppy));
-        let [small, large] = texts.map(|text| counted(|| now(agent.call("order", &text))).bytes_allocated as f64);
+        let [small, large] =
+            texts.map(|text| counted(|| now(agent.call("order", &text))).bytes_allocated as f64);
         println!("arguments ten times larger, {kind}: {:.1}x the bytes allocated", large / small);
     }
     soak().await

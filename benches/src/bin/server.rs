@@ -25,11 +25,19 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let router = match argument(1).as_str() {
         "bare" => Router::new().fallback(bare),
         "rmcp" => {
-            let (handler, config) = (OnRmcp::default(), StreamableHttpServerConfig::default().with_json_response(true));
-            Router::new().fallback_service(StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(LocalSessionManager::default()), config))
+            let (handler, config) =
+                (OnRmcp::default(), StreamableHttpServerConfig::default().with_json_response(true));
+            Router::new().fallback_service(StreamableHttpService::new(
+                move || Ok(handler.clone()),
+                Arc::new(LocalSessionManager::default()),
+                config,
+            ))
         }
         "rmcp-stdio" => {
-            rmcp::serve_server(OnRmcp::default(), rmcp::transport::io::stdio_pipes()).await?.waiting().await?;
+            rmcp::serve_server(OnRmcp::default(), rmcp::transport::io::stdio_pipes())
+                .await?
+                .waiting()
+                .await?;
             return Ok(ExitCode::SUCCESS);
         }
         _ => return Ok(Agent::builder("bench").add_skill(Bench).run().await),

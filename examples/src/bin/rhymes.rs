@@ -65,7 +65,7 @@ mod tests {
     async fn the_robot_is_injected_and_the_phrases_find_the_tool() {
         let session = skillbase::testing::Trial::new("rhymes").provide(Robot::new()).start().await.unwrap();
         let reply = session.call("find_rhymes", r#"{"word": "Make"}"#).await.unwrap();
-        assert_eq!(reply.to_reword(), Some("These rhyme with make: cake, lake, snake."));
+        assert_eq!(reply.as_llm_output(), Some("These rhyme with make: cake, lake, snake."));
         assert_eq!(
             session.catalog().await.unwrap().rank("What RHYMES with moon?")[0].0.name(),
             "find_rhymes"

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::saved::FormatVersion;
+use crate::version::FormatVersion;
 
 /// An approver's decision.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl PendingCall {
         let random = || RandomState::new().hash_one(SystemTime::now());
         let id = format!("{:016x}{:016x}", random(), random());
         Self {
-            version: FormatVersion::default(),
+            version: FormatVersion,
             id,
             caller: caller.into(),
             tool: tool.into(),

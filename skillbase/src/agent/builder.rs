@@ -203,7 +203,7 @@ impl AgentBuilder {
         Ok(Agent::new(settings, Arc::new(roster)))
     }
 
-    /// The tools that are known with nothing set up, under the names that they will have.
+    /// The caller's tools that are known with nothing set up, under the names that they will have.
     #[cfg(feature = "cli")]
     pub(crate) fn declared_tools(&self) -> Vec<crate::tool::ToolInfo> {
         let declared = |spec: &SkillSpec| {
@@ -220,6 +220,7 @@ impl AgentBuilder {
             .chain(&self.settings.disclosure.skill().map(SkillSpec::new))
             .filter_map(declared)
             .flatten()
+            .filter(|tool| tool.access() <= self.settings.default_access)
             .collect()
     }
 }

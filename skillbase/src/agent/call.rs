@@ -46,7 +46,7 @@ impl<'a> Scope<'a> {
     #[inline]
     fn access(self) -> Access {
         self.session
-            .map_or(self.agent.default_access(), |session| lock(&session.0.conversation.caller).access())
+            .map_or(self.agent.default_access(), |session| lock(&session.inner.conversation.caller).access())
     }
 
     #[inline]
@@ -90,7 +90,7 @@ impl<'a> Scope<'a> {
         let stored = self
             .session
             .zip(discloser.as_ref())
-            .and_then(|(session, one)| session.0.conversation.read(one.namespace()).ok());
+            .and_then(|(session, one)| session.inner.conversation.read(one.namespace()).ok());
         let LoadedSkills { loaded } =
             stored.filter(|_| settings.disclosure == Disclosure::ProgressiveWithTools).unwrap_or_default();
         let caller = self.caller();
@@ -348,14 +348,14 @@ impl ContextSource for Call<'_> {
                 services = services.under(&extras.services);
             }
             if let Some(session) = session {
-                services = services.under(&lock(&session.0.services));
+                services = services.under(&session.services);
                 services.add(session.clone());
             }
             services.add(agent.clone());
             let fresh = || Arc::new(Conversation::new(self.scope.caller(), serde_json::Map::new()));
             CallContext(Arc::new(ContextParts {
                 owner: self.lease.instance.0.owner.clone(),
-                conversation: session.map_or_else(fresh, |session| session.0.conversation.clone()),
+                conversation: session.map_or_else(fresh, |session| session.inner.conversation.clone()),
                 services,
                 request: self.options.request.clone(),
                 progress: self.options.progress.clone(),

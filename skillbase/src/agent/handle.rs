@@ -18,7 +18,7 @@ use super::{AgentBuilder, CallError, CallOptions, Catalog, Disclosure, Instance,
 use crate::arguments::ArgumentPolicy;
 use crate::skill::{Environment, IntoSkillSpec, Prompt, SkillError, SkillSpec};
 use crate::sync::lock;
-use crate::tool::{Access, CallContext, Caller, Reply, Services, ToolInfo};
+use crate::tool::{Access, CallContext, Caller, Reply, Services, ToolError, ToolInfo};
 
 pub(crate) struct Settings {
     pub(crate) name: String,
@@ -117,9 +117,13 @@ impl Agent {
         self.0.settings.shutdown_deadline
     }
 
-    /// A provided service. Hosts keep their settings this way.
-    pub fn service<T: ?Sized + 'static>(&self) -> Option<&T> {
-        self.0.settings.services.get()
+    /// A provided service.
+    ///
+    /// # Errors
+    ///
+    /// If nothing provides it.
+    pub fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
+        self.0.settings.services.require()
     }
 
     /// Calls a tool as an anonymous caller, outside any conversation: no skill data lasts and `on_session` is not run.

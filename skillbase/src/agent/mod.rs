@@ -32,6 +32,6 @@ pub use self::hooks::CallInfo;
 pub use self::instance::Instance;
 pub use self::manifest::Manifest;
 pub use self::options::CallOptions;
-pub use self::saved::{FormatVersion, SavedSession};
+pub use self::saved::SavedSession;
 pub use self::session::Session;
 pub use self::session_plan::SessionPlan;

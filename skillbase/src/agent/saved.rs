@@ -1,33 +1,10 @@
 //! The stored form of a session.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::tool::Caller;
-
-/// The `version` field of what skillbase stores. A later one is refused rather than half read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FormatVersion;
-
-const CURRENT: u32 = 1;
-
-impl Serialize for FormatVersion {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u32(CURRENT)
-    }
-}
-
-impl<'de> Deserialize<'de> for FormatVersion {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match u32::deserialize(deserializer)? {
-            CURRENT => Ok(Self),
-            other => Err(de::Error::custom(format!(
-                "this was stored in format version {other}, and this program reads version {CURRENT}; upgrade skillbase"
-            ))),
-        }
-    }
-}
+use crate::version::FormatVersion;
 
 /// A session's caller and skill data, to store as JSON and give to [`Agent::restore`](super::Agent::restore).
 ///
@@ -45,7 +22,7 @@ pub struct SavedSession {
 impl SavedSession {
     /// The state of a conversation whose host carries the data itself.
     pub fn new(caller: Caller, data: Map<String, Value>) -> Self {
-        Self { version: FormatVersion::default(), caller, data, resumed: Vec::new() }
+        Self { version: FormatVersion, caller, data, resumed: Vec::new() }
     }
 
     /// The caller.

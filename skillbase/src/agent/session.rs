@@ -10,7 +10,7 @@ use super::session_plan::{Extras, SessionPlan};
 use super::{Agent, CallError, CallErrorKind, CallOptions, Catalog, PendingCall, SavedSession};
 use crate::skill::Content;
 use crate::sync::lock;
-use crate::tool::{Caller, Conversation, Reply, Services, ToolInfo};
+use crate::tool::{Caller, Conversation, Reply, Services, ToolError, ToolInfo};
 
 /// How many resumed calls a session remembers, so as not to run one twice.
 const REMEMBERED_RESUMES: usize = 256;
@@ -19,25 +19,27 @@ const REMEMBERED_RESUMES: usize = 256;
 ///
 /// The agent's `on_session` hooks run on first use. Skills that they add are cleaned up when the last clone is dropped.
 #[derive(Clone)]
-pub struct Session(pub(super) Arc<Inner>);
+pub struct Session {
+    pub(super) inner: Arc<Inner>,
+    pub(super) services: Services,
+}
 
 pub(super) struct Inner {
     agent: Agent,
     pub(super) conversation: Arc<Conversation>,
-    pub(super) services: Mutex<Services>,
     extras: OnceCell<Extras>,
     resumed: Mutex<Vec<String>>,
 }
 
 impl Session {
     pub(super) fn new(agent: Agent, saved: SavedSession) -> Self {
-        Self(Arc::new(Inner {
+        let inner = Inner {
             agent,
             conversation: Arc::new(Conversation::new(saved.caller, saved.data)),
-            services: Mutex::default(),
             extras: OnceCell::new(),
             resumed: saved.resumed.into(),
-        }))
+        };
+        Self { inner: Arc::new(inner), services: Services::default() }
     }
 
     pub(super) async fn scope(&self) -> Result<Scope<'_>, CallError> {
@@ -45,7 +47,7 @@ impl Session {
         let extras = match agent.0.settings.hooks.on_session[..] {
             [] => None,
             _ => Some(
-                self.0
+                self.inner
                     .extras
                     .get_or_try_init(|| Box::pin(SessionPlan::carry_out(agent, self.caller())))
                     .await?,
@@ -56,19 +58,30 @@ impl Session {
 
     /// The agent that it is with.
     pub fn agent(&self) -> &Agent {
-        &self.0.agent
+        &self.inner.agent
     }
 
     /// The caller, at the level that they have now.
     pub fn caller(&self) -> Caller {
-        lock(&self.0.conversation.caller).clone()
+        lock(&self.inner.conversation.caller).clone()
     }
 
-    /// Provides a service for this session's calls, over any other of that type.
+    /// Provides a service, over any other of that type, for the calls made through this handle and its later clones.
     #[must_use]
-    pub fn provide<T: Send + Sync + 'static>(self, service: T) -> Self {
-        lock(&self.0.services).add(service);
+    pub fn provide<T: Send + Sync + 'static>(mut self, service: T) -> Self {
+        self.services.add(service);
         self
+    }
+
+    /// The service that this session's tools would be given.
+    ///
+    /// # Errors
+    ///
+    /// If nothing provides it, or an `on_session` hook refuses the session.
+    pub async fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
+        let planned =
+            self.scope().await.map_err(ToolError::new)?.extras.and_then(|extras| extras.services.get());
+        self.services.get().or(planned).map_or_else(|| self.agent().service(), Ok)
     }
 
     /// Calls a tool.
@@ -120,7 +133,7 @@ impl Session {
             return refuse("the approval was for another caller");
         }
         {
-            let mut resumed = lock(&self.0.resumed);
+            let mut resumed = lock(&self.inner.resumed);
             if resumed.iter().any(|id| id == pending.id()) {
                 return refuse("this approval has been used already");
             }
@@ -133,7 +146,7 @@ impl Session {
             .as_ref()
             .is_err_and(|error| matches!(error.kind(), CallErrorKind::Busy | CallErrorKind::Unavailable))
         {
-            lock(&self.0.resumed).retain(|id| id != pending.id());
+            lock(&self.inner.resumed).retain(|id| id != pending.id());
         }
         outcome
     }
@@ -167,8 +180,8 @@ impl Session {
 
     /// The caller and the skill data, to store.
     pub fn save(&self) -> SavedSession {
-        let mut saved = SavedSession::new(self.caller(), lock(&self.0.conversation.data).clone());
-        saved.resumed.clone_from(&lock(&self.0.resumed));
+        let mut saved = SavedSession::new(self.caller(), lock(&self.inner.conversation.data).clone());
+        saved.resumed.clone_from(&lock(&self.inner.resumed));
         saved
     }
 }

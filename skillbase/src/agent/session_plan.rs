@@ -19,8 +19,7 @@ use crate::tool::{Caller, Services};
 /// struct Tenant(String);
 ///
 /// let builder = Agent::builder("desk").provided_per_session::<Tenant>().on_session(|plan: SessionPlan| async move {
-///     let claim = plan.caller().claim("tenant").and_then(|tenant| tenant.as_str());
-///     let name = claim.ok_or(ToolError::new("No tenant was named."))?.to_owned();
+///     let name: String = plan.caller().claim("tenant").ok_or(ToolError::new("No tenant was named."))?;
 ///     Ok(plan.prompt(format!("You answer for {name}.")).provide(Tenant(name)))
 /// });
 /// ```

@@ -29,8 +29,11 @@ pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
             // A float may have rounded a fraction away, so the digits decide.
             let (digits, exponent) = text.trim().split_once(['e', 'E']).unwrap_or((text.trim(), "0"));
             let (integer, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-            let zeros = integer.bytes().chain(fraction.bytes()).rev().take_while(|digit| *digit == b'0').count();
-            let is_whole = exponent.parse::<i32>().is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into());
+            let zeros =
+                integer.bytes().chain(fraction.bytes()).rev().take_while(|digit| *digit == b'0').count();
+            let is_whole = exponent
+                .parse::<i32>()
+                .is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into());
             if number.is_f64() { whole(&number).filter(|_| is_whole) } else { Some(number.into()) }
         }
         (Rule::String(_), Value::Number(number)) => number

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::schema::rules::{Count, IntegerRule, NumberRule, Rule, Rules, StringRule};
-use crate::text::{code_list, cut, excerpt, list};
+use crate::text::{QUOTED_CHARS, code_list, cut, excerpt, list, quote};
 
 /// What a rule takes, as in "an integer from 1 to 100".
 pub(crate) fn expected(rule: &Rule, rules: &Rules) -> String {
@@ -125,10 +125,10 @@ pub(super) fn count(count: Count, noun: &str) -> String {
 /// A value, in few words however large it is.
 pub(super) fn found(value: &Value) -> String {
     match value {
-        Value::String(text) if cut(text, 60).len() == text.len() => value.to_string(),
-        Value::String(text) => {
-            format!("{} ({} characters)", Value::from(cut(text, 60)), text.chars().count())
-        }
+        Value::String(text) => match (Value::from(quote(text, QUOTED_CHARS)), text.chars().count()) {
+            (whole, ..=QUOTED_CHARS) => whole.to_string(),
+            (start, chars) => format!("{start} ({chars} characters)"),
+        },
         Value::Array(_) => "an array".to_owned(),
         Value::Object(object) if object.is_empty() => "an empty object".to_owned(),
         Value::Object(object) => {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::text::{cut, excerpt};
+use crate::text::{cut, excerpt, quote};
 
 /// The most faults that a message lists. The rest are only counted.
 const LISTED: usize = 20;
@@ -122,7 +122,7 @@ pub struct Mismatch(pub(crate) Box<Fault>);
 impl Mismatch {
     #[cold]
     pub(crate) fn new(path: &str, error: &serde_json::Error) -> Self {
-        Self(Box::new(Fault::new(path.trim_start_matches('.'), cut(&without_position(error), 300))))
+        Self(Box::new(Fault::new(path.trim_start_matches('.'), quote(&without_position(error), 300))))
     }
 }
 

@@ -148,7 +148,9 @@ impl Signature {
         fn find<'a>(rule: &'a Rule, rules: &'a Rules, key: &str) -> Vec<&'a Rule> {
             match rule {
                 Rule::Object(object) => object.value_rule(key).map(|id| &rules[id]).into_iter().collect(),
-                Rule::Union(union) => union.branches.iter().flat_map(|id| find(&rules[*id], rules, key)).collect(),
+                Rule::Union(union) => {
+                    union.branches.iter().flat_map(|id| find(&rules[*id], rules, key)).collect()
+                }
                 _ => Vec::new(),
             }
         }

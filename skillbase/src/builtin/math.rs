@@ -42,7 +42,10 @@ fn calculate(
         return Err(ToolError::new("The expression is blank."));
     }
     // The evaluator skips commas, and would read a decimal one as if it were not there.
-    if !expression.match_indices(',').all(|(at, _)| groups_thousands(&expression[..at], &expression[at + 1..])) {
+    if !expression
+        .match_indices(',')
+        .all(|(at, _)| groups_thousands(&expression[..at], &expression[at + 1..]))
+    {
         return Err(ToolError::new("A comma can only group thousands. Write decimals with a point."));
     }
 
@@ -79,7 +82,9 @@ fn unambiguous(expression: &str) -> Result<String, ToolError> {
         match (c, after.trim_start().chars().next()) {
             ('(', _) if plain.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('.') => plain += "*(",
             ('%', Some('-' | '−' | '+')) if plain.ends_with(' ') || !after.starts_with(' ') => {
-                return Err(ToolError::new("That `%` may be a remainder or a percentage. Add brackets, as in 10 % (-3)."));
+                return Err(ToolError::new(
+                    "That `%` may be a remainder or a percentage. Add brackets, as in 10 % (-3).",
+                ));
             }
             _ => plain.push(c),
         }

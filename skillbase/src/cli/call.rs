@@ -94,7 +94,7 @@ async fn ask(pending: &PendingCall) -> Result<bool, Failure> {
 
 fn print_reply(reply: &Reply) -> Result<(), Failure> {
     print(reply.text())?;
-    if let Some(words) = reply.to_say().filter(|words| *words != reply.text()) {
+    if let Some(words) = reply.as_verbatim().filter(|words| *words != reply.text()) {
         print(words)?;
     }
     if !reply.media().is_empty() || !reply.actions().is_empty() {
@@ -113,5 +113,5 @@ fn reply_json(reply: &Reply) -> Value {
         .actions()
         .iter()
         .map(|one| json!({ "host": one.host(), "name": one.name(), "payload": one.payload() }));
-    json!({ "ok": true, "text": reply.text(), "verbatim": reply.to_say(), "data": reply.data(), "media": media, "actions": Value::from_iter(actions) })
+    json!({ "ok": true, "text": reply.text(), "verbatim": reply.as_verbatim(), "data": reply.data(), "media": media, "actions": Value::from_iter(actions) })
 }

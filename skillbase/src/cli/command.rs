@@ -25,6 +25,11 @@ fn dialect(help: &'static str) -> Arg {
         .value_parser(PossibleValuesParser::new(dialects::ALL.iter().map(|dialect| dialect.name)))
 }
 
+fn claim(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, as in tenant=north")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
 pub(super) fn command(agent: &str) -> Command {
     let words = Arg::new("words")
         .value_names(["TOOL", "ARGUMENTS"])
@@ -46,6 +51,11 @@ pub(super) fn command(agent: &str) -> Command {
         .arg(
             option("access", "LEVEL", "The callers' level: guest, user or admin")
                 .value_parser(value_parser!(Access)),
+        )
+        .arg(
+            option("claim", "NAME=VALUE", "Gives the local caller a claim")
+                .value_parser(claim)
+                .action(ArgAction::Append),
         )
         .subcommand(
             Command::new("list")

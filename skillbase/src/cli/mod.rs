@@ -21,10 +21,12 @@ use std::process::ExitCode;
 use clap::ArgMatches;
 
 use self::output::{Failure, print};
-use crate::{Access, Agent, AgentBuilder, Caller, Catalog, Disclosure};
+use crate::{Access, Agent, AgentBuilder, CallError, Caller, Catalog, Disclosure, Session};
 
 impl AgentBuilder {
     /// Runs the agent's command line, and shuts the agent down when the command ends or on SIGINT or SIGTERM.
+    ///
+    /// Needs the feature `cli`.
     ///
     /// The exit status is 0 when done, 1 when the call or check failed, and 2 for wrong usage.
     pub async fn run(self) -> ExitCode {
@@ -62,7 +64,9 @@ async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure>
         "serve" => serve::serve(&agent, options, &mut stop).await,
         #[cfg(feature = "mcp")]
         "mcp" => match stdio {
-            Some(stdio) => stdio.serve(&agent, stop.heard()).await.map_err(Failure::from),
+            Some(stdio) => {
+                stdio.serve(local_session(&agent, matches), stop.heard()).await.map_err(Failure::from)
+            }
             None => Ok(()),
         },
         _ => stop.or(one_shot(&agent, name, matches, options)).await.and_then(|outcome| outcome),
@@ -108,40 +112,53 @@ fn configure(mut builder: AgentBuilder, matches: &ArgMatches) -> Result<AgentBui
     Ok(builder)
 }
 
-async fn one_shot(agent: &Agent, name: &str, global: &ArgMatches, options: &ArgMatches) -> Result<(), Failure> {
+async fn one_shot(
+    agent: &Agent,
+    name: &str,
+    global: &ArgMatches,
+    options: &ArgMatches,
+) -> Result<(), Failure> {
+    let session = &local_session(agent, global);
     match name {
-        "call" => call::call(&agent.session(local_caller()), options).await,
+        "call" => call::call(session, options).await,
         "check" => check::check(agent, options),
-        "list" => list::list(agent.name(), &catalog(agent).await, options),
-        "schema" => dialects::schema(&catalog(agent).await, options),
-        "export" => export(agent, global, options).await,
+        "list" => list::list(agent.name(), &catalog(session).await?, options),
+        "schema" => dialects::schema(&catalog(session).await?, options),
+        "export" => export(session, global, options).await,
         #[cfg(feature = "swaig")]
         "swml" => {
             let url = options.get_one::<String>("url").map_or("/", String::as_str);
             output::print_json(&crate::swaig::SwaigService::new(agent)?.document(url).await?)
         }
-        _ => print(catalog(agent).await.prompt()),
+        _ => print(catalog(session).await?.prompt()),
     }
 }
 
-async fn export(agent: &Agent, global: &ArgMatches, options: &ArgMatches) -> Result<(), Failure> {
+async fn export(session: &Session, global: &ArgMatches, options: &ArgMatches) -> Result<(), Failure> {
     let folder = options.get_one::<PathBuf>("folder").cloned().unwrap_or_default();
     let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
-    let program = program.file_name().map_or_else(|| agent.name().into(), |name| name.to_string_lossy());
+    let program =
+        program.file_name().map_or_else(|| session.agent().name().into(), |name| name.to_string_lossy());
     let is_given = |option: &&str| global.try_contains_id(option).unwrap_or(false);
-    for option in ["config", "skills", "env-file", "access"].into_iter().filter(is_given) {
-        output::warn(format_args!("the exported instructions run `{program} call` without `--{option}`; add it there if the tools need it"));
+    for option in ["config", "skills", "env-file", "access", "claim"].into_iter().filter(is_given) {
+        output::warn(format_args!(
+            "the exported instructions run `{program} call` without `--{option}`; add it there if the tools need it"
+        ));
     }
-    let written = crate::skill_files::export(&agent.session(local_caller()), &folder, &program).await?;
+    let written = crate::skill_files::export(session, &folder, &program).await?;
     written.iter().try_for_each(|skill| print(skill.display()))
 }
 
-/// Whoever is at the terminal.
-fn local_caller() -> Caller {
-    Caller::new("local")
+/// The conversation of whoever is at the terminal.
+fn local_session(agent: &Agent, global: &ArgMatches) -> Session {
+    let claims = global.get_many::<(String, String)>("claim").into_iter().flatten().cloned();
+    agent.session(claims.fold(Caller::new("local"), |caller, (name, value)| caller.with_claim(name, value)))
 }
 
-/// What the local caller is offered, or the agent's own skills if `on_session` refuses someone without claims.
-async fn catalog(agent: &Agent) -> Catalog {
-    agent.session(local_caller()).catalog().await.unwrap_or_else(|_| agent.catalog())
+/// What the caller is offered, or the agent's own skills if `on_session` refuses someone without claims.
+async fn catalog(session: &Session) -> Result<Catalog, CallError> {
+    match session.catalog().await {
+        Err(_) if session.caller().claims().is_empty() => Ok(session.agent().catalog()),
+        outcome => outcome,
+    }
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
 use crate::sync::BoxFuture;
-use crate::{Caller, Secret, ToolError};
+use crate::{Agent, Caller, Secret, ToolError};
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -22,6 +22,8 @@ pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The body of a response from one of the HTTP hosts.
+///
+/// Needs the feature `swaig` or `mcp`.
 #[derive(Debug)]
 pub struct ResponseBody(pub(crate) axum::body::Body);
 
@@ -139,7 +141,8 @@ impl<B: Send + 'static> Identify<B> {
         Self(Arc::new(move |request| Box::pin(hook(request))))
     }
 
-    pub(crate) async fn caller(&self, request: Request<B>) -> Result<Caller, ToolError> {
+    pub(crate) async fn caller(&self, agent: &Agent, mut request: Request<B>) -> Result<Caller, ToolError> {
+        request.extensions_mut().insert(agent.clone());
         let hook = self.0.clone();
         run_hook(async move { hook(request).await }).await
     }

@@ -75,7 +75,7 @@ impl std::error::Error for UnknownAccess {}
 /// use skillbase::{Access, Caller};
 ///
 /// let caller = Caller::new("u-17").with_access(Access::Admin).with_language("fr-CA").with_claim("tenant", "north");
-/// assert_eq!(caller.claim("tenant").and_then(|tenant| tenant.as_str()), Some("north"));
+/// assert_eq!(caller.claim("tenant"), Some("north"));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Caller {
@@ -130,9 +130,9 @@ impl Caller {
         self.language.as_deref()
     }
 
-    /// One claim.
-    pub fn claim(&self, name: &str) -> Option<&Value> {
-        self.claims.get(name)
+    /// One claim, if it is there and is a `T`, such as a `&str` or a `u64`.
+    pub fn claim<'a, T: Deserialize<'a>>(&'a self, name: &str) -> Option<T> {
+        T::deserialize(self.claims.get(name)?).ok()
     }
 
     /// All the claims.

@@ -73,8 +73,7 @@ impl CallContext {
     ///
     /// If neither provides it.
     pub fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        let missing = || ToolError::internal(format!("nothing provides the service `{}`", type_name::<T>()));
-        self.0.services.get().ok_or_else(missing)
+        self.0.services.require()
     }
 
     /// The request that the host received, if the call came through one.
@@ -121,27 +120,27 @@ impl fmt::Debug for CallContext {
 }
 
 /// How far a call has come.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The work done so far, in any unit. It should grow with each report.
-    pub done: f64,
+    pub done: usize,
     /// The work in all, if that is known.
-    pub total: Option<f64>,
+    pub total: Option<usize>,
     /// What is going on.
     pub message: Option<String>,
 }
 
 impl Progress {
     /// A report that `done` units of work are done.
-    pub fn new(done: impl Into<f64>) -> Self {
-        Self { done: done.into(), total: None, message: None }
+    pub fn new(done: usize) -> Self {
+        Self { done, total: None, message: None }
     }
 
     /// Sets the work in all.
     #[must_use]
-    pub fn of(mut self, total: impl Into<f64>) -> Self {
-        self.total = Some(total.into());
+    pub fn of(mut self, total: usize) -> Self {
+        self.total = Some(total);
         self
     }
 

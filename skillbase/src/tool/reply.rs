@@ -16,7 +16,7 @@ use super::ToolError;
 ///
 /// let reply = Reply::llm_output("Booked for Friday.").with_verbatim("Your code is 4 7 1.").with_data(json!({ "id": 471 }));
 /// assert_eq!(reply.text(), "Booked for Friday.");
-/// assert_eq!(reply.to_say(), Some("Your code is 4 7 1."));
+/// assert_eq!(reply.as_verbatim(), Some("Your code is 4 7 1."));
 /// assert_eq!(reply.data(), Some(json!({ "id": 471 })));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,16 +92,16 @@ impl Reply {
     /// What a model reads: the text, or else the compact JSON of the data, or else the verbatim words.
     #[inline]
     pub fn text(&self) -> &str {
-        self.output.as_deref().or(self.data.as_deref()).or_else(|| self.to_say()).unwrap_or_default()
+        self.output.as_deref().or(self.data.as_deref()).or_else(|| self.as_verbatim()).unwrap_or_default()
     }
 
     /// The text for the model to put in its own words.
-    pub fn to_reword(&self) -> Option<&str> {
+    pub fn as_llm_output(&self) -> Option<&str> {
         self.output.as_deref()
     }
 
     /// The words to say verbatim.
-    pub fn to_say(&self) -> Option<&str> {
+    pub fn as_verbatim(&self) -> Option<&str> {
         self.rare.as_ref()?.verbatim.as_deref()
     }
 
@@ -130,7 +130,7 @@ impl Reply {
         if let (Some(_), Some(data)) = (&self.output, &self.data) {
             add(format_args!("{data}"));
         }
-        if let Some(words) = self.to_say().filter(|_| !host.speaks) {
+        if let Some(words) = self.as_verbatim().filter(|_| !host.speaks) {
             add(format_args!("Tell the user this, word for word: {words}"));
         }
         for media in self.media().iter().filter(|media| !host.shows(media)) {

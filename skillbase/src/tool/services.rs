@@ -3,6 +3,8 @@
 use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
+use super::ToolError;
+
 #[derive(Clone, Default)]
 pub(crate) struct Services(Arc<Vec<Arc<dyn Any + Send + Sync>>>);
 
@@ -16,6 +18,13 @@ impl Services {
     /// These services, shadowed by `nearer`.
     pub(crate) fn under(&self, nearer: &Self) -> Self {
         Self(Arc::new(self.0.iter().chain(nearer.0.iter()).cloned().collect()))
+    }
+
+    /// As [`get`](Self::get), with an error for the log if there is none.
+    pub(crate) fn require<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
+        self.get().ok_or_else(|| {
+            ToolError::internal(format!("nothing provides the service `{}`", type_name::<T>()))
+        })
     }
 
     /// The service that was provided as a `T`, an `Arc<T>` or a `Box<T>`.

@@ -19,7 +19,9 @@ async fn count(#[param(default)] pause_ms: u64, #[inject] call: &CallContext) ->
 #[tokio::main]
 async fn main() -> ExitCode {
     let mcp = Mcp::new().identify(|request| async move {
-        Ok(Caller::new(request.headers().get("x-user").and_then(|user| user.to_str().ok()).unwrap_or_default()))
+        Ok(Caller::new(
+            request.headers().get("x-user").and_then(|user| user.to_str().ok()).unwrap_or_default(),
+        ))
     });
     Agent::builder("tally").mcp(mcp).add_skill("tally").run().await
 }

@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::provider::Api;
 use super::wire::{Answer, ModelTurn, ToolCall};
 use crate::text::cut;
-use crate::{CallError, CallOptions, FormatVersion, HostRequest, PendingCall, Reply, Session};
+use crate::version::FormatVersion;
+use crate::{CallError, CallOptions, HostRequest, PendingCall, Reply, Session};
 
 /// A model's reply with a result for each of its tool calls.
 ///
@@ -55,7 +56,7 @@ impl Turn {
             Step::new(api, call, &outcome)
         };
         let steps = all_at_once(turn.calls.into_iter().map(run).collect()).await;
-        Self { version: FormatVersion::default(), api, said: turn.messages, text: turn.text, steps }
+        Self { version: FormatVersion, api, said: turn.messages, text: turn.text, steps }
     }
 
     /// What to append to the conversation: the model's own turn, untouched, and then the [`results`](Self::results).

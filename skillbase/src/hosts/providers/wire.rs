@@ -66,7 +66,7 @@ impl Answer {
             .iter()
             .filter(|media| abilities.shows(media))
             .map(|media| (media.mime().to_owned(), media.base64()));
-        let is_data = !text.is_empty() && reply.to_reword().is_none() && text == reply.text();
+        let is_data = !text.is_empty() && reply.as_llm_output().is_none() && text == reply.text();
         // Some providers refuse an empty result.
         Self {
             text: if text.is_empty() { "Done.".to_owned() } else { text.into_owned() },

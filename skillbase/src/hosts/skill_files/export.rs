@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, FormatVersion, Secret, Session};
+use crate::version::FormatVersion;
+use crate::{Content, Secret, Session};
 
 /// In each exported folder, it lists what was written there.
 const RECORD: &str = ".skillbase-export.json";

@@ -8,7 +8,7 @@ use crate::{Abilities, Reply};
 pub fn reply_body(reply: &Reply) -> Value {
     let text = reply.text_for(&Abilities::new().speech().actions(HOST));
     let mut response = (!text.is_empty()).then(|| Value::from(&*text));
-    let mut actions = Vec::from_iter(reply.to_say().map(|words| json!({ "say": words })));
+    let mut actions = Vec::from_iter(reply.as_verbatim().map(|words| json!({ "say": words })));
     let mut is_post_processed = false;
     for action in reply.actions().iter().filter(|action| action.host() == HOST) {
         match action.name() {

@@ -46,7 +46,8 @@ pub(super) struct Conversations {
 
 /// Clients that share one token and have no session cannot be told apart, so they have no key and nothing of theirs lasts.
 fn key(caller: &Caller, session_id: &str) -> Option<Key> {
-    (!caller.id().is_empty() || !session_id.is_empty()).then(|| (caller.id().to_owned(), session_id.to_owned()))
+    (!caller.id().is_empty() || !session_id.is_empty())
+        .then(|| (caller.id().to_owned(), session_id.to_owned()))
 }
 
 /// The application's word is newer than any level that a tool gave, and may be a demotion.
@@ -89,7 +90,8 @@ impl Conversations {
         let local = self.local(caller, session_id);
         #[cfg(feature = "redis")]
         if let Some((redis, key)) = self.redis.as_ref().zip(key(caller, session_id)) {
-            return Box::pin(redis.update(&key, caller, |session| call(Conversation { session, ..local }))).await;
+            return Box::pin(redis.update(&key, caller, |session| call(Conversation { session, ..local })))
+                .await;
         }
         Ok(call(local).await)
     }
@@ -106,7 +108,9 @@ impl Conversations {
 
     fn local(&self, caller: &Caller, session_id: &str) -> Conversation {
         let agent = &self.agent;
-        let Some(key) = key(caller, session_id) else { return Conversation::new(agent.session(caller.clone())) };
+        let Some(key) = key(caller, session_id) else {
+            return Conversation::new(agent.session(caller.clone()));
+        };
         let (mut all, now) = (lock(&self.memory), Instant::now());
         if all.get(&key).is_none_or(|entry| now - entry.used > IDLE_LIMIT) {
             all.remove(&key);
@@ -119,7 +123,7 @@ impl Conversations {
         };
         let entry = all.entry(key).or_insert_with(fresh);
         entry.used = now;
-if entry.identified != *caller {
+        if entry.identified != *caller {
             entry.conversation.session = reidentified(agent, &entry.conversation.session.save(), caller);
             entry.identified = caller.clone();
         }

@@ -42,12 +42,7 @@ impl Shared {
             .map_or_else(random_secret, |secret| Ok(secret.into()))?;
         let too_short = |_| std::io::Error::other("SKILLBASE_MCP_SECRET must be at least 32 characters");
         let seal = RequestStateCodec::try_new(secret.expose()).map_err(too_short)?;
-        Ok(Arc::new(Self {
-            agent: agent.clone(),
-            conversations,
-            seal,
-            running: watch::Sender::new(()),
-        }))
+        Ok(Arc::new(Self { agent: agent.clone(), conversations, seal, running: watch::Sender::new(()) }))
     }
 
     /// Waits for running calls, up to the agent's deadline, and a moment more for their results to be sent.
@@ -138,15 +133,14 @@ impl Handler {
             options = options.on_progress(move |report| _ = sender.try_send(report));
         }
         let mut call = std::pin::pin!(async {
-            
             match approved {
                 Some(pending) => session.resume_with(pending, options).await,
                 None => session.call_with(&request.name, &*verbatim::arguments(request), options).await,
             }
         });
         let notify = async |token: &ProgressToken, report: Progress| {
-            let mut notice = ProgressNotificationParam::new(token.clone(), report.done);
-            (notice.total, notice.message) = (report.total, report.message);
+            let mut notice = ProgressNotificationParam::new(token.clone(), report.done as f64);
+            (notice.total, notice.message) = (report.total.map(|total| total as f64), report.message);
             _ = context.peer.notify_progress(notice).await;
         };
         let outcome = loop {
@@ -273,7 +267,10 @@ impl ServerHandler for Handler {
         let call = |Conversation { session, changed }| async move {
             let access = session.caller().access();
             let response = self.answer(&session, request, context).await;
-            (response, (session.caller().access() != access || request.name == "load_skill").then_some(changed))
+            (
+                response,
+                (session.caller().access() != access || request.name == "load_skill").then_some(changed),
+            )
         };
         let (response, changed) = match &self.own {
             Some(own) => call(own.clone()).await,

@@ -1,6 +1,7 @@
 //! Streamable HTTP.
 
-use std::sync::{Arc, LazyLock};
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::{fmt, io};
 
 use http::request::Parts;
@@ -9,9 +10,9 @@ use http_body_util::Full;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
-use super::{Mcp, verbatim};
 use super::conversations::{Conversations, IDLE_LIMIT};
 use super::handler::{Handler, Shared, session_id};
+use super::{Mcp, verbatim};
 use crate::hosts::web::{self, BoxError, Refusal, credentials, is_same_secret, random_secret};
 use crate::{Agent, Caller, ResponseBody, Secret};
 
@@ -20,19 +21,22 @@ const MAX_BODY_BYTES: usize = 10 << 20;
 const LOOPBACK_ORIGINS: [&str; 3] = ["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"];
 
 /// An agent as an MCP server over streamable HTTP: a tower service that can be mounted at any path.
+///
+/// Needs the feature `mcp`.
 #[derive(Clone)]
 pub struct McpService(Arc<Server>);
 
 struct Server {
     shared: Arc<Shared>,
     transport: StreamableHttpService<Handler, LocalSessionManager>,
-    token: Option<Secret>,
+    settings: Arc<Mcp>,
+    /// With none, anyone is let in.
+    tokens: Vec<(Secret, Caller)>,
     notices: Vec<String>,
 }
 
-fn settings_of(agent: &Agent) -> &Mcp {
-    static DEFAULT: LazyLock<Mcp> = LazyLock::new(Mcp::default);
-    agent.service().unwrap_or(&DEFAULT)
+fn settings_of(agent: &Agent) -> Arc<Mcp> {
+    agent.service().cloned().unwrap_or_default()
 }
 
 fn conversations(agent: &Agent) -> io::Result<Conversations> {
@@ -42,7 +46,9 @@ fn conversations(agent: &Agent) -> io::Result<Conversations> {
         #[cfg(feature = "redis")]
         Some(url) => Conversations::in_redis(agent, &url),
         #[cfg(not(feature = "redis"))]
-        Some(_) => Err(io::Error::other("SKILLBASE_REDIS_URL is set, but this program lacks skillbase's feature `redis`; add it")),
+        Some(_) => Err(io::Error::other(
+            "SKILLBASE_REDIS_URL is set, but this program lacks skillbase's feature `redis`; add it",
+        )),
     }
 }
 
@@ -55,21 +61,28 @@ impl McpService {
     /// If a setting is malformed, or a tool's `meta(mcp = ..)` is.
     pub fn new(agent: &Agent) -> io::Result<Self> {
         let settings = settings_of(agent);
-        match settings
-            .token
-            .clone()
-            .or_else(|| agent.environment().var("SKILLBASE_MCP_TOKEN").map(Secret::new))
-        {
-            None if settings.identify.is_none() => {
-                let token = random_secret()?;
-                let notice = format!(
+        let (mut tokens, mut notices) = (settings.tokens.clone(), Vec::new());
+        if tokens.is_empty() && settings.identify.is_none() {
+            let given = agent.environment().var("SKILLBASE_MCP_TOKEN").map(Secret::new);
+            let token = given.clone().map_or_else(random_secret, Ok)?;
+            notices.extend(given.is_none().then(|| {
+                format!(
                     "MCP bearer token for this run: {} (set SKILLBASE_MCP_TOKEN to choose it)",
                     token.expose()
-                );
-                Self::build(agent, Some(token), vec![notice])
-            }
-            token => Self::build(agent, token, Vec::new()),
+                )
+            }));
+            tokens.push((token, Caller::default()));
         }
+        let mut seen = HashSet::new();
+        if let Some((_, caller)) =
+            tokens.iter().find(|(token, _)| token.expose().trim().is_empty() || !seen.insert(token.expose()))
+        {
+            let id = caller.id();
+            return Err(io::Error::other(format!(
+                "the bearer token of the caller `{id}` is empty or is also another's; give each their own"
+            )));
+        }
+        Self::build(agent, tokens, notices)
     }
 
     /// The service without a bearer token, for a port that only you can reach. An `identify` hook still runs.
@@ -78,10 +91,10 @@ impl McpService {
     ///
     /// As [`new`](Self::new).
     pub fn without_auth(agent: &Agent) -> io::Result<Self> {
-        Self::build(agent, None, Vec::new())
+        Self::build(agent, Vec::new(), Vec::new())
     }
 
-    fn build(agent: &Agent, token: Option<Secret>, notices: Vec<String>) -> io::Result<Self> {
+    fn build(agent: &Agent, tokens: Vec<(Secret, Caller)>, notices: Vec<String>) -> io::Result<Self> {
         let (settings, shared) = (settings_of(agent), Shared::new(agent, conversations(agent)?)?);
         let with_listed = |own: &[String], variable: &str| {
             let listed = agent.environment().var(variable).unwrap_or_default();
@@ -114,7 +127,7 @@ impl McpService {
             Arc::new(sessions),
             config,
         );
-        Ok(Self(Arc::new(Server { shared, transport, token, notices })))
+        Ok(Self(Arc::new(Server { shared, transport, settings, tokens, notices })))
     }
 
     /// What whoever starts the server must be told, once: a token that was made up. Print it to the terminal, not to a log.
@@ -130,17 +143,19 @@ impl McpService {
 
     async fn caller(&self, request: &Parts) -> Result<Caller, Refusal> {
         let refusal = || Refusal::unauthorized("Bearer");
-        if let Some(identify) = &settings_of(&self.0.shared.agent).identify {
+        if let Some(identify) = &self.0.settings.identify {
             let with_reason = |reason: crate::ToolError| Refusal { message: reason.to_string(), ..refusal() };
-            return identify.caller(Request::from_parts(request.clone(), ())).await.map_err(with_reason);
+            return identify
+                .caller(&self.0.shared.agent, Request::from_parts(request.clone(), ()))
+                .await
+                .map_err(with_reason);
         }
-        let given = credentials(&request.headers, "Bearer").unwrap_or_default();
-        let is_allowed = self
-            .0
-            .token
-            .as_ref()
-            .is_none_or(|token| is_same_secret(given.as_bytes(), token.expose().as_bytes()));
-        is_allowed.then(Caller::default).ok_or_else(refusal)
+        if self.0.tokens.is_empty() {
+            return Ok(Caller::default());
+        }
+        let given = credentials(&request.headers, "Bearer").unwrap_or_default().as_bytes();
+        let known = self.0.tokens.iter().find(|(token, _)| is_same_secret(given, token.expose().as_bytes()));
+        known.map(|(_, caller)| caller.clone()).ok_or_else(refusal)
     }
 
     async fn respond<B: http_body::Body<Error: Into<BoxError>>>(
@@ -153,7 +168,7 @@ impl McpService {
             .then(|| (caller.clone(), session_id(&request.headers).to_owned()));
         request.extensions.insert(caller);
         let body = web::read_body(body, MAX_BODY_BYTES).await?;
- let body = Full::new(verbatim::wrap(&body).map_or(body, Into::into));
+        let body = Full::new(verbatim::wrap(&body).map_or(body, Into::into));
         let response = self.0.transport.handle(Request::from_parts(request, body)).await;
         if let Some((caller, session_id)) = ended.filter(|_| response.status() < StatusCode::BAD_REQUEST) {
             self.0.shared.conversations.end(&caller, &session_id).await;

@@ -10,7 +10,9 @@ use std::time::Duration;
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
 use redis::{Client, Cmd, FromRedisValue, Script, cmd};
 use rmcp::ErrorData;
-use rmcp::transport::streamable_http_server::session::store::{SessionState, SessionStore, SessionStoreError};
+use rmcp::transport::streamable_http_server::session::store::{
+    SessionState, SessionStore, SessionStoreError,
+};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -20,7 +22,8 @@ use tokio::time::{Instant, sleep};
 use super::conversations::{IDLE_LIMIT, Key, reidentified};
 use super::internal;
 use crate::hosts::web::random_secret;
-use crate::{Agent, Caller, FormatVersion, SavedSession, Secret, Session};
+use crate::version::FormatVersion;
+use crate::{Agent, Caller, SavedSession, Secret, Session};
 
 const LEASE: Duration = Duration::from_secs(5);
 const MAX_WAIT_FOR_LEASE: Duration = Duration::from_secs(60);
@@ -61,13 +64,19 @@ fn unavailable(cause: impl std::fmt::Display) -> ErrorData {
 }
 
 fn encode(value: impl Serialize) -> Result<String, ErrorData> {
-    serde_json::to_string(&Record { version: FormatVersion::default(), value }).map_err(internal)
+    serde_json::to_string(&Record { version: FormatVersion, value }).map_err(internal)
 }
 
 impl Redis {
     pub(super) fn new(agent: &Agent, url: &Secret) -> io::Result<Self> {
-        let malformed = |_| io::Error::other("the Redis URL is malformed; write redis://[:password@]host[:port][/database]");
-        Ok(Self { agent: agent.clone(), client: Client::open(url.expose()).map_err(malformed)?, connection: OnceCell::new() })
+        let malformed = |_| {
+            io::Error::other("the Redis URL is malformed; write redis://[:password@]host[:port][/database]")
+        };
+        Ok(Self {
+            agent: agent.clone(),
+            client: Client::open(url.expose()).map_err(malformed)?,
+            connection: OnceCell::new(),
+        })
     }
 
     fn name(&self, kind: &str, key: impl Serialize) -> String {
@@ -90,7 +99,8 @@ impl Redis {
     }
 
     async fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, ErrorData> {
-        let text: Option<String> = self.run(cmd("GETEX").arg(name).arg("EX").arg(IDLE_LIMIT.as_secs())).await?;
+        let text: Option<String> =
+            self.run(cmd("GETEX").arg(name).arg("EX").arg(IDLE_LIMIT.as_secs())).await?;
         let record = text.map(|text| serde_json::from_str::<Record<T>>(&text)).transpose();
         Ok(record.map_err(unavailable)?.map(|record| record.value))
     }
@@ -99,7 +109,8 @@ impl Redis {
     pub(super) async fn session(&self, key: &Key, caller: &Caller) -> Result<Session, ErrorData> {
         // rmcp reads its own record only when a session is new to a replica, which would let it lapse while in use.
         if !key.1.is_empty() {
-            self.run::<()>(cmd("EXPIRE").arg(self.name("protocol", &key.1)).arg(IDLE_LIMIT.as_secs())).await?;
+            self.run::<()>(cmd("EXPIRE").arg(self.name("protocol", &key.1)).arg(IDLE_LIMIT.as_secs()))
+                .await?;
         }
         Ok(match self.read::<Kept>(&self.name("conversation", key)).await? {
             Some(kept) if kept.identified == *caller => self.agent.restore(kept.session),
@@ -121,12 +132,14 @@ impl Redis {
             output = call(session.clone()) => output,
             lost = lease.renew_until_lost() => return Err(lost),
         };
-        lease.hold(Duration::ZERO, Some(encode(Kept { identified: caller.clone(), session: session.save() })?)).await?;
+        lease
+            .hold(Duration::ZERO, Some(encode(Kept { identified: caller.clone(), session: session.save() })?))
+            .await?;
         Ok(output)
     }
 
     pub(super) async fn end(&self, key: &Key) -> Result<(), ErrorData> {
-        self.run(cmd("DEL").arg(self.name("conversation", key)).arg(self.name("protocol", &key.1))).await
+        self.run(cmd("DEL").arg(self.name("conversation", key))).await
     }
 }
 
@@ -143,7 +156,9 @@ impl<'a> Lease<'a> {
         take.arg(store.name("lease", key)).arg(token.expose()).arg("NX").arg("EX").arg(LEASE.as_secs());
         while !store.run::<bool>(&take).await? {
             if Instant::now() > deadline {
-                return Err(internal("Another call of this conversation is still running. Try again when it has ended."));
+                return Err(internal(
+                    "Another call of this conversation is still running. Try again when it has ended.",
+                ));
             }
             sleep(Duration::from_millis(10)).await;
         }
@@ -152,14 +167,19 @@ impl<'a> Lease<'a> {
 
     async fn hold(&self, more: Duration, record: Option<String>) -> Result<(), ErrorData> {
         let mut script = WHILE_LEASED.key(self.store.name("lease", self.key));
-        script.key(self.store.name("conversation", self.key)).arg(self.token.expose()).arg(more.as_millis().to_string());
+        script
+            .key(self.store.name("conversation", self.key))
+            .arg(self.token.expose())
+            .arg(more.as_millis().to_string());
         script.arg(record.map(|record| (record, IDLE_LIMIT.as_secs())));
         match script.invoke_async(&mut self.store.connection().await?).await {
             Ok(true) => Ok(()),
             Ok(false) => Err(unavailable("the call's lease had run out")),
             Err(cause) => {
                 tracing::error!("the session store failed: {cause}");
-                Err(internal("The session store failed during the call. Check whether it took effect before you repeat it."))
+                Err(internal(
+                    "The session store failed during the call. Check whether it took effect before you repeat it.",
+                ))
             }
         }
     }
@@ -182,11 +202,12 @@ impl SessionStore for Redis {
     }
 
     async fn store(&self, id: &str, state: &SessionState) -> Result<(), SessionStoreError> {
-        Ok(self.run(cmd("SETEX").arg(self.name("protocol", id)).arg(IDLE_LIMIT.as_secs()).arg(encode(state)?)).await?)
+        Ok(self
+            .run(cmd("SETEX").arg(self.name("protocol", id)).arg(IDLE_LIMIT.as_secs()).arg(encode(state)?))
+            .await?)
     }
 
-    /// rmcp also calls this when one replica closes its copy of a session, which the others may still be serving.
-    async fn delete(&self, _: &str) -> Result<(), SessionStoreError> {
-        Ok(())
+    async fn delete(&self, id: &str) -> Result<(), SessionStoreError> {
+        Ok(self.run(cmd("DEL").arg(self.name("protocol", id))).await?)
     }
 }

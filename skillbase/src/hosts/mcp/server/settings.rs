@@ -1,9 +1,12 @@
 use std::fmt;
+use std::sync::Arc;
 
 use crate::hosts::web::Identify;
 use crate::{AgentBuilder, Caller, Secret, ToolError};
 
 /// Who may use MCP over HTTP. Give it to [`AgentBuilder::mcp`].
+///
+/// Needs the feature `mcp`.
 ///
 /// ```
 /// use skillbase::mcp::Mcp;
@@ -18,11 +21,11 @@ use crate::{AgentBuilder, Caller, Secret, ToolError};
 #[derive(Default)]
 #[must_use]
 pub struct Mcp {
-    pub(super) token: Option<Secret>,
+    pub(super) tokens: Vec<(Secret, Caller)>,
     pub(super) identify: Option<Identify<()>>,
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
- pub(super) redis: Option<Secret>,
+    pub(super) redis: Option<Secret>,
 }
 
 impl Mcp {
@@ -31,12 +34,17 @@ impl Mcp {
         Self::default()
     }
 
-    /// The one bearer token, in place of `SKILLBASE_MCP_TOKEN`.
-    pub fn bearer_token(self, token: impl Into<Secret>) -> Self {
-        Self { token: Some(token.into()), ..self }
+    /// Lets in whoever has `token`, as `caller`. Call it for each user; `SKILLBASE_MCP_TOKEN` is then not read.
+    ///
+    /// For a token that several people share, give [`Caller::default`], whose skill data is not kept by id.
+    pub fn bearer_token(mut self, token: impl Into<Secret>, caller: Caller) -> Self {
+        self.tokens.push((token.into(), caller));
+        self
     }
 
-    /// Turns each request into its caller, in place of the bearer token. An error is a 401.
+    /// Turns each request into its caller, in place of bearer tokens. An error is a 401.
+    ///
+    /// The request's extensions hold the [`Agent`](crate::Agent), for its services.
     pub fn identify<Found>(
         self,
         identify: impl Fn(http::Request<()>) -> Found + Send + Sync + 'static,
@@ -48,6 +56,8 @@ impl Mcp {
     }
 
     /// Keeps conversations in the Redis at `url`, in place of `SKILLBASE_REDIS_URL`, so that replicas share them.
+    ///
+    /// Needs the feature `redis`.
     #[cfg(feature = "redis")]
     pub fn redis(self, url: impl Into<Secret>) -> Self {
         Self { redis: Some(url.into()), ..self }
@@ -77,7 +87,9 @@ impl fmt::Debug for Mcp {
 
 impl AgentBuilder {
     /// The settings of the MCP host.
+    ///
+    /// Needs the feature `mcp`.
     pub fn mcp(self, settings: Mcp) -> Self {
-        self.provide(settings)
+        self.provide(Arc::new(settings))
     }
 }

@@ -8,9 +8,11 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use super::conversations::Conversations;
 use super::handler::{Handler, Shared};
 use super::verbatim::Lines;
-use crate::{Agent, Caller};
+use crate::Session;
 
 /// The process's standard streams, taken for MCP.
+///
+/// Needs the feature `mcp`.
 ///
 /// On Unix, all that is printed to stdout from then on, by a tool or a child process, goes to stderr and cannot
 /// corrupt the protocol. Elsewhere that cannot be done safely, and tools must not print.
@@ -63,14 +65,15 @@ impl Stdio {
         Ok(Self { input: Box::new(tokio::io::stdin()), output: Box::new(tokio::io::stdout()) })
     }
 
-    /// Serves one client, as the caller `local`, until it closes the stream or `stop` ends.
+    /// Serves one client, in `session`, until it closes the stream or `stop` ends.
     ///
     /// # Errors
     ///
     /// If a tool's `meta(mcp = ..)` is malformed, or the client does not open as MCP has it.
-    pub async fn serve(self, agent: &Agent, stop: impl Future<Output = ()>) -> io::Result<()> {
+    pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
+        let agent = session.agent();
         let shared = Shared::new(agent, Conversations::in_memory(agent))?;
-        let handler = Handler::new(shared.clone(), Some(agent.session(Caller::new("local"))));
+        let handler = Handler::new(shared.clone(), Some(session));
         let serving = async {
             match rmcp::serve_server(handler, (Lines::new(self.input), self.output)).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),

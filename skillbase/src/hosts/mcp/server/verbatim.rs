@@ -38,7 +38,10 @@ pub(super) fn wrap(message: &[u8]) -> Option<Vec<u8>> {
         return None;
     }
     let start = text.as_ptr().addr() - message.as_ptr().addr();
-    Some([&message[..start], json!({ KEY: text }).to_string().as_bytes(), &message[start + text.len()..]].concat())
+    Some(
+        [&message[..start], json!({ KEY: text }).to_string().as_bytes(), &message[start + text.len()..]]
+            .concat(),
+    )
 }
 
 /// The arguments as the client sent them.

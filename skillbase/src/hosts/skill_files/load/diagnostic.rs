@@ -2,6 +2,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 /// Something that loading skipped or repaired. It displays as `file:line: skipped: cause; fix`.
+///
+/// Needs the feature `skill-files`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_saphyr::{DefaultMessageFormatter, MessageFormatter};
 
 use super::bundle::contained;
 use super::diagnostic::Notes;
@@ -125,6 +126,24 @@ fn keys(yaml: &str) -> Result<BTreeMap<String, IgnoredAny>, serde_saphyr::Error>
     serde_saphyr::from_str::<Option<_>>(yaml).map(Option::unwrap_or_default)
 }
 
+fn read_as_text(key: &str) -> String {
+    format!(
+        "the value of `{}` is not valid YAML, and was read as plain text; put it in double quotes",
+        excerpt(key)
+    )
+}
+
+/// An indented `key: value` line, with the value quoted if it is not valid YAML.
+fn quote_nested(line: &str, number: usize, notes: &mut Notes<'_>) -> String {
+    match line.split_once(": ") {
+        Some((key, value)) if key_of(line.trim_start()).is_some() && keys(line.trim_start()).is_err() => {
+            notes.warn(number, read_as_text(key.trim()));
+            format!("{key}: {}", Value::from(value.trim()))
+        }
+        _ => line.to_owned(),
+    }
+}
+
 impl Frontmatter {
     fn line_of(&self, key: &str) -> usize {
         self.offset
@@ -142,7 +161,8 @@ impl Frontmatter {
     /// Whether the value starts with a word that YAML takes for a tag or an anchor.
     fn has_mark(&self, key: &str) -> bool {
         let line = self.yaml.lines().find(|line| key_of(line) == Some(key));
-        line.and_then(|line| line.split_once(':')).is_some_and(|(_, value)| value.trim_start().starts_with(['!', '&']))
+        line.and_then(|line| line.split_once(':'))
+            .is_some_and(|(_, value)| value.trim_start().starts_with(['!', '&']))
     }
 
     /// Quotes each value that is not valid YAML by itself, keeping every line where it is.
@@ -157,12 +177,23 @@ impl Frontmatter {
                         return notes.skip(number, format!("`{}` is given twice; keep one", excerpt(key)));
                     }
                     Some((key, (_, value)))
-                        if keys(&text).is_err() && (key == "description" || !entry[0].trim_end().ends_with(':')) =>
+                        if keys(&text).is_err()
+                            && (key == "description" || !entry[0].trim_end().ends_with(':')) =>
                     {
-                        notes.warn(number, format!("the value of `{}` is not valid YAML, and was read as plain text; put it in double quotes", excerpt(key)));
-                        let words = value.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
- let value = Value::from(words.collect::<Vec<_>>().join(" "));
+                        notes.warn(number, read_as_text(key));
+                        let words = value
+                            .lines()
+                            .filter(|line| !line.starts_with('#'))
+                            .flat_map(str::split_whitespace);
+                        let value = Value::from(words.collect::<Vec<_>>().join(" "));
                         repaired += &format!("{key}: {value}{}", "\n".repeat(entry.len()));
+                    }
+                    Some(_) if keys(&text).is_err() => {
+                        repaired.extend(
+                            (number..)
+                                .zip(entry)
+                                .map(|(number, line)| quote_nested(line, number, notes) + "\n"),
+                        );
                     }
                     _ => repaired += &text,
                 }
@@ -174,12 +205,13 @@ impl Frontmatter {
         let found = keys(&self.yaml).map_or_else(
             |error| {
                 let line = self.offset + error.location().map_or(1, |place| place.line() as usize);
-                let cause = error.to_string();
+                // The parser counts lines from the fence, so its own number would mislead.
+                let cause = DefaultMessageFormatter.format_message(error.without_snippet());
                 notes.skip(
                     line,
                     format!(
                         "the frontmatter is not valid YAML ({}); write `key: \"value\"` lines",
-                        cut(cause.lines().next().unwrap_or_default(), 200)
+                        cut(&cause, 200)
                     ),
                 )
             },
@@ -259,7 +291,12 @@ fn with_options(mut definition: Definition, frontmatter: &Frontmatter, notes: &m
         value!(frontmatter, "allowed-tools" as Vec<String>).ok().flatten().map(|tools| tools.join(" "))
     });
     let scalars = value!(frontmatter, "metadata" as BTreeMap<String, Option<String>>).map(|found| {
-        found.map(|entries| entries.into_iter().map(|(key, value)| (key, value.unwrap_or_default())).collect::<BTreeMap<_, _>>())
+        found.map(|entries| {
+            entries
+                .into_iter()
+                .map(|(key, value)| (key, value.unwrap_or_default()))
+                .collect::<BTreeMap<_, _>>()
+        })
     });
     let mut metadata = scalars.unwrap_or_else(|()| {
         misshapen("metadata", "write a string for each key, as lists and maps are kept only as JSON text");

@@ -16,6 +16,8 @@ use crate::{AgentBuilder, SkillSpec};
 
 /// A folder to search for skills: itself, and up to six levels below it.
 ///
+/// Needs the feature `skill-files`.
+///
 /// ```
 /// use skillbase::Agent;
 /// use skillbase::skill_files::{Scripts, SkillFiles};
@@ -78,6 +80,8 @@ impl SkillFiles {
 
 impl AgentBuilder {
     /// Adds the skills of a folder. What is skipped or repaired is logged; [`SkillFiles::load`] returns it instead.
+    ///
+    /// Needs the feature `skill-files`.
     pub fn add_skill_files(self, files: &SkillFiles) -> Self {
         let (skills, diagnostics) = files.load(self.specs());
         diagnostics.iter().for_each(|diagnostic| tracing::warn!("{diagnostic}"));

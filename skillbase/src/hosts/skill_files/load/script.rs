@@ -27,6 +27,8 @@ const INHERITED: &[&str] = &["PATH", "LANG", "SYSTEMROOT"];
 
 /// Whether the scripts that come with SKILL.md folders can be run.
 ///
+/// Needs the feature `skill-files`.
+///
 /// A script runs as this program's user, with no sandbox, under the agent's timeout.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

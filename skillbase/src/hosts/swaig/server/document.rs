@@ -43,7 +43,7 @@ impl Links<'_> {
 
     /// The URL of functions that need no token. It names the caller only if there is something to say of them.
     fn default_url(&self) -> String {
-        let is_anonymous = self.caller.claims().is_empty() && self.server.settings().identify.is_none();
+        let is_anonymous = self.caller.claims().is_empty() && self.server.settings.identify.is_none();
         self.url("swaig", (!is_anonymous).then_some(IDENTITY))
     }
 
@@ -77,7 +77,7 @@ impl Links<'_> {
     }
 
     pub(super) fn document(&self, catalog: &Catalog) -> Result<Value, DialectError> {
-        let settings = self.server.settings();
+        let settings = &self.server.settings;
         let mut functions = self.functions(catalog)?;
         for (name, hook, description) in [
             (START_HOOK, &settings.on_start, "The call has begun."),

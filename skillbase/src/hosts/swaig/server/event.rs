@@ -3,6 +3,8 @@ use serde_json::Value;
 use crate::{HostRequest, Session};
 
 /// The start, the end or the summary of a phone call.
+///
+/// Needs the feature `swaig`.
 #[derive(Clone, Debug)]
 pub struct Event {
     pub(super) call_id: String,

@@ -1,6 +1,6 @@
 //! The routes.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -23,6 +23,8 @@ const MAX_BODY_BYTES: usize = 10 << 20;
 
 /// An agent's SWML document and SWAIG webhook, as a tower service that can be mounted under any path.
 ///
+/// Needs the feature `swaig`.
+///
 /// | Route | Is |
 /// |---|---|
 /// | `GET` or `POST /` | The SWML document: the URL to give SignalWire |
@@ -34,16 +36,12 @@ pub struct SwaigService(Arc<Server>);
 
 pub(super) struct Server {
     pub(super) agent: Agent,
+    pub(super) settings: Arc<Swaig>,
     pub(super) login: Option<Login>,
     pub(super) sealer: Sealer,
     signing_key: Option<Secret>,
     addressing: Addressing,
     notices: Vec<String>,
-}
-
-fn settings_of(agent: &Agent) -> &Swaig {
-    static DEFAULT: LazyLock<Swaig> = LazyLock::new(Swaig::default);
-    agent.service().unwrap_or(&DEFAULT)
 }
 
 impl SwaigService {
@@ -69,7 +67,8 @@ impl SwaigService {
     fn build(agent: &Agent, needs_login: bool) -> io::Result<Self> {
         DialectError::collect(&agent.catalog().at(Access::Admin).tools(HOST), definition)
             .map_err(io::Error::other)?;
-        let (settings, mut notices) = (settings_of(agent), Vec::new());
+        let settings: Arc<Swaig> = agent.service().cloned().unwrap_or_default();
+        let mut notices = Vec::new();
         let var = |name: &str| agent.environment().var(name);
         let is_on = |name: &str| {
             var(name)
@@ -120,6 +119,7 @@ impl SwaigService {
                 settings.trusts_proxy || is_on("SWML_TRUST_PROXY_HEADERS"),
             )
             .map_err(io::Error::other)?,
+            settings,
             notices,
         })))
     }
@@ -193,10 +193,6 @@ impl SwaigService {
 web::tower_service!(SwaigService);
 
 impl Server {
-    pub(super) fn settings(&self) -> &Swaig {
-        settings_of(&self.agent)
-    }
-
     async fn document(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
         // With no call named, the tokens must work for none.
         let unnamed = || {
@@ -222,9 +218,9 @@ impl Server {
         body: Value,
         call_id: &'a str,
     ) -> Result<(Links<'a>, Catalog), Refusal> {
-        let caller = match &self.settings().identify {
+        let caller = match &self.settings.identify {
             Some(identify) => identify
-                .caller(Request::from_parts(request.clone(), body))
+                .caller(&self.agent, Request::from_parts(request.clone(), body))
                 .await
                 .map_err(|error| Refusal::new(StatusCode::FORBIDDEN, error))?,
             None => self.plain_caller(request, &body),
@@ -243,7 +239,7 @@ impl Server {
     /// The calling number, in the agent's first language, with the query's parameters as claims.
     fn plain_caller(&self, request: &Parts, body: &Value) -> Caller {
         let caller = Caller::new(body["call"]["from"].as_str().unwrap_or_default());
-        let language = self.settings().ai.get("languages").and_then(|all| all[0]["code"].as_str());
+        let language = self.settings.ai.get("languages").and_then(|all| all[0]["code"].as_str());
         let claims = address::query(request)
             .filter(|(name, _)| !["call_id", "__token", "token"].contains(&name.as_str()));
         claims.fold(language.into_iter().fold(caller, Caller::with_language), |caller, (name, value)| {

@@ -15,6 +15,8 @@ pub(super) type Hook = Arc<dyn Fn(Event) -> BoxFuture<'static, Result<Reply, Too
 
 /// The voice agent's document, hooks and security. Give it to [`AgentBuilder::swaig`].
 ///
+/// Needs the feature `swaig`.
+///
 /// ```
 /// use skillbase::Agent;
 /// use skillbase::swaig::{Event, Language, Swaig};
@@ -164,7 +166,8 @@ impl Swaig {
     /// Turns the authenticated request for a call's document into its caller. An error refuses the call.
     ///
     /// Without it, the caller's id is the calling number, and each query parameter is a claim. The caller then
-    /// travels in the call's tokens, signed but readable by SignalWire.
+    /// travels in the call's tokens, signed but readable by SignalWire. The request's extensions hold the
+    /// [`Agent`](crate::Agent), for its services.
     pub fn identify<Found>(
         self,
         identify: impl Fn(http::Request<Value>) -> Found + Send + Sync + 'static,
@@ -214,12 +217,16 @@ impl fmt::Debug for Swaig {
 
 impl AgentBuilder {
     /// The settings of the SignalWire host.
+    ///
+    /// Needs the feature `swaig`.
     pub fn swaig(self, settings: Swaig) -> Self {
-        self.provide(settings)
+        self.provide(Arc::new(settings))
     }
 }
 
 /// A language that a voice agent speaks.
+///
+/// Needs the feature `swaig`.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Language(Value);

@@ -81,7 +81,7 @@ impl Exchange<'_> {
         let name = self.body.function.as_str().filter(is_name);
         let name = name.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "Missing function name"))?;
 
-        let (agent, settings) = (&self.server.agent, self.server.settings());
+        let (agent, settings) = (&self.server.agent, &self.server.settings);
         let proven = self.proven_caller(name);
         let is_proven = proven.is_some();
         // Where the application decides who is who, someone unknown is no more than a guest.
@@ -154,7 +154,7 @@ impl Exchange<'_> {
         let caller = self.proven_caller(SUMMARY).ok_or_else(|| {
             Refusal::new(StatusCode::FORBIDDEN, "The token is missing, expired or not for this call")
         })?;
-        if let Some(hook) = &self.server.settings().on_summary {
+        if let Some(hook) = &self.server.settings.on_summary {
             let session = self.server.agent.restore(self.conversation(caller));
             self.run_hook(hook, &session)
                 .await

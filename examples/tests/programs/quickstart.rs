@@ -2,8 +2,8 @@ use std::process::Command;
 
 #[test]
 fn the_readme_shows_this_program_and_what_it_prints() {
-    let readme = include_str!("../../README.md").replace("\r\n", "\n");
-    assert!(readme.contains(&include_str!("../src/bin/quickstart.rs").replace("\r\n", "\n")));
+    let readme = include_str!("../../../README.md").replace("\r\n", "\n");
+    assert!(readme.contains(&include_str!("../../src/bin/quickstart.rs").replace("\r\n", "\n")));
 
     let arguments = ["call", "monthly_payment", "--amount", "200000", "--rate", "6"];
     let printed = String::from_utf8(

@@ -1,10 +1,12 @@
 //! The slower pass: makes arguments fit their rules by repair, or finds every fault that they have.
 
+mod union;
+
 use serde_json::{Map, Value};
 
 use super::fits::{Checker, first_repeat, is_among};
 use super::{ArgumentPolicy, Fault, Faults, Path, coerce, explain, tree};
-use crate::schema::rules::{ArrayRule, ObjectRule, Rule, Rules, UnionRule};
+use crate::schema::rules::{ArrayRule, ObjectRule, Rule, Rules};
 use crate::text::suggest;
 
 /// The arguments in `text`, made to fit `rules`.
@@ -217,103 +219,16 @@ impl<'a> Conform<'a> {
 
     /// A copy of `value` made to fit `rule`, if it can be.
     fn attempt(&self, value: &Value, rule: &'a Rule, levels: usize) -> Option<Value> {
+        let (copy, faults) = self.trial(value, rule, Path::Root, levels)?;
+        (faults.count() == 0).then_some(copy)
+    }
+
+    /// A repaired copy of `value` and the faults that it still has, unless the budget is spent.
+    fn trial(&self, value: &Value, rule: &'a Rule, path: Path<'_>, levels: usize) -> Option<(Value, Faults)> {
         let mut trial = Self { faults: Faults::default(), ..*self };
         let mut copy = self.checker.spend(size(value)).then(|| value.clone())?;
-        trial.value(&mut copy, rule, Path::Root, levels);
-        (trial.faults.count() == 0).then_some(copy)
-    }
-
-    fn union(
-        &mut self,
-        value: &mut Value,
-        union: &UnionRule,
-        whole: &'a Rule,
-        path: Path<'_>,
-        levels: usize,
-    ) {
-        if self.checker.fits(value, whole)
-            || self.drop_absent(value, union) && self.checker.fits(value, whole)
-        {
-            return;
-        }
-        let branches = || union.branches.iter().map(|id| &self.checker.rules[*id]);
-        if union.exclusive && branches().any(|branch| self.checker.fits(value, branch)) {
-            return self
-                .faults
-                .add(|| Fault::new(path, "fits more than one of the allowed forms; it must fit only one"));
-        }
-        if let Some(other) = union.nullable {
-            return self.value(value, self.rule(other), path, levels);
-        }
-        if let Value::String(text) = &*value
-            && self.policy.repair
-            && !coerce::takes_text(whole, self.checker.rules)
-            && let Ok(inner) = tree::parse(text, path, levels, &mut self.faults)
-            && branches().any(|branch| has_shape(&inner, branch))
-        {
-            *value = inner;
-            return self.union(value, union, whole, path, levels);
-        }
-        let is_text = value.is_string() && coerce::takes_text(whole, self.checker.rules);
-        let likely = self.likely_branches(
-            value,
-            branches().filter(|branch| !is_text || matches!(branch, Rule::String(_))),
-        );
-        if let [only] = likely[..]
-            && has_shape(value, only)
-        {
-            return self.value(value, only, path, levels);
-        }
-        let mut readings: Vec<Value> =
-            likely.iter().filter_map(|branch| self.attempt(value, branch, levels)).collect();
-        readings.dedup_by(|a, b| is_among(a, std::slice::from_ref(b)));
-        match (readings.pop(), readings.is_empty()) {
-            (Some(only), true) if self.checker.fits(&only, whole) => *value = only,
-            _ => self.mismatch(value, whole, path),
-        }
-    }
-
-    /// Drops the keys that are sent as unset for the sake of other branches, as they are when a dialect has merged them.
-    fn drop_absent(&self, value: &mut Value, union: &UnionRule) -> bool {
-        let Value::Object(object) = value else { return false };
-        let before = object.len();
-        object.retain(|key, value| {
-            let forms = union
-                .branches
-                .iter()
-                .filter_map(|id| if let Rule::Object(form) = self.rule(*id) { Some(form) } else { None });
-            let mut rules = forms.filter_map(|form| form.value_rule(key)).peekable();
-            !(value.is_null()
-                && rules.peek().is_some()
-                && rules.all(|rule| self.means_absent(value, self.rule(rule))))
-        });
-        object.len() < before
-    }
-
-    /// The branches that `value` may have been meant for, going by its shape, then its tag, then its keys.
-    fn likely_branches(&self, value: &Value, branches: impl Iterator<Item = &'a Rule>) -> Vec<&'a Rule> {
-        let is_container = value.is_array() || value.is_object();
-        let mut likely: Vec<&Rule> = branches
-            .filter(|branch| !is_container || has_shape(value, branch) || matches!(branch, Rule::Union(_)))
-            .collect();
-        let Value::Object(object) = value else { return likely };
-        let tags_agree = |branch: &&Rule| {
-            explain::tags(branch, self.checker.rules).all(|(name, tag)| {
-                object
-                    .get(name)
-                    .and_then(Value::as_str)
-                    .is_some_and(|given| given.to_lowercase() == tag.to_lowercase())
-            })
-        };
-        likely.retain(tags_agree);
-        let knows_keys = |branch: &&Rule| match branch {
-            Rule::Object(rule) => object.keys().all(|key| rule.value_rule(key).is_some()),
-            _ => true,
-        };
-        if likely.iter().any(knows_keys) {
-            likely.retain(knows_keys);
-        }
-        likely
+        trial.value(&mut copy, rule, path, levels);
+        Some((copy, trial.faults))
     }
 }
 

@@ -1,0 +1,140 @@
+//! Finds which of several forms a value was meant to have.
+
+use serde_json::Value;
+
+use super::{Conform, has_shape};
+use crate::arguments::fits::is_among;
+use crate::arguments::{Fault, Path, coerce, explain, tree};
+use crate::schema::rules::{Rule, UnionRule};
+use crate::text::list;
+
+impl<'a> Conform<'a> {
+    pub(super) fn union(
+        &mut self,
+        value: &mut Value,
+        union: &UnionRule,
+        whole: &'a Rule,
+        path: Path<'_>,
+        levels: usize,
+    ) {
+        if self.checker.fits(value, whole)
+            || self.drop_absent(value, union) && self.checker.fits(value, whole)
+        {
+            return;
+        }
+        let branches = || union.branches.iter().map(|id| &self.checker.rules[*id]);
+        if union.exclusive && branches().any(|branch| self.checker.fits(value, branch)) {
+            return self
+                .faults
+                .add(|| Fault::new(path, "fits more than one of the allowed forms; it must fit only one"));
+        }
+        if let Some(other) = union.nullable {
+            return self.value(value, self.rule(other), path, levels);
+        }
+        if let Value::String(text) = &*value
+            && self.policy.repair
+            && !coerce::takes_text(whole, self.checker.rules)
+            && let Ok(inner) = tree::parse(text, path, levels, &mut self.faults)
+            && branches().any(|branch| has_shape(&inner, branch))
+        {
+            *value = inner;
+            return self.union(value, union, whole, path, levels);
+        }
+        let is_text = value.is_string() && coerce::takes_text(whole, self.checker.rules);
+        let likely = self.likely_branches(
+            value,
+            branches().filter(|branch| !is_text || matches!(branch, Rule::String(_))),
+        );
+        if let [only] = likely[..]
+            && has_shape(value, only)
+        {
+            return self.value(value, only, path, levels);
+        }
+        let mut readings: Vec<Value> =
+            likely.iter().filter_map(|branch| self.attempt(value, branch, levels)).collect();
+        readings.dedup_by(|a, b| is_among(a, std::slice::from_ref(b)));
+        match (readings.pop(), readings.is_empty()) {
+            (Some(only), true) if self.checker.fits(&only, whole) => *value = only,
+            _ => {
+                let forms: Vec<&Rule> = branches().filter(|branch| has_shape(value, branch)).collect();
+                match likely.is_empty().then(|| self.tag_fault(value, &forms, path)).flatten() {
+                    Some(fault) => self.faults.add(|| fault),
+                    None => self.mismatch(value, whole, path),
+                }
+                self.add_faults_of_every_form(value, &forms, path, levels);
+            }
+        }
+    }
+
+    /// What is wrong with the key that tells all of `forms` apart, if there is such a key.
+    fn tag_fault(&self, value: &Value, forms: &[&Rule], path: Path<'_>) -> Option<Fault> {
+        let rules = self.checker.rules;
+        let (key, tags) = explain::tags(forms.first()?, rules).find_map(|(key, _)| {
+            let tag = |form| {
+                explain::tags(form, rules).find(|(own, _)| *own == key).map(|(_, tag)| Value::from(tag))
+            };
+            Some((key, forms.iter().copied().map(tag).collect::<Option<Vec<_>>>()?))
+        })?;
+        let (path, expected) = (Path::Key(&path, key), format!("expected one of {}", list(tags)));
+        Some(match value.get(key) {
+            Some(given) => Fault::new(path, expected).found(explain::found(given)),
+            None => Fault::new(path, format!("missing; {expected}")),
+        })
+    }
+
+    /// These are faults whichever form was meant, such as those of the parameters beside a flattened enum.
+    fn add_faults_of_every_form(&mut self, value: &Value, forms: &[&'a Rule], path: Path<'_>, levels: usize) {
+        if forms.len() < 2 {
+            return;
+        }
+        let each = forms.iter().map(|form| {
+            self.trial(value, form, path, levels).map_or_else(Vec::new, |(_, faults)| faults.listed)
+        });
+        let shared =
+            each.reduce(|shared, own| shared.into_iter().filter(|fault| own.contains(fault)).collect());
+        shared.into_iter().flatten().for_each(|fault| self.faults.add(|| fault));
+    }
+
+    /// Drops the keys that are sent as unset for the sake of other branches, as they are when a dialect has merged them.
+    fn drop_absent(&self, value: &mut Value, union: &UnionRule) -> bool {
+        let Value::Object(object) = value else { return false };
+        let before = object.len();
+        object.retain(|key, value| {
+            let forms = union
+                .branches
+                .iter()
+                .filter_map(|id| if let Rule::Object(form) = self.rule(*id) { Some(form) } else { None });
+            let mut rules = forms.filter_map(|form| form.value_rule(key)).peekable();
+            !(value.is_null()
+                && rules.peek().is_some()
+                && rules.all(|rule| self.means_absent(value, self.rule(rule))))
+        });
+        object.len() < before
+    }
+
+    /// The branches that `value` may have been meant for, going by its shape, then its tag, then its keys.
+    fn likely_branches(&self, value: &Value, branches: impl Iterator<Item = &'a Rule>) -> Vec<&'a Rule> {
+        let is_container = value.is_array() || value.is_object();
+        let mut likely: Vec<&Rule> = branches
+            .filter(|branch| !is_container || has_shape(value, branch) || matches!(branch, Rule::Union(_)))
+            .collect();
+        let Value::Object(object) = value else { return likely };
+        let tags_agree = |branch: &&Rule| {
+            explain::tags(branch, self.checker.rules).all(|(name, tag)| {
+                object
+                    .get(name)
+                    .and_then(Value::as_str)
+                    .is_some_and(|given| given.to_lowercase() == tag.to_lowercase())
+            })
+        };
+        likely.retain(tags_agree);
+        let knows_keys = |branch: &&Rule| match branch {
+            Rule::Object(rule) => object.keys().all(|key| rule.value_rule(key).is_some()),
+            _ => true,
+        };
+        if likely.iter().any(knows_keys) {
+            likely.retain(knows_keys);
+        }
+        likely
+    }
+}
