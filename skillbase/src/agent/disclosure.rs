@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::call::Scope;
 use super::roster::instance_named;
+use super::scope::Scope;
 use super::{CallError, CallErrorKind, CallOptions, Catalog, Instance, Session};
 use crate::skill::{Content, Definition, Section};
 use crate::text::{excerpt, same_name, sentence, suggest};

@@ -9,11 +9,11 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::call::Scope;
 use super::guard::is_inside_guard;
 use super::hooks::Hooks;
 use super::load::{self, Surroundings};
 use super::roster::{Roster, Shared, instance_named};
+use super::scope::Scope;
 use super::{AgentBuilder, CallError, CallOptions, Catalog, Disclosure, Instance, SavedSession, Session};
 use crate::arguments::ArgumentPolicy;
 use crate::skill::{Environment, IntoSkillSpec, Prompt, SkillError, SkillSpec};

@@ -17,6 +17,7 @@ mod options;
 mod roster;
 mod run;
 mod saved;
+mod scope;
 mod session;
 mod session_plan;
 

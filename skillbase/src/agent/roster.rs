@@ -106,21 +106,30 @@ fn folded(name: &str) -> Box<str> {
     name.replace('-', "_").into()
 }
 
-/// FNV-1a. Only the application puts names in the table, so there is no flooding to defend against.
-#[derive(Clone, Copy)]
+/// Multiplies a word at a time. Only the application puts names in the table, so there is no flooding to defend against.
+#[derive(Clone, Copy, Default)]
 struct NameHasher(u64);
-
-impl Default for NameHasher {
-    fn default() -> Self {
-        Self(0xcbf2_9ce4_8422_2325)
-    }
-}
 
 impl Hasher for NameHasher {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
-        self.0 =
-            bytes.iter().fold(self.0, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
+        let (words, rest) = bytes.as_chunks();
+        let last = rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte));
+        words
+            .iter()
+            .map(|word| u64::from_le_bytes(*word))
+            .chain([last])
+            .for_each(|word| self.write_u64(word));
+    }
+
+    #[inline]
+    fn write_u8(&mut self, byte: u8) {
+        self.write_u64(byte.into());
+    }
+
+    #[inline]
+    fn write_u64(&mut self, word: u64) {
+        self.0 = (self.0.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
     #[inline]

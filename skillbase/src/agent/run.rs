@@ -13,34 +13,63 @@ use super::call::{Call, Prepared, mismatch_error, prepare};
 use super::guard::Panic;
 use super::instance::Lease;
 use super::{Agent, CallError, CallErrorKind};
+use crate::sync::BoxFuture;
 use crate::tool::{CallContext, Cancellation, ContextSource, Reply, ToolError, ToolInfo};
 
-type Outcome = Result<Reply, CallError>;
+pub(super) type Outcome = Result<Reply, CallError>;
+
+/// How far a call gets without waiting. Most get to the end, and so need no future, timer or place in flight.
+pub(super) enum Started<'a> {
+    Done(Outcome),
+    Waiting(BoxFuture<'a, Outcome>),
+}
+
+impl<'a> Started<'a> {
+    #[inline(never)]
+    pub(super) fn later(rest: impl Future<Output = Outcome> + Send + 'a) -> Self {
+        Self::Waiting(Box::pin(rest))
+    }
+
+    /// Starts in the current task, and waits for the rest.
+    pub(super) async fn finish(start: impl FnOnce(&mut Context<'_>) -> Self) -> Outcome {
+        let waker = poll_fn(|task| Poll::Ready(task.waker().clone())).await;
+        let started = start(&mut Context::from_waker(&waker));
+        match started {
+            Self::Done(outcome) => outcome,
+            Self::Waiting(rest) => rest.await,
+        }
+    }
+}
 
 impl Call<'_> {
+    pub(super) async fn run(&self, (text, prepared): (&str, Prepared<'_>)) -> Outcome {
+        Started::finish(|task| self.start_run(text, prepared, task)).await
+    }
+
     #[inline]
-    pub(super) async fn run(&self, text: &str, mut prepared: Prepared<'_>) -> Outcome {
+    pub(super) fn start_run<'c>(
+        &'c self,
+        text: &'c str,
+        mut prepared: Prepared<'c>,
+        task: &mut Context<'_>,
+    ) -> Started<'c> {
         let agent = &self.scope.agent.0;
+        let refuse = |kind, message: &str| Started::Done(Err(CallError::new(kind, message)));
         if agent.in_flight.load(Ordering::Relaxed) >= agent.settings.max_in_flight {
-            return Err(CallError::new(
-                CallErrorKind::Busy,
-                "Too many calls are running. Try again shortly.",
-            ));
+            return refuse(CallErrorKind::Busy, "Too many calls are running. Try again shortly.");
         }
         if self.options.cancellation.as_ref().is_some_and(Cancellation::is_cancelled) {
-            return Err(CallError::new(CallErrorKind::Cancelled, "The call was cancelled before it began."));
+            return refuse(CallErrorKind::Cancelled, "The call was cancelled before it began.");
         }
         if self.tool.is_blocking() || self.tool.is_destructive() {
-            drop(prepared);
-            return Box::pin(self.run_detached(text)).await;
+            return Started::later(self.run_detached(text));
         }
-        // Most calls never wait, and those need no timer and no place among the calls in flight.
-        match poll_fn(|context| Poll::Ready(Pin::new(&mut prepared).poll(context))).await {
-            Poll::Ready(answer) => settle(self.tool, answer),
-            Poll::Pending => {
+        match Pin::new(&mut prepared).poll(task) {
+            Poll::Ready(answer) => Started::Done(settle(self.tool, answer)),
+            Poll::Pending => Started::later(async {
                 let _place = InFlight::enter(self.scope.agent);
-                Box::pin(self.supervise(async { settle(self.tool, prepared.await) })).await
-            }
+                self.supervise(async { settle(self.tool, prepared.await) }).await
+            }),
         }
     }
 

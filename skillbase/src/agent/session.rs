@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OnceCell;
 
-use super::call::Scope;
+use super::scope::Scope;
 use super::session_plan::{Extras, SessionPlan};
 use super::{Agent, CallError, CallErrorKind, CallOptions, Catalog, PendingCall, SavedSession};
 use crate::skill::Content;

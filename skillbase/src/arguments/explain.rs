@@ -26,7 +26,7 @@ pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> Str
             let required = object.properties.iter().filter(|property| property.required);
             match tags(rule, rules).next() {
                 Some((name, tag)) => format!("an object with \"{name}\": \"{tag}\""),
-                None if object.required == 0 => "an object".to_owned(),
+                None if required.clone().next().is_none() => "an object".to_owned(),
                 None => format!("an object with {}", code_list(required.map(|property| &property.name))),
             }
         }

@@ -52,15 +52,47 @@ impl<'de> Deserialize<'de> for Text<'de> {
     }
 }
 
+/// Keys are short, and a call to `memcmp` for each would cost more than comparing them.
+#[inline]
+pub(super) fn is_same_key(a: &str, b: &str) -> bool {
+    fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    match a.len() {
+        len if len != b.len() => false,
+        ..4 => a.iter().zip(b).all(|(a, b)| a == b),
+        4..8 => ends_agree::<4>(a, b),
+        _ => {
+            ends_agree::<8>(a, b)
+                && a.as_chunks::<8>().0.iter().zip(b.as_chunks().0).skip(1).all(|(a, b)| a == b)
+        }
+    }
+}
+
 /// Hands a key that has been read and checked to the type that asked for it.
-pub(super) struct Key<'a, 'de, E>(pub(super) &'a Text<'de>, pub(super) PhantomData<E>);
+pub(super) enum Key<'a, 'de, E> {
+    Borrowed(&'de str),
+    Unescaped(&'a str, PhantomData<E>),
+}
+
+impl<E> Key<'_, '_, E> {
+    #[inline]
+    pub(super) fn text(&self) -> &str {
+        match self {
+            Self::Borrowed(text) => text,
+            Self::Unescaped(text, _) => text,
+        }
+    }
+}
 
 macro_rules! parse_key {
     ($($method:ident => $visit:ident: $type:ty),*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
             // `01` and `1` would be one key to the map, and one of their values would be lost.
-            match self.0.parse::<$type>() {
-                Ok(value) if value.to_string() == **self.0 => visitor.$visit(value),
+            match self.text().parse::<$type>() {
+                Ok(value) if value.to_string() == self.text() => visitor.$visit(value),
                 _ => Err(E::custom(concat!("expected a key that is a plain ", stringify!($type)))),
             }
         }
@@ -72,9 +104,9 @@ impl<'de, E: de::Error> Deserializer<'de> for Key<'_, 'de, E> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
-        match &self.0.0 {
-            Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
-            Cow::Owned(text) => visitor.visit_str(text),
+        match self {
+            Self::Borrowed(text) => visitor.visit_borrowed_str(text),
+            Self::Unescaped(text, _) => visitor.visit_str(text),
         }
     }
 
@@ -96,7 +128,7 @@ impl<'de, E: de::Error> Deserializer<'de> for Key<'_, 'de, E> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, E> {
-        visitor.visit_enum((**self.0).into_deserializer())
+        visitor.visit_enum(self.text().into_deserializer())
     }
 
     serde::forward_to_deserialize_any! {

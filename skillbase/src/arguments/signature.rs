@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::key::is_same_key;
 use super::slots::{Filler, Slots};
 use super::{ArgumentPolicy, Fault, Faults, Mismatch, Param, Path, conform, explain, guided};
 use crate::schema::rules::{Rule, Rules};
@@ -29,7 +30,7 @@ pub(super) struct Layout {
 impl Layout {
     #[inline]
     pub(super) fn slot_of(&self, key: &str) -> Option<usize> {
-        self.keys.iter().find(|(known, _)| known == key).map(|(_, slot)| *slot).or(self.rest)
+        self.keys.iter().find(|(known, _)| is_same_key(known, key)).map(|(_, slot)| *slot).or(self.rest)
     }
 
     #[inline]

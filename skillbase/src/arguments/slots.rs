@@ -120,6 +120,23 @@ impl<'de, S: Slots<'de>> Filler<'_, S> {
     fn finish<E: de::Error>(self) -> Result<S::Values, E> {
         self.slots.finish().ok_or_else(|| E::custom("a required parameter is missing"))
     }
+
+    /// The fields of a flattened struct can come between other parameters, so they are gathered first.
+    #[inline(never)]
+    fn gather<A: MapAccess<'de>>(mut self, mut map: A) -> Result<S::Values, A::Error> {
+        let mut gathered: Vec<_> = self.layout.flattened.iter().map(|slot| (*slot, Map::new())).collect();
+        while let Some(key) = map.next_key::<Text<'de>>()? {
+            let index = self.layout.visit_str(&key)?;
+            match gathered.iter_mut().find(|(slot, _)| *slot == index) {
+                Some((_, fields)) => _ = fields.insert(key.to_owned(), map.next_value()?),
+                None => map.next_value_seed(One { slots: &mut self.slots, index })?,
+            }
+        }
+        for (index, fields) in gathered {
+            self.slots.fill(index, Value::Object(fields)).map_err(de::Error::custom)?;
+        }
+        self.finish()
+    }
 }
 
 impl<'de, S: Slots<'de>> DeserializeSeed<'de> for Filler<'_, S> {
@@ -144,21 +161,36 @@ impl<'de, S: Slots<'de>> Visitor<'de> for Filler<'_, S> {
 
     #[inline]
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<S::Values, A::Error> {
-        // The fields of a flattened struct can come between other parameters, so they are gathered first.
-        let mut gathered: Vec<(usize, Map<String, Value>)> =
-            self.layout.flattened.iter().map(|slot| (*slot, Map::new())).collect();
-        while let Some(key) = map.next_key::<Text<'de>>()? {
-            let index =
-                self.layout.slot_of(&key).ok_or_else(|| de::Error::custom("no parameter takes this key"))?;
-            match gathered.iter_mut().find(|(slot, _)| *slot == index) {
-                Some((_, fields)) => _ = fields.insert(key.to_owned(), map.next_value()?),
-                None => map.next_value_seed(One { slots: &mut self.slots, index })?,
-            }
+        if !self.layout.flattened.is_empty() {
+            return self.gather(map);
         }
-        for (index, fields) in gathered {
-            self.slots.fill(index, Value::Object(fields)).map_err(de::Error::custom)?;
+        while let Some(index) = map.next_key_seed(self.layout)? {
+            map.next_value_seed(One { slots: &mut self.slots, index })?;
         }
         self.finish()
+    }
+}
+
+/// Reads a key, and gives the index of its slot.
+impl<'de> DeserializeSeed<'de> for &Layout {
+    type Value = usize;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<usize, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for &Layout {
+    type Value = usize;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    #[inline]
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<usize, E> {
+        self.slot_of(key).ok_or_else(|| E::custom("no parameter takes this key"))
     }
 }
 

@@ -159,13 +159,15 @@ impl Compiler<'_> {
                 None => others = Some(Rules::ANY),
             }
         }
-        let required = properties.iter().filter(|property| property.required).count();
+        let required_bits =
+            (0..u64::BITS).zip(&properties).map(|(bit, property)| u64::from(property.required) << bit).sum();
         Ok(ObjectRule {
+            guesses: Guesses::new(&properties),
             properties,
             patterns,
             others,
             len: count(schema, "minProperties", "maxProperties"),
-            required,
+            required_bits,
         })
     }
 

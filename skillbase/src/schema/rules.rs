@@ -31,7 +31,9 @@ impl Index<RuleId> for Rules {
     }
 }
 
+/// With a plain tag, since one that is packed into a variant's spare values takes longer to read.
 #[derive(Debug)]
+#[repr(u8)]
 pub(crate) enum Rule {
     Any,
     Null,
@@ -73,14 +75,17 @@ pub(crate) struct IntegerRule {
 impl IntegerRule {
     #[inline]
     pub(crate) fn admits(&self, value: i128) -> bool {
-        let is_on_step = |step: f64| match step.fract() {
-            0.0 => value % step as i128 == 0,
-            _ => is_multiple(value as f64, step),
-        };
-        self.min <= value
-            && value <= self.max
+        (self.min..=self.max).contains(&value)
             && self.except != Some(value)
-            && self.step.is_none_or(is_on_step)
+            && self.step.is_none_or(|step| is_whole_multiple(value, step))
+    }
+}
+
+#[inline(never)]
+fn is_whole_multiple(value: i128, step: f64) -> bool {
+    match step.fract() {
+        0.0 => value % step as i128 == 0,
+        _ => is_multiple(value as f64, step),
     }
 }
 
@@ -122,6 +127,11 @@ pub(crate) struct StringRule {
 impl StringRule {
     #[inline]
     pub(crate) fn admits(&self, text: &str) -> bool {
+        self.chars == Count::ANY && self.choices.is_none() && self.pattern.is_none()
+            || self.is_within_limits(text)
+    }
+
+    fn is_within_limits(&self, text: &str) -> bool {
         (self.chars == Count::ANY || self.chars.admits(text.chars().count()))
             && self.choices.as_ref().is_none_or(|choices| choices.iter().any(|choice| choice == text))
             && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
@@ -146,12 +156,13 @@ impl ArrayRule {
 #[derive(Debug)]
 pub(crate) struct ObjectRule {
     pub(crate) properties: Vec<Property>,
+    pub(crate) guesses: Guesses,
     pub(crate) patterns: Vec<(Regex, RuleId)>,
     /// The rule for keys that nothing else names. `None` closes the object.
     pub(crate) others: Option<RuleId>,
     pub(crate) len: Count,
-    /// How many of the properties are required.
-    pub(crate) required: usize,
+    /// A bit for each of the first 64 properties that is required.
+    pub(crate) required_bits: u64,
 }
 
 #[derive(Debug)]
@@ -159,6 +170,35 @@ pub(crate) struct Property {
     pub(crate) name: String,
     pub(crate) rule: RuleId,
     pub(crate) required: bool,
+}
+
+/// The index of the property that a key most likely is, by its length and its ends. It spares most keys a search.
+#[derive(Debug)]
+pub(crate) struct Guesses([u8; 64]);
+
+impl Guesses {
+    pub(super) fn new(properties: &[Property]) -> Self {
+        let mut guesses = [0; 64];
+        (0..=u8::MAX)
+            .zip(properties)
+            .for_each(|(index, property)| guesses[Self::place(&property.name)] = index);
+        Self(guesses)
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, key: &str) -> usize {
+        self.0[Self::place(key)].into()
+    }
+
+    #[inline]
+    fn place(key: &str) -> usize {
+        match key.as_bytes() {
+            bytes @ ([first, .., last] | [first @ last]) => {
+                (bytes.len() + 2 * usize::from(*first) + 5 * usize::from(*last)) % 64
+            }
+            [] => 0,
+        }
+    }
 }
 
 impl ObjectRule {

@@ -25,8 +25,8 @@ const GENERIC: &str = "The tool failed because of an internal error.";
 /// ```
 #[derive(Clone)]
 pub struct ToolError {
-    message: Option<String>,
-    detail: Option<String>,
+    message: Option<Box<str>>,
+    detail: Option<Box<str>>,
 }
 
 impl ToolError {
@@ -59,8 +59,8 @@ impl ToolError {
     }
 }
 
-fn blanked(text: &str) -> String {
-    Secret::blank_out(text).into_owned()
+fn blanked(text: &str) -> Box<str> {
+    Secret::blank_out(text).into()
 }
 
 impl<E: Error> From<E> for ToolError {

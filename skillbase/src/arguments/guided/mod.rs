@@ -2,22 +2,22 @@
 //!
 //! It stops at the first fault and wastes no words on it, because the slower pass explains it.
 
-use std::borrow::Cow;
+mod entries;
+
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::fmt;
-use std::marker::PhantomData;
 
 use serde::de::{
     self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
 };
 use serde_json::Value;
 
+use self::entries::Entries;
 use super::Mismatch;
 use super::fits::Checker;
-use super::key::{Key, Text};
+use super::key::Text;
 use super::tree::Tree;
-use crate::schema::rules::{ArrayRule, ObjectRule, Rule, Rules};
+use crate::schema::rules::{ArrayRule, Rule, Rules};
 
 /// Decodes `text` with `seed`, checking it against `rules`.
 #[inline]
@@ -67,7 +67,7 @@ impl Place<'_> {
         match self.rule {
             Rule::Any | Rule::Choice(..) | Rule::Union(_) => false,
             Rule::Array(rule) => !rule.unique,
-            Rule::Object(rule) => rule.properties.len() <= u128::BITS as usize,
+            Rule::Object(rule) => rule.properties.len() <= u64::BITS as usize,
             _ => true,
         }
     }
@@ -259,11 +259,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
     #[inline]
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let Rule::Object(rule) = self.0.rule else { return Err(misfit()) };
-        let at = self.0.inside()?;
-        let mut entries =
-            Entries { at, rule, inner, key: Text::default(), seen: 0, required: 0, count: 0, unlisted: None };
+        let mut entries = Entries::new(self.0.inside()?, rule, inner);
         let value = self.1.visit_map(&mut entries)?;
-        require(entries.required == rule.required && rule.len.admits(entries.count))?;
+        require(entries.is_complete())?;
         Ok(value)
     }
 }
@@ -286,63 +284,5 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
             Err(_) => self.at.note_failure(format_args!("[{}]", self.count)),
         }
         item
-    }
-}
-
-struct Entries<'a, 'de, A> {
-    /// The place of the value that belongs to `key`.
-    at: Place<'a>,
-    rule: &'a ObjectRule,
-    inner: A,
-    key: Text<'de>,
-    /// A bit for each property that has come.
-    seen: u128,
-    required: usize,
-    count: usize,
-    /// The keys of a map that have come.
-    unlisted: Option<HashSet<Cow<'de, str>>>,
-}
-
-impl<'de, A> Entries<'_, 'de, A> {
-    /// The rule for the value of a key that is allowed here and has not come before.
-    #[inline]
-    fn admit(&mut self, key: &Text<'de>) -> Option<usize> {
-        let properties = &self.rule.properties;
-        // Models mostly send keys in the order of the schema.
-        let in_order = properties.get(self.count).is_some_and(|next| next.name == **key);
-        let index =
-            if in_order { Some(self.count) } else { properties.iter().position(|known| known.name == **key) };
-        self.count += 1;
-        let Some(index) = index else { return self.admit_unlisted(key) };
-        let is_new = self.seen & 1 << index == 0;
-        self.seen |= 1 << index;
-        self.required += usize::from(properties[index].required);
-        is_new.then_some(properties[index].rule)
-    }
-
-    fn admit_unlisted(&mut self, key: &Text<'de>) -> Option<usize> {
-        self.rule.unlisted(key).filter(|_| self.unlisted.get_or_insert_default().insert(key.0.clone()))
-    }
-
-    #[cold]
-    fn note_failure(&self) {
-        self.at.note_failure(format_args!(".{}", crate::text::excerpt(&self.key)));
-    }
-}
-
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, 'de, A> {
-    type Error = A::Error;
-
-    #[inline]
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        let Some(key) = self.inner.next_key::<Text<'de>>()? else { return Ok(None) };
-        self.at = self.at.with_rule(self.admit(&key).ok_or_else(misfit)?);
-        self.key = key;
-        seed.deserialize(Key(&self.key, PhantomData)).map(Some).inspect_err(|_| self.note_failure())
-    }
-
-    #[inline]
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.next_value_seed(Guided(self.at, seed)).inspect_err(|_| self.note_failure())
     }
 }
