@@ -24,7 +24,12 @@ ROUNDS = 5
 CREDENTIALS = {"SWML_BASIC_AUTH_USER": "user", "SWML_BASIC_AUTH_PASSWORD": "pass", "SKILLBASE_MCP_TOKEN": "token"}
 ARGUMENTS, RESULT = {"a": 17, "b": 25}, '{"sum":42}'
 META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
-MCP_CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "add", "arguments": ARGUMENTS, "_meta": META}}
+MCP_CALL = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "tools/call",
+    "params": {"name": "add", "arguments": ARGUMENTS, "_meta": META},
+}
 
 
 def cargo(*arguments: str) -> None:
@@ -123,10 +128,14 @@ def servers() -> None:
 def program(name: str, tools: int, edit: int) -> str:
     """A program whose tools each take three fields."""
     if name == "skillbase":
-        tool = "/// Adds.\n#[tool] fn t{0}(&self, a: u32, b: String, c: bool) -> String {{ format!(\"{{a}}{{b}}{{c}}{1}\") }}\n"
+        tool = (
+            '/// Adds.\n#[tool] fn t{0}(&self, a: u32, b: String, c: bool) -> String {{ format!("{{a}}{{b}}{{c}}{1}") }}\n'
+        )
         opening = 'use skillbase::prelude::*;\n/// Adds.\n#[skill(name = "s", undocumented_params)]\n'
     else:
-        tool = '#[rmcp::tool(description = "Adds.")] fn t{0}(&self, Parameters(A{0} {{ a, b, c }}): Parameters<A{0}>) -> String'
+        tool = (
+            '#[rmcp::tool(description = "Adds.")] fn t{0}(&self, Parameters(A{0} {{ a, b, c }}): Parameters<A{0}>) -> String'
+        )
         tool += ' {{ format!("{{a}}{{b}}{{c}}{1}") }}\n'
         derive = "#[derive(serde::Deserialize, schemars::JsonSchema)] struct A{} {{ a: u32, b: String, c: bool }}\n"
         opening = "".join(derive.format(n) for n in range(tools)) + "use rmcp::handler::server::wrapper::Parameters;\n"

@@ -86,9 +86,17 @@ def message(response):
 
 
 def call(cluster, user, pause_ms=0):
-    headers = {**ACCEPT, "X-User": user, "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "count"}
+    headers = {
+        **ACCEPT,
+        "X-User": user,
+        "MCP-Protocol-Version": "2026-07-28",
+        "Mcp-Method": "tools/call",
+        "Mcp-Name": "count",
+    }
     params = {"name": "count", "arguments": {"pause_ms": pause_ms}, "_meta": META}
-    return cluster.http.post("/mcp", headers=headers, json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    return cluster.http.post(
+        "/mcp", headers=headers, json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    )
 
 
 def count(response):

@@ -269,3 +269,22 @@ async fn a_secret_that_comes_as_an_argument_is_not_repeated() {
         assert_lacks(message, &["sk-live"]);
     }
 }
+
+#[tokio::test]
+async fn keys_that_differ_in_one_letter_are_told_apart_at_any_length_and_number() {
+    for (len, count) in [(3, 2), (7, 64), (9, 65), (17, 3), (27, 300)] {
+        let key = |n: usize| format!("{:_^len$}", format!("{n:0width$}", width = (len - 2).min(3)));
+        let properties: Value =
+            (0..count).map(|n| (key(n), json!({ "type": "integer", "minimum": n, "maximum": n }))).collect();
+        let schema =
+            json!({ "properties": properties, "required": [key(count - 1)], "additionalProperties": false });
+        let agent = agent_with(skill_of([raw_echo("echo", schema)])).await;
+        let all: Value = (0..count).rev().map(|n| (key(n), n)).collect();
+        assert_eq!(agent.call("echo", all.to_string()).await.unwrap().data(), Some(all));
+        assert_has(said(&agent, "echo", json!({ key(0): 0 })).await, &["missing"]);
+        assert_has(
+            said(&agent, "echo", json!({ key(count - 1): count - 1, key(count): 0 })).await,
+            &["unknown key"],
+        );
+    }
+}

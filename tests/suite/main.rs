@@ -21,4 +21,5 @@ mod skill_files;
 mod support;
 mod swaig;
 mod swaig_actions;
+mod threads;
 mod types;

@@ -112,9 +112,12 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         );
     }
     for (kind, is_sloppy) in [("valid", false), ("needing repair", true)] {
-        let texts = [230, 2300].map(|items| workload::order_text(items, is_sloppy));
-        let [small, large] =
-            texts.map(|text| counted(|| now(agent.call("order", &text))).bytes_allocated as f64);
+        // Vectors grow by doubling, so one size could fall on either side of a step; these span a doubling.
+        let bytes = |scale: u32| {
+            let texts = (150..300).step_by(10).map(|items| workload::order_text(items * scale, is_sloppy));
+            texts.map(|text| counted(|| now(agent.call("order", &text))).bytes_allocated as f64).sum::<f64>()
+        };
+        let (small, large) = (bytes(1), bytes(10));
         println!("arguments ten times larger, {kind}: {:.1}x the bytes allocated", large / small);
     }
     soak().await

@@ -77,6 +77,12 @@ impl From<ToolError> for Box<dyn Error> {
     }
 }
 
+impl From<ToolError> for Box<dyn Error + Send + Sync> {
+    fn from(error: ToolError) -> Self {
+        error.in_full().into()
+    }
+}
+
 impl fmt::Display for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message.as_deref().unwrap_or(GENERIC))
