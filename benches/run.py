@@ -20,7 +20,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target"))
 SERVER = str(TARGET / "release/server")
-ROUNDS = 5
+ROUNDS = 9
 CREDENTIALS = {"SWML_BASIC_AUTH_USER": "user", "SWML_BASIC_AUTH_PASSWORD": "pass", "SKILLBASE_MCP_TOKEN": "token"}
 ARGUMENTS, RESULT = {"a": 17, "b": 25}, '{"sum":42}'
 META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}

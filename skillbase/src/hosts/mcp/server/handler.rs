@@ -5,23 +5,20 @@ use std::sync::{Arc, OnceLock};
 use http::request::Parts;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
-use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::json;
-use tokio::sync::{mpsc, watch};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
+use serde_json::{Value, json};
+use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
-use super::approval::{self, Verdict};
+use super::call::ToolCall;
 use super::conversations::{Conversation, Conversations};
 use super::resources::Library;
-use super::{internal, results, typed, verbatim};
+use super::{internal, typed};
 use crate::hosts::mcp::{HOST, definition};
 use crate::hosts::web::random_secret;
-use crate::{
-    Agent, CallError, CallOptions, Caller, Cancellation, Catalog, DialectError, HostRequest, PendingCall,
-    Progress, Reply, Session,
-};
+use crate::{Agent, Caller, DialectError, Session};
 
-type Context = RequestContext<RoleServer>;
+pub(super) type Context = RequestContext<RoleServer>;
 
 /// What all the connections of one server share.
 pub(super) struct Shared {
@@ -96,104 +93,64 @@ impl Handler {
 
     async fn library(&self, context: &Context) -> Result<Library, ErrorData> {
         let session = self.conversation(context).await?.session;
-        let catalog =
-            session.catalog().await.map_err(|error| ErrorData::invalid_request(error.to_string(), None))?;
+        let catalog = Box::pin(session.catalog())
+            .await
+            .map_err(|error| ErrorData::invalid_request(error.to_string(), None))?;
         Ok(Library { session, catalog })
     }
 
-    fn describe(&self, catalog: &Catalog) -> ServerConfig {
+    async fn instructions(&self, context: &Context) -> Result<Option<String>, ErrorData> {
+        Ok(Some(self.library(context).await?.catalog.prompt().to_string())
+            .filter(|prompt| !prompt.is_empty()))
+    }
+
+    async fn call(&self, call: Arc<ToolCall>) -> Result<CallToolResponse, ErrorData> {
+        let _running = self.shared.running.subscribe();
+        let (call, context) = (&call, &call.context);
+        let answer = |Conversation { session, changed }| async move {
+            let access = session.caller().access();
+            let response = call.answer(&session, &self.shared.seal).await;
+            let has_changed = session.caller().access() != access || call.request.name == "load_skill";
+            (response, has_changed.then_some(changed))
+        };
+        let (response, changed) = match &self.own {
+            Some(own) => answer(own.clone()).await,
+            None => {
+                let (caller, session_id) = sender(context)?;
+                self.shared.conversations.update(caller, session_id, answer).await?
+            }
+        };
+        if let Some(changed) = changed {
+            changed.send_replace(());
+            if !is_stateless(context) {
+                Box::pin(announce_change(&context.peer)).await;
+            }
+        }
+        response
+    }
+}
+
+/// Whether the client heard it.
+async fn announce_change(client: &Peer<RoleServer>) -> bool {
+    client.notify_tool_list_changed().await.is_ok() && client.notify_resource_list_changed().await.is_ok()
+}
+
+fn has_header_parameter(schema: &Value) -> bool {
+    schema.as_object().is_some_and(|node| {
+        node.iter().any(|(key, value)| key == "x-mcp-header" || has_header_parameter(value))
+    })
+}
+
+/// rmcp copies the future of each request several times, and it is as large as the largest here, so large ones are boxed.
+impl ServerHandler for Handler {
+    /// Without the instructions, which depend on the caller.
+    fn get_info(&self) -> ServerConfig {
         let mut server = ServerConfig::default();
         let capabilities =
             ServerCapabilities::builder().enable_tools().enable_tool_list_changed().enable_resources();
         server.capabilities = capabilities.enable_resources_list_changed().enable_skills().build();
         server.server_info = Implementation::new(self.shared.agent.name(), env!("CARGO_PKG_VERSION"));
-        server.instructions = Some(catalog.prompt().to_string()).filter(|prompt| !prompt.is_empty());
         server
-    }
-
-    /// Runs a call, or resumes an approved one, passing on its progress and the client's cancellation.
-    async fn run(
-        &self,
-        session: &Session,
-        request: &Arc<CallToolRequestParams>,
-        approved: Option<&PendingCall>,
-        context: &Context,
-    ) -> Result<Reply, CallError> {
-        let (raw, meta, cancellation) = (request.clone(), context.meta.clone(), Cancellation::new());
-        let raw = HostRequest::new(
-            HOST,
-            move || json!({ "name": raw.name, "arguments": raw.arguments, "_meta": meta }),
-        );
-        let mut options = CallOptions::new().request(raw).cancellation(cancellation.clone());
-        let mut progress =
-            context.meta.get_progress_token().map(|token| (token, mpsc::channel::<Progress>(64)));
-        if let Some((_, (sender, _))) = &progress {
-            // A client that cannot keep up misses some reports, rather than holding the tool back.
-            let sender = sender.clone();
-            options = options.on_progress(move |report| _ = sender.try_send(report));
-        }
-        let mut call = std::pin::pin!(async {
-            match approved {
-                Some(pending) => session.resume_with(pending, options).await,
-                None => session.call_with(&request.name, &*verbatim::arguments(request), options).await,
-            }
-        });
-        let notify = async |token: &ProgressToken, report: Progress| {
-            let mut notice = ProgressNotificationParam::new(token.clone(), report.done as f64);
-            (notice.total, notice.message) = (report.total.map(|total| total as f64), report.message);
-            _ = context.peer.notify_progress(notice).await;
-        };
-        let outcome = loop {
-            tokio::select! {
-                biased;
-                outcome = &mut call => break outcome,
-                () = context.ct.cancelled(), if !cancellation.is_cancelled() => cancellation.cancel(),
-                Some((token, report)) = async { let (token, (_, reports)) = progress.as_mut()?; Some((token.clone(), reports.recv().await?)) } => {
-                    notify(&token, report).await;
-                }
-            }
-        };
-        if let Some((token, (_, mut reports))) = progress {
-            reports.close();
-            while let Some(report) = reports.recv().await {
-                notify(&token, report).await;
-            }
-        }
-        outcome
-    }
-
-    async fn answer(
-        &self,
-        session: &Session,
-        request: &Arc<CallToolRequestParams>,
-        context: &Context,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let verdict = match approval::answered(request, &self.shared.seal)? {
-            Some(verdict) => verdict,
-            None => {
-                let outcome = self.run(session, request, None, context).await;
-                match outcome.as_ref().err().and_then(CallError::pending) {
-                    Some(pending) => {
-                        Box::pin(approval::ask(pending.clone(), &request.name, &self.shared.seal, context))
-                            .await?
-                    }
-                    None => return results::result(outcome).map(Into::into),
-                }
-            }
-        };
-        match verdict {
-            Verdict::Run(pending) => {
-                results::result(Box::pin(self.run(session, request, Some(&pending), context)).await)
-                    .map(Into::into)
-            }
-            Verdict::Respond(response) => Ok(*response),
-        }
-    }
-}
-
-impl ServerHandler for Handler {
-    fn get_info(&self) -> ServerConfig {
-        self.describe(&self.shared.agent.catalog())
     }
 
     async fn initialize(
@@ -203,22 +160,19 @@ impl ServerHandler for Handler {
     ) -> Result<InitializeResult, ErrorData> {
         let mut server = self.negotiate_initialize(&request)?;
         context.peer.set_peer_info(request);
-        server.instructions = self.describe(&self.library(&context).await?.catalog).instructions;
+        server.instructions = self.instructions(&context).await?;
         Ok(server)
     }
 
     async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
-        let server = self.describe(&self.library(&context).await?.catalog);
+        let mut server = self.get_info();
+        server.instructions = self.instructions(&context).await?;
         Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), server))
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut changes = self.shared.agent.changes();
-        let herald = async move {
-            while changes.changed().await && context.peer.notify_tool_list_changed().await.is_ok() {
-                _ = context.peer.notify_resource_list_changed().await;
-            }
-        };
+        let herald = async move { while changes.changed().await && announce_change(&context.peer).await {} };
         self.herald.get_or_init(|| tokio::spawn(herald).abort_handle());
     }
 
@@ -238,8 +192,8 @@ impl ServerHandler for Handler {
                 _ = of_caller.changed() => {}
             }
             // The sink refuses what the client did not ask for.
-            _ = subscription.sink().notify_tool_list_changed().await;
-            _ = subscription.sink().notify_resource_list_changed().await;
+            _ = Box::pin(subscription.sink().notify_tool_list_changed()).await;
+            _ = Box::pin(subscription.sink().notify_resource_list_changed()).await;
         }
     }
 
@@ -253,40 +207,18 @@ impl ServerHandler for Handler {
         typed(json!({ "tools": tools }))
     }
 
+    /// rmcp asks on every HTTP call, and only to check the parameters that are repeated in headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        typed(definition(&self.shared.agent.tool(name)?).ok()?).ok()
+        let tool = self.shared.agent.tool(name).filter(|tool| has_header_parameter(tool.schema()))?;
+        typed(definition(&tool).ok()?).ok()
     }
 
-    async fn call_tool(
+    fn call_tool(
         &self,
         request: CallToolRequestParams,
         context: Context,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let _running = self.shared.running.subscribe();
-        let (request, context) = (&Arc::new(request), &context);
-        let call = |Conversation { session, changed }| async move {
-            let access = session.caller().access();
-            let response = self.answer(&session, request, context).await;
-            (
-                response,
-                (session.caller().access() != access || request.name == "load_skill").then_some(changed),
-            )
-        };
-        let (response, changed) = match &self.own {
-            Some(own) => call(own.clone()).await,
-            None => {
-                let (caller, session_id) = sender(context)?;
-                self.shared.conversations.update(caller, session_id, call).await?
-            }
-        };
-        if let Some(changed) = changed {
-            changed.send_replace(());
-            if !is_stateless(context) {
-                _ = context.peer.notify_tool_list_changed().await;
-                _ = context.peer.notify_resource_list_changed().await;
-            }
-        }
-        response
+    ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + Send {
+        Box::pin(self.call(Arc::new(ToolCall { request, context })))
     }
 
     async fn list_resources(
@@ -302,7 +234,8 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        typed::<ReadResourceResult>(self.library(&context).await?.read(&request.uri).await?).map(Into::into)
+        typed::<ReadResourceResult>(Box::pin(self.library(&context).await?.read(&request.uri)).await?)
+            .map(Into::into)
     }
 
     async fn list_skills(
@@ -310,7 +243,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
-        typed(self.library(&context).await?.skills().await)
+        typed(Box::pin(self.library(&context).await?.skills()).await)
     }
 
     async fn get_skill(
@@ -318,7 +251,7 @@ impl ServerHandler for Handler {
         request: GetSkillRequestParams,
         context: Context,
     ) -> Result<GetSkillResult, ErrorData> {
-        typed(self.library(&context).await?.skill(&request.uri).await?)
+        typed(Box::pin(self.library(&context).await?.skill(&request.uri)).await?)
     }
 }
 

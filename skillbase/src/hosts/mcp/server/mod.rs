@@ -1,6 +1,7 @@
 //! The servers, on rmcp.
 
 mod approval;
+mod call;
 mod conversations;
 mod handler;
 mod http;

@@ -22,6 +22,7 @@ const KEY: &str = "\0verbatim";
 pub(super) fn wrap(message: &[u8]) -> Option<Vec<u8>> {
     #[derive(Deserialize)]
     struct Call<'a> {
+        #[serde(borrow)]
         method: Cow<'a, str>,
         #[serde(borrow)]
         params: Params<'a>,
@@ -116,12 +117,10 @@ impl<R: AsyncRead + Unpin> AsyncRead for Lines<R> {
             if let Some(start) = *sent {
                 break start;
             }
-            let available = ready!(Pin::new(&mut *input).poll_fill_buf(cx))?;
-            let end = available.iter().position(|byte| *byte == b'\n').map(|index| index + 1);
-            let taken = end.unwrap_or(available.len());
-            line.extend_from_slice(&available[..taken]);
+            let mut available = ready!(Pin::new(&mut *input).poll_fill_buf(cx))?;
+            let taken = io::BufRead::read_until(&mut available, b'\n', line)?;
             Pin::new(&mut *input).consume(taken);
-            if end.is_some() || taken == 0 {
+            if taken == 0 || line.ends_with(b"\n") {
                 *line = wrap(line).unwrap_or_else(|| std::mem::take(line));
                 *sent = Some(0);
             }
