@@ -20,7 +20,6 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target"))
 SERVER = str(TARGET / "release/server")
-ROUNDS = 9
 CREDENTIALS = {"SWML_BASIC_AUTH_USER": "user", "SWML_BASIC_AUTH_PASSWORD": "pass", "SKILLBASE_MCP_TOKEN": "token"}
 ARGUMENTS, RESULT = {"a": 17, "b": 25}, '{"sum":42}'
 META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
@@ -36,9 +35,9 @@ def cargo(*arguments: str) -> None:
     subprocess.run(["cargo", *arguments, "--quiet", "--release", "--target-dir", TARGET], cwd=HERE, check=True)
 
 
-def ratios(ours: Callable[[], float], *others: Callable[[], float]) -> list[float]:
+def ratios(ours: Callable[[], float], *others: Callable[[], float], count: int = 9) -> list[float]:
     """The median of ours to each other, over interleaved rounds."""
-    rounds = [[measure() for measure in (ours, *others)] for _ in range(ROUNDS)]
+    rounds = [[measure() for measure in (ours, *others)] for _ in range(count)]
     return [statistics.median(row[0] / row[index + 1] for row in rounds) for index in range(len(others))]
 
 
@@ -144,31 +143,51 @@ def program(name: str, tools: int, edit: int) -> str:
     return f"#![allow(dead_code)]\nstruct S;\n{opening}impl S {{\n{body}}}\nfn main() {{}}\n"
 
 
-def weigh(name: str, dependencies: str, folder: Path) -> tuple[int, float, float]:
-    """The crates besides our own, the seconds of a clean build, and those of a check after an edit."""
-    (folder / "src").mkdir(parents=True)
-    (folder / "Cargo.toml").write_text(f'[package]\nname = "p"\nedition = "2024"\n[dependencies]\n{dependencies}')
+class Project:
+    """A program that depends on one contestant."""
 
-    def timed(command: str, tools: int, edit: int) -> float:
-        (folder / "src/main.rs").write_text(program(name, tools, edit))
+    def __init__(self, folder: Path, dependencies: str) -> None:
+        self.folder, self.edits = folder, 0
+        (folder / "src").mkdir(parents=True)
+        (folder / "src/main.rs").touch()
+        # Cargo builds a dependency incrementally, which is slower, only if it comes by path.
+        profile = '[profile.dev.package."*"]\nincremental = false'
+        (folder / "Cargo.toml").write_text(
+            f'[package]\nname = "p"\nedition = "2024"\n{profile}\n[dependencies]\n{dependencies}'
+        )
+
+    def cargo(self, *arguments: str) -> str:
+        own_target = {**os.environ, "CARGO_TARGET_DIR": "target"}
+        return subprocess.check_output(["cargo", *arguments, "--quiet"], cwd=self.folder, env=own_target, text=True)
+
+    def crates(self) -> int:
+        lines = self.cargo("tree", "-e", "normal", "--prefix", "none").splitlines()
+        return len({tuple(line.split()[:2]) for line in lines if not line.startswith(("p ", "skillbase"))})
+
+    def seconds(self, command: str, tools: int) -> float:
+        self.edits += 1
+        (self.folder / "src/main.rs").write_text(program(self.folder.name, tools, self.edits))
         started = time.perf_counter()
-        subprocess.run(["cargo", command, "--quiet", "--target-dir", "target"], cwd=folder, check=True)
+        self.cargo(command)
         return time.perf_counter() - started
 
-    (folder / "src/main.rs").touch()
-    tree = subprocess.check_output(["cargo", "tree", "--quiet", "-e", "normal", "--prefix", "none"], cwd=folder, text=True)
-    crates = {tuple(line.split()[:2]) for line in tree.splitlines() if not line.startswith(("p ", "skillbase"))}
-    clean = timed("build", 1, 0)
-    return len(crates), clean, statistics.median([timed("check", 100, edit) for edit in range(6)][1:])
+    def clean_build(self) -> float:
+        self.cargo("clean")
+        return self.seconds("build", 1)
+
+    def check(self) -> float:
+        return self.seconds("check", 100)
 
 
 def builds() -> None:
     rmcp = 'rmcp = { version = "3.16", default-features = false, features = ["server", "macros", "transport-io"] }\n'
     with tempfile.TemporaryDirectory() as folder:
-        ours = weigh("skillbase", f'skillbase = {{ path = "{HERE.parent / "skillbase"}" }}', Path(folder, "a"))
-        theirs = weigh("rmcp", rmcp + 'serde = { version = "1", features = ["derive"] }\nschemars = "1"', Path(folder, "b"))
-    print(f"crates: {ours[0]}, against {theirs[0]} for rmcp")
-    print(f"a clean build: {ours[1] / theirs[1]:.2f}x rmcp's time; a check of 100 tools: {ours[2] / theirs[2]:.2f}x")
+        ours = Project(Path(folder, "skillbase"), f'skillbase = {{ path = "{HERE.parent / "skillbase"}" }}')
+        theirs = Project(Path(folder, "rmcp"), rmcp + 'serde = { version = "1", features = ["derive"] }\nschemars = "1"')
+        print(f"crates: {ours.crates()}, against {theirs.crates()} for rmcp")
+        [clean] = ratios(ours.clean_build, theirs.clean_build, count=3)
+        [check] = ratios(ours.check, theirs.check)
+    print(f"a clean build: {clean:.2f}x rmcp's time; a check of 100 tools: {check:.2f}x")
 
 
 def calls() -> None:
