@@ -88,3 +88,13 @@ async fn hooks_and_the_approver_see_repaired_arguments_and_can_refuse() {
     ];
     assert_eq!(events.take(), expected);
 }
+
+#[tokio::test]
+async fn an_approval_does_not_pass_to_the_same_id_at_another_tenant() {
+    let agent = agent_with(Shredder(Events::default())).await;
+    let at = |tenant: &str| agent.session(Caller::new("a").with_claim("tenant", tenant));
+    let waiting = at("north").call("shred", r#"{"page": 7}"#).await.unwrap_err();
+    let pending = serde_json::from_value(json!(waiting.pending())).unwrap();
+    assert_has(at("south").resume(&pending).await.unwrap_err(), &["another caller"]);
+    assert!(at("north").resume(&pending).await.is_ok());
+}

@@ -141,7 +141,7 @@ async fn a_fault_in_an_enum_is_explained_by_the_variant_that_was_meant() {
     let agent = agent().await;
     assert_has(
         said(&agent, "tagged", json!({ "shape": { "kind": "circle", "width": 1 }, "commands": [] })).await,
-        &["shape.radius: missing", "shape.width: unknown key"],
+        &["shape.radius: missing", r#"shape.width: unknown key with "kind": "circle""#],
     );
     assert_has(
         said(&agent, "tagged", json!({ "shape": { "kind": "star" }, "commands": [] })).await,

@@ -302,7 +302,10 @@ fn help_names_every_variant_of_a_flattened_enum() {
         Command::new(env!("CARGO_BIN_EXE_showcase")).args(["call", "flattened_enum", "--help"]),
         b"",
     );
-    assert_has(help.ok(), &["circle", "box", "dot"]);
+    assert_has(
+        help.ok(),
+        &[r#"one of "circle", "box", "dot""#, r#"Only with kind = "circle", and then required."#],
+    );
 }
 
 #[test]

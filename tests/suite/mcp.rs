@@ -109,3 +109,15 @@ async fn the_identify_hook_can_reach_the_agent() {
     .await;
     assert_eq!(send(request(&url, "", "tools/list", json!({}))).await["error"], "test");
 }
+
+#[tokio::test]
+async fn one_id_at_two_tenants_is_two_callers() {
+    let at = |tenant: &str| Caller::new("a").with_claim("tenant", tenant);
+    let url =
+        mount(Mcp::new().bearer_token("north token", at("north")).bearer_token("south token", at("south")))
+            .await;
+    for (token, count) in [("north token", 1), ("south token", 1), ("north token", 2)] {
+        let answer = send(request(&url, token, "tools/call", json!({ "name": "bump" }))).await;
+        assert_eq!(answer["result"]["content"][0]["text"], format!("Count is {count}"));
+    }
+}

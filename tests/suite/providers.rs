@@ -302,3 +302,54 @@ fn check_compares_with_a_saved_schema() {
     against(&json!([1])).fails(1, &["`schema` command"]);
     assert_has(desk(&["check", "--for", "gemini"]).ok(), &["anthropic-strict", "yes"]);
 }
+
+#[tokio::test]
+async fn the_call_in_which_a_reply_was_cut_off_is_not_run() {
+    let session = agent_with(skill_of([raw_echo("echo", json!({}))])).await.session(Caller::default());
+    let block = json!({ "type": "tool_use", "id": "a", "name": "echo", "input": {} });
+    let call = json!({ "id": "a", "function": { "name": "echo", "arguments": "" } });
+    let item = |status: &str| json!({ "type": "function_call", "call_id": "a", "name": "echo", "arguments": "", "status": status });
+    let message = json!({ "role": "assistant", "tool_calls": [call, call] });
+    for (provider, reply, unfinished) in [
+        (Provider::anthropic(), json!({ "stop_reason": "max_tokens", "content": [block, block] }), 1),
+        (
+            Provider::anthropic(),
+            json!({ "stop_reason": "max_tokens", "content": [block, block, { "type": "text", "text": "So" }] }),
+            0,
+        ),
+        (Provider::openai(), json!({ "choices": [{ "finish_reason": "length", "message": message }] }), 1),
+        (
+            Provider::openai(),
+            json!({ "choices": [{ "finish_reason": "tool_calls", "message": message }] }),
+            0,
+        ),
+        (Provider::openai_responses(), json!({ "output": [item("completed"), item("incomplete")] }), 1),
+    ] {
+        let results = json!(provider.run(&session, &reply).await.unwrap().results()).to_string();
+        assert_eq!(
+            (results.matches("cut off").count(), results.matches(r#""{}""#).count()),
+            (unfinished, 2 - unfinished),
+            "{results}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_flattened_enum_keeps_the_words_of_its_variants() {
+    #[derive(serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+    #[serde(tag = "method")]
+    enum Payment {
+        /// At the till.
+        Cash,
+        /// With a card.
+        Card { digits: String },
+    }
+    let agent =
+        agent_with(skill_of([Tool::new("pay", "Pays.", |payment: Payment| async move { json!(payment) })]))
+            .await;
+    let schema = schema_of(Provider::anthropic(), &agent.tool("pay").unwrap()).unwrap();
+    assert_has(
+        schema["properties"]["method"]["description"].as_str().unwrap(),
+        &[r#""Cash": At the till."#, r#""Card": With a card."#],
+    );
+}

@@ -174,7 +174,11 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
                 events.add("cleanup");
                 async { Ok(()) }
             });
-        Ok(plan.add_skill(own).without_skill("bank").prompt(format!("For {name}.")).provide(Tenant(name)))
+        Ok(plan
+            .add_skill(own)
+            .without_skill("bank")
+            .replace_prompt(format!("For {name}."))
+            .provide(Tenant(name)))
     };
     let agent = builder.add_skill(Bank).add_skill("tenant").on_session(hook).build().await.unwrap();
     let of = |tenant: &str| agent.session(Caller::new("a").with_claim("tenant", tenant));

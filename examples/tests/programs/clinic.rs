@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::support::*;
 
 const PHONE: &str = "+15555550123";
-const SLOT: &str = "2030-01-31 09:00";
+const SLOT: &str = "2099-01-31 09:00";
 
 fn clinic(database: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_clinic"));
@@ -18,6 +18,7 @@ fn clinic(database: &Path) -> Command {
 fn open(database: &Path) -> Server {
     for call in [&["enrol", "--phone", PHONE, "--pin", "0417"][..], &["add_slot", "--starts", SLOT]] {
         run(clinic(database).args(["--access", "admin", "--claim", "tenant=north", "call"]).args(call))
+            .map(|said| assert_eq!(said, "Done."))
             .unwrap();
     }
     Server::start(clinic(database).arg("serve"))
@@ -77,4 +78,25 @@ async fn a_pin_works_at_one_clinic_and_a_new_call_brings_no_new_tries() {
     assert!(
         run(clinic(database.path()).args(["--claim", "west", "list"])).unwrap_err().contains("NAME=VALUE")
     );
+}
+
+#[test]
+fn the_command_line_can_stand_in_for_a_caller_and_read_the_settings_from_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("settings"), "CLINIC_DATABASE=named.db\nCLINIC_PIN_KEY=a key").unwrap();
+    let clinic = |words: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_clinic"));
+        run(command
+            .current_dir(&folder)
+            .args(["--env-file", "settings", "--claim", "tenant=north"])
+            .args(words.split(',')))
+    };
+    clinic("--access,admin,call,enrol,--phone,5,--pin,0417").unwrap();
+    assert!(folder.path().join("named.db").exists());
+    assert_eq!(clinic("--caller,5,call,sign_in,--pin,0417").unwrap(), "Signed in.");
+    assert!(clinic("--caller,6,call,sign_in,--pin,0417").is_err());
+    assert!(
+        clinic("--access,admin,call,add_slot,--starts,2099-02-30 09:00").unwrap_err().contains("no time")
+    );
+    assert!(clinic("serve").unwrap_err().contains("leave out"));
 }

@@ -4,8 +4,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use crate::tool::Caller;
 use crate::version::FormatVersion;
 
 /// An approver's decision.
@@ -28,23 +29,31 @@ pub enum Approval {
 pub struct PendingCall {
     version: FormatVersion,
     id: String,
-    pub(super) caller: String,
+    caller: String,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    claims: Map<String, Value>,
     tool: String,
     /// Text, so that what runs is to the digit what was approved.
     pub(super) arguments: String,
 }
 
 impl PendingCall {
-    pub(super) fn new(caller: &str, tool: &str, arguments: &str) -> Self {
+    pub(super) fn new(caller: &Caller, tool: &str, arguments: &str) -> Self {
         let random = || RandomState::new().hash_one(SystemTime::now());
         let id = format!("{:016x}{:016x}", random(), random());
         Self {
             version: FormatVersion,
             id,
-            caller: caller.into(),
+            caller: caller.id().into(),
+            claims: caller.claims().clone(),
             tool: tool.into(),
             arguments: arguments.into(),
         }
+    }
+
+    /// Two tenants may each have a caller of one id, so the claims count too.
+    pub(super) fn is_for(&self, caller: &Caller) -> bool {
+        self.caller == caller.id() && self.claims == *caller.claims()
     }
 
     /// What tells it from every other pending call.

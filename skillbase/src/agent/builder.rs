@@ -18,6 +18,7 @@ use crate::sync::BoxFuture;
 use crate::tool::{Access, CallContext, Reply, Services, ToolError};
 
 type Addition = Box<dyn FnOnce(&mut Services) + Send>;
+type Step = Box<dyn FnOnce(AgentBuilder, &Environment) -> AgentBuilder + Send>;
 type Provider = BoxFuture<'static, Result<Addition, String>>;
 
 /// Builds an [`Agent`].
@@ -26,6 +27,7 @@ pub struct AgentBuilder {
     pub(crate) settings: Settings,
     pub(crate) specs: Vec<SkillSpec>,
     providers: Vec<Provider>,
+    deferred: Vec<Step>,
 }
 
 impl AgentBuilder {
@@ -45,7 +47,7 @@ impl AgentBuilder {
             disclosure: Disclosure::Full,
             hooks: Hooks::default(),
         };
-        Self { settings, specs: Vec::new(), providers: Vec::new() }
+        Self { settings, specs: Vec::new(), providers: Vec::new(), deferred: Vec::new() }
     }
 
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
@@ -112,6 +114,26 @@ impl AgentBuilder {
     /// The variables that skills and hosts see, in place of the process's.
     pub fn environment(self, environment: Environment) -> Self {
         self.with(|settings| settings.environment = environment)
+    }
+
+    /// Goes on building once the variables are known, those of `--env-file` among them.
+    ///
+    /// ```
+    /// # struct Archive(Option<String>);
+    /// let builder = skillbase::Agent::builder("desk")
+    ///     .on_environment(|builder, variables| builder.provide(Archive(variables.var("ARCHIVE_URL"))));
+    /// ```
+    pub fn on_environment(mut self, step: impl FnOnce(Self, &Environment) -> Self + Send + 'static) -> Self {
+        self.deferred.push(Box::new(step));
+        self
+    }
+
+    pub(crate) fn take_deferred_steps(mut self) -> Self {
+        while !self.deferred.is_empty() {
+            let (step, environment) = (self.deferred.remove(0), self.settings.environment.clone());
+            self = step(self, &environment);
+        }
+        self
     }
 
     /// How much of its skills the agent shows a model from the start. It is all of them unless set.
@@ -188,7 +210,7 @@ impl AgentBuilder {
     /// With all that is missing or misconfigured, or else the first setup that fails. Skills that were set up by
     /// then are cleaned up.
     pub async fn build(self) -> Result<Agent, SkillError> {
-        let Self { mut settings, mut specs, providers } = self;
+        let Self { mut settings, mut specs, providers, .. } = self.take_deferred_steps();
         specs.splice(0..0, settings.disclosure.skill().map(SkillSpec::new));
         settings.services.add(settings.environment.clone());
         for provider in providers {

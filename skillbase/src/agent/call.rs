@@ -179,7 +179,7 @@ impl<'a> Call<'a> {
                 Err(CallError::of_tool(CallErrorKind::Refused, &denial))
             }
             Approval::Defer => {
-                Err(CallError::needs_approval(PendingCall::new(info.caller().id(), self.tool.name(), text)))
+                Err(CallError::needs_approval(PendingCall::new(info.caller(), self.tool.name(), text)))
             }
         }
     }

@@ -129,7 +129,7 @@ impl Session {
         let refuse = |why: &str| {
             Err(CallError::new(CallErrorKind::Refused, format!("`{}` was not run: {why}.", pending.tool())))
         };
-        if pending.caller != self.caller().id() {
+        if !pending.is_for(&self.caller()) {
             return refuse("the approval was for another caller");
         }
         {

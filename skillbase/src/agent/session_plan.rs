@@ -20,7 +20,7 @@ use crate::tool::{Caller, Services};
 ///
 /// let builder = Agent::builder("desk").provided_per_session::<Tenant>().on_session(|plan: SessionPlan| async move {
 ///     let name: String = plan.caller().claim("tenant").ok_or(ToolError::new("No tenant was named."))?;
-///     Ok(plan.prompt(format!("You answer for {name}.")).provide(Tenant(name)))
+///     Ok(plan.replace_prompt(format!("You answer for {name}.")).provide(Tenant(name)))
 /// });
 /// ```
 #[must_use = "return the plan from the hook"]
@@ -76,7 +76,7 @@ impl SessionPlan {
     }
 
     /// Replaces the plain text of the agent's prompt.
-    pub fn prompt(mut self, text: impl Into<String>) -> Self {
+    pub fn replace_prompt(mut self, text: impl Into<String>) -> Self {
         self.extras.prompt.text = text.into();
         self
     }

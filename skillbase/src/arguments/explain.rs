@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::schema::rules::{Count, IntegerRule, NumberRule, Rule, Rules, StringRule};
+use crate::schema::rules::{Count, IntegerRule, NumberRule, ObjectRule, Rule, Rules, StringRule};
 use crate::text::{QUOTED_CHARS, code_list, cut, excerpt, list, quote};
 
 /// What a rule takes, as in "an integer from 1 to 100".
@@ -34,18 +34,34 @@ pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> Str
             format!("one of {}", list(choices.iter().map(|choice| excerpt(&choice.to_string()))))
         }
         Rule::Union(union) => {
-            let mut forms: Vec<String> =
-                union.branches.iter().map(|branch| expected_instead(&rules[*branch], rules, found)).collect();
-            forms.dedup();
-            cut(&forms.join(", or "), 600).into_owned()
+            either(union.branches.iter().map(|branch| expected_instead(&rules[*branch], rules, found)))
         }
     }
 }
 
+/// What is expected of a value that may have any of several forms.
+pub(crate) fn either(forms: impl Iterator<Item = String>) -> String {
+    let mut forms: Vec<String> = forms.collect();
+    forms.dedup();
+    let choices: Option<Vec<&str>> = forms.iter().map(|form| form.strip_prefix("one of ")).collect();
+    let words = match choices {
+        Some(choices) if !choices.is_empty() => format!("one of {}", choices.join(", ")),
+        _ => forms.join(", or "),
+    };
+    cut(&words, 600).into_owned()
+}
+
 /// The required properties of an object that can have only one value: what tells an enum's variants apart.
 pub(super) fn tags<'a>(rule: &'a Rule, rules: &'a Rules) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let properties = if let Rule::Object(object) = rule { &object.properties[..] } else { &[] };
-    properties.iter().filter(|property| property.required).filter_map(|property| {
+    let object = if let Rule::Object(object) = rule { Some(object) } else { None };
+    object.into_iter().flat_map(|object| tags_of(object, rules))
+}
+
+pub(super) fn tags_of<'a>(
+    object: &'a ObjectRule,
+    rules: &'a Rules,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    object.properties.iter().filter(|property| property.required).filter_map(|property| {
         match &rules[property.rule] {
             Rule::String(StringRule { choices: Some(choices), .. }) if choices.len() == 1 => {
                 Some((&*property.name, &*choices[0]))

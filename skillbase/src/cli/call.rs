@@ -34,7 +34,7 @@ pub(super) fn show_help(builder: &AgentBuilder, options: &ArgMatches) -> Result<
             print(format_args!("{usage}\n\n{}", list::tool(tool, "--", 0).trim_end())).map(|()| true)
         }
         None => Err(Failure::failed(format!(
-            "there is no tool `{}`; {} `list` also shows the tools that skills make when they are set up.",
+            "there is no tool `{}`; {} Others may need a higher `--access`, or be made at setup, which `list` shows.",
             excerpt(&name),
             crate::text::sentence(&suggest(&name, tools.iter().map(ToolInfo::name), "tools"))
         ))),
@@ -63,6 +63,12 @@ pub(super) async fn call(session: &Session, options: &ArgMatches) -> Result<(), 
         }
         (Err(error), false) if error.pending().is_some() => {
             Err(Failure::plain(1, format!("{error} Pass `--yes` to give it.")))
+        }
+        // Only a person is told, since a model may be what reads a pipe.
+        (Err(error), false)
+            if error.to_string().ends_with("internal error.") && io::stderr().is_terminal() =>
+        {
+            Err(Failure::plain(1, format!("{error} Set SKILLBASE_LOG=warn to see it.")))
         }
         (Err(error), false) => Err(Failure::plain(1, error)),
     }
@@ -93,7 +99,7 @@ async fn ask(pending: &PendingCall) -> Result<bool, Failure> {
 }
 
 fn print_reply(reply: &Reply) -> Result<(), Failure> {
-    print(reply.text())?;
+    print(if *reply == Reply::new() { "Done." } else { reply.text() })?;
     if let Some(words) = reply.as_verbatim().filter(|words| *words != reply.text()) {
         print(words)?;
     }

@@ -52,6 +52,7 @@ pub(super) fn command(agent: &str) -> Command {
             option("access", "LEVEL", "The callers' level: guest, user or admin")
                 .value_parser(value_parser!(Access)),
         )
+        .arg(option("caller", "ID", "The local caller's id, in place of `local`"))
         .arg(
             option("claim", "NAME=VALUE", "Gives the local caller a claim")
                 .value_parser(claim)

@@ -5,7 +5,7 @@ use clap::builder::styling::Style;
 use serde_json::{Map, Value, json};
 
 use super::output::{Failure, print, print_json, styled, wrapped};
-use crate::arguments::expected;
+use crate::arguments::{either, expected};
 use crate::schema::rewrite;
 use crate::{Access, Catalog, ResourceInfo, SkillInfo, ToolInfo};
 
@@ -136,14 +136,9 @@ pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
             schema["required"].as_array().is_some_and(|all| all.contains(&name.as_str().into()));
         let need =
             property.get("default").map_or("optional".to_owned(), |default| format!("default {default}"));
-        let mut forms: Vec<String> = signature
-            .rules_of(name)
-            .into_iter()
-            .map(|rule| expected(rule, &signature.schema.rules))
-            .collect();
-        forms.dedup();
-        let facts =
-            [Some(forms.join(", or ")).filter(|forms| !forms.is_empty()), (!is_required).then_some(need)];
+        let forms =
+            either(signature.rules_of(name).into_iter().map(|rule| expected(rule, &signature.schema.rules)));
+        let facts = [Some(forms).filter(|forms| !forms.is_empty()), (!is_required).then_some(need)];
         text += &item(&format!("{mark}{name}"), facts, property, indent + 2);
     }
     text

@@ -43,6 +43,13 @@ impl AgentBuilder {
 
 async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure> {
     let Some((name, options)) = matches.subcommand() else { return Ok(()) };
+    if ["serve", "swml"].contains(&name)
+        && ["caller", "claim"].into_iter().any(|option| matches.contains_id(option))
+    {
+        return Err(Failure::usage(format!(
+            "`{name}` takes its callers from requests; leave out `--caller` and `--claim`"
+        )));
+    }
     let builder = configure(builder, matches)?;
     logging::start(&builder.settings.environment, name);
     if name == "call" && call::show_help(&builder, options)? {
@@ -86,6 +93,7 @@ fn configure(mut builder: AgentBuilder, matches: &ArgMatches) -> Result<AgentBui
         builder.settings.environment =
             env_file::apply(path, builder.settings.environment).map_err(Failure::failed)?;
     }
+    builder = builder.take_deferred_steps();
     for path in paths("config") {
         config_file::apply(path, &mut builder.specs).map_err(Failure::failed)?;
     }
@@ -140,7 +148,7 @@ async fn export(session: &Session, global: &ArgMatches, options: &ArgMatches) ->
     let program =
         program.file_name().map_or_else(|| session.agent().name().into(), |name| name.to_string_lossy());
     let is_given = |option: &&str| global.try_contains_id(option).unwrap_or(false);
-    for option in ["config", "skills", "env-file", "access", "claim"].into_iter().filter(is_given) {
+    for option in ["config", "skills", "env-file", "access", "caller", "claim"].into_iter().filter(is_given) {
         output::warn(format_args!(
             "the exported instructions run `{program} call` without `--{option}`; add it there if the tools need it"
         ));
@@ -151,8 +159,9 @@ async fn export(session: &Session, global: &ArgMatches, options: &ArgMatches) ->
 
 /// The conversation of whoever is at the terminal.
 fn local_session(agent: &Agent, global: &ArgMatches) -> Session {
+    let id = global.get_one::<String>("caller").map_or("local", String::as_str);
     let claims = global.get_many::<(String, String)>("claim").into_iter().flatten().cloned();
-    agent.session(claims.fold(Caller::new("local"), |caller, (name, value)| caller.with_claim(name, value)))
+    agent.session(claims.fold(Caller::new(id), |caller, (name, value)| caller.with_claim(name, value)))
 }
 
 /// What the caller is offered, or the agent's own skills if `on_session` refuses someone without claims.

@@ -180,7 +180,14 @@ pub fn merge_root_union(schema: &mut Value) {
             required.push(name.clone());
         } else if let Some(property) = property.as_object_mut().filter(|_| users.len() < forms.len()) {
             let companions: Vec<String> = users.iter().map(|form| marks_of(form, name)).collect();
-            note(property, &format!("Only with {}.", companions.join(", or with ")));
+            let need = if users.iter().all(|form| requires(form, name)) { ", and then required" } else { "" };
+            note(property, &format!("Only with {}{need}.", companions.join(", or with ")));
+        }
+        if let Some(property) = property.as_object_mut() {
+            users
+                .iter()
+                .filter_map(|form| meaning_of_tag(form, name))
+                .for_each(|meaning| note(property, &meaning));
         }
         properties.insert(name.clone(), property);
     }
@@ -189,6 +196,12 @@ pub fn merge_root_union(schema: &mut Value) {
     if forms.iter().all(|form| form["additionalProperties"] == false) {
         root.insert("additionalProperties".into(), false.into());
     }
+}
+
+/// The description of a form, under its tag, if `name` is that tag.
+fn meaning_of_tag(form: &Value, name: &str) -> Option<String> {
+    let [tag] = form["properties"][name]["enum"].as_array()?.as_slice() else { return None };
+    Some(format!("{tag}: {}", form["description"].as_str()?))
 }
 
 /// What tells one form of a union from the others: its tag, or else its keys other than `besides`.

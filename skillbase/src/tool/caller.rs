@@ -71,6 +71,9 @@ impl std::error::Error for UnknownAccess {}
 
 /// The person or program on the other side of a conversation.
 ///
+/// The id and the claims together say who it is: an approval, or an MCP client's skill data, does not pass to a caller
+/// who differs in either. So keep what changes with each request, such as a token's expiry, out of the claims.
+///
 /// ```
 /// use skillbase::{Access, Caller};
 ///

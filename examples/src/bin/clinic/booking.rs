@@ -80,12 +80,14 @@ impl Booking {
     /// Opens a time for booking.
     #[tool(access = "admin", blocking)]
     fn add_slot(
-        /// Such as 2030-01-31 09:00.
-        #[param(pattern = r"^\d{4}-\d\d-\d\d \d\d:\d\d$")]
+        /// Such as 2099-01-31 09:00.
         starts: &str,
         #[inject] clinic: &Clinic,
     ) -> Result<(), ToolError> {
-        Ok(clinic.add_slot(starts)?)
+        clinic
+            .add_slot(starts)?
+            .then_some(())
+            .ok_or(ToolError::new("That is no time. Write one like 2099-01-31 09:00."))
     }
 
     fn hash(&self, pin: &str) -> Result<Vec<u8>, ToolError> {

@@ -4,7 +4,8 @@
 //! export CLINIC_PIN_KEY=a-long-random-key
 //! clinic() { cargo run -q -p examples --features sqlite --bin clinic -- "$@"; }
 //! clinic --access admin --claim tenant=north call enrol --phone +15555550123 --pin 0417
-//! clinic --access admin --claim tenant=north call add_slot --starts "2030-01-31 09:00"
+//! clinic --access admin --claim tenant=north call add_slot --starts "2099-01-31 09:00"
+//! clinic --caller +15555550123 --claim tenant=north call sign_in --pin 0417
 //! clinic serve
 //! ```
 
@@ -21,7 +22,7 @@ async fn choose_clinic(plan: SessionPlan) -> Result<SessionPlan, ToolError> {
     let clinic =
         plan.agent().service::<Records>()?.clinic(plan.caller().claim("tenant").unwrap_or_default())?;
     let clinic = clinic.ok_or(ToolError::new("There is no such clinic. Name one in the claim `tenant`."))?;
-    Ok(plan.prompt(format!("You answer the phone for {}.", clinic.name)).provide(clinic))
+    Ok(plan.replace_prompt(format!("You answer the phone for {}.", clinic.name)).provide(clinic))
 }
 
 async fn keep_summary(event: Event) -> Result<(), ToolError> {
@@ -32,7 +33,10 @@ async fn keep_summary(event: Event) -> Result<(), ToolError> {
 #[tokio::main]
 async fn main() -> std::process::ExitCode {
     Agent::builder("clinic")
-        .provide_with(Records::open(std::env::var("CLINIC_DATABASE").unwrap_or("clinic.db".into())))
+        .on_environment(|builder, variables| {
+            builder
+                .provide_with(Records::open(variables.var("CLINIC_DATABASE").unwrap_or("clinic.db".into())))
+        })
         .provided_per_session::<Clinic>()
         .on_session(choose_clinic)
         .default_access(Access::Guest)

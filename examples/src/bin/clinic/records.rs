@@ -54,15 +54,15 @@ impl Clinic {
         Ok(is_right.optional()?.unwrap_or(false))
     }
 
-    pub fn add_slot(&self, starts: &str) -> Result<()> {
-        self.records
-            .connection()
-            .execute("INSERT OR IGNORE INTO slots VALUES (?, ?, NULL)", (&self.id, starts))
-            .map(drop)
+    /// Whether `starts` is a real time, in the one spelling that is stored.
+    pub fn add_slot(&self, starts: &str) -> Result<bool> {
+        let sql = "INSERT INTO slots SELECT ?1, ?2, NULL WHERE strftime('%F %R', ?2, '+0 days') = ?2
+                   ON CONFLICT DO UPDATE SET phone = phone";
+        Ok(self.records.connection().execute(sql, (&self.id, starts))? == 1)
     }
 
     pub fn free_slots(&self) -> Result<Vec<String>> {
-        let sql = "SELECT starts FROM slots WHERE clinic = ? AND phone IS NULL ORDER BY starts LIMIT 5";
+        let sql = "SELECT starts FROM slots WHERE clinic = ? AND phone IS NULL AND starts > datetime('now', 'localtime') ORDER BY starts LIMIT 5";
         self.records.connection().prepare(sql)?.query_map([&self.id], |row| row.get(0))?.collect()
     }
 

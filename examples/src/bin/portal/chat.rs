@@ -64,7 +64,8 @@ impl Chats {
 
     async fn answer(&self, chat: &mut Chat, said: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
         let provider = Provider::anthropic();
-        chat.history.push(json!({ "role": "user", "content": said }));
+        // The history changes only when the model has answered, so a failure leaves no unanswered message.
+        let mut unsent = vec![json!({ "role": "user", "content": said })];
         for _ in 0..MAX_ROUNDS {
             let catalog = chat.session.catalog().await?;
             let body = json!({
@@ -72,13 +73,13 @@ impl Chats {
                 "max_tokens": 1024,
                 "system": catalog.prompt().to_string(),
                 "tools": provider.tools(&catalog)?,
-                "messages": chat.history,
+                "messages": chat.history.iter().chain(&unsent).collect::<Vec<_>>(),
             });
             let request = self.client.post(format!("{}/v1/messages", self.base_url)).json(&body);
             let request =
                 request.header("x-api-key", self.key.expose()).header("anthropic-version", "2023-06-01");
             let turn = provider.run(&chat.session, &request.send().await?.json().await?).await?;
-            chat.history.extend(turn.messages());
+            chat.history.extend(unsent.drain(..).chain(turn.messages()));
             if turn.is_final() {
                 return Ok(turn.text().to_owned());
             }

@@ -199,9 +199,7 @@ impl<'a> Conform<'a> {
             let path = Path::Key(&path, key);
             match rule.value_rule(key) {
                 Some(id) => self.value(value, self.rule(id), path, levels),
-                None => {
-                    self.faults.add(|| Fault::new(path, format!("unknown key; {}", allowed_keys(key, rule))))
-                }
+                None => self.faults.add(|| Fault::new(path, unknown_key(key, rule, rules))),
             }
         }
     }
@@ -248,6 +246,12 @@ fn size(value: &Value) -> usize {
         Value::String(text) => text.len() / 64,
         _ => 0,
     }
+}
+
+fn unknown_key(key: &str, rule: &ObjectRule, rules: &Rules) -> String {
+    let variant =
+        explain::tags_of(rule, rules).next().map(|(name, tag)| format!(" with \"{name}\": \"{tag}\""));
+    format!("unknown key{}; {}", variant.unwrap_or_default(), allowed_keys(key, rule))
 }
 
 fn allowed_keys(key: &str, rule: &ObjectRule) -> String {

@@ -95,6 +95,10 @@ pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
     Some(ModelTurn {
         messages: vec![json!({ "role": "assistant", "content": content })],
         calls: calls.collect(),
+        is_cut_off: matches!(
+            reply["stop_reason"].as_str(),
+            Some("max_tokens" | "model_context_window_exceeded" | "refusal")
+        ) && content.as_array()?.last().is_some_and(|block| block["type"] == "tool_use"),
         text: texts(content, "text").collect(),
     })
 }

@@ -69,6 +69,7 @@ pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
     });
     Some(ModelTurn {
         messages: vec![content.clone()],
+        is_cut_off: false,
         calls: calls.map(|call| ToolCall::new(&call["id"], &call["name"], &call["args"])).collect(),
         text: parts
             .iter()

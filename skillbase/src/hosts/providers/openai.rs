@@ -133,6 +133,10 @@ pub(super) fn read_chat(reply: &Value) -> Option<ModelTurn> {
         .is_some_and(|parts| parts.iter().any(|part| part["type"] == "tool_use"));
     (message["role"] == "assistant" && !is_foreign).then(|| ModelTurn {
         messages: vec![message.clone()],
+        is_cut_off: matches!(
+            reply["choices"][0]["finish_reason"].as_str(),
+            Some("length" | "content_filter")
+        ),
         calls: calls.collect(),
         text,
     })
@@ -147,6 +151,9 @@ pub(super) fn read_responses(reply: &Value) -> Option<ModelTurn> {
         .map(|item| ToolCall::new(&item["call_id"], &item["name"], &item["arguments"]));
     Some(ModelTurn {
         messages: items.clone(),
+        is_cut_off: items
+            .last()
+            .is_some_and(|item| item["type"] == "function_call" && item["status"] == "incomplete"),
         calls: calls.collect(),
         text: items.iter().flat_map(|item| texts(&item["content"], "output_text")).collect(),
     })

@@ -13,6 +13,8 @@ use crate::text::cut;
 use crate::version::FormatVersion;
 use crate::{CallError, CallOptions, HostRequest, PendingCall, Reply, Session};
 
+const CUT_OFF: &str = "This call was not run: your reply was cut off before its arguments were complete. Send it again, shorter.";
+
 /// A model's reply with a result for each of its tool calls.
 ///
 /// A call that needs approval has a result that says so, until it is [approved](Self::approve) or
@@ -49,13 +51,15 @@ fn options(api: Api, call: &ToolCall) -> CallOptions {
 }
 
 impl Turn {
-    pub(super) async fn run(api: Api, turn: ModelTurn, session: &Session, is_strict: bool) -> Self {
+    pub(super) async fn run(api: Api, mut turn: ModelTurn, session: &Session, is_strict: bool) -> Self {
         let run = async |call: ToolCall| {
             let options = if is_strict { options(api, &call).null_is_absent() } else { options(api, &call) };
             let outcome = session.call_with(&call.name, &call.arguments, options).await;
             Step::new(api, call, &outcome)
         };
-        let steps = all_at_once(turn.calls.into_iter().map(run).collect()).await;
+        let unfinished = turn.calls.pop_if(|_| turn.is_cut_off);
+        let mut steps = all_at_once(turn.calls.into_iter().map(run).collect()).await;
+        steps.extend(unfinished.map(|call| Step { call, answer: Answer::failure(CUT_OFF), pending: None }));
         Self { version: FormatVersion, api, said: turn.messages, text: turn.text, steps }
     }
 

@@ -36,6 +36,8 @@ pub(super) struct ModelTurn {
     /// The model's own messages, exactly as they came: signatures and encrypted reasoning must go back untouched.
     pub(super) messages: Vec<Value>,
     pub(super) calls: Vec<ToolCall>,
+    /// Whether the reply was stopped in its last call, whose arguments may then be valid and still not all there.
+    pub(super) is_cut_off: bool,
     pub(super) text: String,
 }
 

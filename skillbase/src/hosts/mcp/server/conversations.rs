@@ -46,8 +46,14 @@ pub(super) struct Conversations {
 
 /// Clients that share one token and have no session cannot be told apart, so they have no key and nothing of theirs lasts.
 fn key(caller: &Caller, session_id: &str) -> Option<Key> {
-    (!caller.id().is_empty() || !session_id.is_empty())
-        .then(|| (caller.id().to_owned(), session_id.to_owned()))
+    (!caller.id().is_empty() || !session_id.is_empty()).then(|| (who(caller), session_id.to_owned()))
+}
+
+/// Two tenants may each have a caller of one id, so the claims count too, in whatever order they were given.
+fn who(caller: &Caller) -> String {
+    let mut who = serde_json::json!([caller.id(), caller.claims()]);
+    who.sort_all_objects();
+    who.to_string()
 }
 
 /// The application's word is newer than any level that a tool gave, and may be a demotion.
