@@ -128,9 +128,9 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_ends_its
     let pid_file = tempfile::NamedTempFile::new().unwrap();
     let script = "echo $$ > \"$1\"; exec \"$0\" mcp 2> /dev/null";
     let config = json!({ "command": "sh", "args": ["-c", script, env!("CARGO_BIN_EXE_showcase"), pid_file.path()], "tool_prefix": "far", "request_timeout": 3 });
+    let pid = || std::fs::read_to_string(&pid_file).unwrap().trim().to_owned();
     let signal = |name: &str| {
-        let command =
-            format!("kill -{name} {} 2> /dev/null", std::fs::read_to_string(&pid_file).unwrap().trim());
+        let command = format!("kill -{name} {} 2> /dev/null", pid());
         std::process::Command::new("sh").args(["-c", &command]).status().unwrap().success()
     };
 
@@ -139,6 +139,14 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_ends_its
     assert_eq!(session.call("far_test_image_content", "").await.unwrap().media()[0].mime(), "image/png");
     assert_eq!(said(&session, "far_test_error_handling", json!({})).await, "Error: This tool always fails.");
     assert!(signal("STOP"));
+    // `kill` returns before the process has stopped, and until then it can still answer.
+    let runs =
+        || std::fs::read_to_string(format!("/proc/{}/stat", pid())).is_ok_and(|stat| !stat.contains(") T "));
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(30);
+    while runs() {
+        assert!(std::time::Instant::now() < deadline, "the server did not stop");
+        tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+    }
     assert_has(said(&session, "far_bump", json!({})).await, &["timed out"]);
     session.agent().shutdown().await;
     assert!(!signal("0"));
