@@ -5,6 +5,11 @@ use std::fmt::Display;
 
 use crate::blanking::blank_out;
 
+/// What a model reads of a reply with nothing in it.
+pub(crate) const DONE: &str = "Done.";
+/// How a message ends when its cause is kept for the log.
+pub(crate) const FAILED_INTERNALLY: &str = "failed because of an internal error.";
+
 /// The most characters of outside text that a message repeats in one place.
 pub(crate) const QUOTED_CHARS: usize = 60;
 /// How much of outside text is searched for a secret that begins in the part that is repeated.

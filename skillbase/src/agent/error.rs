@@ -5,7 +5,7 @@ use std::fmt;
 use super::PendingCall;
 use super::guard::Panic;
 use crate::arguments::{Fault, Faults};
-use crate::text::cut;
+use crate::text::{FAILED_INTERNALLY, cut};
 use crate::tool::ToolError;
 
 /// The most characters of a tool's own error that reach the model.
@@ -87,7 +87,7 @@ impl CallError {
     #[cold]
     pub(super) fn panicked(tool: &str, Panic(text): &Panic) -> Self {
         tracing::error!(panic = %text, "a handler panicked");
-        Self::new(CallErrorKind::Panicked, format!("`{tool}` failed because of an internal error."))
+        Self::new(CallErrorKind::Panicked, format!("`{tool}` {FAILED_INTERNALLY}"))
     }
 
     /// The step at which the call failed.

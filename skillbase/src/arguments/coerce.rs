@@ -15,6 +15,14 @@ pub(super) fn whole(number: &Number) -> Option<Value> {
     (float.fract() == 0.0 && float.abs() < FRACTIONS_BELOW).then(|| (float as i64).into())
 }
 
+/// Goes by the digits of a JSON number, since a float may have rounded a fraction away.
+fn has_no_fraction(number: &str) -> bool {
+    let (digits, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (integer, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let zeros = integer.bytes().chain(fraction.bytes()).rev().take_while(|digit| *digit == b'0').count();
+    exponent.parse::<i32>().is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into())
+}
+
 /// The scalar of the rule's type that `value` stands for, if it is not of that type already.
 pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
     match (rule, value) {
@@ -26,15 +34,11 @@ pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
             // Where a point groups thousands, `1.000` is a thousand.
             let may_be_grouped = text.trim().ends_with(".000");
             let number = text.trim().parse::<Number>().ok().filter(|_| !may_be_grouped)?;
-            // A float may have rounded a fraction away, so the digits decide.
-            let (digits, exponent) = text.trim().split_once(['e', 'E']).unwrap_or((text.trim(), "0"));
-            let (integer, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-            let zeros =
-                integer.bytes().chain(fraction.bytes()).rev().take_while(|digit| *digit == b'0').count();
-            let is_whole = exponent
-                .parse::<i32>()
-                .is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into());
-            if number.is_f64() { whole(&number).filter(|_| is_whole) } else { Some(number.into()) }
+            if number.is_f64() {
+                whole(&number).filter(|_| has_no_fraction(text.trim()))
+            } else {
+                Some(number.into())
+            }
         }
         (Rule::String(_), Value::Number(number)) => number
             .as_i64()

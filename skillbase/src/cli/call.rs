@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::flags::Flags;
 use super::list;
 use super::output::{Failure, print, warn};
-use crate::text::{excerpt, same_name, suggest};
+use crate::text::{DONE, FAILED_INTERNALLY, excerpt, same_name, suggest};
 use crate::{Abilities, AgentBuilder, CallError, PendingCall, Reply, Session, ToolInfo, file};
 
 /// Reading stops here. It is far above any limit on arguments, so that the agent's own is the one that is named.
@@ -66,7 +66,7 @@ pub(super) async fn call(session: &Session, options: &ArgMatches) -> Result<(), 
         }
         // Only a person is told, since a model may be what reads a pipe.
         (Err(error), false)
-            if error.to_string().ends_with("internal error.") && io::stderr().is_terminal() =>
+            if error.to_string().ends_with(FAILED_INTERNALLY) && io::stderr().is_terminal() =>
         {
             Err(Failure::plain(1, format!("{error} Set SKILLBASE_LOG=warn to see it.")))
         }
@@ -99,7 +99,7 @@ async fn ask(pending: &PendingCall) -> Result<bool, Failure> {
 }
 
 fn print_reply(reply: &Reply) -> Result<(), Failure> {
-    print(if *reply == Reply::new() { "Done." } else { reply.text() })?;
+    print(if *reply == Reply::new() { DONE } else { reply.text() })?;
     if let Some(words) = reply.as_verbatim().filter(|words| *words != reply.text()) {
         print(words)?;
     }

@@ -121,11 +121,16 @@ pub(crate) fn is_same_secret(given: &[u8], expected: &[u8]) -> bool {
 }
 
 /// 256 random bits, in characters that need no escaping anywhere.
-pub(crate) fn random_secret() -> std::io::Result<Secret> {
+pub(crate) fn random_id() -> std::io::Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes)
         .map_err(|error| std::io::Error::other(format!("the system gives no random numbers: {error}")))?;
-    Ok(Secret::new(BASE64_URL_SAFE_NO_PAD.encode(bytes)))
+    Ok(BASE64_URL_SAFE_NO_PAD.encode(bytes))
+}
+
+/// Not for what is made on each request, since every error is searched for every secret.
+pub(crate) fn random_secret() -> std::io::Result<Secret> {
+    random_id().map(Secret::new)
 }
 
 /// The application's hook that turns a request into a caller.

@@ -198,9 +198,14 @@ pub fn merge_root_union(schema: &mut Value) {
     }
 }
 
+/// The value of a property that can have only one, as a tag can.
+fn only_value(property: &Value) -> Option<&Value> {
+    if let [value] = property["enum"].as_array()?.as_slice() { Some(value) } else { None }
+}
+
 /// The description of a form, under its tag, if `name` is that tag.
 fn meaning_of_tag(form: &Value, name: &str) -> Option<String> {
-    let [tag] = form["properties"][name]["enum"].as_array()?.as_slice() else { return None };
+    let tag = only_value(&form["properties"][name])?;
     Some(format!("{tag}: {}", form["description"].as_str()?))
 }
 
@@ -208,10 +213,7 @@ fn meaning_of_tag(form: &Value, name: &str) -> Option<String> {
 fn marks_of(form: &Value, besides: &str) -> String {
     let properties =
         || form["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != besides);
-    let tag = properties().find_map(|(name, property)| match property["enum"].as_array()?.as_slice() {
-        [value] => Some(format!("{name} = {value}")),
-        _ => None,
-    });
+    let tag = properties().find_map(|(name, property)| Some(format!("{name} = {}", only_value(property)?)));
     let keys: Vec<&str> = properties().map(|(name, _)| name.as_str()).collect();
     tag.unwrap_or_else(|| if keys.is_empty() { "no other key".to_owned() } else { keys.join(", ") })
 }

@@ -2,8 +2,7 @@ use std::error::Error;
 use std::fmt;
 
 use super::Secret;
-
-const GENERIC: &str = "The tool failed because of an internal error.";
+use crate::text::FAILED_INTERNALLY;
 
 /// An error that keeps what the model may read apart from what only the log should.
 ///
@@ -85,7 +84,10 @@ impl From<ToolError> for Box<dyn Error + Send + Sync> {
 
 impl fmt::Display for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.message.as_deref().unwrap_or(GENERIC))
+        match &self.message {
+            Some(message) => f.write_str(message),
+            None => write!(f, "The tool {FAILED_INTERNALLY}"),
+        }
     }
 }
 

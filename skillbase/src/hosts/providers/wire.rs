@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::schema::{SchemaError, rewrite};
-use crate::text::excerpt;
+use crate::text::{DONE, excerpt};
 use crate::{Abilities, CallError, Reply, ToolInfo};
 
 /// A tool call in a model's reply.
@@ -71,7 +71,7 @@ impl Answer {
         let is_data = !text.is_empty() && reply.as_llm_output().is_none() && text == reply.text();
         // Some providers refuse an empty result.
         Self {
-            text: if text.is_empty() { "Done.".to_owned() } else { text.into_owned() },
+            text: if text.is_empty() { DONE.to_owned() } else { text.into_owned() },
             is_error: false,
             is_data,
             images: images.collect(),

@@ -78,9 +78,10 @@ impl Conversations {
 
     /// A conversation to look at.
     pub(super) async fn get(&self, caller: &Caller, session_id: &str) -> Result<Conversation, ErrorData> {
-        let local = self.local(caller, session_id);
+        let key = key(caller, session_id);
+        let local = self.local(caller, key.as_ref());
         #[cfg(feature = "redis")]
-        if let Some((redis, key)) = self.redis.as_ref().zip(key(caller, session_id)) {
+        if let Some((redis, key)) = self.redis.as_ref().zip(key) {
             return Ok(Conversation { session: Box::pin(redis.session(&key, caller)).await?, ..local });
         }
         Ok(local)
@@ -93,9 +94,10 @@ impl Conversations {
         session_id: &str,
         call: impl FnOnce(Conversation) -> Call,
     ) -> Result<Call::Output, ErrorData> {
-        let local = self.local(caller, session_id);
+        let key = key(caller, session_id);
+        let local = self.local(caller, key.as_ref());
         #[cfg(feature = "redis")]
-        if let Some((redis, key)) = self.redis.as_ref().zip(key(caller, session_id)) {
+        if let Some((redis, key)) = self.redis.as_ref().zip(key) {
             return Box::pin(redis.update(&key, caller, |session| call(Conversation { session, ..local })))
                 .await;
         }
@@ -112,14 +114,14 @@ impl Conversations {
         }
     }
 
-    fn local(&self, caller: &Caller, session_id: &str) -> Conversation {
+    fn local(&self, caller: &Caller, key: Option<&Key>) -> Conversation {
         let agent = &self.agent;
-        let Some(key) = key(caller, session_id) else {
+        let Some(key) = key else {
             return Conversation::new(agent.session(caller.clone()));
         };
         let (mut all, now) = (lock(&self.memory), Instant::now());
-        if all.get(&key).is_none_or(|entry| now - entry.used > IDLE_LIMIT) {
-            all.remove(&key);
+        if all.get(key).is_none_or(|entry| now - entry.used > IDLE_LIMIT) {
+            all.remove(key);
             make_room(&mut all, now);
         }
         let fresh = || Entry {
@@ -127,7 +129,7 @@ impl Conversations {
             identified: caller.clone(),
             used: now,
         };
-        let entry = all.entry(key).or_insert_with(fresh);
+        let entry = all.entry(key.clone()).or_insert_with(fresh);
         entry.used = now;
         if entry.identified != *caller {
             entry.conversation.session = reidentified(agent, &entry.conversation.session.save(), caller);

@@ -39,9 +39,9 @@ fn settings_of(agent: &Agent) -> Arc<Mcp> {
     agent.service().cloned().unwrap_or_default()
 }
 
-fn conversations(agent: &Agent) -> io::Result<Conversations> {
+fn conversations(agent: &Agent, settings: &Mcp) -> io::Result<Conversations> {
     let from_environment = || agent.environment().var("SKILLBASE_REDIS_URL").map(Secret::new);
-    match settings_of(agent).redis.clone().or_else(from_environment) {
+    match settings.redis.clone().or_else(from_environment) {
         None => Ok(Conversations::in_memory(agent)),
         #[cfg(feature = "redis")]
         Some(url) => Conversations::in_redis(agent, &url),
@@ -95,7 +95,8 @@ impl McpService {
     }
 
     fn build(agent: &Agent, tokens: Vec<(Secret, Caller)>, notices: Vec<String>) -> io::Result<Self> {
-        let (settings, shared) = (settings_of(agent), Shared::new(agent, conversations(agent)?)?);
+        let settings = settings_of(agent);
+        let shared = Shared::new(agent, conversations(agent, &settings)?)?;
         let with_listed = |own: &[String], variable: &str| {
             let listed = agent.environment().var(variable).unwrap_or_default();
             listed

@@ -21,7 +21,7 @@ use tokio::time::{Instant, sleep};
 
 use super::conversations::{IDLE_LIMIT, Key, reidentified};
 use super::internal;
-use crate::hosts::web::random_secret;
+use crate::hosts::web::random_id;
 use crate::version::FormatVersion;
 use crate::{Agent, Caller, SavedSession, Secret, Session};
 
@@ -146,14 +146,14 @@ impl Redis {
 struct Lease<'a> {
     store: &'a Redis,
     key: &'a Key,
-    token: Secret,
+    token: String,
 }
 
 impl<'a> Lease<'a> {
     async fn take(store: &'a Redis, key: &'a Key) -> Result<Self, ErrorData> {
-        let (token, deadline) = (random_secret().map_err(internal)?, Instant::now() + MAX_WAIT_FOR_LEASE);
+        let (token, deadline) = (random_id().map_err(internal)?, Instant::now() + MAX_WAIT_FOR_LEASE);
         let mut take = cmd("SET");
-        take.arg(store.name("lease", key)).arg(token.expose()).arg("NX").arg("EX").arg(LEASE.as_secs());
+        take.arg(store.name("lease", key)).arg(&token).arg("NX").arg("EX").arg(LEASE.as_secs());
         while !store.run::<bool>(&take).await? {
             if Instant::now() > deadline {
                 return Err(internal(
@@ -169,7 +169,7 @@ impl<'a> Lease<'a> {
         let mut script = WHILE_LEASED.key(self.store.name("lease", self.key));
         script
             .key(self.store.name("conversation", self.key))
-            .arg(self.token.expose())
+            .arg(&self.token)
             .arg(more.as_millis().to_string());
         script.arg(record.map(|record| (record, IDLE_LIMIT.as_secs())));
         match script.invoke_async(&mut self.store.connection().await?).await {

@@ -5,6 +5,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
 use super::typed;
+use crate::text::DONE;
 use crate::{Abilities, CallError, CallErrorKind, Media, Reply};
 
 pub(super) fn failure(message: impl ToString) -> CallToolResult {
@@ -23,7 +24,7 @@ pub(super) fn result(outcome: Result<Reply, CallError>) -> Result<CallToolResult
     let text = reply.text_for(&Abilities::new().media(&[""]));
     let mut content = Vec::new();
     if !text.is_empty() || reply.media().is_empty() {
-        content.push(ContentBlock::text(if text.is_empty() { "Done." } else { &text }));
+        content.push(ContentBlock::text(if text.is_empty() { DONE } else { &text }));
     }
     for (index, media) in reply.media().iter().enumerate() {
         content.push(typed(block(index, media))?);

@@ -16,7 +16,7 @@ use super::request::Body;
 use super::token::Sealer;
 use super::webhook::Exchange;
 use crate::hosts::swaig::{HOST, definition};
-use crate::hosts::web::{self, BoxError, Refusal, json_response, random_secret};
+use crate::hosts::web::{self, BoxError, Refusal, json_response, random_id, random_secret};
 use crate::{Access, Agent, CallErrorKind, Caller, Catalog, DialectError, ResponseBody, Secret};
 
 const MAX_BODY_BYTES: usize = 10 << 20;
@@ -195,11 +195,7 @@ web::tower_service!(SwaigService);
 impl Server {
     async fn document(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
         // With no call named, the tokens must work for none.
-        let unnamed = || {
-            random_secret()
-                .map(|id| id.expose().to_owned())
-                .map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error))
-        };
+        let unnamed = || random_id().map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error));
         let call_id = call_id(request, &body).map_or_else(unnamed, Ok)?;
         let (links, catalog) = self.open(request, body, &call_id).await?;
         links.document(&catalog).map_err(misfit)
