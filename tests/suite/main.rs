@@ -18,6 +18,7 @@ mod providers;
 mod schemas;
 mod sessions;
 mod skill_files;
+mod stored_forms;
 mod support;
 mod swaig;
 mod swaig_actions;
