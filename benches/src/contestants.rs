@@ -12,11 +12,19 @@ pub async fn by_hand(tool: &str, text: &str) -> serde_json::Result<String> {
             serde_json::to_string(&workload::add(a, b).await)
         }
         "weather" => {
-            let WeatherArguments { location, units, days } = serde_json::from_str(text)?;
+            let WeatherArguments {
+                location,
+                units,
+                days,
+            } = serde_json::from_str(text)?;
             serde_json::to_string(&workload::weather(&location, units, days).await)
         }
         _ => {
-            let OrderArguments { id, customer, items } = serde_json::from_str(text)?;
+            let OrderArguments {
+                id,
+                customer,
+                items,
+            } = serde_json::from_str(text)?;
             serde_json::to_string(&workload::order(id, &customer, &items).await)
         }
     }
@@ -35,7 +43,12 @@ impl Bench {
 
     /// Forecasts.
     #[tool]
-    async fn weather(&self, location: &str, units: Units, #[param(min = 1, max = 14)] days: u8) -> Forecast {
+    async fn weather(
+        &self,
+        location: &str,
+        units: Units,
+        #[param(min = 1, max = 14)] days: u8,
+    ) -> Forecast {
         workload::weather(location, units, days).await
     }
 

@@ -24,7 +24,10 @@ pub fn nanoseconds(contestants: &[&dyn Fn()]) -> Vec<f64> {
         started.elapsed()
     };
     let runs_in_a_round = |contestant: &&dyn Fn()| {
-        (0..).map(|power| 1 << power).find(|runs| time(contestant, *runs) >= ROUND).unwrap_or(1)
+        (0..)
+            .map(|power| 1 << power)
+            .find(|runs| time(contestant, *runs) >= ROUND)
+            .unwrap_or(1)
     };
     let runs: Vec<u32> = contestants.iter().map(runs_in_a_round).collect();
     let mut samples = vec![Vec::new(); contestants.len()];

@@ -18,7 +18,9 @@ pub struct OnRmcp {
 
 impl Default for OnRmcp {
     fn default() -> Self {
-        Self { router: Arc::new(Self::tool_router()) }
+        Self {
+            router: Arc::new(Self::tool_router()),
+        }
     }
 }
 
@@ -52,15 +54,24 @@ pub struct StoredRouter {
 impl StoredRouter {
     pub fn start() -> Self {
         let (ours, theirs) = tokio::io::duplex(64);
-        Self { idle: serve_directly(OnRmcp::default(), ours, None), _other_end: theirs }
+        Self {
+            idle: serve_directly(OnRmcp::default(), ours, None),
+            _other_end: theirs,
+        }
     }
 
     pub async fn call(&self, tool: &'static str, text: &str) -> String {
         let mut request = CallToolRequestParams::new(tool);
         request.arguments = serde_json::from_str(text).ok();
-        let (server, context) =
-            (self.idle.service(), RequestContext::new(RequestId::Number(1), self.idle.peer().clone()));
-        match server.router.call(ToolCallContext::new(server, request, context)).await {
+        let (server, context) = (
+            self.idle.service(),
+            RequestContext::new(RequestId::Number(1), self.idle.peer().clone()),
+        );
+        match server
+            .router
+            .call(ToolCallContext::new(server, request, context))
+            .await
+        {
             Ok(CallToolResponse::Complete(result)) => {
                 serde_json::to_string(&result.structured_content).unwrap_or_default()
             }

@@ -50,14 +50,28 @@ pub async fn add(a: i64, b: i64) -> Sum {
 }
 
 pub async fn weather(location: &str, units: Units, days: u8) -> Forecast {
-    Forecast { degrees: location.len(), units, days }
+    Forecast {
+        degrees: location.len(),
+        units,
+        days,
+    }
 }
 
 pub async fn order(id: u64, customer: &Customer, items: &[Item]) -> Receipt {
-    let letters = items.iter().map(|item| item.sku.len() + item.title.len()).sum::<usize>()
+    let letters = items
+        .iter()
+        .map(|item| item.sku.len() + item.title.len())
+        .sum::<usize>()
         + customer.name.len()
         + customer.email.len();
-    Receipt { id, cents: items.iter().map(|item| item.cents * u64::from(item.quantity)).sum(), letters }
+    Receipt {
+        id,
+        cents: items
+            .iter()
+            .map(|item| item.cents * u64::from(item.quantity))
+            .sum(),
+        letters,
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -83,7 +97,11 @@ pub struct OrderArguments {
 /// An order of `items` items. A sloppy one has its quantities in quotes.
 pub fn order_text(items: u32, is_sloppy: bool) -> String {
     let item = |n: u32| {
-        let quantity = if is_sloppy { json!((1 + n % 9).to_string()) } else { json!(1 + n % 9) };
+        let quantity = if is_sloppy {
+            json!((1 + n % 9).to_string())
+        } else {
+            json!(1 + n % 9)
+        };
         format!(
             r#"{{"sku":"SKU-{n:06}","title":"A thing of some use, no. {n:04}","quantity":{quantity},"cents":{}}}"#,
             100 + n % 900
@@ -100,7 +118,10 @@ pub fn order_text(items: u32, is_sloppy: bool) -> String {
 pub fn all() -> [(&'static str, String); 3] {
     [
         ("add", r#"{"a":17,"b":25}"#.to_owned()),
-        ("weather", r#"{"location":"Den Haag","units":"celsius","days":3}"#.to_owned()),
+        (
+            "weather",
+            r#"{"location":"Den Haag","units":"celsius","days":3}"#.to_owned(),
+        ),
         ("order", order_text(23, false)),
     ]
 }

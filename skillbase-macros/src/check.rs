@@ -56,10 +56,17 @@ pub(crate) fn members(members: &mut Members, errors: &mut Errors) {
 const RENAME: &str = "give one another `name` (`_` and `-` count as equal)";
 
 /// Reports each of `names` that repeats an earlier one.
-pub(crate) fn distinct<'a>(what: &str, names: impl Iterator<Item = &'a LitStr>, errors: &mut Errors) {
+pub(crate) fn distinct<'a>(
+    what: &str,
+    names: impl Iterator<Item = &'a LitStr>,
+    errors: &mut Errors,
+) {
     let mut seen = std::collections::HashSet::new();
     for name in names.filter(|name| !seen.insert(folded(name))) {
-        errors.report(name, format!("two {what} are named `{}`; {RENAME}", name.value()));
+        errors.report(
+            name,
+            format!("two {what} are named `{}`; {RENAME}", name.value()),
+        );
     }
 }
 
@@ -74,12 +81,21 @@ fn drop_repeats<T>(
     report: impl Fn(&T, &T, &mut Errors),
 ) {
     // Members under different `cfg`s may be alternatives. If both exist after all, the compiler says so.
-    let conditions = |function: &Function| function.cfgs.iter().map(ToString::to_string).collect::<Vec<_>>();
+    let conditions = |function: &Function| {
+        function
+            .cfgs
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+    };
     let mut seen = std::collections::HashMap::new();
     let mut kept = Vec::new();
     for member in std::mem::take(all) {
         let (function, name) = identify(&member);
-        match *seen.entry((conditions(function), name)).or_insert(kept.len()) {
+        match *seen
+            .entry((conditions(function), name))
+            .or_insert(kept.len())
+        {
             first if first < kept.len() => report(&member, &kept[first], errors),
             _ => kept.push(member),
         }

@@ -14,10 +14,20 @@ pub(crate) fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
         Item::Impl(item) if item.trait_.is_none() => impl_skill(keys, item, errors),
         Item::Fn(item) if item.sig.receiver().is_none() => function_skill(keys, item, errors),
         _ => {
-            let subject = Described { attrs: &[], subject: TokenStream::new(), is_function: false };
+            let subject = Described {
+                attrs: &[],
+                subject: TokenStream::new(),
+                is_function: false,
+            };
             let (_, block) = parse::skill(keys, &subject, &mut Errors::default());
             misplaced("skill(..)", item, errors)
-                .map(|(ty, generics)| expand::stand_in(&Target { ty, generics, krate: block.krate }))
+                .map(|(ty, generics)| {
+                    expand::stand_in(&Target {
+                        ty,
+                        generics,
+                        krate: block.krate,
+                    })
+                })
                 .into_token_stream()
         }
     })
@@ -44,34 +54,54 @@ pub(crate) fn stray_tool(item: TokenStream) -> TokenStream {
     let message = "`#[tool]` works only inside a skill; put `#[skill(name = \"..\")]` or `#[tool_group(..)]` on the impl block, \
                    or `#[skill(name = \"..\")]` above it on a free function";
     let error = syn::Error::new(Span::call_site(), message).into_compile_error();
-    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else { return quote!(#error #item) };
+    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+        return quote!(#error #item);
+    };
     parse::strip_function(&mut function.attrs, &mut function.sig);
-    function.attrs.retain(|attr| attr.path().segments.last().is_none_or(|last| last.ident != "skill"));
+    function.attrs.retain(|attr| {
+        attr.path()
+            .segments
+            .last()
+            .is_none_or(|last| last.ident != "skill")
+    });
     quote!(#error #function)
 }
 
 pub(crate) fn config(item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let config =
-        errors.handle(syn::parse2::<DeriveInput>(item)).map(|input| parse::config(&input, &mut errors));
+    let config = errors
+        .handle(syn::parse2::<DeriveInput>(item))
+        .map(|input| parse::config(&input, &mut errors));
     let glue = config.map(|config| expand::config(&config, errors.count() > 0));
     quote!(#errors #glue)
 }
 
-fn with_item(tokens: TokenStream, expand: impl FnOnce(&mut Item, &mut Errors) -> TokenStream) -> TokenStream {
+fn with_item(
+    tokens: TokenStream,
+    expand: impl FnOnce(&mut Item, &mut Errors) -> TokenStream,
+) -> TokenStream {
     let mut errors = Errors::default();
-    let Some(mut item) = errors.handle(syn::parse2(tokens.clone())) else { return quote!(#errors #tokens) };
+    let Some(mut item) = errors.handle(syn::parse2(tokens.clone())) else {
+        return quote!(#errors #tokens);
+    };
     let glue = expand(&mut item, &mut errors);
     quote!(#errors #item #glue)
 }
 
 fn impl_target(item: &ItemImpl, krate: Path) -> Target {
-    Target { ty: (*item.self_ty).clone(), generics: item.generics.clone(), krate }
+    Target {
+        ty: (*item.self_ty).clone(),
+        generics: item.generics.clone(),
+        krate,
+    }
 }
 
 fn impl_skill(keys: TokenStream, item: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
-    let described =
-        Described { attrs: &item.attrs, subject: item.self_ty.to_token_stream(), is_function: false };
+    let described = Described {
+        attrs: &item.attrs,
+        subject: item.self_ty.to_token_stream(),
+        is_function: false,
+    };
     let (skill, block) = parse::skill(keys, &described, errors);
     let mut members = parse::members(&mut item.items, Place::Skill, &block, errors);
     check::members(&mut members, errors);
@@ -80,16 +110,31 @@ fn impl_skill(keys: TokenStream, item: &mut ItemImpl, errors: &mut Errors) -> To
 
 fn function_skill(keys: TokenStream, item: &mut ItemFn, errors: &mut Errors) -> TokenStream {
     let name = item.sig.ident.clone();
-    let described = Described { attrs: &item.attrs, subject: name.to_token_stream(), is_function: true };
+    let described = Described {
+        attrs: &item.attrs,
+        subject: name.to_token_stream(),
+        is_function: true,
+    };
     let (skill, block) = parse::skill(keys, &described, errors);
     let tool = parse::free_function(item, &block, skill.description.clone(), errors);
-    let members = Members { tools: tool.into_iter().collect(), ..Members::default() };
-    let target = Target { ty: syn::parse_quote!(#name), generics: Generics::default(), krate: block.krate };
+    let members = Members {
+        tools: tool.into_iter().collect(),
+        ..Members::default()
+    };
+    let target = Target {
+        ty: syn::parse_quote!(#name),
+        generics: Generics::default(),
+        krate: block.krate,
+    };
     expand::function_skill(item, &target, &skill, &members)
 }
 
 /// Reports an attribute on an item that cannot have it, and gives the type that was meant, if there is one.
-fn misplaced(attribute: &str, item: &mut Item, errors: &mut Errors) -> Option<(syn::Type, Generics)> {
+fn misplaced(
+    attribute: &str,
+    item: &mut Item,
+    errors: &mut Errors,
+) -> Option<(syn::Type, Generics)> {
     let mut on_type = |name: &Ident, generics: &Generics| {
         errors.report(
             name,
@@ -116,7 +161,9 @@ fn misplaced(attribute: &str, item: &mut Item, errors: &mut Errors) -> Option<(s
             parse::strip_function(&mut item.attrs, &mut item.sig);
             errors.add(
                 &item.sig.ident,
-                format!("`#[{attribute}]` goes on the impl block; move it there, and put `#[tool]` here"),
+                format!(
+                    "`#[{attribute}]` goes on the impl block; move it there, and put `#[tool]` here"
+                ),
             )
         }
         _ => errors.handle(Err(syn::Error::new(

@@ -23,7 +23,10 @@ impl Errors {
     }
 
     /// Runs a parser, and drops what it made if it found a mistake.
-    pub(crate) fn only_if_clean<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    pub(crate) fn only_if_clean<T>(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
         let before = self.count();
         parse(self).filter(|_| self.count() == before)
     }

@@ -103,12 +103,22 @@ pub(crate) struct Config {
 
 impl Function {
     pub(crate) fn params(&self) -> impl Iterator<Item = &Param> {
-        self.inputs
-            .iter()
-            .filter_map(|input| if let Input::Param(param) = input { Some(&**param) } else { None })
+        self.inputs.iter().filter_map(|input| {
+            if let Input::Param(param) = input {
+                Some(&**param)
+            } else {
+                None
+            }
+        })
     }
 
     pub(crate) fn services(&self) -> impl Iterator<Item = &Type> {
-        self.inputs.iter().filter_map(|input| if let Input::Service(ty) = input { Some(ty) } else { None })
+        self.inputs.iter().filter_map(|input| {
+            if let Input::Service(ty) = input {
+                Some(ty)
+            } else {
+                None
+            }
+        })
     }
 }

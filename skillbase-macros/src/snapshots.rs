@@ -9,11 +9,17 @@ use crate::entry;
 
 fn assert_expands(name: &str, expansion: TokenStream) {
     let text = prettyplease::unparse(&syn::parse2(expansion).unwrap());
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots").join(name).with_extension("rs.txt");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("snapshots")
+        .join(name)
+        .with_extension("rs.txt");
     if std::env::var_os("SNAPSHOTS").is_some_and(|value| value == "overwrite") {
         std::fs::write(&path, &text).unwrap();
     }
-    assert_eq!(text, std::fs::read_to_string(path).unwrap().replace("\r\n", "\n"));
+    assert_eq!(
+        text,
+        std::fs::read_to_string(path).unwrap().replace("\r\n", "\n")
+    );
 }
 
 #[test]

@@ -12,7 +12,10 @@ const SHORTEST_BLANKED: usize = 4;
 /// An error often outlives the secret that it quotes, so this many dropped ones are still blanked.
 const REMEMBERED: usize = 64;
 
-static KNOWN: Mutex<Known> = Mutex::new(Known { live: BTreeMap::new(), dropped: VecDeque::new() });
+static KNOWN: Mutex<Known> = Mutex::new(Known {
+    live: BTreeMap::new(),
+    dropped: VecDeque::new(),
+});
 
 struct Known {
     /// Each value, with the number of secrets that hold it.
@@ -37,7 +40,9 @@ impl Held {
 impl Drop for Held {
     fn drop(&mut self) {
         let mut known = lock(&KNOWN);
-        let Some(holders) = known.live.get_mut(&self.0) else { return };
+        let Some(holders) = known.live.get_mut(&self.0) else {
+            return;
+        };
         *holders -= 1;
         if *holders == 0 {
             known.live.remove(&self.0);
@@ -51,7 +56,12 @@ impl Drop for Held {
 pub(crate) fn blank_out(text: &str) -> Cow<'_, str> {
     let mut hidden = vec![false; text.len()];
     let known = lock(&KNOWN);
-    for secret in known.live.keys().chain(&known.dropped).map(|secret| secret.trim().as_bytes()) {
+    for secret in known
+        .live
+        .keys()
+        .chain(&known.dropped)
+        .map(|secret| secret.trim().as_bytes())
+    {
         if secret.len() >= SHORTEST_BLANKED {
             for start in 0..text.len() {
                 if let Some(len) = spelling_len(&text.as_bytes()[start..], secret) {

@@ -7,9 +7,14 @@ use std::path::Path;
 /// The bytes of a file of at most `limit` bytes.
 pub(crate) fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    File::open(path)?
+        .take(limit as u64 + 1)
+        .read_to_end(&mut bytes)?;
     if bytes.len() > limit {
-        return Err(io::Error::other(format!("it is over the limit of {} KiB", limit >> 10)));
+        return Err(io::Error::other(format!(
+            "it is over the limit of {} KiB",
+            limit >> 10
+        )));
     }
     Ok(bytes)
 }
@@ -23,9 +28,15 @@ pub(crate) fn is_utf16(bytes: &[u8]) -> bool {
 pub(crate) fn decode(bytes: &[u8]) -> Result<String, usize> {
     let line_of = |valid: &str| 1 + valid.matches('\n').count();
     let text = if is_utf16(bytes) {
-        let unit = if bytes[0] == 0xff { u16::from_le_bytes } else { u16::from_be_bytes };
+        let unit = if bytes[0] == 0xff {
+            u16::from_le_bytes
+        } else {
+            u16::from_be_bytes
+        };
         let mut text = String::new();
-        for character in char::decode_utf16(bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]))) {
+        for character in
+            char::decode_utf16(bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])))
+        {
             text.push(character.map_err(|_| line_of(&text))?);
         }
         text
@@ -33,15 +44,25 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, usize> {
         let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         // UTF-16 without its mark is valid UTF-8, with a zero for every other byte.
         let valid = valid.split('\0').next().unwrap_or_default();
-        (valid.len() == bytes.len()).then(|| valid.to_owned()).ok_or_else(|| line_of(valid))?
+        (valid.len() == bytes.len())
+            .then(|| valid.to_owned())
+            .ok_or_else(|| line_of(valid))?
     };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }
 
 /// The text of a file, or a message that names the file, the cause and the fix.
 #[cfg(feature = "cli")]
 pub(crate) fn read_text(path: &Path, limit: usize) -> Result<String, String> {
-    let bytes = read(path, limit).map_err(|error| format!("{}: cannot be read: {error}", path.display()))?;
-    decode(&bytes)
-        .map_err(|line| format!("{}:{line}: this is not UTF-8 text; save the file as UTF-8", path.display()))
+    let bytes = read(path, limit)
+        .map_err(|error| format!("{}: cannot be read: {error}", path.display()))?;
+    decode(&bytes).map_err(|line| {
+        format!(
+            "{}:{line}: this is not UTF-8 text; save the file as UTF-8",
+            path.display()
+        )
+    })
 }

@@ -79,16 +79,17 @@ pub use skillbase_macros::{Config, skill, tool, tool_group};
 pub use {schemars, serde, serde_json};
 
 pub use crate::agent::{
-    Agent, AgentBuilder, Approval, CallError, CallErrorKind, CallInfo, CallOptions, Catalog, Changes,
-    Disclosure, Instance, Manifest, PendingCall, SavedSession, Session, SessionPlan,
+    Agent, AgentBuilder, Approval, CallError, CallErrorKind, CallInfo, CallOptions, Catalog,
+    Changes, Disclosure, Instance, Manifest, PendingCall, SavedSession, Session, SessionPlan,
 };
 pub use crate::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
 #[cfg(any(feature = "swaig", feature = "mcp"))]
 pub use crate::hosts::web::ResponseBody;
 pub use crate::hosts::{DialectError, mcp, providers, skill_files, swaig};
 pub use crate::skill::{
-    Config, ConfigLayout, ConfigValues, Content, Definition, Environment, Field, IntoSkillSpec, Prompt,
-    Registrar, Resource, ResourceInfo, Section, Setup, Skill, SkillError, SkillInfo, SkillSpec, registry,
+    Config, ConfigLayout, ConfigValues, Content, Definition, Environment, Field, IntoSkillSpec,
+    Prompt, Registrar, Resource, ResourceInfo, Section, Setup, Skill, SkillError, SkillInfo,
+    SkillSpec, registry,
 };
 pub use crate::tool::{
     Abilities, Access, Action, CallContext, Caller, Cancellation, Handler, HostRequest, IntoReply,

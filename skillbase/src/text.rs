@@ -43,7 +43,11 @@ pub(crate) fn code_list<T: Display>(names: impl IntoIterator<Item = T>) -> Strin
 /// `a, b, c`, ending in a count when there are too many to read.
 pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(LISTED_NAMES).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(LISTED_NAMES)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -57,7 +61,10 @@ pub(crate) fn same_name(a: &str, b: &str) -> bool {
 }
 
 /// The candidate that `wanted` is most likely a slip for.
-pub(crate) fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    wanted: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let bare = |name: &str| cut(name, 128).replace(['_', '-', ' '], "").to_lowercase();
     let wanted = bare(wanted);
     let scored = candidates.into_iter().filter_map(|candidate| {
@@ -68,11 +75,17 @@ pub(crate) fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a
         let is_part = shorter >= 3 && (wanted.contains(&known) || known.contains(&wanted));
         (is_slip || is_part).then_some((distance, candidate))
     });
-    scored.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
+    scored
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
 }
 
 /// What to say after "unknown": the near match, or else the `plural` that there are.
-pub(crate) fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>, plural: &str) -> String {
+pub(crate) fn suggest<'a>(
+    wanted: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    plural: &str,
+) -> String {
     let known: Vec<&str> = known.into_iter().collect();
     match nearest(wanted, known.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
@@ -83,6 +96,10 @@ pub(crate) fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>
 
 /// `text` with a full stop, unless it already ends a sentence.
 pub(crate) fn sentence(text: &str) -> String {
-    let stop = if text.ends_with(['.', '?', '!']) { "" } else { "." };
+    let stop = if text.ends_with(['.', '?', '!']) {
+        ""
+    } else {
+        "."
+    };
     format!("{text}{stop}")
 }

@@ -179,5 +179,7 @@ pub fn corpus() -> Vec<Tool> {
 
 /// A tool that returns the arguments that it decoded.
 pub fn echo<A: Parameter + Serialize + Send + 'static>(name: &str) -> Tool {
-    Tool::new(name, "Repeats its arguments.", |arguments: A| async move { Reply::json(&arguments) })
+    Tool::new(name, "Repeats its arguments.", |arguments: A| async move {
+        Reply::json(&arguments)
+    })
 }

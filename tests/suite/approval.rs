@@ -21,7 +21,10 @@ async fn a_pending_call_is_stored_and_runs_once_for_its_own_caller() {
     let events = Events::default();
     let agent = agent_with(Shredder(events.clone())).await;
     let session = agent.session(Caller::new("a"));
-    assert_eq!(session.call("shred", "{}").await.unwrap_err().kind(), CallErrorKind::InvalidArguments);
+    assert_eq!(
+        session.call("shred", "{}").await.unwrap_err().kind(),
+        CallErrorKind::InvalidArguments
+    );
     let error = session.call("shred", r#"{"page": "7"}"#).await.unwrap_err();
     assert_eq!(error.kind(), CallErrorKind::NeedsApproval);
     let stored = json!(error.pending().unwrap());
@@ -32,11 +35,31 @@ async fn a_pending_call_is_stored_and_runs_once_for_its_own_caller() {
     assert!(events.take().is_empty());
 
     let pending: PendingCall = serde_json::from_value(stored).unwrap();
-    assert_has(agent.session(Caller::new("b")).resume(&pending).await.unwrap_err(), &["another caller"]);
+    assert_has(
+        agent
+            .session(Caller::new("b"))
+            .resume(&pending)
+            .await
+            .unwrap_err(),
+        &["another caller"],
+    );
     let demoted = agent.session(Caller::new("a").with_access(skillbase::Access::Guest));
-    assert_eq!(demoted.resume(&pending).await.unwrap_err().kind(), CallErrorKind::Forbidden);
-    assert_eq!(session.resume(&pending).await.unwrap().text(), "Page 7 is gone.");
-    assert_has(agent.restore(session.save()).resume(&pending).await.unwrap_err(), &["used already"]);
+    assert_eq!(
+        demoted.resume(&pending).await.unwrap_err().kind(),
+        CallErrorKind::Forbidden
+    );
+    assert_eq!(
+        session.resume(&pending).await.unwrap().text(),
+        "Page 7 is gone."
+    );
+    assert_has(
+        agent
+            .restore(session.save())
+            .resume(&pending)
+            .await
+            .unwrap_err(),
+        &["used already"],
+    );
     assert_eq!(events.take(), ["shredded 7"]);
 }
 
@@ -47,7 +70,11 @@ async fn hooks_and_the_approver_see_repaired_arguments_and_can_refuse() {
     let agent = Agent::builder("test")
         .add_skill(Shredder(events.clone()))
         .before_call(|call: CallInfo| async move {
-            if call.arguments()["page"] == 1 { Err(ToolError::new("Not the cover.")) } else { Ok(()) }
+            if call.arguments()["page"] == 1 {
+                Err(ToolError::new("Not the cover."))
+            } else {
+                Ok(())
+            }
         })
         .approver(|call: CallInfo| async move {
             match call.arguments()["page"].as_u64() {
@@ -77,7 +104,10 @@ async fn hooks_and_the_approver_see_repaired_arguments_and_can_refuse() {
                 .map(|error| error.to_string()),
         );
     }
-    assert_eq!(said[..2], ["Not the cover.", "`shred` was not approved: it is signed."]);
+    assert_eq!(
+        said[..2],
+        ["Not the cover.", "`shred` was not approved: it is signed."]
+    );
     let expected = [
         r#"{"page":1} Err(Refused)"#,
         "shredded 2",
@@ -93,8 +123,14 @@ async fn hooks_and_the_approver_see_repaired_arguments_and_can_refuse() {
 async fn an_approval_does_not_pass_to_the_same_id_at_another_tenant() {
     let agent = agent_with(Shredder(Events::default())).await;
     let at = |tenant: &str| agent.session(Caller::new("a").with_claim("tenant", tenant));
-    let waiting = at("north").call("shred", r#"{"page": 7}"#).await.unwrap_err();
+    let waiting = at("north")
+        .call("shred", r#"{"page": 7}"#)
+        .await
+        .unwrap_err();
     let pending = serde_json::from_value(json!(waiting.pending())).unwrap();
-    assert_has(at("south").resume(&pending).await.unwrap_err(), &["another caller"]);
+    assert_has(
+        at("south").resume(&pending).await.unwrap_err(),
+        &["another caller"],
+    );
     assert!(at("north").resume(&pending).await.is_ok());
 }

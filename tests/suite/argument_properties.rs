@@ -9,29 +9,55 @@ use crate::types::{corpus, sample};
 const ROUNDS: usize = 600;
 
 async fn agent(repair: bool) -> Agent {
-    let policy = ArgumentPolicy::new().repair(repair).ignore_key("forces_the_slow_pass");
-    Agent::builder("properties").arguments(policy).add_skill(skill_of(corpus())).build().await.unwrap()
+    let policy = ArgumentPolicy::new()
+        .repair(repair)
+        .ignore_key("forces_the_slow_pass");
+    Agent::builder("properties")
+        .arguments(policy)
+        .add_skill(skill_of(corpus()))
+        .build()
+        .await
+        .unwrap()
 }
 
 /// Each tool with samples of its arguments, and whether its published schema accepts each.
 fn cases(agent: &Agent, seed: u64) -> Vec<(ToolInfo, Vec<(Value, bool)>)> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let of_tool = |tool: ToolInfo| {
-        let judge = jsonschema::options().should_validate_formats(false).build(tool.schema()).unwrap();
-        let samples = (0..ROUNDS).map(|_| sample(tool.schema(), tool.schema(), &mut rng, Some(25), 0));
-        let judged: Vec<_> = samples.map(|value| (value.clone(), judge.is_valid(&value))).collect();
+        let judge = jsonschema::options()
+            .should_validate_formats(false)
+            .build(tool.schema())
+            .unwrap();
+        let samples =
+            (0..ROUNDS).map(|_| sample(tool.schema(), tool.schema(), &mut rng, Some(25), 0));
+        let judged: Vec<_> = samples
+            .map(|value| (value.clone(), judge.is_valid(&value)))
+            .collect();
         let valid = judged.iter().filter(|(_, is_valid)| *is_valid).count();
-        assert!(valid > 50 && valid < ROUNDS - 5, "{}: {valid} valid samples test too little", tool.name());
+        assert!(
+            valid > 50 && valid < ROUNDS - 5,
+            "{}: {valid} valid samples test too little",
+            tool.name()
+        );
         (tool, judged)
     };
-    agent.catalog().tools("test").into_iter().map(of_tool).collect()
+    agent
+        .catalog()
+        .tools("test")
+        .into_iter()
+        .map(of_tool)
+        .collect()
 }
 
 async fn outcome(agent: &Agent, tool: &ToolInfo, arguments: &Value) -> Option<String> {
     match agent.call(tool.name(), arguments.to_string()).await {
         Ok(reply) => Some(reply.text().to_owned()),
         Err(error) => {
-            assert_eq!(error.kind(), CallErrorKind::InvalidArguments, "{arguments}: {error}");
+            assert_eq!(
+                error.kind(),
+                CallErrorKind::InvalidArguments,
+                "{arguments}: {error}"
+            );
             assert!(
                 !error.to_string().contains("does not fit the schema"),
                 "the passes disagree on {arguments}"
@@ -60,10 +86,15 @@ async fn without_repair_a_call_is_accepted_exactly_when_its_schema_accepts_it() 
 async fn the_fast_and_slow_passes_agree() {
     for agent in [agent(false).await, agent(true).await] {
         for (tool, samples) in cases(&agent, 2) {
-            for (arguments, _) in samples.into_iter().filter(|(arguments, _)| arguments.is_object()) {
+            for (arguments, _) in samples
+                .into_iter()
+                .filter(|(arguments, _)| arguments.is_object())
+            {
                 let mut marked = arguments.clone();
                 marked["forces_the_slow_pass"] = json!(1);
-                if tool.schema()["additionalProperties"] == false || tool.schema()["anyOf"].is_array() {
+                if tool.schema()["additionalProperties"] == false
+                    || tool.schema()["anyOf"].is_array()
+                {
                     assert_eq!(
                         outcome(&agent, &tool, &arguments).await,
                         outcome(&agent, &tool, &marked).await,
@@ -81,9 +112,17 @@ async fn repair_never_changes_valid_arguments() {
     for (tool, samples) in cases(&strict, 3) {
         for (arguments, _) in samples.into_iter().filter(|(_, is_valid)| *is_valid) {
             let expected = outcome(&strict, &tool, &arguments).await;
-            assert_eq!(outcome(&forgiving, &tool, &arguments).await, expected, "{arguments}");
+            assert_eq!(
+                outcome(&forgiving, &tool, &arguments).await,
+                expected,
+                "{arguments}"
+            );
             let as_text = Value::from(arguments.to_string());
-            assert_eq!(outcome(&forgiving, &tool, &as_text).await, expected, "{as_text}");
+            assert_eq!(
+                outcome(&forgiving, &tool, &as_text).await,
+                expected,
+                "{as_text}"
+            );
         }
     }
 }
@@ -92,8 +131,10 @@ async fn repair_never_changes_valid_arguments() {
 async fn no_input_panics_or_makes_a_long_message() {
     let agent = agent(true).await;
     let mut rng = fastrand::Rng::with_seed(4);
-    let splinters =
-        ["\"", "\\", "{", "}", "[", "]", ",", ":", "\\ud800", "1e999", "-", "é", "\0", "null", "\"a\":1,"];
+    let splinters = [
+        "\"", "\\", "{", "}", "[", "]", ",", ":", "\\ud800", "1e999", "-", "é", "\0", "null",
+        "\"a\":1,",
+    ];
     for (tool, samples) in cases(&agent, 4) {
         for (arguments, _) in samples {
             let mut text: Vec<char> = arguments.to_string().chars().collect();

@@ -21,7 +21,12 @@ struct Server {
 impl Edges {
     /// Repeats numbers.
     #[tool]
-    fn numbers(small: Option<i32>, single: Option<f32>, huge: Option<u128>, text: Option<String>) -> String {
+    fn numbers(
+        small: Option<i32>,
+        single: Option<f32>,
+        huge: Option<u128>,
+        text: Option<String>,
+    ) -> String {
         format!("{small:?} {single:?} {huge:?} {text:?}")
     }
 
@@ -60,7 +65,12 @@ impl Edges {
 }
 
 async fn agent() -> Agent {
-    Agent::builder("test").add_skill(Edges).add_skill(skill_of(types::corpus())).build().await.unwrap()
+    Agent::builder("test")
+        .add_skill(Edges)
+        .add_skill(skill_of(types::corpus()))
+        .build()
+        .await
+        .unwrap()
 }
 
 async fn said(agent: &Agent, tool: &str, arguments: impl ToString) -> String {
@@ -72,9 +82,12 @@ async fn said(agent: &Agent, tool: &str, arguments: impl ToString) -> String {
 
 #[tokio::test]
 async fn a_message_gives_every_fault_with_its_path_what_was_expected_and_what_came() {
-    let arguments =
-        json!({ "items": [{ "sku": "a", "quantity": 1 }, { "quantity": 10, "nite": "" }], "gaps": "1,2" });
-    let error = agent().await.call("nested", arguments.to_string()).await.unwrap_err();
+    let arguments = json!({ "items": [{ "sku": "a", "quantity": 1 }, { "quantity": 10, "nite": "" }], "gaps": "1,2" });
+    let error = agent()
+        .await
+        .call("nested", arguments.to_string())
+        .await
+        .unwrap_err();
     assert_eq!(
         error.to_string(),
         "Invalid arguments for `nested`:\n\
@@ -93,13 +106,21 @@ async fn numbers_keep_to_their_rust_types() {
         said(&agent, "numbers", r#"{"small": 2147483648}"#).await,
         &["small", "from -2147483648 to 2147483647"],
     );
-    assert_has(said(&agent, "numbers", r#"{"single": 1e300}"#).await, &["single: expected a number from"]);
+    assert_has(
+        said(&agent, "numbers", r#"{"single": 1e300}"#).await,
+        &["single: expected a number from"],
+    );
     assert_has(
         said(&agent, "numbers", format!(r#"{{"huge": {}}}"#, u128::MAX)).await,
         &[&u128::MAX.to_string()],
     );
     assert_eq!(
-        said(&agent, "numbers", r#"{"small": " -7 ", "single": "1e2", "text": -12}"#).await,
+        said(
+            &agent,
+            "numbers",
+            r#"{"small": " -7 ", "single": "1e2", "text": -12}"#
+        )
+        .await,
         r#"Some(-7) Some(100.0) None Some("-12")"#
     );
     for guess in [
@@ -126,13 +147,22 @@ async fn repair_reaches_into_enums_maps_and_sets() {
     let meant = json!({ "shape": { "kind": "box", "width": 2, "depth": null }, "commands": ["Stop", { "Wait": 3 }, { "Move": { "by": -1 } }], "adjacent": null, "loose": 4 });
     assert_eq!(said(&agent, "tagged", sloppy).await, meant.to_string());
     assert_eq!(
-        said(&agent, "maps", r#"{"scores": {"a": "1"}, "by_number": "{\"7\": \"true\"}"}"#).await,
+        said(
+            &agent,
+            "maps",
+            r#"{"scores": {"a": "1"}, "by_number": "{\"7\": \"true\"}"}"#
+        )
+        .await,
         r#"{"scores":{"a":1},"by_number":{"7":true}}"#
     );
     let repeated = json!({ "set": [1, "1"], "triple": [1, 2], "pair": [1, 2], "mixed": ["x", 1] });
     assert_has(
         said(&agent, "sequences", repeated).await,
-        &["set[1]: repeats", "triple: expected exactly 3 items, got 2", "mixed[0]: expected an integer"],
+        &[
+            "set[1]: repeats",
+            "triple: expected exactly 3 items, got 2",
+            "mixed[0]: expected an integer",
+        ],
     );
 }
 
@@ -140,16 +170,33 @@ async fn repair_reaches_into_enums_maps_and_sets() {
 async fn a_fault_in_an_enum_is_explained_by_the_variant_that_was_meant() {
     let agent = agent().await;
     assert_has(
-        said(&agent, "tagged", json!({ "shape": { "kind": "circle", "width": 1 }, "commands": [] })).await,
-        &["shape.radius: missing", r#"shape.width: unknown key with "kind": "circle""#],
+        said(
+            &agent,
+            "tagged",
+            json!({ "shape": { "kind": "circle", "width": 1 }, "commands": [] }),
+        )
+        .await,
+        &[
+            "shape.radius: missing",
+            r#"shape.width: unknown key with "kind": "circle""#,
+        ],
     );
     assert_has(
-        said(&agent, "tagged", json!({ "shape": { "kind": "star" }, "commands": [] })).await,
+        said(
+            &agent,
+            "tagged",
+            json!({ "shape": { "kind": "star" }, "commands": [] }),
+        )
+        .await,
         &[r#"shape.kind: expected one of "circle", "box", "dot", got "star""#],
     );
     assert_has(
         said(&agent, "mixed", json!({ "id": 300, "sku": "a" })).await,
-        &["kind: missing; expected one of", "id: expected an integer from 0 to 255", "quantity: missing"],
+        &[
+            "kind: missing; expected one of",
+            "id: expected an integer from 0 to 255",
+            "quantity: missing",
+        ],
     );
 }
 
@@ -159,7 +206,11 @@ async fn a_repeated_key_is_refused_wherever_it_is() {
     let cases = [
         ("maps", r#"{"scores": {"a": 1, "\u0061": 2}}"#, "scores.a"),
         ("maps", r#"{"scores": "{\"a\": 1, \"a\": 2}"}"#, "scores.a"),
-        ("maps", r#"{"scores": {}, "by_number": {"1": true, "01": false}}"#, "by_number.01"),
+        (
+            "maps",
+            r#"{"scores": {}, "by_number": {"1": true, "01": false}}"#,
+            "by_number.01",
+        ),
         ("anything", r#"{"value": [{"a": 1, "a": 1}]}"#, "value[0].a"),
         (
             "tagged",
@@ -168,7 +219,10 @@ async fn a_repeated_key_is_refused_wherever_it_is() {
         ),
     ];
     for (tool, arguments, path) in cases {
-        assert_eq!(agent.call(tool, arguments).await.unwrap_err().faults()[0].path(), path);
+        assert_eq!(
+            agent.call(tool, arguments).await.unwrap_err().faults()[0].path(),
+            path
+        );
     }
 }
 
@@ -184,49 +238,94 @@ async fn a_value_that_only_its_type_can_refuse_is_reported_with_its_path() {
 #[tokio::test]
 async fn flattened_parameters_mix_with_plain_ones() {
     let agent = agent().await;
-    let arguments =
-        json!({ "sku": "a", "kind": "circle", "id": 1, "radius": "2", "quantity": 3, "note_2": "n" });
-    let expected =
-        json!([1, { "sku": "a", "quantity": 3, "note": null }, { "kind": "circle", "radius": 2 }, "n"]);
+    let arguments = json!({ "sku": "a", "kind": "circle", "id": 1, "radius": "2", "quantity": 3, "note_2": "n" });
+    let expected = json!([1, { "sku": "a", "quantity": 3, "note": null }, { "kind": "circle", "radius": 2 }, "n"]);
     assert_eq!(said(&agent, "mixed", arguments).await, expected.to_string());
-    assert_eq!(said(&agent, "rest", json!({ "a": true, "id": 1 })).await, r#"[1,{"a":true}]"#);
-    assert_has(said(&agent, "rest", json!({ "a": 3, "id": 1 })).await, &["a: expected true or false"]);
+    assert_eq!(
+        said(&agent, "rest", json!({ "a": true, "id": 1 })).await,
+        r#"[1,{"a":true}]"#
+    );
+    assert_has(
+        said(&agent, "rest", json!({ "a": 3, "id": 1 })).await,
+        &["a: expected true or false"],
+    );
 }
 
 #[tokio::test]
 async fn a_parameter_s_limits_are_enforced() {
     let agent = agent().await;
-    assert_eq!(said(&agent, "limited", json!({ "word": "ab", "list": [1], "part": 0.5 })).await, "");
-    let message = said(&agent, "limited", json!({ "word": "A", "list": [1, 2], "part": 0.4 })).await;
+    assert_eq!(
+        said(
+            &agent,
+            "limited",
+            json!({ "word": "ab", "list": [1], "part": 0.5 })
+        )
+        .await,
+        ""
+    );
+    let message = said(
+        &agent,
+        "limited",
+        json!({ "word": "A", "list": [1, 2], "part": 0.4 }),
+    )
+    .await;
     assert_has(
         message,
-        &["at least 2 characters that matches `^[a-z]*$`", "at most 1 item, got 2", "at least 0.5"],
+        &[
+            "at least 2 characters that matches `^[a-z]*$`",
+            "at most 1 item, got 2",
+            "at least 0.5",
+        ],
     );
 }
 
 #[tokio::test]
 async fn size_and_depth_have_limits_that_the_refusal_names() {
     let agent = agent().await;
-    let nested =
-        |levels: usize| format!(r#"{{"value": {}{}}}"#, "[".repeat(levels - 1), "]".repeat(levels - 1));
+    let nested = |levels: usize| {
+        format!(
+            r#"{{"value": {}{}}}"#,
+            "[".repeat(levels - 1),
+            "]".repeat(levels - 1)
+        )
+    };
     assert!(agent.call("anything", nested(64)).await.is_ok());
     for levels in [65, 100_000] {
-        assert_has(said(&agent, "anything", nested(levels)).await, &["64 levels"]);
+        assert_has(
+            said(&agent, "anything", nested(levels)).await,
+            &["64 levels"],
+        );
     }
-    let tree = (0..40).fold(json!({ "label": 1 }), |child, _| json!({ "label": 1, "children": [child] }));
-    assert_has(said(&agent, "recursive", json!({ "tree": tree })).await, &["64 levels"]);
-    assert_has(said(&agent, "recursive", json!({ "tree": tree.to_string() })).await, &["64 levels"]);
+    let tree = (0..40).fold(
+        json!({ "label": 1 }),
+        |child, _| json!({ "label": 1, "children": [child] }),
+    );
+    assert_has(
+        said(&agent, "recursive", json!({ "tree": tree })).await,
+        &["64 levels"],
+    );
+    assert_has(
+        said(&agent, "recursive", json!({ "tree": tree.to_string() })).await,
+        &["64 levels"],
+    );
 
     let sized = |bytes: usize| format!(r#"{{"value":"{}"}}"#, "x".repeat(bytes - 12));
     assert!(agent.call("anything", sized(4 << 20)).await.is_ok());
-    assert_has(said(&agent, "anything", sized((4 << 20) + 1)).await, &["4 MiB"]);
+    assert_has(
+        said(&agent, "anything", sized((4 << 20) + 1)).await,
+        &["4 MiB"],
+    );
 }
 
 #[tokio::test]
 async fn a_message_stays_short_whatever_came_in() {
     let long = "y".repeat(100_000);
-    let message =
-        said(&agent().await, "nested", json!({ &long: 1, "items": long, "gaps": vec!["x"; 5000] })).await;
+    let message = said(
+        &agent().await,
+        "nested",
+        json!({ &long: 1, "items": long, "gaps": vec!["x"; 5000] }),
+    )
+    .await;
     assert!(message.len() < 2000, "{message}");
     assert_has(message, &["(100000 characters)", "and 4982 more"]);
 }
@@ -242,21 +341,40 @@ async fn overlapping_recursive_forms_cannot_take_exponential_time() {
 
 #[tokio::test]
 async fn the_policy_switches_repair_off_and_ignores_a_client_s_own_keys() {
-    let policy =
-        ArgumentPolicy::new().repair(false).ignore_key("toolCallId").ignore_key("small").max_bytes(60);
-    let agent = Agent::builder("test").arguments(policy).add_skill(Edges).build().await.unwrap();
+    let policy = ArgumentPolicy::new()
+        .repair(false)
+        .ignore_key("toolCallId")
+        .ignore_key("small")
+        .max_bytes(60);
+    let agent = Agent::builder("test")
+        .arguments(policy)
+        .add_skill(Edges)
+        .build()
+        .await
+        .unwrap();
     assert_eq!(
         said(&agent, "numbers", r#"{"toolCallId": "c", "small": 5.0}"#).await,
         "Some(5) None None None"
     );
-    for refused in ["", r#"{"small": "5"}"#, r#"{"small": null}"#, &" ".repeat(61)] {
-        assert_eq!(agent.call("numbers", refused).await.unwrap_err().kind(), CallErrorKind::InvalidArguments);
+    for refused in [
+        "",
+        r#"{"small": "5"}"#,
+        r#"{"small": null}"#,
+        &" ".repeat(61),
+    ] {
+        assert_eq!(
+            agent.call("numbers", refused).await.unwrap_err().kind(),
+            CallErrorKind::InvalidArguments
+        );
     }
 }
 
 #[tokio::test]
 async fn a_secret_that_comes_as_an_argument_is_not_repeated() {
-    let (agent, key) = (agent().await, Secret::new(format!("sk-live-{}", "q".repeat(80))));
+    let (agent, key) = (
+        agent().await,
+        Secret::new(format!("sk-live-{}", "q".repeat(80))),
+    );
     let key = key.expose();
     for (tool, arguments) in [
         ("numbers", json!({ "small": key })),
@@ -273,17 +391,38 @@ async fn a_secret_that_comes_as_an_argument_is_not_repeated() {
 #[tokio::test]
 async fn keys_that_differ_in_one_letter_are_told_apart_at_any_length_and_number() {
     for (len, count) in [(3, 2), (7, 64), (9, 65), (17, 3), (27, 300)] {
-        let key = |n: usize| format!("{:_^len$}", format!("{n:0width$}", width = (len - 2).min(3)));
-        let properties: Value =
-            (0..count).map(|n| (key(n), json!({ "type": "integer", "minimum": n, "maximum": n }))).collect();
-        let schema =
-            json!({ "properties": properties, "required": [key(count - 1)], "additionalProperties": false });
+        let key = |n: usize| {
+            format!(
+                "{:_^len$}",
+                format!("{n:0width$}", width = (len - 2).min(3))
+            )
+        };
+        let properties: Value = (0..count)
+            .map(|n| {
+                (
+                    key(n),
+                    json!({ "type": "integer", "minimum": n, "maximum": n }),
+                )
+            })
+            .collect();
+        let schema = json!({ "properties": properties, "required": [key(count - 1)], "additionalProperties": false });
         let agent = agent_with(skill_of([raw_echo("echo", schema)])).await;
         let all: Value = (0..count).rev().map(|n| (key(n), n)).collect();
-        assert_eq!(agent.call("echo", all.to_string()).await.unwrap().data(), Some(all));
-        assert_has(said(&agent, "echo", json!({ key(0): 0 })).await, &["missing"]);
+        assert_eq!(
+            agent.call("echo", all.to_string()).await.unwrap().data(),
+            Some(all)
+        );
         assert_has(
-            said(&agent, "echo", json!({ key(count - 1): count - 1, key(count): 0 })).await,
+            said(&agent, "echo", json!({ key(0): 0 })).await,
+            &["missing"],
+        );
+        assert_has(
+            said(
+                &agent,
+                "echo",
+                json!({ key(count - 1): count - 1, key(count): 0 }),
+            )
+            .await,
             &["unknown key"],
         );
     }

@@ -12,13 +12,26 @@ use skillbase::{Session, SkillSpec, registry};
 use crate::builtin_offline::said;
 use crate::support::*;
 
-async fn stand_in(uri: Uri, headers: HeaderMap, Query(query): Query<HashMap<String, String>>) -> Response {
-    assert!(headers["user-agent"].to_str().unwrap().starts_with("skillbase/"));
-    let asked =
-        ["name", "gsrsearch", "q"].into_iter().find_map(|key| query.get(key)).map_or("", String::as_str);
+async fn stand_in(
+    uri: Uri,
+    headers: HeaderMap,
+    Query(query): Query<HashMap<String, String>>,
+) -> Response {
+    assert!(
+        headers["user-agent"]
+            .to_str()
+            .unwrap()
+            .starts_with("skillbase/")
+    );
+    let asked = ["name", "gsrsearch", "q"]
+        .into_iter()
+        .find_map(|key| query.get(key))
+        .map_or("", String::as_str);
     let paris = |admin1: &str, country: &str, latitude: f64| json!({ "name": "Paris", "latitude": latitude, "longitude": 2.0, "admin1": admin1, "country": country });
     let body = match (uri.path(), asked) {
-        (_, "limited") => return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")]).into_response(),
+        (_, "limited") => {
+            return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")]).into_response();
+        }
         (_, "down") => return StatusCode::BAD_GATEWAY.into_response(),
         (_, "refused") => return (StatusCode::FORBIDDEN, format!("{headers:?}")).into_response(),
         (_, "garbled") => return "<html>".into_response(),
@@ -29,7 +42,9 @@ async fn stand_in(uri: Uri, headers: HeaderMap, Query(query): Query<HashMap<Stri
         ("/v1/search", "Paris") => {
             json!({ "results": [paris("Île-de-France", "France", 48.9), paris("Texas", "United States", 33.7)] })
         }
-        ("/v1/forecast", _) if query["temperature_unit"] == "fahrenheit" && query["latitude"] == "33.7" => {
+        ("/v1/forecast", _)
+            if query["temperature_unit"] == "fahrenheit" && query["latitude"] == "33.7" =>
+        {
             json!({ "current": { "temperature_2m": 71.6, "weather_code": 95 } })
         }
         ("/v1/forecast", _) => {
@@ -42,7 +57,9 @@ async fn stand_in(uri: Uri, headers: HeaderMap, Query(query): Query<HashMap<Stri
         ("/res/v1/web/search", _) if headers["x-subscription-token"] == "brave-key" => {
             json!({ "web": { "results": [{ "title": "Q&amp;A", "url": "https://example.com/", "description": "It&#x27;s <strong>here</strong>." }] } })
         }
-        ("/search", "blocked") => json!({ "results": [], "unresponsive_engines": [["a", "CAPTCHA"]] }),
+        ("/search", "blocked") => {
+            json!({ "results": [], "unresponsive_engines": [["a", "CAPTCHA"]] })
+        }
         ("/search", _) if query["format"] == "json" => {
             json!({ "results": vec![json!({ "title": "T", "url": "u", "content": "C" }); 9] })
         }
@@ -55,7 +72,10 @@ async fn start(skill: &str, mut config: Value) -> Session {
     let url = serve(axum::Router::new().fallback(stand_in)).await;
     config["timeout"] = json!(2);
     let config = serde_json::from_str(&config.to_string().replace("URL", &url)).unwrap();
-    Trial::new(SkillSpec::new(skill).config(config)).start().await.unwrap()
+    Trial::new(SkillSpec::new(skill).config(config))
+        .start()
+        .await
+        .unwrap()
 }
 
 /// Asks for `arguments` with each kind of failure as its first value.
@@ -71,14 +91,24 @@ async fn check_failures(session: &Session, tool: &str, key: &str) {
     for (asked, expected) in failures {
         let message = said(session, tool, json!({ key: asked })).await;
         assert_has(&message, &["Error: ", expected]);
-        assert!(message.len() < 120 && !message.contains("brave-key"), "{message}");
+        assert!(
+            message.len() < 120 && !message.contains("brave-key"),
+            "{message}"
+        );
     }
-    assert_has(said(session, tool, json!({ key: "nothing" })).await, &["\"nothing\""]);
+    assert_has(
+        said(session, tool, json!({ key: "nothing" })).await,
+        &["\"nothing\""],
+    );
 }
 
 #[tokio::test]
 async fn weather_says_which_place_it_matched() {
-    let session = start("weather", json!({ "base_url": "URL", "geocoding_url": "URL/" })).await;
+    let session = start(
+        "weather",
+        json!({ "base_url": "URL", "geocoding_url": "URL/" }),
+    )
+    .await;
     assert_eq!(
         said(&session, "get_weather", json!({ "location": "Paris" })).await,
         "In Paris, Île-de-France, France: 0 °C, partly cloudy, wind 12 km/h."
@@ -93,15 +123,32 @@ async fn weather_says_which_place_it_matched() {
 
 #[tokio::test]
 async fn wikipedia_gives_short_summaries_in_rank_order() {
-    let session = start("wikipedia_search", json!({ "base_url": "URL/{language}", "num_results": 2 })).await;
-    let found = said(&session, "search_wiki", json!({ "query": "a&b", "language": "fr" })).await;
+    let session = start(
+        "wikipedia_search",
+        json!({ "base_url": "URL/{language}", "num_results": 2 }),
+    )
+    .await;
+    let found = said(
+        &session,
+        "search_wiki",
+        json!({ "query": "a&b", "language": "fr" }),
+    )
+    .await;
     assert!(
         found.starts_with("A: Un. Deux.\n\nB: mot") && found.ends_with("mot…") && found.len() < 750,
         "{found}"
     );
-    assert_has(said(&session, "search_wiki", json!({ "query": "a" })).await, &["too many requests"]);
     assert_has(
-        said(&session, "search_wiki", json!({ "query": "a", "language": "example.com/" })).await,
+        said(&session, "search_wiki", json!({ "query": "a" })).await,
+        &["too many requests"],
+    );
+    assert_has(
+        said(
+            &session,
+            "search_wiki",
+            json!({ "query": "a", "language": "example.com/" }),
+        )
+        .await,
         &["Invalid arguments"],
     );
     check_failures(&session, "search_wiki", "query").await;
@@ -109,17 +156,33 @@ async fn wikipedia_gives_short_summaries_in_rank_order() {
 
 #[tokio::test]
 async fn web_search_uses_brave_or_searxng() {
-    let brave = start("web_search", json!({ "base_url": "URL", "api_key": "brave-key" })).await;
+    let brave = start(
+        "web_search",
+        json!({ "base_url": "URL", "api_key": "brave-key" }),
+    )
+    .await;
     assert_eq!(
         said(&brave, "web_search", json!({ "query": "a" })).await,
         "Q&A: It's here. (https://example.com/)"
     );
     check_failures(&brave, "web_search", "query").await;
-    let searxng =
-        start("web_search", json!({ "searxng_url": "URL", "tool_name": "find", "num_results": 2 })).await;
-    assert_eq!(said(&searxng, "find", json!({ "query": "a" })).await, "T: C (u)\nT: C (u)");
-    assert_has(said(&searxng, "find", json!({ "query": "blocked" })).await, &["did not answer"]);
-    assert_has(Trial::new("web_search").start().await.unwrap_err(), &["BRAVE_API_KEY", "SEARXNG_URL"]);
+    let searxng = start(
+        "web_search",
+        json!({ "searxng_url": "URL", "tool_name": "find", "num_results": 2 }),
+    )
+    .await;
+    assert_eq!(
+        said(&searxng, "find", json!({ "query": "a" })).await,
+        "T: C (u)\nT: C (u)"
+    );
+    assert_has(
+        said(&searxng, "find", json!({ "query": "blocked" })).await,
+        &["did not answer"],
+    );
+    assert_has(
+        Trial::new("web_search").start().await.unwrap_err(),
+        &["BRAVE_API_KEY", "SEARXNG_URL"],
+    );
 }
 
 #[cfg(unix)]
@@ -128,35 +191,78 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_ends_its
     let pid_file = tempfile::NamedTempFile::new().unwrap();
     let script = "echo $$ > \"$1\"; exec \"$0\" mcp 2> /dev/null";
     let config = json!({ "command": "sh", "args": ["-c", script, env!("CARGO_BIN_EXE_showcase"), pid_file.path()], "tool_prefix": "far", "request_timeout": 3 });
-    let pid = || std::fs::read_to_string(&pid_file).unwrap().trim().to_owned();
+    let pid = || {
+        std::fs::read_to_string(&pid_file)
+            .unwrap()
+            .trim()
+            .to_owned()
+    };
     let signal = |name: &str| {
         let command = format!("kill -{name} {} 2> /dev/null", pid());
-        std::process::Command::new("sh").args(["-c", &command]).status().unwrap().success()
+        std::process::Command::new("sh")
+            .args(["-c", &command])
+            .status()
+            .unwrap()
+            .success()
     };
 
-    let session = Trial::new("mcp_gateway").config(config.clone()).start().await.unwrap();
-    assert_eq!(said(&session, "far_bump", json!({})).await, r#"{"count":1}"#);
-    assert_eq!(session.call("far_test_image_content", "").await.unwrap().media()[0].mime(), "image/png");
-    assert_eq!(said(&session, "far_test_error_handling", json!({})).await, "Error: This tool always fails.");
+    let session = Trial::new("mcp_gateway")
+        .config(config.clone())
+        .start()
+        .await
+        .unwrap();
+    assert_eq!(
+        said(&session, "far_bump", json!({})).await,
+        r#"{"count":1}"#
+    );
+    assert_eq!(
+        session
+            .call("far_test_image_content", "")
+            .await
+            .unwrap()
+            .media()[0]
+            .mime(),
+        "image/png"
+    );
+    assert_eq!(
+        said(&session, "far_test_error_handling", json!({})).await,
+        "Error: This tool always fails."
+    );
     assert!(signal("STOP"));
     // `kill` returns before the process has stopped, and until then it can still answer.
-    let runs =
-        || std::fs::read_to_string(format!("/proc/{}/stat", pid())).is_ok_and(|stat| !stat.contains(") T "));
+    let runs = || {
+        std::fs::read_to_string(format!("/proc/{}/stat", pid()))
+            .is_ok_and(|stat| !stat.contains(") T "))
+    };
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(30);
     while runs() {
-        assert!(std::time::Instant::now() < deadline, "the server did not stop");
+        assert!(
+            std::time::Instant::now() < deadline,
+            "the server did not stop"
+        );
         tokio::time::sleep(std::time::Duration::from_millis(5)).await;
     }
     assert_has(said(&session, "far_bump", json!({})).await, &["timed out"]);
     session.agent().shutdown().await;
     assert!(!signal("0"));
 
-    let session = Trial::new("mcp_gateway").config(config).start().await.unwrap();
+    let session = Trial::new("mcp_gateway")
+        .config(config)
+        .start()
+        .await
+        .unwrap();
     assert!(signal("KILL"));
-    assert_has(said(&session, "far_bump", json!({})).await, &["not answering"]);
+    assert_has(
+        said(&session, "far_bump", json!({})).await,
+        &["not answering"],
+    );
     let silent = json!({ "command": "sleep", "args": ["600"], "request_timeout": 0.2 });
     assert_has(
-        Trial::new("mcp_gateway").config(silent).start().await.unwrap_err(),
+        Trial::new("mcp_gateway")
+            .config(silent)
+            .start()
+            .await
+            .unwrap_err(),
         &["did not answer in time"],
     );
     assert!(registry::find("mcp-gateway").unwrap().is_multiple());

@@ -6,18 +6,30 @@ use skillbase::{Agent, Caller, Session};
 use crate::support::*;
 
 pub async fn said(session: &Session, tool: &str, arguments: Value) -> String {
-    session
-        .call(tool, arguments.to_string())
-        .await
-        .map_or_else(|error| format!("Error: {error}"), |reply| reply.text().to_owned())
+    session.call(tool, arguments.to_string()).await.map_or_else(
+        |error| format!("Error: {error}"),
+        |reply| reply.text().to_owned(),
+    )
 }
 
 #[tokio::test]
 async fn datetime_tells_the_time_and_converts_across_daylight_saving() {
-    let session = Trial::new("datetime").config(json!({ "timezone": "Asia/Tokyo" })).start().await.unwrap();
-    assert_has(said(&session, "get_current_time", json!({})).await, &["in Asia/Tokyo (UTC+09:00)"]);
+    let session = Trial::new("datetime")
+        .config(json!({ "timezone": "Asia/Tokyo" }))
+        .start()
+        .await
+        .unwrap();
     assert_has(
-        said(&session, "get_current_time", json!({ "timezone": "asia/kathmandu" })).await,
+        said(&session, "get_current_time", json!({})).await,
+        &["in Asia/Tokyo (UTC+09:00)"],
+    );
+    assert_has(
+        said(
+            &session,
+            "get_current_time",
+            json!({ "timezone": "asia/kathmandu" }),
+        )
+        .await,
         &["(UTC+05:45)"],
     );
     let date = async |zone: &str| {
@@ -30,14 +42,25 @@ async fn datetime_tells_the_time_and_converts_across_daylight_saving() {
     };
     assert!(date("Pacific/Pago_Pago").await < date("Pacific/Kiritimati").await);
     assert_has(
-        said(&session, "get_current_date", json!({ "timezone": "New York" })).await,
+        said(
+            &session,
+            "get_current_date",
+            json!({ "timezone": "New York" }),
+        )
+        .await,
         &["Error", "Did you mean America/New_York?"],
     );
 
     let cases = [
-        ("2027-03-13T12:00", "17:00:00 on Saturday, 2027-03-13 in Europe/London (UTC+00:00)"),
+        (
+            "2027-03-13T12:00",
+            "17:00:00 on Saturday, 2027-03-13 in Europe/London (UTC+00:00)",
+        ),
         ("2027-03-14 12:00", "16:00:00 on Sunday, 2027-03-14"),
-        ("2027-03-28T12:00", "17:00:00 on Sunday, 2027-03-28 in Europe/London (UTC+01:00)"),
+        (
+            "2027-03-28T12:00",
+            "17:00:00 on Sunday, 2027-03-28 in Europe/London (UTC+01:00)",
+        ),
         ("2027-03-14T02:30", "does not exist"),
         (
             "2027-11-07T01:30",
@@ -60,7 +83,11 @@ async fn datetime_tells_the_time_and_converts_across_daylight_saving() {
         );
     }
     assert_has(
-        Trial::new("datetime").config(json!({ "timezone": "Mars" })).start().await.unwrap_err(),
+        Trial::new("datetime")
+            .config(json!({ "timezone": "Mars" }))
+            .start()
+            .await
+            .unwrap_err(),
         &["Mars"],
     );
 }
@@ -83,9 +110,16 @@ async fn math_is_exact_and_refuses_what_would_run_away() {
         ("1,000,000 / 1,000", "1000"),
     ];
     for (expression, result) in exact {
-        assert_eq!(said(&session, "calculate", json!({ "expression": expression })).await, result);
+        assert_eq!(
+            said(&session, "calculate", json!({ "expression": expression })).await,
+            result
+        );
     }
-    let (deep, signs, powers) = ("(".repeat(140) + "1", "-".repeat(299), "2^".repeat(149) + "2");
+    let (deep, signs, powers) = (
+        "(".repeat(140) + "1",
+        "-".repeat(299),
+        "2^".repeat(149) + "2",
+    );
     let refused = [
         ("1 / 0", "division by zero"),
         ("9^9^9", "too large"),
@@ -120,15 +154,29 @@ async fn info_gatherer_asks_in_turn_and_keeps_instances_apart() {
         .await
         .unwrap();
     let session = agent.session(Caller::default());
-    assert_has(said(&session, "home_start_questions", json!({})).await, &["1 of 2", "Which town?"]);
+    assert_has(
+        said(&session, "home_start_questions", json!({})).await,
+        &["1 of 2", "Which town?"],
+    );
     assert_has(
         said(&session, "home_submit_answer", json!({ "answer": "Ghent" })).await,
         &["2 of 2", "confirm"],
     );
-    assert_has(said(&session, "home_submit_answer", json!({ "answer": 555 })).await, &["Not kept yet"]);
-    assert_has(said(&session, "work_start_questions", json!({})).await, &["1 of 2"]);
     assert_has(
-        said(&session, "home_submit_answer", json!({ "answer": "556", "confirmed_by_user": true })).await,
+        said(&session, "home_submit_answer", json!({ "answer": 555 })).await,
+        &["Not kept yet"],
+    );
+    assert_has(
+        said(&session, "work_start_questions", json!({})).await,
+        &["1 of 2"],
+    );
+    assert_has(
+        said(
+            &session,
+            "home_submit_answer",
+            json!({ "answer": "556", "confirmed_by_user": true }),
+        )
+        .await,
         &["answered", "town: Ghent\nphone: 556"],
     );
     assert_has(
@@ -160,25 +208,41 @@ async fn swml_transfer_goes_only_to_one_configured_destination() {
         .unwrap();
     let transfer = async |to: &str| {
         session
-            .call("transfer_call", json!({ "transfer_type": to, "reason": "asked" }).to_string())
+            .call(
+                "transfer_call",
+                json!({ "transfer_type": to, "reason": "asked" }).to_string(),
+            )
             .await
             .map(|reply| reply_body(&reply))
     };
     let sales = transfer("ORDERS please").await.unwrap();
     assert_eq!(
-        (&sales["action"][0]["set_global_data"], &sales["post_process"]),
+        (
+            &sales["action"][0]["set_global_data"],
+            &sales["post_process"]
+        ),
         (&json!({ "call_data": { "reason": "asked" } }), &json!(true))
     );
     assert_eq!(
         sales["action"][1]["SWML"]["sections"]["main"],
         json!([{ "transfer": { "dest": "https://example.com/sales" } }])
     );
-    assert_has(transfer("billing").await.unwrap(), &[r#""to":"+15555550100""#, r#""transfer":"false""#]);
+    assert_has(
+        transfer("billing").await.unwrap(),
+        &[r#""to":"+15555550100""#, r#""transfer":"false""#],
+    );
     for unclear in ["+15555550199", "sales or billing"] {
-        assert_has(transfer(unclear).await.unwrap_err(), &["The destinations are"]);
+        assert_has(
+            transfer(unclear).await.unwrap_err(),
+            &["The destinations are"],
+        );
     }
     assert_has(
-        Trial::new("swml_transfer").config(json!({ "transfers": { "a": {} } })).start().await.unwrap_err(),
+        Trial::new("swml_transfer")
+            .config(json!({ "transfers": { "a": {} } }))
+            .start()
+            .await
+            .unwrap_err(),
         &["`url` or an `address`"],
     );
 }
@@ -186,10 +250,17 @@ async fn swml_transfer_goes_only_to_one_configured_destination() {
 #[tokio::test]
 async fn play_background_file_starts_and_stops() {
     let files = json!([{ "key": "jazz", "description": "Some jazz.", "url": "https://example.com/a.mp3", "wait": true }]);
-    let session = Trial::new("play_background_file").config(json!({ "files": files })).start().await.unwrap();
+    let session = Trial::new("play_background_file")
+        .config(json!({ "files": files }))
+        .start()
+        .await
+        .unwrap();
     let actions = async |action: &str| {
         session
-            .call("play_background_file", json!({ "action": action }).to_string())
+            .call(
+                "play_background_file",
+                json!({ "action": action }).to_string(),
+            )
             .await
             .map(|reply| reply_body(&reply)["action"].take())
     };
@@ -197,6 +268,9 @@ async fn play_background_file_starts_and_stops() {
         actions("start_jazz").await.unwrap(),
         json!([{ "playback_bg": { "file": "https://example.com/a.mp3", "wait": true } }])
     );
-    assert_eq!(actions("Stop").await.unwrap(), json!([{ "stop_playback_bg": true }]));
+    assert_eq!(
+        actions("Stop").await.unwrap(),
+        json!([{ "stop_playback_bg": true }])
+    );
     assert_has(actions("start_rock").await.unwrap_err(), &["start_jazz"]);
 }

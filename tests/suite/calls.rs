@@ -2,7 +2,9 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use skillbase::prelude::*;
-use skillbase::{Abilities, Action, CallErrorKind, CallOptions, Caller, Cancellation, HostRequest, Progress};
+use skillbase::{
+    Abilities, Action, CallErrorKind, CallOptions, Caller, Cancellation, HostRequest, Progress,
+};
 use tokio::time::sleep;
 
 use crate::support::*;
@@ -47,7 +49,10 @@ impl Works {
     #[tool]
     fn leak(key: &str) -> Result<(), ToolError> {
         let key = Secret::new(key);
-        Err(std::io::Error::other(format!("table users, key {}", key.expose())))?
+        Err(std::io::Error::other(format!(
+            "table users, key {}",
+            key.expose()
+        )))?
     }
 
     /// Fails with a message that quotes a secret.
@@ -122,7 +127,13 @@ async fn every_form_of_return_becomes_a_reply() {
 async fn details_and_panics_go_to_the_log_and_secrets_go_nowhere() {
     let (logs, _guard) = Events::of_logs();
     let (agent, _) = works().await;
-    assert_lacks(agent.call("leak", r#"{"key": "hunter-two"}"#).await.unwrap_err(), &["table users"]);
+    assert_lacks(
+        agent
+            .call("leak", r#"{"key": "hunter-two"}"#)
+            .await
+            .unwrap_err(),
+        &["table users"],
+    );
     let panic = agent.call("explode", "").await.unwrap_err();
     assert_eq!(panic.kind(), CallErrorKind::Panicked);
     assert_lacks(panic, &["private"]);
@@ -143,7 +154,11 @@ async fn details_and_panics_go_to_the_log_and_secrets_go_nowhere() {
 
     let quoted = json!({ "key": "p@ss w/\"rd", "message": r#"p@ss w/"rd, p%40ss+w%2f%22rd, p@ss%20w/%22rd, "p@ss w/\"rd""# });
     assert_eq!(
-        agent.call("quote", quoted.to_string()).await.unwrap_err().to_string(),
+        agent
+            .call("quote", quoted.to_string())
+            .await
+            .unwrap_err()
+            .to_string(),
         r#"[secret], [secret], [secret], "[secret]""#
     );
 }
@@ -170,11 +185,17 @@ async fn a_timeout_or_a_cancellation_drops_the_handler() {
 #[tokio::test(start_paused = true)]
 async fn a_destructive_tool_is_left_to_finish_and_shutdown_waits_for_it() {
     let (agent, events) = works().await;
-    assert_has(agent.call("erase", r#"{"what": 1}"#).await.unwrap_err(), &["timed out", "left to finish"]);
+    assert_has(
+        agent.call("erase", r#"{"what": 1}"#).await.unwrap_err(),
+        &["timed out", "left to finish"],
+    );
     assert!(
-        tokio::time::timeout(Duration::from_millis(1), agent.call("erase", r#"{"what": "b"}"#))
-            .await
-            .is_err()
+        tokio::time::timeout(
+            Duration::from_millis(1),
+            agent.call("erase", r#"{"what": "b"}"#)
+        )
+        .await
+        .is_err()
     );
     assert!(agent.shutdown().await);
     assert_eq!(events.take(), ["erased 1", "erased b"]);
@@ -183,19 +204,28 @@ async fn a_destructive_tool_is_left_to_finish_and_shutdown_waits_for_it() {
 #[tokio::test]
 async fn a_blocking_tool_leaves_the_runtime_free_and_hears_of_its_timeout() {
     let (agent, events) = works().await;
-    assert_eq!(agent.call("spin", "").await.unwrap_err().kind(), CallErrorKind::TimedOut);
+    assert_eq!(
+        agent.call("spin", "").await.unwrap_err().kind(),
+        CallErrorKind::TimedOut
+    );
     assert!(agent.shutdown().await);
     assert_eq!(events.take(), ["stopped"]);
 }
 
 #[tokio::test(start_paused = true)]
 async fn calls_past_the_limit_are_refused_until_there_is_room() {
-    let agent =
-        Agent::builder("test").max_in_flight(2).add_skill(Works(Events::default())).build().await.unwrap();
-    let outcomes =
-        tokio::join!(biased; agent.call("stall", ""), agent.call("stall", ""), agent.call("nothing", ""));
+    let agent = Agent::builder("test")
+        .max_in_flight(2)
+        .add_skill(Works(Events::default()))
+        .build()
+        .await
+        .unwrap();
+    let outcomes = tokio::join!(biased; agent.call("stall", ""), agent.call("stall", ""), agent.call("nothing", ""));
     assert_eq!(
-        [outcomes.1.unwrap_err().kind(), outcomes.2.unwrap_err().kind()],
+        [
+            outcomes.1.unwrap_err().kind(),
+            outcomes.2.unwrap_err().kind()
+        ],
         [CallErrorKind::TimedOut, CallErrorKind::Busy]
     );
     assert!(agent.call("nothing", "").await.is_ok());
@@ -221,10 +251,18 @@ async fn a_context_carries_progress_and_the_host_s_request() {
         .request(HostRequest::new("test", || json!([1])))
         .on_progress(move |progress| listener.add(format!("{progress:?}")));
     assert_eq!(
-        agent.session(Caller::default()).call_with("report", "", options).await.unwrap().text(),
+        agent
+            .session(Caller::default())
+            .call_with("report", "", options)
+            .await
+            .unwrap()
+            .text(),
         "test [1]"
     );
-    assert_has(events.take().concat(), &["done: 1,", "total: Some(2)", "half"]);
+    assert_has(
+        events.take().concat(),
+        &["done: 1,", "total: Some(2)", "half"],
+    );
 }
 
 #[test]
@@ -239,7 +277,20 @@ fn a_host_says_what_it_cannot_deliver() {
     );
     assert_has(
         reply.text_for(&Abilities::new()),
-        &["Done.\n", "word for word: Bye.", "image/png", "phone action `hangup`"],
+        &[
+            "Done.\n",
+            "word for word: Bye.",
+            "image/png",
+            "phone action `hangup`",
+        ],
     );
-    assert_eq!(reply.text_for(&Abilities::new().speech().media(&["image/"]).actions("phone")), "Done.");
+    assert_eq!(
+        reply.text_for(
+            &Abilities::new()
+                .speech()
+                .media(&["image/"])
+                .actions("phone")
+        ),
+        "Done."
+    );
 }

@@ -36,12 +36,20 @@ impl Ran {
 }
 
 fn run_with(command: &mut Command, input: &[u8]) -> Ran {
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     _ = child.stdin.take().unwrap().write_all(input);
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    Ran {
+        status: output.status.code().unwrap(),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
 }
 
 pub fn probe(arguments: &[&str]) -> Ran {
@@ -49,20 +57,35 @@ pub fn probe(arguments: &[&str]) -> Ran {
 }
 
 pub fn desk(arguments: &[&str]) -> Ran {
-    run_with(Command::new(DESK).env("DESK_LABEL", "front").args(arguments), b"")
+    run_with(
+        Command::new(DESK)
+            .env("DESK_LABEL", "front")
+            .args(arguments),
+        b"",
+    )
 }
 
 /// Runs the desk, with no variables, on a file of `content`.
 fn desk_on(option: &str, name: &str, content: impl AsRef<[u8]>, arguments: &[&str]) -> Ran {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), content).unwrap();
-    run_with(Command::new(DESK).current_dir(&folder).args([option, name]).args(arguments), b"")
+    run_with(
+        Command::new(DESK)
+            .current_dir(&folder)
+            .args([option, name])
+            .args(arguments),
+        b"",
+    )
 }
 
 /// `text` as editors and shells on each system save it.
 fn encodings(text: &str) -> [Vec<u8>; 3] {
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    [text.into(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect(), windows.into()]
+    [
+        text.into(),
+        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.into(),
+    ]
 }
 
 #[test]
@@ -74,7 +97,13 @@ fn every_recorded_argument_case_has_its_outcome() {
         );
         match case["expect"]["error_names"].as_array() {
             Some(names) => {
-                _ = ran.fails(1, &names.iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>())
+                _ = ran.fails(
+                    1,
+                    &names
+                        .iter()
+                        .map(|name| name.as_str().unwrap())
+                        .collect::<Vec<_>>(),
+                )
             }
             None => assert_eq!(ran.json(), case["expect"]["ok"], "{}", case["id"]),
         }
@@ -131,7 +160,10 @@ fn the_exit_status_tells_a_failed_call_from_wrong_usage() {
     probe(&["call", "serch"]).fails(1, &["did you mean `search`?"]);
     probe(&["call", "stall"]).fails(1, &["timed out after 200ms"]);
     probe(&["call", "--json", "refuse"]).fails(1, &[r#""kind":"failed""#, "the shelf is empty"]);
-    assert_lacks(probe(&["call", "explode"]).fails(1, &["internal error"]), &["private detail"]);
+    assert_lacks(
+        probe(&["call", "explode"]).fails(1, &["internal error"]),
+        &["private detail"],
+    );
     for usage in [
         &["call"][..],
         &["frobnicate"],
@@ -148,10 +180,16 @@ fn the_exit_status_tells_a_failed_call_from_wrong_usage() {
 fn help_sets_nothing_up() {
     let bare = |arguments: &[&str]| run_with(Command::new(DESK).args(arguments), b"");
     assert_has(bare(&["--help"]).ok(), &["list", "call", "--config"]);
-    assert_has(bare(&["call", "clear", "--help"]).ok(), &["Clears the desk.", "needs approval"]);
+    assert_has(
+        bare(&["call", "clear", "--help"]).ok(),
+        &["Clears the desk.", "needs approval"],
+    );
     assert_has(
         probe(&["call", "search", "--help"]).ok(),
-        &["--limit: an integer from 1 to 100; default 10", "Most results to return."],
+        &[
+            "--limit: an integer from 1 to 100; default 10",
+            "Most results to return.",
+        ],
     );
     bare(&["check"]).fails(1, &["label: missing", "DESK_LABEL"]);
     let list = bare(&["list"]);
@@ -163,14 +201,35 @@ fn help_sets_nothing_up() {
 fn listings_show_skills_and_never_a_secret() {
     let listed = probe(&["list", "--json"]).json();
     assert_eq!(
-        (&listed["skills"][0]["name"], &listed["skills"][0]["tools"][1]["name"]),
+        (
+            &listed["skills"][0]["name"],
+            &listed["skills"][0]["tools"][1]["name"]
+        ),
         (&json!("echo"), &json!("search"))
     );
-    assert_eq!(probe(&["schema"]).json()[1]["annotations"], json!({ "readOnlyHint": true }));
-    assert_eq!(desk(&["prompt"]).ok(), "You mind a desk.\n\n## desk\n\nKeep it tidy.");
-    assert_has(desk(&["check"]).ok(), &["1 skill set up, with 4 tools.", "warning: `label` is for guests"]);
+    assert_eq!(
+        probe(&["schema"]).json()[1]["annotations"],
+        json!({ "readOnlyHint": true })
+    );
+    assert_eq!(
+        desk(&["prompt"]).ok(),
+        "You mind a desk.\n\n## desk\n\nKeep it tidy."
+    );
+    assert_has(
+        desk(&["check"]).ok(),
+        &[
+            "1 skill set up, with 4 tools.",
+            "warning: `label` is for guests",
+        ],
+    );
     for format in [&["list"][..], &["list", "--json"]] {
-        let listed = desk_on("--env-file", ".env", "DESK_LABEL=front\nDESK_KEY=drawer-key", format).ok();
+        let listed = desk_on(
+            "--env-file",
+            ".env",
+            "DESK_LABEL=front\nDESK_KEY=drawer-key",
+            format,
+        )
+        .ok();
         assert_has(&listed, &["front", "[secret]"]);
         assert_lacks(listed, &["drawer-key", "key_length"]);
     }
@@ -187,7 +246,10 @@ fn access_and_approval_are_given_by_flags() {
     );
     desk(&["call", "clear"]).fails(1, &["approval", "--yes"]);
     assert_eq!(
-        [desk(&["call", "--yes", "clear"]).ok(), desk(&["call", "clear", "--yes"]).ok()],
+        [
+            desk(&["call", "--yes", "clear"]).ok(),
+            desk(&["call", "clear", "--yes"]).ok()
+        ],
         ["Cleared."; 2]
     );
 }
@@ -197,16 +259,23 @@ fn an_env_file_is_read_as_people_write_it() {
     let cases = [
         ("# note\n\nexport DESK_LABEL = a b # note\n", "a b"),
         ("DESK_LABEL=C:\\new\\pa$$word#1", "C:\\new\\pa$$word#1"),
-        ("DESK_LABEL='it \"is\" # so' # note\nOTHER=\n", "it \"is\" # so"),
+        (
+            "DESK_LABEL='it \"is\" # so' # note\nOTHER=\n",
+            "it \"is\" # so",
+        ),
         ("DESK_LABEL=first\nDESK_LABEL=\"é\\\"\ntwo\"\n", "é\"\ntwo"),
     ];
     for (text, label) in cases {
         for content in encodings(text) {
-            assert_eq!(desk_on("--env-file", ".env", content, &["call", "label"]).ok(), label);
+            assert_eq!(
+                desk_on("--env-file", ".env", content, &["call", "label"]).ok(),
+                label
+            );
         }
     }
     assert_lacks(
-        desk_on("--env-file", ".env", "A=1\n\nhunter2\n", &["list"]).fails(1, &[".env:3", "NAME=value"]),
+        desk_on("--env-file", ".env", "A=1\n\nhunter2\n", &["list"])
+            .fails(1, &[".env:3", "NAME=value"]),
         &["hunter2"],
     );
     desk_on("--env-file", ".env", "A=1\nB=\"open\n", &["list"]).fails(1, &[".env:2", "quote"]);
@@ -219,7 +288,10 @@ fn a_configuration_file_adds_and_configures_skills() {
     let json = r#"{"version": 1, "skills": [{"name": "desk", "config": {"label": "é"}}, {"name": "spare", "rename": {"repeat": "my_repeat"}, "access": "guest"}]}"#;
     for (name, text) in [("a.toml", toml), ("A.JSON", json)] {
         for content in encodings(text) {
-            assert_eq!(desk_on("--config", name, &content, &["call", "label"]).ok(), "é");
+            assert_eq!(
+                desk_on("--config", name, &content, &["call", "label"]).ok(),
+                "é"
+            );
             assert_eq!(
                 desk_on(
                     "--config",
@@ -242,14 +314,25 @@ fn an_error_in_a_configuration_file_gives_the_file_the_place_and_the_nearest_nam
             "[[skills]]\nname = \"desk\"\nprefx = \"a\"",
             &["a.toml", "skills[0].prefx", "`prefix`"][..],
         ),
-        ("a.toml", "\n[[skills]]\nname = \"spair\"", &["a.toml:2: skills[0]", "`spare`"]),
-        ("a.toml", "[[skills]]\nname = \"desk\"\n[skills.config]\nlable = 1", &["a.toml:1", "`label`"]),
+        (
+            "a.toml",
+            "\n[[skills]]\nname = \"spair\"",
+            &["a.toml:2: skills[0]", "`spare`"],
+        ),
+        (
+            "a.toml",
+            "[[skills]]\nname = \"desk\"\n[skills.config]\nlable = 1",
+            &["a.toml:1", "`label`"],
+        ),
         ("a.toml", "[[skills]]\nkey = hunter2", &["a.toml:2", "TOML"]),
         ("a.toml", "version = 2", &["version"]),
         ("a.json", "{\n\"skills\": [,]}", &["a.json", "line 2"]),
     ];
     for (name, text, parts) in cases {
-        assert_lacks(desk_on("--config", name, text, &["check"]).fails(1, parts), &["hunter2"]);
+        assert_lacks(
+            desk_on("--config", name, text, &["check"]).fails(1, parts),
+            &["hunter2"],
+        );
     }
     desk(&["--config", "absent.toml", "list"]).fails(1, &["absent.toml", "cannot be read"]);
 }
@@ -268,8 +351,13 @@ fn a_signal_ends_the_call_and_runs_the_cleanup() {
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
         let mut child = command.spawn().unwrap();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-        Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap())
+            .read_line(&mut String::new())
+            .unwrap();
+        Command::new("sh")
+            .args(["-c", &format!("kill {signal} {}", child.id())])
+            .status()
+            .unwrap();
         assert_eq!(child.wait().unwrap().code(), Some(status));
         assert_eq!(std::fs::read_to_string(journal).unwrap(), "cleaned up");
     }
@@ -277,22 +365,42 @@ fn a_signal_ends_the_call_and_runs_the_cleanup() {
 
 #[test]
 fn a_key_in_the_wrong_place_of_a_configuration_is_not_printed() {
-    let said = desk_on("--config", "a.toml", "[skills]\nname = 'desk'\nkey = 'sk-top'", &["list"]).err;
-    assert!(said.contains("[[skills]]") && !said.contains("sk-top"), "{said}");
+    let said = desk_on(
+        "--config",
+        "a.toml",
+        "[skills]\nname = 'desk'\nkey = 'sk-top'",
+        &["list"],
+    )
+    .err;
+    assert!(
+        said.contains("[[skills]]") && !said.contains("sk-top"),
+        "{said}"
+    );
 }
 
 #[test]
 fn a_quoted_windows_path_is_read_as_it_is() {
     assert_eq!(
-        desk_on("--env-file", "a.env", r#"DESK_LABEL="C:\new\dir\""#, &["call", "label"]).ok(),
+        desk_on(
+            "--env-file",
+            "a.env",
+            r#"DESK_LABEL="C:\new\dir\""#,
+            &["call", "label"]
+        )
+        .ok(),
         r"C:\new\dir\"
     );
 }
 
 #[test]
 fn a_fraction_that_a_float_would_lose_is_no_integer() {
-    for id in ["4503599627370497.5", r#""5.0000000000000001""#, r#""1e-400""#] {
-        probe(&["call", "order", &format!(r#"{{"id":{id}}}"#)]).fails(1, &["id: expected an integer"]);
+    for id in [
+        "4503599627370497.5",
+        r#""5.0000000000000001""#,
+        r#""1e-400""#,
+    ] {
+        probe(&["call", "order", &format!(r#"{{"id":{id}}}"#)])
+            .fails(1, &["id: expected an integer"]);
     }
 }
 
@@ -304,22 +412,32 @@ fn help_names_every_variant_of_a_flattened_enum() {
     );
     assert_has(
         help.ok(),
-        &[r#"one of "circle", "box", "dot""#, r#"Only with kind = "circle", and then required."#],
+        &[
+            r#"one of "circle", "box", "dot""#,
+            r#"Only with kind = "circle", and then required."#,
+        ],
     );
 }
 
 #[test]
 fn an_export_warns_of_the_options_that_its_instructions_lack() {
-    desk_on("--env-file", "a.env", "DESK_LABEL=a", &["export", "out"]).fails(0, &["without `--env-file`"]);
+    desk_on("--env-file", "a.env", "DESK_LABEL=a", &["export", "out"])
+        .fails(0, &["without `--env-file`"]);
 }
 
 #[test]
 fn mcp_repairs_or_explains_what_its_transport_would_drop() {
     let meta = r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
-    let mut server =
-        Command::new(PROBE).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut lines) =
-        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut server = Command::new(PROBE)
+        .arg("mcp")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut lines) = (
+        server.stdin.take().unwrap(),
+        BufReader::new(server.stdout.take().unwrap()).lines(),
+    );
     let long = json!({ "query": "a", "limit": "x".repeat(100_000) }).to_string();
     for (arguments, said) in [
         (r#""{\"query\":\"a\"}""#, "limit"),
@@ -332,7 +450,11 @@ fn mcp_repairs_or_explains_what_its_transport_would_drop() {
         (r#""""#, "query: missing"),
     ] {
         let params = format!(r#"{{"name":"search","arguments":{arguments},"_meta":{meta}}}"#);
-        writeln!(input, r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#).unwrap();
+        writeln!(
+            input,
+            r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#
+        )
+        .unwrap();
         let answer: Value = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
         assert_eq!(answer["result"]["isError"], said != "limit", "{answer}");
         assert_has(&answer["result"]["content"][0]["text"], &[said]);

@@ -29,7 +29,12 @@ impl Forecast {
     /// Shows the configuration.
     #[tool]
     fn show(&self) -> String {
-        format!("{:?} {} {:?}", self.units, self.api_key.expose().len(), self.api_key)
+        format!(
+            "{:?} {} {:?}",
+            self.units,
+            self.api_key.expose().len(),
+            self.api_key
+        )
     }
 }
 
@@ -48,7 +53,9 @@ impl Lookup {
     /// Shows the limit.
     #[tool]
     fn search(&self) -> u32 {
-        self.asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + self.limit
+        self.asked
+            .fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+            + self.limit
     }
 
     /// Names the instance.
@@ -87,19 +94,30 @@ impl Needy {
 }
 
 fn without_wording(mut schema: Value) -> Value {
-    schema.as_object_mut().unwrap().values_mut().for_each(|field| field["description"] = json!("ANY"));
+    schema
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .for_each(|field| field["description"] = json!("ANY"));
     schema
 }
 
 #[test]
 fn the_parameter_schema_is_shaped_as_signalwire_s() {
     let single = without_wording(SkillInfo::of::<Forecast>().parameter_schema().unwrap());
-    assert_eq!(single, json_data("signalwire-golden/parameter_schema_single.json"));
+    assert_eq!(
+        single,
+        json_data("signalwire-golden/parameter_schema_single.json")
+    );
     let mut multiple = json_data("signalwire-golden/parameter_schema_multi.json");
     multiple["limit"]["env_var"] = json!("LOOKUP_LIMIT");
-    assert_eq!(without_wording(SkillInfo::of::<Lookup>().parameter_schema().unwrap()), multiple);
+    assert_eq!(
+        without_wording(SkillInfo::of::<Lookup>().parameter_schema().unwrap()),
+        multiple
+    );
 
-    let judge = jsonschema::validator_for(&SkillInfo::of::<Forecast>().config_schema().unwrap()).unwrap();
+    let judge =
+        jsonschema::validator_for(&SkillInfo::of::<Forecast>().config_schema().unwrap()).unwrap();
     assert!(
         judge.is_valid(&json!({ "api_key": "k", "skip_prompt": true }))
             && !judge.is_valid(&json!({ "api_key": "k", "units": "x" }))
@@ -108,16 +126,40 @@ fn the_parameter_schema_is_shaped_as_signalwire_s() {
 
 #[tokio::test]
 async fn a_value_comes_from_the_configuration_then_the_variable_then_the_default() {
-    let limit =
-        async |trial: Trial| trial.start().await.unwrap().call("search", "").await.unwrap().text().to_owned();
+    let limit = async |trial: Trial| {
+        trial
+            .start()
+            .await
+            .unwrap()
+            .call("search", "")
+            .await
+            .unwrap()
+            .text()
+            .to_owned()
+    };
     assert_eq!(
-        limit(Trial::new("lookup").var("LOOKUP_LIMIT", "5").config(json!({ "limit": "7" }))).await,
+        limit(
+            Trial::new("lookup")
+                .var("LOOKUP_LIMIT", "5")
+                .config(json!({ "limit": "7" }))
+        )
+        .await,
         "7"
     );
-    assert_eq!(limit(Trial::new("lookup").var("LOOKUP_LIMIT", "5")).await, "5");
-    assert_eq!(limit(Trial::new("lookup").var("LOOKUP_LIMIT", "")).await, "3");
+    assert_eq!(
+        limit(Trial::new("lookup").var("LOOKUP_LIMIT", "5")).await,
+        "5"
+    );
+    assert_eq!(
+        limit(Trial::new("lookup").var("LOOKUP_LIMIT", "")).await,
+        "3"
+    );
     assert_has(
-        Trial::new("lookup").var("LOOKUP_LIMIT", "11").start().await.unwrap_err(),
+        Trial::new("lookup")
+            .var("LOOKUP_LIMIT", "11")
+            .start()
+            .await
+            .unwrap_err(),
         &["LOOKUP_LIMIT", "from 1 to 10"],
     );
 
@@ -126,10 +168,23 @@ async fn a_value_comes_from_the_configuration_then_the_variable_then_the_default
         .start()
         .await
         .unwrap();
-    assert_eq!(given.call("show", "").await.unwrap().text(), "Celsius 9 [secret]");
-    assert_eq!(given.agent().skill("forecast").unwrap().config()["api_key"], "[secret]");
-    let digits = Trial::new("forecast").var("WEATHER_API_KEY", "0012300").start().await.unwrap();
-    assert_eq!(digits.call("show", "").await.unwrap().text(), "Fahrenheit 7 [secret]");
+    assert_eq!(
+        given.call("show", "").await.unwrap().text(),
+        "Celsius 9 [secret]"
+    );
+    assert_eq!(
+        given.agent().skill("forecast").unwrap().config()["api_key"],
+        "[secret]"
+    );
+    let digits = Trial::new("forecast")
+        .var("WEATHER_API_KEY", "0012300")
+        .start()
+        .await
+        .unwrap();
+    assert_eq!(
+        digits.call("show", "").await.unwrap().text(),
+        "Fahrenheit 7 [secret]"
+    );
 }
 
 #[tokio::test]
@@ -158,7 +213,11 @@ async fn all_that_is_missing_is_reported_together() {
 #[test]
 fn requirements_can_be_checked_alone() {
     assert_eq!(
-        SkillInfo::of::<Needy>().check_requirements(&Environment::empty()).unwrap_err().problems().len(),
+        SkillInfo::of::<Needy>()
+            .check_requirements(&Environment::empty())
+            .unwrap_err()
+            .problems()
+            .len(),
         2
     );
     assert!(
@@ -171,15 +230,39 @@ fn requirements_can_be_checked_alone() {
 
 #[tokio::test]
 async fn configuration_that_nothing_reads_is_an_error() {
-    let built = || Forecast { units: Units::Celsius, api_key: "built-key".into() };
-    assert!(Trial::new(built()).config(json!({ "skip_prompt": true })).start().await.is_ok());
+    let built = || Forecast {
+        units: Units::Celsius,
+        api_key: "built-key".into(),
+    };
+    assert!(
+        Trial::new(built())
+            .config(json!({ "skip_prompt": true }))
+            .start()
+            .await
+            .is_ok()
+    );
     assert_has(
-        Trial::new(built()).config(json!({ "units": "celsius" })).start().await.unwrap_err(),
+        Trial::new(built())
+            .config(json!({ "units": "celsius" }))
+            .start()
+            .await
+            .unwrap_err(),
         &["nothing reads", "`units`", "as a value"],
     );
-    assert_has(Trial::new("lookup").config(json!([1])).start().await.unwrap_err(), &["must be an object"]);
     assert_has(
-        Trial::new("lookup").config(json!({ "skip_prompt": "maybe" })).start().await.unwrap_err(),
+        Trial::new("lookup")
+            .config(json!([1]))
+            .start()
+            .await
+            .unwrap_err(),
+        &["must be an object"],
+    );
+    assert_has(
+        Trial::new("lookup")
+            .config(json!({ "skip_prompt": "maybe" }))
+            .start()
+            .await
+            .unwrap_err(),
         &["skip_prompt"],
     );
 }
@@ -192,36 +275,65 @@ async fn instances_have_signalwire_s_keys_and_their_own_tools() {
         .build()
         .await
         .unwrap();
-    assert_eq!(tool_names(&agent.catalog()), ["search", "whoami", "faq", "faq_whoami"]);
+    assert_eq!(
+        tool_names(&agent.catalog()),
+        ["search", "whoami", "faq", "faq_whoami"]
+    );
     assert_eq!(agent.call("faq", "").await.unwrap().text(), "9");
-    assert_eq!(agent.call("whoami", "").await.unwrap().text(), "lookup_lookup");
-    assert_eq!(agent.skill("lookup_faq").unwrap().namespace(), "skill:lookup_faq");
+    assert_eq!(
+        agent.call("whoami", "").await.unwrap().text(),
+        "lookup_lookup"
+    );
+    assert_eq!(
+        agent.skill("lookup_faq").unwrap().namespace(),
+        "skill:lookup_faq"
+    );
 
-    assert_has(agent.add_skill("lookup").await.unwrap_err(), &["`lookup_lookup`", "tool_name"]);
     assert_has(
-        agent.add_skill_with("lookup", json!({ "tool_name": "whoami" })).await.unwrap_err(),
+        agent.add_skill("lookup").await.unwrap_err(),
+        &["`lookup_lookup`", "tool_name"],
+    );
+    assert_has(
+        agent
+            .add_skill_with("lookup", json!({ "tool_name": "whoami" }))
+            .await
+            .unwrap_err(),
         &["`lookup_whoami`", "`lookup_lookup`"],
     );
-    assert_has(agent.remove_skill("lookup").await.unwrap_err(), &["`lookup_lookup`, `lookup_faq`"]);
+    assert_has(
+        agent.remove_skill("lookup").await.unwrap_err(),
+        &["`lookup_lookup`, `lookup_faq`"],
+    );
     assert_eq!(agent.skills().len(), 2);
 }
 
 #[tokio::test]
 async fn a_spec_prefixes_renames_and_narrows_tools() {
-    let renamed = SkillSpec::of::<Lookup>().prefix("docs").rename("whoami", "who");
+    let renamed = SkillSpec::of::<Lookup>()
+        .prefix("docs")
+        .rename("whoami", "who");
     let agent = Agent::builder("test")
         .add_skill(renamed)
         .add_skill(SkillSpec::new("lookup").only(["whoami"]))
         .build()
         .await
         .unwrap();
-    assert_eq!(tool_names(&agent.catalog()), ["docs_search", "who", "whoami"]);
+    assert_eq!(
+        tool_names(&agent.catalog()),
+        ["docs_search", "who", "whoami"]
+    );
     assert_has(
-        agent.add_skill(SkillSpec::new("lookup").only(["serch"])).await.unwrap_err(),
+        agent
+            .add_skill(SkillSpec::new("lookup").only(["serch"]))
+            .await
+            .unwrap_err(),
         &["did you mean `search`?"],
     );
     assert_has(
-        agent.add_skill(SkillSpec::new("lookup").prefix("a b")).await.unwrap_err(),
+        agent
+            .add_skill(SkillSpec::new("lookup").prefix("a b"))
+            .await
+            .unwrap_err(),
         &["not a valid tool name"],
     );
 }

@@ -8,8 +8,9 @@ use crate::support::*;
 use crate::types::Item;
 
 async fn session(disclosure: Disclosure) -> Session {
-    let hidden =
-        Definition::new("vault", "Is for admins.").access(Access::Admin).instructions("The code is 9.");
+    let hidden = Definition::new("vault", "Is for admins.")
+        .access(Access::Admin)
+        .instructions("The code is 9.");
     let builder = Agent::builder("test")
         .disclosure(disclosure)
         .add_skill(Bank)
@@ -29,19 +30,38 @@ async fn said(session: &Session, tool: &str, arguments: serde_json::Value) -> St
 async fn a_model_sees_names_and_three_strict_tools_and_loads_the_rest() {
     let session = session(Disclosure::Progressive).await;
     let catalog = session.catalog().await.unwrap();
-    assert_eq!(tool_names(&catalog), ["load_skill", "read_skill_resource", "run_skill_script"]);
+    assert_eq!(
+        tool_names(&catalog),
+        ["load_skill", "read_skill_resource", "run_skill_script"]
+    );
     assert!(
         Provider::openai().strict().tools(&catalog).is_ok()
             && Provider::anthropic().strict().tools(&catalog).is_ok()
     );
-    assert_has(catalog.prompt(), &["- `bank`: Keeps money.\n- `shredder`: Shreds pages."]);
+    assert_has(
+        catalog.prompt(),
+        &["- `bank`: Keeps money.\n- `shredder`: Shreds pages."],
+    );
     assert_lacks(catalog.prompt(), &["vault", "my account"]);
 
     let loaded = said(&session, "load_skill", json!({ "skill_name": "Bank" })).await;
-    assert_has(&loaded, &["### unlock", r#""pin""#, "`fees` The fees.", "run_skill_script"]);
+    assert_has(
+        &loaded,
+        &[
+            "### unlock",
+            r#""pin""#,
+            "`fees` The fees.",
+            "run_skill_script",
+        ],
+    );
     assert_lacks(loaded, &["close_bank"]);
     assert_eq!(
-        said(&session, "read_skill_resource", json!({ "skill_name": "bank", "resource_name": "fees" })).await,
+        said(
+            &session,
+            "read_skill_resource",
+            json!({ "skill_name": "bank", "resource_name": "fees" })
+        )
+        .await,
         "None."
     );
     assert_has(
@@ -49,7 +69,12 @@ async fn a_model_sees_names_and_three_strict_tools_and_loads_the_rest() {
         &["the skills are `bank`, `shredder`."],
     );
     assert_has(
-        said(&session, "read_skill_resource", json!({ "skill_name": "bank", "resource_name": "x" })).await,
+        said(
+            &session,
+            "read_skill_resource",
+            json!({ "skill_name": "bank", "resource_name": "x" }),
+        )
+        .await,
         &["`fees`"],
     );
     assert_eq!(session.agent().skills().len(), 3);
@@ -60,37 +85,93 @@ async fn a_tool_reached_this_way_has_the_same_decoding_access_and_approval() {
     let session = session(Disclosure::Progressive).await;
     let run = |skill: &str, tool: &str, args: serde_json::Value| json!({ "skill_name": skill, "script_name": tool, "args": args });
     for args in [json!(r#"{"pin": 4711}"#), json!({ "pin": "4711" })] {
-        assert_eq!(said(&session, "run_skill_script", run("bank", "unlock", args)).await, "true");
+        assert_eq!(
+            said(&session, "run_skill_script", run("bank", "unlock", args)).await,
+            "true"
+        );
     }
-    assert_eq!(said(&session, "run_skill_script", run("bank", "balance", json!(null))).await, "12");
+    assert_eq!(
+        said(
+            &session,
+            "run_skill_script",
+            run("bank", "balance", json!(null))
+        )
+        .await,
+        "12"
+    );
     assert_has(
-        said(&session, "run_skill_script", run("bank", "unlock", json!("{}"))).await,
+        said(
+            &session,
+            "run_skill_script",
+            run("bank", "unlock", json!("{}")),
+        )
+        .await,
         &["`unlock`", "pin: missing"],
     );
     assert_has(
-        said(&session, "run_skill_script", run("bank", "close_bank", json!(""))).await,
+        said(
+            &session,
+            "run_skill_script",
+            run("bank", "close_bank", json!("")),
+        )
+        .await,
         &["the tools are `unlock`, `balance`."],
     );
 
     let waiting = session
-        .call("run_skill_script", run("shredder", "shred", json!({ "page": 2 })).to_string())
+        .call(
+            "run_skill_script",
+            run("shredder", "shred", json!({ "page": 2 })).to_string(),
+        )
         .await
         .unwrap_err();
     assert_eq!(waiting.kind(), CallErrorKind::NeedsApproval);
-    assert_eq!(session.resume(waiting.pending().unwrap()).await.unwrap().text(), "Page 2 is gone.");
+    assert_eq!(
+        session
+            .resume(waiting.pending().unwrap())
+            .await
+            .unwrap()
+            .text(),
+        "Page 2 is gone."
+    );
 }
 
 #[tokio::test]
 async fn loading_can_offer_the_tools_and_reading_can_be_offered_alone() {
     let loading = session(Disclosure::ProgressiveWithTools).await;
-    loading.call("load_skill", r#"{"skill_name": "shredder"}"#).await.unwrap();
-    assert_eq!(tool_names(&loading.agent().restore(loading.save()).catalog().await.unwrap())[3..], ["shred"]);
+    loading
+        .call("load_skill", r#"{"skill_name": "shredder"}"#)
+        .await
+        .unwrap();
+    assert_eq!(
+        tool_names(
+            &loading
+                .agent()
+                .restore(loading.save())
+                .catalog()
+                .await
+                .unwrap()
+        )[3..],
+        ["shred"]
+    );
     assert_eq!(tool_names(&loading.agent().catalog()).len(), 3);
 
-    let reading = session(Disclosure::FullWithResources).await.catalog().await.unwrap();
-    assert_eq!(tool_names(&reading), ["read_skill_resource", "unlock", "balance", "shred"]);
+    let reading = session(Disclosure::FullWithResources)
+        .await
+        .catalog()
+        .await
+        .unwrap();
+    assert_eq!(
+        tool_names(&reading),
+        ["read_skill_resource", "unlock", "balance", "shred"]
+    );
     assert_has(reading.prompt(), &["`fees` of `bank`"]);
-    let empty = Agent::builder("test").disclosure(Disclosure::Progressive).build().await.unwrap().catalog();
+    let empty = Agent::builder("test")
+        .disclosure(Disclosure::Progressive)
+        .build()
+        .await
+        .unwrap()
+        .catalog();
     assert!(tool_names(&empty).is_empty() && empty.prompt().to_string().is_empty());
 }
 
@@ -103,13 +184,17 @@ async fn the_manual_gives_the_measured_size_of_a_request_for_100_skills() {
                 "Keeps the stock of one warehouse, and orders what runs low.",
             );
             let tools = ["count", "order", "move"].map(|verb| echo::<Item>(&format!("{verb}_{n}")));
-            tools
-                .into_iter()
-                .fold(skill.instructions("Check the count before you order. ".repeat(15)), Definition::tool)
+            tools.into_iter().fold(
+                skill.instructions("Check the count before you order. ".repeat(15)),
+                Definition::tool,
+            )
         };
         let catalog = (0..100)
             .map(skill)
-            .fold(Agent::builder("test").disclosure(disclosure), |builder, skill| builder.add_skill(skill))
+            .fold(
+                Agent::builder("test").disclosure(disclosure),
+                |builder, skill| builder.add_skill(skill),
+            )
             .build()
             .await
             .unwrap()
@@ -121,5 +206,8 @@ async fn the_manual_gives_the_measured_size_of_a_request_for_100_skills() {
         size(Disclosure::Full).await,
         size(Disclosure::Progressive).await
     );
-    assert_has(include_str!("../../docs/agent-skills.md").replace("\r\n", "\n"), &[&figures]);
+    assert_has(
+        include_str!("../../docs/agent-skills.md").replace("\r\n", "\n"),
+        &[&figures],
+    );
 }

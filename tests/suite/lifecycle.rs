@@ -37,25 +37,37 @@ impl Staged {
             Err(std::io::Error::other("no connection"))?;
         }
         events.add(format!("setup {}", plan.id));
-        Ok(Self { plan, events: events.clone() })
+        Ok(Self {
+            plan,
+            events: events.clone(),
+        })
     }
 
     #[register]
     fn register(self: &Arc<Self>, registrar: &mut Registrar) {
         assert_ne!(self.plan.fails, "register");
         let (id, this) = (&self.plan.id, self.clone());
-        let made = skillbase::Tool::raw("made", "Is made from configuration.", json!({}), move |_| {
-            std::future::ready(this.plan.id.clone())
-        });
+        let made = skillbase::Tool::raw(
+            "made",
+            "Is made from configuration.",
+            json!({}),
+            move |_| std::future::ready(this.plan.id.clone()),
+        );
         let section = Section::new("Rules")
             .body("Mind these.")
             .bullets(["One", "Two"])
             .numbered()
             .subsection(Section::new("More").body(id));
-        registrar.tool(made).section(section).hints([id]).global_data(id, true);
-        registrar.resource(Resource::computed("caller", "Who asks.", |call| async move {
-            Ok::<_, ToolError>(call.caller().id().to_owned())
-        }));
+        registrar
+            .tool(made)
+            .section(section)
+            .hints([id])
+            .global_data(id, true);
+        registrar.resource(Resource::computed(
+            "caller",
+            "Who asks.",
+            |call| async move { Ok::<_, ToolError>(call.caller().id().to_owned()) },
+        ));
     }
 
     #[cleanup]
@@ -95,7 +107,10 @@ fn builder(events: &Events) -> AgentBuilder {
 #[tokio::test]
 async fn a_failed_build_cleans_up_what_was_set_up() {
     let events = Events::default();
-    for (fails, says) in [("setup", "no connection"), ("setup panic", "its setup panicked")] {
+    for (fails, says) in [
+        ("setup", "no connection"),
+        ("setup panic", "its setup panicked"),
+    ] {
         let error = builder(&events)
             .add_skill(staged("a", ""))
             .add_skill(staged("b", ""))
@@ -104,31 +119,66 @@ async fn a_failed_build_cleans_up_what_was_set_up() {
             .await
             .unwrap_err();
         assert_has(error, &["skill `staged`", says]);
-        assert_eq!(events.take(), ["setup a", "setup b", "cleanup b", "cleanup a"]);
+        assert_eq!(
+            events.take(),
+            ["setup a", "setup b", "cleanup b", "cleanup a"]
+        );
     }
-    assert!(builder(&events).add_skill(staged("a", "")).add_skill("unheard_of").build().await.is_err());
+    assert!(
+        builder(&events)
+            .add_skill(staged("a", ""))
+            .add_skill("unheard_of")
+            .build()
+            .await
+            .is_err()
+    );
     assert!(events.take().is_empty());
 }
 
 #[tokio::test]
 async fn a_failed_addition_leaves_the_agent_as_it_was() {
     let events = Events::default();
-    let agent = builder(&events).add_skill(staged("a", "")).build().await.unwrap();
-    let before = format!("{:?} {}", agent.catalog().tools("test"), agent.catalog().prompt());
-    for spec in [staged("b", "setup panic"), staged("b", "register"), staged("b", "").rename("work", "a")] {
+    let agent = builder(&events)
+        .add_skill(staged("a", ""))
+        .build()
+        .await
+        .unwrap();
+    let before = format!(
+        "{:?} {}",
+        agent.catalog().tools("test"),
+        agent.catalog().prompt()
+    );
+    for spec in [
+        staged("b", "setup panic"),
+        staged("b", "register"),
+        staged("b", "").rename("work", "a"),
+    ] {
         assert!(agent.add_skill(spec).await.is_err());
     }
-    assert_eq!(events.take(), ["setup a", "setup b", "cleanup b", "setup b", "cleanup b"]);
-    assert_eq!(format!("{:?} {}", agent.catalog().tools("test"), agent.catalog().prompt()), before);
+    assert_eq!(
+        events.take(),
+        ["setup a", "setup b", "cleanup b", "setup b", "cleanup b"]
+    );
+    assert_eq!(
+        format!(
+            "{:?} {}",
+            agent.catalog().tools("test"),
+            agent.catalog().prompt()
+        ),
+        before
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn removal_takes_away_everything_and_waits_for_running_calls() {
     let events = Events::default();
-    let agent = builder(&events).add_skill(staged("a", "")).build().await.unwrap();
+    let agent = builder(&events)
+        .add_skill(staged("a", ""))
+        .build()
+        .await
+        .unwrap();
     let mut changes = agent.changes();
-    let (worked, removed, late) =
-        tokio::join!(biased; agent.call("a", ""), agent.remove_skill("staged"), agent.call("a", ""));
+    let (worked, removed, late) = tokio::join!(biased; agent.call("a", ""), agent.remove_skill("staged"), agent.call("a", ""));
     assert!(worked.is_ok() && removed.is_ok() && changes.changed().await);
     assert_eq!(late.unwrap_err().kind(), CallErrorKind::Unknown);
     assert_eq!(events.take(), ["setup a", "worked a", "cleanup a"]);
@@ -156,19 +206,37 @@ async fn shutdown_cleans_up_in_reverse_once_past_a_panic_and_a_deadline() {
         .await
         .unwrap();
     events.take();
-    let (_, _, is_drained) =
-        tokio::join!(biased; agent.call("a", ""), agent.call("b", r#"{"seconds": 30}"#), agent.shutdown());
+    let (_, _, is_drained) = tokio::join!(biased; agent.call("a", ""), agent.call("b", r#"{"seconds": 30}"#), agent.shutdown());
     assert!(!is_drained);
     agent.shutdown().await;
-    assert_eq!(events.take(), ["worked a", "cleanup c", "cleanup b", "cleanup a", "worked b"]);
-    assert_eq!(agent.call("a", "").await.unwrap_err().kind(), CallErrorKind::Unavailable);
-    assert_has(agent.add_skill(staged("d", "")).await.unwrap_err(), &["shut down"]);
+    assert_eq!(
+        events.take(),
+        [
+            "worked a",
+            "cleanup c",
+            "cleanup b",
+            "cleanup a",
+            "worked b"
+        ]
+    );
+    assert_eq!(
+        agent.call("a", "").await.unwrap_err().kind(),
+        CallErrorKind::Unavailable
+    );
+    assert_has(
+        agent.add_skill(staged("d", "")).await.unwrap_err(),
+        &["shut down"],
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn skills_come_and_go_while_calls_run() {
     let events = Events::default();
-    let agent = builder(&events).add_skill(staged("stays", "")).build().await.unwrap();
+    let agent = builder(&events)
+        .add_skill(staged("stays", ""))
+        .build()
+        .await
+        .unwrap();
     let callers = [agent.clone(), agent.clone()].map(|agent| {
         tokio::spawn(async move {
             for _ in 0..2000 {
@@ -188,7 +256,14 @@ async fn skills_come_and_go_while_calls_run() {
     for caller in callers {
         caller.await.unwrap();
     }
-    assert_eq!(events.take().iter().filter(|event| *event == "cleanup goes").count(), 100);
+    assert_eq!(
+        events
+            .take()
+            .iter()
+            .filter(|event| *event == "cleanup goes")
+            .count(),
+        100
+    );
 }
 
 #[tokio::test]
@@ -208,7 +283,10 @@ async fn sections_stand_beside_a_text_prompt_unless_skipped() {
         "You help.\n\n## staged_a\n\nBe patient.\n\n## Rules\n\nMind these.\n\n1. One\n2. Two\n\n### More\n\na"
     );
     assert_eq!(catalog.hints(), ["stage", "a", "b"]);
-    assert_eq!(json!(catalog.global_data()), json!({ "a": true, "b": true }));
+    assert_eq!(
+        json!(catalog.global_data()),
+        json!({ "a": true, "b": true })
+    );
 }
 
 #[tokio::test]
@@ -220,11 +298,28 @@ async fn resources_are_fixed_or_computed_text_or_bytes() {
         .await
         .unwrap();
     assert_eq!(
-        session.read_resource("staged", "assets/dot.png").await.unwrap(),
+        session
+            .read_resource("staged", "assets/dot.png")
+            .await
+            .unwrap(),
         Content::Bytes(vec![137, 80])
     );
-    assert_eq!(session.read_resource("staged_a", "own-id").await.unwrap().as_text(), Some("a"));
-    assert_eq!(session.read_resource("staged", "caller").await.unwrap().as_text(), Some("reader"));
+    assert_eq!(
+        session
+            .read_resource("staged_a", "own-id")
+            .await
+            .unwrap()
+            .as_text(),
+        Some("a")
+    );
+    assert_eq!(
+        session
+            .read_resource("staged", "caller")
+            .await
+            .unwrap()
+            .as_text(),
+        Some("reader")
+    );
     assert_has(
         session.read_resource("staged", "zzz").await.unwrap_err(),
         &["`assets/dot.png`, `own_id`, `caller`"],
@@ -249,7 +344,11 @@ fn hour(#[inject] clock: &dyn Clock, #[inject] place: &String) -> String {
 
 #[tokio::test]
 async fn a_function_is_a_skill_and_a_service_may_be_shared_boxed_or_slow_to_make() {
-    let builder = || Agent::builder("test").add_skill("hour").provide(Box::new(7_u8) as Box<dyn Clock>);
+    let builder = || {
+        Agent::builder("test")
+            .add_skill("hour")
+            .provide(Box::new(7_u8) as Box<dyn Clock>)
+    };
     let agent = builder()
         .provide_with(async { Ok::<_, ToolError>(Arc::new("Oslo".to_owned())) })
         .build()
@@ -257,7 +356,11 @@ async fn a_function_is_a_skill_and_a_service_may_be_shared_boxed_or_slow_to_make
         .unwrap();
     assert_eq!(agent.call("hour", "").await.unwrap().text(), "7 in Oslo");
     assert_has(
-        builder().provide_with(async { Err::<String, _>("no route") }).build().await.unwrap_err(),
+        builder()
+            .provide_with(async { Err::<String, _>("no route") })
+            .build()
+            .await
+            .unwrap_err(),
         &["String", "no route"],
     );
 }

@@ -10,30 +10,44 @@ use crate::support::*;
 use crate::types::{self, corpus, sample};
 
 fn schema_of(provider: Provider, tool: &ToolInfo) -> Result<Value, String> {
-    let mut entry =
-        provider.definitions(std::slice::from_ref(tool)).map_err(|error| error.to_string())?.remove(0);
+    let mut entry = provider
+        .definitions(std::slice::from_ref(tool))
+        .map_err(|error| error.to_string())?
+        .remove(0);
     let places = [
         "/function/parameters",
         "/parameters",
         "/input_schema",
         "/functionDeclarations/0/parametersJsonSchema",
     ];
-    Ok(places.into_iter().find_map(|place| Some(entry.pointer_mut(place)?.take())).unwrap_or_default())
+    Ok(places
+        .into_iter()
+        .find_map(|place| Some(entry.pointer_mut(place)?.take()))
+        .unwrap_or_default())
 }
 
 /// Checks each node of each tool that fits, and gives the names of those that do not.
-async fn check_corpus(provider: Provider, rule: impl Fn(&Map<String, Value>) -> bool) -> Vec<String> {
+async fn check_corpus(
+    provider: Provider,
+    rule: impl Fn(&Map<String, Value>) -> bool,
+) -> Vec<String> {
     let mut misfits = Vec::new();
     for tool in agent_with(skill_of(corpus())).await.catalog().tools("test") {
         let Ok(mut schema) = schema_of(provider, &tool) else {
             misfits.push(tool.name().to_owned());
             continue;
         };
-        let is_plain_object =
-            schema["type"] == "object" && schema["properties"].is_object() && schema.get("anyOf").is_none();
-        assert!(is_plain_object && jsonschema::meta::is_valid(&schema) || tool.name() == "empty", "{schema}");
+        let is_plain_object = schema["type"] == "object"
+            && schema["properties"].is_object()
+            && schema.get("anyOf").is_none();
+        assert!(
+            is_plain_object && jsonschema::meta::is_valid(&schema) || tool.name() == "empty",
+            "{schema}"
+        );
         let checked = walk(&mut schema, |node, path| {
-            let has_items = node.get("type").is_none_or(|kind| kind != "array" || node.contains_key("items"));
+            let has_items = node
+                .get("type")
+                .is_none_or(|kind| kind != "array" || node.contains_key("items"));
             assert!(
                 has_items && !node.contains_key("prefixItems") && rule(node),
                 "{} at {path}: {node:?}",
@@ -51,7 +65,8 @@ fn lacks(node: &Map<String, Value>, keywords: &[&str]) -> bool {
 }
 
 fn is_closed(node: &Map<String, Value>) -> bool {
-    node.get("type").is_none_or(|kind| kind != "object" || node["additionalProperties"] == false)
+    node.get("type")
+        .is_none_or(|kind| kind != "object" || node["additionalProperties"] == false)
         && !lacks(node, &["type", "anyOf", "$ref"])
 }
 
@@ -66,17 +81,28 @@ async fn the_corpus_keeps_to_each_dialect_s_rules() {
         assert!(check_corpus(plain, |_| true).await.is_empty());
     }
     let openai = |node: &Map<String, Value>| {
-        let requires_all = node
-            .get("properties")
-            .is_none_or(|all| json!(all.as_object().unwrap().keys().collect::<Vec<_>>()) == node["required"]);
-        let refused = ["oneOf", "allOf", "not", "default", "uniqueItems", "minLength", "patternProperties"];
+        let requires_all = node.get("properties").is_none_or(|all| {
+            json!(all.as_object().unwrap().keys().collect::<Vec<_>>()) == node["required"]
+        });
+        let refused = [
+            "oneOf",
+            "allOf",
+            "not",
+            "default",
+            "uniqueItems",
+            "minLength",
+            "patternProperties",
+        ];
         is_closed(node)
             && requires_all
             && lacks(node, &refused)
             && (lacks(node, &["$ref"]) || node.len() == 1)
             && node.get("format") != Some(&json!("uri"))
     };
-    assert_eq!(check_corpus(Provider::openai().strict(), openai).await, ["maps", "anything"]);
+    assert_eq!(
+        check_corpus(Provider::openai().strict(), openai).await,
+        ["maps", "anything"]
+    );
     let anthropic = |node: &Map<String, Value>| {
         let refused = [
             "oneOf",
@@ -119,24 +145,48 @@ async fn the_corpus_keeps_to_each_dialect_s_rules() {
 
 #[tokio::test]
 async fn what_does_not_fit_is_named_by_tool_and_field() {
-    let hyphen = raw_echo("hyphen", json!({ "properties": { "a-b": { "type": "string" } } }));
-    let catalog = agent_with(skill_of([echo::<types::Maps>("maps"), hyphen])).await.catalog();
+    let hyphen = raw_echo(
+        "hyphen",
+        json!({ "properties": { "a-b": { "type": "string" } } }),
+    );
+    let catalog = agent_with(skill_of([echo::<types::Maps>("maps"), hyphen]))
+        .await
+        .catalog();
     assert_has(
         Provider::openai().strict().tools(&catalog).unwrap_err(),
         &["tool `maps`: field `scores`", "strict_where_possible"],
     );
-    assert_has(Provider::gemini().tools(&catalog).unwrap_err(), &["tool `hyphen`: field `a-b`"]);
+    assert_has(
+        Provider::gemini().tools(&catalog).unwrap_err(),
+        &["tool `hyphen`: field `a-b`"],
+    );
 
     let many = async |count: u32| {
-        agent_with(skill_of((0..count).map(|n| echo::<types::Item>(&format!("t{n}"))))).await.catalog()
+        agent_with(skill_of(
+            (0..count).map(|n| echo::<types::Item>(&format!("t{n}"))),
+        ))
+        .await
+        .catalog()
     };
     assert_has(
-        Provider::anthropic().strict().tools(&many(21).await).unwrap_err(),
+        Provider::anthropic()
+            .strict()
+            .tools(&many(21).await)
+            .unwrap_err(),
         &["tool `t20`", "20 strict tools"],
     );
-    let lenient = Provider::anthropic().strict_where_possible().tools(&many(22).await).unwrap();
-    assert_eq!(lenient.iter().filter(|tool| tool["strict"] == true).count(), 20);
-    assert_has(Provider::openai().tools(&many(129).await).unwrap_err(), &["128 tools"]);
+    let lenient = Provider::anthropic()
+        .strict_where_possible()
+        .tools(&many(22).await)
+        .unwrap();
+    assert_eq!(
+        lenient.iter().filter(|tool| tool["strict"] == true).count(),
+        20
+    );
+    assert_has(
+        Provider::openai().tools(&many(129).await).unwrap_err(),
+        &["128 tools"],
+    );
 }
 
 #[tokio::test]
@@ -152,9 +202,16 @@ async fn what_a_model_sends_in_strict_mode_decodes_to_the_original_types() {
         agent.session(Caller::default()),
         fastrand::Rng::with_seed(5),
     );
-    for name in
-        ["empty", "nested", "tagged", "flattened", "holds_flattened", "recursive", "keywords", "formats"]
-    {
+    for name in [
+        "empty",
+        "nested",
+        "tagged",
+        "flattened",
+        "holds_flattened",
+        "recursive",
+        "keywords",
+        "formats",
+    ] {
         let schema = schema_of(provider, &agent.tool(name).unwrap()).unwrap();
         for _ in 0..60 {
             let arguments = sample(&schema, &schema, &mut rng, None, 0).to_string();
@@ -176,10 +233,18 @@ async fn what_a_model_sends_in_strict_mode_decodes_to_the_original_types() {
 #[tokio::test(start_paused = true)]
 async fn calls_run_together_and_each_gets_one_result_in_order() {
     let slow = Tool::raw("slow", "Waits.", json!({}), |given: Value| async move {
-        tokio::time::sleep(std::time::Duration::from_secs(given["seconds"].as_u64().unwrap())).await;
-        Reply::json(&given).unwrap().with_media("image/png", [1]).with_media("audio/wav", [2])
+        tokio::time::sleep(std::time::Duration::from_secs(
+            given["seconds"].as_u64().unwrap(),
+        ))
+        .await;
+        Reply::json(&given)
+            .unwrap()
+            .with_media("image/png", [1])
+            .with_media("audio/wav", [2])
     });
-    let session = agent_with(skill_of([slow])).await.session(Caller::default());
+    let session = agent_with(skill_of([slow]))
+        .await
+        .session(Caller::default());
     let call = |id: &str, name: &str, arguments: Value| json!({ "id": id, "type": "function", "function": { "name": name, "arguments": arguments } });
     let calls = [
         call("a", "slow", json!(r#"{"seconds": 9}"#)),
@@ -187,7 +252,8 @@ async fn calls_run_together_and_each_gets_one_result_in_order() {
         call("c", "slow", json!({ "seconds": 2 })),
         call("d", "slow", json!("{\"sec")),
     ];
-    let message = json!({ "role": "assistant", "content": null, "tool_calls": calls, "unknown": 1 });
+    let message =
+        json!({ "role": "assistant", "content": null, "tool_calls": calls, "unknown": 1 });
 
     let started = tokio::time::Instant::now();
     let messages = Provider::openai()
@@ -197,22 +263,39 @@ async fn calls_run_together_and_each_gets_one_result_in_order() {
         .messages();
     assert_eq!(started.elapsed().as_secs(), 9);
     assert_eq!(messages[0], message);
-    assert!(messages[1..5].iter().map(|result| &result["tool_call_id"]).eq(["a", "b", "c", "d"]));
-    assert_has(&messages[1]["content"], &["9", "Not delivered", "audio/wav"]);
+    assert!(
+        messages[1..5]
+            .iter()
+            .map(|result| &result["tool_call_id"])
+            .eq(["a", "b", "c", "d"])
+    );
+    assert_has(
+        &messages[1]["content"],
+        &["9", "Not delivered", "audio/wav"],
+    );
     assert_has(&messages[2]["content"], &["Error: There is no tool `slo`"]);
     assert_has(&messages[4]["content"], &["cut short"]);
     assert_eq!(
-        (messages.len(), &messages[5]["content"][1]["image_url"]["url"]),
+        (
+            messages.len(),
+            &messages[5]["content"][1]["image_url"]["url"]
+        ),
         (6, &json!("data:image/png;base64,AQ=="))
     );
 
     assert_has(
-        Provider::openai().run(&session, &json!({ "error": { "message": "quota" } })).await.unwrap_err(),
+        Provider::openai()
+            .run(&session, &json!({ "error": { "message": "quota" } }))
+            .await
+            .unwrap_err(),
         &["quota"],
     );
     assert_has(
         Provider::gemini()
-            .run(&session, &json!({ "candidates": [{ "finishReason": "MALFORMED_FUNCTION_CALL" }] }))
+            .run(
+                &session,
+                &json!({ "candidates": [{ "finishReason": "MALFORMED_FUNCTION_CALL" }] }),
+            )
             .await
             .unwrap_err(),
         &["MALFORMED"],
@@ -221,7 +304,9 @@ async fn calls_run_together_and_each_gets_one_result_in_order() {
 
 #[tokio::test]
 async fn gemini_gets_data_as_data_unless_it_holds_a_ref() {
-    let session = agent_with(skill_of([raw_echo("echo", json!({}))])).await.session(Caller::default());
+    let session = agent_with(skill_of([raw_echo("echo", json!({}))]))
+        .await
+        .session(Caller::default());
     let parts = json!([{ "functionCall": { "name": "echo", "args": { "a": 1 } }, "thoughtSignature": "c2ln" }, { "functionCall": { "name": "echo", "args": { "$ref": 1 } } }]);
     let messages = Provider::gemini()
         .run(&session, &json!({ "role": "model", "parts": parts }))
@@ -229,18 +314,28 @@ async fn gemini_gets_data_as_data_unless_it_holds_a_ref() {
         .unwrap()
         .messages();
     assert_eq!(messages[0]["parts"], parts);
-    let response =
-        |output: Value| json!({ "functionResponse": { "name": "echo", "response": { "output": output } } });
-    assert_eq!(messages[1]["parts"], json!([response(json!({ "a": 1 })), response(json!(r#"{"$ref":1}"#))]));
+    let response = |output: Value| json!({ "functionResponse": { "name": "echo", "response": { "output": output } } });
+    assert_eq!(
+        messages[1]["parts"],
+        json!([
+            response(json!({ "a": 1 })),
+            response(json!(r#"{"$ref":1}"#))
+        ])
+    );
 }
 
 #[tokio::test]
 async fn a_turn_is_stored_while_it_waits_for_approval() {
     let events = Events::default();
-    let session = agent_with(Shredder(events.clone())).await.session(Caller::new("a"));
+    let session = agent_with(Shredder(events.clone()))
+        .await
+        .session(Caller::new("a"));
     let shred = |page: u32| json!({ "type": "tool_use", "id": format!("t{page}"), "name": "shred", "input": { "page": page } });
     let turn = Provider::anthropic()
-        .run(&session, &json!({ "content": [shred(1), shred(2), shred(3)] }))
+        .run(
+            &session,
+            &json!({ "content": [shred(1), shred(2), shred(3)] }),
+        )
         .await
         .unwrap();
     let mut turn: Turn = serde_json::from_value(json!(turn)).unwrap();
@@ -248,10 +343,23 @@ async fn a_turn_is_stored_while_it_waits_for_approval() {
     turn.approve(&session, &pending[1]).await;
     turn.deny(&pending[0], "it is signed");
     turn.approve(&session, &pending[0]).await;
-    assert_eq!((events.take(), turn.pending().len()), (vec!["shredded 2".to_owned()], 1));
+    assert_eq!(
+        (events.take(), turn.pending().len()),
+        (vec!["shredded 2".to_owned()], 1)
+    );
     let results = &turn.results()[0]["content"];
-    assert!(results.as_array().unwrap().iter().map(|result| &result["is_error"]).eq(&[true, false, true]));
-    assert_has(results, &["it is signed", "Page 2 is gone.", "needs approval"]);
+    assert!(
+        results
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|result| &result["is_error"])
+            .eq(&[true, false, true])
+    );
+    assert_has(
+        results,
+        &["it is signed", "Page 2 is gone.", "needs approval"],
+    );
 }
 
 #[test]
@@ -271,7 +379,10 @@ fn check_compares_with_a_saved_schema() {
         "anthropic-strict",
         "gemini",
     ] {
-        assert_has(against(&probe(&["schema", "--for", host]).json()).ok(), &["Nothing breaks", host]);
+        assert_has(
+            against(&probe(&["schema", "--for", host]).json()).ok(),
+            &["Nothing breaks", host],
+        );
     }
     let mut wider = probe(&["schema"]).json();
     let mut narrower = wider.clone();
@@ -280,7 +391,8 @@ fn check_compares_with_a_saved_schema() {
     wider[1]["inputSchema"]["properties"]["limit"]["maximum"] = json!(500);
     wider[1]["inputSchema"]["properties"]["page"] = json!({ "type": "integer" });
     wider[2]["inputSchema"]["properties"]["unit"]["enum"][0] = json!("rankine");
-    wider[3]["inputSchema"]["properties"]["items"]["items"]["properties"]["sku"]["type"] = json!("integer");
+    wider[3]["inputSchema"]["properties"]["items"]["items"]["properties"]["sku"]["type"] =
+        json!("integer");
     against(&wider).fails(
         1,
         &[
@@ -297,37 +409,60 @@ fn check_compares_with_a_saved_schema() {
     narrower.as_array_mut().unwrap().pop();
     narrower[1]["description"] = json!("Reworded.");
     narrower[1]["inputSchema"]["properties"]["limit"]["maximum"] = json!(50);
-    narrower[1]["inputSchema"]["properties"].as_object_mut().unwrap().remove("note");
+    narrower[1]["inputSchema"]["properties"]
+        .as_object_mut()
+        .unwrap()
+        .remove("note");
     against(&narrower).ok();
     against(&json!([1])).fails(1, &["`schema` command"]);
-    assert_has(desk(&["check", "--for", "gemini"]).ok(), &["anthropic-strict", "yes"]);
+    assert_has(
+        desk(&["check", "--for", "gemini"]).ok(),
+        &["anthropic-strict", "yes"],
+    );
 }
 
 #[tokio::test]
 async fn the_call_in_which_a_reply_was_cut_off_is_not_run() {
-    let session = agent_with(skill_of([raw_echo("echo", json!({}))])).await.session(Caller::default());
+    let session = agent_with(skill_of([raw_echo("echo", json!({}))]))
+        .await
+        .session(Caller::default());
     let block = json!({ "type": "tool_use", "id": "a", "name": "echo", "input": {} });
     let call = json!({ "id": "a", "function": { "name": "echo", "arguments": "" } });
     let item = |status: &str| json!({ "type": "function_call", "call_id": "a", "name": "echo", "arguments": "", "status": status });
     let message = json!({ "role": "assistant", "tool_calls": [call, call] });
     for (provider, reply, unfinished) in [
-        (Provider::anthropic(), json!({ "stop_reason": "max_tokens", "content": [block, block] }), 1),
+        (
+            Provider::anthropic(),
+            json!({ "stop_reason": "max_tokens", "content": [block, block] }),
+            1,
+        ),
         (
             Provider::anthropic(),
             json!({ "stop_reason": "max_tokens", "content": [block, block, { "type": "text", "text": "So" }] }),
             0,
         ),
-        (Provider::openai(), json!({ "choices": [{ "finish_reason": "length", "message": message }] }), 1),
+        (
+            Provider::openai(),
+            json!({ "choices": [{ "finish_reason": "length", "message": message }] }),
+            1,
+        ),
         (
             Provider::openai(),
             json!({ "choices": [{ "finish_reason": "tool_calls", "message": message }] }),
             0,
         ),
-        (Provider::openai_responses(), json!({ "output": [item("completed"), item("incomplete")] }), 1),
+        (
+            Provider::openai_responses(),
+            json!({ "output": [item("completed"), item("incomplete")] }),
+            1,
+        ),
     ] {
         let results = json!(provider.run(&session, &reply).await.unwrap().results()).to_string();
         assert_eq!(
-            (results.matches("cut off").count(), results.matches(r#""{}""#).count()),
+            (
+                results.matches("cut off").count(),
+                results.matches(r#""{}""#).count()
+            ),
             (unfinished, 2 - unfinished),
             "{results}"
         );
@@ -344,12 +479,17 @@ async fn a_flattened_enum_keeps_the_words_of_its_variants() {
         /// With a card.
         Card { digits: String },
     }
-    let agent =
-        agent_with(skill_of([Tool::new("pay", "Pays.", |payment: Payment| async move { json!(payment) })]))
-            .await;
+    let agent = agent_with(skill_of([Tool::new(
+        "pay",
+        "Pays.",
+        |payment: Payment| async move { json!(payment) },
+    )]))
+    .await;
     let schema = schema_of(Provider::anthropic(), &agent.tool("pay").unwrap()).unwrap();
     assert_has(
-        schema["properties"]["method"]["description"].as_str().unwrap(),
+        schema["properties"]["method"]["description"]
+            .as_str()
+            .unwrap(),
         &[r#""Cash": At the till."#, r#""Card": With a card."#],
     );
 }

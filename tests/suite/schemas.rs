@@ -56,7 +56,12 @@ impl Described {
 }
 
 async fn refusal(tool: Tool) -> String {
-    Agent::builder("test").add_skill(skill_of([tool])).build().await.unwrap_err().to_string()
+    Agent::builder("test")
+        .add_skill(skill_of([tool]))
+        .build()
+        .await
+        .unwrap_err()
+        .to_string()
 }
 
 #[tokio::test]
@@ -77,31 +82,53 @@ async fn the_schema_is_tidy_and_in_the_order_written() {
         "additionalProperties": false,
     });
     assert_eq!(tool.schema(), &expected);
-    assert!(tool.schema()["properties"].as_object().unwrap().keys().eq(["zeta", "alpha", "count"]));
+    assert!(
+        tool.schema()["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .eq(["zeta", "alpha", "count"])
+    );
 }
 
 #[tokio::test]
 async fn only_an_object_gives_an_output_schema_and_it_keeps_null() {
     let agent = agent_with(Described).await;
     assert_eq!(agent.tool("convert").unwrap().output_schema(), None);
-    let judge = jsonschema::validator_for(agent.tool("same").unwrap().output_schema().unwrap()).unwrap();
-    let reply = agent.call("same", r#"{"item": {"sku": "a", "quantity": 1}}"#).await.unwrap();
+    let judge =
+        jsonschema::validator_for(agent.tool("same").unwrap().output_schema().unwrap()).unwrap();
+    let reply = agent
+        .call("same", r#"{"item": {"sku": "a", "quantity": 1}}"#)
+        .await
+        .unwrap();
     assert!(judge.is_valid(&reply.data().unwrap()) && !judge.is_valid(&json!({ "sku": 1 })));
 }
 
 #[tokio::test]
 async fn no_schema_has_what_breaks_clients() {
-    for tool in agent_with(skill_of(types::corpus())).await.catalog().tools("test") {
+    for tool in agent_with(skill_of(types::corpus()))
+        .await
+        .catalog()
+        .tools("test")
+    {
         assert!(jsonschema::meta::is_valid(tool.schema()));
         let is_recursive = tool.name() == "recursive";
         let check = |node: &mut serde_json::Map<String, Value>, path: &str| {
             let text = Value::from(node.clone()).to_string();
-            assert!(!node.is_empty() && !node.get("type").is_some_and(Value::is_array), "{path}: {text}");
             assert!(
-                ["title", "$schema", "oneOf", "allOf"].iter().all(|keyword| !node.contains_key(*keyword)),
+                !node.is_empty() && !node.get("type").is_some_and(Value::is_array),
                 "{path}: {text}"
             );
-            assert!(!node.contains_key("format") || node["type"] == "string", "{path}: {text}");
+            assert!(
+                ["title", "$schema", "oneOf", "allOf"]
+                    .iter()
+                    .all(|keyword| !node.contains_key(*keyword)),
+                "{path}: {text}"
+            );
+            assert!(
+                !node.contains_key("format") || node["type"] == "string",
+                "{path}: {text}"
+            );
             assert!(is_recursive || !node.contains_key("$ref"), "{path}: {text}");
             assert_lacks(text.replace("\"uniqueItems\":true", ""), &[":true"]);
             Ok(())
@@ -112,7 +139,10 @@ async fn no_schema_has_what_breaks_clients() {
 
 #[tokio::test]
 async fn parameters_named_like_keywords_are_kept() {
-    let tool = agent_with(skill_of(types::corpus())).await.tool("keywords").unwrap();
+    let tool = agent_with(skill_of(types::corpus()))
+        .await
+        .tool("keywords")
+        .unwrap();
     assert!(tool.schema()["properties"].as_object().unwrap().keys().eq([
         "title",
         "format",
@@ -137,15 +167,30 @@ async fn a_raw_schema_is_tidied_and_enforced() {
     });
     let agent = agent_with(skill_of([raw_echo("raw", schema)])).await;
     assert_lacks(agent.tool("raw").unwrap().schema(), &["$", "allOf"]);
-    let reply =
-        agent.call("raw", r#"{"size": "0.3", "owner": null, "either": 4, "level": 2}"#).await.unwrap();
-    assert_eq!(reply.data().unwrap(), json!({ "size": 0.3, "owner": null, "either": 4, "level": 2 }));
+    let reply = agent
+        .call(
+            "raw",
+            r#"{"size": "0.3", "owner": null, "either": 4, "level": 2}"#,
+        )
+        .await
+        .unwrap();
+    assert_eq!(
+        reply.data().unwrap(),
+        json!({ "size": 0.3, "owner": null, "either": 4, "level": 2 })
+    );
     let error = agent
-        .call("raw", r#"{"size": 10, "owner": "long", "either": 6, "level": 3, "other": 1}"#)
+        .call(
+            "raw",
+            r#"{"size": 10, "owner": "long", "either": 6, "level": 3, "other": 1}"#,
+        )
         .await
         .unwrap_err();
     assert!(
-        error.faults().iter().map(|fault| fault.path()).eq(["size", "owner", "either", "level", "other"]),
+        error
+            .faults()
+            .iter()
+            .map(|fault| fault.path())
+            .eq(["size", "owner", "either", "level", "other"]),
         "{error}"
     );
 }
@@ -154,18 +199,30 @@ async fn a_raw_schema_is_tidied_and_enforced() {
 async fn a_raw_schema_that_cannot_be_enforced_is_refused_by_name() {
     let with = |property: Value| json!({ "type": "object", "properties": { "a": property } });
     let cases = [
-        (json!({ "type": "array", "contains": { "const": 1 } }), "`contains`"),
+        (
+            json!({ "type": "array", "contains": { "const": 1 } }),
+            "`contains`",
+        ),
         (json!({ "type": "string", "maxlength": 1 }), "`maxlength`"),
         (json!({ "type": "string", "pattern": "(?=a)" }), "`pattern`"),
-        (json!({ "type": "string", "not": { "const": "a" } }), "`not`"),
+        (
+            json!({ "type": "string", "not": { "const": "a" } }),
+            "`not`",
+        ),
         (json!({ "type": "text" }), "not a type"),
         (json!({ "minimum": "1" }), "`minimum` must be a number"),
         (json!({ "$ref": "https://example.com/a.json" }), "`$ref`"),
     ];
     for (property, named) in cases {
-        assert_has(refusal(raw_echo("raw", with(property))).await, &["tool `raw`", "field `a`", named]);
+        assert_has(
+            refusal(raw_echo("raw", with(property))).await,
+            &["tool `raw`", "field `a`", named],
+        );
     }
-    assert_has(refusal(raw_echo("raw", json!({ "type": "array" }))).await, &["must be an object"]);
+    assert_has(
+        refusal(raw_echo("raw", json!({ "type": "array" }))).await,
+        &["must be an object"],
+    );
 
     let elsewhere = with(json!({ "type": "array", "maxItems": 1, "contains": { "const": 1 } }));
     let agent = agent_with(skill_of([raw_echo("raw", elsewhere).checked_elsewhere()])).await;
@@ -179,34 +236,64 @@ async fn a_raw_schema_that_cannot_be_enforced_is_refused_by_name() {
 #[tokio::test]
 async fn a_schema_that_never_ends_is_refused() {
     let of = |definitions: Value| {
-        raw_echo("raw", json!({ "properties": { "a": { "$ref": "#/$defs/0" } }, "$defs": definitions }))
+        raw_echo(
+            "raw",
+            json!({ "properties": { "a": { "$ref": "#/$defs/0" } }, "$defs": definitions }),
+        )
     };
-    assert_has(refusal(of(json!({ "0": { "$ref": "#/$defs/0" } }))).await, &["itself"]);
     assert_has(
-        refusal(of(json!({ "0": { "anyOf": [{ "$ref": "#/$defs/0" }, { "type": "null" }] } }))).await,
+        refusal(of(json!({ "0": { "$ref": "#/$defs/0" } }))).await,
+        &["itself"],
+    );
+    assert_has(
+        refusal(of(
+            json!({ "0": { "anyOf": [{ "$ref": "#/$defs/0" }, { "type": "null" }] } }),
+        ))
+        .await,
         &["itself"],
     );
     let twice = |next: u32| json!({ "properties": { "a": { "$ref": format!("#/$defs/{next}") }, "b": { "$ref": format!("#/$defs/{next}") } } });
-    let doubling =
-        (0..40).map(|level| (level.to_string(), twice(level + 1))).chain([("40".to_owned(), json!({}))]);
+    let doubling = (0..40)
+        .map(|level| (level.to_string(), twice(level + 1)))
+        .chain([("40".to_owned(), json!({}))]);
     assert_has(refusal(of(doubling.collect())).await, &["100000 nodes"]);
 }
 
 #[tokio::test]
 async fn a_tool_made_by_hand_gets_the_checks_that_the_macros_make() {
     let declared = |params: Vec<Param>| {
-        Tool::declared("t", "Does nothing.", params, |_| Ok(Run::new(async { Ok(Reply::new()) })))
+        Tool::declared("t", "Does nothing.", params, |_| {
+            Ok(Run::new(async { Ok(Reply::new()) }))
+        })
     };
     let cases = [
         (echo::<Item>("has space"), "not a valid tool name"),
         (Tool::new("t", " ", |_: Item| async {}), "no description"),
         (echo::<Item>("t").read_only().destructive(), "both"),
         (echo::<u8>("t"), "must be an object"),
-        (declared(vec![Param::new::<String>("a").min(1)]), "`min` does not apply"),
-        (declared(vec![Param::new::<u8>("a").min(5).max(4)]), "no value is within"),
-        (declared(vec![Param::new::<u8>("a").default(300)]), "the default, 300, is not"),
-        (declared(vec![Param::new::<u8>("sku"), Param::new::<Item>("item").flatten()]), "two parameters"),
-        (declared(vec![Param::new::<Vec<Secret>>("keys")]), "`Secret`"),
+        (
+            declared(vec![Param::new::<String>("a").min(1)]),
+            "`min` does not apply",
+        ),
+        (
+            declared(vec![Param::new::<u8>("a").min(5).max(4)]),
+            "no value is within",
+        ),
+        (
+            declared(vec![Param::new::<u8>("a").default(300)]),
+            "the default, 300, is not",
+        ),
+        (
+            declared(vec![
+                Param::new::<u8>("sku"),
+                Param::new::<Item>("item").flatten(),
+            ]),
+            "two parameters",
+        ),
+        (
+            declared(vec![Param::new::<Vec<Secret>>("keys")]),
+            "`Secret`",
+        ),
     ];
     for (tool, problem) in cases {
         assert_has(refusal(tool).await, &[problem]);

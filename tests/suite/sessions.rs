@@ -17,7 +17,10 @@ pub struct Counter;
 impl Counter {
     /// Adds one.
     #[tool]
-    fn bump(#[param(default)] then_fail: bool, #[inject] call: &CallContext) -> Result<String, ToolError> {
+    fn bump(
+        #[param(default)] then_fail: bool,
+        #[inject] call: &CallContext,
+    ) -> Result<String, ToolError> {
         call.update_skill_data(|tally: &mut Tally| tally.count += 1)?;
         assert!(!then_fail);
         Ok(format!("Count is {}", call.skill_data::<Tally>()?.count))
@@ -47,7 +50,11 @@ impl Bank {
     /// Checks a PIN.
     #[tool(access = "guest")]
     fn unlock(pin: &str, #[inject] call: &CallContext) -> bool {
-        call.set_access(if pin == "4711" { Access::User } else { Access::Guest });
+        call.set_access(if pin == "4711" {
+            Access::User
+        } else {
+            Access::Guest
+        });
         pin == "4711"
     }
 
@@ -71,14 +78,41 @@ async fn skill_data_is_kept_apart_by_instance_and_conversation_and_survives_savi
         .await
         .unwrap();
     let session = agent.session(Caller::new("a").with_language("fr"));
-    assert!(session.call("bump", r#"{"then_fail": true}"#).await.is_err());
+    assert!(
+        session
+            .call("bump", r#"{"then_fail": true}"#)
+            .await
+            .is_err()
+    );
     assert_eq!(
-        session.call("botch", r#"{"nested": false}"#).await.unwrap_err().kind(),
+        session
+            .call("botch", r#"{"nested": false}"#)
+            .await
+            .unwrap_err()
+            .kind(),
         CallErrorKind::Panicked
     );
-    assert_eq!(session.call("botch", r#"{"nested": true}"#).await.unwrap_err().kind(), CallErrorKind::Failed);
-    assert_eq!(session.call("other", "").await.unwrap().text(), "Count is 1");
-    assert_eq!(agent.session(Caller::new("a")).call("bump", "").await.unwrap().text(), "Count is 1");
+    assert_eq!(
+        session
+            .call("botch", r#"{"nested": true}"#)
+            .await
+            .unwrap_err()
+            .kind(),
+        CallErrorKind::Failed
+    );
+    assert_eq!(
+        session.call("other", "").await.unwrap().text(),
+        "Count is 1"
+    );
+    assert_eq!(
+        agent
+            .session(Caller::new("a"))
+            .call("bump", "")
+            .await
+            .unwrap()
+            .text(),
+        "Count is 1"
+    );
 
     let stored = json!({
         "version": 1,
@@ -87,7 +121,12 @@ async fn skill_data_is_kept_apart_by_instance_and_conversation_and_survives_savi
     });
     assert_eq!(json!(session.save()), stored);
     assert_eq!(
-        agent.restore(serde_json::from_value(stored).unwrap()).call("bump", "").await.unwrap().text(),
+        agent
+            .restore(serde_json::from_value(stored).unwrap())
+            .call("bump", "")
+            .await
+            .unwrap()
+            .text(),
         "Count is 2"
     );
     assert_has(
@@ -111,17 +150,37 @@ async fn updates_are_atomic() {
 
 #[tokio::test]
 async fn a_tool_above_the_caller_is_not_listed_suggested_or_run_until_access_rises() {
-    let agent = Agent::builder("test").default_access(Access::Guest).add_skill(Bank).build().await.unwrap();
+    let agent = Agent::builder("test")
+        .default_access(Access::Guest)
+        .add_skill(Bank)
+        .build()
+        .await
+        .unwrap();
     let session = agent.session(Caller::new("a"));
     assert_eq!(tool_names(&session.catalog().await.unwrap()), ["unlock"]);
-    assert_eq!(session.call("balance", "not even JSON").await.unwrap_err().kind(), CallErrorKind::Forbidden);
+    assert_eq!(
+        session
+            .call("balance", "not even JSON")
+            .await
+            .unwrap_err()
+            .kind(),
+        CallErrorKind::Forbidden
+    );
     assert_lacks(session.call("balanse", "").await.unwrap_err(), &["balance"]);
     assert!(session.read_resource("bank", "fees").await.is_err());
 
     session.call("unlock", r#"{"pin": 4711}"#).await.unwrap();
-    assert_eq!(tool_names(&agent.restore(session.save()).catalog().await.unwrap()), ["unlock", "balance"]);
-    assert!(session.call("balance", "").await.is_ok() && session.read_resource("bank", "fees").await.is_ok());
-    assert!(agent.call("balance", "").await.is_err() && session.call("close_bank", "").await.is_err());
+    assert_eq!(
+        tool_names(&agent.restore(session.save()).catalog().await.unwrap()),
+        ["unlock", "balance"]
+    );
+    assert!(
+        session.call("balance", "").await.is_ok()
+            && session.read_resource("bank", "fees").await.is_ok()
+    );
+    assert!(
+        agent.call("balance", "").await.is_err() && session.call("close_bank", "").await.is_err()
+    );
 }
 
 #[tokio::test]
@@ -130,7 +189,10 @@ async fn a_spec_s_level_never_opens_a_tool_that_states_its_own() {
         let agent = agent_with(SkillSpec::new(Bank).access(access)).await;
         ["unlock", "balance", "close_bank"].map(|tool| agent.tool(tool).unwrap().access())
     };
-    assert_eq!(levels(Access::Guest).await, [Access::Guest, Access::Guest, Access::Admin]);
+    assert_eq!(
+        levels(Access::Guest).await,
+        [Access::Guest, Access::Guest, Access::Admin]
+    );
     assert_eq!(levels(Access::Admin).await, [Access::Admin; 3]);
 }
 
@@ -138,18 +200,28 @@ async fn a_spec_s_level_never_opens_a_tool_that_states_its_own() {
 async fn phrases_follow_the_caller_s_language() {
     let agent = agent_with(Bank).await;
     let catalog = async |language: &str| {
-        agent.session(Caller::new("a").with_language(language)).catalog().await.unwrap()
+        agent
+            .session(Caller::new("a").with_language(language))
+            .catalog()
+            .await
+            .unwrap()
     };
     let french = catalog("fr-CA").await;
     assert_eq!(french.hints(), ["Quel est mon solde ?"]);
-    assert_has(french.tools("test")[1].description(), &["Tells the balance.", "Quel est mon solde"]);
+    assert_has(
+        french.tools("test")[1].description(),
+        &["Tells the balance.", "Quel est mon solde"],
+    );
     assert_eq!(catalog("pt").await.hints(), ["meu saldo"]);
     assert!(catalog("de").await.hints().is_empty());
 
     let english = catalog("EN_us").await;
     assert_has(english.prompt(), &["my account"]);
     let ranked = english.rank("WHATS my balance");
-    assert_eq!((ranked[0].0.name(), ranked[0].1, ranked[1].0.name()), ("balance", 1.0, "unlock"));
+    assert_eq!(
+        (ranked[0].0.name(), ranked[0].1, ranked[1].0.name()),
+        ("balance", 1.0, "unlock")
+    );
     assert!(english.rank("?!").is_empty());
 }
 
@@ -164,13 +236,19 @@ fn tenant(#[inject] tenant: &Tenant) -> &str {
 #[tokio::test]
 async fn each_session_gets_its_own_skills_prompt_and_services() {
     let events = Events::default();
-    let builder =
-        Agent::builder("test").prompt("Shared.").provide(events.clone()).provided_per_session::<Tenant>();
+    let builder = Agent::builder("test")
+        .prompt("Shared.")
+        .provide(events.clone())
+        .provided_per_session::<Tenant>();
     let hook = |plan: SessionPlan| async move {
-        let name: String = plan.caller().claim("tenant").ok_or(ToolError::new("No tenant."))?;
+        let name: String = plan
+            .caller()
+            .claim("tenant")
+            .ok_or(ToolError::new("No tenant."))?;
         let events = plan.agent().service::<Events>().unwrap().clone();
-        let own =
-            Definition::new("own", "Is one tenant's.").tool(raw_echo(&name, json!({}))).cleanup(move |_| {
+        let own = Definition::new("own", "Is one tenant's.")
+            .tool(raw_echo(&name, json!({})))
+            .cleanup(move |_| {
                 events.add("cleanup");
                 async { Ok(()) }
             });
@@ -180,11 +258,20 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
             .replace_prompt(format!("For {name}."))
             .provide(Tenant(name)))
     };
-    let agent = builder.add_skill(Bank).add_skill("tenant").on_session(hook).build().await.unwrap();
+    let agent = builder
+        .add_skill(Bank)
+        .add_skill("tenant")
+        .on_session(hook)
+        .build()
+        .await
+        .unwrap();
     let of = |tenant: &str| agent.session(Caller::new("a").with_claim("tenant", tenant));
 
     let (north, south) = (of("north"), of("south"));
-    assert_eq!(tool_names(&north.catalog().await.unwrap()), ["tenant", "north"]);
+    assert_eq!(
+        tool_names(&north.catalog().await.unwrap()),
+        ["tenant", "north"]
+    );
     assert_eq!(north.catalog().await.unwrap().prompt().text, "For north.");
     assert_eq!(south.call("tenant", "").await.unwrap().text(), "south");
     assert!(
@@ -192,11 +279,25 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
             && south.call("north", "").await.is_err()
             && south.call("balance", "").await.is_err()
     );
-    assert_eq!(south.clone().provide(Tenant("east".into())).call("tenant", "").await.unwrap().text(), "east");
+    assert_eq!(
+        south
+            .clone()
+            .provide(Tenant("east".into()))
+            .call("tenant", "")
+            .await
+            .unwrap()
+            .text(),
+        "east"
+    );
     assert_eq!(south.service::<Tenant>().await.unwrap().0, "south");
     assert!(south.service::<Events>().await.is_ok() && south.service::<u8>().await.is_err());
     assert_eq!(
-        agent.session(Caller::default()).call("balance", "").await.unwrap_err().to_string(),
+        agent
+            .session(Caller::default())
+            .call("balance", "")
+            .await
+            .unwrap_err()
+            .to_string(),
         "No tenant."
     );
 
@@ -205,5 +306,8 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
     assert_eq!(events.take(), ["cleanup"]);
     agent.shutdown().await;
     assert_eq!(events.take(), ["cleanup"]);
-    assert_eq!(south.call("south", "").await.unwrap_err().kind(), CallErrorKind::Unavailable);
+    assert_eq!(
+        south.call("south", "").await.unwrap_err().kind(),
+        CallErrorKind::Unavailable
+    );
 }

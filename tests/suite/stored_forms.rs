@@ -16,7 +16,9 @@ use crate::support::*;
 
 async fn agent() -> Agent {
     let century = Duration::from_secs(100 * 365 * 24 * 3600);
-    let voice = Swaig::new().token_secret("the secret of the stored tokens").token_lifetime(century);
+    let voice = Swaig::new()
+        .token_secret("the secret of the stored tokens")
+        .token_lifetime(century);
     Agent::builder("stored")
         .default_access(Access::Guest)
         .add_skill(Counter)
@@ -29,7 +31,9 @@ async fn agent() -> Agent {
 }
 
 fn caller() -> Caller {
-    Caller::new("u-17").with_language("fr").with_claim("tenant", "north")
+    Caller::new("u-17")
+        .with_language("fr")
+        .with_claim("tenant", "north")
 }
 
 fn stored<T: serde::de::DeserializeOwned>(name: &str) -> T {
@@ -42,7 +46,10 @@ async fn a_saved_session_keeps_its_caller_data_and_used_approvals() {
     assert_eq!(json!(session.save()), stored::<Value>("session"));
     assert_eq!(session.caller(), caller().with_access(Access::User));
     assert_eq!(session.call("bump", "").await.unwrap().text(), "Count is 2");
-    assert_has(session.resume(&stored("used-call")).await.unwrap_err(), &["used already"]);
+    assert_has(
+        session.resume(&stored("used-call")).await.unwrap_err(),
+        &["used already"],
+    );
 }
 
 #[tokio::test]
@@ -50,7 +57,10 @@ async fn a_pending_call_runs() {
     let pending: PendingCall = stored("pending-call");
     assert_eq!(json!(pending), stored::<Value>("pending-call"));
     let session = agent().await.restore(stored("session"));
-    assert_eq!(session.resume(&pending).await.unwrap().text(), "Page 8 is gone.");
+    assert_eq!(
+        session.resume(&pending).await.unwrap().text(),
+        "Page 8 is gone."
+    );
 }
 
 #[tokio::test]
@@ -71,7 +81,9 @@ async fn a_phone_call_goes_on_with_its_token_access_level_and_data() {
     let url = serve(axum::Router::new().fallback_service(service)).await;
     let call: Value = stored("phone-call");
     let body = json!({ "function": "bump", "call_id": "c-1", "global_data": call["global_data"] });
-    let request = http().post(format!("{url}{}", call["path"].as_str().unwrap())).json(&body);
+    let request = http()
+        .post(format!("{url}{}", call["path"].as_str().unwrap()))
+        .json(&body);
     let reply: Value = request.send().await.unwrap().json().await.unwrap();
     assert_eq!(reply["response"], "Count is 2");
 }
@@ -84,8 +96,13 @@ async fn an_export_replaces_the_files_that_its_record_lists() {
         std::fs::write(folder.path().join("bank").join(name), text).unwrap();
     }
     let session = agent().await.restore(stored("session"));
-    skillbase::skill_files::export(&session, folder.path(), "newer").await.unwrap();
-    assert_has(std::fs::read_to_string(folder.path().join("bank/SKILL.md")).unwrap(), &["newer call"]);
+    skillbase::skill_files::export(&session, folder.path(), "newer")
+        .await
+        .unwrap();
+    assert_has(
+        std::fs::read_to_string(folder.path().join("bank/SKILL.md")).unwrap(),
+        &["newer call"],
+    );
 }
 
 #[test]
@@ -94,7 +111,16 @@ fn configuration_and_env_files_are_read() {
         let call = |tool: &str| {
             let output = Command::new(env!("CARGO_BIN_EXE_desk"))
                 .current_dir(data("release-1"))
-                .args(["--access", "admin", "--env-file", "variables", "--config", config, "call", tool])
+                .args([
+                    "--access",
+                    "admin",
+                    "--env-file",
+                    "variables",
+                    "--config",
+                    config,
+                    "call",
+                    tool,
+                ])
                 .output()
                 .unwrap();
             String::from_utf8(output.stdout).unwrap()

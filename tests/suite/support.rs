@@ -6,7 +6,9 @@ use skillbase::{Agent, Definition, IntoSkillSpec, Tool};
 pub use skillbase_tests::types::echo;
 
 pub fn data(name: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("data").join(name)
+    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("data")
+        .join(name)
 }
 
 pub fn json_data(name: &str) -> Value {
@@ -14,19 +16,34 @@ pub fn json_data(name: &str) -> Value {
 }
 
 pub async fn agent_with(skill: impl IntoSkillSpec) -> Agent {
-    Agent::builder("test").add_skill(skill).build().await.unwrap()
+    Agent::builder("test")
+        .add_skill(skill)
+        .build()
+        .await
+        .unwrap()
 }
 
 pub fn skill_of(tools: impl IntoIterator<Item = Tool>) -> Definition {
-    tools.into_iter().fold(Definition::new("tools", "Holds tools."), Definition::tool)
+    tools
+        .into_iter()
+        .fold(Definition::new("tools", "Holds tools."), Definition::tool)
 }
 
 pub fn raw_echo(name: &str, schema: Value) -> Tool {
-    Tool::raw(name, "Repeats its arguments.", schema, |arguments: Value| async move { arguments })
+    Tool::raw(
+        name,
+        "Repeats its arguments.",
+        schema,
+        |arguments: Value| async move { arguments },
+    )
 }
 
 pub fn tool_names(catalog: &skillbase::Catalog) -> Vec<String> {
-    catalog.tools("test").iter().map(|tool| tool.name().to_owned()).collect()
+    catalog
+        .tools("test")
+        .iter()
+        .map(|tool| tool.name().to_owned())
+        .collect()
 }
 
 #[track_caller]
@@ -68,7 +85,9 @@ impl Events {
         (
             events,
             tracing::subscriber::set_default(
-                tracing_subscriber::fmt().with_writer(move || writer.clone()).finish(),
+                tracing_subscriber::fmt()
+                    .with_writer(move || writer.clone())
+                    .finish(),
             ),
         )
     }
@@ -95,7 +114,11 @@ pub async fn serve(router: axum::Router) -> String {
 
 pub fn http() -> reqwest::Client {
     static CLIENT: std::sync::LazyLock<reqwest::Client> = std::sync::LazyLock::new(|| {
-        reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap()
+        reqwest::Client::builder()
+            .no_proxy()
+            .pool_max_idle_per_host(0)
+            .build()
+            .unwrap()
     });
     CLIENT.clone()
 }

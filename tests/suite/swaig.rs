@@ -3,7 +3,9 @@ use std::time::Duration;
 use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::swaig::{Event, Swaig, SwaigService, action};
-use skillbase::{Access, AgentBuilder, Caller, Definition, Environment, Section, SessionPlan, Tool};
+use skillbase::{
+    Access, AgentBuilder, Caller, Definition, Environment, Section, SessionPlan, Tool,
+};
 
 use crate::cli::probe;
 use crate::sessions::{Bank, Counter};
@@ -17,11 +19,18 @@ struct Platform {
 }
 
 fn voice() -> Swaig {
-    Swaig::new().basic_auth("user", "p@ss/#word").token_secret("shared by the replicas")
+    Swaig::new()
+        .basic_auth("user", "p@ss/#word")
+        .token_secret("shared by the replicas")
 }
 
 async fn mount(builder: AgentBuilder, settings: Swaig) -> String {
-    let agent = builder.environment(Environment::empty()).swaig(settings).build().await.unwrap();
+    let agent = builder
+        .environment(Environment::empty())
+        .swaig(settings)
+        .build()
+        .await
+        .unwrap();
     serve(axum::Router::new().nest_service("/voice/line", SwaigService::new(&agent).unwrap())).await
         + "/voice/line"
 }
@@ -33,7 +42,11 @@ impl Platform {
             .basic_auth("user", Some("p@ss/#word"))
             .json(&json!({ "call": { "call_id": call_id, "from": "+15555550100" } }));
         let document = request.send().await.unwrap().json().await.unwrap();
-        Self { call_id, document, global_data: json!({}) }
+        Self {
+            call_id,
+            document,
+            global_data: json!({}),
+        }
     }
 
     fn ai(&self) -> &Value {
@@ -77,7 +90,10 @@ impl Platform {
             .flatten()
             .filter_map(|action| action["set_global_data"].as_object())
         {
-            self.global_data.as_object_mut().unwrap().extend(changes.clone());
+            self.global_data
+                .as_object_mut()
+                .unwrap()
+                .extend(changes.clone());
         }
         reply
     }
@@ -86,28 +102,43 @@ impl Platform {
 #[tokio::test]
 async fn the_document_equals_the_recording_of_signalwire_s_sdk() {
     let schema = json!({ "type": "object", "properties": { "location": { "type": "string", "description": "City or postal code" } }, "required": ["location"] });
-    let tool = Tool::raw("get-weather", "Conditions at a place right now", schema, |_| async {});
+    let tool = Tool::raw(
+        "get-weather",
+        "Conditions at a place right now",
+        schema,
+        |_| async {},
+    );
     let weather = Definition::new("weather", "Tells the weather")
         .hints(["weather", "temperature", "forecast"])
         .tool(tool)
         .register(|_, registrar| {
-            registrar.section(Section::new("Forecasts").body("Look the place up before you answer."));
+            registrar
+                .section(Section::new("Forecasts").body("Look the place up before you answer."));
             Ok(())
         });
     let builder = Agent::builder("weather")
         .section(Section::new("Role").body("You answer the phone."))
         .add_skill(weather);
     let agent = builder
-        .swaig(Swaig::new().basic_auth("user", "pass").post_prompt("Summarize the call."))
+        .swaig(
+            Swaig::new()
+                .basic_auth("user", "pass")
+                .post_prompt("Summarize the call."),
+        )
         .build()
         .await
         .unwrap();
-    let text =
-        SwaigService::new(&agent).unwrap().document("http://localhost:3000/").await.unwrap().to_string();
+    let text = SwaigService::new(&agent)
+        .unwrap()
+        .document("http://localhost:3000/")
+        .await
+        .unwrap()
+        .to_string();
     let mut parts = text.split("__token=");
     let first = parts.next().unwrap().to_owned();
-    let masked =
-        parts.fold(first, |text, part| format!("{text}__token=TOKEN{}", &part[part.find('"').unwrap()..]));
+    let masked = parts.fold(first, |text, part| {
+        format!("{text}__token=TOKEN{}", &part[part.find('"').unwrap()..])
+    });
     assert_eq!(
         serde_json::from_str::<Value>(&masked).unwrap(),
         json_data("signalwire-golden/swml_weather.json")
@@ -117,31 +148,59 @@ async fn the_document_equals_the_recording_of_signalwire_s_sdk() {
 #[tokio::test]
 async fn skill_data_travels_with_the_call_so_any_replica_can_answer() {
     let builder = || {
-        Agent::builder("test").add_skill(Counter).add_skill_with("counter", json!({ "tool_name": "other" }))
+        Agent::builder("test")
+            .add_skill(Counter)
+            .add_skill_with("counter", json!({ "tool_name": "other" }))
     };
-    let (first, second) = (mount(builder(), voice()).await, mount(builder(), voice()).await);
+    let (first, second) = (
+        mount(builder(), voice()).await,
+        mount(builder(), voice()).await,
+    );
     let mut call = Platform::dial(&first, "c1").await;
     call.global_data = json!({ "skill:counter_counter": { "count": 4 }, "other": 1 });
     let recorded = json_data("signalwire-golden/stateful_call.json")["reply"]
         .to_string()
         .replace("skill:counter", "skill:counter_counter");
     assert_eq!(call.call("bump", json!({})).await.to_string(), recorded);
-    assert_eq!(call.call("other", json!({})).await["response"], "Count is 1");
+    assert_eq!(
+        call.call("other", json!({})).await["response"],
+        "Count is 1"
+    );
 
     let panicked = call.call("bump", json!({ "then_fail": true })).await;
-    assert_eq!(panicked["response"], "`bump` failed because of an internal error.");
-    assert_has(&call.call("botch", json!({ "nested": true })).await["response"], &["internal error"]);
-    let elsewhere =
-        call.function("bump")["web_hook_url"].as_str().unwrap().replace(&first[7..], &second[7..]);
-    assert_eq!(call.call_at(&elsewhere, "bump", json!({})).await["response"], "Count is 7");
+    assert_eq!(
+        panicked["response"],
+        "`bump` failed because of an internal error."
+    );
+    assert_has(
+        &call.call("botch", json!({ "nested": true })).await["response"],
+        &["internal error"],
+    );
+    let elsewhere = call.function("bump")["web_hook_url"]
+        .as_str()
+        .unwrap()
+        .replace(&first[7..], &second[7..]);
+    assert_eq!(
+        call.call_at(&elsewhere, "bump", json!({})).await["response"],
+        "Count is 7"
+    );
 }
 
 #[tokio::test]
 async fn access_rises_under_seal_and_a_tampered_level_counts_for_nothing() {
-    let url = mount(Agent::builder("test").default_access(Access::Guest).add_skill(Bank), voice()).await;
+    let url = mount(
+        Agent::builder("test")
+            .default_access(Access::Guest)
+            .add_skill(Bank),
+        voice(),
+    )
+    .await;
     let mut call = Platform::dial(&url, "c1").await;
     assert_eq!(
-        [&call.function("unlock")["active"], &call.function("balance")["active"]],
+        [
+            &call.function("unlock")["active"],
+            &call.function("balance")["active"]
+        ],
         [&json!(null), &json!(false)]
     );
     assert_has(call.call("balance", json!({})).await, &["not available"]);
@@ -153,7 +212,10 @@ async fn access_rises_under_seal_and_a_tampered_level_counts_for_nothing() {
     assert_eq!(call.call("balance", json!({})).await["response"], "12");
     assert_has(call.call("close_bank", json!({})).await, &["not available"]);
 
-    let sealed = call.global_data["skillbase:access"].as_str().unwrap().to_owned();
+    let sealed = call.global_data["skillbase:access"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let mut other = Platform::dial(&url, "c2").await;
     other.global_data = call.global_data.clone();
     assert_has(other.call("balance", json!({})).await, &["not available"]);
@@ -161,7 +223,10 @@ async fn access_rises_under_seal_and_a_tampered_level_counts_for_nothing() {
         &base64::prelude::BASE64_URL_SAFE_NO_PAD,
         r#"[99999999999,["+15555550100","admin"]]"#,
     );
-    for level in [json!("admin"), json!(format!("1.{forged}.{}", sealed.rsplit('.').next().unwrap()))] {
+    for level in [
+        json!("admin"),
+        json!(format!("1.{forged}.{}", sealed.rsplit('.').next().unwrap())),
+    ] {
         call.global_data["skillbase:access"] = level;
         assert_has(call.call("balance", json!({})).await, &["not available"]);
     }
@@ -169,33 +234,80 @@ async fn access_rises_under_seal_and_a_tampered_level_counts_for_nothing() {
 
 #[tokio::test]
 async fn a_token_expires_and_is_good_for_one_function() {
-    let expired = mount(Agent::builder("test").add_skill(Bank), voice().token_lifetime(Duration::ZERO)).await;
-    assert_has(Platform::dial(&expired, "c1").await.call("balance", json!({})).await, &["expired"]);
+    let expired = mount(
+        Agent::builder("test").add_skill(Bank),
+        voice().token_lifetime(Duration::ZERO),
+    )
+    .await;
+    assert_has(
+        Platform::dial(&expired, "c1")
+            .await
+            .call("balance", json!({}))
+            .await,
+        &["expired"],
+    );
 
-    let mut call = Platform::dial(&mount(Agent::builder("test").add_skill(Bank), voice()).await, "c1").await;
-    let url = call.function("unlock")["web_hook_url"].as_str().unwrap().to_owned();
-    assert_has(&url, &["http://user:p%40ss%2F%23word@127.0.0.1:", "/voice/line/swaig/?__token="]);
-    assert_has(call.call_at(&url, "balance", json!({})).await, &["cannot be run"]);
+    let mut call = Platform::dial(
+        &mount(Agent::builder("test").add_skill(Bank), voice()).await,
+        "c1",
+    )
+    .await;
+    let url = call.function("unlock")["web_hook_url"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    assert_has(
+        &url,
+        &[
+            "http://user:p%40ss%2F%23word@127.0.0.1:",
+            "/voice/line/swaig/?__token=",
+        ],
+    );
+    assert_has(
+        call.call_at(&url, "balance", json!({})).await,
+        &["cannot be run"],
+    );
 }
 
 #[tokio::test]
 async fn swaig_fields_merge_under_a_tool_s_own_and_are_checked() {
-    let own = raw_echo("own", json!({})).meta("swaig", json!({ "secure": true, "wait_file": "/hold.mp3" }));
+    let own = raw_echo("own", json!({}))
+        .meta("swaig", json!({ "secure": true, "wait_file": "/hold.mp3" }));
     let skill = || skill_of([raw_echo("plain", json!({})), own.clone()]);
     let fields = json!({ "swaig_fields": { "secure": false, "skip_fillers": true } });
-    let url = mount(Agent::builder("test").add_skill_with(skill(), fields), voice()).await;
+    let url = mount(
+        Agent::builder("test").add_skill_with(skill(), fields),
+        voice(),
+    )
+    .await;
     let mut call = Platform::dial(&url, "c1").await;
     assert_eq!(
-        call.function("plain").as_object().unwrap().keys().collect::<Vec<_>>(),
+        call.function("plain")
+            .as_object()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
         ["function", "description", "parameters", "skip_fillers"]
     );
     assert_eq!(
-        (&call.function("own")["wait_file"], &call.function("own")["skip_fillers"]),
+        (
+            &call.function("own")["wait_file"],
+            &call.function("own")["skip_fillers"]
+        ),
         (&json!(format!("{url}/hold.mp3")), &json!(true))
     );
-    assert_eq!(call.call("plain", json!({ "a": 1 })).await["response"], r#"{"a":1}"#);
-    let default = call.ai()["SWAIG"]["defaults"]["web_hook_url"].as_str().unwrap().to_owned();
-    assert_has(call.call_at(&default, "own", json!({})).await, &["cannot be run"]);
+    assert_eq!(
+        call.call("plain", json!({ "a": 1 })).await["response"],
+        r#"{"a":1}"#
+    );
+    let default = call.ai()["SWAIG"]["defaults"]["web_hook_url"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    assert_has(
+        call.call_at(&default, "own", json!({})).await,
+        &["cannot be run"],
+    );
 
     let agent = Agent::builder("test")
         .add_skill_with(skill(), json!({ "swaig_fields": { "filers": {} } }))
@@ -235,32 +347,60 @@ async fn the_hooks_get_the_call_s_conversation_and_its_summary() {
 
     let url = call.ai()["post_prompt_url"].as_str().unwrap();
     for (call_id, status) in [("c1", 200), ("c2", 403)] {
-        let summary = json!({ "call_id": call_id, "post_prompt_data": { "parsed": [], "raw": "[1]" } });
-        assert_eq!(http().post(url).json(&summary).send().await.unwrap().status(), status);
+        let summary =
+            json!({ "call_id": call_id, "post_prompt_data": { "parsed": [], "raw": "[1]" } });
+        assert_eq!(
+            http()
+                .post(url)
+                .json(&summary)
+                .send()
+                .await
+                .unwrap()
+                .status(),
+            status
+        );
     }
-    assert_eq!(events.take(), ["c1 +15555550100 None", "c1 +15555550100 Some(Array [Number(1)])"]);
+    assert_eq!(
+        events.take(),
+        [
+            "c1 +15555550100 None",
+            "c1 +15555550100 Some(Array [Number(1)])"
+        ]
+    );
 }
 
 #[tokio::test]
 async fn each_tenant_s_skills_are_there_again_when_a_function_is_called() {
     let builder = || {
         Agent::builder("test").on_session(|plan: SessionPlan| async move {
-            let tenant: String = plan.caller().claim("tenant").ok_or(ToolError::new("No tenant."))?;
+            let tenant: String = plan
+                .caller()
+                .claim("tenant")
+                .ok_or(ToolError::new("No tenant."))?;
             Ok(plan.add_skill(skill_of([raw_echo(&tenant, json!({}))])))
         })
     };
     let url = mount(builder(), voice()).await;
     assert_eq!(
-        Platform::dial(&format!("{url}?tenant=north"), "c1").await.call("north", json!({})).await["response"],
+        Platform::dial(&format!("{url}?tenant=north"), "c1")
+            .await
+            .call("north", json!({}))
+            .await["response"],
         "{}"
     );
-    assert_eq!(Platform::dial(&url, "c1").await.document, json!({ "error": "No tenant." }));
+    assert_eq!(
+        Platform::dial(&url, "c1").await.document,
+        json!({ "error": "No tenant." })
+    );
 
     let by_number = voice().identify(|request| async move {
         Ok(Caller::new("x").with_claim("tenant", request.body()["call"]["call_id"].clone()))
     });
     assert_eq!(
-        Platform::dial(&mount(builder(), by_number).await, "south").await.call("south", json!({})).await["response"],
+        Platform::dial(&mount(builder(), by_number).await, "south")
+            .await
+            .call("south", json!({}))
+            .await["response"],
         "{}"
     );
 }
@@ -275,10 +415,19 @@ async fn the_recorded_signatures_are_accepted_behind_a_proxy() {
     ];
     let environment = variables
         .into_iter()
-        .fold(Environment::empty(), |environment, (name, value)| environment.with(name, value));
-    let agent = Agent::builder("test").environment(environment).build().await.unwrap();
+        .fold(Environment::empty(), |environment, (name, value)| {
+            environment.with(name, value)
+        });
+    let agent = Agent::builder("test")
+        .environment(environment)
+        .build()
+        .await
+        .unwrap();
     let service = SwaigService::new(&agent).unwrap();
-    assert_has(service.notices().concat(), &["restart will break live calls"]);
+    assert_has(
+        service.notices().concat(),
+        &["restart will break live calls"],
+    );
     let url = serve(axum::Router::new().fallback_service(service)).await + "/swaig/?__token=TOKEN";
     for header in ["X-SignalWire-Signature", "X-SignalWire-Sha256-Signature"] {
         for (suffix, status) in [("", 200), (" ", 403)] {
@@ -301,9 +450,15 @@ async fn the_recorded_signatures_are_accepted_behind_a_proxy() {
 
 #[tokio::test]
 async fn forwarded_headers_are_believed_on_request() {
-    let url = mount(Agent::builder("test").add_skill(Bank), voice().trust_proxy_headers()).await;
-    for (name, value) in [("X-Forwarded-Host", "a.example, inner"), ("Forwarded", "for=1;host=\"a.example\"")]
-    {
+    let url = mount(
+        Agent::builder("test").add_skill(Bank),
+        voice().trust_proxy_headers(),
+    )
+    .await;
+    for (name, value) in [
+        ("X-Forwarded-Host", "a.example, inner"),
+        ("Forwarded", "for=1;host=\"a.example\""),
+    ] {
         let request = http()
             .get(&url)
             .basic_auth("user", Some("p@ss/#word"))
@@ -322,7 +477,8 @@ fn the_command_line_prints_the_document_and_stays_closed_off_loopback() {
         probe(&["swml"]).json()["sections"]["main"][1]["ai"]["prompt"],
         json!({ "text": "You help with checks." })
     );
-    let limit = &probe(&["schema", "--for", "swaig"]).json()[1]["parameters"]["properties"]["limit"];
+    let limit =
+        &probe(&["schema", "--for", "swaig"]).json()[1]["parameters"]["properties"]["limit"];
     assert_eq!(
         limit,
         &json!({ "type": "integer", "description": "Most results to return. At least 1. At most 100.", "default": 10 })

@@ -13,10 +13,17 @@ macro_rules! each {
 
 #[test]
 fn every_action_equals_its_recording() {
-    let (to, from, next, status) =
-        ("+15555550100", "+15555550101", "https://example.com/next", "https://example.com/s");
-    let (mp3, connector, stream) =
-        ("https://example.com/a.mp3", "https://example.com/pay", "wss://example.com/tap");
+    let (to, from, next, status) = (
+        "+15555550100",
+        "+15555550101",
+        "https://example.com/next",
+        "https://example.com/s",
+    );
+    let (mp3, connector, stream) = (
+        "https://example.com/a.mp3",
+        "https://example.com/pay",
+        "wss://example.com/tap",
+    );
     let (data, swml) = (
         || json!({ "k": 1 }),
         || json!({ "version": "1.0.0", "sections": { "main": [{ "play": { "url": "say:Hello" } }] } }),
@@ -67,9 +74,16 @@ fn every_action_equals_its_recording() {
     }
     for case in recorded["envelope"].as_array().unwrap() {
         let reply = Reply::llm_output(case["response"].as_str().unwrap_or_default());
-        let reply = case["say"].as_str().into_iter().fold(reply, Reply::with_verbatim);
+        let reply = case["say"]
+            .as_str()
+            .into_iter()
+            .fold(reply, Reply::with_verbatim);
         assert_eq!(
-            reply_body(&if case["post_process"] == true { reply.with_action(post_process()) } else { reply }),
+            reply_body(&if case["post_process"] == true {
+                reply.with_action(post_process())
+            } else {
+                reply
+            }),
             case["json"]
         );
     }
@@ -86,7 +100,12 @@ async fn a_data_map_equals_its_recording_and_is_offered_to_no_other_host() {
         .output(&said("Stock: ${lines}"))
         .error_keys(&["error"]);
     let map = DataMap::new()
-        .expression("${args.sku}", "^test$", &said("Test item"), Some(&said("Not a test")))
+        .expression(
+            "${args.sku}",
+            "^test$",
+            &said("Test item"),
+            Some(&said("Not a test")),
+        )
         .webhook(webhook);
     let tool = map.output(&said("Unavailable")).into_tool(
         "stock",

@@ -26,7 +26,9 @@ require!(serde::Serialize, serde::de::DeserializeOwned: SavedSession, PendingCal
 async fn an_agent_s_whole_life_runs_in_a_spawned_task() {
     let life = async {
         let agent = Agent::builder("test").build().await?;
-        agent.add_skill(skill_of([raw_echo("echo", serde_json::json!({}))])).await?;
+        agent
+            .add_skill(skill_of([raw_echo("echo", serde_json::json!({}))]))
+            .await?;
         let session = agent.session(Caller::default());
         let (catalog, reply) = (session.catalog().await?, session.call("echo", "{}").await?);
         session.service::<Environment>().await?;
@@ -38,5 +40,8 @@ async fn an_agent_s_whole_life_runs_in_a_spawned_task() {
             is_drained,
         ))
     };
-    assert_eq!(tokio::spawn(life).await.unwrap().unwrap(), (vec!["echo".into()], "{}".into(), true));
+    assert_eq!(
+        tokio::spawn(life).await.unwrap().unwrap(),
+        (vec!["echo".into()], "{}".into(), true)
+    );
 }

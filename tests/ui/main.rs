@@ -28,7 +28,9 @@ fn each_snapshot_has_one_error_on_each_mistake_and_no_other() {
     let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let cases: Vec<_> = files.filter(|path| path.extension().is_some_and(|ending| ending == "rs")).collect();
+    let cases: Vec<_> = files
+        .filter(|path| path.extension().is_some_and(|ending| ending == "rs"))
+        .collect();
     assert!(cases.len() >= 50);
     let mut wrong = Vec::new();
     for case in cases {
@@ -38,13 +40,28 @@ fn each_snapshot_has_one_error_on_each_mistake_and_no_other() {
             .filter(|(_, line)| line.ends_with("//~"))
             .map(|(number, _)| number)
             .collect();
-        let snapshot = format!("\n{}", std::fs::read_to_string(case.with_extension("stderr")).unwrap());
-        let line_of =
-            |error: &str| error.split_once(".rs:").unwrap().1.split(':').next().unwrap().parse().unwrap();
+        let snapshot = format!(
+            "\n{}",
+            std::fs::read_to_string(case.with_extension("stderr")).unwrap()
+        );
+        let line_of = |error: &str| {
+            error
+                .split_once(".rs:")
+                .unwrap()
+                .1
+                .split(':')
+                .next()
+                .unwrap()
+                .parse()
+                .unwrap()
+        };
         let mut reported: Vec<usize> = snapshot.split("\nerror").skip(1).map(line_of).collect();
         reported.sort_unstable();
         if reported != marked || snapshot.contains("\nwarning") {
-            wrong.push(format!("{}: marked {marked:?}, reported {reported:?}", case.display()));
+            wrong.push(format!(
+                "{}: marked {marked:?}, reported {reported:?}",
+                case.display()
+            ));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -21,7 +21,10 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (tool, text) in workload::all() {
         let expected = by_hand(tool, &text).await?;
         assert_eq!(agent.call(tool, &text).await?.text(), expected);
-        assert_eq!(rmcp.call(tool, &text).await.parse::<Value>()?, expected.parse::<Value>()?);
+        assert_eq!(
+            rmcp.call(tool, &text).await.parse::<Value>()?,
+            expected.parse::<Value>()?
+        );
         let times = nanoseconds(&[
             &|| _ = black_box(now(by_hand(black_box(tool), black_box(&text)))),
             &|| call(&agent, tool, &text),
@@ -34,12 +37,30 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         );
     }
 
-    let filler = |n: u32| Tool::new(format!("tool_{n}"), "Fills the table.", |_: AddArguments| async {});
-    let crowd = (3..1000).map(filler).fold(Definition::new("crowd", "Fills the table."), Definition::tool);
-    let crowded = Agent::builder("bench").add_skill(crowd).add_skill(Bench).build().await?;
+    let filler = |n: u32| {
+        Tool::new(
+            format!("tool_{n}"),
+            "Fills the table.",
+            |_: AddArguments| async {},
+        )
+    };
+    let crowd = (3..1000).map(filler).fold(
+        Definition::new("crowd", "Fills the table."),
+        Definition::tool,
+    );
+    let crowded = Agent::builder("bench")
+        .add_skill(crowd)
+        .add_skill(Bench)
+        .build()
+        .await?;
     let [(_, add), ..] = workload::all();
-    let times = nanoseconds(&[&|| call(&agent, "add", &add), &|| call(&crowded, "add", &add)]);
-    println!("among 1,000 tools: {:.2}x the time among 3", times[1] / times[0]);
+    let times = nanoseconds(&[&|| call(&agent, "add", &add), &|| {
+        call(&crowded, "add", &add)
+    }]);
+    println!(
+        "among 1,000 tools: {:.2}x the time among 3",
+        times[1] / times[0]
+    );
 
     let scaling = |work: &(dyn Fn() + Sync)| {
         let rate = |threads: u32| {
@@ -65,8 +86,13 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             agent.call("order", &large).await?.text(),
             by_hand("order", &workload::order_text(2300, false)).await?
         );
-        let times = nanoseconds(&[&|| call(&agent, "order", &small), &|| call(&agent, "order", &large)]);
-        println!("arguments ten times larger, {kind}: {:.1}x the time", times[1] / times[0]);
+        let times = nanoseconds(&[&|| call(&agent, "order", &small), &|| {
+            call(&agent, "order", &large)
+        }]);
+        println!(
+            "arguments ten times larger, {kind}: {:.1}x the time",
+            times[1] / times[0]
+        );
     }
     Ok(())
 }

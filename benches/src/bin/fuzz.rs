@@ -16,9 +16,9 @@ use skillbase_benches::workload;
 use tower_service::Service;
 
 const SPLINTERS: &[&str] = &[
-    "\"", "\\", "{", "}", "[", "]", ",", ":", ": ", "\n", "\n  ", "\r", "---\n", "#", "'", "|", ">", "&a ",
-    "*a", "%", "%ff", ".", "=", "é", "😀", "\u{feff}", "\0", "null", "true", "-0", "1e999", "\\ud800",
-    "<!--", "name: ", "\t",
+    "\"", "\\", "{", "}", "[", "]", ",", ":", ": ", "\n", "\n  ", "\r", "---\n", "#", "'", "|",
+    ">", "&a ", "*a", "%", "%ff", ".", "=", "é", "😀", "\u{feff}", "\0", "null", "true", "-0",
+    "1e999", "\\ud800", "<!--", "name: ", "\t",
 ];
 const MANIFEST: &str = "---\nname: a\ndescription: >\n  Use when: asked\nmetadata:\n  version: 1.10\nallowed-tools: [a, b]\n---\n# Body\n";
 
@@ -31,7 +31,11 @@ fn mutated(text: &str, rng: &mut Rng) -> String {
         let copied = text[from..(from + rng.usize(..30)).min(text.len())].to_vec();
         text.splice(
             replaced,
-            if rng.bool() { copied } else { SPLINTERS[rng.usize(..SPLINTERS.len())].chars().collect() },
+            if rng.bool() {
+                copied
+            } else {
+                SPLINTERS[rng.usize(..SPLINTERS.len())].chars().collect()
+            },
         );
     }
     String::from_iter(text)
@@ -46,10 +50,14 @@ fn random_schema(rng: &mut Rng, depth: u8) -> Value {
     let mut schema = json!({});
     for _ in 0..rng.u8(..4) {
         let pick = |rng: &mut Rng, names: &'static str| {
-            rng.choice(names.split(' ').collect::<Vec<_>>()).unwrap_or_default()
+            rng.choice(names.split(' ').collect::<Vec<_>>())
+                .unwrap_or_default()
         };
         let (keyword, value) = match rng.u8(..if depth == 0 { 3 } else { 7 }) {
-            0 => ("type", json!(pick(rng, "string integer number array object null boolean"))),
+            0 => (
+                "type",
+                json!(pick(rng, "string integer number array object null boolean")),
+            ),
             1 => (
                 pick(
                     rng,
@@ -57,7 +65,10 @@ fn random_schema(rng: &mut Rng, depth: u8) -> Value {
                 ),
                 random_value(rng),
             ),
-            2 => ("$ref", json!(pick(rng, "# #/$defs/a #/$defs/b #/properties/a"))),
+            2 => (
+                "$ref",
+                json!(pick(rng, "# #/$defs/a #/$defs/b #/properties/a")),
+            ),
             3 | 4 => (
                 "properties",
                 json!({ "a": random_schema(rng, depth - 1), "type": random_schema(rng, depth - 1) }),
@@ -66,7 +77,10 @@ fn random_schema(rng: &mut Rng, depth: u8) -> Value {
                 pick(rng, "anyOf oneOf allOf prefixItems"),
                 json!([random_schema(rng, depth - 1), random_schema(rng, depth - 1)]),
             ),
-            _ => (pick(rng, "items additionalProperties"), random_schema(rng, depth - 1)),
+            _ => (
+                pick(rng, "items additionalProperties"),
+                random_schema(rng, depth - 1),
+            ),
         };
         schema[keyword] = value;
     }
@@ -75,16 +89,30 @@ fn random_schema(rng: &mut Rng, depth: u8) -> Value {
 
 async fn call(agent: &Agent, tool: &str, text: &str) {
     let kind = agent.call(tool, text).await.err().map(|error| error.kind());
-    assert!(kind.is_none_or(|kind| kind == CallErrorKind::InvalidArguments), "{kind:?}: {text}");
+    assert!(
+        kind.is_none_or(|kind| kind == CallErrorKind::InvalidArguments),
+        "{kind:?}: {text}"
+    );
 }
 
 async fn lower(schema: Value, rng: &mut Rng) {
-    let skill = Definition::new("a", "A.").tool(Tool::raw("a", "A.", schema, |given: Value| async { given }));
-    let Ok(agent) = Agent::builder("fuzz").add_skill(skill).build().await else { return };
+    let skill =
+        Definition::new("a", "A.")
+            .tool(Tool::raw("a", "A.", schema, |given: Value| async { given }));
+    let Ok(agent) = Agent::builder("fuzz").add_skill(skill).build().await else {
+        return;
+    };
     let tools = agent.catalog().tools("fuzz");
-    _ = (skillbase::swaig::definition(&tools[0]), skillbase::mcp::definition(&tools[0]));
-    _ = [Provider::openai().strict(), Provider::anthropic().strict(), Provider::gemini()]
-        .map(|provider| provider.definitions(&tools));
+    _ = (
+        skillbase::swaig::definition(&tools[0]),
+        skillbase::mcp::definition(&tools[0]),
+    );
+    _ = [
+        Provider::openai().strict(),
+        Provider::anthropic().strict(),
+        Provider::gemini(),
+    ]
+    .map(|provider| provider.definitions(&tools));
     for _ in 0..8 {
         call(&agent, "a", &json!({ "a": random_value(rng) }).to_string()).await;
     }
@@ -92,9 +120,15 @@ async fn lower(schema: Value, rng: &mut Rng) {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let number =
-        |index: usize, default: u64| std::env::args().nth(index).map_or(Ok(default), |text| text.parse());
-    let (each, mut rng) = (Duration::from_secs(number(1, 10)?), Rng::with_seed(number(2, 1)?));
+    let number = |index: usize, default: u64| {
+        std::env::args()
+            .nth(index)
+            .map_or(Ok(default), |text| text.parse())
+    };
+    let (each, mut rng) = (
+        Duration::from_secs(number(1, 10)?),
+        Rng::with_seed(number(2, 1)?),
+    );
     let agent = Agent::builder("fuzz").add_skill(Bench).build().await?;
     let mut swaig = SwaigService::without_auth(&agent)?;
     let document = swaig.document("http://localhost/?call_id=c").await?;
@@ -105,30 +139,50 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let folder = std::env::temp_dir().join(format!("skillbase-fuzz-{}", std::process::id()));
     std::fs::create_dir_all(&folder)?;
 
-    for target in ["arguments", "schemas", "SWAIG requests and tokens", "SKILL.md"] {
+    for target in [
+        "arguments",
+        "schemas",
+        "SWAIG requests and tokens",
+        "SKILL.md",
+    ] {
         let (started, mut inputs) = (Instant::now(), 0_u64);
         while started.elapsed() < each {
             inputs += 1;
             match target {
                 "arguments" => {
-                    call(&agent, "order", &mutated(&workload::order_text(2, rng.bool()), &mut rng)).await
+                    call(
+                        &agent,
+                        "order",
+                        &mutated(&workload::order_text(2, rng.bool()), &mut rng),
+                    )
+                    .await
                 }
                 "schemas" => {
                     let [root, a, b] = [3, 2, 2].map(|depth| random_schema(&mut rng, depth));
-                    lower(json!({ "properties": { "a": root }, "$defs": { "a": a, "b": b } }), &mut rng)
-                        .await;
+                    lower(
+                        json!({ "properties": { "a": root }, "$defs": { "a": a, "b": b } }),
+                        &mut rng,
+                    )
+                    .await;
                 }
                 "SKILL.md" => {
                     std::fs::write(folder.join("SKILL.md"), mutated(MANIFEST, &mut rng))?;
                     let (skills, diagnostics) = SkillFiles::new(&folder).load(&[]);
-                    assert!(!skills.is_empty() || diagnostics.iter().any(|diagnostic| diagnostic.is_skipped));
+                    assert!(
+                        !skills.is_empty()
+                            || diagnostics.iter().any(|diagnostic| diagnostic.is_skipped)
+                    );
                     let loaded = skills
                         .into_iter()
-                        .fold(Agent::builder("fuzz"), |builder, skill| builder.add_skill(skill))
+                        .fold(Agent::builder("fuzz"), |builder, skill| {
+                            builder.add_skill(skill)
+                        })
                         .build()
                         .await?;
                     let catalog = loaded.session(Caller::default()).catalog().await?;
-                    catalog.skills().for_each(|skill| _ = catalog.manifest(skill, "").to_string());
+                    catalog
+                        .skills()
+                        .for_each(|skill| _ = catalog.manifest(skill, "").to_string());
                 }
                 _ => {
                     let (url, body) = if rng.bool() {

@@ -48,19 +48,31 @@ async fn mixed_call(agent: &Agent, number: u32) {
     let (tool, arguments, expected) = match number % 6 {
         0 => ("add", r#"{"a":1,"b":2}"#, None),
         1 => ("add", r#"{"a":"1","b":2.0}"#, None),
-        2 => ("add", r#"{"a":"one"}"#, Some(CallErrorKind::InvalidArguments)),
+        2 => (
+            "add",
+            r#"{"a":"one"}"#,
+            Some(CallErrorKind::InvalidArguments),
+        ),
         3 => ("explode", "{}", Some(CallErrorKind::Panicked)),
         4 => ("stall", "{}", Some(CallErrorKind::TimedOut)),
         _ => ("stall", "{}", Some(CallErrorKind::Cancelled)),
     };
-    let call = session.call_with(tool, arguments, CallOptions::new().cancellation(signal.clone()));
+    let call = session.call_with(
+        tool,
+        arguments,
+        CallOptions::new().cancellation(signal.clone()),
+    );
     let cancel = async { (expected == Some(CallErrorKind::Cancelled)).then(|| signal.cancel()) };
     let (outcome, _) = tokio::join!(biased; call, cancel);
     // A stall can outlast its 2 ms before its cancellation is even given, if the thread is put aside.
     let kind = outcome.err().map(|error| error.kind());
     assert!(
         kind == expected
-            || (expected, kind) == (Some(CallErrorKind::Cancelled), Some(CallErrorKind::TimedOut)),
+            || (expected, kind)
+                == (
+                    Some(CallErrorKind::Cancelled),
+                    Some(CallErrorKind::TimedOut)
+                ),
         "{kind:?}"
     );
 }
@@ -69,7 +81,10 @@ async fn soak() -> Result<(), Box<dyn std::error::Error>> {
     let answers = Arc::new(AtomicU32::new(0));
     let counter = answers.clone();
     let builder = Agent::builder("soak").add_skill(Bench).add_skill(Faults);
-    let agent = builder.after_call(move |_, _| _ = counter.fetch_add(1, Ordering::Relaxed)).build().await?;
+    let agent = builder
+        .after_call(move |_, _| _ = counter.fetch_add(1, Ordering::Relaxed))
+        .build()
+        .await?;
     let mut held = Vec::new();
     for _ in 0..10 {
         let mut tasks = tokio::task::JoinSet::new();
@@ -81,7 +96,9 @@ async fn soak() -> Result<(), Box<dyn std::error::Error>> {
             });
         }
         while !tasks.is_empty() {
-            agent.add_skill(Definition::new("passing", "Comes and goes.")).await?;
+            agent
+                .add_skill(Definition::new("passing", "Comes and goes."))
+                .await?;
             tokio::time::sleep(Duration::from_millis(1)).await;
             agent.remove_skill("passing").await?;
             std::iter::from_fn(|| tasks.try_join_next()).try_for_each(|ended| ended)?;
@@ -103,8 +120,10 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let agent = Agent::builder("bench").add_skill(Bench).build().await?;
     for (tool, text) in workload::all() {
         agent.call(tool, &text).await?;
-        let [ours, theirs] =
-            [counted(|| now(agent.call(tool, &text)).is_ok()), counted(|| now(by_hand(tool, &text)).is_ok())];
+        let [ours, theirs] = [
+            counted(|| now(agent.call(tool, &text)).is_ok()),
+            counted(|| now(by_hand(tool, &text)).is_ok()),
+        ];
         println!(
             "{tool}: {} allocations, against {} by hand",
             ours.allocations + ours.reallocations,
@@ -114,11 +133,18 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (kind, is_sloppy) in [("valid", false), ("needing repair", true)] {
         // Vectors grow by doubling, so one size could fall on either side of a step; these span a doubling.
         let bytes = |scale: u32| {
-            let texts = (150..300).step_by(10).map(|items| workload::order_text(items * scale, is_sloppy));
-            texts.map(|text| counted(|| now(agent.call("order", &text))).bytes_allocated as f64).sum::<f64>()
+            let texts = (150..300)
+                .step_by(10)
+                .map(|items| workload::order_text(items * scale, is_sloppy));
+            texts
+                .map(|text| counted(|| now(agent.call("order", &text))).bytes_allocated as f64)
+                .sum::<f64>()
         };
         let (small, large) = (bytes(1), bytes(10));
-        println!("arguments ten times larger, {kind}: {:.1}x the bytes allocated", large / small);
+        println!(
+            "arguments ten times larger, {kind}: {:.1}x the bytes allocated",
+            large / small
+        );
     }
     soak().await
 }

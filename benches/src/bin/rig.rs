@@ -50,11 +50,19 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     set.add_tool(Weather);
     set.add_tool(Order);
     for (tool, text) in workload::all() {
-        let on_rig = || now(set.execute(tool, text.as_str(), &mut ToolContext::new())).output().render();
-        assert_eq!(on_rig().parse::<Value>().ok(), agent.call(tool, &text).await?.data());
-        let times = nanoseconds(&[&|| _ = black_box(now(agent.call(tool, black_box(&text)))), &|| {
-            _ = black_box(on_rig())
-        }]);
+        let on_rig = || {
+            now(set.execute(tool, text.as_str(), &mut ToolContext::new()))
+                .output()
+                .render()
+        };
+        assert_eq!(
+            on_rig().parse::<Value>().ok(),
+            agent.call(tool, &text).await?.data()
+        );
+        let times = nanoseconds(&[
+            &|| _ = black_box(now(agent.call(tool, black_box(&text)))),
+            &|| _ = black_box(on_rig()),
+        ]);
         println!("{tool}: {:.1}x as fast as rig", times[1] / times[0]);
     }
     Ok(())

@@ -15,7 +15,11 @@ use skillbase_benches::workload;
 
 /// Parses a SWAIG request, and checks nothing.
 async fn bare(Json(request): Json<Value>) -> Json<Value> {
-    let [a, b] = ["a", "b"].map(|name| request["argument"]["parsed"][0][name].as_i64().unwrap_or_default());
+    let [a, b] = ["a", "b"].map(|name| {
+        request["argument"]["parsed"][0][name]
+            .as_i64()
+            .unwrap_or_default()
+    });
     Json(json!({ "response": json!(workload::add(a, b).await).to_string() }))
 }
 
@@ -25,8 +29,10 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let router = match argument(1).as_str() {
         "bare" => Router::new().fallback(bare),
         "rmcp" => {
-            let (handler, config) =
-                (OnRmcp::default(), StreamableHttpServerConfig::default().with_json_response(true));
+            let (handler, config) = (
+                OnRmcp::default(),
+                StreamableHttpServerConfig::default().with_json_response(true),
+            );
             Router::new().fallback_service(StreamableHttpService::new(
                 move || Ok(handler.clone()),
                 Arc::new(LocalSessionManager::default()),
@@ -43,6 +49,10 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         _ => return Ok(Agent::builder("bench").add_skill(Bench).run().await),
     };
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", argument(2).parse()?)).await?;
-    axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), router).await?;
+    axum::serve(
+        listener.tap_io(|stream| _ = stream.set_nodelay(true)),
+        router,
+    )
+    .await?;
     Ok(ExitCode::SUCCESS)
 }

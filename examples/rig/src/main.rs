@@ -28,7 +28,10 @@ async fn rig_tools(session: &Session) -> Result<Vec<DynamicTool>, Box<dyn Error>
                 Box::pin(async move {
                     match session.call(&name, arguments.to_string()).await {
                         Ok(reply) => Ok(ToolOutput::text(reply.text_for(&Abilities::new()))),
-                        Err(error) => Err(ToolExecutionError::new(ToolErrorKind::Other, error.to_string())),
+                        Err(error) => Err(ToolExecutionError::new(
+                            ToolErrorKind::Other,
+                            error.to_string(),
+                        )),
                     }
                 })
             },
@@ -45,12 +48,18 @@ fn double(number: i32) -> i64 {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let session = Agent::builder("maths").add_skill("doubler").build().await?.session(Caller::new("local"));
+    let session = Agent::builder("maths")
+        .add_skill("doubler")
+        .build()
+        .await?
+        .session(Caller::new("local"));
     let mut set = ToolSet::default();
     for tool in rig_tools(&session).await? {
         set.add_dynamic_tool(tool);
     }
-    let result = set.execute("double", r#"{"number": "21"}"#, &mut ToolContext::new()).await;
+    let result = set
+        .execute("double", r#"{"number": "21"}"#, &mut ToolContext::new())
+        .await;
     println!("{}", result.output().render());
     Ok(())
 }

@@ -19,7 +19,10 @@ impl Loans {
         years: u8,
     ) -> String {
         let (rate, months) = (rate / 1200.0, 12 * i32::from(years));
-        format!("{:.2} a month for {months} months", amount * rate / (1.0 - (1.0 + rate).powi(-months)))
+        format!(
+            "{:.2} a month for {months} months",
+            amount * rate / (1.0 - (1.0 + rate).powi(-months))
+        )
     }
 }
 

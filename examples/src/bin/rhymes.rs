@@ -15,17 +15,24 @@ struct Robot {
 
 impl Robot {
     fn new() -> Self {
-        let words =
-            "bright night kite light sight day play stay grey cake lake snake moon soon spoon cat hat flat";
-        Self { vocabulary: words.split(' ').collect() }
+        let words = "bright night kite light sight day play stay grey cake lake snake moon soon spoon cat hat flat";
+        Self {
+            vocabulary: words.split(' ').collect(),
+        }
     }
 }
 
 /// A word from its last sounded vowel on, going by spelling.
 fn ending(word: &str) -> &str {
     let is_vowel = |letter: char| "aeiouy".contains(letter);
-    let sounded = word.strip_suffix('e').filter(|stem| stem.contains(is_vowel)).unwrap_or(word);
-    &word[sounded.trim_end_matches(|letter| !is_vowel(letter)).trim_end_matches(is_vowel).len()..]
+    let sounded = word
+        .strip_suffix('e')
+        .filter(|stem| stem.contains(is_vowel))
+        .unwrap_or(word);
+    &word[sounded
+        .trim_end_matches(|letter| !is_vowel(letter))
+        .trim_end_matches(is_vowel)
+        .len()..]
 }
 
 /// Finds words that rhyme with a word.
@@ -46,15 +53,18 @@ fn find_rhymes(
         .collect();
     match rhymes.is_empty() {
         true => Reply::llm_output(format!("I know no rhyme for {word}.")),
-        false => {
-            Reply::llm_output(format!("These rhyme with {word}: {}.", rhymes.join(", "))).with_data(rhymes)
-        }
+        false => Reply::llm_output(format!("These rhyme with {word}: {}.", rhymes.join(", ")))
+            .with_data(rhymes),
     }
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    Agent::builder("poet").provide(Robot::new()).add_skill("rhymes").run().await
+    Agent::builder("poet")
+        .provide(Robot::new())
+        .add_skill("rhymes")
+        .run()
+        .await
 }
 
 #[cfg(test)]
@@ -63,11 +73,27 @@ mod tests {
 
     #[tokio::test]
     async fn the_robot_is_injected_and_the_phrases_find_the_tool() {
-        let session = skillbase::testing::Trial::new("rhymes").provide(Robot::new()).start().await.unwrap();
-        let reply = session.call("find_rhymes", r#"{"word": "Make"}"#).await.unwrap();
-        assert_eq!(reply.as_llm_output(), Some("These rhyme with make: cake, lake, snake."));
+        let session = skillbase::testing::Trial::new("rhymes")
+            .provide(Robot::new())
+            .start()
+            .await
+            .unwrap();
+        let reply = session
+            .call("find_rhymes", r#"{"word": "Make"}"#)
+            .await
+            .unwrap();
         assert_eq!(
-            session.catalog().await.unwrap().rank("What RHYMES with moon?")[0].0.name(),
+            reply.as_llm_output(),
+            Some("These rhyme with make: cake, lake, snake.")
+        );
+        assert_eq!(
+            session
+                .catalog()
+                .await
+                .unwrap()
+                .rank("What RHYMES with moon?")[0]
+                .0
+                .name(),
             "find_rhymes"
         );
     }

@@ -22,7 +22,9 @@ fn count_letter(
     /// The letter.
     letter: char,
 ) -> usize {
-    text.chars().filter(|one| one.eq_ignore_ascii_case(&letter)).count()
+    text.chars()
+        .filter(|one| one.eq_ignore_ascii_case(&letter))
+        .count()
 }
 
 struct Model {
@@ -31,16 +33,23 @@ struct Model {
     key: Secret,
 }
 
-async fn answer(model: &Model, session: &Session, question: &str) -> Result<String, Box<dyn Error>> {
+async fn answer(
+    model: &Model,
+    session: &Session,
+    question: &str,
+) -> Result<String, Box<dyn Error>> {
     let (provider, client) = (Provider::openai(), reqwest::Client::new());
     let prompt = session.catalog().await?.prompt().to_string();
-    let mut messages =
-        vec![json!({ "role": "system", "content": prompt }), json!({ "role": "user", "content": question })];
+    let mut messages = vec![
+        json!({ "role": "system", "content": prompt }),
+        json!({ "role": "user", "content": question }),
+    ];
     for _ in 0..MAX_ROUNDS {
         // Asked for each time, since a tool can raise the caller's level.
         let tools = provider.tools(&session.catalog().await?)?;
-        let request =
-            client.post(format!("{}/chat/completions", model.base_url)).bearer_auth(model.key.expose());
+        let request = client
+            .post(format!("{}/chat/completions", model.base_url))
+            .bearer_auth(model.key.expose());
         let reply: Value = request
             .json(&json!({ "model": model.name, "messages": messages, "tools": tools }))
             .send()
@@ -70,7 +79,10 @@ async fn main() -> Result<(), Box<dyn Error>> {
         .add_skill("letters")
         .build()
         .await?;
-    println!("{}", answer(&model, &agent.session(Caller::new("local")), &question).await?);
+    println!(
+        "{}",
+        answer(&model, &agent.session(Caller::new("local")), &question).await?
+    );
     agent.shutdown().await;
     Ok(())
 }
@@ -112,7 +124,13 @@ mod tests {
             )
             .into_future(),
         );
-        let session = skillbase::testing::Trial::new("letters").start().await.unwrap();
-        assert_eq!(answer(&model, &session, "How many?").await.unwrap(), "There are 3.");
+        let session = skillbase::testing::Trial::new("letters")
+            .start()
+            .await
+            .unwrap();
+        assert_eq!(
+            answer(&model, &session, "How many?").await.unwrap(),
+            "There are 3."
+        );
     }
 }

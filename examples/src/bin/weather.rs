@@ -54,9 +54,14 @@ impl Weather {
         #[param(min_len = 1)]
         location: &str,
     ) -> Result<Conditions, ToolError> {
-        let request =
-            self.client.get(format!("{}/v1/current.json", self.base_url)).timeout(Duration::from_secs(10));
-        let response = request.query(&[("key", self.api_key.expose()), ("q", location)]).send().await?;
+        let request = self
+            .client
+            .get(format!("{}/v1/current.json", self.base_url))
+            .timeout(Duration::from_secs(10));
+        let response = request
+            .query(&[("key", self.api_key.expose()), ("q", location)])
+            .send()
+            .await?;
         if response.status() == reqwest::StatusCode::BAD_REQUEST {
             return Err(ToolError::new(format!(
                 "No place matches \"{location}\". Ask for a larger town nearby."
@@ -150,12 +155,23 @@ mod tests {
                 .start()
                 .await
                 .unwrap();
-            session.call("get_weather", json!({ "location": location }).to_string()).await
+            session
+                .call("get_weather", json!({ "location": location }).to_string())
+                .await
         };
 
         let sunny = json!({ "place": "São Paulo, Brazil", "sky": "Sunny", "temperature": 68.0, "units": "fahrenheit" });
-        assert_eq!(ask("right key", "São Paulo & co").await.unwrap().data(), Some(sunny));
-        assert!(ask("right key", "Nowhere").await.unwrap_err().to_string().starts_with("No place matches"));
+        assert_eq!(
+            ask("right key", "São Paulo & co").await.unwrap().data(),
+            Some(sunny)
+        );
+        assert!(
+            ask("right key", "Nowhere")
+                .await
+                .unwrap_err()
+                .to_string()
+                .starts_with("No place matches")
+        );
         assert_eq!(
             ask("wrong key", "Oslo").await.unwrap_err().to_string(),
             "The tool failed because of an internal error."

@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 pub fn run(command: &mut Command) -> Result<String, String> {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap().trim_end().to_owned();
-    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    if output.status.success() {
+        Ok(text(output.stdout))
+    } else {
+        Err(text(output.stderr))
+    }
 }
 
 pub struct Server {
@@ -24,27 +28,56 @@ impl Server {
             ("SWML_BASIC_AUTH_USER", "user"),
             ("SWML_BASIC_AUTH_PASSWORD", "password"),
         ]);
-        let mut process = command.env("NO_PROXY", "127.0.0.1").stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
-        let url = lines.find_map(|line| Some(line.strip_prefix("Listening on ")?.to_owned())).unwrap();
+        let mut process = command
+            .env("NO_PROXY", "127.0.0.1")
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(process.stderr.take().unwrap())
+            .lines()
+            .map(Result::unwrap);
+        let url = lines
+            .find_map(|line| Some(line.strip_prefix("Listening on ")?.to_owned()))
+            .unwrap();
         std::thread::spawn(|| lines.for_each(drop));
-        Self { process, url, http: reqwest::Client::builder().no_proxy().build().unwrap() }
+        Self {
+            process,
+            url,
+            http: reqwest::Client::builder().no_proxy().build().unwrap(),
+        }
     }
 
     /// The `ai` verb of a new phone call's document.
     pub async fn dial(&self, path: &str, from: &str) -> Value {
-        let request = self.http.post(format!("{}{path}", self.url)).basic_auth("user", Some("password"));
-        let document = answer(request.json(&json!({ "call": { "call_id": "c", "from": from } }))).await;
+        let request = self
+            .http
+            .post(format!("{}{path}", self.url))
+            .basic_auth("user", Some("password"));
+        let document =
+            answer(request.json(&json!({ "call": { "call_id": "c", "from": from } }))).await;
         document["sections"]["main"][1]["ai"].clone()
     }
 
     /// Runs a function of the call `ai` as SignalWire would, keeping the global data that it sets.
     pub async fn function(&self, ai: &mut Value, name: &str, arguments: Value) -> Value {
-        let function =
-            ai["SWAIG"]["functions"].as_array().unwrap().iter().find(|one| one["function"] == name).unwrap();
+        let function = ai["SWAIG"]["functions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|one| one["function"] == name)
+            .unwrap();
         let body = json!({ "function": name, "call_id": "c", "argument": { "parsed": [arguments] }, "global_data": ai["global_data"] });
-        let reply = answer(self.http.post(function["web_hook_url"].as_str().unwrap()).json(&body)).await;
-        for (key, value) in reply["action"][0]["set_global_data"].as_object().into_iter().flatten() {
+        let reply = answer(
+            self.http
+                .post(function["web_hook_url"].as_str().unwrap())
+                .json(&body),
+        )
+        .await;
+        for (key, value) in reply["action"][0]["set_global_data"]
+            .as_object()
+            .into_iter()
+            .flatten()
+        {
             ai["global_data"][key] = value.clone();
         }
         reply
@@ -65,7 +98,9 @@ impl Server {
             .header("Mcp-Name", params["name"].as_str().unwrap())
             .json(&json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }));
         let body = request.send().await.unwrap().text().await.unwrap();
-        body.lines().filter_map(|line| serde_json::from_str(line.trim_start_matches("data:")).ok()).collect()
+        body.lines()
+            .filter_map(|line| serde_json::from_str(line.trim_start_matches("data:")).ok())
+            .collect()
     }
 }
 
@@ -82,5 +117,7 @@ pub async fn answer(request: reqwest::RequestBuilder) -> Value {
 
 /// The text of the result that `messages` end with.
 pub fn said(messages: &[Value]) -> &str {
-    messages.last().unwrap()["result"]["content"][0]["text"].as_str().unwrap()
+    messages.last().unwrap()["result"]["content"][0]["text"]
+        .as_str()
+        .unwrap()
 }

@@ -15,8 +15,14 @@ fn start() -> Server {
 async fn delete(desk: &Server, token: &str, action: &str) -> String {
     let mut call = json!({ "name": "delete_ticket", "arguments": { "id": 1 } });
     let asked = desk.mcp("/mcp", token, call.clone()).await[0]["result"].clone();
-    let question = asked["inputRequests"].as_object().unwrap().keys().next().unwrap();
-    call["inputResponses"] = json!({ question: { "action": action, "content": { "approve": true } } });
+    let question = asked["inputRequests"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .next()
+        .unwrap();
+    call["inputResponses"] =
+        json!({ question: { "action": action, "content": { "approve": true } } });
     call["requestState"] = asked["requestState"].clone();
     said(&desk.mcp("/mcp", token, call).await).to_owned()
 }
@@ -25,15 +31,32 @@ async fn delete(desk: &Server, token: &str, action: &str) -> String {
 async fn only_its_owner_deletes_a_ticket_and_only_once_they_have_approved() {
     let desk = start();
     let open = json!({ "name": "open_ticket", "arguments": { "title": "No sound", "priority": "Urgent" } });
-    assert_eq!(desk.mcp("/mcp", "three", open.clone()).await[0]["error"], "Unauthorized");
+    assert_eq!(
+        desk.mcp("/mcp", "three", open.clone()).await[0]["error"],
+        "Unauthorized"
+    );
     assert_eq!(
         desk.mcp("/mcp", "one", open).await[0]["result"]["structuredContent"],
         json!({ "id": 1, "owner": "support", "title": "No sound", "priority": "urgent" })
     );
-    assert_eq!(delete(&desk, "two", "accept").await, "You have no ticket 1.");
-    assert!(delete(&desk, "one", "decline").await.contains("did not approve"));
+    assert_eq!(
+        delete(&desk, "two", "accept").await,
+        "You have no ticket 1."
+    );
+    assert!(
+        delete(&desk, "one", "decline")
+            .await
+            .contains("did not approve")
+    );
     assert_eq!(delete(&desk, "one", "accept").await, "Deleted: No sound");
-    assert_eq!(said(&desk.mcp("/mcp", "two", json!({ "name": "search_tickets" })).await), "[]");
+    assert_eq!(
+        said(
+            &desk
+                .mcp("/mcp", "two", json!({ "name": "search_tickets" }))
+                .await
+        ),
+        "[]"
+    );
 }
 
 #[tokio::test]
@@ -50,8 +73,21 @@ async fn an_import_reports_its_progress_and_a_faulty_one_opens_nothing() {
     };
     assert!(said(&import(["Lost", ""]).await).contains("drafts[1].title"));
     let messages = import(["Late invoice", "Wrong sum"]).await;
-    let progress: Vec<_> = messages.iter().map(|message| message["params"]["progress"].as_f64()).collect();
-    assert_eq!((progress, said(&messages)), (vec![Some(1.0), Some(2.0), None], "Opened 2 tickets."));
-    let found = desk.mcp("/mcp", "one", json!({ "name": "search_tickets" })).await;
-    assert_eq!(serde_json::from_str::<Vec<Value>>(said(&found)).unwrap().len(), 2);
+    let progress: Vec<_> = messages
+        .iter()
+        .map(|message| message["params"]["progress"].as_f64())
+        .collect();
+    assert_eq!(
+        (progress, said(&messages)),
+        (vec![Some(1.0), Some(2.0), None], "Opened 2 tickets.")
+    );
+    let found = desk
+        .mcp("/mcp", "one", json!({ "name": "search_tickets" }))
+        .await;
+    assert_eq!(
+        serde_json::from_str::<Vec<Value>>(said(&found))
+            .unwrap()
+            .len(),
+        2
+    );
 }

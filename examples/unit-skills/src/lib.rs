@@ -39,7 +39,11 @@ impl Lengths {
     /// Gives a length in another unit.
     #[tool(read_only)]
     fn convert(&self, amount: f64, from: Length, to: Length) -> String {
-        format!("{:.*}", self.decimals, amount * from.in_metres() / to.in_metres())
+        format!(
+            "{:.*}",
+            self.decimals,
+            amount * from.in_metres() / to.in_metres()
+        )
     }
 }
 
@@ -55,7 +59,12 @@ impl Money {
     /// Gives a sum in another currency. Currencies are codes, such as EUR.
     #[tool(read_only)]
     fn convert(&self, amount: f64, from: &str, to: &str) -> Result<String, String> {
-        let unknown = |code| format!("There is no rate for {code}, only for {:?}.", self.rates.keys());
+        let unknown = |code| {
+            format!(
+                "There is no rate for {code}, only for {:?}.",
+                self.rates.keys()
+            )
+        };
         let rate = |code| self.rates.get(code).ok_or_else(|| unknown(code));
         Ok(format!("{:.2} {to}", amount * rate(from)? / rate(to)?))
     }

@@ -19,7 +19,9 @@ pub(super) fn call(
 ) -> Called {
     let ident = &function.ident;
     let receiver = (function.form == Form::Method).then_some(receiver);
-    let arguments = receiver.into_iter().chain(function.inputs.iter().map(argument));
+    let arguments = receiver
+        .into_iter()
+        .chain(function.inputs.iter().map(argument));
     let awaited = function.is_async.then(|| quote!(.await));
     let expr = match function.form {
         Form::Constant => quote!(Self::#ident),
@@ -27,10 +29,20 @@ pub(super) fn call(
         Form::Method | Form::Associated => quote!(Self::#ident(#(#arguments),*) #awaited),
     };
 
-    let whole = function.output.as_ref().map_or_else(|| ident.to_token_stream(), ToTokens::to_token_stream);
-    let parts = function.output.as_ref().map(|ty| types::arguments_of(ty, "Result")).unwrap_or_default();
-    let [value_type, error_type] =
-        [0, 1].map(|index| parts.get(index).map_or_else(|| whole.clone(), ToTokens::to_token_stream));
+    let whole = function
+        .output
+        .as_ref()
+        .map_or_else(|| ident.to_token_stream(), ToTokens::to_token_stream);
+    let parts = function
+        .output
+        .as_ref()
+        .map(|ty| types::arguments_of(ty, "Result"))
+        .unwrap_or_default();
+    let [value_type, error_type] = [0, 1].map(|index| {
+        parts
+            .get(index)
+            .map_or_else(|| whole.clone(), ToTokens::to_token_stream)
+    });
 
     let (krate, returned, value) = (glue.krate, local("returned"), local("value"));
     let annotation = matches!(function.output, Some(Type::Never(_))).then(|| quote!(: ()));
@@ -40,7 +52,11 @@ pub(super) fn call(
         let #returned #annotation = #expr;
         let #value = #krate::__private::outcome(&#returned).#split(#blamed)?;
     };
-    Called { statements, blamed: spanning(&value, &value_type), value }
+    Called {
+        statements,
+        blamed: spanning(&value, &value_type),
+        value,
+    }
 }
 
 pub(super) struct Called {
@@ -53,7 +69,14 @@ pub(super) struct Called {
 impl Called {
     /// Ends the statements by converting the value along the library's chain `chain`.
     pub(super) fn converted(self, glue: Glue<'_>, chain: TokenStream) -> TokenStream {
-        let (krate, Self { statements, value, blamed }) = (glue.krate, self);
+        let (
+            krate,
+            Self {
+                statements,
+                value,
+                blamed,
+            },
+        ) = (glue.krate, self);
         quote!(#statements #krate::__private::#chain(&#value).convert(#blamed))
     }
 }

@@ -9,7 +9,15 @@ use crate::model::{Config, Target};
 
 /// With `is_faulty`, a stand-in that keeps the uses of the struct from failing too.
 pub(crate) fn config(
-    Config { target: Target { ty, generics, krate }, fields, skipped }: &Config,
+    Config {
+        target: Target {
+            ty,
+            generics,
+            krate,
+        },
+        fields,
+        skipped,
+    }: &Config,
     is_faulty: bool,
 ) -> TokenStream {
     let (glue, values) = (Glue { krate }, local("values"));
@@ -24,7 +32,9 @@ pub(crate) fn config(
         let value = param.argument();
         quote!(#ident: #value)
     });
-    let built = skipped.iter().map(|(ident, ty)| quote!(#ident: #krate::__private::default_of::<#ty>()));
+    let built = skipped
+        .iter()
+        .map(|(ident, ty)| quote!(#ident: #krate::__private::default_of::<#ty>()));
 
     // One function holds every use of a field's type and default, so that the compiler reports a mistake there once.
     let parts = match is_faulty {

@@ -14,17 +14,38 @@ use crate::parse::types;
 
 /// Statements that each rebind the variable `definition` with one more member.
 pub(super) fn statements(glue: Glue<'_>, members: &Members) -> TokenStream {
-    let tools = members.tools.iter().map(|one| (&one.function, tool(glue, one)));
-    let resources = members.resources.iter().map(|one| (&one.function, resource(glue, one)));
-    let setups = members.setups.iter().map(|function| (function, setup(glue, function)));
-    let registers = members.registers.iter().map(|function| (function, register(glue, function)));
-    let cleanups = members.cleanups.iter().map(|function| (function, cleanup(glue, function)));
+    let tools = members
+        .tools
+        .iter()
+        .map(|one| (&one.function, tool(glue, one)));
+    let resources = members
+        .resources
+        .iter()
+        .map(|one| (&one.function, resource(glue, one)));
+    let setups = members
+        .setups
+        .iter()
+        .map(|function| (function, setup(glue, function)));
+    let registers = members
+        .registers
+        .iter()
+        .map(|function| (function, register(glue, function)));
+    let cleanups = members
+        .cleanups
+        .iter()
+        .map(|function| (function, cleanup(glue, function)));
     let definition = local("definition");
     let statement = |(function, addition): (&Function, TokenStream)| {
         let cfgs = cfg_attributes(&function.cfgs);
         quote!(#cfgs let #definition = #definition #addition;)
     };
-    tools.chain(resources).chain(setups).chain(registers).chain(cleanups).map(statement).collect()
+    tools
+        .chain(resources)
+        .chain(setups)
+        .chain(registers)
+        .chain(cleanups)
+        .map(statement)
+        .collect()
 }
 
 /// A constant for each name, so that the compiler refuses a name that another block or another `cfg` also uses.
@@ -41,20 +62,38 @@ pub(super) fn name_claims(members: &Members) -> TokenStream {
             .replace(|c: char| !c.is_alphanumeric(), "_");
         format_ident!("{what}_{spelt}_needs_a_name_of_its_own", span = name.span())
     };
-    let tools = members.tools.iter().map(|tool| claim(&tool.function, named("tool", &tool.name)));
-    let resources = members.resources.iter().map(|one| claim(&one.function, named("resource", &one.name)));
-    let roles =
-        [("setup", &members.setups), ("register", &members.registers), ("cleanup", &members.cleanups)];
-    let roles = roles.into_iter().filter(|(_, all)| all.len() > 1).flat_map(|(role, all)| {
-        all.iter().map(move |function| {
-            claim(function, format_ident!("a_skill_has_only_one_{role}", span = function.ident.span()))
-        })
-    });
+    let tools = members
+        .tools
+        .iter()
+        .map(|tool| claim(&tool.function, named("tool", &tool.name)));
+    let resources = members
+        .resources
+        .iter()
+        .map(|one| claim(&one.function, named("resource", &one.name)));
+    let roles = [
+        ("setup", &members.setups),
+        ("register", &members.registers),
+        ("cleanup", &members.cleanups),
+    ];
+    let roles = roles
+        .into_iter()
+        .filter(|(_, all)| all.len() > 1)
+        .flat_map(|(role, all)| {
+            all.iter().map(move |function| {
+                claim(
+                    function,
+                    format_ident!("a_skill_has_only_one_{role}", span = function.ident.span()),
+                )
+            })
+        });
     tools.chain(resources).chain(roles).collect()
 }
 
 fn needs(function: &Function) -> TokenStream {
-    function.services().map(|service| quote!(.needs::<#service>())).collect()
+    function
+        .services()
+        .map(|service| quote!(.needs::<#service>()))
+        .collect()
 }
 
 /// An async block that the compiler reports on the function's name if it is not `Send`.
@@ -66,13 +105,23 @@ fn future(function: &Function, body: &TokenStream) -> TokenStream {
 }
 
 /// The `Run` that calls a tool or reads a resource.
-fn run(glue: Glue<'_>, function: &Function, params: &[Numbered<'_>], chain: TokenStream) -> TokenStream {
+fn run(
+    glue: Glue<'_>,
+    function: &Function,
+    params: &[Numbered<'_>],
+    chain: TokenStream,
+) -> TokenStream {
     let (krate, invocation) = (glue.krate, local("call"));
     let mut params = params.iter();
-    let called = call(glue, function, quote!(#invocation.skill::<Self>()?), |input| match input {
-        Input::Service(service) => quote!(#krate::__private::inject::<#service>(#invocation)?),
-        _ => params.next().map(Numbered::argument).to_token_stream(),
-    });
+    let called = call(
+        glue,
+        function,
+        quote!(#invocation.skill::<Self>()?),
+        |input| match input {
+            Input::Service(service) => quote!(#krate::__private::inject::<#service>(#invocation)?),
+            _ => params.next().map(Numbered::argument).to_token_stream(),
+        },
+    );
     let future = future(function, &called.converted(glue, chain));
     located(
         quote!(#krate::__private::drop_what_is_not_send_before_each_await(#future)),
@@ -80,15 +129,30 @@ fn run(glue: Glue<'_>, function: &Function, params: &[Numbered<'_>], chain: Toke
     )
 }
 
-fn tool(glue: Glue<'_>, Tool { function, name, description, settings }: &Tool) -> TokenStream {
+fn tool(
+    glue: Glue<'_>,
+    Tool {
+        function,
+        name,
+        description,
+        settings,
+    }: &Tool,
+) -> TokenStream {
     let (krate, invocation) = (glue.krate, local("call"));
     let params = Numbered::all(glue, function.params());
-    let preamble =
-        params.iter().flat_map(|param| param.refuse_secret().into_iter().chain(param.define_default()));
+    let preamble = params.iter().flat_map(|param| {
+        param
+            .refuse_secret()
+            .into_iter()
+            .chain(param.define_default())
+    });
     let declarations = params.iter().map(Numbered::declaration);
     let decode = param::decode(glue, quote!(arguments), &invocation, &params);
-    let (run, settings, needs) =
-        (run(glue, function, &params, quote!(reply)), glue.settings(settings), needs(function));
+    let (run, settings, needs) = (
+        run(glue, function, &params, quote!(reply)),
+        glue.settings(settings),
+        needs(function),
+    );
     let mut tool = quote! {
         #krate::Tool::declared(#name, #description, [#(#declarations),*], move |#invocation| {
             #decode
@@ -96,25 +160,40 @@ fn tool(glue: Glue<'_>, Tool { function, name, description, settings }: &Tool) -
         }) #settings #needs
     };
     let is_unnameable = |ty: &Type| matches!(ty, Type::ImplTrait(_) | Type::Never(_));
-    if let Some(output) =
-        function.output.as_ref().filter(|output| types::find(output, is_unnameable).is_none())
+    if let Some(output) = function
+        .output
+        .as_ref()
+        .filter(|output| types::find(output, is_unnameable).is_none())
     {
         tool = quote!(#krate::__private::output::<#output>().value().describe(#tool));
     }
     quote!(.tool({ #(#preamble)* #tool }))
 }
 
-fn resource(glue: Glue<'_>, Resource { function, name, description, settings }: &Resource) -> TokenStream {
+fn resource(
+    glue: Glue<'_>,
+    Resource {
+        function,
+        name,
+        description,
+        settings,
+    }: &Resource,
+) -> TokenStream {
     let (krate, invocation) = (glue.krate, local("call"));
-    let (run, settings, needs) =
-        (run(glue, function, &[], quote!(content)), glue.settings(settings), needs(function));
+    let (run, settings, needs) = (
+        run(glue, function, &[], quote!(content)),
+        glue.settings(settings),
+        needs(function),
+    );
     quote!(.resource(#krate::__private::resource(#name, #description, |#invocation| #run) #settings #needs))
 }
 
 fn setup(glue: Glue<'_>, function: &Function) -> TokenStream {
     let (krate, setup) = (glue.krate, local("setup"));
     let mut config = None;
-    let Called { statements, blamed, .. } = call(glue, function, TokenStream::new(), |input| match input {
+    let Called {
+        statements, blamed, ..
+    } = call(glue, function, TokenStream::new(), |input| match input {
         Input::Config(ty) => {
             config = Some(quote!(.config::<#ty>()));
             quote!(#setup.config::<#ty>()?)
@@ -122,25 +201,41 @@ fn setup(glue: Glue<'_>, function: &Function) -> TokenStream {
         Input::Service(ty) => quote!(#setup.service::<#ty>()?),
         Input::Param(_) | Input::Registrar(_) => TokenStream::new(),
     });
-    let (needs, future) =
-        (needs(function), future(function, &quote!(#statements #krate::__private::set_up::<Self>(#blamed))));
+    let (needs, future) = (
+        needs(function),
+        future(
+            function,
+            &quote!(#statements #krate::__private::set_up::<Self>(#blamed)),
+        ),
+    );
     let addition = located(quote!(.setup(|#setup| #future)), function.ident.span());
     quote!(#config #needs #addition)
 }
 
 fn register(glue: Glue<'_>, function: &Function) -> TokenStream {
     let (krate, skill, registrar) = (glue.krate, local("skill"), local("registrar"));
-    let Called { statements, blamed, .. } =
-        call(glue, function, skill.to_token_stream(), |input| match input {
+    let Called {
+        statements, blamed, ..
+    } = call(
+        glue,
+        function,
+        skill.to_token_stream(),
+        |input| match input {
             Input::Registrar(ty) => located(registrar.to_token_stream(), ty.span()),
             _ => TokenStream::new(),
-        });
+        },
+    );
     quote!(.register(|#skill, #registrar| { #statements #krate::__private::nothing(#blamed) }))
 }
 
 fn cleanup(glue: Glue<'_>, function: &Function) -> TokenStream {
     let (krate, skill) = (glue.krate, local("skill"));
-    let Called { statements, blamed, .. } = call(glue, function, quote!(&#skill), |_| TokenStream::new());
-    let future = future(function, &quote!(#statements #krate::__private::nothing(#blamed)));
+    let Called {
+        statements, blamed, ..
+    } = call(glue, function, quote!(&#skill), |_| TokenStream::new());
+    let future = future(
+        function,
+        &quote!(#statements #krate::__private::nothing(#blamed)),
+    );
     located(quote!(.cleanup(|#skill| #future)), function.ident.span())
 }

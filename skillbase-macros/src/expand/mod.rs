@@ -37,7 +37,9 @@ impl Glue<'_> {
                 quote!(.#method(#(#arguments),*))
             }
             Setting::Access(level) => quote!(.access(#krate::Access::#level)),
-            Setting::Timeout { millis } => quote!(.timeout(::core::time::Duration::from_millis(#millis))),
+            Setting::Timeout { millis } => {
+                quote!(.timeout(::core::time::Duration::from_millis(#millis)))
+            }
         });
         calls.collect()
     }
@@ -68,7 +70,11 @@ fn respanned(path: TokenStream, span: Span) -> TokenStream {
 
 /// The spans of the first and last of `tokens`. An expression from one to the other is reported over them all.
 fn ends(tokens: impl ToTokens) -> (Span, Span) {
-    let spans: Vec<Span> = tokens.to_token_stream().into_iter().map(|token| token.span()).collect();
+    let spans: Vec<Span> = tokens
+        .to_token_stream()
+        .into_iter()
+        .map(|token| token.span())
+        .collect();
     let first = spans.first().copied().unwrap_or_else(Span::call_site);
     (first, spans.last().copied().unwrap_or(first))
 }

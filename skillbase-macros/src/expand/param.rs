@@ -18,7 +18,10 @@ pub(super) struct Numbered<'a> {
 
 impl<'a> Numbered<'a> {
     pub(super) fn all(glue: Glue<'a>, params: impl Iterator<Item = &'a Param>) -> Vec<Self> {
-        params.enumerate().map(|(index, param)| Self { glue, param, index }).collect()
+        params
+            .enumerate()
+            .map(|(index, param)| Self { glue, param, index })
+            .collect()
     }
 
     fn variable(&self) -> Ident {
@@ -42,14 +45,21 @@ impl<'a> Numbered<'a> {
         let owner = match &**to {
             _ if self.is_text() => text,
             Type::Slice(slice) => {
-                let (item, vec) = (&slice.elem, respanned(quote!(::std::vec::Vec), slice.span()));
+                let (item, vec) = (
+                    &slice.elem,
+                    respanned(quote!(::std::vec::Vec), slice.span()),
+                );
                 quote_spanned!(slice.span()=> #vec<#item>)
             }
             _ if types::is_named(to, "Path") => quote!(<#to as #krate::__private::Lend>::Owner),
             _ => to.to_token_stream(),
         };
         let option = respanned(quote!(::core::option::Option), self.param.ty.span());
-        if *optional { quote_spanned!(to.span()=> #option<#owner>) } else { owner }
+        if *optional {
+            quote_spanned!(to.span()=> #option<#owner>)
+        } else {
+            owner
+        }
     }
 
     fn holder(&self, lifetime: TokenStream) -> TokenStream {
@@ -65,13 +75,18 @@ impl<'a> Numbered<'a> {
         let value = match self.param.default.as_ref()? {
             DefaultValue::OfType => quote!(#krate::__private::default_of::<#holder>()),
             DefaultValue::Literal(literal) => {
-                let (convert, literal) = (self.glue.helper("from_literal", literal.span()), widened(literal));
+                let (convert, literal) = (
+                    self.glue.helper("from_literal", literal.span()),
+                    widened(literal),
+                );
                 quote_spanned!(literal.span()=> #convert(#literal))
             }
             DefaultValue::Expr(expr) if self.is_text() && is_optional => {
                 quote!(::core::option::Option::<&'static str>::from(#expr).map(#krate::__private::Text::from))
             }
-            DefaultValue::Expr(expr @ Expr::Path(path)) if !path.path.is_ident("None") => into(expr),
+            DefaultValue::Expr(expr @ Expr::Path(path)) if !path.path.is_ident("None") => {
+                into(expr)
+            }
             DefaultValue::Expr(expr) if is_borrowed && !is_optional => into(expr),
             DefaultValue::Expr(expr) => expr.to_token_stream(),
         };
@@ -81,8 +96,11 @@ impl<'a> Numbered<'a> {
 
     /// The `Param`.
     pub(super) fn declaration(&self) -> TokenStream {
-        let (krate, name, settings) =
-            (self.glue.krate, &self.param.name, self.glue.settings(&self.param.settings));
+        let (krate, name, settings) = (
+            self.glue.krate,
+            &self.param.name,
+            self.glue.settings(&self.param.settings),
+        );
         let owner = self.owner(quote!(::std::string::String));
         let variable = self.default_variable();
         let default = self.param.default.as_ref().map(|default| match default {
@@ -97,8 +115,10 @@ impl<'a> Numbered<'a> {
 
     /// Refuses a type spelt `Secret` if it is ours. One under another name is refused when the skill is added.
     pub(super) fn refuse_secret(&self) -> Option<TokenStream> {
-        let (krate, secret) =
-            (self.glue.krate, types::find(&self.param.ty, |ty| types::is_named(ty, "Secret"))?);
+        let (krate, secret) = (
+            self.glue.krate,
+            types::find(&self.param.ty, |ty| types::is_named(ty, "Secret"))?,
+        );
         Some(quote!(#krate::__private::maybe_secret::<#secret>().refuse::<#secret>();))
     }
 
@@ -117,7 +137,9 @@ impl<'a> Numbered<'a> {
         let variable = self.variable();
         match self.param.passing {
             Passing::Owned => quote!(#variable),
-            Passing::Borrowed { optional: false, .. } => quote!(&#variable),
+            Passing::Borrowed {
+                optional: false, ..
+            } => quote!(&#variable),
             Passing::Borrowed { optional: true, .. } => {
                 let inner = local("inner");
                 quote!(match &#variable {
@@ -137,10 +159,16 @@ pub(super) fn decode(
     params: &[Numbered<'_>],
 ) -> TokenStream {
     let list = |item: &dyn Fn(&Numbered<'_>) -> TokenStream| {
-        params.iter().map(item).rfold(quote!(()), |rest, first| quote!((#first, #rest)))
+        params
+            .iter()
+            .map(item)
+            .rfold(quote!(()), |rest, first| quote!((#first, #rest)))
     };
-    let (krate, pattern, slots) =
-        (glue.krate, list(&|param| param.variable().to_token_stream()), list(&|param| param.slot()));
+    let (krate, pattern, slots) = (
+        glue.krate,
+        list(&|param| param.variable().to_token_stream()),
+        list(&|param| param.slot()),
+    );
     quote!(let #pattern = #krate::__private::#decode(#source, #slots)?;)
 }
 

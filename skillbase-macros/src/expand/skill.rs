@@ -12,15 +12,22 @@ use crate::model::{Members, Skill, Target};
 /// The target's generics, assuming that it can be shared. One that cannot is then reported once, not at each use.
 fn shared_generics(target: &Target) -> Generics {
     let mut generics = target.generics.clone();
-    let assumption =
-        syn::parse_quote!(for<'assumed> Self: ::core::marker::Send + ::core::marker::Sync + 'static);
+    let assumption = syn::parse_quote!(for<'assumed> Self: ::core::marker::Send + ::core::marker::Sync + 'static);
     generics.make_where_clause().predicates.push(assumption);
     generics
 }
 
 fn skill_impl(target: &Target, body: &TokenStream) -> TokenStream {
-    let Target { ty, krate, generics } = target;
-    let generics = if generics.params.is_empty() { generics.clone() } else { shared_generics(target) };
+    let Target {
+        ty,
+        krate,
+        generics,
+    } = target;
+    let generics = if generics.params.is_empty() {
+        generics.clone()
+    } else {
+        shared_generics(target)
+    };
     let ((parameters, _, bounds), allowances) = (generics.split_for_impl(), lint_allowances());
     quote! {
         #[automatically_derived]
@@ -54,13 +61,25 @@ fn name_claims(target: &Target, members: &Members) -> TokenStream {
 
 /// The name of a group's function, worded for the warning that it gets when no skill lists the group.
 fn group_function(name: &Ident) -> Ident {
-    format_ident!("{}_is_not_among_the_groups_of_its_skill", name.unraw(), span = name.span())
+    format_ident!(
+        "{}_is_not_among_the_groups_of_its_skill",
+        name.unraw(),
+        span = name.span()
+    )
 }
 
 pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenStream {
-    let (Target { ty, krate, .. }, Skill { name, description, .. }) = (target, skill);
+    let (
+        Target { ty, krate, .. },
+        Skill {
+            name, description, ..
+        },
+    ) = (target, skill);
     let (glue, definition) = (Glue { krate }, local("definition"));
-    let (settings, statements) = (glue.settings(&skill.settings), member::statements(glue, members));
+    let (settings, statements) = (
+        glue.settings(&skill.settings),
+        member::statements(glue, members),
+    );
     let groups = skill.groups.iter().map(|group| {
         let function = group_function(group);
         let found = located(quote!(Self::#function()), group.span());
@@ -94,7 +113,11 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
         #krate::__private::sharing::<Self>().use_arc_and_mutex_in_a_skill::<#ty>();
         Self::#function()
     };
-    let registration = target.generics.params.is_empty().then(|| quote!(#krate::register_skill!(#ty);));
+    let registration = target
+        .generics
+        .params
+        .is_empty()
+        .then(|| quote!(#krate::register_skill!(#ty);));
     let (skill_impl, claims) = (skill_impl(target, &body), name_claims(target, members));
     quote!(#definition_impl #skill_impl #claims #registration)
 }
@@ -106,7 +129,11 @@ pub(crate) fn function_skill(
     skill: &Skill,
     members: &Members,
 ) -> TokenStream {
-    let (visibility, name, glue) = (&item.vis, &item.sig.ident, self::skill(target, skill, members));
+    let (visibility, name, glue) = (
+        &item.vis,
+        &item.sig.ident,
+        self::skill(target, skill, members),
+    );
     quote! {
         #[doc(hidden)]
         #[allow(non_camel_case_types)]
@@ -119,7 +146,10 @@ pub(crate) fn function_skill(
 pub(crate) fn group(target: &Target, name: &Ident, members: &Members) -> TokenStream {
     let (Target { ty, krate, .. }, generics) = (target, shared_generics(target));
     let (parameters, _, bounds) = generics.split_for_impl();
-    let (definition, statements) = (local("definition"), member::statements(Glue { krate }, members));
+    let (definition, statements) = (
+        local("definition"),
+        member::statements(Glue { krate }, members),
+    );
     let function = group_function(name);
     // Only an item that is the user's from end to end is warned of when it is unused.
     let item = quote_spanned! {name.span()=>

@@ -26,7 +26,11 @@ pub(super) fn take(attrs: &mut Vec<Attribute>, names: &[&'static str]) -> Vec<He
     let mut taken = Vec::new();
     attrs.retain_mut(|attr| {
         if let Some(name) = name_among(&attr.meta, names) {
-            taken.push(Helper { name, meta: attr.meta.clone(), condition: None });
+            taken.push(Helper {
+                name,
+                meta: attr.meta.clone(),
+                condition: None,
+            });
             return false;
         }
         let nested = attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
@@ -37,7 +41,11 @@ pub(super) fn take(attrs: &mut Vec<Attribute>, names: &[&'static str]) -> Vec<He
             let mut kept = Punctuated::<Meta, Token![,]>::new();
             for meta in nested {
                 match name_among(&meta, names).filter(|_| !kept.is_empty()) {
-                    Some(name) => taken.push(Helper { name, meta, condition: Some(condition.clone()) }),
+                    Some(name) => taken.push(Helper {
+                        name,
+                        meta,
+                        condition: Some(condition.clone()),
+                    }),
                     None => kept.push(meta),
                 }
             }

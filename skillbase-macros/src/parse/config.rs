@@ -28,38 +28,65 @@ const KEYS: Known = &[
 const RESERVED: &[&str] = &["skip_prompt", "swaig_fields", "tool_name"];
 
 fn metas(attrs: &[Attribute]) -> impl Iterator<Item = &Meta> {
-    attrs.iter().filter(|attr| attr.path().is_ident("config")).map(|attr| &attr.meta)
+    attrs
+        .iter()
+        .filter(|attr| attr.path().is_ident("config"))
+        .map(|attr| &attr.meta)
 }
 
 pub(crate) fn config(input: &DeriveInput, errors: &mut Errors) -> Config {
     let krate = Keys::of(metas(&input.attrs), STRUCT_KEYS, errors).krate();
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
-    let target = Target { ty: syn::parse_quote!(#name #arguments), generics: input.generics.clone(), krate };
-    let mut config = Config { target, fields: Vec::new(), skipped: Vec::new() };
+    let target = Target {
+        ty: syn::parse_quote!(#name #arguments),
+        generics: input.generics.clone(),
+        krate,
+    };
+    let mut config = Config {
+        target,
+        fields: Vec::new(),
+        skipped: Vec::new(),
+    };
     match &input.data {
-        Data::Struct(DataStruct { fields: fields @ (Fields::Named(_) | Fields::Unit), .. }) => {
-            for (field, ident) in fields.iter().filter_map(|field| Some((field, field.ident.as_ref()?))) {
+        Data::Struct(DataStruct {
+            fields: fields @ (Fields::Named(_) | Fields::Unit),
+            ..
+        }) => {
+            for (field, ident) in fields
+                .iter()
+                .filter_map(|field| Some((field, field.ident.as_ref()?)))
+            {
                 add_field(&mut config, field, ident, errors);
             }
         }
-        _ => errors
-            .report(name, "a configuration is set by name; derive `Config` on a struct with named fields"),
+        _ => errors.report(
+            name,
+            "a configuration is set by name; derive `Config` on a struct with named fields",
+        ),
     }
-    check::distinct("fields", config.fields.iter().map(|(_, param, _)| &param.name), errors);
+    check::distinct(
+        "fields",
+        config.fields.iter().map(|(_, param, _)| &param.name),
+        errors,
+    );
     config
 }
 
 fn add_field(config: &mut Config, field: &Field, ident: &Ident, errors: &mut Errors) -> Option<()> {
     let mut keys = Keys::of(metas(&field.attrs), KEYS, errors);
     if keys.flag("skip").is_some() {
-        keys.alone("skip", "a skipped field is built by its `Default`; remove one");
+        keys.alone(
+            "skip",
+            "a skipped field is built by its `Default`; remove one",
+        );
         config.skipped.push((ident.clone(), field.ty.clone()));
         return Some(());
     }
     if let Some(reference) = types::find(&field.ty, |ty| matches!(ty, Type::Reference(_))) {
-        return keys
-            .errors
-            .add(reference, "a configuration owns its values; use an owned type, such as `String`");
+        return keys.errors.add(
+            reference,
+            "a configuration owns its values; use an owned type, such as `String`",
+        );
     }
     let name = param::name(&mut keys, "field", ident)?;
     if RESERVED.contains(&check::folded(&name).as_str()) {
@@ -72,11 +99,18 @@ fn add_field(config: &mut Config, field: &Field, ident: &Ident, errors: &mut Err
     keys.set_text("env", forms::variable);
     keys.set_flag("hidden");
     let field_settings = std::mem::take(&mut keys.settings);
-    let description = keys.words("description").or_else(|| Docs::new(&field.attrs).description());
+    let description = keys
+        .words("description")
+        .or_else(|| Docs::new(&field.attrs).description());
     keys.set("description", description);
     let default = limits::read(&mut keys, &field.ty);
-    let param =
-        Param { name, ty: field.ty.clone(), passing: Passing::Owned, default, settings: keys.settings };
+    let param = Param {
+        name,
+        ty: field.ty.clone(),
+        passing: Passing::Owned,
+        default,
+        settings: keys.settings,
+    };
     config.fields.push((ident.clone(), param, field_settings));
     Some(())
 }

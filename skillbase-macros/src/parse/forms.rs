@@ -4,7 +4,10 @@ type Checked<T = ()> = Result<T, String>;
 
 pub(super) fn skill_name(name: &str) -> Checked {
     let is_word = |word: &str| {
-        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
     };
     if name.len() <= 64 && name.split(['_', '-']).all(is_word) {
         return Ok(());
@@ -20,11 +23,17 @@ pub(super) fn identifier(what: &str, name: &str) -> Checked {
     let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
     if starts_well
         && name.len() <= 64
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
     {
         return Ok(());
     }
-    let mark = if words(name).starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+    let mark = if words(name).starts_with(|c: char| c.is_ascii_digit()) {
+        "_"
+    } else {
+        ""
+    };
     let example = format!("{mark}{}", words(name));
     Err(format!(
         "a {what}'s name is up to 64 ASCII letters, digits, `_` and `-`, and starts with a letter or `_`; write `name = \"{example}\"`"
@@ -33,20 +42,26 @@ pub(super) fn identifier(what: &str, name: &str) -> Checked {
 
 /// A valid name that is like `name`.
 fn words(name: &str) -> String {
-    let words: Vec<&str> =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     let joined = words.join("_");
     if joined.is_empty() {
         "a_name".to_owned()
     } else {
-        joined[..joined.len().min(40)].trim_end_matches('_').to_owned()
+        joined[..joined.len().min(40)]
+            .trim_end_matches('_')
+            .to_owned()
     }
 }
 
 pub(super) fn resource_name(name: &str) -> Checked {
     let is_segment = |part: &str| {
         !["", ".", ".."].contains(&part)
-            && part.chars().all(|c| c.is_alphanumeric() || ['_', '-', '.'].contains(&c))
+            && part
+                .chars()
+                .all(|c| c.is_alphanumeric() || ['_', '-', '.'].contains(&c))
     };
     if name.split('/').all(is_segment) && !name.eq_ignore_ascii_case("SKILL.md") {
         return Ok(());
@@ -60,9 +75,14 @@ pub(super) fn version(version: &str) -> Checked {
     let (core, suffix) = version.split_at(version.find(['-', '+']).unwrap_or(version.len()));
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let is_suffix = suffix.len() != 1
-        && suffix.chars().all(|c| c.is_ascii_alphanumeric() || ['-', '+', '.'].contains(&c));
+        && suffix
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || ['-', '+', '.'].contains(&c));
     let is_version = core.split('.').count() == 3 && core.split('.').all(is_number) && is_suffix;
-    require(is_version, "a version is three numbers; write one like `version = \"1.2.0\"`")
+    require(
+        is_version,
+        "a version is three numbers; write one like `version = \"1.2.0\"`",
+    )
 }
 
 pub(super) fn variable(name: &str) -> Checked {
@@ -79,7 +99,10 @@ pub(super) fn variable(name: &str) -> Checked {
 
 pub(super) fn program(name: &str) -> Checked {
     let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
-    require(is_name, "give only the program's name, without arguments, as in `programs = [\"git\"]`")
+    require(
+        is_name,
+        "give only the program's name, without arguments, as in `programs = [\"git\"]`",
+    )
 }
 
 pub(super) fn language(tag: &str) -> Checked {
@@ -87,8 +110,9 @@ pub(super) fn language(tag: &str) -> Checked {
     let is_language = parts.next().is_some_and(|part| {
         (2..=3).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphabetic())
     });
-    let is_subtag =
-        |part: &str| (2..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let is_subtag = |part: &str| {
+        (2..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
     require(
         is_language && parts.all(is_subtag),
         &format!("`{tag}` is not a language tag; write one like `en`, `fr` or `fr_CA`"),
@@ -96,7 +120,8 @@ pub(super) fn language(tag: &str) -> Checked {
 }
 
 pub(super) fn mime(mime: &str) -> Checked {
-    let is_token = |part: &str| !part.is_empty() && !part.contains(|c: char| c.is_whitespace() || c == '/');
+    let is_token =
+        |part: &str| !part.is_empty() && !part.contains(|c: char| c.is_whitespace() || c == '/');
     let essence = mime.split(';').next().unwrap_or_default().split_once('/');
     require(
         essence.is_some_and(|(kind, subtype)| is_token(kind) && is_token(subtype)),
@@ -111,22 +136,44 @@ pub(super) fn pattern(pattern: &str) -> Checked {
 }
 
 pub(super) fn not_blank(text: &str) -> Checked {
-    require(!text.trim().is_empty(), "this is empty; write some text, or remove it")
+    require(
+        !text.trim().is_empty(),
+        "this is empty; write some text, or remove it",
+    )
 }
 
 /// The name of the `Access` variant.
 pub(super) fn access(level: &str) -> Checked<&'static str> {
-    let found = ["Guest", "User", "Admin"].into_iter().find(|variant| variant.to_lowercase() == level);
-    found.ok_or_else(|| format!("`{level}` is not an access level; write \"guest\", \"user\" or \"admin\""))
+    let found = ["Guest", "User", "Admin"]
+        .into_iter()
+        .find(|variant| variant.to_lowercase() == level);
+    found.ok_or_else(|| {
+        format!("`{level}` is not an access level; write \"guest\", \"user\" or \"admin\"")
+    })
 }
 
 /// A duration in milliseconds.
 pub(super) fn duration(text: &str) -> Checked<u64> {
-    let (number, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-    let units = [("ms", 1.0), ("s", 1e3), ("m", 6e4), ("min", 6e4), ("h", 3.6e6)];
-    let scale = units.into_iter().find(|(known, _)| *known == unit.trim()).map(|(_, scale)| scale);
-    let millis = number.parse::<f64>().ok().zip(scale).map(|(number, scale)| (number * scale).round());
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
+    let units = [
+        ("ms", 1.0),
+        ("s", 1e3),
+        ("m", 6e4),
+        ("min", 6e4),
+        ("h", 3.6e6),
+    ];
+    let scale = units
+        .into_iter()
+        .find(|(known, _)| *known == unit.trim())
+        .map(|(_, scale)| scale);
+    let millis = number
+        .parse::<f64>()
+        .ok()
+        .zip(scale)
+        .map(|(number, scale)| (number * scale).round());
     let fix = "a timeout is a number above 0 and a unit (ms, s, m or h); write one like `timeout = \"5s\"`";
     millis
         .filter(|millis| (1.0..1e12).contains(millis))

@@ -38,16 +38,23 @@ impl<'e> Keys<'e> {
             match meta {
                 Meta::Path(_) => {}
                 Meta::List(list) => keys.read(list.tokens.clone()),
-                Meta::NameValue(pair) => {
-                    keys.doubt(meta, format!("write `#[{}({})]`", pair.path.to_token_stream(), known[0].1))
-                }
+                Meta::NameValue(pair) => keys.doubt(
+                    meta,
+                    format!("write `#[{}({})]`", pair.path.to_token_stream(), known[0].1),
+                ),
             }
         }
         keys
     }
 
     pub(super) fn new(tokens: TokenStream, known: Known, errors: &'e mut Errors) -> Self {
-        let mut keys = Self { given: Vec::new(), known, is_doubtful: false, errors, settings: Vec::new() };
+        let mut keys = Self {
+            given: Vec::new(),
+            known,
+            is_doubtful: false,
+            errors,
+            settings: Vec::new(),
+        };
         keys.read(tokens);
         keys
     }
@@ -58,9 +65,15 @@ impl<'e> Keys<'e> {
     }
 
     fn read(&mut self, tokens: TokenStream) {
-        let form = format!("write keys with commas between, each like `{}`", self.known[0].1);
-        let items = NestedMeta::parse_meta_list(tokens).map_err(|error| syn::Error::new(error.span(), &form));
-        let Some(items) = self.errors.handle(items) else { return self.is_doubtful = true };
+        let form = format!(
+            "write keys with commas between, each like `{}`",
+            self.known[0].1
+        );
+        let items = NestedMeta::parse_meta_list(tokens)
+            .map_err(|error| syn::Error::new(error.span(), &form));
+        let Some(items) = self.errors.handle(items) else {
+            return self.is_doubtful = true;
+        };
         for item in items {
             let NestedMeta::Meta(meta) = item else {
                 self.doubt(&item, form.clone());
@@ -70,7 +83,8 @@ impl<'e> Keys<'e> {
             if !self.known.iter().any(|(known, _)| *known == key) {
                 self.doubt(meta.path(), self.unknown(&key));
             } else if self.get(&key).is_some() {
-                self.errors.report(&meta, format!("`{key}` is given twice; keep one"));
+                self.errors
+                    .report(&meta, format!("`{key}` is given twice; keep one"));
             } else {
                 self.given.push(meta);
             }
@@ -80,9 +94,15 @@ impl<'e> Keys<'e> {
     fn unknown(&self, key: &str) -> String {
         let names: Vec<&str> = self.known.iter().map(|(name, _)| *name).collect();
         let guess = darling::Error::unknown_field_with_alts(key, &names).to_string();
-        match names.iter().find(|name| guess.ends_with(&format!("mean `{name}`?"))) {
+        match names
+            .iter()
+            .find(|name| guess.ends_with(&format!("mean `{name}`?")))
+        {
             Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
-            None => format!("unknown key `{key}`; the keys here are `{}`", names.join("`, `")),
+            None => format!(
+                "unknown key `{key}`; the keys here are `{}`",
+                names.join("`, `")
+            ),
         }
     }
 
@@ -92,7 +112,11 @@ impl<'e> Keys<'e> {
 
     /// Reports that `tokens` are not what `key` takes.
     pub(super) fn misused<T>(&mut self, key: &str, tokens: impl ToTokens) -> Option<T> {
-        let example = self.known.iter().find(|(known, _)| *known == key).map_or("", |(_, example)| example);
+        let example = self
+            .known
+            .iter()
+            .find(|(known, _)| *known == key)
+            .map_or("", |(_, example)| example);
         self.doubt(tokens, format!("`{key}` is written like `{example}`"));
         None
     }
@@ -100,15 +124,23 @@ impl<'e> Keys<'e> {
     /// Reports each key other than `allowed` as contradicting `key`.
     pub(super) fn alone(&mut self, key: &str, why: &str) {
         for other in self.given.iter().filter(|meta| !meta.path().is_ident(key)) {
-            self.errors
-                .report(other, format!("`{}` cannot go with `{key}`: {why}", other.path().to_token_stream()));
+            self.errors.report(
+                other,
+                format!(
+                    "`{}` cannot go with `{key}`: {why}",
+                    other.path().to_token_stream()
+                ),
+            );
         }
     }
 
     /// The key, if it is there and not `= false`.
     pub(super) fn flag(&mut self, key: &str) -> Option<Meta> {
         let meta = self.get(key)?.clone();
-        bool::from_meta(&meta).ok().or_else(|| self.misused(key, &meta))?.then_some(meta)
+        bool::from_meta(&meta)
+            .ok()
+            .or_else(|| self.misused(key, &meta))?
+            .then_some(meta)
     }
 
     pub(super) fn expr(&mut self, key: &str) -> Option<Expr> {
@@ -141,7 +173,11 @@ impl<'e> Keys<'e> {
             .ok()
     }
 
-    pub(super) fn text(&mut self, key: &str, check: impl Fn(&str) -> Result<(), String>) -> Option<LitStr> {
+    pub(super) fn text(
+        &mut self,
+        key: &str,
+        check: impl Fn(&str) -> Result<(), String>,
+    ) -> Option<LitStr> {
         self.parsed(key, check).map(|(text, ())| text)
     }
 
@@ -156,14 +192,20 @@ impl<'e> Keys<'e> {
 
     /// The items of `key = [..]`.
     pub(super) fn list(&mut self, key: &str) -> Vec<Expr> {
-        self.expr(key).and_then(|value| self.items(key, &value)).unwrap_or_default()
+        self.expr(key)
+            .and_then(|value| self.items(key, &value))
+            .unwrap_or_default()
     }
 
     fn items(&mut self, key: &str, value: &Expr) -> Option<Vec<Expr>> {
         match text::ungrouped(value) {
-            Expr::Array(array) => {
-                Some(array.elems.iter().map(|item| text::ungrouped(item).clone()).collect())
-            }
+            Expr::Array(array) => Some(
+                array
+                    .elems
+                    .iter()
+                    .map(|item| text::ungrouped(item).clone())
+                    .collect(),
+            ),
             _ => self.misused(key, value),
         }
     }
@@ -179,19 +221,38 @@ impl<'e> Keys<'e> {
                         input,
                         Ident::parse_any,
                     )?;
-                    parts.iter().map(|part| part.unraw().to_string()).collect::<Vec<_>>().join("-")
+                    parts
+                        .iter()
+                        .map(|part| part.unraw().to_string())
+                        .collect::<Vec<_>>()
+                        .join("-")
                 }
             };
             input.parse::<Token![=]>()?;
             Ok((LitStr::new(&name, span), input.parse()?))
         }
-        let Some(meta) = self.get(key).cloned() else { return Vec::new() };
-        let all = |input: ParseStream<'_>| Punctuated::<_, Token![,]>::parse_terminated_with(input, entry);
-        let parsed = meta.require_list().and_then(|list| all.parse2(list.tokens.clone())).ok();
-        let entries: Vec<_> = parsed.or_else(|| self.misused(key, &meta)).into_iter().flatten().collect();
+        let Some(meta) = self.get(key).cloned() else {
+            return Vec::new();
+        };
+        let all = |input: ParseStream<'_>| {
+            Punctuated::<_, Token![,]>::parse_terminated_with(input, entry)
+        };
+        let parsed = meta
+            .require_list()
+            .and_then(|list| all.parse2(list.tokens.clone()))
+            .ok();
+        let entries: Vec<_> = parsed
+            .or_else(|| self.misused(key, &meta))
+            .into_iter()
+            .flatten()
+            .collect();
         let mut seen = std::collections::HashSet::new();
-        for (name, _) in entries.iter().filter(|(name, _)| !seen.insert(name.value().replace('_', "-"))) {
-            self.errors.report(name, format!("`{}` is given twice; keep one", name.value()));
+        for (name, _) in entries
+            .iter()
+            .filter(|(name, _)| !seen.insert(name.value().replace('_', "-")))
+        {
+            self.errors
+                .report(name, format!("`{}` is given twice; keep one", name.value()));
         }
         entries
     }
@@ -199,26 +260,39 @@ impl<'e> Keys<'e> {
     /// The path of the library.
     pub(super) fn krate(&mut self) -> Path {
         let given = self.get("crate").cloned();
-        let path =
-            given.and_then(|meta| Path::from_meta(&meta).ok().or_else(|| self.misused("crate", &meta)));
+        let path = given.and_then(|meta| {
+            Path::from_meta(&meta)
+                .ok()
+                .or_else(|| self.misused("crate", &meta))
+        });
         path.unwrap_or_else(|| syn::parse_quote!(::skillbase))
     }
 
     pub(super) fn set(&mut self, method: &'static str, argument: Option<impl ToTokens>) {
-        self.settings
-            .extend(argument.map(|argument| Setting::Call(method, vec![argument.to_token_stream()])));
+        self.settings.extend(
+            argument.map(|argument| Setting::Call(method, vec![argument.to_token_stream()])),
+        );
     }
 
     pub(super) fn set_flag(&mut self, key: &'static str) -> Option<Meta> {
-        self.flag(key).inspect(|_| self.settings.push(Setting::Call(key, Vec::new())))
+        self.flag(key)
+            .inspect(|_| self.settings.push(Setting::Call(key, Vec::new())))
     }
 
-    pub(super) fn set_text(&mut self, key: &'static str, check: impl Fn(&str) -> Result<(), String>) {
+    pub(super) fn set_text(
+        &mut self,
+        key: &'static str,
+        check: impl Fn(&str) -> Result<(), String>,
+    ) {
         let text = self.text(key, check);
         self.set(key, text);
     }
 
-    pub(super) fn set_texts(&mut self, key: &'static str, check: impl Fn(&str) -> Result<(), String>) {
+    pub(super) fn set_texts(
+        &mut self,
+        key: &'static str,
+        check: impl Fn(&str) -> Result<(), String>,
+    ) {
         let items = self.list(key);
         let texts = self.texts(key, &items, check);
         self.set(key, texts);
@@ -230,15 +304,18 @@ impl<'e> Keys<'e> {
         items: &[Expr],
         check: impl Fn(&str) -> Result<(), String>,
     ) -> Option<TokenStream> {
-        let texts: Vec<LitStr> =
-            items.iter().filter_map(|item| Some(self.check_text(key, item, &check)?.0)).collect();
+        let texts: Vec<LitStr> = items
+            .iter()
+            .filter_map(|item| Some(self.check_text(key, item, &check)?.0))
+            .collect();
         (!texts.is_empty()).then(|| quote!([#(#texts),*]))
     }
 
     /// Reads `access` and `phrases`, which skills and tools share.
     pub(super) fn set_access_and_phrases(&mut self) {
         let access = self.parsed("access", forms::access);
-        self.settings.extend(access.map(|(_, variant)| Setting::Access(format_ident!("{variant}"))));
+        self.settings
+            .extend(access.map(|(_, variant)| Setting::Access(format_ident!("{variant}"))));
         for (name, value) in self.entries("phrases") {
             let tag = name.value().replace('_', "-");
             if let Err(fix) = forms::language(&tag) {
@@ -248,7 +325,8 @@ impl<'e> Keys<'e> {
                 .items("phrases", &value)
                 .and_then(|items| self.texts("phrases", &items, forms::not_blank));
             self.settings.extend(
-                phrases.map(|phrases| Setting::Call("phrases", vec![tag.to_token_stream(), phrases])),
+                phrases
+                    .map(|phrases| Setting::Call("phrases", vec![tag.to_token_stream(), phrases])),
             );
         }
     }

@@ -20,9 +20,11 @@ impl Number {
     fn of(literal: &Lit) -> Option<Self> {
         match literal {
             Lit::Int(whole) => whole.base10_parse().ok().map(Self::Whole),
-            Lit::Float(float) => {
-                float.base10_parse().ok().filter(|float: &f64| float.is_finite()).map(Self::Float)
-            }
+            Lit::Float(float) => float
+                .base10_parse()
+                .ok()
+                .filter(|float: &f64| float.is_finite())
+                .map(Self::Float),
             _ => None,
         }
     }
@@ -32,7 +34,11 @@ impl Number {
             Self::Whole(whole) => whole as f64,
             Self::Float(float) => float,
         };
-        if let (Self::Whole(a), Self::Whole(b)) = (self, other) { a > b } else { float(self) > float(other) }
+        if let (Self::Whole(a), Self::Whole(b)) = (self, other) {
+            a > b
+        } else {
+            float(self) > float(other)
+        }
     }
 
     /// A literal of a type that JSON holds.
@@ -51,7 +57,9 @@ impl Number {
 fn literal(expr: &Expr) -> Option<Lit> {
     match text::ungrouped(expr) {
         Expr::Lit(ExprLit { lit, .. }) => Some(lit.clone()),
-        Expr::Unary(ExprUnary { op: UnOp::Neg(_), .. }) => syn::parse2(expr.to_token_stream()).ok(),
+        Expr::Unary(ExprUnary {
+            op: UnOp::Neg(_), ..
+        }) => syn::parse2(expr.to_token_stream()).ok(),
         _ => None,
     }
 }
@@ -66,23 +74,48 @@ pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> Option<DefaultValue> {
     let misfits = [
         ("min", is_number, "min_len"),
         ("max", is_number, "max_len"),
-        ("min_len", matches!(kind, Kind::Text | Kind::Collection), "min"),
-        ("max_len", matches!(kind, Kind::Text | Kind::Collection), "max"),
+        (
+            "min_len",
+            matches!(kind, Kind::Text | Kind::Collection),
+            "min",
+        ),
+        (
+            "max_len",
+            matches!(kind, Kind::Text | Kind::Collection),
+            "max",
+        ),
         ("pattern", kind == Kind::Text, "min` and `max"),
     ];
     let before = keys.errors.count();
-    for (key, _, instead) in misfits.into_iter().filter(|(_, suits, _)| !suits && kind != Kind::Unknown) {
+    for (key, _, instead) in misfits
+        .into_iter()
+        .filter(|(_, suits, _)| !suits && kind != Kind::Unknown)
+    {
         if let Some(meta) = keys.get(key).cloned() {
             let has_other = kind != Kind::Boolean && (is_number || key != "pattern");
-            let fix = if has_other { format!("use `{instead}`") } else { "remove it".to_owned() };
-            keys.errors.report(meta, format!("`{key}` does not apply to {}; {fix}", kind.name()));
+            let fix = if has_other {
+                format!("use `{instead}`")
+            } else {
+                "remove it".to_owned()
+            };
+            keys.errors.report(
+                meta,
+                format!("`{key}` does not apply to {}; {fix}", kind.name()),
+            );
         }
     }
     if keys.errors.count() > before {
         return None;
     }
     let values = range(keys, ["min", "max"], kind);
-    let lengths = range(keys, ["min_len", "max_len"], Kind::Integer { min: 0, max: u32::MAX.into() });
+    let lengths = range(
+        keys,
+        ["min_len", "max_len"],
+        Kind::Integer {
+            min: 0,
+            max: u32::MAX.into(),
+        },
+    );
     let pattern = keys.text("pattern", forms::pattern);
     keys.set("pattern", pattern.as_ref());
 
@@ -90,7 +123,9 @@ pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> Option<DefaultValue> {
         return keys.flag("default").map(|_| DefaultValue::OfType);
     };
     let expr = keys.expr("default")?;
-    let Some(literal) = literal(&expr) else { return Some(DefaultValue::Expr(expr)) };
+    let Some(literal) = literal(&expr) else {
+        return Some(DefaultValue::Expr(expr));
+    };
     let pattern = pattern.and_then(|pattern| regex_lite::Regex::new(&pattern.value()).ok());
     let problem = match &literal {
         _ if keys.errors.count() > before => None,
@@ -106,11 +141,17 @@ pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> Option<DefaultValue> {
             .filter(|number| is_number && fits_kind(*number, kind) || kind == Kind::Unknown)
         {
             Some(number) => outside(number, values, ["min", "max"]),
-            None => return keys.errors.add(&expr, format!("the default must be {}", example_of(kind))),
+            None => {
+                return keys
+                    .errors
+                    .add(&expr, format!("the default must be {}", example_of(kind)));
+            }
         },
     };
     match problem {
-        Some(problem) => keys.errors.add(&expr, format!("the default {problem}; change one of them")),
+        Some(problem) => keys
+            .errors
+            .add(&expr, format!("the default {problem}; change one of them")),
         None => Some(DefaultValue::Literal(literal)),
     }
 }
@@ -124,7 +165,9 @@ fn range(keys: &mut Keys<'_>, names: [&'static str; 2], kind: Kind) -> Range {
         };
         let number = Number::of(&literal).or_else(|| keys.misused(key, &expr))?;
         if !fits_kind(number, kind) {
-            return keys.errors.add(&expr, format!("`{key}` must be {}", example_of(kind)));
+            return keys
+                .errors
+                .add(&expr, format!("`{key}` must be {}", example_of(kind)));
         }
         keys.set(
             key,
@@ -141,7 +184,10 @@ fn range(keys: &mut Keys<'_>, names: [&'static str; 2], kind: Kind) -> Range {
     {
         keys.errors.report(
             meta,
-            format!("`{}` is above `{}`, so no value would do; swap or correct them", names[0], names[1]),
+            format!(
+                "`{}` is above `{}`, so no value would do; swap or correct them",
+                names[0], names[1]
+            ),
         );
     }
     range
@@ -156,8 +202,13 @@ fn fits_kind(number: Number, kind: Kind) -> bool {
 }
 
 fn outside(number: Number, [min, max]: Range, [min_key, max_key]: [&str; 2]) -> Option<String> {
-    let below = min.filter(|min| min.exceeds(number)).map(|_| format!("is below `{min_key}`"));
-    below.or_else(|| max.filter(|max| number.exceeds(*max)).map(|_| format!("is above `{max_key}`")))
+    let below = min
+        .filter(|min| min.exceeds(number))
+        .map(|_| format!("is below `{min_key}`"));
+    below.or_else(|| {
+        max.filter(|max| number.exceeds(*max))
+            .map(|_| format!("is above `{max_key}`"))
+    })
 }
 
 fn example_of(kind: Kind) -> String {

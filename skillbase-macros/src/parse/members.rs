@@ -24,7 +24,12 @@ pub(crate) enum Place {
     Group,
 }
 
-pub(crate) fn members(items: &mut [ImplItem], place: Place, block: &Block, errors: &mut Errors) -> Members {
+pub(crate) fn members(
+    items: &mut [ImplItem],
+    place: Place,
+    block: &Block,
+    errors: &mut Errors,
+) -> Members {
     let mut members = Members::default();
     for item in items {
         let attrs = match item {
@@ -52,7 +57,9 @@ pub(crate) fn members(items: &mut [ImplItem], place: Place, block: &Block, error
                     ),
                 );
             }
-            (ImplItem::Fn(item), Some(role)) => add_function(&mut members, item, &role, cfgs, block, errors),
+            (ImplItem::Fn(item), Some(role)) => {
+                add_function(&mut members, item, &role, cfgs, block, errors)
+            }
             (ImplItem::Const(item), Some(role)) if role.name == "resource" => {
                 let (ident, output) = (item.ident.clone(), Some(item.ty.clone()));
                 let function = Function {
@@ -64,12 +71,17 @@ pub(crate) fn members(items: &mut [ImplItem], place: Place, block: &Block, error
                     output,
                 };
                 members.resources.extend(
-                    errors.only_if_clean(|errors| resource(&role.meta, &item.attrs, function, errors)),
+                    errors.only_if_clean(|errors| {
+                        resource(&role.meta, &item.attrs, function, errors)
+                    }),
                 );
             }
             (_, Some(role)) => errors.report(
                 &role.meta,
-                format!("`#[{}]` goes on a function; only `#[resource]` can go on a constant", role.name),
+                format!(
+                    "`#[{}]` goes on a function; only `#[resource]` can go on a constant",
+                    role.name
+                ),
             ),
             (_, None) => {}
         }
@@ -92,7 +104,10 @@ pub(crate) fn free_function(
         if let Some(other) = role.as_ref().filter(|role| role.name != "tool") {
             return errors.add(
                 &other.meta,
-                format!("a function is a skill of one tool; for `#[{}]`, use an impl block", other.name),
+                format!(
+                    "a function is a skill of one tool; for `#[{}]`, use an impl block",
+                    other.name
+                ),
             );
         }
         let source = Source {
@@ -115,7 +130,10 @@ fn role_of(attrs: &mut Vec<Attribute>, errors: &mut Errors) -> Option<Helper> {
     for misplaced in attributes::take(attrs, ON_PARAMS) {
         errors.report(
             &misplaced.meta,
-            format!("`#[{}]` goes on a parameter; move it inside the parentheses", misplaced.name),
+            format!(
+                "`#[{}]` goes on a parameter; move it inside the parentheses",
+                misplaced.name
+            ),
         );
     }
     let mut roles = attributes::take(attrs, ROLES).into_iter();
@@ -126,7 +144,10 @@ fn role_of(attrs: &mut Vec<Attribute>, errors: &mut Errors) -> Option<Helper> {
         } else {
             "write a second function for it"
         };
-        errors.report(&extra.meta, format!("this is a `#[{}]` already; {fix}", first.name));
+        errors.report(
+            &extra.meta,
+            format!("this is a `#[{}]` already; {fix}", first.name),
+        );
     }
     Some(first)
 }
@@ -136,10 +157,18 @@ fn refuse_stray_params(signature: &mut Signature, errors: &mut Errors) {
     let has_marks = |attrs: &mut Vec<Attribute>| {
         !attributes::take(attrs, ON_PARAMS).is_empty() || attrs.iter().any(is_described)
     };
-    if signature.inputs.iter_mut().map(attributes::attrs_of).any(has_marks) {
+    if signature
+        .inputs
+        .iter_mut()
+        .map(attributes::attrs_of)
+        .any(has_marks)
+    {
         errors.report(
             &signature.ident,
-            format!("`{}` has the parameters of a tool but is not one; put `#[tool]` on it", signature.ident),
+            format!(
+                "`{}` has the parameters of a tool but is not one; put `#[tool]` on it",
+                signature.ident
+            ),
         );
     }
 }
@@ -154,7 +183,10 @@ fn add_function(
 ) {
     let ImplItemFn { attrs, sig, .. } = item;
     if !["tool", "resource"].contains(&role.name) && !matches!(role.meta, Meta::Path(_)) {
-        errors.report(&role.meta, format!("`#[{0}]` takes no keys; write a bare `#[{0}]`", role.name));
+        errors.report(
+            &role.meta,
+            format!("`#[{0}]` takes no keys; write a bare `#[{0}]`", role.name),
+        );
     }
     match role.name {
         "tool" => {
@@ -174,14 +206,21 @@ fn add_function(
     }
 }
 
-fn resource(meta: &Meta, attrs: &[Attribute], function: Function, errors: &mut Errors) -> Option<Resource> {
+fn resource(
+    meta: &Meta,
+    attrs: &[Attribute],
+    function: Function,
+    errors: &mut Errors,
+) -> Option<Resource> {
     let ident: &Ident = &function.ident;
     let mut keys = Keys::of([meta], RESOURCE_KEYS, errors);
     let name = keys
         .text("name", forms::resource_name)
         .unwrap_or_else(|| LitStr::new(&ident.unraw().to_string().to_lowercase(), ident.span()));
     keys.set_text("mime", forms::mime);
-    let description = keys.words("description").or_else(|| Docs::new(attrs).description());
+    let description = keys
+        .words("description")
+        .or_else(|| Docs::new(attrs).description());
     if description.is_none() && !keys.is_doubtful {
         keys.errors.report(
             ident,
@@ -191,16 +230,27 @@ fn resource(meta: &Meta, attrs: &[Attribute], function: Function, errors: &mut E
         );
     }
     if function.output.is_none() {
-        keys.errors
-            .report(ident, "a resource must return its content; add a return type, such as `-> String`");
+        keys.errors.report(
+            ident,
+            "a resource must return its content; add a return type, such as `-> String`",
+        );
     }
-    Some(Resource { name, description: description?, settings: keys.settings, function })
+    Some(Resource {
+        name,
+        description: description?,
+        settings: keys.settings,
+        function,
+    })
 }
 
 fn setup(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -> Option<Function> {
     let mut has_config = false;
-    let function =
-        signature::function("`#[setup]` function", signature, cfgs, errors, |input, params, errors| {
+    let function = signature::function(
+        "`#[setup]` function",
+        signature,
+        cfgs,
+        errors,
+        |input, params, errors| {
             match params {
                 [param, ..] => errors
                     .add(param, "`#[param]` is for tools; put `#[config(..)]` on the configuration's fields"),
@@ -214,9 +264,16 @@ fn setup(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -> 
                 ),
                 _ => Some(Input::Config(types::outside(&input.ty, &signature.generics))),
             }
-        })?;
-    if let Some(context) = function.services().find(|ty| types::is_named(ty, "CallContext")) {
-        errors.report(context, "there is no call yet during setup; take the `CallContext` in a tool");
+        },
+    )?;
+    if let Some(context) = function
+        .services()
+        .find(|ty| types::is_named(ty, "CallContext"))
+    {
+        errors.report(
+            context,
+            "there is no call yet during setup; take the `CallContext` in a tool",
+        );
     }
     if function.output.is_none() && function.form != Form::Method {
         errors.report(
@@ -227,22 +284,31 @@ fn setup(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -> 
     Some(function)
 }
 
-fn register(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -> Option<Function> {
+fn register(
+    signature: &Signature,
+    cfgs: Vec<TokenStream>,
+    errors: &mut Errors,
+) -> Option<Function> {
     const FORM: &str = "write `fn register(&self, registrar: &mut Registrar)`";
     if let Some(keyword) = signature.asyncness {
         errors.report(keyword, "a `#[register]` method cannot be `async`; do the waiting in `#[setup]`, and keep the result in `self`");
     }
     let function = errors.only_if_clean(|errors| {
-        signature::function("`#[register]` method", signature, cfgs, errors, |input, _, errors| {
-            match types::bare(&input.ty) {
+        signature::function(
+            "`#[register]` method",
+            signature,
+            cfgs,
+            errors,
+            |input, _, errors| match types::bare(&input.ty) {
                 Type::Reference(reference) if reference.mutability.is_some() => {
                     Some(Input::Registrar((*reference.elem).clone()))
                 }
-                _ => {
-                    errors.add(&input.ty, format!("a `#[register]` method takes only the registrar; {FORM}"))
-                }
-            }
-        })
+                _ => errors.add(
+                    &input.ty,
+                    format!("a `#[register]` method takes only the registrar; {FORM}"),
+                ),
+            },
+        )
     })?;
     match function.inputs[..] {
         [Input::Registrar(_)] => Some(function),
@@ -254,11 +320,17 @@ fn register(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) 
 }
 
 fn cleanup(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -> Option<Function> {
-    const ONLY_SELF: &str = "a `#[cleanup]` method takes only `&self`; keep what it needs in the skill";
-    let function =
-        signature::function("`#[cleanup]` method", signature, cfgs, errors, |input, _, errors| {
-            errors.add(input, ONLY_SELF)
-        })?;
-    function.services().for_each(|service| errors.report(service, ONLY_SELF));
+    const ONLY_SELF: &str =
+        "a `#[cleanup]` method takes only `&self`; keep what it needs in the skill";
+    let function = signature::function(
+        "`#[cleanup]` method",
+        signature,
+        cfgs,
+        errors,
+        |input, _, errors| errors.add(input, ONLY_SELF),
+    )?;
+    function
+        .services()
+        .for_each(|service| errors.report(service, ONLY_SELF));
     Some(function)
 }

@@ -36,7 +36,8 @@ pub(super) fn name(keys: &mut Keys<'_>, what: &str, ident: &Ident) -> Option<Lit
         return keys.text("name", |name| forms::identifier(what, name));
     }
     let name = LitStr::new(&ident.unraw().to_string(), ident.span());
-    forms::identifier(what, &name.value()).map_or_else(|fix| keys.errors.add(ident, fix), |()| Some(name))
+    forms::identifier(what, &name.value())
+        .map_or_else(|fix| keys.errors.add(ident, fix), |()| Some(name))
 }
 
 pub(super) fn param(
@@ -45,7 +46,13 @@ pub(super) fn param(
     around: &Surroundings<'_>,
     errors: &mut Errors,
 ) -> Option<Param> {
-    let Pat::Ident(PatIdent { ident, by_ref: None, subpat: None, .. }) = &*input.pat else {
+    let Pat::Ident(PatIdent {
+        ident,
+        by_ref: None,
+        subpat: None,
+        ..
+    }) = &*input.pat
+    else {
         return errors.add(
             &input.pat,
             "the model passes parameters by name; write `name: Type`, and take it apart in the body",
@@ -58,19 +65,35 @@ pub(super) fn param(
     let mut keys = Keys::of(metas.iter().copied(), KEYS, errors);
     let name = name(&mut keys, "parameter", ident)?;
     if let Some(flatten) = keys.set_flag("flatten") {
-        keys.alone("flatten", "put it on the struct's fields, with `#[serde(..)]` or `#[schemars(..)]`");
+        keys.alone(
+            "flatten",
+            "put it on the struct's fields, with `#[serde(..)]` or `#[schemars(..)]`",
+        );
         if !matches!(Kind::of(&ty), Kind::Unknown | Kind::Collection)
             || !types::arguments_of(&ty, "Option").is_empty()
         {
             keys.errors.report(flatten, "only a struct can be flattened; remove `flatten`, or take a struct that is not in an `Option`");
         }
-        return Some(Param { name, ty, passing, default: None, settings: keys.settings });
+        return Some(Param {
+            name,
+            ty,
+            passing,
+            default: None,
+            settings: keys.settings,
+        });
     }
 
-    let listed = around.listed.iter().find(|entry| ident.unraw() == entry.name || name.value() == entry.name);
-    let listed =
-        listed.filter(|entry| !entry.description.is_empty()).map(|entry| entry.description.to_token_stream());
-    let description = keys.words("description").or_else(|| Docs::new(&input.attrs).description()).or(listed);
+    let listed = around
+        .listed
+        .iter()
+        .find(|entry| ident.unraw() == entry.name || name.value() == entry.name);
+    let listed = listed
+        .filter(|entry| !entry.description.is_empty())
+        .map(|entry| entry.description.to_token_stream());
+    let description = keys
+        .words("description")
+        .or_else(|| Docs::new(&input.attrs).description())
+        .or(listed);
     if description.is_none() && !keys.is_doubtful {
         match &passing {
             Passing::Borrowed { to, .. } if types::is_named(to, "CallContext") => {
@@ -87,13 +110,28 @@ pub(super) fn param(
     }
     keys.set("description", description);
     let default = limits::read(&mut keys, &ty);
-    Some(Param { name, ty, passing, default, settings: keys.settings })
+    Some(Param {
+        name,
+        ty,
+        passing,
+        default,
+        settings: keys.settings,
+    })
 }
 
 fn undescribed(ident: &Ident, ty: &Type, passing: &Passing) -> String {
-    let may_be_service =
-        matches!(passing, Passing::Borrowed { optional: false, .. }) && Kind::of(ty) == Kind::Unknown;
-    let or_service = if may_be_service { "; if it is a provided service, mark it `#[inject]`" } else { "" };
+    let may_be_service = matches!(
+        passing,
+        Passing::Borrowed {
+            optional: false,
+            ..
+        }
+    ) && Kind::of(ty) == Kind::Unknown;
+    let or_service = if may_be_service {
+        "; if it is a provided service, mark it `#[inject]`"
+    } else {
+        ""
+    };
     format!(
         "the parameter `{ident}` has no description; put a `///` comment on it, list it under `# Arguments`, \
          or waive that with `undocumented_params`{or_service}"
@@ -107,15 +145,20 @@ fn check_references(ty: &Type, passing: &Passing, errors: &mut Errors) -> Option
             "a schema needs one concrete type; write it in place of `impl Trait`, such as `&str`",
         );
     }
-    if let Some(unique) =
-        types::find(ty, |ty| matches!(ty, Type::Reference(reference) if reference.mutability.is_some()))
-    {
+    if let Some(unique) = types::find(
+        ty,
+        |ty| matches!(ty, Type::Reference(reference) if reference.mutability.is_some()),
+    ) {
         return errors.add(
             unique,
             "no one would see a change to an argument; take it by value, as in `mut name: Type`",
         );
     }
-    let held = if let Passing::Borrowed { to, .. } = passing { to } else { ty };
+    let held = if let Passing::Borrowed { to, .. } = passing {
+        to
+    } else {
+        ty
+    };
     match types::find(held, |ty| matches!(ty, Type::Reference(_))) {
         Some(inner) => errors.add(
             inner,

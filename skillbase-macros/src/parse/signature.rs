@@ -19,12 +19,17 @@ pub(super) fn function(
     if let Safety::Unsafe(keyword) = &signature.safety {
         errors.report(keyword, format!("nothing could uphold the conditions of an `unsafe` {role}; make it safe, with an `unsafe` block inside"));
     }
-    if let Some(generic) =
-        signature.generics.params.iter().find(|param| !matches!(param, GenericParam::Lifetime(_)))
+    if let Some(generic) = signature
+        .generics
+        .params
+        .iter()
+        .find(|param| !matches!(param, GenericParam::Lifetime(_)))
     {
         return errors.add(
             generic,
-            format!("a {role} cannot be generic, as nothing would choose the type; use a concrete one"),
+            format!(
+                "a {role} cannot be generic, as nothing would choose the type; use a concrete one"
+            ),
         );
     }
     let mut form = Form::Associated;
@@ -57,9 +62,10 @@ fn check_receiver(role: &str, receiver: &syn::Receiver, errors: &mut Errors) {
         ReceiverKind::Reference(_, _, mutability) => (true, mutability.is_some()),
         ReceiverKind::Typed(_, ty) => match types::bare(ty) {
             // `&Arc<Self>` lets `#[register]` hand the skill to the closures of its tools.
-            Type::Reference(to) => {
-                (role.contains("register") || !types::is_named(&to.elem, "Arc"), to.mutability.is_some())
-            }
+            Type::Reference(to) => (
+                role.contains("register") || !types::is_named(&to.elem, "Arc"),
+                to.mutability.is_some(),
+            ),
             _ => (false, false),
         },
         _ => (false, false),
@@ -72,7 +78,10 @@ fn check_receiver(role: &str, receiver: &syn::Receiver, errors: &mut Errors) {
     } else if is_unique {
         errors.report(receiver, "calls share the skill and run at the same time; take `&self`, and keep what changes in a `Mutex`");
     } else if !is_borrowed {
-        errors.report(receiver, format!("the skill is shared, so a {role} cannot own it; take `&self`"));
+        errors.report(
+            receiver,
+            format!("the skill is shared, so a {role} cannot own it; take `&self`"),
+        );
     }
 }
 
@@ -83,8 +92,9 @@ fn typed_input(
     other: &mut impl FnMut(&PatType, &[&Meta], &mut Errors) -> Option<Input>,
 ) -> Option<Input> {
     let helpers = attributes::take(&mut input.attrs.clone(), ON_PARAMS);
-    if let Some(condition) =
-        attributes::cfgs(&input.attrs).first().or(helpers.iter().find_map(|helper| helper.condition.as_ref()))
+    if let Some(condition) = attributes::cfgs(&input.attrs)
+        .first()
+        .or(helpers.iter().find_map(|helper| helper.condition.as_ref()))
     {
         return errors.add(
             condition,
@@ -92,7 +102,11 @@ fn typed_input(
         );
     }
     let named = |name: &str| {
-        helpers.iter().filter(|helper| helper.name == name).map(|helper| &helper.meta).collect::<Vec<_>>()
+        helpers
+            .iter()
+            .filter(|helper| helper.name == name)
+            .map(|helper| &helper.meta)
+            .collect::<Vec<_>>()
     };
     match (&named("inject")[..], &named("param")[..]) {
         ([], params) => other(input, params, errors),

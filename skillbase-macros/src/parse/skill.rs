@@ -32,8 +32,10 @@ const KEYS: Known = &[
     ("undocumented_params", "undocumented_params"),
     ("crate", "crate = my_skillbase"),
 ];
-const GROUP_KEYS: Known =
-    &[("undocumented_params", "undocumented_params"), ("crate", "crate = my_skillbase")];
+const GROUP_KEYS: Known = &[
+    ("undocumented_params", "undocumented_params"),
+    ("crate", "crate = my_skillbase"),
+];
 
 /// The keys that bear on how a block's members are read and expanded.
 pub(crate) struct Block {
@@ -59,21 +61,33 @@ pub(crate) struct Described<'a> {
 }
 
 /// Always gives a skill, with stand-ins for what is wrong, so that its members are still checked.
-pub(crate) fn skill(tokens: TokenStream, item: &Described<'_>, errors: &mut Errors) -> (Skill, Block) {
+pub(crate) fn skill(
+    tokens: TokenStream,
+    item: &Described<'_>,
+    errors: &mut Errors,
+) -> (Skill, Block) {
     let mut keys = Keys::new(tokens, KEYS, errors);
     let block = Block::new(&mut keys);
     let name = keys.text("name", forms::skill_name);
     if name.is_none() && !keys.is_doubtful {
-        let error =
-            syn::Error::new(Span::call_site(), "a skill needs a name; write `#[skill(name = \"weather\")]`");
+        let error = syn::Error::new(
+            Span::call_site(),
+            "a skill needs a name; write `#[skill(name = \"weather\")]`",
+        );
         keys.errors.handle::<()>(Err(error));
     }
 
     let docs = Docs::new(item.attrs);
     let description = description(&mut keys, &docs, item);
     // The rest of a function's comment describes its tool. With a `description` key, none of the comment is spent.
-    let of_docs = if keys.get("description").is_some() { docs.description() } else { docs.rest() };
-    let instructions = keys.words("instructions").or(of_docs.filter(|_| !item.is_function));
+    let of_docs = if keys.get("description").is_some() {
+        docs.description()
+    } else {
+        docs.rest()
+    };
+    let instructions = keys
+        .words("instructions")
+        .or(of_docs.filter(|_| !item.is_function));
     keys.set("instructions", instructions);
     keys.set_text("version", forms::version);
     keys.set_texts("env", forms::variable);
@@ -83,39 +97,58 @@ pub(crate) fn skill(tokens: TokenStream, item: &Described<'_>, errors: &mut Erro
     keys.set_access_and_phrases();
     keys.set_text("license", forms::not_blank);
     keys.set_text("compatibility", |text| match text.chars().count() {
-        501.. => {
-            Err("`compatibility` is at most 500 characters; move the rest to the instructions".to_owned())
-        }
+        501.. => Err(
+            "`compatibility` is at most 500 characters; move the rest to the instructions"
+                .to_owned(),
+        ),
         _ => forms::not_blank(text),
     });
     for (key, value) in keys.entries("metadata") {
         match text::evaluate(&value) {
-            Some(value) => keys
-                .settings
-                .push(Setting::Call("metadata", vec![key.to_token_stream(), value.to_token_stream()])),
+            Some(value) => keys.settings.push(Setting::Call(
+                "metadata",
+                vec![key.to_token_stream(), value.to_token_stream()],
+            )),
             None => _ = keys.misused::<()>("metadata", &value),
         }
     }
     let groups = groups(&mut keys, item);
     let name = name.unwrap_or_else(|| LitStr::new("unnamed", Span::call_site()));
-    (Skill { name, description, settings: keys.settings, groups }, block)
+    (
+        Skill {
+            name,
+            description,
+            settings: keys.settings,
+            groups,
+        },
+        block,
+    )
 }
 
 fn description(keys: &mut Keys<'_>, docs: &Docs, item: &Described<'_>) -> TokenStream {
     let given = keys.words("description").map(|words| {
-        let text = syn::parse2::<Expr>(words.clone()).ok().as_ref().and_then(text::evaluate);
-        (words.clone(), text.map_or(0, |text| text.chars().count()), words)
+        let text = syn::parse2::<Expr>(words.clone())
+            .ok()
+            .as_ref()
+            .and_then(text::evaluate);
+        (
+            words.clone(),
+            text.map_or(0, |text| text.chars().count()),
+            words,
+        )
     });
-    let Some((words, chars, place)) =
-        given.or_else(|| docs.summary().map(|(words, chars, at)| (words, chars, at.to_token_stream())))
-    else {
+    let Some((words, chars, place)) = given.or_else(|| {
+        docs.summary()
+            .map(|(words, chars, at)| (words, chars, at.to_token_stream()))
+    }) else {
         if !keys.is_doubtful {
             keys.errors.report(&item.subject, "this skill has no description; put a `///` comment above `#[skill]` that says what it is for");
         }
         return quote!("");
     };
     if chars > MAX_DESCRIPTION_CHARS {
-        let fix = "keep the first paragraph short, and put the rest after a blank line as instructions";
+        let fix =
+            "keep the first paragraph short, and put the rest after a blank line as instructions";
         keys.errors.report(place, format!("a skill's description is at most {MAX_DESCRIPTION_CHARS} characters, and this has {chars}; {fix}"));
     }
     words
@@ -124,14 +157,16 @@ fn description(keys: &mut Keys<'_>, docs: &Docs, item: &Described<'_>) -> TokenS
 fn groups(keys: &mut Keys<'_>, item: &Described<'_>) -> Vec<Ident> {
     let mut groups = Vec::new();
     for entry in keys.list("groups") {
-        let quoted = syn::parse2::<LitStr>(entry.to_token_stream()).and_then(|name| name.parse::<Ident>());
+        let quoted =
+            syn::parse2::<LitStr>(entry.to_token_stream()).and_then(|name| name.parse::<Ident>());
         match quoted.or_else(|_| syn::parse2(entry.to_token_stream())) {
-            _ if item.is_function => {
-                keys.errors.report(&entry, "a function is a skill of one tool; for groups, use an impl block")
-            }
-            Ok(name) if groups.contains(&name) => {
-                keys.errors.report(&entry, format!("`{name}` is given twice; keep one"))
-            }
+            _ if item.is_function => keys.errors.report(
+                &entry,
+                "a function is a skill of one tool; for groups, use an impl block",
+            ),
+            Ok(name) if groups.contains(&name) => keys
+                .errors
+                .report(&entry, format!("`{name}` is given twice; keep one")),
             Ok(name) => groups.push(name),
             Err(_) => _ = keys.misused::<()>("groups", &entry),
         }
@@ -158,5 +193,8 @@ pub(crate) fn group(tokens: TokenStream, errors: &mut Errors) -> (Option<Ident>,
         )
     };
     let (name, rest) = errors.handle(split.parse2(tokens).map_err(fix)).unzip();
-    (name, Block::new(&mut Keys::new(rest.unwrap_or_default(), GROUP_KEYS, errors)))
+    (
+        name,
+        Block::new(&mut Keys::new(rest.unwrap_or_default(), GROUP_KEYS, errors)),
+    )
 }

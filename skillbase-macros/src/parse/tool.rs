@@ -46,7 +46,10 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
     let docs = Docs::new(source.attrs);
     let mut keys = Keys::of(source.meta, KEYS, errors);
     let name = param::name(&mut keys, "tool", &signature.ident);
-    let description = keys.words("description").or_else(|| docs.description()).or(source.description);
+    let description = keys
+        .words("description")
+        .or_else(|| docs.description())
+        .or(source.description);
     if description.is_none() && !keys.is_doubtful {
         let message = format!(
             "the tool `{}` has no description; put a `///` comment on it that says what it does",
@@ -55,8 +58,9 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
         keys.errors.report(&signature.ident, message);
     }
     read_settings(&mut keys, signature);
-    let is_waived =
-        keys.flag("undocumented_params").is_some() || source.undocumented_params || keys.is_doubtful;
+    let is_waived = keys.flag("undocumented_params").is_some()
+        || source.undocumented_params
+        || keys.is_doubtful;
     let settings = keys.settings;
 
     let listed = docs.arguments();
@@ -67,12 +71,27 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
         may_be_undocumented: is_waived || !strays.is_empty(),
         generics: &signature.generics,
     };
-    let function = signature::function("tool", signature, source.cfgs, errors, |input, metas, errors| {
-        param::param(input, metas, &around, errors).map(|param| Input::Param(Box::new(param)))
-    })?;
+    let function = signature::function(
+        "tool",
+        signature,
+        source.cfgs,
+        errors,
+        |input, metas, errors| {
+            param::param(input, metas, &around, errors).map(|param| Input::Param(Box::new(param)))
+        },
+    )?;
     report_strays(&strays, &function, errors);
-    check::distinct("parameters", function.params().map(|param| &param.name), errors);
-    Some(Tool { function, name: name?, description: description?, settings })
+    check::distinct(
+        "parameters",
+        function.params().map(|param| &param.name),
+        errors,
+    );
+    Some(Tool {
+        function,
+        name: name?,
+        description: description?,
+        settings,
+    })
 }
 
 fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
@@ -81,8 +100,12 @@ fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
     for flag in ["approval", "idempotent", "open_world"] {
         keys.set_flag(flag);
     }
-    if let (Some(_), Some(destructive)) = (keys.set_flag("read_only"), keys.set_flag("destructive")) {
-        keys.errors.report(destructive, "a `read_only` tool cannot be `destructive`; remove one");
+    if let (Some(_), Some(destructive)) = (keys.set_flag("read_only"), keys.set_flag("destructive"))
+    {
+        keys.errors.report(
+            destructive,
+            "a `read_only` tool cannot be `destructive`; remove one",
+        );
     }
     let blocking = keys.set_flag("blocking");
     let timeout = keys.parsed("timeout", forms::duration);
@@ -101,9 +124,13 @@ fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
         }
         _ => {}
     }
-    keys.settings.extend(timeout.map(|(_, millis)| Setting::Timeout { millis }));
+    keys.settings
+        .extend(timeout.map(|(_, millis)| Setting::Timeout { millis }));
     for (host, value) in keys.entries("meta") {
-        keys.settings.push(Setting::Call("meta", vec![host.to_token_stream(), value.to_token_stream()]));
+        keys.settings.push(Setting::Call(
+            "meta",
+            vec![host.to_token_stream(), value.to_token_stream()],
+        ));
     }
 }
 
@@ -114,24 +141,43 @@ fn stray_entries<'a>(listed: &'a [Argument], signature: &Signature) -> Vec<&'a A
             Pat::Ident(pattern) => {
                 pattern.ident.unraw() == name
                     || input.attrs.iter().any(|attr| {
-                        attr.to_token_stream().to_string().contains(&format!("name = \"{name}\""))
+                        attr.to_token_stream()
+                            .to_string()
+                            .contains(&format!("name = \"{name}\""))
                     })
             }
             _ => true,
         },
         FnArg::Receiver(_) => name == "self",
     };
-    listed.iter().filter(|entry| !signature.inputs.iter().any(|input| is_named(input, &entry.name))).collect()
+    listed
+        .iter()
+        .filter(|entry| {
+            !signature
+                .inputs
+                .iter()
+                .any(|input| is_named(input, &entry.name))
+        })
+        .collect()
 }
 
 fn report_strays(strays: &[&Argument], function: &Function, errors: &mut Errors) {
-    let names: Vec<String> = function.params().map(|param| format!("`{}`", param.name.value())).collect();
+    let names: Vec<String> = function
+        .params()
+        .map(|param| format!("`{}`", param.name.value()))
+        .collect();
     let fix = if names.is_empty() {
         "remove the entry".to_owned()
     } else {
         format!("remove the entry, or name one of {}", names.join(", "))
     };
     for stray in strays {
-        errors.report(&stray.attr, format!("`{}` has no parameter `{}`; {fix}", function.ident, stray.name));
+        errors.report(
+            &stray.attr,
+            format!(
+                "`{}` has no parameter `{}`; {fix}",
+                function.ident, stray.name
+            ),
+        );
     }
 }

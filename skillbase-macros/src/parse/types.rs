@@ -19,9 +19,10 @@ impl Passing {
     pub(super) fn of(ty: &Type) -> Self {
         let inner = option_of(ty);
         match bare(inner.unwrap_or(ty)) {
-            Type::Reference(reference) => {
-                Self::Borrowed { to: Box::new(bare(&reference.elem).clone()), optional: inner.is_some() }
-            }
+            Type::Reference(reference) => Self::Borrowed {
+                to: Box::new(bare(&reference.elem).clone()),
+                optional: inner.is_some(),
+            },
             _ => Self::Owned,
         }
     }
@@ -50,14 +51,21 @@ impl Kind {
         let name = match bare(option_of(ty).unwrap_or(ty)) {
             Type::Reference(reference) => return Self::of(&reference.elem),
             Type::Slice(_) | Type::Array(_) => return Self::Collection,
-            other => last_segment(other).map(|segment| segment.ident.to_string()).unwrap_or_default(),
+            other => last_segment(other)
+                .map(|segment| segment.ident.to_string())
+                .unwrap_or_default(),
         };
-        match (name.as_str(), integers!(name, i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize)) {
+        match (
+            name.as_str(),
+            integers!(name, i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize),
+        ) {
             (_, Some((_, min, max))) => Self::Integer { min, max },
             ("f32" | "f64", _) => Self::Float,
             ("str" | "String" | "PathBuf", _) => Self::Text,
             ("bool", _) => Self::Boolean,
-            ("Vec" | "VecDeque" | "HashSet" | "BTreeSet" | "HashMap" | "BTreeMap", _) => Self::Collection,
+            ("Vec" | "VecDeque" | "HashSet" | "BTreeSet" | "HashMap" | "BTreeMap", _) => {
+                Self::Collection
+            }
             _ => Self::Unknown,
         }
     }
@@ -84,7 +92,11 @@ pub(crate) fn bare(ty: &Type) -> &Type {
 }
 
 fn last_segment(ty: &Type) -> Option<&PathSegment> {
-    if let Type::Path(path) = bare(ty) { path.path.segments.last() } else { None }
+    if let Type::Path(path) = bare(ty) {
+        path.path.segments.last()
+    } else {
+        None
+    }
 }
 
 pub(crate) fn is_named(ty: &Type, name: &str) -> bool {
@@ -93,13 +105,22 @@ pub(crate) fn is_named(ty: &Type, name: &str) -> bool {
 
 /// The type arguments of a type spelt `name<..>`.
 pub(crate) fn arguments_of<'a>(ty: &'a Type, name: &str) -> Vec<&'a Type> {
-    let arguments =
-        last_segment(ty).filter(|segment| segment.ident == name).map(|segment| &segment.arguments);
-    let Some(PathArguments::AngleBracketed(arguments)) = arguments else { return Vec::new() };
+    let arguments = last_segment(ty)
+        .filter(|segment| segment.ident == name)
+        .map(|segment| &segment.arguments);
+    let Some(PathArguments::AngleBracketed(arguments)) = arguments else {
+        return Vec::new();
+    };
     arguments
         .args
         .iter()
-        .filter_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+        .filter_map(|argument| {
+            if let GenericArgument::Type(ty) = argument {
+                Some(ty)
+            } else {
+                None
+            }
+        })
         .collect()
 }
 
@@ -131,7 +152,12 @@ pub(super) fn outside(ty: &Type, generics: &Generics) -> Type {
 
     impl VisitMut for Eraser<'_> {
         fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-            if lifetime.ident == "_" || self.0.lifetimes().any(|declared| declared.lifetime == *lifetime) {
+            if lifetime.ident == "_"
+                || self
+                    .0
+                    .lifetimes()
+                    .any(|declared| declared.lifetime == *lifetime)
+            {
                 *lifetime = Lifetime::new("'static", Span::call_site().located_at(lifetime.span()));
             }
         }

@@ -38,7 +38,11 @@ impl AgentBuilder {
             hints: Vec::new(),
             environment: Environment::process(),
             services: Services::default(),
-            at_call_time: vec![TypeId::of::<CallContext>(), TypeId::of::<Agent>(), TypeId::of::<Session>()],
+            at_call_time: vec![
+                TypeId::of::<CallContext>(),
+                TypeId::of::<Agent>(),
+                TypeId::of::<Session>(),
+            ],
             arguments: ArgumentPolicy::new(),
             default_access: Access::User,
             timeout: Duration::from_secs(60),
@@ -47,7 +51,12 @@ impl AgentBuilder {
             disclosure: Disclosure::Full,
             hooks: Hooks::default(),
         };
-        Self { settings, specs: Vec::new(), providers: Vec::new(), deferred: Vec::new() }
+        Self {
+            settings,
+            specs: Vec::new(),
+            providers: Vec::new(),
+            deferred: Vec::new(),
+        }
     }
 
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
@@ -87,7 +96,10 @@ impl AgentBuilder {
     }
 
     /// Provides a service that takes time to make, such as a pool of connections. It is made when the agent is built.
-    pub fn provide_with<T, E>(mut self, service: impl Future<Output = Result<T, E>> + Send + 'static) -> Self
+    pub fn provide_with<T, E>(
+        mut self,
+        service: impl Future<Output = Result<T, E>> + Send + 'static,
+    ) -> Self
     where
         T: Send + Sync + 'static,
         E: fmt::Display + 'static,
@@ -123,7 +135,10 @@ impl AgentBuilder {
     /// let builder = skillbase::Agent::builder("desk")
     ///     .on_environment(|builder, variables| builder.provide(Archive(variables.var("ARCHIVE_URL"))));
     /// ```
-    pub fn on_environment(mut self, step: impl FnOnce(Self, &Environment) -> Self + Send + 'static) -> Self {
+    pub fn on_environment(
+        mut self,
+        step: impl FnOnce(Self, &Environment) -> Self + Send + 'static,
+    ) -> Self {
         self.deferred.push(Box::new(step));
         self
     }
@@ -172,7 +187,10 @@ impl AgentBuilder {
     }
 
     /// Chooses each session's skills, prompt and services, before its first use. An error refuses the session.
-    pub fn on_session<Planned>(self, hook: impl Fn(SessionPlan) -> Planned + Send + Sync + 'static) -> Self
+    pub fn on_session<Planned>(
+        self,
+        hook: impl Fn(SessionPlan) -> Planned + Send + Sync + 'static,
+    ) -> Self
     where
         Planned: Future<Output = Result<SessionPlan, ToolError>> + Send + 'static,
     {
@@ -180,7 +198,10 @@ impl AgentBuilder {
     }
 
     /// Sees each call once its arguments are repaired. An error refuses the call, and the model reads it.
-    pub fn before_call<Checked>(self, hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static) -> Self
+    pub fn before_call<Checked>(
+        self,
+        hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static,
+    ) -> Self
     where
         Checked: Future<Output = Result<(), ToolError>> + Send + 'static,
     {
@@ -196,7 +217,10 @@ impl AgentBuilder {
     }
 
     /// Decides the calls to `approval` tools. Without one, each is deferred.
-    pub fn approver<Decided>(self, approver: impl Fn(CallInfo) -> Decided + Send + Sync + 'static) -> Self
+    pub fn approver<Decided>(
+        self,
+        approver: impl Fn(CallInfo) -> Decided + Send + Sync + 'static,
+    ) -> Self
     where
         Decided: Future<Output = Approval> + Send + 'static,
     {
@@ -210,7 +234,12 @@ impl AgentBuilder {
     /// With all that is missing or misconfigured, or else the first setup that fails. Skills that were set up by
     /// then are cleaned up.
     pub async fn build(self) -> Result<Agent, SkillError> {
-        let Self { mut settings, mut specs, providers, .. } = self.take_deferred_steps();
+        let Self {
+            mut settings,
+            mut specs,
+            providers,
+            ..
+        } = self.take_deferred_steps();
         specs.splice(0..0, settings.disclosure.skill().map(SkillSpec::new));
         settings.services.add(settings.environment.clone());
         for provider in providers {
@@ -221,7 +250,10 @@ impl AgentBuilder {
         }
         let around: Surroundings<'_> = settings.surroundings();
         let mut roster = Roster::default();
-        load::set_up_all(load::check_all(specs, around)?, around, |instance| roster.add(instance)).await?;
+        load::set_up_all(load::check_all(specs, around)?, around, |instance| {
+            roster.add(instance)
+        })
+        .await?;
         Ok(Agent::new(settings, Arc::new(roster)))
     }
 
@@ -234,7 +266,12 @@ impl AgentBuilder {
                 tool_name: spec.config["tool_name"].as_str().map(Into::into),
                 ..Default::default()
             };
-            let naming = super::naming::Naming { skill: &skill, spec, common: &common, own_prefix: None };
+            let naming = super::naming::Naming {
+                skill: &skill,
+                spec,
+                common: &common,
+                own_prefix: None,
+            };
             Some(naming.apply(skill.tools().ok()?.to_vec(), &mut Vec::new()))
         };
         self.specs

@@ -18,16 +18,21 @@ use super::{Agent, Approval, CallError, CallErrorKind, CallOptions, PendingCall}
 use crate::arguments::{Arguments, Mismatch};
 use crate::text::sentence;
 use crate::tool::{
-    CallContext, Cancellation, ContextParts, ContextSource, Conversation, Invocation, Reply, ToolError,
-    ToolInfo,
+    CallContext, Cancellation, ContextParts, ContextSource, Conversation, Invocation, Reply,
+    ToolError, ToolInfo,
 };
 
 impl Scope<'_> {
     pub(super) async fn call(self, name: &str, text: &str, options: &CallOptions) -> Outcome {
-        let is_offered =
-            |tool: &ToolInfo| options.request.as_ref().is_none_or(|request| tool.is_for(request.host()));
-        let Some((lease, index)) =
-            self.find(name).filter(|(lease, index)| is_offered(&lease.instance.tools()[*index]))
+        let is_offered = |tool: &ToolInfo| {
+            options
+                .request
+                .as_ref()
+                .is_none_or(|request| tool.is_for(request.host()))
+        };
+        let Some((lease, index)) = self
+            .find(name)
+            .filter(|(lease, index)| is_offered(&lease.instance.tools()[*index]))
         else {
             return Err(self.unknown_tool(name, options));
         };
@@ -60,7 +65,14 @@ impl<'a> Call<'a> {
         tool: &'a ToolInfo,
         options: &'a CallOptions,
     ) -> Self {
-        Self { scope, lease, tool, options, context: OnceLock::new(), repaired: OnceLock::new() }
+        Self {
+            scope,
+            lease,
+            tool,
+            options,
+            context: OnceLock::new(),
+            repaired: OnceLock::new(),
+        }
     }
 
     fn start<'c>(&'c self, text: &'c str, task: &mut Context<'_>) -> Started<'c> {
@@ -117,7 +129,10 @@ impl<'a> Call<'a> {
         let observers = &self.scope.agent.0.settings.hooks.after_call;
         if !observers.is_empty() {
             let info = self.info(self.repaired.get().map_or(text, String::as_str));
-            for panic in observers.iter().filter_map(|observer| guard(|| observer(&info, &outcome)).err()) {
+            for panic in observers
+                .iter()
+                .filter_map(|observer| guard(|| observer(&info, &outcome)).err())
+            {
                 tracing::error!(panic = %panic.0, "an `after_call` hook panicked");
             }
         }
@@ -140,22 +155,34 @@ impl<'a> Call<'a> {
 
     /// The arguments, repaired if they had to be, and the handler that has decoded them.
     #[inline]
-    pub(super) fn decode<'c>(&'c self, text: &'c str) -> Result<(&'c str, Prepared<'c>), CallError> {
+    pub(super) fn decode<'c>(
+        &'c self,
+        text: &'c str,
+    ) -> Result<(&'c str, Prepared<'c>), CallError> {
         if text.len() <= self.scope.agent.0.settings.arguments.max_bytes
             && let Ok(prepared) = self.prepare(text)?
         {
             return Ok((text, prepared));
         }
         let text = self.repair(text)?;
-        Ok((text, self.prepare(text)?.map_err(|mismatch| mismatch_error(self.tool, mismatch))?))
+        Ok((
+            text,
+            self.prepare(text)?
+                .map_err(|mismatch| mismatch_error(self.tool, mismatch))?,
+        ))
     }
 
     #[cold]
     fn repair(&self, text: &str) -> Result<&str, CallError> {
         let policy = &self.scope.agent.0.settings.arguments;
-        let arguments = self.tool.signature().conform(text, policy, self.options.null_is_absent);
+        let arguments = self
+            .tool
+            .signature()
+            .conform(text, policy, self.options.null_is_absent);
         let arguments = arguments.map_err(|faults| CallError::invalid(self.tool.name(), faults))?;
-        Ok(self.repaired.get_or_init(|| serde_json::to_string(&arguments).unwrap_or_default()))
+        Ok(self
+            .repaired
+            .get_or_init(|| serde_json::to_string(&arguments).unwrap_or_default()))
     }
 
     async fn approve(&self, text: &str) -> Result<(), CallError> {
@@ -174,13 +201,17 @@ impl<'a> Call<'a> {
         match approval {
             Approval::Approve => Ok(()),
             Approval::Deny(reason) => {
-                let denial =
-                    ToolError::new(sentence(&format!("`{}` was not approved: {reason}", self.tool.name())));
+                let denial = ToolError::new(sentence(&format!(
+                    "`{}` was not approved: {reason}",
+                    self.tool.name()
+                )));
                 Err(CallError::of_tool(CallErrorKind::Refused, &denial))
             }
-            Approval::Defer => {
-                Err(CallError::needs_approval(PendingCall::new(info.caller(), self.tool.name(), text)))
-            }
+            Approval::Defer => Err(CallError::needs_approval(PendingCall::new(
+                info.caller(),
+                self.tool.name(),
+                text,
+            ))),
         }
     }
 
@@ -190,7 +221,10 @@ impl<'a> Call<'a> {
             tool: self.tool.clone(),
             instance: self.lease.instance.key().to_owned(),
             caller: self.scope.caller(),
-            arguments: is_within_limit.then(|| serde_json::from_str(text).ok()).flatten().unwrap_or_default(),
+            arguments: is_within_limit
+                .then(|| serde_json::from_str(text).ok())
+                .flatten()
+                .unwrap_or_default(),
             request: self.options.request.clone(),
         }))
     }
@@ -205,9 +239,16 @@ pub(super) fn prepare<'c>(
     text: &'c str,
     source: &'c dyn ContextSource,
 ) -> Result<Result<Prepared<'c>, Mismatch>, CallError> {
-    let arguments =
-        Arguments { text, signature: tool.signature(), max_depth: agent.0.settings.arguments.max_depth };
-    let invocation = Invocation { arguments, owner: &lease.instance.0.owner, source };
+    let arguments = Arguments {
+        text,
+        signature: tool.signature(),
+        max_depth: agent.0.settings.arguments.max_depth,
+    };
+    let invocation = Invocation {
+        arguments,
+        owner: &lease.instance.0.owner,
+        source,
+    };
     guard(|| tool.prepare(invocation).map(|run| Guarded::new(run.0)))
         .map_err(|panic| CallError::panicked(tool.name(), &panic))
 }
@@ -220,7 +261,11 @@ pub(super) fn mismatch_error(tool: &ToolInfo, Mismatch(fault): Mismatch) -> Call
 impl ContextSource for Call<'_> {
     fn context(&self) -> &CallContext {
         self.context.get_or_init(|| {
-            let Scope { agent, session, extras } = self.scope;
+            let Scope {
+                agent,
+                session,
+                extras,
+            } = self.scope;
             let mut services = agent.0.settings.services.clone();
             if let Some(extras) = extras {
                 services = services.under(&extras.services);
@@ -230,10 +275,16 @@ impl ContextSource for Call<'_> {
                 services.add(session.clone());
             }
             services.add(agent.clone());
-            let fresh = || Arc::new(Conversation::new(self.scope.caller(), serde_json::Map::new()));
+            let fresh = || {
+                Arc::new(Conversation::new(
+                    self.scope.caller(),
+                    serde_json::Map::new(),
+                ))
+            };
             CallContext(Arc::new(ContextParts {
                 owner: self.lease.instance.0.owner.clone(),
-                conversation: session.map_or_else(fresh, |session| session.inner.conversation.clone()),
+                conversation: session
+                    .map_or_else(fresh, |session| session.inner.conversation.clone()),
                 services,
                 request: self.options.request.clone(),
                 progress: self.options.progress.clone(),

@@ -30,23 +30,32 @@ impl Catalog {
     /// What the same caller would be offered at another level.
     #[must_use]
     pub fn at(&self, access: Access) -> Self {
-        Self { access, ..self.clone() }
+        Self {
+            access,
+            ..self.clone()
+        }
     }
 
     /// The instances that the caller can use anything of.
     pub fn skills(&self) -> impl Iterator<Item = &Instance> {
-        self.instances.iter().filter(|one| one.access() <= self.access || self.tools_of(one).next().is_some())
+        self.instances
+            .iter()
+            .filter(|one| one.access() <= self.access || self.tools_of(one).next().is_some())
     }
 
     /// The tools of one instance that the caller can use, each with the caller's phrases in its description.
     pub fn tools_of<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = ToolInfo> + 'a {
-        instance.tools().iter().filter(|tool| tool.access() <= self.access).map(|tool| {
-            let mut tool = tool.clone();
-            if let Some(examples) = examples(tool.phrases(self.language.as_deref())) {
-                tool.description = Some(format!("{}\n\n{examples}", tool.description()).into());
-            }
-            tool
-        })
+        instance
+            .tools()
+            .iter()
+            .filter(|tool| tool.access() <= self.access)
+            .map(|tool| {
+                let mut tool = tool.clone();
+                if let Some(examples) = examples(tool.phrases(self.language.as_deref())) {
+                    tool.description = Some(format!("{}\n\n{examples}", tool.description()).into());
+                }
+                tool
+            })
     }
 
     /// The tools that a host should offer the caller, in a stable order.
@@ -57,33 +66,50 @@ impl Catalog {
             .filter(|_| self.advertisement().is_some())
             .flat_map(|one| self.tools_of(one));
         let own = self.instances.iter().flat_map(|instance| {
-            let is_open =
-                !self.disclosure.is_progressive() || self.loaded.iter().any(|key| key == instance.key());
+            let is_open = !self.disclosure.is_progressive()
+                || self.loaded.iter().any(|key| key == instance.key());
             // A tool that one host runs by itself cannot be reached through another tool.
-            self.tools_of(instance).filter(move |tool| is_open || !tool.is_for(""))
+            self.tools_of(instance)
+                .filter(move |tool| is_open || !tool.is_for(""))
         });
-        reaching.chain(own).filter(|tool| tool.is_for(host)).collect()
+        reaching
+            .chain(own)
+            .filter(|tool| tool.is_for(host))
+            .collect()
     }
 
     /// The resources of one instance that the caller can read.
     pub fn resources_of<'a>(&self, instance: &'a Instance) -> &'a [ResourceInfo] {
-        if instance.access() <= self.access { instance.resources() } else { &[] }
+        if instance.access() <= self.access {
+            instance.resources()
+        } else {
+            &[]
+        }
     }
 
     /// All that an instance says to the model: its instructions, its phrases and its registered sections.
     pub fn sections_of(&self, instance: &Instance) -> Vec<Section> {
         let skill = instance.skill();
         let examples = examples(skill.phrases(self.language.as_deref()));
-        let own = Section::new(instance.key()).body(skill.instructions()).bullets(examples);
+        let own = Section::new(instance.key())
+            .body(skill.instructions())
+            .bullets(examples);
         let own = (!own.body.is_empty() || !own.bullets.is_empty()).then_some(own);
-        own.into_iter().chain(instance.sections().iter().cloned()).collect()
+        own.into_iter()
+            .chain(instance.sections().iter().cloned())
+            .collect()
     }
 
     /// The assembled prompt.
     pub fn prompt(&self) -> Prompt {
         let mut prompt = self.prompt.clone();
-        let told = self.skills().filter(|one| !one.0.skip_prompt && !self.disclosure.is_progressive());
-        prompt.sections.extend(told.flat_map(|one| self.sections_of(one)).chain(self.advertisement()));
+        let told = self
+            .skills()
+            .filter(|one| !one.0.skip_prompt && !self.disclosure.is_progressive());
+        prompt.sections.extend(
+            told.flat_map(|one| self.sections_of(one))
+                .chain(self.advertisement()),
+        );
         prompt
     }
 
@@ -92,8 +118,18 @@ impl Catalog {
         let language = self.language.as_deref();
         let mut hints = self.hints.clone();
         for instance in self.skills() {
-            hints.extend(instance.0.hints.iter().chain(instance.skill().phrases(language)).cloned());
-            hints.extend(self.tools_of(instance).flat_map(|tool| tool.phrases(language).to_vec()));
+            hints.extend(
+                instance
+                    .0
+                    .hints
+                    .iter()
+                    .chain(instance.skill().phrases(language))
+                    .cloned(),
+            );
+            hints.extend(
+                self.tools_of(instance)
+                    .flat_map(|tool| tool.phrases(language).to_vec()),
+            );
         }
         let mut seen = std::collections::HashSet::new();
         hints.retain(|hint| seen.insert(hint.clone()));
@@ -102,7 +138,9 @@ impl Catalog {
 
     /// The skills' global data, merged by top-level key; the last added wins.
     pub fn global_data(&self) -> Map<String, Value> {
-        self.skills().flat_map(|instance| instance.0.global_data.clone()).collect()
+        self.skills()
+            .flat_map(|instance| instance.0.global_data.clone())
+            .collect()
     }
 
     /// The tools whose phrases, or whose skill's, share words with an utterance, best first, each with a score up to 1.
@@ -110,22 +148,36 @@ impl Catalog {
     /// Letter case and punctuation make no difference.
     pub fn rank(&self, utterance: &str) -> Vec<(ToolInfo, f64)> {
         let language = self.language.as_deref();
-        let best =
-            |phrases: &[String]| phrases.iter().map(|phrase| likeness(utterance, phrase)).fold(0.0, f64::max);
+        let best = |phrases: &[String]| {
+            phrases
+                .iter()
+                .map(|phrase| likeness(utterance, phrase))
+                .fold(0.0, f64::max)
+        };
         let mut ranked = Vec::new();
         for instance in &self.instances {
             // A tool's own phrase outranks an equal match of one that it shares with its siblings.
-            let shared =
-                best(instance.skill().phrases(language)) * if instance.tools().len() > 1 { 0.9 } else { 1.0 };
-            ranked
-                .extend(self.tools_of(instance).map(|tool| (best(tool.phrases(language)).max(shared), tool)));
+            let shared = best(instance.skill().phrases(language))
+                * if instance.tools().len() > 1 { 0.9 } else { 1.0 };
+            ranked.extend(
+                self.tools_of(instance)
+                    .map(|tool| (best(tool.phrases(language)).max(shared), tool)),
+            );
         }
         ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-        ranked.into_iter().filter(|(score, _)| *score > 0.0).map(|(score, tool)| (tool, score)).collect()
+        ranked
+            .into_iter()
+            .filter(|(score, _)| *score > 0.0)
+            .map(|(score, tool)| (tool, score))
+            .collect()
     }
 }
 
 fn examples(phrases: &[String]) -> Option<String> {
-    (!phrases.is_empty())
-        .then(|| format!("Use it when the user says something like: \"{}\".", phrases.join("\", \"")))
+    (!phrases.is_empty()).then(|| {
+        format!(
+            "Use it when the user says something like: \"{}\".",
+            phrases.join("\", \"")
+        )
+    })
 }

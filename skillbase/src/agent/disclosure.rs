@@ -80,7 +80,11 @@ impl Disclosure {
                     load,
                 );
                 // The call path turns this into a call of the tool that it names, so the handler never runs.
-                let run = Tool::new(RUN, "Runs a tool or script of a skill.", |_: RunScript| async {});
+                let run = Tool::new(
+                    RUN,
+                    "Runs a tool or script of a skill.",
+                    |_: RunScript| async {},
+                );
                 Some(skill.tool(load.read_only()).tool(read).tool(run))
             }
         }
@@ -88,7 +92,9 @@ impl Disclosure {
 }
 
 fn session_of(call: &CallContext) -> Session {
-    call.service::<Session>().cloned().unwrap_or_else(|_| call.agent().session(call.caller()))
+    call.service::<Session>()
+        .cloned()
+        .unwrap_or_else(|_| call.agent().session(call.caller()))
 }
 
 async fn load(Load { skill_name }: Load, call: CallContext) -> Result<String, ToolError> {
@@ -99,7 +105,9 @@ async fn load(Load { skill_name }: Load, call: CallContext) -> Result<String, To
     if catalog.disclosure == Disclosure::ProgressiveWithTools
         && !catalog.loaded.iter().any(|key| key == instance.key())
     {
-        call.update_skill_data(|data: &mut LoadedSkills| data.loaded.push(instance.key().to_owned()))?;
+        call.update_skill_data(|data: &mut LoadedSkills| {
+            data.loaded.push(instance.key().to_owned())
+        })?;
     }
     let how = format!(
         "Call each with `{RUN}`: `skill_name` is \"{}\", `script_name` is its name, and `args` is its JSON.",
@@ -108,7 +116,13 @@ async fn load(Load { skill_name }: Load, call: CallContext) -> Result<String, To
     Ok(catalog.manifest(instance, &how).body)
 }
 
-async fn read(Read { skill_name, resource_name }: Read, call: CallContext) -> Result<Reply, ToolError> {
+async fn read(
+    Read {
+        skill_name,
+        resource_name,
+    }: Read,
+    call: CallContext,
+) -> Result<Reply, ToolError> {
     let session = session_of(&call);
     let (resource, content) = session
         .scope()
@@ -147,26 +161,37 @@ impl Scope<'_> {
             .flatten()
             .filter(|run| run.args.get().starts_with(['{', '[']));
         let run = match unquoted {
-            Some(Unquoted { skill_name, script_name, args }) => {
-                RunScript { skill_name, script_name, args: Some(args.get().to_owned()) }
-            }
+            Some(Unquoted {
+                skill_name,
+                script_name,
+                args,
+            }) => RunScript {
+                skill_name,
+                script_name,
+                args: Some(args.get().to_owned()),
+            },
             None => {
                 let checked = runner
                     .signature()
                     .conform(text, policy, options.null_is_absent)
                     .map_err(|faults| CallError::invalid(RUN, faults))?;
-                serde_json::from_value(checked)
-                    .map_err(|error| CallError::new(CallErrorKind::InvalidArguments, error.to_string()))?
+                serde_json::from_value(checked).map_err(|error| {
+                    CallError::new(CallErrorKind::InvalidArguments, error.to_string())
+                })?
             }
         };
 
         let unknown = |problem: String| {
-            CallError::new(CallErrorKind::Failed, sentence(&format!("Cannot run it: {problem}")))
+            CallError::new(
+                CallErrorKind::Failed,
+                sentence(&format!("Cannot run it: {problem}")),
+            )
         };
         let catalog = self.catalog();
         let skills: Vec<Instance> = catalog.skills().cloned().collect();
-        let tools: Vec<ToolInfo> =
-            catalog.tools_of(instance_named(&skills, &run.skill_name).map_err(unknown)?).collect();
+        let tools: Vec<ToolInfo> = catalog
+            .tools_of(instance_named(&skills, &run.skill_name).map_err(unknown)?)
+            .collect();
         let name = run.script_name.as_str();
         let tool = tools
             .iter()
@@ -179,11 +204,24 @@ impl Scope<'_> {
                     suggest(name, tools.iter().map(ToolInfo::name), "tools")
                 ))
             })?;
-        let args = run.args.filter(|args| !args.trim().is_empty()).unwrap_or_else(|| "{}".to_owned());
+        let args = run
+            .args
+            .filter(|args| !args.trim().is_empty())
+            .unwrap_or_else(|| "{}".to_owned());
         // A script's command line may come bare.
         let is_command_line = args.trim_start().starts_with('[')
-            && tool.signature().properties().is_some_and(|all| all.keys().eq(["args"]));
-        Ok((tool.clone(), if is_command_line { format!("{{\"args\":{args}}}") } else { args }))
+            && tool
+                .signature()
+                .properties()
+                .is_some_and(|all| all.keys().eq(["args"]));
+        Ok((
+            tool.clone(),
+            if is_command_line {
+                format!("{{\"args\":{args}}}")
+            } else {
+                args
+            },
+        ))
     }
 }
 
@@ -197,7 +235,12 @@ impl Catalog {
                     self.resources_of(one)
                         .iter()
                         .map(|resource| {
-                            format!("`{}` of `{}`: {}", resource.name(), one.key(), resource.description())
+                            format!(
+                                "`{}` of `{}`: {}",
+                                resource.name(),
+                                one.key(),
+                                resource.description()
+                            )
                         })
                         .collect()
                 };
@@ -210,7 +253,11 @@ impl Catalog {
                     format!(
                         "`{}`: {}",
                         one.key(),
-                        one.skill().description().split_whitespace().collect::<Vec<_>>().join(" ")
+                        one.skill()
+                            .description()
+                            .split_whitespace()
+                            .collect::<Vec<_>>()
+                            .join(" ")
                     )
                 };
                 Section::new("Available skills")

@@ -56,13 +56,20 @@ impl CallError {
     /// An error that a host answers with in place of a call that it could not make.
     #[cold]
     pub fn new(kind: CallErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), faults: Vec::new(), pending: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            faults: Vec::new(),
+            pending: None,
+        }))
     }
 
     #[cold]
     pub(super) fn invalid(tool: &str, faults: Faults) -> Self {
-        let mut error =
-            Self::new(CallErrorKind::InvalidArguments, format!("Invalid arguments for `{tool}`:{faults}"));
+        let mut error = Self::new(
+            CallErrorKind::InvalidArguments,
+            format!("Invalid arguments for `{tool}`:{faults}"),
+        );
         error.0.faults = faults.listed;
         error
     }
@@ -87,7 +94,10 @@ impl CallError {
     #[cold]
     pub(super) fn panicked(tool: &str, Panic(text): &Panic) -> Self {
         tracing::error!(panic = %text, "a handler panicked");
-        Self::new(CallErrorKind::Panicked, format!("`{tool}` {FAILED_INTERNALLY}"))
+        Self::new(
+            CallErrorKind::Panicked,
+            format!("`{tool}` {FAILED_INTERNALLY}"),
+        )
     }
 
     /// The step at which the call failed.

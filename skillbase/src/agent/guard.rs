@@ -61,7 +61,9 @@ impl<T> Future for Guarded<'_, T> {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let slot = &mut self.0;
         let polled = guard(|| {
-            let polled = slot.as_mut().map_or(Poll::Pending, |future| future.as_mut().poll(context));
+            let polled = slot
+                .as_mut()
+                .map_or(Poll::Pending, |future| future.as_mut().poll(context));
             if polled.is_ready() {
                 *slot = None;
             }

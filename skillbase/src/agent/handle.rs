@@ -14,7 +14,9 @@ use super::hooks::Hooks;
 use super::load::{self, Surroundings};
 use super::roster::{Roster, Shared, instance_named};
 use super::scope::Scope;
-use super::{AgentBuilder, CallError, CallOptions, Catalog, Disclosure, Instance, SavedSession, Session};
+use super::{
+    AgentBuilder, CallError, CallOptions, Catalog, Disclosure, Instance, SavedSession, Session,
+};
 use crate::arguments::ArgumentPolicy;
 use crate::skill::{Environment, IntoSkillSpec, Prompt, SkillError, SkillSpec};
 use crate::sync::lock;
@@ -133,7 +135,9 @@ impl Agent {
     /// If the call fails at any step. The error displays as a message for the model.
     pub async fn call(&self, tool: &str, arguments: impl AsRef<str>) -> Result<Reply, CallError> {
         static PLAIN: CallOptions = CallOptions::new();
-        Scope::of_agent(self).call(tool, arguments.as_ref(), &PLAIN).await
+        Scope::of_agent(self)
+            .call(tool, arguments.as_ref(), &PLAIN)
+            .await
     }
 
     /// Starts a conversation.
@@ -154,7 +158,12 @@ impl Agent {
 
     /// Every instance, in the order added.
     pub fn skills(&self) -> Vec<Instance> {
-        self.roster().instances.iter().filter(|instance| !instance.is_discloser()).cloned().collect()
+        self.roster()
+            .instances
+            .iter()
+            .filter(|instance| !instance.is_discloser())
+            .cloned()
+            .collect()
     }
 
     /// The instance with a key, or the only instance of a skill of that name.
@@ -179,7 +188,10 @@ impl Agent {
     pub async fn add_skill(&self, skill: impl IntoSkillSpec) -> Result<(), SkillError> {
         let around = self.0.settings.surroundings();
         let ready = load::check(skill.into_skill_spec(), around)?;
-        load::set_up_all(vec![ready], around, |instance| self.change(|roster| roster.add(instance))).await
+        load::set_up_all(vec![ready], around, |instance| {
+            self.change(|roster| roster.add(instance))
+        })
+        .await
     }
 
     /// Adds a skill with its configuration.
@@ -187,7 +199,11 @@ impl Agent {
     /// # Errors
     ///
     /// As [`add_skill`](Self::add_skill).
-    pub async fn add_skill_with(&self, skill: impl IntoSkillSpec, config: Value) -> Result<(), SkillError> {
+    pub async fn add_skill_with(
+        &self,
+        skill: impl IntoSkillSpec,
+        config: Value,
+    ) -> Result<(), SkillError> {
         self.add_skill(SkillSpec::new(skill).config(config)).await
     }
 
@@ -200,8 +216,9 @@ impl Agent {
     /// If no one instance has that key or name.
     pub async fn remove_skill(&self, key: &str) -> Result<(), SkillError> {
         let removed = self.change(|roster| {
-            let removed =
-                instance_named(&roster.instances, key).map_err(|problem| SkillError::new([problem]))?.clone();
+            let removed = instance_named(&roster.instances, key)
+                .map_err(|problem| SkillError::new([problem]))?
+                .clone();
             *roster = roster.filtered(|instance| instance.key() != removed.key());
             lock(&self.0.others).push(removed.clone());
             Ok(removed)
@@ -210,7 +227,10 @@ impl Agent {
         Ok(())
     }
 
-    fn change<T>(&self, change: impl FnOnce(&mut Roster) -> Result<T, SkillError>) -> Result<T, SkillError> {
+    fn change<T>(
+        &self,
+        change: impl FnOnce(&mut Roster) -> Result<T, SkillError>,
+    ) -> Result<T, SkillError> {
         let mut current = lock(&self.0.roster);
         if self.is_closed() {
             return Err(SkillError::new(["the agent has shut down"]));
@@ -238,8 +258,9 @@ impl Agent {
                 lock(&agent.0.others).retain(|other| !Arc::ptr_eq(&other.0, &instance.0));
             }
         });
-        let task =
-            tokio::runtime::Handle::try_current().ok().and_then(|runtime| Some(runtime.spawn(work.take()?)));
+        let task = tokio::runtime::Handle::try_current()
+            .ok()
+            .and_then(|runtime| Some(runtime.spawn(work.take()?)));
         async move {
             match (task, work) {
                 _ if is_inside_guard() => {}
@@ -269,7 +290,12 @@ impl Agent {
             let roster = lock(&self.0.roster);
             self.0.is_closed.store(true, Ordering::SeqCst);
             self.0.shared.publish(&Arc::default());
-            roster.instances.iter().chain(lock(&self.0.others).iter()).cloned().collect()
+            roster
+                .instances
+                .iter()
+                .chain(lock(&self.0.others).iter())
+                .cloned()
+                .collect()
         };
         let deadline = self.0.settings.shutdown_deadline;
         let all_idle = async {
@@ -282,8 +308,14 @@ impl Agent {
             tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
         }
         for instance in instances.iter().rev() {
-            if tokio::time::timeout(deadline, instance.clean_up()).await.is_err() {
-                tracing::error!(skill = instance.key(), "a cleanup was given up after {deadline:?}");
+            if tokio::time::timeout(deadline, instance.clean_up())
+                .await
+                .is_err()
+            {
+                tracing::error!(
+                    skill = instance.key(),
+                    "a cleanup was given up after {deadline:?}"
+                );
             }
         }
         is_drained
@@ -313,7 +345,8 @@ impl Changes {
 impl CallContext {
     /// The agent that the call came to.
     pub fn agent(&self) -> &Agent {
-        self.service()
-            .unwrap_or_else(|_| unreachable!("only an agent makes a context, and it provides itself"))
+        self.service().unwrap_or_else(|_| {
+            unreachable!("only an agent makes a context, and it provides itself")
+        })
     }
 }

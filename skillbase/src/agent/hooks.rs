@@ -19,7 +19,9 @@ pub(super) struct Hooks {
     pub(super) after_call: Vec<Observer>,
 }
 
-pub(super) fn boxed<In, Out>(hook: impl Fn(In) -> Out + Send + Sync + 'static) -> Hook<In, Out::Output>
+pub(super) fn boxed<In, Out>(
+    hook: impl Fn(In) -> Out + Send + Sync + 'static,
+) -> Hook<In, Out::Output>
 where
     Out: Future + Send + 'static,
 {

@@ -88,7 +88,10 @@ impl Instance {
     }
 
     pub(super) fn lease(&self) -> Arc<Lease> {
-        Arc::new(Lease { instance: self.clone(), _held: self.0.leases.subscribe() })
+        Arc::new(Lease {
+            instance: self.clone(),
+            _held: self.0.leases.subscribe(),
+        })
     }
 
     pub(super) async fn idle(&self) {
@@ -97,7 +100,10 @@ impl Instance {
 
     /// Runs the cleanup, unless it has run. A second caller waits for the first.
     pub(super) async fn clean_up(&self) {
-        self.0.cleaned.get_or_init(|| clean_up(self.skill(), self.0.owner.state.clone())).await;
+        self.0
+            .cleaned
+            .get_or_init(|| clean_up(self.skill(), self.0.owner.state.clone()))
+            .await;
     }
 
     #[inline]
@@ -114,16 +120,26 @@ impl Instance {
 
 /// Runs a skill's cleanup. A failure is logged, as there is no one left to hand it to.
 pub(super) async fn clean_up(skill: &SkillInfo, state: State) {
-    let Some(cleanup) = &skill.parts().cleanup else { return };
+    let Some(cleanup) = &skill.parts().cleanup else {
+        return;
+    };
     match guarded(|| cleanup(state)).await {
         Ok(Ok(())) => {}
-        Ok(Err(error)) => tracing::error!(skill = skill.name(), error = error.in_full(), "a cleanup failed"),
-        Err(Panic(text)) => tracing::error!(skill = skill.name(), panic = %text, "a cleanup panicked"),
+        Ok(Err(error)) => tracing::error!(
+            skill = skill.name(),
+            error = error.in_full(),
+            "a cleanup failed"
+        ),
+        Err(Panic(text)) => {
+            tracing::error!(skill = skill.name(), panic = %text, "a cleanup panicked")
+        }
     }
 }
 
 impl fmt::Debug for Instance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Instance").field("key", &self.key()).finish_non_exhaustive()
+        f.debug_struct("Instance")
+            .field("key", &self.key())
+            .finish_non_exhaustive()
     }
 }

@@ -9,7 +9,8 @@ use super::guard::{Panic, guard, guarded};
 use super::instance::{self, Instance, Loaded};
 use super::naming::Naming;
 use crate::skill::{
-    Environment, Registrar, Resolved, ResourceInfo, Setup, SkillError, SkillInfo, SkillSpec, Source, State,
+    Environment, Registrar, Resolved, ResourceInfo, Setup, SkillError, SkillInfo, SkillSpec,
+    Source, State,
 };
 use crate::text::same_name;
 use crate::tool::{Need, Owner, Services, ToolInfo};
@@ -26,7 +27,9 @@ pub(super) struct Surroundings<'a> {
 impl Surroundings<'_> {
     fn missing_for_calls<'t>(&self, tools: impl IntoIterator<Item = &'t ToolInfo>) -> Vec<Need> {
         let needs = tools.into_iter().flat_map(ToolInfo::needs).copied();
-        needs.filter(|need| !need.is_met_by(self.services) && !self.at_call_time.contains(&need.id)).collect()
+        needs
+            .filter(|need| !need.is_met_by(self.services) && !self.at_call_time.contains(&need.id))
+            .collect()
     }
 }
 
@@ -46,35 +49,60 @@ pub(super) struct Ready {
 }
 
 /// Checks every spec before any is set up, so that all that is missing is reported together.
-pub(super) fn check_all(specs: Vec<SkillSpec>, around: Surroundings<'_>) -> Result<Vec<Ready>, SkillError> {
+pub(super) fn check_all(
+    specs: Vec<SkillSpec>,
+    around: Surroundings<'_>,
+) -> Result<Vec<Ready>, SkillError> {
     let mut problems = Vec::new();
-    let checked =
-        specs.into_iter().filter_map(|spec| check(spec, around).map_err(|error| problems.push(error)).ok());
+    let checked = specs.into_iter().filter_map(|spec| {
+        check(spec, around)
+            .map_err(|error| problems.push(error))
+            .ok()
+    });
     let ready = checked.collect();
     if problems.is_empty() {
         Ok(ready)
     } else {
-        Err(SkillError::new(problems.iter().flat_map(SkillError::problems)))
+        Err(SkillError::new(
+            problems.iter().flat_map(SkillError::problems),
+        ))
     }
 }
 
 pub(super) fn check(spec: SkillSpec, around: Surroundings<'_>) -> Result<Ready, SkillError> {
-    let (skill, config) = resolve(&spec, around).map_err(|error| error.at(spec.origin.as_deref()))?;
-    Ok(Ready { skill, spec, config })
+    let (skill, config) =
+        resolve(&spec, around).map_err(|error| error.at(spec.origin.as_deref()))?;
+    Ok(Ready {
+        skill,
+        spec,
+        config,
+    })
 }
 
-fn resolve(spec: &SkillSpec, around: Surroundings<'_>) -> Result<(SkillInfo, Resolved), SkillError> {
+fn resolve(
+    spec: &SkillSpec,
+    around: Surroundings<'_>,
+) -> Result<(SkillInfo, Resolved), SkillError> {
     let skill = spec.info()?;
     let is_built = matches!(spec.source, Source::Value(..));
     let is_kept = |tool: &&ToolInfo| {
-        spec.only.as_ref().is_none_or(|only| only.iter().any(|name| same_name(name, tool.name())))
+        spec.only
+            .as_ref()
+            .is_none_or(|only| only.iter().any(|name| same_name(name, tool.name())))
     };
     let readers = skill.resources()?.iter().map(|resource| &resource.reader);
     let mut needs = around.missing_for_calls(skill.tools()?.iter().filter(is_kept).chain(readers));
 
-    let mut problems = skill.missing_requirements(around.environment, (!is_built).then_some(&spec.config));
+    let mut problems =
+        skill.missing_requirements(around.environment, (!is_built).then_some(&spec.config));
     if !is_built {
-        needs.extend(skill.parts().setup_needs.iter().filter(|need| !need.is_met_by(around.services)));
+        needs.extend(
+            skill
+                .parts()
+                .setup_needs
+                .iter()
+                .filter(|need| !need.is_met_by(around.services)),
+        );
         if skill.parts().setup.is_none() {
             let fix = "add a value of it, or give it `#[setup]`, `#[derive(Config)]` or `Default`";
             problems.push(format!("there is no way to make one; {fix}"));
@@ -83,9 +111,12 @@ fn resolve(spec: &SkillSpec, around: Surroundings<'_>) -> Result<(SkillInfo, Res
     problems.extend(describe_missing(needs));
     match skill.resolve(&spec.config, around.environment, is_built) {
         Ok(config) if problems.is_empty() => Ok((skill, config)),
-        config => {
-            Err(SkillError::of(skill.name(), problems.into_iter().chain(config.err().into_iter().flatten())))
-        }
+        config => Err(SkillError::of(
+            skill.name(),
+            problems
+                .into_iter()
+                .chain(config.err().into_iter().flatten()),
+        )),
     }
 }
 
@@ -93,7 +124,10 @@ impl Ready {
     /// Sets the skill up. If what it then brings is faulty, it is cleaned up again.
     pub(super) async fn set_up(self, around: Surroundings<'_>) -> Result<Instance, SkillError> {
         let skill = self.skill.clone();
-        let state = self.state(around).await.map_err(|problem| SkillError::of(skill.name(), [problem]))?;
+        let state = self
+            .state(around)
+            .await
+            .map_err(|problem| SkillError::of(skill.name(), [problem]))?;
         match self.assemble(state.clone(), around) {
             Ok(loaded) => Ok(Instance(Arc::new(loaded))),
             Err(problems) => {
@@ -110,7 +144,11 @@ impl Ready {
         };
         let values = Value::from(self.config.values.clone()).to_string();
         match guarded(|| {
-            setup(Setup { skill: self.skill.clone(), values, services: around.services.clone() })
+            setup(Setup {
+                skill: self.skill.clone(),
+                values,
+                services: around.services.clone(),
+            })
         })
         .await
         {
@@ -120,13 +158,17 @@ impl Ready {
     }
 
     fn assemble(self, state: State, around: Surroundings<'_>) -> Result<Loaded, Vec<String>> {
-        let Self { skill, spec, config } = self;
+        let Self {
+            skill,
+            spec,
+            config,
+        } = self;
         let mut added = Registrar::default();
         if let Some(register) = &skill.parts().register {
             match guard(|| register(state.clone(), &mut added)) {
-                Ok(done) => {
-                    done.map_err(|error| vec![format!("its registration failed: {}", error.in_full())])?
-                }
+                Ok(done) => done.map_err(|error| {
+                    vec![format!("its registration failed: {}", error.in_full())]
+                })?,
                 Err(Panic(text)) => return Err(vec![format!("its registration panicked: {text}")]),
             }
         }
@@ -135,7 +177,10 @@ impl Ready {
         let mut tools = skill.tools().map(<[_]>::to_vec).unwrap_or_default();
         let mut resources = skill.resources().map(<[_]>::to_vec).unwrap_or_default();
         tools.extend(
-            added.tools.into_iter().filter_map(|tool| ToolInfo::new(tool).map_err(|e| problems.push(e)).ok()),
+            added
+                .tools
+                .into_iter()
+                .filter_map(|tool| ToolInfo::new(tool).map_err(|e| problems.push(e)).ok()),
         );
         resources.extend(
             added
@@ -152,10 +197,12 @@ impl Ready {
         };
         let tools = naming.apply(tools, &mut problems);
         let access = spec.access.unwrap_or(skill.access());
-        resources.iter_mut().for_each(|resource| resource.reader.access = access);
-        problems.extend(describe_missing(
-            around.missing_for_calls(tools.iter().chain(resources.iter().map(|one| &one.reader))),
-        ));
+        resources
+            .iter_mut()
+            .for_each(|resource| resource.reader.access = access);
+        problems.extend(describe_missing(around.missing_for_calls(
+            tools.iter().chain(resources.iter().map(|one| &one.reader)),
+        )));
         problems.extend(repeated_resource(&resources));
         if !problems.is_empty() {
             return Err(problems);
@@ -164,7 +211,12 @@ impl Ready {
         let key = added.instance_key.unwrap_or_else(|| naming.instance_key());
         let namespace = format!("skill:{}", added.prefix.as_deref().unwrap_or(&key));
         Ok(Loaded {
-            owner: Arc::new(Owner { skill: skill.name().to_owned(), key, namespace, state }),
+            owner: Arc::new(Owner {
+                skill: skill.name().to_owned(),
+                key,
+                namespace,
+                state,
+            }),
             access,
             tools,
             resources,
@@ -184,10 +236,20 @@ impl Ready {
 /// Files can differ in `_` and `-` alone, so only names without an extension count those as equal.
 fn repeated_resource(resources: &[ResourceInfo]) -> Option<String> {
     let mut seen = std::collections::HashSet::new();
-    let identity =
-        |name: &str| if name.contains(['.', '/']) { name.to_owned() } else { name.replace('-', "_") };
-    let repeated = resources.iter().find(|resource| !seen.insert(identity(resource.name())))?;
-    Some(format!("it has two resources named `{}`; rename one", repeated.name()))
+    let identity = |name: &str| {
+        if name.contains(['.', '/']) {
+            name.to_owned()
+        } else {
+            name.replace('-', "_")
+        }
+    };
+    let repeated = resources
+        .iter()
+        .find(|resource| !seen.insert(identity(resource.name())))?;
+    Some(format!(
+        "it has two resources named `{}`; rename one",
+        repeated.name()
+    ))
 }
 
 /// Sets up each skill in turn and hands it to `admit`. On any failure, those before it are cleaned up, last first.

@@ -28,10 +28,15 @@ pub struct Manifest {
 impl Instance {
     /// Its key as SKILL.md, folders and `skill://` addresses allow it: lower case, with single hyphens.
     pub fn portable_name(&self) -> String {
-        let words: Vec<&str> =
-            self.key().split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = self
+            .key()
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
         let name = words.join("-").to_ascii_lowercase();
-        name[..name.len().min(MAX_NAME)].trim_end_matches('-').to_owned()
+        name[..name.len().min(MAX_NAME)]
+            .trim_end_matches('-')
+            .to_owned()
     }
 }
 
@@ -47,24 +52,42 @@ impl Catalog {
                 text.as_ref().into()
             })
         };
-        let mut metadata: Map<_, _> =
-            skill.metadata().iter().map(|(key, value)| (key.clone(), within(value, usize::MAX))).collect();
-        metadata.entry("version").or_insert_with(|| skill.version().into());
+        let mut metadata: Map<_, _> = skill
+            .metadata()
+            .iter()
+            .map(|(key, value)| (key.clone(), within(value, usize::MAX)))
+            .collect();
+        metadata
+            .entry("version")
+            .or_insert_with(|| skill.version().into());
         let allowed_tools = rewrite::take(&mut metadata, "allowed-tools");
         let entries = [
             ("name", Some(instance.portable_name().into())),
-            ("description", Some(within(skill.description(), MAX_DESCRIPTION))),
+            (
+                "description",
+                Some(within(skill.description(), MAX_DESCRIPTION)),
+            ),
             ("license", skill.license().map(Value::from)),
-            ("compatibility", skill.compatibility().map(|text| within(text, MAX_COMPATIBILITY))),
+            (
+                "compatibility",
+                skill
+                    .compatibility()
+                    .map(|text| within(text, MAX_COMPATIBILITY)),
+            ),
             ("allowed-tools", allowed_tools),
             ("metadata", Some(metadata.into())),
         ];
-        let frontmatter =
-            entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
+        let frontmatter = entries
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+            .collect();
 
         let mut sections = self.sections_of(instance);
         // The instructions are the body itself, and need no heading.
-        if let Some(own) = sections.first_mut().filter(|first| first.title == instance.key()) {
+        if let Some(own) = sections
+            .first_mut()
+            .filter(|first| first.title == instance.key())
+        {
             own.title.clear();
         }
         let overflow = skill.description().chars().count() > MAX_DESCRIPTION;
@@ -72,23 +95,34 @@ impl Catalog {
             0..0,
             (overflow || sections.is_empty()).then(|| Section::default().body(skill.description())),
         );
-        let tools = self.tools_of(instance).filter(|tool| tool.is_for("")).map(|tool| {
-            let schema = format!("Arguments:\n\n```json\n{}\n```", tool.schema());
-            Section::new(tool.name()).body(format!("{}\n\n{schema}", tool.description()))
-        });
+        let tools = self
+            .tools_of(instance)
+            .filter(|tool| tool.is_for(""))
+            .map(|tool| {
+                let schema = format!("Arguments:\n\n```json\n{}\n```", tool.schema());
+                Section::new(tool.name()).body(format!("{}\n\n{schema}", tool.description()))
+            });
         let tools = tools.fold(Section::new("Tools").body(how_to_call), Section::subsection);
-        let resources = self
-            .resources_of(instance)
-            .iter()
-            .map(|one| format!("`{}` {}", one.name(), one.description()).trim_end().to_owned());
+        let resources = self.resources_of(instance).iter().map(|one| {
+            format!("`{}` {}", one.name(), one.description())
+                .trim_end()
+                .to_owned()
+        });
         let resources = Section::new("Resources").bullets(resources);
         sections.extend(
             [tools, resources]
                 .into_iter()
                 .filter(|section| !section.subsections.is_empty() || !section.bullets.is_empty()),
         );
-        let body = sections.iter().map(Section::to_string).collect::<Vec<_>>().join("\n\n");
-        Manifest { frontmatter, body: Secret::blank_out(&body).into_owned() }
+        let body = sections
+            .iter()
+            .map(Section::to_string)
+            .collect::<Vec<_>>()
+            .join("\n\n");
+        Manifest {
+            frontmatter,
+            body: Secret::blank_out(&body).into_owned(),
+        }
     }
 }
 
@@ -100,7 +134,12 @@ impl fmt::Display for Manifest {
                 Value::Object(entries) => {
                     writeln!(f, "{key}:")?;
                     entries.iter().try_for_each(|(key, value)| {
-                        writeln!(f, "  {}: {}", Quoted(key), Quoted(value.as_str().unwrap_or_default()))
+                        writeln!(
+                            f,
+                            "  {}: {}",
+                            Quoted(key),
+                            Quoted(value.as_str().unwrap_or_default())
+                        )
                     })?;
                 }
                 _ => writeln!(f, "{key}: {}", Quoted(value.as_str().unwrap_or_default()))?,
@@ -120,7 +159,8 @@ impl fmt::Display for Quoted<'_> {
             // Some readers end the frontmatter at any three hyphens, even inside a value.
             let would_fence = self.0[at..].starts_with("---");
             let is_unprintable = character.is_control()
-                || ['\u{2028}', '\u{2029}', '\u{feff}', '\u{fffe}', '\u{ffff}'].contains(&character);
+                || ['\u{2028}', '\u{2029}', '\u{feff}', '\u{fffe}', '\u{ffff}']
+                    .contains(&character);
             match character {
                 '"' | '\\' => write!(f, "\\{character}")?,
                 '\n' => f.write_str("\\n")?,

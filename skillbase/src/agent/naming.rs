@@ -16,14 +16,34 @@ impl Naming<'_> {
     /// As SignalWire's: the skill's name, and for a `multiple` skill what tells this instance apart.
     pub(super) fn instance_key(&self) -> String {
         let name = self.skill.name();
-        let mark = self.common.tool_name.as_deref().or(self.own_prefix).or(self.spec.prefix.as_deref());
-        if self.skill.is_multiple() { format!("{name}_{}", mark.unwrap_or(name)) } else { name.to_owned() }
+        let mark = self
+            .common
+            .tool_name
+            .as_deref()
+            .or(self.own_prefix)
+            .or(self.spec.prefix.as_deref());
+        if self.skill.is_multiple() {
+            format!("{name}_{}", mark.unwrap_or(name))
+        } else {
+            name.to_owned()
+        }
     }
 
     /// Keeps the tools that the spec asks for, and gives each its name, level and host settings.
-    pub(super) fn apply(&self, mut tools: Vec<ToolInfo>, problems: &mut Vec<String>) -> Vec<ToolInfo> {
+    pub(super) fn apply(
+        &self,
+        mut tools: Vec<ToolInfo>,
+        problems: &mut Vec<String>,
+    ) -> Vec<ToolInfo> {
         let renamed = self.spec.renames.iter().map(|(from, _)| ("rename", from));
-        for (key, name) in self.spec.only.iter().flatten().map(|name| ("only", name)).chain(renamed) {
+        for (key, name) in self
+            .spec
+            .only
+            .iter()
+            .flatten()
+            .map(|name| ("only", name))
+            .chain(renamed)
+        {
             if !tools.iter().any(|tool| same_name(tool.name(), name)) {
                 let fix = suggest(name, tools.iter().map(ToolInfo::name), "tools");
                 problems.push(format!(
@@ -36,7 +56,8 @@ impl Naming<'_> {
             tools.retain(|tool| only.iter().any(|name| same_name(tool.name(), name)));
         }
         if tools.is_empty() && self.common.tool_name.is_some() && !self.skill.is_multiple() {
-            problems.push("nothing reads `tool_name`, as the skill has no tools; remove it".to_owned());
+            problems
+                .push("nothing reads `tool_name`, as the skill has no tools; remove it".to_owned());
         }
         for (index, tool) in tools.iter_mut().enumerate() {
             let name = self.name_of(tool.name(), index);
@@ -54,15 +75,25 @@ impl Naming<'_> {
     }
 
     fn name_of(&self, original: &str, index: usize) -> String {
-        if let Some((_, to)) = self.spec.renames.iter().rev().find(|(from, _)| same_name(from, original)) {
+        if let Some((_, to)) = self
+            .spec
+            .renames
+            .iter()
+            .rev()
+            .find(|(from, _)| same_name(from, original))
+        {
             return to.clone();
         }
-        let prefixed = |name: String, prefix: &str| format!("{}_{name}", prefix.trim_end_matches('_'));
+        let prefixed =
+            |name: String, prefix: &str| format!("{}_{name}", prefix.trim_end_matches('_'));
         let name = match self.common.tool_name.as_deref() {
             Some(tool_name) if index == 0 => tool_name.to_owned(),
             Some(tool_name) if self.skill.is_multiple() => prefixed(original.to_owned(), tool_name),
             _ => original.to_owned(),
         };
-        self.own_prefix.into_iter().chain(self.spec.prefix.as_deref()).fold(name, prefixed)
+        self.own_prefix
+            .into_iter()
+            .chain(self.spec.prefix.as_deref())
+            .fold(name, prefixed)
     }
 }

@@ -16,7 +16,13 @@ pub struct CallOptions {
 impl CallOptions {
     /// No options.
     pub const fn new() -> Self {
-        Self { request: None, progress: None, cancellation: None, null_is_absent: false, is_approved: false }
+        Self {
+            request: None,
+            progress: None,
+            cancellation: None,
+            null_is_absent: false,
+            is_approved: false,
+        }
     }
 
     /// The request that the call came in.
@@ -50,6 +56,8 @@ impl CallOptions {
 
 impl fmt::Debug for CallOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CallOptions").field("request", &self.request).finish_non_exhaustive()
+        f.debug_struct("CallOptions")
+            .field("request", &self.request)
+            .finish_non_exhaustive()
     }
 }

@@ -67,28 +67,48 @@ impl Roster {
             }
         });
         let clashes: Vec<String> = clashes.collect();
-        if clashes.is_empty() { Ok(()) } else { Err(SkillError::of(skill.name(), clashes)) }
+        if clashes.is_empty() {
+            Ok(())
+        } else {
+            Err(SkillError::of(skill.name(), clashes))
+        }
     }
 
     /// This roster with only the instances that `keep` chooses.
     pub(super) fn filtered(&self, keep: impl Fn(&Instance) -> bool) -> Self {
         let mut roster = Self::default();
-        self.instances.iter().filter(|instance| keep(instance)).for_each(|instance| roster.index(instance));
+        self.instances
+            .iter()
+            .filter(|instance| keep(instance))
+            .for_each(|instance| roster.index(instance));
         roster
     }
 
     #[inline]
     pub(super) fn find(&self, tool: &str) -> Option<(usize, usize)> {
-        self.tools.get(tool).or_else(|| self.tools.get(&folded(tool.get(..tool.len().min(65))?))).copied()
+        self.tools
+            .get(tool)
+            .or_else(|| self.tools.get(&folded(tool.get(..tool.len().min(65))?)))
+            .copied()
     }
 }
 
 /// The instance with a key, or else the only instance of a skill of that name.
-pub(super) fn instance_named<'a>(instances: &'a [Instance], name: &str) -> Result<&'a Instance, String> {
-    if let Some(exact) = instances.iter().find(|instance| same_name(instance.key(), name)) {
+pub(super) fn instance_named<'a>(
+    instances: &'a [Instance],
+    name: &str,
+) -> Result<&'a Instance, String> {
+    if let Some(exact) = instances
+        .iter()
+        .find(|instance| same_name(instance.key(), name))
+    {
         return Ok(exact);
     }
-    match instances.iter().filter(|instance| instance.is_named(name)).collect::<Vec<_>>()[..] {
+    match instances
+        .iter()
+        .filter(|instance| instance.is_named(name))
+        .collect::<Vec<_>>()[..]
+    {
         [only] => Ok(only),
         [] => Err(format!(
             "there is no skill `{}`; {}",
@@ -97,7 +117,9 @@ pub(super) fn instance_named<'a>(instances: &'a [Instance], name: &str) -> Resul
         )),
         ref several => {
             let keys = crate::text::code_list(several.iter().map(|instance| instance.key()));
-            Err(format!("`{name}` has several instances; name one of {keys}"))
+            Err(format!(
+                "`{name}` has several instances; name one of {keys}"
+            ))
         }
     }
 }
@@ -114,7 +136,9 @@ impl Hasher for NameHasher {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
         let (words, rest) = bytes.as_chunks();
-        let last = rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte));
+        let last = rest
+            .iter()
+            .fold(0, |word, byte| word << 8 | u64::from(*byte));
         words
             .iter()
             .map(|word| u64::from_le_bytes(*word))
@@ -147,17 +171,25 @@ pub(super) struct Leased {
 
 impl Leased {
     pub(super) fn new(roster: Arc<Roster>) -> Self {
-        Self { leases: roster.instances.iter().map(Instance::lease).collect(), roster }
+        Self {
+            leases: roster.instances.iter().map(Instance::lease).collect(),
+            roster,
+        }
     }
 
     /// A lease on the instance that has a tool, and the tool's index there.
     #[inline]
     pub(super) fn find(&self, tool: &str) -> Option<(Arc<Lease>, usize)> {
-        self.roster.find(tool).map(|(instance, index)| (self.leases[instance].clone(), index))
+        self.roster
+            .find(tool)
+            .map(|(instance, index)| (self.leases[instance].clone(), index))
     }
 
     pub(super) fn lease(&self, instance: &Instance) -> Option<Arc<Lease>> {
-        self.leases.iter().find(|lease| Arc::ptr_eq(&lease.instance.0, &instance.0)).cloned()
+        self.leases
+            .iter()
+            .find(|lease| Arc::ptr_eq(&lease.instance.0, &instance.0))
+            .cloned()
     }
 }
 
@@ -174,14 +206,20 @@ struct Shard(Mutex<Leased>);
 impl Shared {
     pub(super) fn new() -> Self {
         let threads = std::thread::available_parallelism().map_or(4, usize::from);
-        Self(std::iter::repeat_with(Shard::default).take((2 * threads).next_power_of_two().min(64)).collect())
+        Self(
+            std::iter::repeat_with(Shard::default)
+                .take((2 * threads).next_power_of_two().min(64))
+                .collect(),
+        )
     }
 
     #[inline]
     pub(super) fn read<T>(&self, look: impl FnOnce(&Leased) -> T) -> T {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
         thread_local!(static THREAD: usize = THREADS.fetch_add(1, Ordering::Relaxed));
-        look(&lock(&self.0[THREAD.with(|thread| thread & (self.0.len() - 1))].0))
+        look(&lock(
+            &self.0[THREAD.with(|thread| thread & (self.0.len() - 1))].0,
+        ))
     }
 
     pub(super) fn publish(&self, roster: &Arc<Roster>) {

@@ -56,10 +56,21 @@ impl Call<'_> {
         let agent = &self.scope.agent.0;
         let refuse = |kind, message: &str| Started::Done(Err(CallError::new(kind, message)));
         if agent.in_flight.load(Ordering::Relaxed) >= agent.settings.max_in_flight {
-            return refuse(CallErrorKind::Busy, "Too many calls are running. Try again shortly.");
+            return refuse(
+                CallErrorKind::Busy,
+                "Too many calls are running. Try again shortly.",
+            );
         }
-        if self.options.cancellation.as_ref().is_some_and(Cancellation::is_cancelled) {
-            return refuse(CallErrorKind::Cancelled, "The call was cancelled before it began.");
+        if self
+            .options
+            .cancellation
+            .as_ref()
+            .is_some_and(Cancellation::is_cancelled)
+        {
+            return refuse(
+                CallErrorKind::Cancelled,
+                "The call was cancelled before it began.",
+            );
         }
         if self.tool.is_blocking() || self.tool.is_destructive() {
             return Started::later(self.run_detached(text));
@@ -68,7 +79,8 @@ impl Call<'_> {
             Poll::Ready(answer) => Started::Done(settle(self.tool, answer)),
             Poll::Pending => Started::later(async {
                 let _place = InFlight::enter(self.scope.agent);
-                self.supervise(async { settle(self.tool, prepared.await) }).await
+                self.supervise(async { settle(self.tool, prepared.await) })
+                    .await
             }),
         }
     }
@@ -85,24 +97,36 @@ impl Call<'_> {
         };
         let span = Span::current();
         let task = match self.tool.is_blocking() {
-            true => runtime
-                .clone()
-                .spawn_blocking(move || span.in_scope(|| finish_on_this_thread(job.run(), &runtime))),
+            true => runtime.clone().spawn_blocking(move || {
+                span.in_scope(|| finish_on_this_thread(job.run(), &runtime))
+            }),
             false => runtime.spawn(job.run().instrument(span)),
         };
         let lost = |_| {
-            Err(CallError::new(CallErrorKind::Unavailable, "The agent stopped before the tool had finished."))
+            Err(CallError::new(
+                CallErrorKind::Unavailable,
+                "The agent stopped before the tool had finished.",
+            ))
         };
-        self.supervise(async { task.await.unwrap_or_else(lost) }).await
+        self.supervise(async { task.await.unwrap_or_else(lost) })
+            .await
     }
 
     /// Waits for `work`, the timeout or the cancellation, whichever is first.
     async fn supervise(&self, work: impl Future<Output = Outcome>) -> Outcome {
         runtime()?;
-        let limit = self.tool.timeout().unwrap_or(self.scope.agent.0.settings.timeout);
+        let limit = self
+            .tool
+            .timeout()
+            .unwrap_or(self.scope.agent.0.settings.timeout);
         let mut signal = CancelOnDrop(Some(&self.context));
         let (mut work, mut timer) = (pin!(work), pin!(tokio::time::sleep(limit)));
-        let mut cancelled = pin!(self.options.cancellation.as_ref().map(Cancellation::cancelled));
+        let mut cancelled = pin!(
+            self.options
+                .cancellation
+                .as_ref()
+                .map(Cancellation::cancelled)
+        );
         let give_up = |kind: CallErrorKind, what: String| {
             let goes_on = self.tool.is_blocking() || self.tool.is_destructive();
             let caution = if goes_on {
@@ -110,7 +134,10 @@ impl Call<'_> {
             } else {
                 ""
             };
-            Poll::Ready(Err(CallError::new(kind, format!("`{}` {what}.{caution}", self.tool.name()))))
+            Poll::Ready(Err(CallError::new(
+                kind,
+                format!("`{}` {what}.{caution}", self.tool.name()),
+            )))
         };
         poll_fn(|context| {
             if let Poll::Ready(outcome) = work.as_mut().poll(context) {
@@ -123,7 +150,10 @@ impl Call<'_> {
             {
                 give_up(CallErrorKind::Cancelled, "was cancelled".to_owned())
             } else if timer.as_mut().poll(context).is_ready() {
-                give_up(CallErrorKind::TimedOut, format!("timed out after {limit:?}"))
+                give_up(
+                    CallErrorKind::TimedOut,
+                    format!("timed out after {limit:?}"),
+                )
             } else {
                 Poll::Pending
             }
@@ -141,7 +171,10 @@ fn settle(tool: &ToolInfo, answer: Result<Result<Reply, ToolError>, Panic>) -> O
 
 fn runtime() -> Result<Handle, CallError> {
     Handle::try_current().map_err(|_| {
-        CallError::new(CallErrorKind::Unavailable, "This tool must be called inside a Tokio runtime.")
+        CallError::new(
+            CallErrorKind::Unavailable,
+            "This tool must be called inside a Tokio runtime.",
+        )
     })
 }
 
@@ -156,8 +189,19 @@ struct Detached {
 
 impl Detached {
     async fn run(self) -> Outcome {
-        let prepared = prepare(&self.place.0, &self.lease, &self.tool, &self.text, &self.context)?;
-        settle(&self.tool, prepared.map_err(|mismatch| mismatch_error(&self.tool, mismatch))?.await)
+        let prepared = prepare(
+            &self.place.0,
+            &self.lease,
+            &self.tool,
+            &self.text,
+            &self.context,
+        )?;
+        settle(
+            &self.tool,
+            prepared
+                .map_err(|mismatch| mismatch_error(&self.tool, mismatch))?
+                .await,
+        )
     }
 }
 

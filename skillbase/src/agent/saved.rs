@@ -22,7 +22,12 @@ pub struct SavedSession {
 impl SavedSession {
     /// The state of a conversation whose host carries the data itself.
     pub fn new(caller: Caller, data: Map<String, Value>) -> Self {
-        Self { version: FormatVersion, caller, data, resumed: Vec::new() }
+        Self {
+            version: FormatVersion,
+            caller,
+            data,
+            resumed: Vec::new(),
+        }
     }
 
     /// The caller.

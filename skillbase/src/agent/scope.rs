@@ -26,35 +26,49 @@ pub(super) struct Scope<'a> {
 impl<'a> Scope<'a> {
     #[inline]
     pub(super) fn of_agent(agent: &'a Agent) -> Self {
-        Self { agent, session: None, extras: None }
+        Self {
+            agent,
+            session: None,
+            extras: None,
+        }
     }
 
     pub(super) fn caller(self) -> Caller {
-        self.session
-            .map_or_else(|| Caller::default().with_access(self.agent.default_access()), Session::caller)
+        self.session.map_or_else(
+            || Caller::default().with_access(self.agent.default_access()),
+            Session::caller,
+        )
     }
 
     #[inline]
     pub(super) fn access(self) -> Access {
-        self.session
-            .map_or(self.agent.default_access(), |session| lock(&session.inner.conversation.caller).access())
+        self.session.map_or(self.agent.default_access(), |session| {
+            lock(&session.inner.conversation.caller).access()
+        })
     }
 
     #[inline]
     pub(super) fn find(self, name: &str) -> Option<(Arc<Lease>, usize)> {
         let shared = || self.agent.0.shared.read(|leased| leased.find(name));
-        let Some(extras) = self.extras else { return shared() };
+        let Some(extras) = self.extras else {
+            return shared();
+        };
         match extras.roster.find(name) {
-            Some((instance, index)) => Some((self.lease(&extras.roster.instances[instance])?, index)),
+            Some((instance, index)) => {
+                Some((self.lease(&extras.roster.instances[instance])?, index))
+            }
             None => shared().filter(|(lease, _)| !extras.hides(&lease.instance)),
         }
     }
 
     fn lease(self, instance: &Instance) -> Option<Arc<Lease>> {
-        if !self
-            .extras
-            .is_some_and(|extras| extras.roster.instances.iter().any(|own| Arc::ptr_eq(&own.0, &instance.0)))
-        {
+        if !self.extras.is_some_and(|extras| {
+            extras
+                .roster
+                .instances
+                .iter()
+                .any(|own| Arc::ptr_eq(&own.0, &instance.0))
+        }) {
             return self.agent.0.shared.read(|leased| leased.lease(instance));
         }
         // Taken before the check, so that a shutdown either waits for this call or is seen by it.
@@ -62,7 +76,8 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn tool(self, name: &str) -> Option<ToolInfo> {
-        self.find(name).map(|(lease, index)| lease.instance.tools()[index].clone())
+        self.find(name)
+            .map(|(lease, index)| lease.instance.tools()[index].clone())
     }
 
     pub(super) fn catalog(self) -> Catalog {
@@ -76,14 +91,20 @@ impl<'a> Scope<'a> {
                 prompt.text.clone_from(&extras.prompt.text);
             }
         }
-        let discloser =
-            self.agent.roster().instances.iter().find(|instance| instance.is_discloser()).cloned();
+        let discloser = self
+            .agent
+            .roster()
+            .instances
+            .iter()
+            .find(|instance| instance.is_discloser())
+            .cloned();
         let stored = self
             .session
             .zip(discloser.as_ref())
             .and_then(|(session, one)| session.inner.conversation.read(one.namespace()).ok());
-        let LoadedSkills { loaded } =
-            stored.filter(|_| settings.disclosure == Disclosure::ProgressiveWithTools).unwrap_or_default();
+        let LoadedSkills { loaded } = stored
+            .filter(|_| settings.disclosure == Disclosure::ProgressiveWithTools)
+            .unwrap_or_default();
         let caller = self.caller();
         Catalog {
             instances,
@@ -100,9 +121,10 @@ impl<'a> Scope<'a> {
     #[cold]
     fn unknown(self, problem: impl FnOnce() -> String) -> CallError {
         match self.agent.is_closed() {
-            true => {
-                CallError::new(CallErrorKind::Unavailable, "The agent is shutting down. Try again shortly.")
-            }
+            true => CallError::new(
+                CallErrorKind::Unavailable,
+                "The agent is shutting down. Try again shortly.",
+            ),
             false => CallError::new(CallErrorKind::Unknown, sentence(&problem())),
         }
     }
@@ -110,7 +132,12 @@ impl<'a> Scope<'a> {
     #[cold]
     pub(super) fn unknown_tool(self, name: &str, options: &CallOptions) -> CallError {
         self.unknown(|| {
-            let tools = self.catalog().tools(options.request.as_ref().map_or("", |request| request.host()));
+            let tools = self.catalog().tools(
+                options
+                    .request
+                    .as_ref()
+                    .map_or("", |request| request.host()),
+            );
             format!(
                 "There is no tool `{}`; {}",
                 excerpt(name),
@@ -119,14 +146,26 @@ impl<'a> Scope<'a> {
         })
     }
 
-    pub(super) async fn read(self, skill: &str, name: &str) -> Result<(ResourceInfo, Content), CallError> {
-        let readable: Vec<Instance> =
-            self.catalog().instances.into_iter().filter(|one| one.access() <= self.access()).collect();
+    pub(super) async fn read(
+        self,
+        skill: &str,
+        name: &str,
+    ) -> Result<(ResourceInfo, Content), CallError> {
+        let readable: Vec<Instance> = self
+            .catalog()
+            .instances
+            .into_iter()
+            .filter(|one| one.access() <= self.access())
+            .collect();
         let instance = instance_named(&readable, skill)
             .map_err(|problem| self.unknown(|| format!("Cannot read it: {problem}")))?;
         let resources = instance.resources();
         let exact = resources.iter().find(|resource| resource.name() == name);
-        let resource = exact.or_else(|| resources.iter().find(|resource| same_name(resource.name(), name)));
+        let resource = exact.or_else(|| {
+            resources
+                .iter()
+                .find(|resource| same_name(resource.name(), name))
+        });
         let Some((resource, lease)) = resource.zip(self.lease(instance)) else {
             let known = resources.iter().map(ResourceInfo::name);
             return Err(self.unknown(|| {
@@ -140,6 +179,9 @@ impl<'a> Scope<'a> {
         let options = &CallOptions::new();
         let call = Call::new(self, &lease, &resource.reader, options);
         let span = tracing::info_span!("read", skill = instance.key(), resource = resource.name());
-        Ok((resource.clone(), Content::of_reply(&call.run(call.decode("{}")?).instrument(span).await?)))
+        Ok((
+            resource.clone(),
+            Content::of_reply(&call.run(call.decode("{}")?).instrument(span).await?),
+        ))
     }
 }

@@ -39,7 +39,10 @@ impl Session {
             extras: OnceCell::new(),
             resumed: saved.resumed.into(),
         };
-        Self { inner: Arc::new(inner), services: Services::default() }
+        Self {
+            inner: Arc::new(inner),
+            services: Services::default(),
+        }
     }
 
     pub(super) async fn scope(&self) -> Result<Scope<'_>, CallError> {
@@ -53,7 +56,11 @@ impl Session {
                     .await?,
             ),
         };
-        Ok(Scope { agent, session: Some(self), extras })
+        Ok(Scope {
+            agent,
+            session: Some(self),
+            extras,
+        })
     }
 
     /// The agent that it is with.
@@ -79,9 +86,16 @@ impl Session {
     ///
     /// If nothing provides it, or an `on_session` hook refuses the session.
     pub async fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        let planned =
-            self.scope().await.map_err(ToolError::new)?.extras.and_then(|extras| extras.services.get());
-        self.services.get().or(planned).map_or_else(|| self.agent().service(), Ok)
+        let planned = self
+            .scope()
+            .await
+            .map_err(ToolError::new)?
+            .extras
+            .and_then(|extras| extras.services.get());
+        self.services
+            .get()
+            .or(planned)
+            .map_or_else(|| self.agent().service(), Ok)
     }
 
     /// Calls a tool.
@@ -104,7 +118,10 @@ impl Session {
         arguments: impl AsRef<str>,
         options: CallOptions,
     ) -> Result<Reply, CallError> {
-        self.scope().await?.call(tool, arguments.as_ref(), &options).await
+        self.scope()
+            .await?
+            .call(tool, arguments.as_ref(), &options)
+            .await
     }
 
     /// Runs a call that has been approved. Its access and arguments are checked again.
@@ -127,7 +144,10 @@ impl Session {
         mut options: CallOptions,
     ) -> Result<Reply, CallError> {
         let refuse = |why: &str| {
-            Err(CallError::new(CallErrorKind::Refused, format!("`{}` was not run: {why}.", pending.tool())))
+            Err(CallError::new(
+                CallErrorKind::Refused,
+                format!("`{}` was not run: {why}.", pending.tool()),
+            ))
         };
         if !pending.is_for(&self.caller()) {
             return refuse("the approval was for another caller");
@@ -141,11 +161,15 @@ impl Session {
             resumed.truncate(REMEMBERED_RESUMES);
         }
         options.is_approved = true;
-        let outcome = self.call_with(pending.tool(), &pending.arguments, options).await;
-        if outcome
-            .as_ref()
-            .is_err_and(|error| matches!(error.kind(), CallErrorKind::Busy | CallErrorKind::Unavailable))
-        {
+        let outcome = self
+            .call_with(pending.tool(), &pending.arguments, options)
+            .await;
+        if outcome.as_ref().is_err_and(|error| {
+            matches!(
+                error.kind(),
+                CallErrorKind::Busy | CallErrorKind::Unavailable
+            )
+        }) {
             lock(&self.inner.resumed).retain(|id| id != pending.id());
         }
         outcome
@@ -180,7 +204,8 @@ impl Session {
 
     /// The caller and the skill data, to store.
     pub fn save(&self) -> SavedSession {
-        let mut saved = SavedSession::new(self.caller(), lock(&self.inner.conversation.data).clone());
+        let mut saved =
+            SavedSession::new(self.caller(), lock(&self.inner.conversation.data).clone());
         saved.resumed.clone_from(&lock(&self.inner.resumed));
         saved
     }
@@ -188,7 +213,11 @@ impl Session {
 
 impl Drop for Inner {
     fn drop(&mut self) {
-        if let Some(extras) = self.extras.get().filter(|extras| !extras.roster.instances.is_empty()) {
+        if let Some(extras) = self
+            .extras
+            .get()
+            .filter(|extras| !extras.roster.instances.is_empty())
+        {
             // The work goes on in a task of its own; outside a runtime it is left for the agent's shutdown.
             drop(self.agent.retire(extras.roster.instances.clone()));
         }
@@ -197,6 +226,8 @@ impl Drop for Inner {
 
 impl fmt::Debug for Session {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Session").field("caller", &self.caller()).finish_non_exhaustive()
+        f.debug_struct("Session")
+            .field("caller", &self.caller())
+            .finish_non_exhaustive()
     }
 }

@@ -95,26 +95,46 @@ impl SessionPlan {
 
     /// Runs the agent's hooks for `caller`, and sets up what they chose.
     pub(super) async fn carry_out(agent: &Agent, caller: Caller) -> Result<Extras, CallError> {
-        let mut plan = Self { agent: agent.clone(), caller, specs: Vec::new(), extras: Extras::default() };
+        let mut plan = Self {
+            agent: agent.clone(),
+            caller,
+            specs: Vec::new(),
+            extras: Extras::default(),
+        };
         for hook in &agent.0.settings.hooks.on_session {
-            let planned =
-                guarded(|| hook(plan)).await.map_err(|panic| CallError::panicked("on_session", &panic))?;
+            let planned = guarded(|| hook(plan))
+                .await
+                .map_err(|panic| CallError::panicked("on_session", &panic))?;
             plan = planned.map_err(|error| CallError::of_tool(CallErrorKind::Refused, &error))?;
         }
         plan.set_up().await.map_err(|error| {
             tracing::error!(%error, "a session's skills could not be set up");
-            CallError::new(CallErrorKind::Unavailable, "The session could not be set up.")
+            CallError::new(
+                CallErrorKind::Unavailable,
+                "The session could not be set up.",
+            )
         })
     }
 
     async fn set_up(self) -> Result<Extras, SkillError> {
-        let Self { agent, specs, mut extras, .. } = self;
+        let Self {
+            agent,
+            specs,
+            mut extras,
+            ..
+        } = self;
         let shared = agent.roster();
         // A misspelt name must not leave a tenant with a skill that they were to go without.
-        if let Some(unknown) =
-            extras.hidden.iter().find(|name| !shared.instances.iter().any(|one| one.is_named(name)))
+        if let Some(unknown) = extras
+            .hidden
+            .iter()
+            .find(|name| !shared.instances.iter().any(|one| one.is_named(name)))
         {
-            let fix = crate::text::suggest(unknown, shared.instances.iter().map(Instance::key), "skills");
+            let fix = crate::text::suggest(
+                unknown,
+                shared.instances.iter().map(Instance::key),
+                "skills",
+            );
             return Err(SkillError::new([format!(
                 "`without_skill` names `{unknown}`, which the agent does not have; {fix}"
             )]));
@@ -124,9 +144,16 @@ impl SessionPlan {
         }
         let visible = shared.filtered(|instance| !extras.hides(instance));
         let services = agent.0.settings.services.under(&extras.services);
-        let around = Surroundings { services: &services, ..agent.0.settings.surroundings() };
+        let around = Surroundings {
+            services: &services,
+            ..agent.0.settings.surroundings()
+        };
         let mut own = Roster::default();
-        let admit = |instance: &Instance| visible.check_fits(instance).and_then(|()| own.add(instance));
+        let admit = |instance: &Instance| {
+            visible
+                .check_fits(instance)
+                .and_then(|()| own.add(instance))
+        };
         load::set_up_all(load::check_all(specs, around)?, around, admit).await?;
         agent.adopt(&own.instances);
         extras.roster = Arc::new(own);

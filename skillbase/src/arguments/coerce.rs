@@ -19,21 +19,35 @@ pub(super) fn whole(number: &Number) -> Option<Value> {
 fn has_no_fraction(number: &str) -> bool {
     let (digits, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (integer, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let zeros = integer.bytes().chain(fraction.bytes()).rev().take_while(|digit| *digit == b'0').count();
-    exponent.parse::<i32>().is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into())
+    let zeros = integer
+        .bytes()
+        .chain(fraction.bytes())
+        .rev()
+        .take_while(|digit| *digit == b'0')
+        .count();
+    exponent
+        .parse::<i32>()
+        .is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into())
 }
 
 /// The scalar of the rule's type that `value` stands for, if it is not of that type already.
 pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
     match (rule, value) {
-        (Rule::Boolean, Value::String(text)) => {
-            text.trim().to_ascii_lowercase().parse::<bool>().ok().map(Value::from)
-        }
+        (Rule::Boolean, Value::String(text)) => text
+            .trim()
+            .to_ascii_lowercase()
+            .parse::<bool>()
+            .ok()
+            .map(Value::from),
         (Rule::Number(_), Value::String(text)) => text.trim().parse().ok().map(Value::Number),
         (Rule::Integer(_), Value::String(text)) => {
             // Where a point groups thousands, `1.000` is a thousand.
             let may_be_grouped = text.trim().ends_with(".000");
-            let number = text.trim().parse::<Number>().ok().filter(|_| !may_be_grouped)?;
+            let number = text
+                .trim()
+                .parse::<Number>()
+                .ok()
+                .filter(|_| !may_be_grouped)?;
             if number.is_f64() {
                 whole(&number).filter(|_| has_no_fraction(text.trim()))
             } else {
@@ -46,8 +60,15 @@ pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
             .map(|integer| integer.to_string().into()),
         (Rule::String(rule), Value::String(text)) => {
             let folded = text.to_lowercase();
-            let mut matches = rule.choices.as_ref()?.iter().filter(|choice| choice.to_lowercase() == folded);
-            matches.next().filter(|_| matches.next().is_none()).map(|choice| choice.as_str().into())
+            let mut matches = rule
+                .choices
+                .as_ref()?
+                .iter()
+                .filter(|choice| choice.to_lowercase() == folded);
+            matches
+                .next()
+                .filter(|_| matches.next().is_none())
+                .map(|choice| choice.as_str().into())
         }
         _ => None,
     }
@@ -58,21 +79,29 @@ pub(super) fn takes_text(rule: &Rule, rules: &Rules) -> bool {
     match rule {
         Rule::Any => true,
         Rule::String(rule) => rule.choices.is_none(),
-        Rule::Union(union) => union.branches.iter().any(|branch| takes_text(&rules[*branch], rules)),
+        Rule::Union(union) => union
+            .branches
+            .iter()
+            .any(|branch| takes_text(&rules[*branch], rules)),
         _ => false,
     }
 }
 
 /// Reads text from a command line or the environment as the type that `rule` declares.
 pub(crate) fn read_as_declared(text: &str, rule: &Rule, rules: &Rules) -> Value {
-    let is_text = matches!(rule, Rule::String(_)) || !matches!(rule, Rule::Any) && takes_text(rule, rules);
+    let is_text =
+        matches!(rule, Rule::String(_)) || !matches!(rule, Rule::Any) && takes_text(rule, rules);
     let as_text = Value::from(text);
     // Text is left for repair to read where it can, which notices repeated keys and inexact numbers.
     match serde_json::from_str::<Value>(text) {
         Ok(value) if !is_text && !value.is_string() && !value.is_f64() => {
             let mut faults = super::Faults::default();
             let reread = super::tree::parse(text, super::Path::Root, usize::MAX, &mut faults);
-            if reread.is_ok() && faults.count() == 0 { value } else { as_text }
+            if reread.is_ok() && faults.count() == 0 {
+                value
+            } else {
+                as_text
+            }
         }
         Ok(value) if value.is_f64() && matches!(rule, Rule::Number(_) | Rule::Any) => value,
         _ => as_text,

@@ -12,7 +12,10 @@ pub(crate) fn expected(rule: &Rule, rules: &Rules) -> String {
 
 /// Like [`expected`], adding the limits of the Rust type when `found` is what broke them.
 pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> String {
-    let magnitude = found.as_f64().or_else(|| found.as_str()?.trim().parse().ok()).map_or(0.0, f64::abs);
+    let magnitude = found
+        .as_f64()
+        .or_else(|| found.as_str()?.trim().parse().ok())
+        .map_or(0.0, f64::abs);
     match rule {
         Rule::Any => "any value".to_owned(),
         Rule::Null => "null".to_owned(),
@@ -23,19 +26,31 @@ pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> Str
         Rule::Array(rule) if rule.len == Count::ANY => "an array".to_owned(),
         Rule::Array(rule) => format!("an array of {}", count(rule.len, "item")),
         Rule::Object(object) => {
-            let required = object.properties.iter().filter(|property| property.required);
+            let required = object
+                .properties
+                .iter()
+                .filter(|property| property.required);
             match tags(rule, rules).next() {
                 Some((name, tag)) => format!("an object with \"{name}\": \"{tag}\""),
                 None if required.clone().next().is_none() => "an object".to_owned(),
-                None => format!("an object with {}", code_list(required.map(|property| &property.name))),
+                None => format!(
+                    "an object with {}",
+                    code_list(required.map(|property| &property.name))
+                ),
             }
         }
         Rule::Choice(choices, _) => {
-            format!("one of {}", list(choices.iter().map(|choice| excerpt(&choice.to_string()))))
+            format!(
+                "one of {}",
+                list(choices.iter().map(|choice| excerpt(&choice.to_string())))
+            )
         }
-        Rule::Union(union) => {
-            either(union.branches.iter().map(|branch| expected_instead(&rules[*branch], rules, found)))
-        }
+        Rule::Union(union) => either(
+            union
+                .branches
+                .iter()
+                .map(|branch| expected_instead(&rules[*branch], rules, found)),
+        ),
     }
 }
 
@@ -43,7 +58,10 @@ pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> Str
 pub(crate) fn either(forms: impl Iterator<Item = String>) -> String {
     let mut forms: Vec<String> = forms.collect();
     forms.dedup();
-    let choices: Option<Vec<&str>> = forms.iter().map(|form| form.strip_prefix("one of ")).collect();
+    let choices: Option<Vec<&str>> = forms
+        .iter()
+        .map(|form| form.strip_prefix("one of "))
+        .collect();
     let words = match choices {
         Some(choices) if !choices.is_empty() => format!("one of {}", choices.join(", ")),
         _ => forms.join(", or "),
@@ -52,8 +70,15 @@ pub(crate) fn either(forms: impl Iterator<Item = String>) -> String {
 }
 
 /// The required properties of an object that can have only one value: what tells an enum's variants apart.
-pub(super) fn tags<'a>(rule: &'a Rule, rules: &'a Rules) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let object = if let Rule::Object(object) = rule { Some(object) } else { None };
+pub(super) fn tags<'a>(
+    rule: &'a Rule,
+    rules: &'a Rules,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let object = if let Rule::Object(object) = rule {
+        Some(object)
+    } else {
+        None
+    };
     object.into_iter().flat_map(|object| tags_of(object, rules))
 }
 
@@ -61,14 +86,17 @@ pub(super) fn tags_of<'a>(
     object: &'a ObjectRule,
     rules: &'a Rules,
 ) -> impl Iterator<Item = (&'a str, &'a str)> {
-    object.properties.iter().filter(|property| property.required).filter_map(|property| {
-        match &rules[property.rule] {
-            Rule::String(StringRule { choices: Some(choices), .. }) if choices.len() == 1 => {
-                Some((&*property.name, &*choices[0]))
-            }
+    object
+        .properties
+        .iter()
+        .filter(|property| property.required)
+        .filter_map(|property| match &rules[property.rule] {
+            Rule::String(StringRule {
+                choices: Some(choices),
+                ..
+            }) if choices.len() == 1 => Some((&*property.name, &*choices[0])),
             _ => None,
-        }
-    })
+        })
 }
 
 fn integer(rule: &IntegerRule, magnitude: f64) -> String {
@@ -83,8 +111,13 @@ fn integer(rule: &IntegerRule, magnitude: f64) -> String {
         i128::MAX,
     ];
     let matters = |limit: &i128| !TYPE_LIMITS.contains(limit) || magnitude >= (*limit as f64).abs();
-    let mut words =
-        format!("an integer{}", range(Some(rule.min).filter(matters), Some(rule.max).filter(matters)));
+    let mut words = format!(
+        "an integer{}",
+        range(
+            Some(rule.min).filter(matters),
+            Some(rule.max).filter(matters)
+        )
+    );
     words.extend(rule.step.map(|step| format!(", a multiple of {step}")));
     words.extend(rule.except.map(|except| format!(", not {except}")));
     if magnitude >= 2_f64.powi(53) {
@@ -117,13 +150,28 @@ fn range<T: std::fmt::Display>(min: Option<T>, max: Option<T>) -> String {
 
 fn string(rule: &StringRule) -> String {
     if let Some(choices) = &rule.choices {
-        return format!("one of {}", list(choices.iter().map(|choice| format!("\"{}\"", excerpt(choice)))));
+        return format!(
+            "one of {}",
+            list(
+                choices
+                    .iter()
+                    .map(|choice| format!("\"{}\"", excerpt(choice)))
+            )
+        );
     }
     let mut words = "a string".to_owned();
-    words.extend((rule.chars != Count::ANY).then(|| format!(" of {}", count(rule.chars, "character"))));
-    words.extend(rule.format.as_ref().map(|format| format!(" in the format {format}")));
     words.extend(
-        rule.pattern.as_ref().map(|pattern| format!(" that matches `{}`", cut(pattern.as_str(), 200))),
+        (rule.chars != Count::ANY).then(|| format!(" of {}", count(rule.chars, "character"))),
+    );
+    words.extend(
+        rule.format
+            .as_ref()
+            .map(|format| format!(" in the format {format}")),
+    );
+    words.extend(
+        rule.pattern
+            .as_ref()
+            .map(|pattern| format!(" that matches `{}`", cut(pattern.as_str(), 200))),
     );
     words
 }
@@ -141,7 +189,8 @@ pub(super) fn count(count: Count, noun: &str) -> String {
 /// A value, in few words however large it is.
 pub(super) fn found(value: &Value) -> String {
     match value {
-        Value::String(text) => match (Value::from(quote(text, QUOTED_CHARS)), text.chars().count()) {
+        Value::String(text) => match (Value::from(quote(text, QUOTED_CHARS)), text.chars().count())
+        {
             (whole, ..=QUOTED_CHARS) => whole.to_string(),
             (start, chars) => format!("{start} ({chars} characters)"),
         },
@@ -153,7 +202,11 @@ pub(super) fn found(value: &Value) -> String {
                 _ => format!("\"{}\": …", excerpt(key)),
             };
             let entries: Vec<String> = object.iter().take(4).map(entry).collect();
-            format!("{{{}{}}}", entries.join(", "), if object.len() > 4 { ", …" } else { "" })
+            format!(
+                "{{{}{}}}",
+                entries.join(", "),
+                if object.len() > 4 { ", …" } else { "" }
+            )
         }
         _ => excerpt(&value.to_string()),
     }

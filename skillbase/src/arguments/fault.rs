@@ -18,7 +18,11 @@ pub struct Fault {
 
 impl Fault {
     pub(crate) fn new(path: impl fmt::Display, problem: impl Into<String>) -> Self {
-        Self { path: cut(&path.to_string(), 200).into_owned(), problem: problem.into(), found: None }
+        Self {
+            path: cut(&path.to_string(), 200).into_owned(),
+            problem: problem.into(),
+            found: None,
+        }
     }
 
     pub(crate) fn found(mut self, found: String) -> Self {
@@ -33,7 +37,9 @@ impl Fault {
 
     /// Whether the fault is in the top-level value `key`.
     pub(crate) fn is_under(&self, key: &str) -> bool {
-        self.path.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        self.path
+            .strip_prefix(key)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     }
 
     pub(crate) fn withhold_value(&mut self) {
@@ -51,7 +57,9 @@ impl fmt::Display for Fault {
             write!(f, "{}: ", self.path)?;
         }
         f.write_str(&self.problem)?;
-        self.found.iter().try_for_each(|found| write!(f, ", got {found}"))
+        self.found
+            .iter()
+            .try_for_each(|found| write!(f, ", got {found}"))
     }
 }
 
@@ -79,13 +87,18 @@ impl Faults {
 
 impl From<Fault> for Faults {
     fn from(fault: Fault) -> Self {
-        Self { listed: vec![fault], unlisted: 0 }
+        Self {
+            listed: vec![fault],
+            unlisted: 0,
+        }
     }
 }
 
 impl fmt::Display for Faults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.listed.iter().try_for_each(|fault| write!(f, "\n- {fault}"))?;
+        self.listed
+            .iter()
+            .try_for_each(|fault| write!(f, "\n- {fault}"))?;
         match self.unlisted {
             0 => Ok(()),
             more => write!(f, "\n- and {more} more"),
@@ -122,7 +135,10 @@ pub struct Mismatch(pub(crate) Box<Fault>);
 impl Mismatch {
     #[cold]
     pub(crate) fn new(path: &str, error: &serde_json::Error) -> Self {
-        Self(Box::new(Fault::new(path.trim_start_matches('.'), quote(&without_position(error), 300))))
+        Self(Box::new(Fault::new(
+            path.trim_start_matches('.'),
+            quote(&without_position(error), 300),
+        )))
     }
 }
 
@@ -138,5 +154,8 @@ impl std::error::Error for Mismatch {}
 fn without_position(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let position = format!(" at line {} column {}", error.line(), error.column());
-    message.strip_suffix(&position).unwrap_or(&message).to_owned()
+    message
+        .strip_suffix(&position)
+        .unwrap_or(&message)
+        .to_owned()
 }

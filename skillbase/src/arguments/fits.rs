@@ -17,12 +17,16 @@ impl<'a> Checker<'a> {
     /// A checker with steps enough for any reasonable value of `bytes` bytes.
     #[inline]
     pub(super) fn new(rules: &'a Rules, bytes: usize) -> Self {
-        Self { rules, steps_left: Cell::new(bytes.saturating_mul(32).saturating_add(200_000)) }
+        Self {
+            rules,
+            steps_left: Cell::new(bytes.saturating_mul(32).saturating_add(200_000)),
+        }
     }
 
     /// Takes `steps` from the budget, or empties it if there are too few.
     pub(super) fn spend(&self, steps: usize) -> bool {
-        self.steps_left.set(self.steps_left.get().saturating_sub(steps));
+        self.steps_left
+            .set(self.steps_left.get().saturating_sub(steps));
         !self.is_spent()
     }
 
@@ -34,7 +38,9 @@ impl<'a> Checker<'a> {
         let rules = self.rules;
         self.spend(1)
             && match (rule, value) {
-                (Rule::Any, _) | (Rule::Null, Value::Null) | (Rule::Boolean, Value::Bool(_)) => true,
+                (Rule::Any, _) | (Rule::Null, Value::Null) | (Rule::Boolean, Value::Bool(_)) => {
+                    true
+                }
                 (Rule::Integer(rule), Value::Number(number)) => {
                     number.as_i128().is_some_and(|n| rule.admits(n))
                 }
@@ -44,7 +50,10 @@ impl<'a> Checker<'a> {
                 (Rule::String(rule), Value::String(text)) => rule.admits(text),
                 (Rule::Array(rule), Value::Array(items)) => {
                     rule.len.admits(items.len())
-                        && items.iter().enumerate().all(|(at, item)| self.fits(item, &rules[rule.item(at)]))
+                        && items
+                            .iter()
+                            .enumerate()
+                            .all(|(at, item)| self.fits(item, &rules[rule.item(at)]))
                         && (!rule.unique || first_repeat(items).is_none())
                 }
                 (Rule::Object(rule), Value::Object(object)) => self.object_fits(object, rule),
@@ -52,8 +61,10 @@ impl<'a> Checker<'a> {
                     is_among(value, choices) && self.fits(value, &rules[*base])
                 }
                 (Rule::Union(union), _) => {
-                    let mut fitting =
-                        union.branches.iter().filter(|branch| self.fits(value, &rules[**branch]));
+                    let mut fitting = union
+                        .branches
+                        .iter()
+                        .filter(|branch| self.fits(value, &rules[**branch]));
                     fitting.next().is_some() && !(union.exclusive && fitting.next().is_some())
                 }
                 _ => false,
@@ -62,7 +73,8 @@ impl<'a> Checker<'a> {
 
     fn object_fits(&self, object: &serde_json::Map<String, Value>, rule: &ObjectRule) -> bool {
         let entry_fits = |(key, value): (&String, &Value)| {
-            rule.value_rule(key).is_some_and(|rule| self.fits(value, &self.rules[rule]))
+            rule.value_rule(key)
+                .is_some_and(|rule| self.fits(value, &self.rules[rule]))
         };
         // Keys and scalars go first: they tell the branches of a union apart without descending.
         let is_container = |(_, value): &(&String, &Value)| value.is_object() || value.is_array();
@@ -71,7 +83,10 @@ impl<'a> Checker<'a> {
                 .properties
                 .iter()
                 .all(|property| !property.required || object.contains_key(&property.name))
-            && object.iter().filter(|entry| !is_container(entry)).all(entry_fits)
+            && object
+                .iter()
+                .filter(|entry| !is_container(entry))
+                .all(entry_fits)
             && object.iter().filter(is_container).all(entry_fits)
     }
 }
@@ -80,7 +95,9 @@ impl<'a> Checker<'a> {
 pub(super) fn is_among(value: &Value, choices: &[Value]) -> bool {
     choices.iter().any(|choice| {
         choice == value
-            || (value.is_f64() || choice.is_f64()) && value.is_number() && choice.as_f64() == value.as_f64()
+            || (value.is_f64() || choice.is_f64())
+                && value.is_number()
+                && choice.as_f64() == value.as_f64()
     })
 }
 

@@ -66,7 +66,12 @@ pub(super) fn is_same_key(a: &str, b: &str) -> bool {
         4..8 => ends_agree::<4>(a, b),
         _ => {
             ends_agree::<8>(a, b)
-                && a.as_chunks::<8>().0.iter().zip(b.as_chunks().0).skip(1).all(|(a, b)| a == b)
+                && a.as_chunks::<8>()
+                    .0
+                    .iter()
+                    .zip(b.as_chunks().0)
+                    .skip(1)
+                    .all(|(a, b)| a == b)
         }
     }
 }
@@ -118,7 +123,11 @@ impl<'de, E: de::Error> Deserializer<'de> for Key<'_, 'de, E> {
         deserialize_u64 => visit_u64: u64, deserialize_u128 => visit_u128: u128
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, E> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, E> {
         visitor.visit_newtype_struct(self)
     }
 

@@ -99,7 +99,11 @@ impl Param {
 
     /// Tidying drops the keywords that do not suit the type.
     pub(crate) fn with(mut self, keywords: &[&str], value: Value) -> Self {
-        self.keywords.extend(keywords.iter().map(|keyword| ((*keyword).to_owned(), value.clone())));
+        self.keywords.extend(
+            keywords
+                .iter()
+                .map(|keyword| ((*keyword).to_owned(), value.clone())),
+        );
         self
     }
 }

@@ -17,7 +17,12 @@ pub struct ArgumentPolicy {
 impl ArgumentPolicy {
     /// Repair on, no key ignored, and at most 4 MiB and 64 levels.
     pub const fn new() -> Self {
-        Self { repair: true, ignored_keys: Vec::new(), max_bytes: 4 << 20, max_depth: 64 }
+        Self {
+            repair: true,
+            ignored_keys: Vec::new(),
+            max_bytes: 4 << 20,
+            max_depth: 64,
+        }
     }
 
     /// Whether slips with exactly one meaning, such as `"5"` for an integer, are repaired or refused.

@@ -30,7 +30,11 @@ pub(super) struct Layout {
 impl Layout {
     #[inline]
     pub(super) fn slot_of(&self, key: &str) -> Option<usize> {
-        self.keys.iter().find(|(known, _)| is_same_key(known, key)).map(|(_, slot)| *slot).or(self.rest)
+        self.keys
+            .iter()
+            .find(|(known, _)| is_same_key(known, key))
+            .map(|(_, slot)| *slot)
+            .or(self.rest)
     }
 
     #[inline]
@@ -40,9 +44,10 @@ impl Layout {
 
     fn route(&mut self, key: &str, slot: usize) -> Result<(), SchemaError> {
         match self.keys.iter().find(|(known, _)| known == key) {
-            Some((_, taken)) if *taken != slot => {
-                Err(SchemaError::new(key, "two parameters have this name; rename one"))
-            }
+            Some((_, taken)) if *taken != slot => Err(SchemaError::new(
+                key,
+                "two parameters have this name; rename one",
+            )),
             Some(_) => Ok(()),
             None => {
                 self.keys.push((key.to_owned(), slot));
@@ -57,11 +62,15 @@ impl Layout {
                 if object.others.is_some() || !object.patterns.is_empty() {
                     self.rest = Some(slot);
                 }
-                object.properties.iter().try_for_each(|property| self.route(&property.name, slot))
+                object
+                    .properties
+                    .iter()
+                    .try_for_each(|property| self.route(&property.name, slot))
             }
-            Rule::Union(union) => {
-                union.branches.iter().try_for_each(|id| self.route_fields(&rules[*id], rules, slot))
-            }
+            Rule::Union(union) => union
+                .branches
+                .iter()
+                .try_for_each(|id| self.route_fields(&rules[*id], rules, slot)),
             _ => Ok(()),
         }
     }
@@ -69,12 +78,18 @@ impl Layout {
 
 impl Signature {
     pub(crate) fn of_raw(schema: &Value, origin: Origin) -> Result<Self, SchemaError> {
-        Ok(Self { schema: Schema::new(schema, origin)?, layout: Layout::default() })
+        Ok(Self {
+            schema: Schema::new(schema, origin)?,
+            layout: Layout::default(),
+        })
     }
 
     pub(crate) fn of_params(params: &[Param]) -> Result<Self, SchemaError> {
         let mut generator = schema::generator();
-        let mut layout = Layout { slots: params.len(), ..Layout::default() };
+        let mut layout = Layout {
+            slots: params.len(),
+            ..Layout::default()
+        };
         // A part for each parameter keeps flattened fields where they were written.
         let mut parts = vec![json!({ "type": "object", "properties": {} })];
         for (slot, param) in params.iter().enumerate() {
@@ -90,11 +105,15 @@ impl Signature {
                 let mut property = param.keywords.clone();
                 property.insert("allOf".into(), json!([own]));
                 let required = Vec::from_iter((!param.is_optional).then_some(&param.name));
-                parts.push(json!({ "properties": { &param.name: property }, "required": required }));
+                parts
+                    .push(json!({ "properties": { &param.name: property }, "required": required }));
             }
         }
         let raw = json!({ "allOf": parts, "$defs": generator.definitions() });
-        let signature = Self { schema: Schema::new(&raw, Origin::Input)?, layout };
+        let signature = Self {
+            schema: Schema::new(&raw, Origin::Input)?,
+            layout,
+        };
         params
             .iter()
             .filter(|param| !param.is_flattened)
@@ -104,10 +123,13 @@ impl Signature {
 
     /// Refuses limits that the parameter's type makes meaningless, which a macro cannot see behind a type's name.
     fn check_keywords(&self, param: &Param) -> Result<(), SchemaError> {
-        let Some(rule) = self.rule_of(&param.name) else { return Ok(()) };
+        let Some(rule) = self.rule_of(&param.name) else {
+            return Ok(());
+        };
         let rules = &self.schema.rules;
         let refuse = |reason: String| Err(SchemaError::new(&param.name, reason));
-        let is_number: fn(&Rule) -> bool = |rule| matches!(rule, Rule::Integer(_) | Rule::Number(_));
+        let is_number: fn(&Rule) -> bool =
+            |rule| matches!(rule, Rule::Integer(_) | Rule::Number(_));
         let has_len: fn(&Rule) -> bool =
             |rule| matches!(rule, Rule::String(_) | Rule::Array(_) | Rule::Object(_));
         let is_text: fn(&Rule) -> bool = |rule| matches!(rule, Rule::String(_));
@@ -127,12 +149,15 @@ impl Signature {
             }
         }
         if any_form(rule, rules, has_no_values) {
-            return refuse("no value is within both the lower and the upper limit; correct one".to_owned());
+            return refuse(
+                "no value is within both the lower and the upper limit; correct one".to_owned(),
+            );
         }
         let exact = ArgumentPolicy::new().repair(false);
         match param.keywords.get("default") {
             Some(default)
-                if !default.is_null() && conform::conform_part(default, rule, rules, &exact).is_none() =>
+                if !default.is_null()
+                    && conform::conform_part(default, rule, rules, &exact).is_none() =>
             {
                 refuse(format!(
                     "the default, {}, is not {}",
@@ -148,10 +173,16 @@ impl Signature {
     pub(crate) fn rules_of(&self, key: &str) -> Vec<&Rule> {
         fn find<'a>(rule: &'a Rule, rules: &'a Rules, key: &str) -> Vec<&'a Rule> {
             match rule {
-                Rule::Object(object) => object.value_rule(key).map(|id| &rules[id]).into_iter().collect(),
-                Rule::Union(union) => {
-                    union.branches.iter().flat_map(|id| find(&rules[*id], rules, key)).collect()
-                }
+                Rule::Object(object) => object
+                    .value_rule(key)
+                    .map(|id| &rules[id])
+                    .into_iter()
+                    .collect(),
+                Rule::Union(union) => union
+                    .branches
+                    .iter()
+                    .flat_map(|id| find(&rules[*id], rules, key))
+                    .collect(),
                 _ => Vec::new(),
             }
         }
@@ -171,8 +202,11 @@ impl Signature {
         null_is_absent: bool,
     ) -> Result<Value, Faults> {
         if text.len() > policy.max_bytes {
-            let problem =
-                format!("too large at {} bytes; the limit is {}", text.len(), size(policy.max_bytes));
+            let problem = format!(
+                "too large at {} bytes; the limit is {}",
+                text.len(),
+                size(policy.max_bytes)
+            );
             return Err(Fault::new(Path::Root, problem).into());
         }
         conform::conform(text, &self.schema.rules, policy, null_is_absent)
@@ -186,7 +220,10 @@ impl Signature {
 
 fn any_form(rule: &Rule, rules: &Rules, test: fn(&Rule) -> bool) -> bool {
     match rule {
-        Rule::Union(union) => union.branches.iter().any(|id| any_form(&rules[*id], rules, test)),
+        Rule::Union(union) => union
+            .branches
+            .iter()
+            .any(|id| any_form(&rules[*id], rules, test)),
         Rule::Choice(_, base) => test(&rules[*base]),
         _ => test(rule),
     }
@@ -220,12 +257,25 @@ pub(crate) struct Arguments<'a> {
 impl<'a> Arguments<'a> {
     #[inline]
     pub(crate) fn decode<T: Deserialize<'a>>(self) -> Result<T, Mismatch> {
-        guided::decode(self.text, &self.signature.schema.rules, self.max_depth, PhantomData)
+        guided::decode(
+            self.text,
+            &self.signature.schema.rules,
+            self.max_depth,
+            PhantomData,
+        )
     }
 
     #[inline]
     pub(crate) fn fill<S: Slots<'a>>(self, slots: S) -> Result<S::Values, Mismatch> {
-        let filler = Filler { layout: &self.signature.layout, slots };
-        guided::decode(self.text, &self.signature.schema.rules, self.max_depth, filler)
+        let filler = Filler {
+            layout: &self.signature.layout,
+            slots,
+        };
+        guided::decode(
+            self.text,
+            &self.signature.schema.rules,
+            self.max_depth,
+            filler,
+        )
     }
 }

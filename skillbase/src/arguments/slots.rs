@@ -39,7 +39,9 @@ impl<'de, T: Deserialize<'de>> Slot<'de> for Awaited<T> {
 
     #[inline]
     fn finish(self) -> Option<T> {
-        self.value.or_else(|| self.default.map(|default| default())).or_else(absent)
+        self.value
+            .or_else(|| self.default.map(|default| default()))
+            .or_else(absent)
     }
 }
 
@@ -49,7 +51,8 @@ pub trait Slots<'de> {
     type Values;
 
     /// Decodes a value into the slot at `index`.
-    fn fill<D: Deserializer<'de>>(&mut self, index: usize, deserializer: D) -> Result<(), D::Error>;
+    fn fill<D: Deserializer<'de>>(&mut self, index: usize, deserializer: D)
+    -> Result<(), D::Error>;
 
     /// The values, with defaults for those that did not come; `None` if a required one did not.
     fn finish(self) -> Option<Self::Values>;
@@ -59,7 +62,9 @@ impl<'de> Slots<'de> for () {
     type Values = ();
 
     fn fill<D: Deserializer<'de>>(&mut self, _: usize, _: D) -> Result<(), D::Error> {
-        Err(de::Error::custom("the handler has no place for this parameter"))
+        Err(de::Error::custom(
+            "the handler has no place for this parameter",
+        ))
     }
 
     #[inline]
@@ -72,7 +77,11 @@ impl<'de, First: Slot<'de>, Rest: Slots<'de>> Slots<'de> for (First, Rest) {
     type Values = (First::Value, Rest::Values);
 
     #[inline]
-    fn fill<D: Deserializer<'de>>(&mut self, index: usize, deserializer: D) -> Result<(), D::Error> {
+    fn fill<D: Deserializer<'de>>(
+        &mut self,
+        index: usize,
+        deserializer: D,
+    ) -> Result<(), D::Error> {
         match index {
             0 => self.0.fill(deserializer),
             _ => self.1.fill(index - 1, deserializer),
@@ -118,22 +127,34 @@ pub(super) struct Filler<'a, S> {
 impl<'de, S: Slots<'de>> Filler<'_, S> {
     #[inline]
     fn finish<E: de::Error>(self) -> Result<S::Values, E> {
-        self.slots.finish().ok_or_else(|| E::custom("a required parameter is missing"))
+        self.slots
+            .finish()
+            .ok_or_else(|| E::custom("a required parameter is missing"))
     }
 
     /// The fields of a flattened struct can come between other parameters, so they are gathered first.
     #[inline(never)]
     fn gather<A: MapAccess<'de>>(mut self, mut map: A) -> Result<S::Values, A::Error> {
-        let mut gathered: Vec<_> = self.layout.flattened.iter().map(|slot| (*slot, Map::new())).collect();
+        let mut gathered: Vec<_> = self
+            .layout
+            .flattened
+            .iter()
+            .map(|slot| (*slot, Map::new()))
+            .collect();
         while let Some(key) = map.next_key::<Text<'de>>()? {
             let index = self.layout.visit_str(&key)?;
             match gathered.iter_mut().find(|(slot, _)| *slot == index) {
                 Some((_, fields)) => _ = fields.insert(key.to_owned(), map.next_value()?),
-                None => map.next_value_seed(One { slots: &mut self.slots, index })?,
+                None => map.next_value_seed(One {
+                    slots: &mut self.slots,
+                    index,
+                })?,
             }
         }
         for (index, fields) in gathered {
-            self.slots.fill(index, Value::Object(fields)).map_err(de::Error::custom)?;
+            self.slots
+                .fill(index, Value::Object(fields))
+                .map_err(de::Error::custom)?;
         }
         self.finish()
     }
@@ -165,7 +186,10 @@ impl<'de, S: Slots<'de>> Visitor<'de> for Filler<'_, S> {
             return self.gather(map);
         }
         while let Some(index) = map.next_key_seed(self.layout)? {
-            map.next_value_seed(One { slots: &mut self.slots, index })?;
+            map.next_value_seed(One {
+                slots: &mut self.slots,
+                index,
+            })?;
         }
         self.finish()
     }
@@ -190,7 +214,8 @@ impl Visitor<'_> for &Layout {
 
     #[inline]
     fn visit_str<E: de::Error>(self, key: &str) -> Result<usize, E> {
-        self.slot_of(key).ok_or_else(|| E::custom("no parameter takes this key"))
+        self.slot_of(key)
+            .ok_or_else(|| E::custom("no parameter takes this key"))
     }
 }
 

@@ -14,7 +14,9 @@ pub(super) const TOO_DEEP: &str = "nested too deep";
 
 /// Any crate in a build can switch on serde_json's `arbitrary_precision`, which hands floats over as maps.
 static NUMBER_KEY: LazyLock<Option<&str>> = LazyLock::new(|| {
-    let keeps_digits = "1.10".parse::<Number>().is_ok_and(|number| number.to_string() == "1.10");
+    let keeps_digits = "1.10"
+        .parse::<Number>()
+        .is_ok_and(|number| number.to_string() == "1.10");
     keeps_digits.then_some("$serde_json::private::Number")
 });
 
@@ -27,7 +29,12 @@ pub(super) fn parse(
 ) -> serde_json::Result<Value> {
     let repeats = RefCell::new(std::mem::take(faults));
     let mut json = serde_json::Deserializer::from_str(text);
-    let value = Tree { path, levels, repeats: Some(&repeats) }.deserialize(&mut json);
+    let value = Tree {
+        path,
+        levels,
+        repeats: Some(&repeats),
+    }
+    .deserialize(&mut json);
     *faults = repeats.into_inner();
     value.and_then(|value| json.end().map(|()| value))
 }
@@ -43,11 +50,17 @@ pub(super) struct Tree<'a> {
 
 impl Tree<'_> {
     pub(super) fn strict(levels: usize) -> Self {
-        Self { path: Path::Root, levels, repeats: None }
+        Self {
+            path: Path::Root,
+            levels,
+            repeats: None,
+        }
     }
 
     fn levels_inside<E: de::Error>(&self) -> Result<usize, E> {
-        self.levels.checked_sub(1).ok_or_else(|| E::custom(TOO_DEEP))
+        self.levels
+            .checked_sub(1)
+            .ok_or_else(|| E::custom(TOO_DEEP))
     }
 }
 
@@ -83,9 +96,11 @@ impl<'de> Visitor<'de> for Tree<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
         let levels = self.levels_inside()?;
         let mut items = Vec::new();
-        while let Some(item) =
-            seq.next_element_seed(Tree { path: Path::Index(&self.path, items.len()), levels, ..self })?
-        {
+        while let Some(item) = seq.next_element_seed(Tree {
+            path: Path::Index(&self.path, items.len()),
+            levels,
+            ..self
+        })? {
             items.push(item);
         }
         Ok(items.into())
@@ -96,13 +111,24 @@ impl<'de> Visitor<'de> for Tree<'_> {
         let mut object = Map::new();
         while let Some(key) = map.next_key::<String>()? {
             if *NUMBER_KEY == Some(&key) {
-                return map.next_value::<String>()?.parse().map(Value::Number).map_err(de::Error::custom);
+                return map
+                    .next_value::<String>()?
+                    .parse()
+                    .map(Value::Number)
+                    .map_err(de::Error::custom);
             }
-            let value = map.next_value_seed(Tree { path: Path::Key(&self.path, &key), levels, ..self })?;
+            let value = map.next_value_seed(Tree {
+                path: Path::Key(&self.path, &key),
+                levels,
+                ..self
+            })?;
             match (object.entry(key), self.repeats) {
                 (Entry::Vacant(entry), _) => _ = entry.insert(value),
                 (Entry::Occupied(entry), Some(repeats)) => repeats.borrow_mut().add(|| {
-                    Fault::new(Path::Key(&self.path, entry.key()), "the key is repeated; give it once")
+                    Fault::new(
+                        Path::Key(&self.path, entry.key()),
+                        "the key is repeated; give it once",
+                    )
                 }),
                 (Entry::Occupied(_), None) => return Err(de::Error::custom("a key is repeated")),
             }

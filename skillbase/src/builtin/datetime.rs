@@ -19,7 +19,9 @@ struct Clock {
 impl Clock {
     #[setup]
     fn new(settings: Settings) -> Result<Self, ToolError> {
-        Ok(Self { home: zone(&settings.timezone)? })
+        Ok(Self {
+            home: zone(&settings.timezone)?,
+        })
     }
 
     /// The time now.
@@ -39,7 +41,10 @@ impl Clock {
         /// An IANA time zone, such as Europe/Paris.
         timezone: Option<&str>,
     ) -> Result<String, ToolError> {
-        Ok(self.now(timezone)?.strftime("%A, %Y-%m-%d in %Q").to_string())
+        Ok(self
+            .now(timezone)?
+            .strftime("%A, %Y-%m-%d in %Q")
+            .to_string())
     }
 
     /// What a time in one zone is in another.
@@ -56,7 +61,8 @@ impl Clock {
         let (from, to) = (zone(from_timezone)?, zone(to_timezone)?);
         let local = local_time(time.trim(), &from)?;
         let candidates = from.to_ambiguous_zoned_datetime(local);
-        let converted = |moment: ZonedDateTime| in_words(&moment.timestamp().to_zoned_datetime(to.clone()));
+        let converted =
+            |moment: ZonedDateTime| in_words(&moment.timestamp().to_zoned_datetime(to.clone()));
         match candidates.offset() {
             AmbiguousOffset::Unambiguous { .. } => {
                 Ok(converted(candidates.unambiguous().map_err(ToolError::new)?))
@@ -65,8 +71,10 @@ impl Clock {
                 "{local} does not exist in {from_timezone}: the clocks go forward then."
             ))),
             AmbiguousOffset::Fold { .. } => {
-                let (first, second) =
-                    (converted(candidates.clone().earlier()?), converted(candidates.later()?));
+                let (first, second) = (
+                    converted(candidates.clone().earlier()?),
+                    converted(candidates.later()?),
+                );
                 Ok(format!(
                     "That time comes twice, as the clocks go back. The first is {first}, and the second is {second}."
                 ))
@@ -75,29 +83,43 @@ impl Clock {
     }
 
     fn now(&self, timezone: Option<&str>) -> Result<ZonedDateTime, ToolError> {
-        let asked = timezone.filter(|name| !name.trim().is_empty()).map(zone).transpose()?;
+        let asked = timezone
+            .filter(|name| !name.trim().is_empty())
+            .map(zone)
+            .transpose()?;
         Ok(Timestamp::now().to_zoned_datetime(asked.unwrap_or_else(|| self.home.clone())))
     }
 }
 
 fn zone(name: &str) -> Result<TimeZone, ToolError> {
-    let name: String =
-        name.trim().chars().take(64).map(|letter| if letter == ' ' { '_' } else { letter }).collect();
+    let name: String = name
+        .trim()
+        .chars()
+        .take(64)
+        .map(|letter| if letter == ' ' { '_' } else { letter })
+        .collect();
     TimeZone::get(&name).map_err(|_| {
-        let city = format!("/{}", name.rsplit('/').next().unwrap_or_default().to_lowercase());
-        let near = jiff::tz::db().available().find(|known| known.as_str().to_lowercase().ends_with(&city));
-        let fix = near.map_or("Use an IANA name, such as America/New_York.".to_owned(), |near| {
-            format!("Did you mean {near}?")
-        });
+        let city = format!(
+            "/{}",
+            name.rsplit('/').next().unwrap_or_default().to_lowercase()
+        );
+        let near = jiff::tz::db()
+            .available()
+            .find(|known| known.as_str().to_lowercase().ends_with(&city));
+        let fix = near.map_or(
+            "Use an IANA name, such as America/New_York.".to_owned(),
+            |near| format!("Did you mean {near}?"),
+        );
         ToolError::new(format!("There is no time zone \"{name}\". {fix}"))
     })
 }
 
 fn local_time(text: &str, zone: &TimeZone) -> Result<DateTime, ToolError> {
     // jiff would drop an offset that contradicts the zone, and would read a bare date as midnight.
-    let is_plain = text
-        .split_once(':')
-        .is_some_and(|(_, rest)| rest.chars().all(|c| c.is_ascii_digit() || c == ':' || c == '.'));
+    let is_plain = text.split_once(':').is_some_and(|(_, rest)| {
+        rest.chars()
+            .all(|c| c.is_ascii_digit() || c == ':' || c == '.')
+    });
     let today = || {
         Some(
             Timestamp::now()
@@ -108,10 +130,14 @@ fn local_time(text: &str, zone: &TimeZone) -> Result<DateTime, ToolError> {
     };
     let parsed = text.parse().ok().or_else(today).filter(|_| is_plain);
     parsed.ok_or_else(|| {
-        ToolError::new("Write the time as 2027-03-14T09:30 or 09:30, on a 24-hour clock and with no offset.")
+        ToolError::new(
+            "Write the time as 2027-03-14T09:30 or 09:30, on a 24-hour clock and with no offset.",
+        )
     })
 }
 
 fn in_words(moment: &ZonedDateTime) -> String {
-    moment.strftime("%H:%M:%S on %A, %Y-%m-%d in %Q (UTC%:z)").to_string()
+    moment
+        .strftime("%H:%M:%S on %A, %Y-%m-%d in %Q (UTC%:z)")
+        .to_string()
 }

@@ -10,8 +10,11 @@ use skillbase::ToolError;
 
 const MAX_REPLY_BYTES: usize = 2 << 20;
 /// Wikimedia asks for a name and an address in it.
-const USER_AGENT: &str =
-    concat!("skillbase/", env!("CARGO_PKG_VERSION"), " (https://crates.io/crates/skillbase)");
+const USER_AGENT: &str = concat!(
+    "skillbase/",
+    env!("CARGO_PKG_VERSION"),
+    " (https://crates.io/crates/skillbase)"
+);
 
 /// It follows no redirect, which would take a key in a header to another host.
 static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| {
@@ -31,7 +34,11 @@ pub(super) struct Service<'a> {
 }
 
 impl Service<'_> {
-    pub(super) fn get(&self, path: &str, query: &[(&str, &str)]) -> Result<RequestBuilder, ToolError> {
+    pub(super) fn get(
+        &self,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<RequestBuilder, ToolError> {
         let url = Url::parse(&format!("{}{path}", self.base_url.trim_end_matches('/')))?;
         Ok(CLIENT
             .as_ref()?
@@ -45,30 +52,41 @@ impl Service<'_> {
         ToolError::new(format!("{} {what}.", self.name))
     }
 
-    pub(super) async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, ToolError> {
+    pub(super) async fn json<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<T, ToolError> {
         let lost = |error: reqwest::Error| {
             let what = if error.is_timeout() {
                 "took too long to answer. Try again later"
             } else {
                 "cannot be reached. Try again later"
             };
-            self.failure(what).with_detail(ToolError::from(error.without_url()).detail().unwrap_or_default())
+            self.failure(what).with_detail(
+                ToolError::from(error.without_url())
+                    .detail()
+                    .unwrap_or_default(),
+            )
         };
         let mut response = request.send().await.map_err(lost)?;
-        let pause =
-            response.headers().get(RETRY_AFTER).and_then(|pause| pause.to_str().ok()?.parse::<u32>().ok());
+        let pause = response
+            .headers()
+            .get(RETRY_AFTER)
+            .and_then(|pause| pause.to_str().ok()?.parse::<u32>().ok());
         let refusal = match (response.status(), pause) {
             (status, _) if status.is_success() => None,
-            (StatusCode::TOO_MANY_REQUESTS, Some(seconds)) => {
-                Some(format!("has had too many requests. Try again in {seconds} seconds"))
-            }
+            (StatusCode::TOO_MANY_REQUESTS, Some(seconds)) => Some(format!(
+                "has had too many requests. Try again in {seconds} seconds"
+            )),
             (StatusCode::TOO_MANY_REQUESTS, None) => {
                 Some("has had too many requests. Try again later".to_owned())
             }
-            (status, _) if status.is_server_error() => Some("is out of order. Try again later".to_owned()),
-            (status, _) => {
-                Some(format!("refused the request ({status}). Its key or its settings may be wrong"))
+            (status, _) if status.is_server_error() => {
+                Some("is out of order. Try again later".to_owned())
             }
+            (status, _) => Some(format!(
+                "refused the request ({status}). Its key or its settings may be wrong"
+            )),
         };
         if let Some(what) = refusal {
             return Err(self.failure(&what).with_detail(response.status()));
@@ -80,8 +98,10 @@ impl Service<'_> {
                 return Err(self.failure("sent more than can be read"));
             }
         }
-        serde_json::from_slice(&body)
-            .map_err(|error| self.failure("sent something that cannot be read").with_detail(error))
+        serde_json::from_slice(&body).map_err(|error| {
+            self.failure("sent something that cannot be read")
+                .with_detail(error)
+        })
     }
 }
 
@@ -89,6 +109,14 @@ impl Service<'_> {
 #[cfg(any(feature = "web-search", feature = "wikipedia-search"))]
 pub(super) fn brief(text: &str, chars: usize) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let Some((end, _)) = text.char_indices().nth(chars) else { return text };
-    format!("{}…", &text[..text[..end].rfind(' ').filter(|space| *space > end / 2).unwrap_or(end)])
+    let Some((end, _)) = text.char_indices().nth(chars) else {
+        return text;
+    };
+    format!(
+        "{}…",
+        &text[..text[..end]
+            .rfind(' ')
+            .filter(|space| *space > end / 2)
+            .unwrap_or(end)]
+    )
 }

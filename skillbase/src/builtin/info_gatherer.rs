@@ -48,8 +48,15 @@ impl Gatherer {
     #[register]
     fn register(&self, registrar: &mut Registrar) -> Result<(), String> {
         let mut keys = std::collections::HashSet::new();
-        if let Some(repeated) = self.questions.iter().find(|question| !keys.insert(&question.key_name)) {
-            return Err(format!("two questions have the `key_name` `{}`; rename one", repeated.key_name));
+        if let Some(repeated) = self
+            .questions
+            .iter()
+            .find(|question| !keys.insert(&question.key_name))
+        {
+            return Err(format!(
+                "two questions have the `key_name` `{}`; rename one",
+                repeated.key_name
+            ));
         }
         if let Some(prefix) = &self.prefix {
             registrar.prefix(prefix);
@@ -90,8 +97,11 @@ impl Gatherer {
 
     fn next_step(&self, interview: &Interview) -> String {
         let Some(question) = self.questions.get(interview.question_index) else {
-            let answers: Vec<String> =
-                interview.answers.iter().map(|one| format!("{}: {}", one.key_name, one.answer)).collect();
+            let answers: Vec<String> = interview
+                .answers
+                .iter()
+                .map(|one| format!("{}: {}", one.key_name, one.answer))
+                .collect();
             return format!("{}\n{}", self.completion_message, answers.join("\n"));
         };
         let ask = format!(
@@ -100,7 +110,9 @@ impl Gatherer {
             self.questions.len(),
             question.question_text
         );
-        let confirm = question.confirm.then_some("Read the answer back, and have the user confirm it.");
+        let confirm = question
+            .confirm
+            .then_some("Read the answer back, and have the user confirm it.");
         [Some(ask.as_str()), question.prompt_add.as_deref(), confirm]
             .into_iter()
             .flatten()

@@ -25,18 +25,21 @@ fn calculate(
     expression: &str,
 ) -> Result<String, ToolError> {
     // The evaluator can also define functions, and one that calls itself would overflow the stack.
-    if let Some(stray) = expression
-        .chars()
-        .find(|c| !c.is_ascii_alphanumeric() && !c.is_whitespace() && !"+-*/^%!().,×÷−π°".contains(*c))
-    {
-        return Err(ToolError::new(format!("`{stray}` is not part of an arithmetic expression.")));
+    if let Some(stray) = expression.chars().find(|c| {
+        !c.is_ascii_alphanumeric() && !c.is_whitespace() && !"+-*/^%!().,×÷−π°".contains(*c)
+    }) {
+        return Err(ToolError::new(format!(
+            "`{stray}` is not part of an arithmetic expression."
+        )));
     }
     let depths = expression.chars().scan(0_usize, |depth, c| {
         *depth = (*depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
         Some(*depth)
     });
     if depths.max() > Some(MAX_NESTING) {
-        return Err(ToolError::new(format!("Brackets can be nested {MAX_NESTING} deep.")));
+        return Err(ToolError::new(format!(
+            "Brackets can be nested {MAX_NESTING} deep."
+        )));
     }
     if expression.trim().is_empty() {
         return Err(ToolError::new("The expression is blank."));
@@ -46,27 +49,38 @@ fn calculate(
         .match_indices(',')
         .all(|(at, _)| groups_thousands(&expression[..at], &expression[at + 1..]))
     {
-        return Err(ToolError::new("A comma can only group thousands. Write decimals with a point."));
+        return Err(ToolError::new(
+            "A comma can only group thousands. Write decimals with a point.",
+        ));
     }
 
     let expression = unambiguous(expression)?;
     let deadline = Deadline(Instant::now() + TIME_LIMIT);
     let too_large = || ToolError::new("The result is too large to work out.");
-    let evaluate =
-        || fend_core::evaluate_with_interrupt(&expression, &mut fend_core::Context::new(), &deadline);
+    let evaluate = || {
+        fend_core::evaluate_with_interrupt(&expression, &mut fend_core::Context::new(), &deadline)
+    };
     let evaluator = std::thread::Builder::new().stack_size(STACK_BYTES);
-    let evaluated =
-        std::thread::scope(|scope| evaluator.spawn_scoped(scope, evaluate).map(|thread| thread.join()))?;
+    let evaluated = std::thread::scope(|scope| {
+        evaluator
+            .spawn_scoped(scope, evaluate)
+            .map(|thread| thread.join())
+    })?;
     match evaluated.map_err(|_| ToolError::internal("the evaluator panicked"))? {
         Ok(result) if result.get_main_result().len() > MAX_RESULT_CHARS => Err(too_large()),
         Ok(result) => Ok(result.get_main_result().to_owned()),
         Err(_) if Instant::now() > deadline.0 => Err(too_large()),
-        Err(reason) => Err(ToolError::new(format!("That cannot be worked out: {reason}."))),
+        Err(reason) => Err(ToolError::new(format!(
+            "That cannot be worked out: {reason}."
+        ))),
     }
 }
 
 fn groups_thousands(before: &str, after: &str) -> bool {
-    let number = before.rsplit(|c: char| !c.is_ascii_digit() && !",.".contains(c)).next().unwrap_or_default();
+    let number = before
+        .rsplit(|c: char| !c.is_ascii_digit() && !",.".contains(c))
+        .next()
+        .unwrap_or_default();
     let lead = number.split(',').next().unwrap_or_default();
     (1..=3).contains(&lead.len())
         && !lead.starts_with('0')
@@ -80,7 +94,13 @@ fn unambiguous(expression: &str) -> Result<String, ToolError> {
     for (at, c) in expression.char_indices() {
         let after = &expression[at + c.len_utf8()..];
         match (c, after.trim_start().chars().next()) {
-            ('(', _) if plain.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('.') => plain += "*(",
+            ('(', _)
+                if plain
+                    .trim_end_matches(|c: char| c.is_ascii_digit())
+                    .ends_with('.') =>
+            {
+                plain += "*("
+            }
             ('%', Some('-' | '−' | '+')) if plain.ends_with(' ') || !after.starts_with(' ') => {
                 return Err(ToolError::new(
                     "That `%` may be a remainder or a percentage. Add brackets, as in 10 % (-3).",
@@ -89,5 +109,9 @@ fn unambiguous(expression: &str) -> Result<String, ToolError> {
             _ => plain.push(c),
         }
     }
-    Ok(if plain.contains('%') { format!("({plain}) to unitless") } else { plain })
+    Ok(if plain.contains('%') {
+        format!("({plain}) to unitless")
+    } else {
+        plain
+    })
 }

@@ -2,7 +2,11 @@
 
 #[cfg(feature = "datetime")]
 mod datetime;
-#[cfg(any(feature = "weather", feature = "web-search", feature = "wikipedia-search"))]
+#[cfg(any(
+    feature = "weather",
+    feature = "web-search",
+    feature = "wikipedia-search"
+))]
 mod fetch;
 #[cfg(feature = "info-gatherer")]
 mod info_gatherer;

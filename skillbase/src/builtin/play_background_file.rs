@@ -38,15 +38,28 @@ impl Player {
             Reply::llm_output("Playback has stopped.").with_action(action::stop_background_file()),
         )]);
         let (mut names, mut description) = (Vec::new(), "What to do.".to_owned());
-        for File { key, description: what, url, wait } in &self.files {
+        for File {
+            key,
+            description: what,
+            url,
+            wait,
+        } in &self.files
+        {
             let play = if *wait {
                 action::play_background_file_and_wait(url)
             } else {
                 action::play_background_file(url)
             };
-            let reply = Reply::llm_output(format!("Tell the user that this is about to play: {what}"))
-                .with_action(play);
-            if replies.insert(format!("start_{key}"), reply.with_action(action::post_process())).is_some() {
+            let reply =
+                Reply::llm_output(format!("Tell the user that this is about to play: {what}"))
+                    .with_action(play);
+            if replies
+                .insert(
+                    format!("start_{key}"),
+                    reply.with_action(action::post_process()),
+                )
+                .is_some()
+            {
                 return Err(format!("two files have the key `{key}`; rename one"));
             }
             description += &format!("\n- start_{key}: {what}");
@@ -59,7 +72,12 @@ impl Player {
             "Starts or stops a file in the background.",
             schema,
             move |arguments: Value| {
-                std::future::ready(arguments["action"].as_str().and_then(|name| replies.get(name)).cloned())
+                std::future::ready(
+                    arguments["action"]
+                        .as_str()
+                        .and_then(|name| replies.get(name))
+                        .cloned(),
+                )
             },
         ));
         Ok(())

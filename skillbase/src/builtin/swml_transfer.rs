@@ -62,25 +62,39 @@ impl Transfers {
     fn new(settings: Settings) -> Result<Self, String> {
         let pattern = |(key, destination): (&String, &Destination)| {
             if destination.url.is_some() == destination.address.is_some() {
-                return Err(format!("the transfer `{key}` needs either a `url` or an `address`"));
+                return Err(format!(
+                    "the transfer `{key}` needs either a `url` or an `address`"
+                ));
             }
             let written = key.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
-            let (source, ignores_case) = written
-                .map_or((format!("^{}$", regex_lite::escape(key)), true), |(source, flags)| {
-                    (source.to_owned(), flags.contains('i'))
-                });
+            let (source, ignores_case) = written.map_or(
+                (format!("^{}$", regex_lite::escape(key)), true),
+                |(source, flags)| (source.to_owned(), flags.contains('i')),
+            );
             RegexBuilder::new(&source)
                 .case_insensitive(ignores_case)
                 .build()
                 .map_err(|error| format!("`{key}` is not a valid pattern: {error}"))
         };
-        Ok(Self { patterns: settings.transfers.iter().map(pattern).collect::<Result<_, _>>()?, settings })
+        Ok(Self {
+            patterns: settings
+                .transfers
+                .iter()
+                .map(pattern)
+                .collect::<Result<_, _>>()?,
+            settings,
+        })
     }
 
     #[register]
     fn register(&self, registrar: &mut Registrar) {
-        let Settings { parameter_name, parameter_description, required_fields, description, .. } =
-            &self.settings;
+        let Settings {
+            parameter_name,
+            parameter_description,
+            required_fields,
+            description,
+            ..
+        } = &self.settings;
         let choice = Param::new::<String>(parameter_name)
             .description(format!("{parameter_description} {}", self.choices()))
             .max_len(200);
@@ -93,7 +107,9 @@ impl Transfers {
             [choice].into_iter().chain(fields),
             |call| {
                 let arguments = call.arguments()?;
-                Ok(Run::new(async move { call.skill::<Self>()?.transfer(arguments) }))
+                Ok(Run::new(async move {
+                    call.skill::<Self>()?.transfer(arguments)
+                }))
             },
         ));
     }
@@ -101,23 +117,39 @@ impl Transfers {
     fn choices(&self) -> String {
         format!(
             "The destinations are: {}.",
-            self.settings.transfers.keys().cloned().collect::<Vec<_>>().join(", ")
+            self.settings
+                .transfers
+                .keys()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     }
 
     fn transfer(&self, mut arguments: BTreeMap<String, String>) -> Result<Reply, ToolError> {
-        let wanted = arguments.remove(&self.settings.parameter_name).unwrap_or_default();
+        let wanted = arguments
+            .remove(&self.settings.parameter_name)
+            .unwrap_or_default();
         let all = self.settings.transfers.iter().zip(&self.patterns);
-        let matching: Vec<_> =
-            all.filter(|((key, _), pattern)| **key == wanted || pattern.is_match(wanted.trim())).collect();
+        let matching: Vec<_> = all
+            .filter(|((key, _), pattern)| **key == wanted || pattern.is_match(wanted.trim()))
+            .collect();
         let [((_, to), _)] = matching[..] else {
-            return Err(ToolError::new(format!("{} {}", self.settings.default_message, self.choices())));
+            return Err(ToolError::new(format!(
+                "{} {}",
+                self.settings.default_message,
+                self.choices()
+            )));
         };
 
-        let collected = (!arguments.is_empty())
-            .then(|| action::update_global_data(json!({ "call_data": Value::from_iter(arguments) })));
-        let actions =
-            [collected, Some(to.action()), (to.post_process != Some(false)).then(action::post_process)];
+        let collected = (!arguments.is_empty()).then(|| {
+            action::update_global_data(json!({ "call_data": Value::from_iter(arguments) }))
+        });
+        let actions = [
+            collected,
+            Some(to.action()),
+            (to.post_process != Some(false)).then(action::post_process),
+        ];
         Ok(actions.into_iter().flatten().fold(
             Reply::llm_output(to.message.as_deref().unwrap_or("Transferring the call.")),
             Reply::with_action,
@@ -129,18 +161,26 @@ impl Destination {
     fn action(&self) -> Action {
         let comes_back = self.is_final == Some(false);
         if let Some(url) = &self.url {
-            let transfer = self
-                .return_message
-                .iter()
-                .fold(action::swml_transfer(url), action::SwmlTransfer::ai_response);
-            return if comes_back { transfer.temporary() } else { transfer }.into();
+            let transfer = self.return_message.iter().fold(
+                action::swml_transfer(url),
+                action::SwmlTransfer::ai_response,
+            );
+            return if comes_back {
+                transfer.temporary()
+            } else {
+                transfer
+            }
+            .into();
         }
-        let connect = self
-            .from_addr
-            .iter()
-            .fold(action::connect(self.address.clone().unwrap_or_default()), |connect, from| {
-                connect.from(from)
-            });
-        if comes_back { connect.temporary() } else { connect }.into()
+        let connect = self.from_addr.iter().fold(
+            action::connect(self.address.clone().unwrap_or_default()),
+            |connect, from| connect.from(from),
+        );
+        if comes_back {
+            connect.temporary()
+        } else {
+            connect
+        }
+        .into()
     }
 }

@@ -20,7 +20,10 @@ struct Weather {
     #[config(default = "https://api.open-meteo.com", pattern = "^https?://")]
     base_url: String,
     /// Where the geocoding API is.
-    #[config(default = "https://geocoding-api.open-meteo.com", pattern = "^https?://")]
+    #[config(
+        default = "https://geocoding-api.open-meteo.com",
+        pattern = "^https?://"
+    )]
     geocoding_url: String,
     /// How many seconds each request may take.
     #[config(default = 10, min = 0.1, max = 60)]
@@ -88,28 +91,47 @@ impl Weather {
         let Forecast { current } = service.json(service.get("/v1/forecast", &query)?).await?;
         // Adding zero turns the -0 that rounding can give into 0.
         let facts = [
-            Some(format!("{} {degrees}", current.temperature_2m.round() + 0.0)),
+            Some(format!(
+                "{} {degrees}",
+                current.temperature_2m.round() + 0.0
+            )),
             current.weather_code.and_then(sky).map(Into::into),
-            current.wind_speed_10m.map(|wind| format!("wind {wind:.0} {per_hour}")),
+            current
+                .wind_speed_10m
+                .map(|wind| format!("wind {wind:.0} {per_hour}")),
         ];
-        Ok(format!("In {}: {}.", place.title(), facts.into_iter().flatten().collect::<Vec<_>>().join(", ")))
+        Ok(format!(
+            "In {}: {}.",
+            place.title(),
+            facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        ))
     }
 
     fn service<'a>(&self, base_url: &'a str) -> Service<'a> {
-        Service { name: "The weather service", base_url, timeout_seconds: self.timeout }
+        Service {
+            name: "The weather service",
+            base_url,
+            timeout_seconds: self.timeout,
+        }
     }
 
     /// The API matches names alone, so what follows a comma chooses among its results.
     async fn find(&self, location: &str) -> Result<Place, ToolError> {
         let mut parts = location.split(',').map(str::trim);
-        let (name, regions) =
-            (parts.next().unwrap_or_default(), parts.map(str::to_lowercase).collect::<Vec<_>>());
+        let (name, regions) = (
+            parts.next().unwrap_or_default(),
+            parts.map(str::to_lowercase).collect::<Vec<_>>(),
+        );
         let service = self.service(&self.geocoding_url);
-        let Places { results } =
-            service.json(service.get("/v1/search", &[("name", name), ("count", "20")])?).await?;
+        let Places { results } = service
+            .json(service.get("/v1/search", &[("name", name), ("count", "20")])?)
+            .await?;
         let agreement = |place: &Place| {
-            let own = [&place.admin1, &place.country, &place.country_code].into_iter().flatten();
-            own.filter(|part| regions.contains(&part.to_lowercase())).count()
+            let own = [&place.admin1, &place.country, &place.country_code]
+                .into_iter()
+                .flatten();
+            own.filter(|part| regions.contains(&part.to_lowercase()))
+                .count()
         };
         let best = results.into_iter().rev().max_by_key(agreement);
         best.ok_or_else(|| {
@@ -122,11 +144,15 @@ impl Weather {
 
 impl Place {
     fn title(&self) -> String {
-        let mut parts: Vec<&str> = [Some(&self.name), self.admin1.as_ref(), self.country.as_ref()]
-            .into_iter()
-            .flatten()
-            .map(|part| &**part)
-            .collect();
+        let mut parts: Vec<&str> = [
+            Some(&self.name),
+            self.admin1.as_ref(),
+            self.country.as_ref(),
+        ]
+        .into_iter()
+        .flatten()
+        .map(|part| &**part)
+        .collect();
         parts.dedup();
         parts.join(", ")
     }

@@ -72,13 +72,21 @@ impl Search {
         query: &str,
     ) -> Result<String, ToolError> {
         let base_url = self.searxng_url.as_ref().unwrap_or(&self.base_url);
-        let service = Service { name: "The search service", base_url, timeout_seconds: self.timeout };
+        let service = Service {
+            name: "The search service",
+            base_url,
+            timeout_seconds: self.timeout,
+        };
         let found: Results = match self.api_key.as_ref().filter(|_| self.searxng_url.is_none()) {
             Some(key) => {
                 let count = self.num_results.to_string();
                 let request = service.get(
                     "/res/v1/web/search",
-                    &[("q", query), ("count", &count), ("text_decorations", "false")],
+                    &[
+                        ("q", query),
+                        ("count", &count),
+                        ("text_decorations", "false"),
+                    ],
                 )?;
                 service
                     .json::<Brave>(request.header("X-Subscription-Token", key.expose().trim()))
@@ -86,7 +94,11 @@ impl Search {
                     .web
                     .unwrap_or_default()
             }
-            None => service.json(service.get("/search", &[("q", query), ("format", "json")])?).await?,
+            None => {
+                service
+                    .json(service.get("/search", &[("q", query), ("format", "json")])?)
+                    .await?
+            }
         };
         let line = |hit: &Hit| {
             format!(
@@ -96,14 +108,19 @@ impl Search {
                 brief(&hit.url, 300)
             )
         };
-        match found.results.iter().take(self.num_results.into()).map(line).collect::<Vec<_>>() {
+        match found
+            .results
+            .iter()
+            .take(self.num_results.into())
+            .map(line)
+            .collect::<Vec<_>>()
+        {
             hits if !hits.is_empty() => Ok(hits.join("\n")),
             _ if found.unresponsive_engines.is_empty() => {
                 Ok(self.no_results_message.replace("{query}", query))
             }
-            _ => {
-                Err(service.failure("found nothing, and some of its engines did not answer. Try again later"))
-            }
+            _ => Err(service
+                .failure("found nothing, and some of its engines did not answer. Try again later")),
         }
     }
 }
@@ -121,7 +138,11 @@ fn plain(snippet: &str) -> String {
         ("&amp;", "&"),
     ];
     brief(
-        &marks.into_iter().fold(snippet.to_owned(), |text, (mark, meaning)| text.replace(mark, meaning)),
+        &marks
+            .into_iter()
+            .fold(snippet.to_owned(), |text, (mark, meaning)| {
+                text.replace(mark, meaning)
+            }),
         SNIPPET_CHARS,
     )
 }

@@ -61,9 +61,15 @@ impl Wikipedia {
         #[param(max_len = 20, pattern = "^[a-z]{2,12}(-[a-z]{1,12})*$")]
         language: Option<&str>,
     ) -> Result<String, ToolError> {
-        let base_url = &self.base_url.replace("{language}", language.unwrap_or(&self.language));
+        let base_url = &self
+            .base_url
+            .replace("{language}", language.unwrap_or(&self.language));
         let (service, count) = (
-            Service { name: "Wikipedia", base_url, timeout_seconds: self.timeout },
+            Service {
+                name: "Wikipedia",
+                base_url,
+                timeout_seconds: self.timeout,
+            },
             self.num_results.to_string(),
         );
         let search = [
@@ -81,7 +87,9 @@ impl Wikipedia {
             ("exlimit", "max"),
             ("redirects", "1"),
         ];
-        let answer: Answer = service.json(service.get("/w/api.php", &search)?.query(&extracts)).await?;
+        let answer: Answer = service
+            .json(service.get("/w/api.php", &search)?.query(&extracts))
+            .await?;
         if let Some(error) = answer.error {
             let what = if error["code"] == "ratelimited" {
                 "has had too many requests. Try again later"
@@ -95,7 +103,13 @@ impl Wikipedia {
         let articles: Vec<String> = pages
             .iter()
             .take(self.num_results.into())
-            .map(|page| format!("{}: {}", brief(&page.title, 200), brief(&page.extract, SUMMARY_CHARS)))
+            .map(|page| {
+                format!(
+                    "{}: {}",
+                    brief(&page.title, 200),
+                    brief(&page.extract, SUMMARY_CHARS)
+                )
+            })
             .collect();
         Ok(if articles.is_empty() {
             self.no_results_message.replace("{query}", query)

@@ -15,7 +15,11 @@ use crate::{Abilities, AgentBuilder, CallError, PendingCall, Reply, Session, Too
 const MAX_STDIN_BYTES: u64 = 256 << 20;
 
 fn words(options: &ArgMatches) -> (String, Vec<String>) {
-    let mut words = options.get_many::<String>("words").into_iter().flatten().cloned();
+    let mut words = options
+        .get_many::<String>("words")
+        .into_iter()
+        .flatten()
+        .cloned();
     (words.next().unwrap_or_default(), words.collect())
 }
 
@@ -31,7 +35,11 @@ pub(super) fn show_help(builder: &AgentBuilder, options: &ArgMatches) -> Result<
         _ if !Flags::read(&words, tool)?.wants_help => Ok(false),
         Some(tool) => {
             let usage = format!("Usage: call {name} [JSON | - | --param value ..]");
-            print(format_args!("{usage}\n\n{}", list::tool(tool, "--", 0).trim_end())).map(|()| true)
+            print(format_args!(
+                "{usage}\n\n{}",
+                list::tool(tool, "--", 0).trim_end()
+            ))
+            .map(|()| true)
         }
         None => Err(Failure::failed(format!(
             "there is no tool `{}`; {} Others may need a higher `--access`, or be made at setup, which `list` shows.",
@@ -58,24 +66,31 @@ pub(super) async fn call(session: &Session, options: &ArgMatches) -> Result<(), 
     match (outcome, options.get_flag("json") || flags.wants_json) {
         (Ok(reply), true) => print(reply_json(&reply)),
         (Ok(reply), false) => print_reply(&reply),
-        (Err(error), true) => {
-            Err(Failure::plain(1, json!({ "ok": false, "kind": error.kind(), "error": error.to_string() })))
-        }
-        (Err(error), false) if error.pending().is_some() => {
-            Err(Failure::plain(1, format!("{error} Pass `--yes` to give it.")))
-        }
+        (Err(error), true) => Err(Failure::plain(
+            1,
+            json!({ "ok": false, "kind": error.kind(), "error": error.to_string() }),
+        )),
+        (Err(error), false) if error.pending().is_some() => Err(Failure::plain(
+            1,
+            format!("{error} Pass `--yes` to give it."),
+        )),
         // Only a person is told, since a model may be what reads a pipe.
         (Err(error), false)
             if error.to_string().ends_with(FAILED_INTERNALLY) && io::stderr().is_terminal() =>
         {
-            Err(Failure::plain(1, format!("{error} Set SKILLBASE_LOG=warn to see it.")))
+            Err(Failure::plain(
+                1,
+                format!("{error} Set SKILLBASE_LOG=warn to see it."),
+            ))
         }
         (Err(error), false) => Err(Failure::plain(1, error)),
     }
 }
 
 /// Reads on a thread that the runtime does not wait for, so that a signal still ends the process.
-async fn off_thread<T: Send + 'static>(read: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
+async fn off_thread<T: Send + 'static>(
+    read: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Failure> {
     let (sender, receiver) = tokio::sync::oneshot::channel();
     std::thread::Builder::new().spawn(move || sender.send(read()).is_ok())?;
     Ok(receiver.await?)
@@ -83,9 +98,14 @@ async fn off_thread<T: Send + 'static>(read: impl FnOnce() -> T + Send + 'static
 
 fn read_stdin() -> Result<String, Failure> {
     let mut bytes = Vec::new();
-    io::stdin().lock().take(MAX_STDIN_BYTES).read_to_end(&mut bytes)?;
+    io::stdin()
+        .lock()
+        .take(MAX_STDIN_BYTES)
+        .read_to_end(&mut bytes)?;
     file::decode(&bytes).map_err(|line| {
-        Failure::failed(format!("line {line} of the input is not UTF-8 text; send JSON as UTF-8"))
+        Failure::failed(format!(
+            "line {line} of the input is not UTF-8 text; send JSON as UTF-8"
+        ))
     })
 }
 
@@ -93,28 +113,45 @@ async fn ask(pending: &PendingCall) -> Result<bool, Failure> {
     if !io::stdin().is_terminal() {
         return Ok(false);
     }
-    warn(format_args!("Run `{}` with {}? [y/N]", pending.tool(), pending.arguments()));
-    let answer = off_thread(|| io::stdin().lines().next()).await?.transpose()?.unwrap_or_default();
+    warn(format_args!(
+        "Run `{}` with {}? [y/N]",
+        pending.tool(),
+        pending.arguments()
+    ));
+    let answer = off_thread(|| io::stdin().lines().next())
+        .await?
+        .transpose()?
+        .unwrap_or_default();
     Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
 fn print_reply(reply: &Reply) -> Result<(), Failure> {
-    print(if *reply == Reply::new() { DONE } else { reply.text() })?;
+    print(if *reply == Reply::new() {
+        DONE
+    } else {
+        reply.text()
+    })?;
     if let Some(words) = reply.as_verbatim().filter(|words| *words != reply.text()) {
         print(words)?;
     }
     if !reply.media().is_empty() || !reply.actions().is_empty() {
         let whole = reply.text_for(&Abilities::new());
-        let notes: Vec<&str> =
-            whole.lines().rev().take(reply.media().len() + reply.actions().len()).collect();
+        let notes: Vec<&str> = whole
+            .lines()
+            .rev()
+            .take(reply.media().len() + reply.actions().len())
+            .collect();
         notes.into_iter().rev().for_each(warn);
     }
     Ok(())
 }
 
 fn reply_json(reply: &Reply) -> Value {
-    let media: Value =
-        reply.media().iter().map(|media| json!({ "mime": media.mime(), "base64": media.base64() })).collect();
+    let media: Value = reply
+        .media()
+        .iter()
+        .map(|media| json!({ "mime": media.mime(), "base64": media.base64() }))
+        .collect();
     let actions = reply
         .actions()
         .iter()

@@ -24,29 +24,47 @@ pub(super) fn check(agent: &Agent, options: &ArgMatches) -> Result<(), Failure> 
     let mut failures = Vec::new();
     for dialect in dialects::ALL {
         let offered = agent.catalog().at(Access::Admin).tools(dialect.host);
-        let Err(misfits) = (dialect.define)(&offered) else { continue };
+        let Err(misfits) = (dialect.define)(&offered) else {
+            continue;
+        };
         // What the program itself serves must fit. A provider is a choice, and fails only someone who asks about it.
         let is_failure = dialects::chosen(options)
-            .map_or(["mcp", "swaig"].contains(&dialect.name), |chosen| chosen.name == dialect.name);
-        for reason in misfits.reasons().iter().map(|reason| format!("{}: {reason}", dialect.name)) {
+            .map_or(["mcp", "swaig"].contains(&dialect.name), |chosen| {
+                chosen.name == dialect.name
+            });
+        for reason in misfits
+            .reasons()
+            .iter()
+            .map(|reason| format!("{}: {reason}", dialect.name))
+        {
             print(&reason)?;
             failures.extend(is_failure.then_some(reason));
         }
     }
-    for warning in guest_warning(agent).into_iter().chain(tools.iter().flat_map(schema_warnings)) {
+    for warning in guest_warning(agent)
+        .into_iter()
+        .chain(tools.iter().flat_map(schema_warnings))
+    {
         print(format_args!("warning: {warning}"))?;
     }
     if let Some(saved) = options.get_one::<PathBuf>("against") {
         let breaks = compatibility::breaks(saved, &agent.catalog(), dialects::chosen(options))
             .map_err(Failure::failed)?;
         if breaks.is_empty() {
-            print(format_args!("Nothing breaks callers of {}.", saved.display()))?;
+            print(format_args!(
+                "Nothing breaks callers of {}.",
+                saved.display()
+            ))?;
         }
         failures.extend(breaks);
     }
     match &failures[..] {
         [] => Ok(()),
-        all => Err(Failure::failed(format!("{}:\n- {}", counted(all.len(), "problem"), all.join("\n- ")))),
+        all => Err(Failure::failed(format!(
+            "{}:\n- {}",
+            counted(all.len(), "problem"),
+            all.join("\n- ")
+        ))),
     }
 }
 
@@ -55,7 +73,10 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 fn table(tools: &[ToolInfo]) -> String {
-    let width = tools.iter().map(|tool| tool.name().len()).fold("tool".len(), usize::max);
+    let width = tools
+        .iter()
+        .map(|tool| tool.name().len())
+        .fold("tool".len(), usize::max);
     let row = |name: &str, cell: &dyn Fn(&Dialect) -> &str| {
         let cells: String = dialects::ALL
             .iter()
@@ -63,19 +84,28 @@ fn table(tools: &[ToolInfo]) -> String {
             .collect();
         format!("{name:width$}{}\n", cells.trim_end())
     };
-    let fit = |tool: &ToolInfo, dialect: &Dialect| match (dialect.define)(std::slice::from_ref(tool)) {
-        _ if !tool.is_for(dialect.host) => "-",
-        Ok(_) => "yes",
-        Err(_) => "NO",
-    };
-    let rows = tools.iter().map(|tool| row(tool.name(), &|dialect| fit(tool, dialect)));
-    [row("tool", &|dialect| dialect.name)].into_iter().chain(rows).collect()
+    let fit =
+        |tool: &ToolInfo, dialect: &Dialect| match (dialect.define)(std::slice::from_ref(tool)) {
+            _ if !tool.is_for(dialect.host) => "-",
+            Ok(_) => "yes",
+            Err(_) => "NO",
+        };
+    let rows = tools
+        .iter()
+        .map(|tool| row(tool.name(), &|dialect| fit(tool, dialect)));
+    [row("tool", &|dialect| dialect.name)]
+        .into_iter()
+        .chain(rows)
+        .collect()
 }
 
 /// Guest tools suggest that strangers will call, and strangers would then be users.
 pub(super) fn guest_warning(agent: &Agent) -> Option<String> {
     let skills = agent.skills();
-    let tool = skills.iter().flat_map(Instance::tools).find(|tool| tool.access() == Access::Guest)?;
+    let tool = skills
+        .iter()
+        .flat_map(Instance::tools)
+        .find(|tool| tool.access() == Access::Guest)?;
     (agent.default_access() > Access::Guest).then(|| {
         format!(
             "`{}` is for guests, but every caller starts as `{}` and can call that level's tools too; \
@@ -95,7 +125,10 @@ fn schema_warnings(tool: &ToolInfo) -> Vec<String> {
         ));
     }
     _ = rewrite::walk(&mut tool.schema().clone(), |node, path| {
-        let forms = node.get("anyOf").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+        let forms = node
+            .get("anyOf")
+            .and_then(Value::as_array)
+            .map_or(&[][..], Vec::as_slice);
         if forms
             .iter()
             .enumerate()
@@ -121,5 +154,9 @@ fn swallows(earlier: &Value, later: &Value) -> bool {
     };
     earlier["properties"].is_object()
         && later["properties"].is_object()
-        && earlier["required"].as_array().into_iter().flatten().all(is_shared)
+        && earlier["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .all(is_shared)
 }

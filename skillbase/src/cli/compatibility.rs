@@ -8,26 +8,52 @@ use super::dialects::{self, Dialect};
 use crate::{Catalog, file};
 
 const MAX_BYTES: usize = 16 << 20;
-const LOWER_LIMITS: &[&str] = &["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"];
-const UPPER_LIMITS: &[&str] = &["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"];
+const LOWER_LIMITS: &[&str] = &[
+    "minimum",
+    "exclusiveMinimum",
+    "minLength",
+    "minItems",
+    "minProperties",
+];
+const UPPER_LIMITS: &[&str] = &[
+    "maximum",
+    "exclusiveMaximum",
+    "maxLength",
+    "maxItems",
+    "maxProperties",
+];
 
 pub(super) fn breaks(
     path: &Path,
     catalog: &Catalog,
     dialect: Option<&Dialect>,
 ) -> Result<Vec<String>, String> {
-    let not_saved = |why: String| format!("{}: {why}; save it with the `schema` command", path.display());
+    let not_saved = |why: String| {
+        format!(
+            "{}: {why}; save it with the `schema` command",
+            path.display()
+        )
+    };
     let saved: Vec<Value> = serde_json::from_str(&file::read_text(path, MAX_BYTES)?)
         .map_err(|error| not_saved(error.to_string()))?;
     let saved = definitions(&saved);
     if saved.iter().any(|tool| name_of(tool).is_none()) {
-        return Err(not_saved("this is not a list of tool definitions".to_owned()));
+        return Err(not_saved(
+            "this is not a list of tool definitions".to_owned(),
+        ));
     }
-    let Some(first) = saved.first() else { return Ok(Vec::new()) };
+    let Some(first) = saved.first() else {
+        return Ok(Vec::new());
+    };
     let dialect = dialect
-        .or_else(|| dialects::ALL.iter().find(|known| known.name == dialect_of(first)))
+        .or_else(|| {
+            dialects::ALL
+                .iter()
+                .find(|known| known.name == dialect_of(first))
+        })
         .unwrap_or(&dialects::ALL[0]);
-    let current = (dialect.define)(&catalog.tools(dialect.host)).map_err(|error| error.to_string())?;
+    let current =
+        (dialect.define)(&catalog.tools(dialect.host)).map_err(|error| error.to_string())?;
     let current = definitions(&current);
 
     let mut breaks = Vec::new();
@@ -45,14 +71,16 @@ pub(super) fn breaks(
         );
         // What a tool returns may only narrow: every new result must be one that the old schema allowed.
         match (old.get("outputSchema"), new.get("outputSchema")) {
-            (Some(old), Some(new)) => {
-                breaks.extend(Comparison::run(new, old, true).into_iter().map(|(path, _)| {
-                    format!(
-                        "`{name}`, {}: it is gone or can be more than it was",
-                        place("result field", &path)
-                    )
-                }))
-            }
+            (Some(old), Some(new)) => breaks.extend(
+                Comparison::run(new, old, true)
+                    .into_iter()
+                    .map(|(path, _)| {
+                        format!(
+                            "`{name}`, {}: it is gone or can be more than it was",
+                            place("result field", &path)
+                        )
+                    }),
+            ),
             (Some(_), None) => breaks.push(format!("`{name}` has lost its output schema")),
             (None, _) => {}
         }
@@ -61,24 +89,40 @@ pub(super) fn breaks(
 }
 
 fn place(noun: &str, path: &str) -> String {
-    if path.is_empty() { "as a whole".to_owned() } else { format!("{noun} `{path}`") }
+    if path.is_empty() {
+        "as a whole".to_owned()
+    } else {
+        format!("{noun} `{path}`")
+    }
 }
 
 /// Each tool's own object, out of the wrappers that some hosts put round it.
 fn definitions(entries: &[Value]) -> Vec<&Value> {
     let unwrapped = entries.iter().flat_map(|entry| {
-        entry["functionDeclarations"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice)
+        entry["functionDeclarations"]
+            .as_array()
+            .map_or(std::slice::from_ref(entry), Vec::as_slice)
     });
     unwrapped.collect()
 }
 
 fn name_of(tool: &Value) -> Option<&str> {
-    tool["name"].as_str().or(tool["function"].as_str()).or(tool["function"]["name"].as_str())
+    tool["name"]
+        .as_str()
+        .or(tool["function"].as_str())
+        .or(tool["function"]["name"].as_str())
 }
 
 fn input_of(tool: &Value) -> &Value {
-    let keys = ["inputSchema", "input_schema", "parameters", "parametersJsonSchema"];
-    keys.into_iter().find_map(|key| tool.get(key)).unwrap_or(&tool["function"]["parameters"])
+    let keys = [
+        "inputSchema",
+        "input_schema",
+        "parameters",
+        "parametersJsonSchema",
+    ];
+    keys.into_iter()
+        .find_map(|key| tool.get(key))
+        .unwrap_or(&tool["function"]["parameters"])
 }
 
 fn dialect_of(tool: &Value) -> &'static str {
@@ -107,7 +151,12 @@ struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     fn run(old: &'a Value, new: &'a Value, is_open: bool) -> Vec<(String, String)> {
-        let mut comparison = Self { roots: [old, new], is_open, entered: Vec::new(), found: Vec::new() };
+        let mut comparison = Self {
+            roots: [old, new],
+            is_open,
+            entered: Vec::new(),
+            found: Vec::new(),
+        };
         comparison.node(old, new, "");
         comparison.found
     }
@@ -118,7 +167,10 @@ impl<'a> Comparison<'a> {
 
     fn node(&mut self, old: &'a Value, new: &'a Value, path: &str) {
         let followed = |node: &'a Value, root: &'a Value| {
-            node["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?)).unwrap_or(node)
+            node["$ref"]
+                .as_str()
+                .and_then(|to| root.pointer(to.strip_prefix('#')?))
+                .unwrap_or(node)
         };
         let (old, new) = (followed(old, self.roots[0]), followed(new, self.roots[1]));
         if self.entered.contains(&[old, new].map(std::ptr::from_ref)) {
@@ -137,23 +189,35 @@ impl<'a> Comparison<'a> {
     /// Reports the form that comes nearest, unless one takes all that `old` did.
     fn any_form(&mut self, old: &'a Value, forms: &'a [Value], path: &str) {
         let before = std::mem::take(&mut self.found);
-        let attempts = forms.iter().filter(|form| keeps_type(old, form)).map(|form| {
-            self.node(old, form, path);
-            std::mem::take(&mut self.found)
-        });
+        let attempts = forms
+            .iter()
+            .filter(|form| keeps_type(old, form))
+            .map(|form| {
+                self.node(old, form, path);
+                std::mem::take(&mut self.found)
+            });
         let nearest = attempts.min_by_key(Vec::len);
         self.found = before;
         self.found.extend(nearest.unwrap_or_else(|| {
-            vec![(path.to_owned(), format!("it does not take {} any more", old["type"]))]
+            vec![(
+                path.to_owned(),
+                format!("it does not take {} any more", old["type"]),
+            )]
         }));
     }
 
     fn plain(&mut self, old: &'a Value, new: &'a Value, path: &str) {
         if !keeps_type(old, new) {
-            return self.note(path, format!("its type went from {} to {}", old["type"], new["type"]));
+            return self.note(
+                path,
+                format!("its type went from {} to {}", old["type"], new["type"]),
+            );
         }
         if let Some(choices) = new["enum"].as_array() {
-            match old["enum"].as_array().map(|olds| olds.iter().find(|old| !choices.contains(old))) {
+            match old["enum"]
+                .as_array()
+                .map(|olds| olds.iter().find(|old| !choices.contains(old)))
+            {
                 Some(Some(lost)) => self.note(path, format!("the value {lost} is gone")),
                 Some(None) => {}
                 None => self.note(path, "it is now limited to a list of values"),
@@ -168,7 +232,10 @@ impl<'a> Comparison<'a> {
                 _ => false,
             };
             if is_tighter {
-                self.note(path, format!("`{keyword}` went from {} to {limit}", old[keyword]));
+                self.note(
+                    path,
+                    format!("`{keyword}` went from {} to {limit}", old[keyword]),
+                );
             }
         }
         for keyword in ["items", "additionalProperties"]
@@ -181,16 +248,31 @@ impl<'a> Comparison<'a> {
     }
 
     fn properties(&mut self, old: &'a Value, new: &'a Value, path: &str) {
-        let inner = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
-        for (name, property) in old["properties"].as_object().into_iter().flat_map(Map::iter) {
+        let inner = |name: &str| {
+            if path.is_empty() {
+                name.to_owned()
+            } else {
+                format!("{path}.{name}")
+            }
+        };
+        for (name, property) in old["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::iter)
+        {
             match new["properties"].get(name) {
                 Some(successor) => self.node(property, successor, &inner(name)),
                 None if self.is_open => {}
                 None => self.note(&inner(name), "it is gone"),
             }
         }
-        let required =
-            |node: &'a Value| node["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let required = |node: &'a Value| {
+            node["required"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+        };
         for name in required(new).filter(|name| !required(old).any(|known| known == *name)) {
             self.note(&inner(name), "it is now required");
         }
@@ -198,5 +280,7 @@ impl<'a> Comparison<'a> {
 }
 
 fn keeps_type(old: &Value, new: &Value) -> bool {
-    new["type"].is_null() || old["type"] == new["type"] || old["type"] == "integer" && new["type"] == "number"
+    new["type"].is_null()
+        || old["type"] == new["type"]
+        || old["type"] == "integer" && new["type"] == "number"
 }

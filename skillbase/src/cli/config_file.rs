@@ -37,20 +37,29 @@ struct Entry {
 /// Adds the file's skills to `specs`. An entry for a skill that can be there only once, and is, configures that one.
 pub(super) fn apply(path: &Path, specs: &mut Vec<SkillSpec>) -> Result<(), String> {
     let text = file::read_text(path, MAX_BYTES)?;
-    let mut headers =
-        (1..).zip(text.lines()).filter(|(_, line)| line.replace([' ', '\t'], "").starts_with("[[skills]]"));
+    let mut headers = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| line.replace([' ', '\t'], "").starts_with("[[skills]]"));
     let mut unclaimed: Vec<usize> = (0..specs.len()).collect();
     for (index, entry) in parse(path, &text)?.skills.into_iter().enumerate() {
         let is_same = |at: &usize| {
-            specs[*at].info().is_ok_and(|skill| !skill.is_multiple() && same_name(skill.name(), &entry.name))
+            specs[*at]
+                .info()
+                .is_ok_and(|skill| !skill.is_multiple() && same_name(skill.name(), &entry.name))
         };
-        let at =
-            unclaimed.iter().position(is_same).map(|found| unclaimed.remove(found)).unwrap_or_else(|| {
+        let at = unclaimed
+            .iter()
+            .position(is_same)
+            .map(|found| unclaimed.remove(found))
+            .unwrap_or_else(|| {
                 specs.push(SkillSpec::new(&entry.name));
                 specs.len() - 1
             });
         let spec = &mut specs[at];
-        let line = headers.next().map(|(line, _)| format!(":{line}")).unwrap_or_default();
+        let line = headers
+            .next()
+            .map(|(line, _)| format!(":{line}"))
+            .unwrap_or_default();
         spec.origin = Some(format!("{}{line}: skills[{index}]", path.display()));
         let mut config = spec.config.as_object().cloned().unwrap_or_default();
         config.extend(entry.config);
@@ -65,7 +74,9 @@ pub(super) fn apply(path: &Path, specs: &mut Vec<SkillSpec>) -> Result<(), Strin
 
 fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     let name = path.display();
-    let is_json = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+    let is_json = path
+        .extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
         || text.trim_start().starts_with('{');
     let json = match is_json {
         true => text.to_owned(),
@@ -86,13 +97,22 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     };
     let signature = Signature::of_params(&[Param::new::<ConfigFile>("file").flatten()])
         .map_err(|error| error.to_string())?;
-    let checked = signature.conform(&json, &ArgumentPolicy::new(), true).map_err(|mut faults| {
-        // Whatever is in the wrong place may be a key, or hold one.
-        faults.listed.iter_mut().for_each(|fault| fault.withhold_value());
-        let wants_list = !is_json && faults.listed.iter().any(|fault| fault.path() == "skills");
-        let fix = if wants_list { "\nStart each skill with `[[skills]]`." } else { "" };
-        format!("{name} is not a valid configuration:{faults}{fix}")
-    })?;
+    let checked = signature
+        .conform(&json, &ArgumentPolicy::new(), true)
+        .map_err(|mut faults| {
+            // Whatever is in the wrong place may be a key, or hold one.
+            faults
+                .listed
+                .iter_mut()
+                .for_each(|fault| fault.withhold_value());
+            let wants_list = !is_json && faults.listed.iter().any(|fault| fault.path() == "skills");
+            let fix = if wants_list {
+                "\nStart each skill with `[[skills]]`."
+            } else {
+                ""
+            };
+            format!("{name} is not a valid configuration:{faults}{fix}")
+        })?;
     serde_json::from_value(checked).map_err(|error| format!("{name}: {error}"))
 }
 
@@ -105,8 +125,9 @@ fn toml_as_json(value: toml::Value) -> Value {
         toml::Value::Boolean(truth) => truth.into(),
         toml::Value::Datetime(moment) => moment.to_string().into(),
         toml::Value::Array(items) => items.into_iter().map(toml_as_json).collect(),
-        toml::Value::Table(table) => {
-            table.into_iter().map(|(key, value)| (key, toml_as_json(value))).collect()
-        }
+        toml::Value::Table(table) => table
+            .into_iter()
+            .map(|(key, value)| (key, toml_as_json(value)))
+            .collect(),
     }
 }

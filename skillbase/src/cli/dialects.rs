@@ -15,12 +15,20 @@ pub(super) struct Dialect {
 
 macro_rules! provider {
     ($name:literal, $provider:expr) => {
-        Dialect { name: $name, host: $provider.host(), define: |tools| $provider.definitions(tools) }
+        Dialect {
+            name: $name,
+            host: $provider.host(),
+            define: |tools| $provider.definitions(tools),
+        }
     };
 }
 
 pub(super) const ALL: &[Dialect] = &[
-    Dialect { name: "mcp", host: mcp::HOST, define: |tools| DialectError::collect(tools, mcp::definition) },
+    Dialect {
+        name: "mcp",
+        host: mcp::HOST,
+        define: |tools| DialectError::collect(tools, mcp::definition),
+    },
     Dialect {
         name: "swaig",
         host: swaig::HOST,
@@ -36,7 +44,9 @@ pub(super) const ALL: &[Dialect] = &[
 
 /// The dialect that `--for` names.
 pub(super) fn chosen(options: &ArgMatches) -> Option<&'static Dialect> {
-    options.get_one::<String>("for").and_then(|name| ALL.iter().find(|dialect| dialect.name == name))
+    options
+        .get_one::<String>("for")
+        .and_then(|name| ALL.iter().find(|dialect| dialect.name == name))
 }
 
 pub(super) fn schema(catalog: &Catalog, options: &ArgMatches) -> Result<(), Failure> {

@@ -10,29 +10,42 @@ const MAX_BYTES: usize = 1 << 20;
 /// Adds the file's variables that `environment` does not have.
 pub(super) fn apply(path: &Path, environment: Environment) -> Result<Environment, String> {
     let text = file::read_text(path, MAX_BYTES)?;
-    let mut vars = parse(&text).map_err(|(line, problem)| format!("{}:{line}: {problem}", path.display()))?;
+    let mut vars =
+        parse(&text).map_err(|(line, problem)| format!("{}:{line}: {problem}", path.display()))?;
     vars.retain(|(name, _)| environment.var(name).is_none());
-    Ok(vars.into_iter().fold(environment, |environment, (name, value)| environment.with(name, value)))
+    Ok(vars
+        .into_iter()
+        .fold(environment, |environment, (name, value)| {
+            environment.with(name, value)
+        }))
 }
 
 fn parse(text: &str) -> Result<Vec<(&str, String)>, (usize, &'static str)> {
     let mut vars = Vec::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {
-        let fail = |problem| (1 + text[..text.len() - rest.len()].matches('\n').count(), problem);
+        let fail = |problem| {
+            (
+                1 + text[..text.len() - rest.len()].matches('\n').count(),
+                problem,
+            )
+        };
         let (line, after) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
         if line.starts_with('#') {
             rest = after.trim_start();
             continue;
         }
-        let (name, _) =
-            line.split_once('=').ok_or_else(|| fail("expected NAME=value; start a comment with #"))?;
+        let (name, _) = line
+            .split_once('=')
+            .ok_or_else(|| fail("expected NAME=value; start a comment with #"))?;
         let (value, after) = value(&rest[name.len() + 1..]).map_err(fail)?;
         let name = name.strip_prefix("export ").unwrap_or(name).trim();
         if !name.starts_with(|c: char| !c.is_ascii_digit())
             || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         {
-            return Err(fail("a variable's name is letters, digits and `_`, and starts with no digit"));
+            return Err(fail(
+                "a variable's name is letters, digits and `_`, and starts with no digit",
+            ));
         }
         vars.push((name, value));
         rest = after.trim_start();
@@ -43,9 +56,16 @@ fn parse(text: &str) -> Result<Vec<(&str, String)>, (usize, &'static str)> {
 /// The value that `text` starts with, and the lines after it.
 fn value(text: &str) -> Result<(String, &str), &'static str> {
     let quoted = text.trim_start_matches([' ', '\t']);
-    let Some(quote) = quoted.chars().next().filter(|first| ['"', '\''].contains(first)) else {
+    let Some(quote) = quoted
+        .chars()
+        .next()
+        .filter(|first| ['"', '\''].contains(first))
+    else {
         let (line, after) = text.split_once('\n').unwrap_or((text, ""));
-        let end = [" #", "\t#"].into_iter().filter_map(|comment| line.find(comment)).min();
+        let end = [" #", "\t#"]
+            .into_iter()
+            .filter_map(|comment| line.find(comment))
+            .min();
         return Ok((line[..end.unwrap_or(line.len())].trim().to_owned(), after));
     };
     // The backslashes of `"C:\new"` are not escapes.
@@ -53,17 +73,32 @@ fn value(text: &str) -> Result<(String, &str), &'static str> {
     let mut value = String::new();
     let mut characters = quoted[1..].chars();
     loop {
-        match characters.next().ok_or("the value's quote is never closed; close it")? {
-            '\\' if quote == '"' && !is_windows_path && characters.as_str().starts_with(['"', '\\', 'n']) => {
-                value.extend(characters.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped }));
+        match characters
+            .next()
+            .ok_or("the value's quote is never closed; close it")?
+        {
+            '\\' if quote == '"'
+                && !is_windows_path
+                && characters.as_str().starts_with(['"', '\\', 'n']) =>
+            {
+                value.extend(
+                    characters
+                        .next()
+                        .map(|escaped| if escaped == 'n' { '\n' } else { escaped }),
+                );
             }
             closing if closing == quote => break,
             other => value.push(other),
         }
     }
-    let (trailing, after) = characters.as_str().split_once('\n').unwrap_or((characters.as_str(), ""));
+    let (trailing, after) = characters
+        .as_str()
+        .split_once('\n')
+        .unwrap_or((characters.as_str(), ""));
     match trailing.trim_start().chars().next() {
         None | Some('#') => Ok((value, after)),
-        Some(_) => Err("there is more after the closing quote; put all of the value inside the quotes"),
+        Some(_) => {
+            Err("there is more after the closing quote; put all of the value inside the quotes")
+        }
     }
 }

@@ -30,16 +30,18 @@ impl Flags {
                 }
                 continue;
             };
-            let (name, attached) =
-                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+            let (name, attached) = flag
+                .split_once('=')
+                .map_or((flag, None), |(name, value)| (name, Some(value)));
             let declared = tool.and_then(|tool| declared(tool, name));
             let switch = [
                 ("help", &mut flags.wants_help),
                 ("json", &mut flags.wants_json),
                 ("yes", &mut flags.approves),
             ];
-            if let Some((_, switch)) =
-                switch.into_iter().find(|(known, _)| *known == flag && (declared.is_none() || word == "-h"))
+            if let Some((_, switch)) = switch
+                .into_iter()
+                .find(|(known, _)| *known == flag && (declared.is_none() || word == "-h"))
             {
                 *switch = true;
                 continue;
@@ -48,14 +50,16 @@ impl Flags {
                 // The agent names the parameter that was meant.
                 flags.pairs.push((
                     name.to_owned(),
-                    attached.or_else(|| words.next_if(|next| !next.starts_with("--"))).into(),
+                    attached
+                        .or_else(|| words.next_if(|next| !next.starts_with("--")))
+                        .into(),
                 ));
                 continue;
             };
             let text = match rule {
-                Rule::Boolean => {
-                    attached.or_else(|| words.next_if(|next| !next.starts_with('-'))).or(Some("true"))
-                }
+                Rule::Boolean => attached
+                    .or_else(|| words.next_if(|next| !next.starts_with('-')))
+                    .or(Some("true")),
                 _ => attached.or_else(|| words.next()),
             };
             flags.add(
@@ -78,10 +82,15 @@ impl Flags {
             _ => return self.pairs.push((name, read_as_declared(text, rule, rules))),
         };
         match self.pairs.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, Value::Array(items))) => {
-                items.push(read_as_declared(text, &rules[array.item(items.len())], rules))
-            }
-            _ => self.pairs.push((name, vec![read_as_declared(text, &rules[array.item(0)], rules)].into())),
+            Some((_, Value::Array(items))) => items.push(read_as_declared(
+                text,
+                &rules[array.item(items.len())],
+                rules,
+            )),
+            _ => self.pairs.push((
+                name,
+                vec![read_as_declared(text, &rules[array.item(0)], rules)].into(),
+            )),
         }
     }
 
@@ -98,11 +107,22 @@ impl Flags {
 
 fn declared<'a>(tool: &'a ToolInfo, flag: &str) -> Option<(String, &'a Rule, &'a Rules)> {
     let signature = tool.signature();
-    let names =
-        || signature.properties().into_iter().flat_map(|properties| properties.keys()).map(String::as_str);
-    let name = names().find(|name| *name == flag).or_else(|| names().find(|name| same_name(name, flag)));
+    let names = || {
+        signature
+            .properties()
+            .into_iter()
+            .flat_map(|properties| properties.keys())
+            .map(String::as_str)
+    };
+    let name = names()
+        .find(|name| *name == flag)
+        .or_else(|| names().find(|name| same_name(name, flag)));
     let name = name.or((!["help", "json", "yes"].contains(&flag)).then_some(flag))?;
-    Some((name.to_owned(), signature.rule_of(name)?, &signature.schema.rules))
+    Some((
+        name.to_owned(),
+        signature.rule_of(name)?,
+        &signature.schema.rules,
+    ))
 }
 
 fn mixed(word: &str) -> Failure {

@@ -46,15 +46,30 @@ pub(super) fn declared(skills: &[SkillInfo], options: &ArgMatches) -> Result<(),
 
 fn show(agent: Option<&str>, entries: &[Entry<'_>], options: &ArgMatches) -> Result<(), Failure> {
     match entries {
-        _ if options.get_flag("json") => {
-            print_json(&json!({ "agent": agent, "skills": Value::from_iter(entries.iter().map(as_json)) }))
-        }
+        _ if options.get_flag("json") => print_json(
+            &json!({ "agent": agent, "skills": Value::from_iter(entries.iter().map(as_json)) }),
+        ),
         [] => print("There are no skills."),
-        _ => print(entries.iter().map(as_text).collect::<Vec<_>>().join("\n").trim_end()),
+        _ => print(
+            entries
+                .iter()
+                .map(as_text)
+                .collect::<Vec<_>>()
+                .join("\n")
+                .trim_end(),
+        ),
     }
 }
 
-fn as_json(Entry { key, skill, tools, resources, config }: &Entry<'_>) -> Value {
+fn as_json(
+    Entry {
+        key,
+        skill,
+        tools,
+        resources,
+        config,
+    }: &Entry<'_>,
+) -> Value {
     let tool = |tool: &ToolInfo| {
         json!({
             "name": tool.name(),
@@ -81,7 +96,15 @@ fn as_json(Entry { key, skill, tools, resources, config }: &Entry<'_>) -> Value 
     })
 }
 
-fn as_text(Entry { key, skill, tools, resources, config }: &Entry<'_>) -> String {
+fn as_text(
+    Entry {
+        key,
+        skill,
+        tools,
+        resources,
+        config,
+    }: &Entry<'_>,
+) -> String {
     let mut text = format!(
         "{} {}\n{}",
         styled(BOLD.underline(), key),
@@ -99,7 +122,13 @@ fn as_text(Entry { key, skill, tools, resources, config }: &Entry<'_>) -> String
     }
     let schema = skill.parameter_schema().unwrap_or_default();
     let is_own = |(_, field): &(&String, &Value)| field["required"] != false;
-    for (index, (name, field)) in schema.as_object().into_iter().flatten().filter(is_own).enumerate() {
+    for (index, (name, field)) in schema
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(is_own)
+        .enumerate()
+    {
         let facts = [
             field["type"].as_str().map(str::to_owned),
             config
@@ -107,9 +136,15 @@ fn as_text(Entry { key, skill, tools, resources, config }: &Entry<'_>) -> String
                 .map(|value| format!("set to {value}"))
                 .or_else(|| Some(format!("default {}", field.get("default")?))),
             field.get("required").map(|_| "required".to_owned()),
-            field["env_var"].as_str().map(|name| format!("from ${name}")),
+            field["env_var"]
+                .as_str()
+                .map(|name| format!("from ${name}")),
         ];
-        text += if index == 0 { "\n  Configuration\n" } else { "" };
+        text += if index == 0 {
+            "\n  Configuration\n"
+        } else {
+            ""
+        };
         text += &item(name, facts, field, 4);
     }
     text
@@ -118,10 +153,15 @@ fn as_text(Entry { key, skill, tools, resources, config }: &Entry<'_>) -> String
 /// A tool with its parameters, each name after `mark`.
 pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
     let access = (tool.access() != Access::User).then(|| tool.access().to_string());
-    let traits: Vec<String> =
-        access.into_iter().chain(traits(tool).into_iter().map(|one| one.replace('_', " "))).collect();
-    let traits =
-        if traits.is_empty() { String::new() } else { styled(DIM, format!(" ({})", traits.join(", "))) };
+    let traits: Vec<String> = access
+        .into_iter()
+        .chain(traits(tool).into_iter().map(|one| one.replace('_', " ")))
+        .collect();
+    let traits = if traits.is_empty() {
+        String::new()
+    } else {
+        styled(DIM, format!(" ({})", traits.join(", ")))
+    };
     let mut text = format!(
         "{:indent$}{}{traits}\n{}",
         "",
@@ -132,24 +172,46 @@ pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
     let (signature, mut schema) = (tool.signature(), tool.schema().clone());
     rewrite::merge_root_union(&mut schema);
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        let is_required =
-            schema["required"].as_array().is_some_and(|all| all.contains(&name.as_str().into()));
-        let need =
-            property.get("default").map_or("optional".to_owned(), |default| format!("default {default}"));
-        let forms =
-            either(signature.rules_of(name).into_iter().map(|rule| expected(rule, &signature.schema.rules)));
-        let facts = [Some(forms).filter(|forms| !forms.is_empty()), (!is_required).then_some(need)];
+        let is_required = schema["required"]
+            .as_array()
+            .is_some_and(|all| all.contains(&name.as_str().into()));
+        let need = property
+            .get("default")
+            .map_or("optional".to_owned(), |default| {
+                format!("default {default}")
+            });
+        let forms = either(
+            signature
+                .rules_of(name)
+                .into_iter()
+                .map(|rule| expected(rule, &signature.schema.rules)),
+        );
+        let facts = [
+            Some(forms).filter(|forms| !forms.is_empty()),
+            (!is_required).then_some(need),
+        ];
         text += &item(&format!("{mark}{name}"), facts, property, indent + 2);
     }
     text
 }
 
-fn item<const N: usize>(name: &str, facts: [Option<String>; N], schema: &Value, indent: usize) -> String {
-    let facts = styled(DIM, facts.into_iter().flatten().collect::<Vec<_>>().join("; "));
+fn item<const N: usize>(
+    name: &str,
+    facts: [Option<String>; N],
+    schema: &Value,
+    indent: usize,
+) -> String {
+    let facts = styled(
+        DIM,
+        facts.into_iter().flatten().collect::<Vec<_>>().join("; "),
+    );
     format!(
         "{:indent$}{name}: {facts}\n{}",
         "",
-        wrapped(schema["description"].as_str().unwrap_or_default(), indent + 4)
+        wrapped(
+            schema["description"].as_str().unwrap_or_default(),
+            indent + 4
+        )
     )
 }
 
@@ -161,5 +223,8 @@ fn traits(tool: &ToolInfo) -> Vec<&'static str> {
         ("open_world", tool.is_open_world()),
         ("needs_approval", tool.needs_approval()),
     ];
-    all.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name).collect()
+    all.into_iter()
+        .filter(|(_, holds)| *holds)
+        .map(|(name, _)| name)
+        .collect()
 }

@@ -9,8 +9,14 @@ use crate::Environment;
 /// Leaves a subscriber that the program has set up itself in place.
 pub(super) fn start(environment: &Environment, command: &str) {
     // A model may be what runs `call` and reads its stderr, so the detail of a failure is kept from it there too.
-    let level = if command == "call" { LevelFilter::OFF } else { LevelFilter::WARN };
-    let asked = environment.var("SKILLBASE_LOG").and_then(|filter| filter.parse::<Targets>().ok());
+    let level = if command == "call" {
+        LevelFilter::OFF
+    } else {
+        LevelFilter::WARN
+    };
+    let asked = environment
+        .var("SKILLBASE_LOG")
+        .and_then(|filter| filter.parse::<Targets>().ok());
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
     _ = tracing_subscriber::registry()
         .with(asked.unwrap_or_else(|| Targets::new().with_default(level)))

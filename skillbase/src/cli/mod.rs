@@ -42,9 +42,13 @@ impl AgentBuilder {
 }
 
 async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure> {
-    let Some((name, options)) = matches.subcommand() else { return Ok(()) };
+    let Some((name, options)) = matches.subcommand() else {
+        return Ok(());
+    };
     if ["serve", "swml"].contains(&name)
-        && ["caller", "claim"].into_iter().any(|option| matches.contains_id(option))
+        && ["caller", "claim"]
+            .into_iter()
+            .any(|option| matches.contains_id(option))
     {
         return Err(Failure::usage(format!(
             "`{name}` takes its callers from requests; leave out `--caller` and `--claim`"
@@ -60,10 +64,16 @@ async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure>
     #[cfg(feature = "mcp")]
     let stdio = (name == "mcp").then(crate::mcp::Stdio::claim).transpose()?;
     let mut stop = signals::Stop::listen();
-    let declared: Vec<_> = builder.specs.iter().filter_map(|spec| spec.info().ok()).collect();
+    let declared: Vec<_> = builder
+        .specs
+        .iter()
+        .filter_map(|spec| spec.info().ok())
+        .collect();
     let agent = match stop.or(builder.build()).await? {
         Ok(agent) => agent,
-        Err(error) if name == "list" => return list::declared(&declared, options).and(Err(error.into())),
+        Err(error) if name == "list" => {
+            return list::declared(&declared, options).and(Err(error.into()));
+        }
         Err(error) => return Err(error.into()),
     };
     let outcome = match name {
@@ -71,12 +81,16 @@ async fn run(builder: AgentBuilder, matches: &ArgMatches) -> Result<(), Failure>
         "serve" => serve::serve(&agent, options, &mut stop).await,
         #[cfg(feature = "mcp")]
         "mcp" => match stdio {
-            Some(stdio) => {
-                stdio.serve(local_session(&agent, matches), stop.heard()).await.map_err(Failure::from)
-            }
+            Some(stdio) => stdio
+                .serve(local_session(&agent, matches), stop.heard())
+                .await
+                .map_err(Failure::from),
             None => Ok(()),
         },
-        _ => stop.or(one_shot(&agent, name, matches, options)).await.and_then(|outcome| outcome),
+        _ => stop
+            .or(one_shot(&agent, name, matches, options))
+            .await
+            .and_then(|outcome| outcome),
     };
     // The runtime, and so the process, would wait for a blocking tool that still runs or a read of stdin.
     if !agent.shutdown().await || name == "mcp" {
@@ -101,9 +115,14 @@ fn configure(mut builder: AgentBuilder, matches: &ArgMatches) -> Result<AgentBui
     for path in paths("skills") {
         use crate::skill_files::{Scripts, SkillFiles};
 
-        std::fs::read_dir(path)
-            .map_err(|error| Failure::failed(format!("{}: cannot be read: {error}", path.display())))?;
-        let scripts = if matches.get_flag("allow-scripts") { Scripts::WithApproval } else { Scripts::Off };
+        std::fs::read_dir(path).map_err(|error| {
+            Failure::failed(format!("{}: cannot be read: {error}", path.display()))
+        })?;
+        let scripts = if matches.get_flag("allow-scripts") {
+            Scripts::WithApproval
+        } else {
+            Scripts::Off
+        };
         let (skills, diagnostics) = SkillFiles::new(path)
             .scripts(scripts)
             .follow_links(matches.get_flag("follow-links"))
@@ -136,19 +155,38 @@ async fn one_shot(
         #[cfg(feature = "swaig")]
         "swml" => {
             let url = options.get_one::<String>("url").map_or("/", String::as_str);
-            output::print_json(&crate::swaig::SwaigService::new(agent)?.document(url).await?)
+            output::print_json(
+                &crate::swaig::SwaigService::new(agent)?
+                    .document(url)
+                    .await?,
+            )
         }
         _ => print(catalog(session).await?.prompt()),
     }
 }
 
-async fn export(session: &Session, global: &ArgMatches, options: &ArgMatches) -> Result<(), Failure> {
-    let folder = options.get_one::<PathBuf>("folder").cloned().unwrap_or_default();
-    let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
-    let program =
-        program.file_name().map_or_else(|| session.agent().name().into(), |name| name.to_string_lossy());
+async fn export(
+    session: &Session,
+    global: &ArgMatches,
+    options: &ArgMatches,
+) -> Result<(), Failure> {
+    let folder = options
+        .get_one::<PathBuf>("folder")
+        .cloned()
+        .unwrap_or_default();
+    let program = std::env::args_os()
+        .next()
+        .map(PathBuf::from)
+        .unwrap_or_default();
+    let program = program.file_name().map_or_else(
+        || session.agent().name().into(),
+        |name| name.to_string_lossy(),
+    );
     let is_given = |option: &&str| global.try_contains_id(option).unwrap_or(false);
-    for option in ["config", "skills", "env-file", "access", "caller", "claim"].into_iter().filter(is_given) {
+    for option in ["config", "skills", "env-file", "access", "caller", "claim"]
+        .into_iter()
+        .filter(is_given)
+    {
         output::warn(format_args!(
             "the exported instructions run `{program} call` without `--{option}`; add it there if the tools need it"
         ));
@@ -159,9 +197,17 @@ async fn export(session: &Session, global: &ArgMatches, options: &ArgMatches) ->
 
 /// The conversation of whoever is at the terminal.
 fn local_session(agent: &Agent, global: &ArgMatches) -> Session {
-    let id = global.get_one::<String>("caller").map_or("local", String::as_str);
-    let claims = global.get_many::<(String, String)>("claim").into_iter().flatten().cloned();
-    agent.session(claims.fold(Caller::new(id), |caller, (name, value)| caller.with_claim(name, value)))
+    let id = global
+        .get_one::<String>("caller")
+        .map_or("local", String::as_str);
+    let claims = global
+        .get_many::<(String, String)>("claim")
+        .into_iter()
+        .flatten()
+        .cloned();
+    agent.session(claims.fold(Caller::new(id), |caller, (name, value)| {
+        caller.with_claim(name, value)
+    }))
 }
 
 /// What the caller is offered, or the agent's own skills if `on_session` refuses someone without claims.

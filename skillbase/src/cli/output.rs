@@ -14,22 +14,33 @@ pub(super) struct Failure {
 impl Failure {
     /// The call or the check failed.
     pub(super) fn failed(message: impl Display) -> Self {
-        Self { status: 1, message: format!("error: {message}") }
+        Self {
+            status: 1,
+            message: format!("error: {message}"),
+        }
     }
 
     /// The command line was wrong.
     pub(super) fn usage(message: impl Display) -> Self {
-        Self { status: 2, message: format!("error: {message}") }
+        Self {
+            status: 2,
+            message: format!("error: {message}"),
+        }
     }
 
     /// A failure whose words are exactly `message`, which may be empty if all has been said.
     pub(super) fn plain(status: u8, message: impl Display) -> Self {
-        Self { status, message: message.to_string() }
+        Self {
+            status,
+            message: message.to_string(),
+        }
     }
 
     /// Prints any failure, and gives the exit status.
     pub(super) fn report(outcome: Result<(), Self>) -> u8 {
-        let Err(Self { status, message }) = outcome else { return 0 };
+        let Err(Self { status, message }) = outcome else {
+            return 0;
+        };
         if !message.is_empty() {
             warn(message);
         }
@@ -65,7 +76,11 @@ pub(super) fn warn(text: impl Display) {
 pub(super) fn styled(style: Style, text: impl Display) -> String {
     let is_read = io::IsTerminal::is_terminal(&io::stdout())
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    if is_read { format!("{style}{text}{style:#}") } else { text.to_string() }
+    if is_read {
+        format!("{style}{text}{style:#}")
+    } else {
+        text.to_string()
+    }
 }
 
 /// `text` in lines of at most 100 columns, each after `indent` spaces.
@@ -81,5 +96,8 @@ pub(super) fn wrapped(text: &str, indent: usize) -> String {
         }
         lines.push(line);
     }
-    lines.iter().map(|line| format!("{:indent$}{}\n", "", line.replace(char::is_control, " "))).collect()
+    lines
+        .iter()
+        .map(|line| format!("{:indent$}{}\n", "", line.replace(char::is_control, " ")))
+        .collect()
 }

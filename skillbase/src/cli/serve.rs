@@ -21,7 +21,11 @@ const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long requests that are on their way are still taken after the signal to stop.
 const LAST_ORDERS: Duration = Duration::from_millis(100);
 
-pub(super) async fn serve(agent: &Agent, options: &ArgMatches, stop: &mut Stop) -> Result<(), Failure> {
+pub(super) async fn serve(
+    agent: &Agent,
+    options: &ArgMatches,
+    stop: &mut Stop,
+) -> Result<(), Failure> {
     let is_open = options.get_flag("no-auth");
     let addresses = addresses(agent, options).await?;
     if is_open && !addresses.iter().all(|address| address.ip().is_loopback()) {
@@ -30,7 +34,8 @@ pub(super) async fn serve(agent: &Agent, options: &ArgMatches, stop: &mut Stop) 
         ));
     }
     let mut router = Router::new();
-    let mut notices = Vec::from_iter(guest_warning(agent).map(|warning| format!("warning: {warning}")));
+    let mut notices =
+        Vec::from_iter(guest_warning(agent).map(|warning| format!("warning: {warning}")));
     #[cfg(feature = "mcp")]
     let mcp = if is_open {
         crate::mcp::McpService::without_auth(agent)
@@ -40,7 +45,9 @@ pub(super) async fn serve(agent: &Agent, options: &ArgMatches, stop: &mut Stop) 
     #[cfg(feature = "mcp")]
     {
         notices.extend_from_slice(mcp.notices());
-        router = router.route_service("/mcp", mcp.clone()).route_service("/mcp/", mcp.clone());
+        router = router
+            .route_service("/mcp", mcp.clone())
+            .route_service("/mcp/", mcp.clone());
     }
     #[cfg(feature = "swaig")]
     {
@@ -58,16 +65,27 @@ pub(super) async fn serve(agent: &Agent, options: &ArgMatches, stop: &mut Stop) 
             "cannot listen on {addresses:?}: {error}; choose another `--host` or `--port`"
         ))
     };
-    let listener = TcpListener::bind(&addresses[..]).await.map_err(cannot_listen)?;
+    let listener = TcpListener::bind(&addresses[..])
+        .await
+        .map_err(cannot_listen)?;
     notices.iter().for_each(warn);
-    warn(format_args!("Listening on http://{}", listener.local_addr()?));
+    warn(format_args!(
+        "Listening on http://{}",
+        listener.local_addr()?
+    ));
 
     let connections = GracefulShutdown::new();
     _ = stop.or(accept(&listener, &router, &connections)).await;
     // Closing the port would reset the connections that the system has accepted for us, so those are taken first.
     let listener = listener.into_std()?;
-    for stream in std::iter::from_fn(|| listener.accept().ok()).take(4096).map(|(stream, _)| stream) {
-        if let Ok(stream) = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream)) {
+    for stream in std::iter::from_fn(|| listener.accept().ok())
+        .take(4096)
+        .map(|(stream, _)| stream)
+    {
+        if let Ok(stream) = stream
+            .set_nonblocking(true)
+            .and_then(|()| TcpStream::from_std(stream))
+        {
             answer(stream, &router, &connections);
         }
     }
@@ -75,15 +93,26 @@ pub(super) async fn serve(agent: &Agent, options: &ArgMatches, stop: &mut Stop) 
     tokio::time::sleep(LAST_ORDERS).await;
     #[cfg(feature = "mcp")]
     tokio::spawn(async move { mcp.close().await });
-    if tokio::time::timeout(agent.shutdown_deadline(), connections.shutdown()).await.is_err() {
-        tracing::warn!("requests were still open after {:?}", agent.shutdown_deadline());
+    if tokio::time::timeout(agent.shutdown_deadline(), connections.shutdown())
+        .await
+        .is_err()
+    {
+        tracing::warn!(
+            "requests were still open after {:?}",
+            agent.shutdown_deadline()
+        );
     }
     Ok(())
 }
 
 async fn addresses(agent: &Agent, options: &ArgMatches) -> Result<Vec<SocketAddr>, Failure> {
-    let host = options.get_one::<String>("host").map_or("", |host| host.trim_matches(['[', ']']));
-    let port = match (options.get_one::<u16>("port"), agent.environment().var("PORT")) {
+    let host = options
+        .get_one::<String>("host")
+        .map_or("", |host| host.trim_matches(['[', ']']));
+    let port = match (
+        options.get_one::<u16>("port"),
+        agent.environment().var("PORT"),
+    ) {
         (Some(port), _) => *port,
         (None, Some(port)) => port
             .trim()
@@ -93,7 +122,11 @@ async fn addresses(agent: &Agent, options: &ArgMatches) -> Result<Vec<SocketAddr
     };
     let found = tokio::net::lookup_host((host, port)).await;
     Ok(found
-        .map_err(|error| Failure::usage(format!("`{host}` is not an address of this machine: {error}")))?
+        .map_err(|error| {
+            Failure::usage(format!(
+                "`{host}` is not an address of this machine: {error}"
+            ))
+        })?
         .collect())
 }
 
@@ -113,9 +146,10 @@ async fn accept(listener: &TcpListener, router: &Router, connections: &GracefulS
 fn answer(stream: TcpStream, router: &Router, connections: &GracefulShutdown) {
     _ = stream.set_nodelay(true);
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
-    tokio::spawn(
-        connections
-            .watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()))),
-    );
+    http.timer(TokioTimer::new())
+        .header_read_timeout(HEAD_TIMEOUT);
+    tokio::spawn(connections.watch(http.serve_connection(
+        TokioIo::new(stream),
+        TowerToHyperService::new(router.clone()),
+    )));
 }

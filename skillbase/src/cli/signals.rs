@@ -16,13 +16,18 @@ impl Stop {
         use tokio::signal::unix::{SignalKind, signal};
 
         // Registered now, so that a signal is caught even before anything waits for it.
-        let kinds = [(SignalKind::interrupt(), 130), (SignalKind::terminate(), 143)];
-        let mut signals: Vec<_> =
-            kinds.into_iter().filter_map(|(kind, status)| Some((signal(kind).ok()?, status))).collect();
+        let kinds = [
+            (SignalKind::interrupt(), 130),
+            (SignalKind::terminate(), 143),
+        ];
+        let mut signals: Vec<_> = kinds
+            .into_iter()
+            .filter_map(|(kind, status)| Some((signal(kind).ok()?, status)))
+            .collect();
         Self(Box::pin(poll_fn(move |context| {
-            let heard = signals
-                .iter_mut()
-                .find_map(|(signal, status)| signal.poll_recv(context).is_ready().then_some(*status));
+            let heard = signals.iter_mut().find_map(|(signal, status)| {
+                signal.poll_recv(context).is_ready().then_some(*status)
+            });
             heard.map_or(Poll::Pending, Poll::Ready)
         })))
     }
@@ -48,9 +53,11 @@ impl Stop {
         let mut work = pin!(work);
         poll_fn(|context| match work.as_mut().poll(context) {
             Poll::Ready(result) => Poll::Ready(Ok(result)),
-            Poll::Pending => {
-                self.0.as_mut().poll(context).map(|status| Err(Failure::plain(status, "Stopped.")))
-            }
+            Poll::Pending => self
+                .0
+                .as_mut()
+                .poll(context)
+                .map(|status| Err(Failure::plain(status, "Stopped."))),
         })
         .await
     }

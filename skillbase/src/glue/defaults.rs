@@ -80,7 +80,9 @@ pub fn shown<T>(_: fn() -> T) -> ShownBySerde<T> {
 impl<T: Serialize> ShownBySerde<T> {
     pub fn json(&self, default: fn() -> T) -> Value {
         // By way of text, so that an `f32` of 0.1 is not shown as 0.10000000149.
-        serde_json::to_string(&default()).and_then(|text| serde_json::from_str(&text)).unwrap_or_default()
+        serde_json::to_string(&default())
+            .and_then(|text| serde_json::from_str(&text))
+            .unwrap_or_default()
     }
 }
 
@@ -88,13 +90,21 @@ impl<T: Parameter> ShownByVariant<T> {
     /// The name of a unit variant, found by decoding each name that the schema lists.
     pub fn json(&self, default: fn() -> T) -> Value {
         let schema = schemars::schema_for!(T).to_value();
-        let variants = [&schema].into_iter().chain(schema["oneOf"].as_array().into_iter().flatten());
-        let mut names = variants
-            .flat_map(|variant| variant["enum"].as_array().into_iter().flatten().chain(variant.get("const")));
+        let variants = [&schema]
+            .into_iter()
+            .chain(schema["oneOf"].as_array().into_iter().flatten());
+        let mut names = variants.flat_map(|variant| {
+            variant["enum"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain(variant.get("const"))
+        });
         let wanted = discriminant(&default());
         let is_enum_only = schema["type"] == "string" || schema["oneOf"].is_array();
-        let found =
-            names.find(|name| T::deserialize(*name).is_ok_and(|variant| discriminant(&variant) == wanted));
+        let found = names.find(|name| {
+            T::deserialize(*name).is_ok_and(|variant| discriminant(&variant) == wanted)
+        });
         found.filter(|_| is_enum_only).cloned().unwrap_or_default()
     }
 }

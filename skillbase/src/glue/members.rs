@@ -27,7 +27,9 @@ pub fn construction<S>() -> ByConfig<S> {
 
 impl<S: Config + Send + Sync + 'static> ByConfig<S> {
     pub fn apply(&self, definition: Definition<S>) -> Definition<S> {
-        definition.config::<S>().setup(|setup| async move { setup.config() })
+        definition
+            .config::<S>()
+            .setup(|setup| async move { setup.config() })
     }
 }
 

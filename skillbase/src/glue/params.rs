@@ -20,7 +20,10 @@ pub fn slot<T>() -> Decodable<T> {
 impl<'de, T: Deserialize<'de>> Decodable<T> {
     #[inline]
     pub fn with(&self, default: Option<fn() -> T>) -> Awaited<T> {
-        Awaited { value: None, default }
+        Awaited {
+            value: None,
+            default,
+        }
     }
 }
 
@@ -48,7 +51,10 @@ pub fn arguments<'a, S: Slots<'a>>(call: Invocation<'a>, slots: S) -> Result<S::
     call.arguments.fill(slots)
 }
 
-pub fn config_values<'a, S: Slots<'a>>(values: ConfigValues<'a>, slots: S) -> Result<S::Values, Mismatch> {
+pub fn config_values<'a, S: Slots<'a>>(
+    values: ConfigValues<'a>,
+    slots: S,
+) -> Result<S::Values, Mismatch> {
     values.0.fill(slots)
 }
 

@@ -21,7 +21,9 @@ pub struct DialectError {
 impl DialectError {
     /// An error about one tool.
     pub fn new(tool: &ToolInfo, reason: impl fmt::Display) -> Self {
-        Self { reasons: vec![format!("tool `{}`: {reason}", tool.name())] }
+        Self {
+            reasons: vec![format!("tool `{}`: {reason}", tool.name())],
+        }
     }
 
     /// Lowers each tool, and fails with the reasons of all that do not fit.
@@ -34,10 +36,17 @@ impl DialectError {
         mut lower: impl FnMut(&ToolInfo) -> Result<T, SchemaError>,
     ) -> Result<Vec<T>, Self> {
         let mut reasons = Vec::new();
-        let mut fitting =
-            |tool| lower(tool).map_err(|error| reasons.extend(Self::new(tool, error).reasons)).ok();
+        let mut fitting = |tool| {
+            lower(tool)
+                .map_err(|error| reasons.extend(Self::new(tool, error).reasons))
+                .ok()
+        };
         let lowered = tools.into_iter().filter_map(&mut fitting).collect();
-        if reasons.is_empty() { Ok(lowered) } else { Err(Self { reasons }) }
+        if reasons.is_empty() {
+            Ok(lowered)
+        } else {
+            Err(Self { reasons })
+        }
     }
 
     /// The reasons, one an entry.

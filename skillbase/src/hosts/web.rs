@@ -35,7 +35,9 @@ impl http_body::Body for ResponseBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
-        Pin::new(&mut self.0).poll_frame(context).map_err(Into::into)
+        Pin::new(&mut self.0)
+            .poll_frame(context)
+            .map_err(Into::into)
     }
 
     fn is_end_stream(&self) -> bool {
@@ -48,14 +50,18 @@ impl http_body::Body for ResponseBody {
 }
 
 pub(crate) fn json_response(status: StatusCode, body: &Value) -> Response<ResponseBody> {
-    let mut response = Response::new(ResponseBody(serde_json::to_vec(body).unwrap_or_default().into()));
+    let mut response = Response::new(ResponseBody(
+        serde_json::to_vec(body).unwrap_or_default().into(),
+    ));
     *response.status_mut() = status;
     let headers = [
         (header::CONTENT_TYPE, "application/json"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-store"),
     ];
-    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+        .headers_mut()
+        .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
 }
 
@@ -68,17 +74,25 @@ pub(crate) struct Refusal {
 
 impl Refusal {
     pub(crate) fn new(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, message: message.to_string(), challenge: None }
+        Self {
+            status,
+            message: message.to_string(),
+            challenge: None,
+        }
     }
 
     pub(crate) fn unauthorized(challenge: &'static str) -> Self {
-        Self { challenge: Some(challenge), ..Self::new(StatusCode::UNAUTHORIZED, "Unauthorized") }
+        Self {
+            challenge: Some(challenge),
+            ..Self::new(StatusCode::UNAUTHORIZED, "Unauthorized")
+        }
     }
 
     pub(crate) fn into_response(self) -> Response<ResponseBody> {
         let mut response = json_response(self.status, &json!({ "error": self.message }));
         response.headers_mut().extend(
-            self.challenge.map(|scheme| (header::WWW_AUTHENTICATE, HeaderValue::from_static(scheme))),
+            self.challenge
+                .map(|scheme| (header::WWW_AUTHENTICATE, HeaderValue::from_static(scheme))),
         );
         response
     }
@@ -101,7 +115,10 @@ pub(crate) async fn read_body<B: http_body::Body<Error: Into<BoxError>>>(
     match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, limit).collect()).await {
         Ok(Ok(collected)) => Ok(collected.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(_)) => Err(Refusal::new(StatusCode::BAD_REQUEST, "The body was cut short")),
+        Ok(Err(_)) => Err(Refusal::new(
+            StatusCode::BAD_REQUEST,
+            "The body was cut short",
+        )),
         Err(_) => Err(Refusal::new(
             StatusCode::REQUEST_TIMEOUT,
             format!("The body took over {BODY_TIMEOUT:?} to arrive"),
@@ -111,8 +128,14 @@ pub(crate) async fn read_body<B: http_body::Body<Error: Into<BoxError>>>(
 
 /// The credentials of an `Authorization` header of a scheme, whose letter case does not matter.
 pub(crate) fn credentials<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
-    let (given, credentials) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    given.eq_ignore_ascii_case(scheme).then_some(credentials.trim())
+    let (given, credentials) = headers
+        .get(header::AUTHORIZATION)?
+        .to_str()
+        .ok()?
+        .split_once(' ')?;
+    given
+        .eq_ignore_ascii_case(scheme)
+        .then_some(credentials.trim())
 }
 
 /// Compares in a time that does not depend on where the two differ.
@@ -123,8 +146,9 @@ pub(crate) fn is_same_secret(given: &[u8], expected: &[u8]) -> bool {
 /// 256 random bits, in characters that need no escaping anywhere.
 pub(crate) fn random_id() -> std::io::Result<String> {
     let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| std::io::Error::other(format!("the system gives no random numbers: {error}")))?;
+    getrandom::fill(&mut bytes).map_err(|error| {
+        std::io::Error::other(format!("the system gives no random numbers: {error}"))
+    })?;
     Ok(BASE64_URL_SAFE_NO_PAD.encode(bytes))
 }
 
@@ -146,7 +170,11 @@ impl<B: Send + 'static> Identify<B> {
         Self(Arc::new(move |request| Box::pin(hook(request))))
     }
 
-    pub(crate) async fn caller(&self, agent: &Agent, mut request: Request<B>) -> Result<Caller, ToolError> {
+    pub(crate) async fn caller(
+        &self,
+        agent: &Agent,
+        mut request: Request<B>,
+    ) -> Result<Caller, ToolError> {
         request.extensions_mut().insert(agent.clone());
         let hook = self.0.clone();
         run_hook(async move { hook(request).await }).await
@@ -157,9 +185,14 @@ impl<B: Send + 'static> Identify<B> {
 pub(crate) async fn run_hook<T: Send + 'static>(
     hook: impl Future<Output = Result<T, ToolError>> + Send + 'static,
 ) -> Result<T, ToolError> {
-    let outcome = tokio::spawn(hook).await.unwrap_or_else(|panic| Err(ToolError::internal(panic)));
+    let outcome = tokio::spawn(hook)
+        .await
+        .unwrap_or_else(|panic| Err(ToolError::internal(panic)));
     outcome.inspect_err(|error| {
-        error.detail().into_iter().for_each(|detail| tracing::error!(detail, "a hook failed"))
+        error
+            .detail()
+            .into_iter()
+            .for_each(|detail| tracing::error!(detail, "a hook failed"))
     })
 }
 
@@ -174,7 +207,8 @@ macro_rules! tower_service {
         {
             type Response = http::Response<$crate::ResponseBody>;
             type Error = std::convert::Infallible;
-            type Future = std::pin::Pin<Box<dyn Future<Output = Result<Self::Response, Self::Error>> + Send>>;
+            type Future =
+                std::pin::Pin<Box<dyn Future<Output = Result<Self::Response, Self::Error>> + Send>>;
 
             fn poll_ready(
                 &mut self,

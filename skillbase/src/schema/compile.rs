@@ -11,7 +11,9 @@ use crate::text::excerpt;
 pub(super) fn compile(schema: &Value, origin: Origin) -> Result<Rules, SchemaError> {
     let definitions: Vec<_> = schema["$defs"].as_object().into_iter().flatten().collect();
     let mut compiler = Compiler {
-        arena: std::iter::repeat_with(|| Rule::Any).take(1 + definitions.len()).collect(),
+        arena: std::iter::repeat_with(|| Rule::Any)
+            .take(1 + definitions.len())
+            .collect(),
         definitions: definitions.iter().map(|(name, _)| name.as_str()).collect(),
         origin,
     };
@@ -20,7 +22,11 @@ pub(super) fn compile(schema: &Value, origin: Origin) -> Result<Rules, SchemaErr
         // A union of one stands in for the definition, whose place had to be known before it was compiled.
         compiler.arena[1 + index] = match id > definitions.len() {
             true => std::mem::replace(&mut compiler.arena[id], Rule::Any),
-            false => Rule::Union(UnionRule { branches: vec![id], exclusive: false, nullable: None }),
+            false => Rule::Union(UnionRule {
+                branches: vec![id],
+                exclusive: false,
+                nullable: None,
+            }),
         };
     }
     let root = compiler.add(schema, "")?;
@@ -29,7 +35,10 @@ pub(super) fn compile(schema: &Value, origin: Origin) -> Result<Rules, SchemaErr
             return Err(endless(name, ""));
         }
     }
-    Ok(Rules { arena: compiler.arena, root })
+    Ok(Rules {
+        arena: compiler.arena,
+        root,
+    })
 }
 
 struct Compiler<'a> {
@@ -41,11 +50,17 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn add(&mut self, schema: &Value, path: &str) -> Result<RuleId, SchemaError> {
-        let Some(schema) = schema.as_object() else { return Ok(Rules::ANY) };
+        let Some(schema) = schema.as_object() else {
+            return Ok(Rules::ANY);
+        };
         if let Some(reference) = schema.get("$ref").and_then(Value::as_str) {
-            let index =
-                self.definitions.iter().position(|name| reference.strip_prefix("#/$defs/") == Some(name));
-            return index.map(|index| 1 + index).ok_or_else(|| endless(reference, path));
+            let index = self
+                .definitions
+                .iter()
+                .position(|name| reference.strip_prefix("#/$defs/") == Some(name));
+            return index
+                .map(|index| 1 + index)
+                .ok_or_else(|| endless(reference, path));
         }
         let rule = self.rule(schema, path)?;
         let is_string = matches!(rule, Rule::String(_));
@@ -61,8 +76,17 @@ impl Compiler<'_> {
         self.arena.len() - 1
     }
 
-    fn add_each(&mut self, schemas: Option<&Value>, path: &str) -> Result<Vec<RuleId>, SchemaError> {
-        schemas.and_then(Value::as_array).into_iter().flatten().map(|schema| self.add(schema, path)).collect()
+    fn add_each(
+        &mut self,
+        schemas: Option<&Value>,
+        path: &str,
+    ) -> Result<Vec<RuleId>, SchemaError> {
+        schemas
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .map(|schema| self.add(schema, path))
+            .collect()
     }
 
     fn rule(&mut self, schema: &Object, path: &str) -> Result<Rule, SchemaError> {
@@ -70,16 +94,28 @@ impl Compiler<'_> {
             let branches = self.add_each(schema.get(keyword), path)?;
             let exclusive = keyword == "oneOf";
             let nullable = match branches[..] {
-                [other, null] | [null, other] if !exclusive && matches!(self.arena[null], Rule::Null) => {
+                [other, null] | [null, other]
+                    if !exclusive && matches!(self.arena[null], Rule::Null) =>
+                {
                     Some(other)
                 }
                 _ => None,
             };
-            return Ok(Rule::Union(UnionRule { branches, exclusive, nullable }));
+            return Ok(Rule::Union(UnionRule {
+                branches,
+                exclusive,
+                nullable,
+            }));
         }
         let kind = keywords::type_of(schema);
-        if schema.contains_key("not") && !matches!(kind, Some("integer" | "number")) && !self.is_lenient() {
-            return Err(SchemaError::new(path, "the keyword `not` can be enforced only on a number"));
+        if schema.contains_key("not")
+            && !matches!(kind, Some("integer" | "number"))
+            && !self.is_lenient()
+        {
+            return Err(SchemaError::new(
+                path,
+                "the keyword `not` can be enforced only on a number",
+            ));
         }
         Ok(match kind {
             Some("null") => Rule::Null,
@@ -117,7 +153,10 @@ impl Compiler<'_> {
         let pattern = schema.get("pattern").and_then(Value::as_str);
         Ok(StringRule {
             chars: count(schema, "minLength", "maxLength"),
-            pattern: pattern.map(|pattern| self.regex(pattern, path)).transpose()?.flatten(),
+            pattern: pattern
+                .map(|pattern| self.regex(pattern, path))
+                .transpose()?
+                .flatten(),
             choices: schema
                 .get("enum")
                 .and_then(Value::as_array)
@@ -132,12 +171,20 @@ impl Compiler<'_> {
             leading: self.add_each(schema.get("prefixItems"), &path)?,
             items: self.add(schema.get("items").unwrap_or(&Value::Null), &path)?,
             len: count(schema, "minItems", "maxItems"),
-            unique: schema.get("uniqueItems").is_some_and(|unique| unique == true),
+            unique: schema
+                .get("uniqueItems")
+                .is_some_and(|unique| unique == true),
         })
     }
 
     fn object(&mut self, schema: &Object, path: &str) -> Result<ObjectRule, SchemaError> {
-        let entries = |keyword: &str| schema.get(keyword).and_then(Value::as_object).into_iter().flatten();
+        let entries = |keyword: &str| {
+            schema
+                .get(keyword)
+                .and_then(Value::as_object)
+                .into_iter()
+                .flatten()
+        };
         let required = schema.get("required").and_then(Value::as_array);
         let mut properties = Vec::new();
         for (name, property) in entries("properties") {
@@ -159,8 +206,10 @@ impl Compiler<'_> {
                 None => others = Some(Rules::ANY),
             }
         }
-        let required_bits =
-            (0..u64::BITS).zip(&properties).map(|(bit, property)| u64::from(property.required) << bit).sum();
+        let required_bits = (0..u64::BITS)
+            .zip(&properties)
+            .map(|(bit, property)| u64::from(property.required) << bit)
+            .sum();
         Ok(ObjectRule {
             guesses: Guesses::new(&properties),
             properties,
@@ -178,7 +227,10 @@ impl Compiler<'_> {
         while let Some(id) = open.pop() {
             if let Rule::Union(union) = &self.arena[id] {
                 open.extend(
-                    union.branches.iter().filter(|branch| !std::mem::replace(&mut seen[**branch], true)),
+                    union
+                        .branches
+                        .iter()
+                        .filter(|branch| !std::mem::replace(&mut seen[**branch], true)),
                 );
             }
         }
@@ -187,31 +239,55 @@ impl Compiler<'_> {
 }
 
 fn count(schema: &Object, min: &str, max: &str) -> Count {
-    let limit = |keyword: &str| schema.get(keyword)?.as_u64().and_then(|limit| usize::try_from(limit).ok());
-    Count { min: limit(min).unwrap_or(0), max: limit(max).unwrap_or(usize::MAX) }
+    let limit = |keyword: &str| {
+        schema
+            .get(keyword)?
+            .as_u64()
+            .and_then(|limit| usize::try_from(limit).ok())
+    };
+    Count {
+        min: limit(min).unwrap_or(0),
+        max: limit(max).unwrap_or(usize::MAX),
+    }
 }
 
 fn integer(schema: &Object) -> IntegerRule {
     let limit = |keyword: &str, round: fn(f64) -> f64| {
         let number = schema.get(keyword)?.as_number()?;
-        number.as_i128().or_else(|| Some(round(number.as_f64()?) as i128))
+        number
+            .as_i128()
+            .or_else(|| Some(round(number.as_f64()?) as i128))
     };
     let format = schema.get("format").and_then(Value::as_str);
-    let (min, max) = format.and_then(keywords::integer_range).unwrap_or((i128::MIN, i128::MAX));
+    let (min, max) = format
+        .and_then(keywords::integer_range)
+        .unwrap_or((i128::MIN, i128::MAX));
     let above = limit("exclusiveMinimum", f64::floor).map(|limit| limit.saturating_add(1));
     let below = limit("exclusiveMaximum", f64::ceil).map(|limit| limit.saturating_sub(1));
     IntegerRule {
-        min: [limit("minimum", f64::ceil), above].into_iter().flatten().fold(min, i128::max),
-        max: [limit("maximum", f64::floor), below].into_iter().flatten().fold(max, i128::min),
+        min: [limit("minimum", f64::ceil), above]
+            .into_iter()
+            .flatten()
+            .fold(min, i128::max),
+        max: [limit("maximum", f64::floor), below]
+            .into_iter()
+            .flatten()
+            .fold(max, i128::min),
         step: schema.get("multipleOf").and_then(Value::as_f64),
-        except: schema.get("not").and_then(|not| not["const"].as_i64()).map(i128::from),
+        except: schema
+            .get("not")
+            .and_then(|not| not["const"].as_i64())
+            .map(i128::from),
     }
 }
 
 fn number(schema: &Object) -> NumberRule {
     let limit = |keyword: &str| schema.get(keyword).and_then(Value::as_f64);
-    let largest =
-        if schema.get("format").is_some_and(|format| format == "float") { f32::MAX.into() } else { f64::MAX };
+    let largest = if schema.get("format").is_some_and(|format| format == "float") {
+        f32::MAX.into()
+    } else {
+        f64::MAX
+    };
     NumberRule {
         min: limit("minimum").map_or(-largest, |min| min.max(-largest)),
         max: limit("maximum").map_or(largest, |max| max.min(largest)),

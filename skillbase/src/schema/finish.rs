@@ -31,7 +31,10 @@ pub(super) fn is_object(schema: &Value) -> bool {
 pub(super) fn root(schema: &mut Value) -> Result<(), SchemaError> {
     let is_allowed = is_object(schema) || schema.as_object().is_some_and(keywords::is_anything);
     let Some(root) = schema.as_object_mut().filter(|_| is_allowed) else {
-        return Err(SchemaError::new("", "the arguments must be an object; use a struct with named fields"));
+        return Err(SchemaError::new(
+            "",
+            "the arguments must be an object; use a struct with named fields",
+        ));
     };
     root.insert("type".into(), "object".into());
     root.retain(|keyword, _| keyword != "description" && keyword != "default");
@@ -48,11 +51,17 @@ fn infer_type(schema: &mut Object) {
     let kind = match schema.get("enum").and_then(Value::as_array) {
         Some(values) => {
             let mut kinds = values.iter().map(keywords::type_of_value);
-            kinds.next().filter(|first| kinds.all(|kind| kind == *first))
+            kinds
+                .next()
+                .filter(|first| kinds.all(|kind| kind == *first))
         }
         None => {
-            let is_used = |keywords: &[&str]| keywords.iter().any(|keyword| schema.contains_key(*keyword));
-            BY_TYPE.iter().find(|(_, keywords)| is_used(keywords)).map(|(kind, _)| *kind)
+            let is_used =
+                |keywords: &[&str]| keywords.iter().any(|keyword| schema.contains_key(*keyword));
+            BY_TYPE
+                .iter()
+                .find(|(_, keywords)| is_used(keywords))
+                .map(|(kind, _)| *kind)
         }
     };
     schema.extend(kind.map(|kind| ("type".to_owned(), kind.into())));
@@ -60,7 +69,9 @@ fn infer_type(schema: &mut Object) {
 
 /// Drops what cannot apply to the schema's type, as splitting a list of types leaves behind.
 fn drop_idle_keywords(schema: &mut Object) {
-    let Some(kind) = keywords::type_of(schema).map(|kind| kind.replace("integer", "number")) else { return };
+    let Some(kind) = keywords::type_of(schema).map(|kind| kind.replace("integer", "number")) else {
+        return;
+    };
     schema.retain(|keyword, _| match keyword.as_str() {
         "enum" => kind != "null",
         "format" => kind == "string" || kind == "number",
@@ -72,13 +83,19 @@ fn drop_idle_keywords(schema: &mut Object) {
 /// Joins the branches that are unit variants into one `enum`, with their docs in the description.
 fn join_unit_variants(schema: &mut Object) {
     let is_variant = |branch: &Value| {
-        let is_plain = |keyword: &String| ["type", "enum", "description"].contains(&keyword.as_str());
+        let is_plain =
+            |keyword: &String| ["type", "enum", "description"].contains(&keyword.as_str());
         branch["type"] == "string"
             && branch["enum"].is_array()
-            && branch.as_object().is_some_and(|branch| branch.keys().all(is_plain))
+            && branch
+                .as_object()
+                .is_some_and(|branch| branch.keys().all(is_plain))
     };
-    let Some((keyword, branches)) = keywords::branches(schema) else { return };
-    let (variants, mut rest): (Vec<Value>, Vec<Value>) = branches.iter().cloned().partition(is_variant);
+    let Some((keyword, branches)) = keywords::branches(schema) else {
+        return;
+    };
+    let (variants, mut rest): (Vec<Value>, Vec<Value>) =
+        branches.iter().cloned().partition(is_variant);
     if variants.len() < 2 {
         return;
     }
@@ -96,14 +113,18 @@ fn join_unit_variants(schema: &mut Object) {
 }
 
 fn lift_only_branch(schema: &mut Object) {
-    let Some((keyword, [Value::Object(only)])) = keywords::branches(schema).map(|(key, all)| (key, &all[..]))
+    let Some((keyword, [Value::Object(only)])) =
+        keywords::branches(schema).map(|(key, all)| (key, &all[..]))
     else {
         return;
     };
     let mut lifted = only.clone();
     take(schema, keyword);
     // The list of variants must outlive the description of the type that it was added to.
-    let variants = lifted.get("description").and_then(Value::as_str).and_then(|text| text.split_once("\n- "));
+    let variants = lifted
+        .get("description")
+        .and_then(Value::as_str)
+        .and_then(|text| text.split_once("\n- "));
     if let Some((_, variants)) =
         variants.filter(|_| lifted.contains_key("enum") && schema.contains_key("description"))
     {
@@ -114,15 +135,22 @@ fn lift_only_branch(schema: &mut Object) {
 }
 
 fn close(schema: &mut Object, origin: Origin) {
-    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    let required = schema
+        .get("required")
+        .and_then(Value::as_array)
+        .cloned()
+        .unwrap_or_default();
     if !required.is_empty() {
         schema.entry("properties").or_insert_with(|| json!({}));
     }
-    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
+    let Some(Value::Object(properties)) = schema.get_mut("properties") else {
+        return;
+    };
     let lists_none = properties.is_empty() && !required.is_empty();
     for (name, property) in properties.iter_mut() {
-        if let Some(property) =
-            property.as_object_mut().filter(|_| !required.iter().any(|known| known == name))
+        if let Some(property) = property
+            .as_object_mut()
+            .filter(|_| !required.iter().any(|known| known == name))
         {
             drop_null(property, origin);
         }
@@ -130,7 +158,9 @@ fn close(schema: &mut Object, origin: Origin) {
     for name in required.iter().filter_map(Value::as_str) {
         properties.entry(name).or_insert_with(|| json!({}));
     }
-    schema.entry("additionalProperties").or_insert(lists_none.into());
+    schema
+        .entry("additionalProperties")
+        .or_insert(lists_none.into());
 }
 
 /// Leaves "may be left out" as the one way to say that a property is optional.
@@ -153,7 +183,11 @@ fn drop_null(property: &mut Object, origin: Origin) {
 
 /// Gives every array `items`, unless it is a tuple of unlike members.
 fn settle_items(schema: &mut Object) {
-    let members = schema.get("prefixItems").and_then(Value::as_array).cloned().unwrap_or_default();
+    let members = schema
+        .get("prefixItems")
+        .and_then(Value::as_array)
+        .cloned()
+        .unwrap_or_default();
     let most = schema.get("maxItems").and_then(Value::as_u64);
     let is_closed = most.is_some_and(|most| most <= members.len() as u64);
     match members.first() {

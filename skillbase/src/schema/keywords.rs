@@ -5,13 +5,30 @@ use serde_json::Value;
 use super::Object;
 
 /// Keywords that say nothing to a model once references are inlined.
-pub(super) const DROPPED: &[&str] = &["title", "$schema", "$id", "$comment", "$defs", "definitions"];
+pub(super) const DROPPED: &[&str] = &[
+    "title",
+    "$schema",
+    "$id",
+    "$comment",
+    "$defs",
+    "definitions",
+];
 
 pub(super) const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
-pub(super) const LOWER_BOUNDS: &[&str] =
-    &["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"];
-pub(super) const UPPER_BOUNDS: &[&str] =
-    &["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"];
+pub(super) const LOWER_BOUNDS: &[&str] = &[
+    "minimum",
+    "exclusiveMinimum",
+    "minLength",
+    "minItems",
+    "minProperties",
+];
+pub(super) const UPPER_BOUNDS: &[&str] = &[
+    "maximum",
+    "exclusiveMaximum",
+    "maxLength",
+    "maxItems",
+    "maxProperties",
+];
 
 const ANNOTATIONS: &[&str] = &[
     "description",
@@ -26,10 +43,45 @@ const ANNOTATIONS: &[&str] = &[
 
 /// The keywords that constrain each type, in the order in which a missing type is inferred from them.
 pub(super) const BY_TYPE: &[(&str, &[&str])] = &[
-    ("object", &["properties", "required", "additionalProperties", "patternProperties"]),
-    ("string", &["minLength", "maxLength", "pattern", "contentEncoding", "contentMediaType"]),
-    ("array", &["items", "prefixItems", "minItems", "maxItems", "uniqueItems"]),
-    ("number", &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]),
+    (
+        "object",
+        &[
+            "properties",
+            "required",
+            "additionalProperties",
+            "patternProperties",
+        ],
+    ),
+    (
+        "string",
+        &[
+            "minLength",
+            "maxLength",
+            "pattern",
+            "contentEncoding",
+            "contentMediaType",
+        ],
+    ),
+    (
+        "array",
+        &[
+            "items",
+            "prefixItems",
+            "minItems",
+            "maxItems",
+            "uniqueItems",
+        ],
+    ),
+    (
+        "number",
+        &[
+            "minimum",
+            "maximum",
+            "exclusiveMinimum",
+            "exclusiveMaximum",
+            "multipleOf",
+        ],
+    ),
     ("object", &["minProperties", "maxProperties"]),
 ];
 
@@ -40,7 +92,10 @@ pub(super) fn is_annotation(keyword: &str) -> bool {
 
 /// The type that a keyword constrains, if it is particular to one.
 pub(super) fn constrained_type(keyword: &str) -> Option<&'static str> {
-    BY_TYPE.iter().find(|(_, keywords)| keywords.contains(&keyword)).map(|(kind, _)| *kind)
+    BY_TYPE
+        .iter()
+        .find(|(_, keywords)| keywords.contains(&keyword))
+        .map(|(kind, _)| *kind)
 }
 
 /// Whether a schema accepts any value at all.
@@ -68,21 +123,31 @@ pub(super) fn type_of_value(value: &Value) -> &'static str {
 
 /// The keyword and branches of a union.
 pub(super) fn branches(schema: &Object) -> Option<(&'static str, &Vec<Value>)> {
-    UNIONS.into_iter().find_map(|keyword| Some((keyword, schema.get(keyword)?.as_array()?)))
+    UNIONS
+        .into_iter()
+        .find_map(|keyword| Some((keyword, schema.get(keyword)?.as_array()?)))
 }
 
 /// What a well-formed value of an enforced keyword is, when `value` is not one.
 pub(super) fn malformed(keyword: &str, value: &Value) -> Option<&'static str> {
     let all_text = |items: &Vec<Value>| items.iter().all(Value::is_string);
     let (is_well_formed, form) = match keyword {
-        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => (value.is_number(), "a number"),
-        "multipleOf" => (value.as_f64().is_some_and(|step| step > 0.0), "a number above 0"),
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => {
+            (value.is_number(), "a number")
+        }
+        "multipleOf" => (
+            value.as_f64().is_some_and(|step| step > 0.0),
+            "a number above 0",
+        ),
         "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
             (value.is_u64(), "a whole number")
         }
         "pattern" | "format" | "description" | "$ref" => (value.is_string(), "a string"),
         "uniqueItems" | "nullable" => (value.is_boolean(), "true or false"),
-        "required" => (value.as_array().is_some_and(all_text), "a list of property names"),
+        "required" => (
+            value.as_array().is_some_and(all_text),
+            "a list of property names",
+        ),
         "enum" | "anyOf" | "oneOf" | "allOf" | "prefixItems" => (value.is_array(), "a list"),
         "properties" | "patternProperties" => (value.is_object(), "an object"),
         _ => return None,
@@ -100,7 +165,14 @@ pub(super) fn integer_range(format: &str) -> Option<(i128, i128)> {
     };
     let bits = match bits {
         "" => usize::BITS,
-        _ => bits.parse().ok().filter(|bits| [8, 16, 32, 64, 128].contains(bits))?,
+        _ => bits
+            .parse()
+            .ok()
+            .filter(|bits| [8, 16, 32, 64, 128].contains(bits))?,
     };
-    Some(if is_signed { signed(bits) } else { unsigned(bits) })
+    Some(if is_signed {
+        signed(bits)
+    } else {
+        unsigned(bits)
+    })
 }

@@ -37,12 +37,14 @@ impl Tidier<'_> {
             return self.merge(outer, inner, path);
         }
         if let Some((keyword, branches)) = keywords::branches(&outer) {
-            return self
-                .distribute(keyword, branches, |this, branch| this.merge(branch, inner.clone(), path));
+            return self.distribute(keyword, branches, |this, branch| {
+                this.merge(branch, inner.clone(), path)
+            });
         }
         if let Some((keyword, branches)) = keywords::branches(&inner) {
-            return self
-                .distribute(keyword, branches, |this, branch| this.merge(outer.clone(), branch, path));
+            return self.distribute(keyword, branches, |this, branch| {
+                this.merge(outer.clone(), branch, path)
+            });
         }
         for (keyword, theirs) in inner {
             let both = match outer.get_mut(&keyword).map(Value::take) {
@@ -107,9 +109,9 @@ impl Tidier<'_> {
             ("properties" | "patternProperties", Value::Object(mut a), Value::Object(b)) => {
                 for (name, theirs) in b {
                     let both = match (a.get_mut(&name).map(Value::take), theirs) {
-                        (Some(Value::Object(ours)), Value::Object(theirs)) => {
-                            self.merge(ours, theirs, &property_path(path, &name))?.map(Value::Object)
-                        }
+                        (Some(Value::Object(ours)), Value::Object(theirs)) => self
+                            .merge(ours, theirs, &property_path(path, &name))?
+                            .map(Value::Object),
                         (_, theirs) => Some(theirs),
                     };
                     let Some(both) = both else { return Ok(None) };
@@ -126,7 +128,8 @@ impl Tidier<'_> {
             ("uniqueItems", ..) => true.into(),
             ("format", ours, _) => ours,
             _ => {
-                let reason = format!("two different `{keyword}` keywords apply here; combine them into one");
+                let reason =
+                    format!("two different `{keyword}` keywords apply here; combine them into one");
                 return Err(SchemaError::new(path, reason));
             }
         }))
@@ -135,13 +138,19 @@ impl Tidier<'_> {
 
 /// A schema's annotations, and the rest of it.
 fn split(schema: Object) -> (Object, Object) {
-    schema.into_iter().partition(|(keyword, _)| keywords::is_annotation(keyword))
+    schema
+        .into_iter()
+        .partition(|(keyword, _)| keywords::is_annotation(keyword))
 }
 
 /// Drops the `enum` values of another type than the schema's, and tells whether any value can still fit.
 fn narrow_enum(schema: &mut Object) -> bool {
     let kind = keywords::type_of(schema).map(str::to_owned);
-    let (Some(kind), Some(Value::Array(values))) = (kind, schema.get_mut("enum")) else { return true };
-    values.retain(|value| keywords::type_of_value(value) == kind || kind == "number" && value.is_number());
+    let (Some(kind), Some(Value::Array(values))) = (kind, schema.get_mut("enum")) else {
+        return true;
+    };
+    values.retain(|value| {
+        keywords::type_of_value(value) == kind || kind == "number" && value.is_number()
+    });
     !values.is_empty()
 }

@@ -54,7 +54,10 @@ impl Schema {
 
     /// The output schema of `T`, if it is one that every client takes: an object without recursion.
     pub(crate) fn of_output<T: JsonSchema + ?Sized>() -> Option<Value> {
-        let raw = SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>();
+        let raw = SchemaSettings::draft2020_12()
+            .for_serialize()
+            .into_generator()
+            .into_root_schema_for::<T>();
         let mut json = tidy::tidy(raw.as_value(), Origin::Output).ok()?;
         let is_portable = json.get("$defs").is_none() && finish::is_object(&json);
         (is_portable && finish::root(&mut json).is_ok()).then(|| {
@@ -66,7 +69,9 @@ impl Schema {
 
 /// A generator for the schemas of argument types.
 pub(crate) fn generator() -> SchemaGenerator {
-    SchemaSettings::draft2020_12().for_deserialize().into_generator()
+    SchemaSettings::draft2020_12()
+        .for_deserialize()
+        .into_generator()
 }
 
 /// Why a schema cannot be enforced, or cannot be put in a host's dialect.
@@ -79,7 +84,10 @@ pub struct SchemaError {
 impl SchemaError {
     /// An error at `field`, a path such as `items[].quantity` that is empty for the whole schema.
     pub fn new(field: impl Into<String>, reason: impl Into<String>) -> Self {
-        Self { field: field.into(), reason: reason.into() }
+        Self {
+            field: field.into(),
+            reason: reason.into(),
+        }
     }
 
     /// The path of the field at fault; empty for the whole schema.
@@ -106,5 +114,9 @@ impl std::error::Error for SchemaError {}
 
 /// The path of the property `name` of the object at `parent`.
 fn property_path(parent: &str, name: &str) -> String {
-    if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
+    if parent.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{parent}.{name}")
+    }
 }

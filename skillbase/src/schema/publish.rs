@@ -35,8 +35,10 @@ fn publish_node(schema: &mut Object) {
         "required" => *value != json!([]),
         _ => true,
     });
-    let mut ordered: Object =
-        LEADING.iter().filter_map(|keyword| Some(((*keyword).to_owned(), take(schema, keyword)?))).collect();
+    let mut ordered: Object = LEADING
+        .iter()
+        .filter_map(|keyword| Some(((*keyword).to_owned(), take(schema, keyword)?)))
+        .collect();
     ordered.extend(std::mem::take(schema));
     *schema = ordered;
 }

@@ -56,7 +56,10 @@ pub(crate) struct Count {
 }
 
 impl Count {
-    pub(crate) const ANY: Self = Self { min: 0, max: usize::MAX };
+    pub(crate) const ANY: Self = Self {
+        min: 0,
+        max: usize::MAX,
+    };
 
     #[inline]
     pub(crate) fn admits(self, count: usize) -> bool {
@@ -133,8 +136,14 @@ impl StringRule {
 
     fn is_within_limits(&self, text: &str) -> bool {
         (self.chars == Count::ANY || self.chars.admits(text.chars().count()))
-            && self.choices.as_ref().is_none_or(|choices| choices.iter().any(|choice| choice == text))
-            && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
+            && self
+                .choices
+                .as_ref()
+                .is_none_or(|choices| choices.iter().any(|choice| choice == text))
+            && self
+                .pattern
+                .as_ref()
+                .is_none_or(|pattern| pattern.is_match(text))
     }
 }
 
@@ -208,11 +217,17 @@ impl ObjectRule {
 
     /// The rule for a key that is not among the properties, if it is allowed.
     pub(crate) fn unlisted(&self, key: &str) -> Option<RuleId> {
-        self.patterns.iter().find(|(pattern, _)| pattern.is_match(key)).map(|(_, rule)| *rule).or(self.others)
+        self.patterns
+            .iter()
+            .find(|(pattern, _)| pattern.is_match(key))
+            .map(|(_, rule)| *rule)
+            .or(self.others)
     }
 
     pub(crate) fn value_rule(&self, key: &str) -> Option<RuleId> {
-        self.property(key).map(|property| property.rule).or_else(|| self.unlisted(key))
+        self.property(key)
+            .map(|property| property.rule)
+            .or_else(|| self.unlisted(key))
     }
 }
 

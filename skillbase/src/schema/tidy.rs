@@ -12,11 +12,19 @@ use crate::text::excerpt;
 /// Inlining can grow a small schema without end, so both its size and its depth are bounded.
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 128;
-const TYPES: &[&str] = &["string", "number", "integer", "boolean", "object", "array", "null"];
+const TYPES: &[&str] = &[
+    "string", "number", "integer", "boolean", "object", "array", "null",
+];
 
 pub(super) fn tidy(raw: &Value, origin: Origin) -> Result<Value, SchemaError> {
-    let mut tidier =
-        Tidier { root: raw, origin, nodes: 0, depth: 0, inlining: vec!["#".into()], definitions: Vec::new() };
+    let mut tidier = Tidier {
+        root: raw,
+        origin,
+        nodes: 0,
+        depth: 0,
+        inlining: vec!["#".into()],
+        definitions: Vec::new(),
+    };
     let mut root = tidier.expand(raw, "")?;
     if let Some(Value::String(reference)) = root.get("$ref") {
         return Err(endless(reference, ""));
@@ -36,7 +44,13 @@ pub(super) fn tidy(raw: &Value, origin: Origin) -> Result<Value, SchemaError> {
 }
 
 pub(super) fn endless(reference: &str, path: &str) -> SchemaError {
-    SchemaError::new(path, format!("`{}` is defined only in terms of itself", excerpt(reference)))
+    SchemaError::new(
+        path,
+        format!(
+            "`{}` is defined only in terms of itself",
+            excerpt(reference)
+        ),
+    )
 }
 
 pub(super) struct Tidier<'a> {
@@ -59,8 +73,9 @@ impl<'a> Tidier<'a> {
     ) -> Result<T, SchemaError> {
         self.nodes += 1;
         if self.nodes > MAX_NODES || self.depth >= MAX_DEPTH {
-            let reason =
-                format!("the schema grows past {MAX_NODES} nodes or {MAX_DEPTH} levels; simplify it");
+            let reason = format!(
+                "the schema grows past {MAX_NODES} nodes or {MAX_DEPTH} levels; simplify it"
+            );
             return Err(SchemaError::new(excerpt(path), reason));
         }
         self.depth += 1;
@@ -89,7 +104,10 @@ impl<'a> Tidier<'a> {
         let mut parts = Vec::new();
         for (keyword, value) in raw {
             if let Some(form) = keywords::malformed(keyword, value) {
-                return Err(SchemaError::new(path, format!("`{keyword}` must be {form}")));
+                return Err(SchemaError::new(
+                    path,
+                    format!("`{keyword}` must be {form}"),
+                ));
             }
             match (keyword.as_str(), value) {
                 ("$ref", Value::String(reference)) => parts.push(self.follow(reference, path)?),
@@ -100,16 +118,20 @@ impl<'a> Tidier<'a> {
                     let branches = self.expand_each(branches, path)?;
                     parts.push(union(if is_derived { "anyOf" } else { keyword }, branches));
                 }
-                ("type", _) => {
-                    parts.push(types(value, raw.get("nullable") == Some(&Value::Bool(true)), path)?)
-                }
-                _ => own
-                    .extend(self.keyword(keyword, value, path)?.map(|(key, value)| (key.to_owned(), value))),
+                ("type", _) => parts.push(types(
+                    value,
+                    raw.get("nullable") == Some(&Value::Bool(true)),
+                    path,
+                )?),
+                _ => own.extend(
+                    self.keyword(keyword, value, path)?
+                        .map(|(key, value)| (key.to_owned(), value)),
+                ),
             }
         }
-        parts
-            .into_iter()
-            .try_fold(own, |merged, part| Ok(self.merge(merged, part, path)?.unwrap_or_else(nothing)))
+        parts.into_iter().try_fold(own, |merged, part| {
+            Ok(self.merge(merged, part, path)?.unwrap_or_else(nothing))
+        })
     }
 
     /// The normal form of a keyword that stands by itself, or `None` to drop it.
@@ -125,27 +147,41 @@ impl<'a> Tidier<'a> {
             ("properties" | "patternProperties", Value::Object(properties)) => {
                 let mut expanded = Object::new();
                 for (name, schema) in properties {
-                    expanded.insert(name.clone(), self.expand(schema, &property_path(path, name))?.into());
+                    expanded.insert(
+                        name.clone(),
+                        self.expand(schema, &property_path(path, name))?.into(),
+                    );
                 }
                 (keyword, expanded.into())
             }
             ("additionalProperties" | "unevaluatedProperties", _) => {
                 let schema = self.expand(value, &inner)?;
                 let is_flag = value.is_boolean() || keywords::is_anything(&schema);
-                ("additionalProperties", if is_flag { (value != false).into() } else { schema.into() })
+                (
+                    "additionalProperties",
+                    if is_flag {
+                        (value != false).into()
+                    } else {
+                        schema.into()
+                    },
+                )
             }
             ("items" | "prefixItems", Value::Array(items)) => {
                 ("prefixItems", self.expand_each(items, &inner)?.into())
             }
             ("items" | "additionalItems", _) => ("items", self.expand(value, &inner)?.into()),
             ("const", _) => ("enum", json!([value])),
-            ("not", Value::Object(not)) if not.len() == 1 && not.get("const").is_some_and(Value::is_i64) => {
+            ("not", Value::Object(not))
+                if not.len() == 1 && not.get("const").is_some_and(Value::is_i64) =>
+            {
                 (keyword, value.clone())
             }
             // Every key is a string, so this common form says nothing.
             ("propertyNames", _) if *value == json!({ "type": "string" }) => return Ok(None),
             ("enum" | "format", _) => (keyword, value.clone()),
-            _ if keywords::is_annotation(keyword) || keywords::constrained_type(keyword).is_some() => {
+            _ if keywords::is_annotation(keyword)
+                || keywords::constrained_type(keyword).is_some() =>
+            {
                 (keyword, value.clone())
             }
             _ if matches!(self.origin, Origin::RawCheckedElsewhere | Origin::Output) => {
@@ -163,20 +199,31 @@ impl<'a> Tidier<'a> {
     }
 
     fn expand_each(&mut self, schemas: &[Value], path: &str) -> Result<Vec<Object>, SchemaError> {
-        schemas.iter().map(|schema| self.expand(schema, path)).collect()
+        schemas
+            .iter()
+            .map(|schema| self.expand(schema, path))
+            .collect()
     }
 
     /// Inlines a reference, unless it is recursive and recursion has been entered already.
     fn follow(&mut self, reference: &str, path: &str) -> Result<Object, SchemaError> {
-        let stays =
-            self.is_recursive(reference) && self.inlining.iter().any(|outer| self.is_recursive(outer));
+        let stays = self.is_recursive(reference)
+            && self.inlining.iter().any(|outer| self.is_recursive(outer));
         if !stays {
             return self.inline(reference, path);
         }
-        let name = match self.definitions.iter().find(|(known, _)| known == reference) {
+        let name = match self
+            .definitions
+            .iter()
+            .find(|(known, _)| known == reference)
+        {
             Some((_, name)) => name.clone(),
             None => {
-                let last = reference.rsplit('/').next().filter(|last| *last != "#").unwrap_or("Arguments");
+                let last = reference
+                    .rsplit('/')
+                    .next()
+                    .filter(|last| *last != "#")
+                    .unwrap_or("Arguments");
                 let mut name = last.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
                 while self.definitions.iter().any(|(_, taken)| *taken == name) {
                     name.push('_');
@@ -185,7 +232,10 @@ impl<'a> Tidier<'a> {
                 name
             }
         };
-        Ok(Object::from_iter([("$ref".to_owned(), format!("#/$defs/{name}").into())]))
+        Ok(Object::from_iter([(
+            "$ref".to_owned(),
+            format!("#/$defs/{name}").into(),
+        )]))
     }
 
     fn inline(&mut self, reference: &str, path: &str) -> Result<Object, SchemaError> {
@@ -205,13 +255,17 @@ impl<'a> Tidier<'a> {
     /// Inlines one level of a reference that [`Self::follow`] left in place.
     pub(super) fn unfold(&mut self, kept: &str, path: &str) -> Result<Object, SchemaError> {
         let name = kept.trim_start_matches("#/$defs/");
-        let original =
-            self.definitions.iter().find(|(_, known)| known == name).map(|(reference, _)| reference.clone());
+        let original = self
+            .definitions
+            .iter()
+            .find(|(_, known)| known == name)
+            .map(|(reference, _)| reference.clone());
         self.inline(&original.ok_or_else(|| endless(kept, path))?, path)
     }
 
     fn target(&self, reference: &str) -> Option<&'a Value> {
-        self.root.pointer(&percent_decoded(reference.strip_prefix('#')?))
+        self.root
+            .pointer(&percent_decoded(reference.strip_prefix('#')?))
     }
 
     /// Whether following references from this one leads back to it.
@@ -228,7 +282,12 @@ impl<'a> Tidier<'a> {
                         _ => {}
                     }
                     let is_used = |key: &str| key != "$defs" && key != "definitions";
-                    open.extend(object.iter().filter(|(key, _)| is_used(key)).map(|(_, value)| value));
+                    open.extend(
+                        object
+                            .iter()
+                            .filter(|(key, _)| is_used(key))
+                            .map(|(_, value)| value),
+                    );
                 }
                 _ => {}
             }
@@ -245,14 +304,25 @@ fn nothing() -> Object {
 /// The schema of a `type` keyword: one type, or a union of several.
 fn types(value: &Value, is_nullable: bool, path: &str) -> Result<Object, SchemaError> {
     let null = Value::from("null");
-    let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let branches = names.iter().chain(is_nullable.then_some(&null)).map(|name| match name.as_str() {
-        Some(known) if TYPES.contains(&known) => Ok(Object::from_iter([("type".to_owned(), name.clone())])),
-        _ => Err(SchemaError::new(
-            path,
-            format!("{} is not a type; use one of {}", excerpt(&name.to_string()), TYPES.join(", ")),
-        )),
-    });
+    let names = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    let branches = names
+        .iter()
+        .chain(is_nullable.then_some(&null))
+        .map(|name| match name.as_str() {
+            Some(known) if TYPES.contains(&known) => {
+                Ok(Object::from_iter([("type".to_owned(), name.clone())]))
+            }
+            _ => Err(SchemaError::new(
+                path,
+                format!(
+                    "{} is not a type; use one of {}",
+                    excerpt(&name.to_string()),
+                    TYPES.join(", ")
+                ),
+            )),
+        });
     Ok(union("anyOf", branches.collect::<Result<_, _>>()?))
 }
 
@@ -264,11 +334,17 @@ pub(super) fn union(keyword: &str, mut branches: Vec<Object>) -> Object {
     let mut union = Object::new();
     let mut flat = Vec::new();
     for mut branch in branches {
-        match branch.get_mut("anyOf").filter(|_| keyword == "anyOf").map(Value::take) {
+        match branch
+            .get_mut("anyOf")
+            .filter(|_| keyword == "anyOf")
+            .map(Value::take)
+        {
             Some(Value::Array(nested)) => {
                 flat.extend(nested);
                 if let Some(description) = branch.get("description") {
-                    union.entry("description").or_insert_with(|| description.clone());
+                    union
+                        .entry("description")
+                        .or_insert_with(|| description.clone());
                 }
             }
             _ => flat.push(branch.into()),

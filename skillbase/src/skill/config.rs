@@ -50,13 +50,18 @@ impl<C> ConfigLayout<C> {
         fields: impl IntoIterator<Item = Field>,
         build: impl Fn(ConfigValues<'_>) -> Result<C, Mismatch> + 'static,
     ) -> Self {
-        Self { fields: fields.into_iter().collect(), build: Box::new(build) }
+        Self {
+            fields: fields.into_iter().collect(),
+            build: Box::new(build),
+        }
     }
 }
 
 impl<C> fmt::Debug for ConfigLayout<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ConfigLayout").field("fields", &self.fields).finish_non_exhaustive()
+        f.debug_struct("ConfigLayout")
+            .field("fields", &self.fields)
+            .finish_non_exhaustive()
     }
 }
 
@@ -92,7 +97,11 @@ pub struct Field {
 impl Field {
     /// A field with the name, type and limits of `param`.
     pub fn new(param: Param) -> Self {
-        Self { param, env: None, hidden: false }
+        Self {
+            param,
+            env: None,
+            hidden: false,
+        }
     }
 
     /// The variable that is read when no value is given.
@@ -125,7 +134,9 @@ impl CommonSettings {
     fn fields() -> [Field; 3] {
         [
             Param::new::<Map<String, Value>>("swaig_fields")
-                .description("Settings for each of the skill's tools on SignalWire; a tool's own win.")
+                .description(
+                    "Settings for each of the skill's tools on SignalWire; a tool's own win.",
+                )
                 .default(json!({})),
             Param::new::<bool>("skip_prompt")
                 .description("Leaves the skill's sections out of the prompt.")
@@ -157,10 +168,10 @@ pub(crate) struct Resolved {
 impl Fields {
     pub(super) fn new(own: &[Field]) -> Result<Self, String> {
         let common = CommonSettings::fields();
-        if let Some(reserved) = common
-            .iter()
-            .find(|known| own.iter().any(|field| same_name(&field.param.name, &known.param.name)))
-        {
+        if let Some(reserved) = common.iter().find(|known| {
+            own.iter()
+                .any(|field| same_name(&field.param.name, &known.param.name))
+        }) {
             return Err(format!(
                 "every skill has the setting `{}`; give the field another name",
                 reserved.param.name
@@ -174,10 +185,14 @@ impl Fields {
         let mut own = own.to_vec();
         for field in &mut own {
             let schema = &own_signature.schema.json;
-            field.hidden |=
-                Secret::is_in(&schema["properties"][&field.param.name]) || Secret::is_in(&schema["$defs"]);
+            field.hidden |= Secret::is_in(&schema["properties"][&field.param.name])
+                || Secret::is_in(&schema["$defs"]);
         }
-        Ok(Self { own, own_signature, common_signature: signature(&common)? })
+        Ok(Self {
+            own,
+            own_signature,
+            common_signature: signature(&common)?,
+        })
     }
 
     pub(super) fn signature(&self) -> &Signature {
@@ -187,7 +202,11 @@ impl Fields {
     /// The JSON Schema of the whole configuration.
     pub(super) fn json_schema(&self) -> Value {
         let mut schema = self.own_signature.schema.json.clone();
-        let mut properties = self.common_signature.properties().cloned().unwrap_or_default();
+        let mut properties = self
+            .common_signature
+            .properties()
+            .cloned()
+            .unwrap_or_default();
         for field in &self.own {
             let mut property = schema["properties"][&field.param.name].take();
             if let Some(property) = property.as_object_mut().filter(|_| field.hidden) {
@@ -210,8 +229,24 @@ impl Fields {
                 .as_array()
                 .is_some_and(|all| all.contains(&field.param.name.as_str().into()));
             let entries = [
-                ("type", Some(property.get("type").unwrap_or(&property["anyOf"][0]["type"]).clone())),
-                ("description", Some(property.get("description").cloned().unwrap_or_else(|| "".into()))),
+                (
+                    "type",
+                    Some(
+                        property
+                            .get("type")
+                            .unwrap_or(&property["anyOf"][0]["type"])
+                            .clone(),
+                    ),
+                ),
+                (
+                    "description",
+                    Some(
+                        property
+                            .get("description")
+                            .cloned()
+                            .unwrap_or_else(|| "".into()),
+                    ),
+                ),
                 ("default", property.get("default").cloned()),
                 ("required", is_required.then_some(true.into())),
                 ("hidden", field.hidden.then_some(true.into())),
@@ -220,7 +255,11 @@ impl Fields {
                 ("min", own_limit("minimum").cloned()),
                 ("max", own_limit("maximum").cloned()),
             ];
-            Value::from_iter(entries.into_iter().filter_map(|(key, value)| Some((key, value?))))
+            Value::from_iter(
+                entries
+                    .into_iter()
+                    .filter_map(|(key, value)| Some((key, value?))),
+            )
         };
         let mut map = Map::new();
         for field in CommonSettings::fields() {
@@ -233,14 +272,21 @@ impl Fields {
             entry["required"] = false.into();
             map.insert(field.param.name, entry);
         }
-        map.extend(self.own.iter().map(|field| (field.param.name.clone(), flat(field))));
+        map.extend(
+            self.own
+                .iter()
+                .map(|field| (field.param.name.clone(), flat(field))),
+        );
         map.into()
     }
 
     /// Whether a field that reads `variable` has its value from elsewhere.
     pub(super) fn supplies(&self, variable: &str, given: Option<&Value>) -> bool {
-        let is_given = |field: &Field| given.is_none_or(|given| !given[&field.param.name].is_null());
-        self.own.iter().any(|field| field.env.as_deref() == Some(variable) && is_given(field))
+        let is_given =
+            |field: &Field| given.is_none_or(|given| !given[&field.param.name].is_null());
+        self.own
+            .iter()
+            .any(|field| field.env.as_deref() == Some(variable) && is_given(field))
     }
 
     /// Checks `given`, filling in variables. A skill that is `built` already takes only the common settings.
@@ -255,14 +301,21 @@ impl Fields {
             Value::Object(given) => given.clone(),
             _ => {
                 return Err(vec![
-                    "the configuration must be an object, such as `json!({ \"key\": \"value\" })`".into(),
+                    "the configuration must be an object, such as `json!({ \"key\": \"value\" })`"
+                        .into(),
                 ]);
             }
         };
-        let common_names =
-            || self.common_signature.properties().into_iter().flat_map(Map::keys).map(String::as_str);
-        let (common, mut own): (Map<_, _>, Map<_, _>) =
-            given.into_iter().partition(|(key, _)| common_names().any(|name| name == key));
+        let common_names = || {
+            self.common_signature
+                .properties()
+                .into_iter()
+                .flat_map(Map::keys)
+                .map(String::as_str)
+        };
+        let (common, mut own): (Map<_, _>, Map<_, _>) = given
+            .into_iter()
+            .partition(|(key, _)| common_names().any(|name| name == key));
 
         let mut problems = Vec::new();
         let fields = if built { &[][..] } else { &self.own[..] };
@@ -270,8 +323,13 @@ impl Fields {
             if fields.iter().any(|field| field.param.name == *key) {
                 return true;
             }
-            let near =
-                nearest(key, fields.iter().map(|field| field.param.name.as_str()).chain(common_names()));
+            let near = nearest(
+                key,
+                fields
+                    .iter()
+                    .map(|field| field.param.name.as_str())
+                    .chain(common_names()),
+            );
             let fix = match near {
                 Some(near) => format!("did you mean `{near}`?"),
                 None if built && !self.own.is_empty() => {
@@ -283,8 +341,10 @@ impl Fields {
                     crate::text::code_list(fields.iter().map(|field| &field.param.name))
                 ),
             };
-            problems
-                .push(format!("nothing reads the configuration key `{}`; {fix}", crate::text::excerpt(key)));
+            problems.push(format!(
+                "nothing reads the configuration key `{}`; {fix}",
+                crate::text::excerpt(key)
+            ));
             false
         });
 
@@ -295,8 +355,11 @@ impl Fields {
             .collect::<Vec<_>>()
         {
             let name = &field.param.name;
-            if let Some((text, rule)) =
-                field.env.as_ref().and_then(|env| environment.var(env)).zip(self.own_signature.rule_of(name))
+            if let Some((text, rule)) = field
+                .env
+                .as_ref()
+                .and_then(|env| environment.var(env))
+                .zip(self.own_signature.rule_of(name))
             {
                 own.insert(
                     name.clone(),
@@ -307,17 +370,30 @@ impl Fields {
         }
 
         let mut check = |signature: &Signature, values: Map<String, Value>| {
-            let checked = signature.conform(&Value::from(values).to_string(), &ArgumentPolicy::new(), true);
+            let checked = signature.conform(
+                &Value::from(values).to_string(),
+                &ArgumentPolicy::new(),
+                true,
+            );
             checked.unwrap_or_else(|faults| {
-                problems.extend(faults.listed.into_iter().map(|fault| self.explain(fault, &from_variables)));
+                problems.extend(
+                    faults
+                        .listed
+                        .into_iter()
+                        .map(|fault| self.explain(fault, &from_variables)),
+                );
                 Value::Null
             })
         };
-        let common = serde_json::from_value(check(&self.common_signature, common)).unwrap_or_default();
+        let common =
+            serde_json::from_value(check(&self.common_signature, common)).unwrap_or_default();
         let values = if built {
             Map::new()
         } else {
-            check(&self.own_signature, own).as_object().cloned().unwrap_or_default()
+            check(&self.own_signature, own)
+                .as_object()
+                .cloned()
+                .unwrap_or_default()
         };
         if !problems.is_empty() {
             return Err(problems);
@@ -325,14 +401,27 @@ impl Fields {
         let (mut shown, mut secrets) = (values.clone(), Vec::new());
         for field in fields.iter().filter(|field| field.hidden) {
             if let Some(value) = shown.get_mut(&field.param.name) {
-                secrets.extend(std::mem::replace(value, "[secret]".into()).as_str().map(Secret::new));
+                secrets.extend(
+                    std::mem::replace(value, "[secret]".into())
+                        .as_str()
+                        .map(Secret::new),
+                );
             }
         }
-        Ok(Resolved { common, values, shown, secrets })
+        Ok(Resolved {
+            common,
+            values,
+            shown,
+            secrets,
+        })
     }
 
     fn explain(&self, mut fault: Fault, from_variables: &[&String]) -> String {
-        if let Some(field) = self.own.iter().find(|field| fault.is_under(&field.param.name)) {
+        if let Some(field) = self
+            .own
+            .iter()
+            .find(|field| fault.is_under(&field.param.name))
+        {
             if field.hidden {
                 fault.withhold_value();
             }

@@ -94,7 +94,10 @@ impl<S: Send + Sync + 'static> Definition<S> {
             share: Some(|value| Some(Arc::<S>::from(value.downcast::<S>().ok()?))),
             ..Parts::default()
         };
-        Self { parts, state: PhantomData }
+        Self {
+            parts,
+            state: PhantomData,
+        }
     }
 
     fn with(mut self, change: impl FnOnce(&mut Parts)) -> Self {
@@ -213,7 +216,8 @@ impl<S: Send + Sync + 'static> Definition<S> {
         self,
         register: impl Fn(&Arc<S>, &mut Registrar) -> Result<(), ToolError> + Send + Sync + 'static,
     ) -> Self {
-        let erased = move |state: State, registrar: &mut Registrar| register(&typed(state)?, registrar);
+        let erased =
+            move |state: State, registrar: &mut Registrar| register(&typed(state)?, registrar);
         self.with(|parts| parts.register = Some(Box::new(erased)))
     }
 
@@ -232,11 +236,15 @@ impl<S: Send + Sync + 'static> Definition<S> {
 }
 
 fn typed<S: Send + Sync + 'static>(state: State) -> Result<Arc<S>, ToolError> {
-    state.downcast().map_err(|_| ToolError::internal("the skill is not of the type of its definition"))
+    state
+        .downcast()
+        .map_err(|_| ToolError::internal("the skill is not of the type of its definition"))
 }
 
 impl<S> fmt::Debug for Definition<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Definition").field("name", &self.parts.name).finish_non_exhaustive()
+        f.debug_struct("Definition")
+            .field("name", &self.parts.name)
+            .finish_non_exhaustive()
     }
 }

@@ -20,12 +20,18 @@ pub struct Environment {
 impl Environment {
     /// The variables of this process.
     pub fn process() -> Self {
-        Self { vars: BTreeMap::new(), sees_process: true }
+        Self {
+            vars: BTreeMap::new(),
+            sees_process: true,
+        }
     }
 
     /// No variables at all. Programs are still looked for on the process's `PATH`, unless one is set here.
     pub fn empty() -> Self {
-        Self { vars: BTreeMap::new(), sees_process: false }
+        Self {
+            vars: BTreeMap::new(),
+            sees_process: false,
+        }
     }
 
     /// Sets a variable, over the process's.
@@ -38,29 +44,48 @@ impl Environment {
     /// A variable's value. An empty one counts as unset.
     pub fn var(&self, name: &str) -> Option<String> {
         let inherited = || std::env::var(name).ok().filter(|_| self.sees_process);
-        self.vars.get(name).cloned().or_else(inherited).filter(|value| !value.trim().is_empty())
+        self.vars
+            .get(name)
+            .cloned()
+            .or_else(inherited)
+            .filter(|value| !value.trim().is_empty())
     }
 
     /// Where a program is: on `PATH`, or at the path that its name is.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let runnable = |path: PathBuf| {
-            let endings: &[&str] = if cfg!(windows) { &["", ".exe", ".cmd", ".bat", ".com"] } else { &[""] };
-            let with_ending =
-                |ending: &&str| PathBuf::from_iter([[path.as_os_str(), ending.as_ref()].join("".as_ref())]);
-            endings.iter().map(with_ending).find(|candidate| is_executable(candidate))
+            let endings: &[&str] = if cfg!(windows) {
+                &["", ".exe", ".cmd", ".bat", ".com"]
+            } else {
+                &[""]
+            };
+            let with_ending = |ending: &&str| {
+                PathBuf::from_iter([[path.as_os_str(), ending.as_ref()].join("".as_ref())])
+            };
+            endings
+                .iter()
+                .map(with_ending)
+                .find(|candidate| is_executable(candidate))
         };
         if Path::new(name).components().count() > 1 {
             return runnable(name.into());
         }
-        let folders = self.vars.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"))?;
+        let folders = self
+            .vars
+            .get("PATH")
+            .map(Into::into)
+            .or_else(|| std::env::var_os("PATH"))?;
         std::env::split_paths(&folders).find_map(|folder| runnable(folder.join(name)))
     }
 }
 
 fn is_executable(path: &Path) -> bool {
-    let Ok(file) = path.metadata() else { return false };
+    let Ok(file) = path.metadata() else {
+        return false;
+    };
     #[cfg(unix)]
-    return file.is_file() && std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o111 != 0;
+    return file.is_file()
+        && std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o111 != 0;
     #[cfg(not(unix))]
     return file.is_file();
 }

@@ -20,13 +20,21 @@ impl SkillError {
 
     /// The problems of one skill.
     pub(crate) fn of(skill: &str, problems: impl IntoIterator<Item: fmt::Display>) -> Self {
-        Self::new(problems.into_iter().map(|problem| format!("skill `{skill}`: {problem}")))
+        Self::new(
+            problems
+                .into_iter()
+                .map(|problem| format!("skill `{skill}`: {problem}")),
+        )
     }
 
     /// These problems, each after the place in a file that it comes from.
     pub(crate) fn at(self, origin: Option<&str>) -> Self {
         let Some(origin) = origin else { return self };
-        Self::new(self.problems.iter().map(|problem| format!("{origin}: {problem}")))
+        Self::new(
+            self.problems
+                .iter()
+                .map(|problem| format!("{origin}: {problem}")),
+        )
     }
 
     /// The problems, one an entry.
@@ -41,7 +49,8 @@ impl fmt::Display for SkillError {
             [only] => f.write_str(only),
             all => {
                 write!(f, "{} problems:", all.len())?;
-                all.iter().try_for_each(|problem| write!(f, "\n- {problem}"))
+                all.iter()
+                    .try_for_each(|problem| write!(f, "\n- {problem}"))
             }
         }
     }

@@ -50,7 +50,11 @@ impl SkillInfo {
     }
 
     fn checked(&self) -> Result<&Checked, SkillError> {
-        self.0.1.get_or_init(|| check(self.parts())).as_ref().map_err(Clone::clone)
+        self.0
+            .1
+            .get_or_init(|| check(self.parts()))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// Its name, as its author spelt it.
@@ -143,7 +147,10 @@ impl SkillInfo {
     ///
     /// If the definition is faulty.
     pub fn parameter_schema(&self) -> Result<Value, SkillError> {
-        Ok(self.checked()?.fields.flat_schema(self.is_multiple().then(|| self.name())))
+        Ok(self
+            .checked()?
+            .fields
+            .flat_schema(self.is_multiple().then(|| self.name())))
     }
 
     /// Its configuration as a JSON Schema.
@@ -162,7 +169,11 @@ impl SkillInfo {
     /// With each one that is missing.
     pub fn check_requirements(&self, environment: &Environment) -> Result<(), SkillError> {
         let missing = self.missing_requirements(environment, Some(&Value::Null));
-        if missing.is_empty() { Ok(()) } else { Err(SkillError::of(self.name(), missing)) }
+        if missing.is_empty() {
+            Ok(())
+        } else {
+            Err(SkillError::of(self.name(), missing))
+        }
     }
 
     /// `given` is the configuration, or `None` for a value whose fields are all set already.
@@ -171,12 +182,22 @@ impl SkillInfo {
         environment: &Environment,
         given: Option<&Value>,
     ) -> Vec<String> {
-        let is_supplied =
-            |name: &str| self.checked().is_ok_and(|checked| checked.fields.supplies(name, given));
-        let unset = self.env().iter().filter(|name| environment.var(name).is_none() && !is_supplied(name));
-        let absent = self.programs().iter().filter(|name| environment.program(name).is_none());
+        let is_supplied = |name: &str| {
+            self.checked()
+                .is_ok_and(|checked| checked.fields.supplies(name, given))
+        };
+        let unset = self
+            .env()
+            .iter()
+            .filter(|name| environment.var(name).is_none() && !is_supplied(name));
+        let absent = self
+            .programs()
+            .iter()
+            .filter(|name| environment.program(name).is_none());
         let unset = unset.map(|name| format!("the variable {name} is unset or empty; set it"));
-        unset.chain(absent.map(|name| format!("the program `{name}` is not on PATH; install it"))).collect()
+        unset
+            .chain(absent.map(|name| format!("the program `{name}` is not on PATH; install it")))
+            .collect()
     }
 
     pub(crate) fn resolve(
@@ -185,7 +206,10 @@ impl SkillInfo {
         environment: &Environment,
         built: bool,
     ) -> Result<Resolved, Vec<String>> {
-        self.checked().map_err(|error| error.problems().to_vec())?.fields.resolve(given, environment, built)
+        self.checked()
+            .map_err(|error| error.problems().to_vec())?
+            .fields
+            .resolve(given, environment, built)
     }
 
     pub(super) fn config_signature(&self) -> Result<&Signature, SkillError> {
@@ -199,7 +223,10 @@ fn check(parts: &Parts) -> Result<Checked, SkillError> {
     }
     let mut problems = Vec::new();
     let is_word = |word: &str| {
-        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        !word.is_empty()
+            && word
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
     };
     if parts.name.len() > 64 || !parts.name.split(['_', '-']).all(is_word) {
         problems.push(
@@ -210,15 +237,22 @@ fn check(parts: &Parts) -> Result<Checked, SkillError> {
     if parts.description.trim().is_empty() {
         problems.push("it has no description; a model chooses skills by theirs".to_owned());
     }
-    let tools =
-        parts.tools.iter().filter_map(|tool| keep(ToolInfo::new(tool.clone()), &mut problems)).collect();
+    let tools = parts
+        .tools
+        .iter()
+        .filter_map(|tool| keep(ToolInfo::new(tool.clone()), &mut problems))
+        .collect();
     let resources = parts
         .resources
         .iter()
         .filter_map(|one| keep(ResourceInfo::new(one.clone()), &mut problems))
         .collect();
     match keep(Fields::new(&parts.fields), &mut problems) {
-        Some(fields) if problems.is_empty() => Ok(Checked { tools, resources, fields }),
+        Some(fields) if problems.is_empty() => Ok(Checked {
+            tools,
+            resources,
+            fields,
+        }),
         _ => Err(SkillError::of(&excerpt(&parts.name), problems)),
     }
 }

@@ -36,7 +36,10 @@ pub struct Section {
 impl Section {
     /// A section with only a title so far.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..Self::default() }
+        Self {
+            title: title.into(),
+            ..Self::default()
+        }
     }
 
     /// Sets the text.
@@ -68,16 +71,28 @@ impl Section {
     }
 
     fn collect_blocks(&self, level: usize, blocks: &mut Vec<String>) {
-        let heading =
-            (!self.title.is_empty()).then(|| format!("{} {}", "#".repeat(level.min(6)), self.title));
+        let heading = (!self.title.is_empty())
+            .then(|| format!("{} {}", "#".repeat(level.min(6)), self.title));
         let mut list = String::new();
         for (index, bullet) in self.bullets.iter().enumerate() {
-            let mark = if self.numbered_bullets { format!("{}. ", index + 1) } else { "- ".to_owned() };
-            _ = writeln!(list, "{mark}{}", bullet.replace('\n', &format!("\n{:1$}", "", mark.len())));
+            let mark = if self.numbered_bullets {
+                format!("{}. ", index + 1)
+            } else {
+                "- ".to_owned()
+            };
+            _ = writeln!(
+                list,
+                "{mark}{}",
+                bullet.replace('\n', &format!("\n{:1$}", "", mark.len()))
+            );
         }
-        let own = heading.into_iter().chain([self.body.trim().to_owned(), list.trim_end().to_owned()]);
+        let own = heading
+            .into_iter()
+            .chain([self.body.trim().to_owned(), list.trim_end().to_owned()]);
         blocks.extend(own.filter(|block| !block.is_empty()));
-        self.subsections.iter().for_each(|section| section.collect_blocks(level + 1, blocks));
+        self.subsections
+            .iter()
+            .for_each(|section| section.collect_blocks(level + 1, blocks));
     }
 }
 
@@ -102,8 +117,14 @@ pub struct Prompt {
 
 impl fmt::Display for Prompt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts =
-            [self.text.trim().to_owned()].into_iter().chain(self.sections.iter().map(Section::to_string));
-        f.write_str(&parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"))
+        let parts = [self.text.trim().to_owned()]
+            .into_iter()
+            .chain(self.sections.iter().map(Section::to_string));
+        f.write_str(
+            &parts
+                .filter(|part| !part.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n\n"),
+        )
     }
 }

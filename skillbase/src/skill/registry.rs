@@ -41,13 +41,21 @@ macro_rules! register_skill {
 
 /// The registrations that are not shadowed, by name.
 fn visible() -> Vec<(SkillInfo, &'static Registration)> {
-    let all: Vec<_> =
-        inventory::iter::<Registration>.into_iter().map(|entry| ((entry.info)(), entry)).collect();
+    let all: Vec<_> = inventory::iter::<Registration>
+        .into_iter()
+        .map(|entry| ((entry.info)(), entry))
+        .collect();
     let is_shadowed = |(info, entry): &&(SkillInfo, &Registration)| {
         entry.is_built_in()
-            && all.iter().any(|(other, by)| !by.is_built_in() && same_name(other.name(), info.name()))
+            && all
+                .iter()
+                .any(|(other, by)| !by.is_built_in() && same_name(other.name(), info.name()))
     };
-    let mut visible: Vec<_> = all.iter().filter(|entry| !is_shadowed(entry)).cloned().collect();
+    let mut visible: Vec<_> = all
+        .iter()
+        .filter(|entry| !is_shadowed(entry))
+        .cloned()
+        .collect();
     visible.sort_by(|(a, first), (b, second)| {
         (a.name(), first.file, first.line).cmp(&(b.name(), second.file, second.line))
     });
@@ -66,7 +74,10 @@ pub fn skills() -> Vec<SkillInfo> {
 /// If there is none, or more than one.
 pub fn find(name: &str) -> Result<SkillInfo, SkillError> {
     let visible = visible();
-    let found: Vec<_> = visible.iter().filter(|(info, _)| same_name(info.name(), name)).collect();
+    let found: Vec<_> = visible
+        .iter()
+        .filter(|(info, _)| same_name(info.name(), name))
+        .collect();
     let problem = match found[..] {
         [(only, _)] => return Ok(only.clone()),
         [] => format!(
@@ -80,8 +91,10 @@ pub fn find(name: &str) -> Result<SkillInfo, SkillError> {
             )),
         ),
         _ => {
-            let places: Vec<String> =
-                found.iter().map(|(_, at)| format!("`{}` ({}:{})", at.module, at.file, at.line)).collect();
+            let places: Vec<String> = found
+                .iter()
+                .map(|(_, at)| format!("`{}` ({}:{})", at.module, at.file, at.line))
+                .collect();
             format!(
                 "the name `{name}` is taken by skills in {}; add one by type, with `SkillSpec::of`",
                 places.join(" and ")

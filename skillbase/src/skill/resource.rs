@@ -20,7 +20,11 @@ pub enum Content {
 impl Content {
     /// The text, if that is what it is.
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The bytes of either kind.
@@ -40,10 +44,10 @@ impl Content {
     }
 
     pub(crate) fn of_reply(reply: &Reply) -> Self {
-        reply
-            .media()
-            .first()
-            .map_or_else(|| Self::Text(reply.text().to_owned()), |media| Self::Bytes(media.bytes().to_vec()))
+        reply.media().first().map_or_else(
+            || Self::Text(reply.text().to_owned()),
+            |media| Self::Bytes(media.bytes().to_vec()),
+        )
     }
 }
 
@@ -113,8 +117,10 @@ impl Resource {
         Self::declared(name, description, move |call| {
             let read = read.clone();
             Run::new(async move {
-                let content: Result<Content, ToolError> =
-                    read(call.context().clone()).await.map(Into::into).map_err(error_of);
+                let content: Result<Content, ToolError> = read(call.context().clone())
+                    .await
+                    .map(Into::into)
+                    .map_err(error_of);
                 content.map(Content::into_reply)
             })
         })
@@ -126,7 +132,13 @@ impl Resource {
         read: impl for<'a> Fn(Invocation<'a>) -> Run<'a> + Send + Sync + 'static,
     ) -> Self {
         let reader = Tool::declared("read", "Reads a resource.", [], move |call| Ok(read(call)));
-        Self { name: name.into(), description: description.into(), mime: None, uri: None, reader }
+        Self {
+            name: name.into(),
+            description: description.into(),
+            mime: None,
+            uri: None,
+            reader,
+        }
     }
 
     /// The MIME type. Without it, text is `text/plain` and bytes are `application/octet-stream`.
@@ -163,9 +175,16 @@ pub struct ResourceInfo {
 
 impl ResourceInfo {
     pub(crate) fn new(resource: Resource) -> Result<Self, String> {
-        let Resource { name, description, mime, uri, reader } = resource;
+        let Resource {
+            name,
+            description,
+            mime,
+            uri,
+            reader,
+        } = resource;
         let is_segment = |part: &str| {
-            !["", ".", ".."].contains(&part) && !part.contains(|c: char| c == '\\' || c.is_control())
+            !["", ".", ".."].contains(&part)
+                && !part.contains(|c: char| c == '\\' || c.is_control())
         };
         if !name.split('/').all(is_segment) || name.eq_ignore_ascii_case("SKILL.md") {
             let name = excerpt(&name);
@@ -175,7 +194,12 @@ impl ResourceInfo {
         }
         let mut reader = ToolInfo::new(reader)?;
         reader.name = name.into();
-        Ok(Self { description, mime, uri, reader })
+        Ok(Self {
+            description,
+            mime,
+            uri,
+            reader,
+        })
     }
 
     /// Its name within its skill, which may be a relative path.
@@ -200,6 +224,10 @@ impl ResourceInfo {
 
     /// The MIME type of `content` read from it.
     pub fn mime_of(&self, content: &Content) -> &str {
-        self.mime().unwrap_or(if content.as_text().is_some() { "text/plain" } else { BINARY })
+        self.mime().unwrap_or(if content.as_text().is_some() {
+            "text/plain"
+        } else {
+            BINARY
+        })
     }
 }

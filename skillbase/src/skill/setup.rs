@@ -21,8 +21,13 @@ impl Setup {
     /// If a field's type refuses a value that its schema allows.
     pub fn config<C: Config>(&self) -> Result<C, ToolError> {
         let signature = self.skill.config_signature().map_err(ToolError::new)?;
-        let values = ConfigValues(Arguments { text: &self.values, signature, max_depth: 64 });
-        (C::layout().build)(values).map_err(|mismatch| ToolError::new(format!("configuration {mismatch}")))
+        let values = ConfigValues(Arguments {
+            text: &self.values,
+            signature,
+            max_depth: 64,
+        });
+        (C::layout().build)(values)
+            .map_err(|mismatch| ToolError::new(format!("configuration {mismatch}")))
     }
 
     /// A provided service. The agent's [`Environment`](super::Environment) is always among them.
@@ -31,14 +36,19 @@ impl Setup {
     ///
     /// If nothing provides it.
     pub fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        self.services
-            .get()
-            .ok_or_else(|| ToolError::new(format!("nothing provides the service `{}`", type_name::<T>())))
+        self.services.get().ok_or_else(|| {
+            ToolError::new(format!(
+                "nothing provides the service `{}`",
+                type_name::<T>()
+            ))
+        })
     }
 }
 
 impl fmt::Debug for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Setup").field("skill", &self.skill.name()).finish_non_exhaustive()
+        f.debug_struct("Setup")
+            .field("skill", &self.skill.name())
+            .finish_non_exhaustive()
     }
 }

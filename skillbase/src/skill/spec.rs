@@ -81,7 +81,9 @@ impl SkillSpec {
     /// Keeps only these tools, by their original names.
     #[must_use]
     pub fn only(mut self, tools: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.only.get_or_insert_default().extend(tools.into_iter().map(Into::into));
+        self.only
+            .get_or_insert_default()
+            .extend(tools.into_iter().map(Into::into));
         self
     }
 
@@ -112,7 +114,9 @@ impl fmt::Debug for SkillSpec {
             Source::Name(name) => name,
             Source::Type(info) | Source::Value(info, _) => info.name(),
         };
-        f.debug_struct("SkillSpec").field("name", &name).finish_non_exhaustive()
+        f.debug_struct("SkillSpec")
+            .field("name", &name)
+            .finish_non_exhaustive()
     }
 }
 
@@ -148,7 +152,11 @@ impl IntoSkillSpec for Definition<()> {
     fn into_skill_spec(self) -> SkillSpec {
         let is_set_up = self.parts.setup.is_some();
         let info = SkillInfo::new(self);
-        SkillSpec::from_source(if is_set_up { Source::Type(info) } else { Source::Value(info, Arc::new(())) })
+        SkillSpec::from_source(if is_set_up {
+            Source::Type(info)
+        } else {
+            Source::Value(info, Arc::new(()))
+        })
     }
 }
 

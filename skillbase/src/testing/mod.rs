@@ -30,7 +30,8 @@
 use serde_json::Value;
 
 use crate::{
-    Agent, AgentBuilder, Approval, Caller, Environment, IntoSkillSpec, Session, SkillError, SkillSpec,
+    Agent, AgentBuilder, Approval, Caller, Environment, IntoSkillSpec, Session, SkillError,
+    SkillSpec,
 };
 
 /// One skill in an agent of its own, which sees only the variables that it is given.
@@ -57,17 +58,26 @@ impl Trial {
 
     /// The skill's configuration.
     pub fn config(self, config: Value) -> Self {
-        Self { spec: self.spec.config(config), ..self }
+        Self {
+            spec: self.spec.config(config),
+            ..self
+        }
     }
 
     /// Sets a variable for the skill.
     pub fn var(self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { environment: self.environment.with(name, value), ..self }
+        Self {
+            environment: self.environment.with(name, value),
+            ..self
+        }
     }
 
     /// Provides a service.
     pub fn provide<T: Send + Sync + 'static>(self, service: T) -> Self {
-        Self { builder: self.builder.provide(service), ..self }
+        Self {
+            builder: self.builder.provide(service),
+            ..self
+        }
     }
 
     /// Who calls. It is a `user` unless set.
@@ -77,7 +87,10 @@ impl Trial {
 
     /// Approves every call that needs it.
     pub fn approve_all(self) -> Self {
-        Self { builder: self.builder.approver(|_| async { Approval::Approve }), ..self }
+        Self {
+            builder: self.builder.approver(|_| async { Approval::Approve }),
+            ..self
+        }
     }
 
     /// Sets the skill up and starts a conversation with it.

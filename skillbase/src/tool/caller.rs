@@ -63,7 +63,11 @@ pub struct UnknownAccess(String);
 
 impl fmt::Display for UnknownAccess {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` is not an access level; use guest, user or admin", self.0)
+        write!(
+            f,
+            "`{}` is not an access level; use guest, user or admin",
+            self.0
+        )
     }
 }
 
@@ -94,7 +98,10 @@ pub struct Caller {
 impl Caller {
     /// A caller who starts at the agent's default level. [`Caller::default`] is one with an empty id.
     pub fn new(id: impl Into<String>) -> Self {
-        Self { id: id.into(), ..Self::default() }
+        Self {
+            id: id.into(),
+            ..Self::default()
+        }
     }
 
     /// Sets the caller's level.

@@ -21,8 +21,13 @@ pub(crate) struct Owner {
 impl Owner {
     #[inline]
     pub(crate) fn state<S: 'static>(&self) -> Result<&S, ToolError> {
-        let wrong =
-            || ToolError::internal(format!("the skill `{}` is not a `{}`", self.skill, type_name::<S>()));
+        let wrong = || {
+            ToolError::internal(format!(
+                "the skill `{}` is not a `{}`",
+                self.skill,
+                type_name::<S>()
+            ))
+        };
         self.state.downcast_ref().ok_or_else(wrong)
     }
 }
@@ -83,7 +88,10 @@ impl CallContext {
 
     /// Tells a host that listens how far the call has come.
     pub fn report(&self, progress: Progress) {
-        self.0.progress.iter().for_each(|sink| sink(progress.clone()));
+        self.0
+            .progress
+            .iter()
+            .for_each(|sink| sink(progress.clone()));
     }
 
     /// Given when the call is cancelled or times out. A `blocking` or `destructive` tool can watch it to stop early.
@@ -115,7 +123,9 @@ impl CallContext {
 
 impl fmt::Debug for CallContext {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("CallContext").field("instance", &self.instance()).finish_non_exhaustive()
+        f.debug_struct("CallContext")
+            .field("instance", &self.instance())
+            .finish_non_exhaustive()
     }
 }
 
@@ -134,7 +144,11 @@ pub struct Progress {
 impl Progress {
     /// A report that `done` units of work are done.
     pub fn new(done: usize) -> Self {
-        Self { done, total: None, message: None }
+        Self {
+            done,
+            total: None,
+            message: None,
+        }
     }
 
     /// Sets the work in all.

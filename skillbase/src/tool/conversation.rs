@@ -21,15 +21,26 @@ pub(crate) struct Conversation {
 
 impl Conversation {
     pub(crate) fn new(caller: Caller, data: Map<String, Value>) -> Self {
-        Self { caller: caller.into(), data: data.into(), updating: Mutex::default() }
+        Self {
+            caller: caller.into(),
+            data: data.into(),
+            updating: Mutex::default(),
+        }
     }
 
-    pub(crate) fn read<T: DeserializeOwned + Default>(&self, namespace: &str) -> Result<T, ToolError> {
+    pub(crate) fn read<T: DeserializeOwned + Default>(
+        &self,
+        namespace: &str,
+    ) -> Result<T, ToolError> {
         let stored = lock(&self.data).get(namespace).cloned();
-        let Some(stored) = stored else { return Ok(T::default()) };
+        let Some(stored) = stored else {
+            return Ok(T::default());
+        };
         serde_json::from_value(stored).map_err(|error| {
             let kind = std::any::type_name::<T>();
-            ToolError::internal(format!("the data under `{namespace}` is not a `{kind}`: {error}"))
+            ToolError::internal(format!(
+                "the data under `{namespace}` is not a `{kind}`: {error}"
+            ))
         })
     }
 

@@ -78,10 +78,17 @@ impl Tool {
         handler: impl Handler<A, Shape>,
     ) -> Self {
         let handler = Arc::new(handler);
-        Self::declared(name, description, [Param::new::<A>("arguments").flatten()], move |call| {
-            let (handler, arguments) = (handler.clone(), call.arguments()?);
-            Ok(Run::new(async move { handler.answer(arguments, call).await }))
-        })
+        Self::declared(
+            name,
+            description,
+            [Param::new::<A>("arguments").flatten()],
+            move |call| {
+                let (handler, arguments) = (handler.clone(), call.arguments()?);
+                Ok(Run::new(
+                    async move { handler.answer(arguments, call).await },
+                ))
+            },
+        )
     }
 
     /// A tool with a JSON Schema of its own, which is tidied and enforced like any other.
@@ -94,7 +101,10 @@ impl Tool {
         schema: Value,
         handler: impl Handler<Value, Shape>,
     ) -> Self {
-        Self { input: Input::Raw(schema, Origin::Raw), ..Self::new(name, description, handler) }
+        Self {
+            input: Input::Raw(schema, Origin::Raw),
+            ..Self::new(name, description, handler)
+        }
     }
 
     /// A tool with a list of parameters, whose future may borrow from the arguments and the skill.
@@ -123,10 +133,20 @@ impl Tool {
         params: impl IntoIterator<Item = Param>,
         prepare: impl for<'a> Fn(Invocation<'a>) -> Result<Run<'a>, Mismatch> + Send + Sync + 'static,
     ) -> Self {
-        Self::erased(name.into(), description.into(), params.into_iter().collect(), Arc::new(prepare))
+        Self::erased(
+            name.into(),
+            description.into(),
+            params.into_iter().collect(),
+            Arc::new(prepare),
+        )
     }
 
-    fn erased(name: String, description: String, params: Vec<Param>, prepare: Arc<Prepare>) -> Self {
+    fn erased(
+        name: String,
+        description: String,
+        params: Vec<Param>,
+        prepare: Arc<Prepare>,
+    ) -> Self {
         Self {
             name,
             description,
@@ -176,7 +196,11 @@ impl Tool {
 
     /// Things that a person might say to ask for this tool, in one language.
     #[must_use]
-    pub fn phrases(mut self, language: &str, phrases: impl IntoIterator<Item: Into<String>>) -> Self {
+    pub fn phrases(
+        mut self,
+        language: &str,
+        phrases: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
         self.phrases.add(language, phrases);
         self
     }
@@ -227,6 +251,8 @@ impl Tool {
 
 impl fmt::Debug for Tool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Tool").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("Tool")
+            .field("name", &self.name)
+            .finish_non_exhaustive()
     }
 }

@@ -31,13 +31,20 @@ pub struct ToolError {
 impl ToolError {
     /// An error that the model reads. Say what went wrong and what it could do about it.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { message: Some(blanked(&message.to_string())), detail: None }
+        Self {
+            message: Some(blanked(&message.to_string())),
+            detail: None,
+        }
     }
 
     /// An error for the log alone. It is the way in for `anyhow::Error` and boxed errors:
     /// `.map_err(ToolError::internal)?`.
     pub fn internal(detail: impl fmt::Display) -> Self {
-        Self { message: None, detail: None }.with_detail(detail)
+        Self {
+            message: None,
+            detail: None,
+        }
+        .with_detail(detail)
     }
 
     /// Adds what the log should have besides the message.
@@ -54,7 +61,11 @@ impl ToolError {
 
     /// All that is known, for the person who runs the agent.
     pub(crate) fn in_full(&self) -> String {
-        [self.message.as_deref(), self.detail()].into_iter().flatten().collect::<Vec<_>>().join(": ")
+        [self.message.as_deref(), self.detail()]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(": ")
     }
 }
 
@@ -65,7 +76,9 @@ fn blanked(text: &str) -> Box<str> {
 impl<E: Error> From<E> for ToolError {
     fn from(error: E) -> Self {
         let causes = std::iter::successors(error.source(), |cause| (*cause).source());
-        Self::internal(causes.fold(error.to_string(), |chain, cause| format!("{chain}: {cause}")))
+        Self::internal(causes.fold(error.to_string(), |chain, cause| {
+            format!("{chain}: {cause}")
+        }))
     }
 }
 

@@ -72,7 +72,9 @@ impl<'a> Invocation<'a> {
 
 impl fmt::Debug for Invocation<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Invocation").field("instance", &self.owner.key).finish_non_exhaustive()
+        f.debug_struct("Invocation")
+            .field("instance", &self.owner.key)
+            .finish_non_exhaustive()
     }
 }
 
@@ -187,5 +189,8 @@ impl<T: IntoReply, E: Display + 'static> IntoReply for Result<T, E> {
 
 /// A `ToolError` as it is, with its detail; any other error by its `Display`.
 pub(crate) fn error_of(error: impl Display + 'static) -> ToolError {
-    (&error as &dyn Any).downcast_ref().cloned().unwrap_or_else(|| ToolError::new(&error))
+    (&error as &dyn Any)
+        .downcast_ref()
+        .cloned()
+        .unwrap_or_else(|| ToolError::new(&error))
 }

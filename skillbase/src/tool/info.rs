@@ -46,10 +46,14 @@ impl ToolInfo {
         check_tool_name(&tool.name)?;
         let fail = |problem: &dyn fmt::Display| format!("tool `{}`: {problem}", tool.name);
         if tool.description.trim().is_empty() {
-            return Err(fail(&"it has no description; a model chooses tools by theirs"));
+            return Err(fail(
+                &"it has no description; a model chooses tools by theirs",
+            ));
         }
         if tool.flags.read_only && tool.flags.destructive {
-            return Err(fail(&"it cannot be both `read_only` and `destructive`; remove one"));
+            return Err(fail(
+                &"it cannot be both `read_only` and `destructive`; remove one",
+            ));
         }
         let signature = match &tool.input {
             Input::Params(params) => Signature::of_params(params),
@@ -69,7 +73,11 @@ impl ToolInfo {
             description: None,
             access,
             meta,
-            checked: Arc::new(Checked { tool, signature, output }),
+            checked: Arc::new(Checked {
+                tool,
+                signature,
+                output,
+            }),
         })
     }
 
@@ -81,7 +89,9 @@ impl ToolInfo {
 
     /// What the model is told of it.
     pub fn description(&self) -> &str {
-        self.description.as_deref().unwrap_or(&self.checked.tool.description)
+        self.description
+            .as_deref()
+            .unwrap_or(&self.checked.tool.description)
     }
 
     /// Its name for people.
@@ -116,12 +126,20 @@ impl ToolInfo {
 
     /// Its settings for a host.
     pub fn meta(&self, host: &str) -> Option<&Value> {
-        self.meta.iter().rev().find(|(known, _)| known == host).map(|(_, settings)| settings)
+        self.meta
+            .iter()
+            .rev()
+            .find(|(known, _)| known == host)
+            .map(|(_, settings)| settings)
     }
 
     /// Whether a host should offer it.
     pub fn is_for(&self, host: &str) -> bool {
-        self.checked.tool.only_for.as_ref().is_none_or(|only| only == host)
+        self.checked
+            .tool
+            .only_for
+            .as_ref()
+            .is_none_or(|only| only == host)
     }
 
     flag_getters! {
@@ -140,13 +158,22 @@ impl ToolInfo {
     }
 
     /// Adds a skill's settings for a host under the tool's own.
-    pub(crate) fn inherit_meta(&mut self, host: &str, mut settings: serde_json::Map<String, Value>) {
+    pub(crate) fn inherit_meta(
+        &mut self,
+        host: &str,
+        mut settings: serde_json::Map<String, Value>,
+    ) {
         match self.meta(host) {
             Some(Value::Object(own)) => settings.extend(own.clone()),
             Some(_) => return,
             None => {}
         }
-        self.meta = self.meta.iter().cloned().chain([(host.to_owned(), settings.into())]).collect();
+        self.meta = self
+            .meta
+            .iter()
+            .cloned()
+            .chain([(host.to_owned(), settings.into())])
+            .collect();
     }
 
     /// The level that its author gave it, apart from its skill's.
@@ -176,7 +203,9 @@ impl Tool {
     ///
     /// If its name, description or schema would be refused.
     pub fn check(&self) -> Result<(), super::ToolError> {
-        ToolInfo::new(self.clone()).map(drop).map_err(super::ToolError::new)
+        ToolInfo::new(self.clone())
+            .map(drop)
+            .map_err(super::ToolError::new)
     }
 }
 
@@ -193,7 +222,9 @@ pub(crate) fn check_tool_name(name: &str) -> Result<(), String> {
     let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
     if starts_well
         && name.len() <= 64
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
     {
         return Ok(());
     }

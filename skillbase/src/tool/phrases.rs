@@ -7,18 +7,31 @@ pub(crate) struct Phrases(Vec<(String, Vec<String>)>);
 
 impl Phrases {
     pub(crate) fn add(&mut self, language: &str, phrases: impl IntoIterator<Item: Into<String>>) {
-        self.0.push((normal_tag(language), phrases.into_iter().map(Into::into).collect()));
+        self.0.push((
+            normal_tag(language),
+            phrases.into_iter().map(Into::into).collect(),
+        ));
     }
 
     /// The phrases of `language`, or else of the nearest tag that it refines or shares a language with.
     /// A caller of no stated language gets those of the language written first.
     pub(crate) fn of(&self, language: Option<&str>) -> &[String] {
-        let find =
-            |test: &dyn Fn(&str) -> bool| self.0.iter().find(|(tag, _)| test(tag)).map(|(_, all)| &all[..]);
-        let Some(wanted) = language.map(normal_tag) else { return find(&|_| true).unwrap_or_default() };
-        let mut broader = std::iter::successors(Some(&*wanted), |tag| Some(tag.rsplit_once('-')?.0));
+        let find = |test: &dyn Fn(&str) -> bool| {
+            self.0
+                .iter()
+                .find(|(tag, _)| test(tag))
+                .map(|(_, all)| &all[..])
+        };
+        let Some(wanted) = language.map(normal_tag) else {
+            return find(&|_| true).unwrap_or_default();
+        };
+        let mut broader =
+            std::iter::successors(Some(&*wanted), |tag| Some(tag.rsplit_once('-')?.0));
         let sibling = || find(&|tag| tag.split('-').next() == wanted.split('-').next());
-        broader.find_map(|wanted| find(&|tag| tag == wanted)).or_else(sibling).unwrap_or_default()
+        broader
+            .find_map(|wanted| find(&|tag| tag == wanted))
+            .or_else(sibling)
+            .unwrap_or_default()
     }
 }
 
@@ -39,8 +52,10 @@ pub(crate) fn likeness(utterance: &str, phrase: &str) -> f64 {
 
 fn words(text: &str) -> BTreeSet<String> {
     let mut spaced = String::new();
-    for character in
-        text.chars().filter(|character| !['\'', '’'].contains(character)).flat_map(char::to_lowercase)
+    for character in text
+        .chars()
+        .filter(|character| !['\'', '’'].contains(character))
+        .flat_map(char::to_lowercase)
     {
         match character {
             _ if !character.is_alphanumeric() => spaced.push(' '),

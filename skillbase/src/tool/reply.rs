@@ -43,7 +43,10 @@ impl Reply {
 
     /// Text for the model to put in its own words. A tool that returns a string gives this.
     pub fn llm_output(text: impl Into<String>) -> Self {
-        Self { output: Some(text.into()), ..Self::default() }
+        Self {
+            output: Some(text.into()),
+            ..Self::default()
+        }
     }
 
     /// Words for the user to hear or read exactly as they are.
@@ -58,7 +61,10 @@ impl Reply {
     /// If the value has no JSON form, as a map with tuples for keys has not.
     #[inline]
     pub fn json<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
-        Ok(Self { data: Some(serde_json::to_string(value)?), ..Self::default() })
+        Ok(Self {
+            data: Some(serde_json::to_string(value)?),
+            ..Self::default()
+        })
     }
 
     /// Sets the words to say verbatim.
@@ -78,21 +84,31 @@ impl Reply {
     /// Adds an image or audio, told apart by a MIME type such as `image/png` or `audio/wav`.
     #[must_use]
     pub fn with_media(mut self, mime: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        self.rare.get_or_insert_default().media.push(Media { mime: mime.into(), bytes: bytes.into() });
+        self.rare.get_or_insert_default().media.push(Media {
+            mime: mime.into(),
+            bytes: bytes.into(),
+        });
         self
     }
 
     /// Adds something for a host to do, such as transferring a phone call.
     #[must_use]
     pub fn with_action(mut self, action: impl Into<Action>) -> Self {
-        self.rare.get_or_insert_default().actions.push(action.into());
+        self.rare
+            .get_or_insert_default()
+            .actions
+            .push(action.into());
         self
     }
 
     /// What a model reads: the text, or else the compact JSON of the data, or else the verbatim words.
     #[inline]
     pub fn text(&self) -> &str {
-        self.output.as_deref().or(self.data.as_deref()).or_else(|| self.as_verbatim()).unwrap_or_default()
+        self.output
+            .as_deref()
+            .or(self.data.as_deref())
+            .or_else(|| self.as_verbatim())
+            .unwrap_or_default()
     }
 
     /// The text for the model to put in its own words.
@@ -122,7 +138,12 @@ impl Reply {
 
     /// The whole reply as text for a host's model, with a note on each part that the host cannot deliver.
     pub fn text_for(&self, host: &Abilities) -> Cow<'_, str> {
-        let mut text = Cow::from(self.output.as_deref().or(self.data.as_deref()).unwrap_or_default());
+        let mut text = Cow::from(
+            self.output
+                .as_deref()
+                .or(self.data.as_deref())
+                .unwrap_or_default(),
+        );
         let mut add = |line: fmt::Arguments<'_>| {
             let separator = if text.is_empty() { "" } else { "\n" };
             _ = write!(text.to_mut(), "{separator}{line}");
@@ -139,7 +160,11 @@ impl Reply {
                 media.mime
             ));
         }
-        for action in self.actions().iter().filter(|action| host.actions != Some(action.host())) {
+        for action in self
+            .actions()
+            .iter()
+            .filter(|action| host.actions != Some(action.host()))
+        {
             add(format_args!(
                 "[Not done: this host cannot perform the {} action `{}`.]",
                 action.host, action.name
@@ -160,7 +185,11 @@ pub struct Abilities {
 impl Abilities {
     /// Those of a host that takes only text.
     pub const fn new() -> Self {
-        Self { speaks: false, media: &[], actions: None }
+        Self {
+            speaks: false,
+            media: &[],
+            actions: None,
+        }
     }
 
     /// The host says verbatim words itself.
@@ -186,7 +215,9 @@ impl Abilities {
 
     /// Whether the host delivers `media`.
     pub fn shows(&self, media: &Media) -> bool {
-        self.media.iter().any(|prefix| media.mime.starts_with(prefix))
+        self.media
+            .iter()
+            .any(|prefix| media.mime.starts_with(prefix))
     }
 }
 
@@ -235,7 +266,11 @@ impl Action {
         name: impl Into<Cow<'static, str>>,
         payload: Value,
     ) -> Self {
-        Self { host: host.into(), name: name.into(), payload }
+        Self {
+            host: host.into(),
+            name: name.into(),
+            payload,
+        }
     }
 
     /// The host that can perform it.

@@ -15,7 +15,10 @@ pub struct HostRequest {
 impl HostRequest {
     /// A request to `host`. Few tools read one, so `json` runs only when one does.
     pub fn new(host: &'static str, json: impl FnOnce() -> Value + Send + 'static) -> Self {
-        Self { host, json: Arc::new(LazyLock::new(Box::new(json))) }
+        Self {
+            host,
+            json: Arc::new(LazyLock::new(Box::new(json))),
+        }
     }
 
     /// The host's name, such as `swaig` or `mcp`.
@@ -31,6 +34,8 @@ impl HostRequest {
 
 impl fmt::Debug for HostRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("HostRequest").field("host", &self.host).finish_non_exhaustive()
+        f.debug_struct("HostRequest")
+            .field("host", &self.host)
+            .finish_non_exhaustive()
     }
 }

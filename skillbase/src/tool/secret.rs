@@ -71,7 +71,8 @@ impl Secret {
     pub(crate) fn is_in(schema: &serde_json::Value) -> bool {
         match schema {
             serde_json::Value::Object(object) => {
-                object.get(Self::KEYWORD).is_some_and(|mark| mark == true) || object.values().any(Self::is_in)
+                object.get(Self::KEYWORD).is_some_and(|mark| mark == true)
+                    || object.values().any(Self::is_in)
             }
             serde_json::Value::Array(items) => items.iter().any(Self::is_in),
             _ => false,

@@ -17,13 +17,18 @@ impl Services {
 
     /// These services, shadowed by `nearer`.
     pub(crate) fn under(&self, nearer: &Self) -> Self {
-        Self(Arc::new(self.0.iter().chain(nearer.0.iter()).cloned().collect()))
+        Self(Arc::new(
+            self.0.iter().chain(nearer.0.iter()).cloned().collect(),
+        ))
     }
 
     /// As [`get`](Self::get), with an error for the log if there is none.
     pub(crate) fn require<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
         self.get().ok_or_else(|| {
-            ToolError::internal(format!("nothing provides the service `{}`", type_name::<T>()))
+            ToolError::internal(format!(
+                "nothing provides the service `{}`",
+                type_name::<T>()
+            ))
         })
     }
 
@@ -31,8 +36,14 @@ impl Services {
     pub(crate) fn get<T: ?Sized + 'static>(&self) -> Option<&T> {
         self.0.iter().rev().find_map(|service| {
             let plain = service.downcast_ref::<Arc<T>>().map(|plain| &**plain);
-            let shared = || service.downcast_ref::<Arc<Arc<T>>>().map(|shared| &***shared);
-            plain.or_else(shared).or_else(|| service.downcast_ref::<Arc<Box<T>>>().map(|boxed| &***boxed))
+            let shared = || {
+                service
+                    .downcast_ref::<Arc<Arc<T>>>()
+                    .map(|shared| &***shared)
+            };
+            plain
+                .or_else(shared)
+                .or_else(|| service.downcast_ref::<Arc<Box<T>>>().map(|boxed| &***boxed))
         })
     }
 }

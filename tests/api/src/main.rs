@@ -11,7 +11,9 @@ const UNPROMISED: [&str; 2] = ["Freeze for", "UnsafeUnpin for"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args().nth(1).ok_or("name a rustdoc JSON file")?;
-    let api = Builder::from_rustdoc_json(path).omit_blanket_impls(true).build()?;
+    let api = Builder::from_rustdoc_json(path)
+        .omit_blanket_impls(true)
+        .build()?;
     let lines: BTreeSet<String> = api.items().map(line).collect();
     for line in lines {
         // Losing a `!Send` or the like breaks nobody.
@@ -28,8 +30,8 @@ fn line(item: &PublicItem) -> String {
     let mut line = String::new();
     let mut tokens = item.tokens().peekable();
     while let Some(token) = tokens.next() {
-        let is_module =
-            matches!(token, Token::Identifier(_)) && tokens.peek().is_some_and(|next| next.text() == "::");
+        let is_module = matches!(token, Token::Identifier(_))
+            && tokens.peek().is_some_and(|next| next.text() == "::");
         let is_ours = token.text() == "skillbase" || line.ends_with("::");
         if is_module && !is_ours {
             tokens.next();

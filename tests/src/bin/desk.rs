@@ -49,7 +49,9 @@ impl Desk {
 
     #[cleanup]
     fn close(&self) -> std::io::Result<()> {
-        self.journal.iter().try_for_each(|journal| std::fs::write(journal, "cleaned up"))
+        self.journal
+            .iter()
+            .try_for_each(|journal| std::fs::write(journal, "cleaned up"))
     }
 }
 
@@ -61,5 +63,9 @@ fn repeat(word: String) -> String {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    Agent::builder("desk").prompt("You mind a desk.").add_skill("desk").run().await
+    Agent::builder("desk")
+        .prompt("You mind a desk.")
+        .add_skill("desk")
+        .run()
+        .await
 }

@@ -15,14 +15,23 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         "anthropic-strict" => Provider::anthropic().strict_where_possible(),
         _ => Provider::gemini(),
     };
-    let picture =
-        Tool::new("picture", "Draws.", |_: Empty| async { Reply::new().with_media("image/png", *b"PNG") });
-    let skill = corpus()
-        .into_iter()
-        .fold(Definition::new("corpus", "Takes awkward types.").tool(picture), Definition::tool);
-    let session = Agent::builder("relay").add_skill(skill).build().await?.session(Caller::default());
+    let picture = Tool::new("picture", "Draws.", |_: Empty| async {
+        Reply::new().with_media("image/png", *b"PNG")
+    });
+    let skill = corpus().into_iter().fold(
+        Definition::new("corpus", "Takes awkward types.").tool(picture),
+        Definition::tool,
+    );
+    let session = Agent::builder("relay")
+        .add_skill(skill)
+        .build()
+        .await?
+        .session(Caller::default());
     let reply: Value = serde_json::from_reader(std::io::stdin())?;
     let messages = provider.run(&session, &reply).await?.messages();
-    println!("{}", json!({ "tools": provider.tools(&session.catalog().await?)?, "messages": messages }));
+    println!(
+        "{}",
+        json!({ "tools": provider.tools(&session.catalog().await?)?, "messages": messages })
+    );
     Ok(())
 }

@@ -9,9 +9,9 @@ use skillbase::prelude::*;
 use skillbase::swaig::{DataMap, Event, Language, Swaig};
 use skillbase::{Access, Definition, Param, Progress, Resource, Section};
 
-const PNG: &str =
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
-const WAV: &[u8] = b"RIFF$\0\0\0WAVEfmt \x10\0\0\0\x01\0\x01\0@\x1f\0\0@\x1f\0\0\x01\0\x08\0data\0\0\0\0";
+const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
+const WAV: &[u8] =
+    b"RIFF$\0\0\0WAVEfmt \x10\0\0\0\x01\0\x01\0@\x1f\0\0@\x1f\0\0\x01\0\x08\0data\0\0\0\0";
 
 fn png() -> Vec<u8> {
     BASE64_STANDARD.decode(PNG).unwrap_or_default()
@@ -24,18 +24,25 @@ struct Conformance;
 impl Conformance {
     #[register]
     fn register(registrar: &mut Registrar) {
-        let text =
-            Resource::fixed("static.txt", "Some text.", "This is the content of the static text resource.");
+        let text = Resource::fixed(
+            "static.txt",
+            "Some text.",
+            "This is the content of the static text resource.",
+        );
         registrar.resource(text.uri("test://static-text"));
         registrar.resource(
-            Resource::fixed("static.png", "A dot.", png()).mime("image/png").uri("test://static-binary"),
+            Resource::fixed("static.png", "A dot.", png())
+                .mime("image/png")
+                .uri("test://static-binary"),
         );
         for name in [
             "test_missing_capability",
             "test_streaming_elicitation",
             "test_input_required_result_tampered_state",
         ] {
-            registrar.tool(skillbase::Tool::raw(name, "Needs approval.", json!({}), |_| async {}).approval());
+            registrar.tool(
+                skillbase::Tool::raw(name, "Needs approval.", json!({}), |_| async {}).approval(),
+            );
         }
         let schema = json!({ "type": "object", "properties": { "region": { "type": "string", "x-mcp-header": "Region" } }, "required": ["region"] });
         registrar.tool(skillbase::Tool::raw(
@@ -77,7 +84,9 @@ impl Conformance {
     /// Returns text, an image and a file.
     #[tool]
     fn test_multiple_content_types() -> Reply {
-        Reply::llm_output("Three kinds:").with_media("image/png", png()).with_media("application/json", "{}")
+        Reply::llm_output("Three kinds:")
+            .with_media("image/png", png())
+            .with_media("application/json", "{}")
     }
 
     /// Fails.
@@ -97,8 +106,12 @@ impl Conformance {
 
     /// Adds a skill and takes it away again.
     #[tool]
-    async fn test_trigger_tool_change(#[inject] call: &CallContext) -> Result<(), skillbase::SkillError> {
-        call.agent().add_skill(Definition::new("passing", "Is not here for long.")).await?;
+    async fn test_trigger_tool_change(
+        #[inject] call: &CallContext,
+    ) -> Result<(), skillbase::SkillError> {
+        call.agent()
+            .add_skill(Definition::new("passing", "Is not here for long."))
+            .await?;
         call.agent().remove_skill("passing").await
     }
 }
@@ -114,7 +127,12 @@ struct Office;
 /// Runs an office: "quoted", back\slashed, # hashed --- and {braced}, in é and 語.
 ///
 /// Ask before shredding.
-#[skill(name = "front_office", license = "MIT", metadata(floor = "1.10"), undocumented_params)]
+#[skill(
+    name = "front_office",
+    license = "MIT",
+    metadata(floor = "1.10"),
+    undocumented_params
+)]
 impl Office {
     /// The rules of the house.
     #[resource(name = "references/rules.md", mime = "text/markdown")]
@@ -123,9 +141,11 @@ impl Office {
     #[register]
     fn register(registrar: &mut Registrar) {
         registrar.section(
-            Section::new("Hours").subsection(Section::new("Weekdays").bullets(["9 to 5"]).numbered()),
+            Section::new("Hours")
+                .subsection(Section::new("Weekdays").bullets(["9 to 5"]).numbered()),
         );
-        let map = DataMap::new().expression("${args.word}", "^hi$", &Reply::llm_output("Hello."), None);
+        let map =
+            DataMap::new().expression("${args.word}", "^hi$", &Reply::llm_output("Hello."), None);
         registrar.tool(map.into_tool("greet", "Greets.", [Param::new::<String>("word")]));
     }
 
@@ -170,11 +190,14 @@ impl Office {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let corpus = skillbase_tests::types::corpus()
-        .into_iter()
-        .fold(Definition::new("corpus", "Takes awkward types."), Definition::tool);
+    let corpus = skillbase_tests::types::corpus().into_iter().fold(
+        Definition::new("corpus", "Takes awkward types."),
+        Definition::tool,
+    );
     let voice = Swaig::new()
-        .language(Language::new("English", "en-US", "rime.spore").option("speech_fillers", ["Well"]))
+        .language(
+            Language::new("English", "en-US", "rime.spore").option("speech_fillers", ["Well"]),
+        )
         .pronounce("SQL", "sequel", true)
         .pattern_hint("Cabby", "cab bee", true)
         .param("end_of_speech_timeout", 700)

@@ -10,7 +10,9 @@ use skillbase::prelude::*;
 use skillbase::serde_json::Value;
 use skillbase::skill_files::{Scripts, SkillFiles};
 use skillbase::swaig::{Event, Swaig};
-use skillbase::{Access, Approval, CallInfo, Caller, Definition, Progress, Section, SessionPlan, Tool};
+use skillbase::{
+    Access, Approval, CallInfo, Caller, Definition, Progress, Section, SessionPlan, Tool,
+};
 
 fn var(name: &str) -> Option<String> {
     std::env::var(name).ok()
@@ -27,7 +29,11 @@ fn ms(n: u64) -> Duration {
 /// The outside effect of a tool: a line in the file S_JOURNAL.
 fn note(line: impl std::fmt::Display) {
     if let Some(path) = var("S_JOURNAL") {
-        let mut f = std::fs::OpenOptions::new().create(true).append(true).open(path).unwrap();
+        let mut f = std::fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)
+            .unwrap();
         f.write_all(format!("{line}\n").as_bytes()).unwrap();
     }
 }
@@ -129,7 +135,10 @@ impl Kit {
 
     /// Counts, then waits.
     #[tool(access = "guest")]
-    async fn count(#[param(default)] millis: u64, #[inject] call: &CallContext) -> Result<u32, ToolError> {
+    async fn count(
+        #[param(default)] millis: u64,
+        #[inject] call: &CallContext,
+    ) -> Result<u32, ToolError> {
         let n = call.update_skill_data(|d: &mut Data| {
             d.count += 1;
             d.count
@@ -156,13 +165,18 @@ impl Kit {
     /// Keeps the mean of some numbers.
     #[tool]
     fn mean(items: Vec<f64>, #[inject] call: &CallContext) -> Result<&'static str, ToolError> {
-        call.update_skill_data(|d: &mut Data| d.mean = items.iter().sum::<f64>() / items.len() as f64)?;
+        call.update_skill_data(|d: &mut Data| {
+            d.mean = items.iter().sum::<f64>() / items.len() as f64
+        })?;
         Ok("kept")
     }
 
     /// Waits, and then tells the count.
     #[tool(read_only)]
-    async fn peek(#[param(default)] millis: u64, #[inject] call: &CallContext) -> Result<u32, ToolError> {
+    async fn peek(
+        #[param(default)] millis: u64,
+        #[inject] call: &CallContext,
+    ) -> Result<u32, ToolError> {
         note("peeking");
         tokio::time::sleep(ms(millis)).await;
         Ok(call.skill_data::<Data>()?.count)
@@ -253,7 +267,9 @@ struct One {
 }
 
 fn tool(name: String) -> Tool {
-    Tool::new(name, "Gives its number back.", |one: One| async move { format!("{:?}", one.n) })
+    Tool::new(name, "Gives its number back.", |one: One| async move {
+        format!("{:?}", one.n)
+    })
 }
 
 async fn stall(hook: &str) {
@@ -268,9 +284,16 @@ async fn stall(hook: &str) {
 #[tokio::main(worker_threads = 2)]
 async fn main() -> std::process::ExitCode {
     let hook = var("S_STALL").or(var("S_PANIC")).unwrap_or_default();
-    let mut b = Agent::builder("stress").add_skill(Kit(Secret::new(KEY))).add_skill(Vault).add_skill("math");
+    let mut b = Agent::builder("stress")
+        .add_skill(Kit(Secret::new(KEY)))
+        .add_skill(Vault)
+        .add_skill("math");
     let mut mcp = Mcp::new();
-    for user in var("S_USERS").unwrap_or_default().split(',').filter(|u| !u.is_empty()) {
+    for user in var("S_USERS")
+        .unwrap_or_default()
+        .split(',')
+        .filter(|u| !u.is_empty())
+    {
         mcp = mcp.bearer_token(format!("token-of-{user}"), Caller::new(user));
     }
     for n in 0..num("S_TOKENS").unwrap_or(0) {
@@ -279,11 +302,17 @@ async fn main() -> std::process::ExitCode {
     if var("S_IDENTIFY").is_some() || hook == "identify" {
         mcp = mcp.identify(|request| async move {
             stall("identify").await;
-            let get =
-                |name: &str| request.headers().get(name).and_then(|v| v.to_str().ok()).map(str::to_owned);
-            Ok(get("accept-language")
-                .into_iter()
-                .fold(Caller::new(get("x-user").unwrap_or_default()), Caller::with_language))
+            let get = |name: &str| {
+                request
+                    .headers()
+                    .get(name)
+                    .and_then(|v| v.to_str().ok())
+                    .map(str::to_owned)
+            };
+            Ok(get("accept-language").into_iter().fold(
+                Caller::new(get("x-user").unwrap_or_default()),
+                Caller::with_language,
+            ))
         });
     }
     let swaig = Swaig::new()
@@ -332,7 +361,9 @@ async fn main() -> std::process::ExitCode {
         });
     }
     if var("S_AUDIT").is_some() {
-        b = b.after_call(|call, outcome| note(format!("audit {} {}", call.tool().name(), outcome.is_ok())));
+        b = b.after_call(|call, outcome| {
+            note(format!("audit {} {}", call.tool().name(), outcome.is_ok()))
+        });
     }
     if let Some(n) = num("S_TIMEOUT_MS") {
         b = b.timeout(ms(n))
@@ -347,10 +378,12 @@ async fn main() -> std::process::ExitCode {
         b = b.add_skill_files(&SkillFiles::new(folder).scripts(Scripts::WithoutApproval));
     }
     if var("S_SLOW_SETUP").is_some() {
-        b = b.add_skill(Definition::<()>::new("slow", "Never starts.").setup(|_| async {
-            note("setting up");
-            std::future::pending().await
-        }));
+        b = b.add_skill(
+            Definition::<()>::new("slow", "Never starts.").setup(|_| async {
+                note("setting up");
+                std::future::pending().await
+            }),
+        );
     }
     if var("S_PROGRESSIVE").is_some() {
         b = b.disclosure(skillbase::Disclosure::ProgressiveWithTools);

@@ -9,7 +9,10 @@ use skillbase::prelude::*;
 
 /// Adds one, after a pause, and gives the count.
 #[skill(name = "tally", undocumented_params)]
-async fn count(#[param(default)] pause_ms: u64, #[inject] call: &CallContext) -> Result<u32, ToolError> {
+async fn count(
+    #[param(default)] pause_ms: u64,
+    #[inject] call: &CallContext,
+) -> Result<u32, ToolError> {
     let before: u32 = call.skill_data()?;
     tokio::time::sleep(Duration::from_millis(pause_ms)).await;
     call.update_skill_data(|count: &mut u32| *count = before + 1)?;
@@ -20,8 +23,16 @@ async fn count(#[param(default)] pause_ms: u64, #[inject] call: &CallContext) ->
 async fn main() -> ExitCode {
     let mcp = Mcp::new().identify(|request| async move {
         Ok(Caller::new(
-            request.headers().get("x-user").and_then(|user| user.to_str().ok()).unwrap_or_default(),
+            request
+                .headers()
+                .get("x-user")
+                .and_then(|user| user.to_str().ok())
+                .unwrap_or_default(),
         ))
     });
-    Agent::builder("tally").mcp(mcp).add_skill("tally").run().await
+    Agent::builder("tally")
+        .mcp(mcp)
+        .add_skill("tally")
+        .run()
+        .await
 }

@@ -59,7 +59,9 @@ impl Booking {
     ) -> Result<String, ToolError> {
         match clinic.book(starts, call.caller().id())? {
             true => Ok(format!("Booked for {starts}.")),
-            false => Err(ToolError::new("That time is not free. Offer one from `free_slots`.")),
+            false => Err(ToolError::new(
+                "That time is not free. Offer one from `free_slots`.",
+            )),
         }
     }
 
@@ -84,10 +86,9 @@ impl Booking {
         starts: &str,
         #[inject] clinic: &Clinic,
     ) -> Result<(), ToolError> {
-        clinic
-            .add_slot(starts)?
-            .then_some(())
-            .ok_or(ToolError::new("That is no time. Write one like 2099-01-31 09:00."))
+        clinic.add_slot(starts)?.then_some(()).ok_or(ToolError::new(
+            "That is no time. Write one like 2099-01-31 09:00.",
+        ))
     }
 
     fn hash(&self, pin: &str) -> Result<Vec<u8>, ToolError> {

@@ -19,29 +19,45 @@ use skillbase::{Access, SessionPlan};
 use crate::records::{Clinic, Records};
 
 async fn choose_clinic(plan: SessionPlan) -> Result<SessionPlan, ToolError> {
-    let clinic =
-        plan.agent().service::<Records>()?.clinic(plan.caller().claim("tenant").unwrap_or_default())?;
-    let clinic = clinic.ok_or(ToolError::new("There is no such clinic. Name one in the claim `tenant`."))?;
-    Ok(plan.replace_prompt(format!("You answer the phone for {}.", clinic.name)).provide(clinic))
+    let clinic = plan
+        .agent()
+        .service::<Records>()?
+        .clinic(plan.caller().claim("tenant").unwrap_or_default())?;
+    let clinic = clinic.ok_or(ToolError::new(
+        "There is no such clinic. Name one in the claim `tenant`.",
+    ))?;
+    Ok(plan
+        .replace_prompt(format!("You answer the phone for {}.", clinic.name))
+        .provide(clinic))
 }
 
 async fn keep_summary(event: Event) -> Result<(), ToolError> {
     let clinic = event.session().service::<Clinic>().await?;
-    Ok(clinic.keep_summary(event.call_id(), &event.summary().unwrap_or_default().to_string())?)
+    Ok(clinic.keep_summary(
+        event.call_id(),
+        &event.summary().unwrap_or_default().to_string(),
+    )?)
 }
 
 #[tokio::main]
 async fn main() -> std::process::ExitCode {
     Agent::builder("clinic")
         .on_environment(|builder, variables| {
-            builder
-                .provide_with(Records::open(variables.var("CLINIC_DATABASE").unwrap_or("clinic.db".into())))
+            builder.provide_with(Records::open(
+                variables
+                    .var("CLINIC_DATABASE")
+                    .unwrap_or("clinic.db".into()),
+            ))
         })
         .provided_per_session::<Clinic>()
         .on_session(choose_clinic)
         .default_access(Access::Guest)
         .add_skill("booking")
-        .swaig(Swaig::new().post_prompt("Sum up the call in one sentence.").on_summary(keep_summary))
+        .swaig(
+            Swaig::new()
+                .post_prompt("Sum up the call in one sentence.")
+                .on_summary(keep_summary),
+        )
         .run()
         .await
 }

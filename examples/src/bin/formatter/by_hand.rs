@@ -20,14 +20,22 @@ fn usual_width() -> u8 {
 
 impl Skill for Formatter {
     fn define() -> Definition<Self> {
-        let guide = Resource::fixed("style-guide", "How documents are written here.", crate::STYLE_GUIDE);
+        let guide = Resource::fixed(
+            "style-guide",
+            "How documents are written here.",
+            crate::STYLE_GUIDE,
+        );
         let format = |Format { text, width }| async move { crate::reflow(&text, width.into()) };
         Definition::new("formatter", "Formats documents in the house style.")
             .instructions("Read the style guide before you rewrite anything.")
             .resource(guide.mime("text/markdown"))
             .tool(
-                Tool::new("format_document", "Fills each paragraph of a document to a width.", format)
-                    .read_only(),
+                Tool::new(
+                    "format_document",
+                    "Fills each paragraph of a document to a width.",
+                    format,
+                )
+                .read_only(),
             )
     }
 }

@@ -53,8 +53,10 @@ mod tests {
     async fn all_about(skill: impl IntoSkillSpec) -> Value {
         let session = Trial::new(skill).start().await.unwrap();
         let instance = session.agent().skill("formatter").unwrap();
-        let (resource, arguments) =
-            (&instance.resources()[0], r#"{"text": "one two three four five six\n\n\nend", "width": "20"}"#);
+        let (resource, arguments) = (
+            &instance.resources()[0],
+            r#"{"text": "one two three four five six\n\n\nend", "width": "20"}"#,
+        );
         json!({
             "description": instance.skill().description(),
             "prompt": session.catalog().await.unwrap().prompt().to_string(),
@@ -69,6 +71,9 @@ mod tests {
     async fn both_give_the_same_definitions_and_results() {
         let with_attributes = all_about(super::with_attributes::Formatter).await;
         assert_eq!(with_attributes, all_about(super::by_hand::Formatter).await);
-        assert_eq!(with_attributes["formatted"], "one two three four\nfive six\n\nend");
+        assert_eq!(
+            with_attributes["formatted"],
+            "one two three four\nfive six\n\nend"
+        );
     }
 }

@@ -57,12 +57,24 @@ impl Chats {
 
     async fn of(&self, user: User) -> Arc<Mutex<Chat>> {
         let start = |User(id): &User| {
-            Arc::new(Mutex::new(Chat { session: self.agent.session(Caller::new(id)), history: Vec::new() }))
+            Arc::new(Mutex::new(Chat {
+                session: self.agent.session(Caller::new(id)),
+                history: Vec::new(),
+            }))
         };
-        self.by_user.lock().await.entry(user).or_insert_with_key(start).clone()
+        self.by_user
+            .lock()
+            .await
+            .entry(user)
+            .or_insert_with_key(start)
+            .clone()
     }
 
-    async fn answer(&self, chat: &mut Chat, said: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
+    async fn answer(
+        &self,
+        chat: &mut Chat,
+        said: &str,
+    ) -> Result<String, Box<dyn Error + Send + Sync>> {
         let provider = Provider::anthropic();
         // The history changes only when the model has answered, so a failure leaves no unanswered message.
         let mut unsent = vec![json!({ "role": "user", "content": said })];
@@ -75,10 +87,16 @@ impl Chats {
                 "tools": provider.tools(&catalog)?,
                 "messages": chat.history.iter().chain(&unsent).collect::<Vec<_>>(),
             });
-            let request = self.client.post(format!("{}/v1/messages", self.base_url)).json(&body);
-            let request =
-                request.header("x-api-key", self.key.expose()).header("anthropic-version", "2023-06-01");
-            let turn = provider.run(&chat.session, &request.send().await?.json().await?).await?;
+            let request = self
+                .client
+                .post(format!("{}/v1/messages", self.base_url))
+                .json(&body);
+            let request = request
+                .header("x-api-key", self.key.expose())
+                .header("anthropic-version", "2023-06-01");
+            let turn = provider
+                .run(&chat.session, &request.send().await?.json().await?)
+                .await?;
             chat.history.extend(unsent.drain(..).chain(turn.messages()));
             if turn.is_final() {
                 return Ok(turn.text().to_owned());

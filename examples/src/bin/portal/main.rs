@@ -24,7 +24,11 @@ use crate::users::{User, Users};
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     let as_signed_in = Mcp::new().identify(|request| async move {
-        request.extensions().get().map(|User(id)| Caller::new(id)).ok_or(ToolError::new("Sign in first."))
+        request
+            .extensions()
+            .get()
+            .map(|User(id)| Caller::new(id))
+            .ok_or(ToolError::new("Sign in first."))
     });
     let agent = Agent::builder("portal")
         .prompt("You help the portal's users.")
@@ -34,12 +38,23 @@ async fn main() -> Result<(), Box<dyn Error>> {
         .await?;
 
     let (mcp, voice) = (McpService::new(&agent)?, SwaigService::new(&agent)?);
-    voice.notices().iter().for_each(|notice| eprintln!("{notice}"));
+    voice
+        .notices()
+        .iter()
+        .for_each(|notice| eprintln!("{notice}"));
     let for_users = Router::new()
-        .route("/chat", post(chat::reply).with_state(Arc::new(Chats::new(&agent)?)))
+        .route(
+            "/chat",
+            post(chat::reply).with_state(Arc::new(Chats::new(&agent)?)),
+        )
         .route_service("/tools", mcp.clone())
-        .layer(middleware::from_fn_with_state(Users::from_environment()?, users::sign_in));
-    let app = Router::new().nest("/app", for_users).nest_service("/phone", voice);
+        .layer(middleware::from_fn_with_state(
+            Users::from_environment()?,
+            users::sign_in,
+        ));
+    let app = Router::new()
+        .nest("/app", for_users)
+        .nest_service("/phone", voice);
 
     let port = std::env::var("PORT").map_or(Ok(3000), |port| port.parse())?;
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await?;
@@ -48,7 +63,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
         _ = tokio::signal::ctrl_c().await;
         mcp.close().await;
     };
-    axum::serve(listener, app).with_graceful_shutdown(stop).await?;
+    axum::serve(listener, app)
+        .with_graceful_shutdown(stop)
+        .await?;
     agent.shutdown().await;
     Ok(())
 }

@@ -17,10 +17,14 @@ pub struct Users(Arc<HashMap<String, User>>);
 
 impl Users {
     pub fn from_environment() -> Result<Self, &'static str> {
-        let listed =
-            std::env::var("PORTAL_USERS").map_err(|_| "set PORTAL_USERS to name=token,name=token")?;
+        let listed = std::env::var("PORTAL_USERS")
+            .map_err(|_| "set PORTAL_USERS to name=token,name=token")?;
         let pairs = listed.split(',').filter_map(|pair| pair.split_once('='));
-        Ok(Self(Arc::new(pairs.map(|(name, token)| (token.to_owned(), User(name.to_owned()))).collect())))
+        Ok(Self(Arc::new(
+            pairs
+                .map(|(name, token)| (token.to_owned(), User(name.to_owned())))
+                .collect(),
+        )))
     }
 }
 
@@ -33,7 +37,10 @@ pub async fn sign_in(
         .headers()
         .get(header::AUTHORIZATION)
         .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-    let user = token.and_then(|token| users.0.get(token)).ok_or(StatusCode::UNAUTHORIZED)?.clone();
+    let user = token
+        .and_then(|token| users.0.get(token))
+        .ok_or(StatusCode::UNAUTHORIZED)?
+        .clone();
     request.extensions_mut().insert(user);
     Ok(next.run(request).await)
 }

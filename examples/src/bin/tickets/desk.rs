@@ -59,7 +59,10 @@ impl Desk {
         limit: usize,
     ) -> Result<Vec<Ticket>, ToolError> {
         let (tickets, text) = (self.tickets.lock()?, text.to_lowercase());
-        let found = tickets.values().rev().filter(|ticket| ticket.draft.title.to_lowercase().contains(&text));
+        let found = tickets
+            .values()
+            .rev()
+            .filter(|ticket| ticket.draft.title.to_lowercase().contains(&text));
         Ok(found.take(limit).cloned().collect())
     }
 }

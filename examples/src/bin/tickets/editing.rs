@@ -17,7 +17,11 @@ impl Desk {
         #[inject] call: &CallContext,
     ) -> Result<Ticket, ToolError> {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        let ticket = Ticket { id, owner: call.caller().id().to_owned(), draft };
+        let ticket = Ticket {
+            id,
+            owner: call.caller().id().to_owned(),
+            draft,
+        };
         self.tickets.lock()?.insert(id, ticket.clone());
         Ok(ticket)
     }

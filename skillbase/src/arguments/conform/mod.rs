@@ -24,17 +24,27 @@ pub(super) fn conform(
         null_is_absent: null_is_absent || policy.repair,
         faults: Faults::default(),
     };
-    let mut arguments = pass.read(text).map_err(|problem| Fault::new(Path::Root, problem))?;
+    let mut arguments = pass
+        .read(text)
+        .map_err(|problem| Fault::new(Path::Root, problem))?;
     if let Value::Object(object) = &mut arguments {
-        object.retain(|key, _| !policy.ignored_keys.contains(key) || declares(rules.root(), key, rules));
+        object.retain(|key, _| {
+            !policy.ignored_keys.contains(key) || declares(rules.root(), key, rules)
+        });
     }
     pass.value(&mut arguments, rules.root(), Path::Root, policy.max_depth);
     if pass.checker.is_spent() {
-        return Err(
-            Fault::new(Path::Root, "the arguments are too intricate to check; send less at once").into()
-        );
+        return Err(Fault::new(
+            Path::Root,
+            "the arguments are too intricate to check; send less at once",
+        )
+        .into());
     }
-    if pass.faults.count() == 0 { Ok(arguments) } else { Err(pass.faults) }
+    if pass.faults.count() == 0 {
+        Ok(arguments)
+    } else {
+        Err(pass.faults)
+    }
 }
 
 /// `value` made to fit one rule, with null standing for a property left out.
@@ -45,17 +55,22 @@ pub(super) fn conform_part(
     policy: &ArgumentPolicy,
 ) -> Option<Value> {
     let checker = &Checker::new(rules, size(value));
-    Conform { checker, policy, null_is_absent: true, faults: Faults::default() }.attempt(
-        value,
-        rule,
-        policy.max_depth,
-    )
+    Conform {
+        checker,
+        policy,
+        null_is_absent: true,
+        faults: Faults::default(),
+    }
+    .attempt(value, rule, policy.max_depth)
 }
 
 fn declares(rule: &Rule, key: &str, rules: &Rules) -> bool {
     match rule {
         Rule::Object(object) => object.property(key).is_some(),
-        Rule::Union(union) => union.branches.iter().any(|branch| declares(&rules[*branch], key, rules)),
+        Rule::Union(union) => union
+            .branches
+            .iter()
+            .any(|branch| declares(&rules[*branch], key, rules)),
         _ => false,
     }
 }
@@ -93,7 +108,11 @@ impl<'a> Conform<'a> {
     }
 
     fn too_deep(&self) -> String {
-        format!("{}; the limit is {} levels", tree::TOO_DEEP, self.policy.max_depth)
+        format!(
+            "{}; the limit is {} levels",
+            tree::TOO_DEEP,
+            self.policy.max_depth
+        )
     }
 
     fn value(&mut self, value: &mut Value, rule: &'a Rule, path: Path<'_>, levels: usize) {
@@ -120,7 +139,8 @@ impl<'a> Conform<'a> {
                 self.object(object, rule, path, levels.saturating_sub(1))
             }
             (Rule::Union(union), _) => self.union(value, union, rule, path, levels),
-            (Rule::Choice(choices, base), _) => match self.attempt(value, self.rule(*base), levels) {
+            (Rule::Choice(choices, base), _) => match self.attempt(value, self.rule(*base), levels)
+            {
                 Some(repaired) if is_among(&repaired, choices) => *value = repaired,
                 _ => self.mismatch(value, rule, path),
             },
@@ -149,22 +169,40 @@ impl<'a> Conform<'a> {
     fn mismatch(&mut self, value: &Value, rule: &Rule, path: Path<'_>) {
         let rules = self.checker.rules;
         self.faults.add(|| {
-            Fault::new(path, format!("expected {}", explain::expected_instead(rule, rules, value)))
-                .found(explain::found(value))
+            Fault::new(
+                path,
+                format!("expected {}", explain::expected_instead(rule, rules, value)),
+            )
+            .found(explain::found(value))
         });
     }
 
     fn array(&mut self, items: &mut [Value], rule: &ArrayRule, path: Path<'_>, levels: usize) {
         if !rule.len.admits(items.len()) {
-            let problem = || format!("expected {}, got {}", explain::count(rule.len, "item"), items.len());
+            let problem = || {
+                format!(
+                    "expected {}, got {}",
+                    explain::count(rule.len, "item"),
+                    items.len()
+                )
+            };
             self.faults.add(|| Fault::new(path, problem()));
         }
         for (index, item) in items.iter_mut().enumerate() {
-            self.value(item, self.rule(rule.item(index)), Path::Index(&path, index), levels);
+            self.value(
+                item,
+                self.rule(rule.item(index)),
+                Path::Index(&path, index),
+                levels,
+            );
         }
         if let Some(index) = rule.unique.then(|| first_repeat(items)).flatten() {
-            self.faults
-                .add(|| Fault::new(Path::Index(&path, index), "repeats an earlier item; all must differ"));
+            self.faults.add(|| {
+                Fault::new(
+                    Path::Index(&path, index),
+                    "repeats an earlier item; all must differ",
+                )
+            });
         }
     }
 
@@ -176,22 +214,34 @@ impl<'a> Conform<'a> {
         levels: usize,
     ) {
         object.retain(|key, value| {
-            !rule
-                .property(key)
-                .is_some_and(|known| !known.required && self.means_absent(value, self.rule(known.rule)))
+            !rule.property(key).is_some_and(|known| {
+                !known.required && self.means_absent(value, self.rule(known.rule))
+            })
         });
         let rules = self.checker.rules;
-        for missing in
-            rule.properties.iter().filter(|known| known.required && !object.contains_key(&known.name))
+        for missing in rule
+            .properties
+            .iter()
+            .filter(|known| known.required && !object.contains_key(&known.name))
         {
-            let problem = || format!("missing; expected {}", explain::expected(&rules[missing.rule], rules));
-            self.faults.add(|| Fault::new(Path::Key(&path, &missing.name), problem()));
+            let problem = || {
+                format!(
+                    "missing; expected {}",
+                    explain::expected(&rules[missing.rule], rules)
+                )
+            };
+            self.faults
+                .add(|| Fault::new(Path::Key(&path, &missing.name), problem()));
         }
         if !rule.len.admits(object.len()) {
             self.faults.add(|| {
                 Fault::new(
                     path,
-                    format!("expected {}, got {}", explain::count(rule.len, "key"), object.len()),
+                    format!(
+                        "expected {}, got {}",
+                        explain::count(rule.len, "key"),
+                        object.len()
+                    ),
                 )
             });
         }
@@ -199,7 +249,9 @@ impl<'a> Conform<'a> {
             let path = Path::Key(&path, key);
             match rule.value_rule(key) {
                 Some(id) => self.value(value, self.rule(id), path, levels),
-                None => self.faults.add(|| Fault::new(path, unknown_key(key, rule, rules))),
+                None => self
+                    .faults
+                    .add(|| Fault::new(path, unknown_key(key, rule, rules))),
             }
         }
     }
@@ -208,7 +260,8 @@ impl<'a> Conform<'a> {
         let may_mean_absent = match value {
             Value::Null => self.null_is_absent,
             Value::String(text) if self.policy.repair && (text.is_empty() || text == "null") => {
-                !coerce::takes_text(rule, self.checker.rules) && self.repaired(value, rule).is_none()
+                !coerce::takes_text(rule, self.checker.rules)
+                    && self.repaired(value, rule).is_none()
             }
             _ => false,
         };
@@ -222,8 +275,17 @@ impl<'a> Conform<'a> {
     }
 
     /// A repaired copy of `value` and the faults that it still has, unless the budget is spent.
-    fn trial(&self, value: &Value, rule: &'a Rule, path: Path<'_>, levels: usize) -> Option<(Value, Faults)> {
-        let mut trial = Self { faults: Faults::default(), ..*self };
+    fn trial(
+        &self,
+        value: &Value,
+        rule: &'a Rule,
+        path: Path<'_>,
+        levels: usize,
+    ) -> Option<(Value, Faults)> {
+        let mut trial = Self {
+            faults: Faults::default(),
+            ..*self
+        };
         let mut copy = self.checker.spend(size(value)).then(|| value.clone())?;
         trial.value(&mut copy, rule, path, levels);
         Some((copy, trial.faults))
@@ -236,7 +298,10 @@ fn is_wrapped_arguments(text: &str) -> bool {
 }
 
 fn has_shape(value: &Value, rule: &Rule) -> bool {
-    matches!((rule, value), (Rule::Array(_), Value::Array(_)) | (Rule::Object(_), Value::Object(_)))
+    matches!(
+        (rule, value),
+        (Rule::Array(_), Value::Array(_)) | (Rule::Object(_), Value::Object(_))
+    )
 }
 
 fn size(value: &Value) -> usize {
@@ -249,15 +314,26 @@ fn size(value: &Value) -> usize {
 }
 
 fn unknown_key(key: &str, rule: &ObjectRule, rules: &Rules) -> String {
-    let variant =
-        explain::tags_of(rule, rules).next().map(|(name, tag)| format!(" with \"{name}\": \"{tag}\""));
-    format!("unknown key{}; {}", variant.unwrap_or_default(), allowed_keys(key, rule))
+    let variant = explain::tags_of(rule, rules)
+        .next()
+        .map(|(name, tag)| format!(" with \"{name}\": \"{tag}\""));
+    format!(
+        "unknown key{}; {}",
+        variant.unwrap_or_default(),
+        allowed_keys(key, rule)
+    )
 }
 
 fn allowed_keys(key: &str, rule: &ObjectRule) -> String {
     match rule.patterns.first() {
         Some((pattern, _)) => format!("keys must match `{pattern}`"),
         None if rule.properties.is_empty() => "no keys are taken here".to_owned(),
-        None => suggest(key, rule.properties.iter().map(|property| property.name.as_str()), "keys"),
+        None => suggest(
+            key,
+            rule.properties
+                .iter()
+                .map(|property| property.name.as_str()),
+            "keys",
+        ),
     }
 }

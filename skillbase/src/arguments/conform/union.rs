@@ -24,9 +24,12 @@ impl<'a> Conform<'a> {
         }
         let branches = || union.branches.iter().map(|id| &self.checker.rules[*id]);
         if union.exclusive && branches().any(|branch| self.checker.fits(value, branch)) {
-            return self
-                .faults
-                .add(|| Fault::new(path, "fits more than one of the allowed forms; it must fit only one"));
+            return self.faults.add(|| {
+                Fault::new(
+                    path,
+                    "fits more than one of the allowed forms; it must fit only one",
+                )
+            });
         }
         if let Some(other) = union.nullable {
             return self.value(value, self.rule(other), path, levels);
@@ -50,14 +53,22 @@ impl<'a> Conform<'a> {
         {
             return self.value(value, only, path, levels);
         }
-        let mut readings: Vec<Value> =
-            likely.iter().filter_map(|branch| self.attempt(value, branch, levels)).collect();
+        let mut readings: Vec<Value> = likely
+            .iter()
+            .filter_map(|branch| self.attempt(value, branch, levels))
+            .collect();
         readings.dedup_by(|a, b| is_among(a, std::slice::from_ref(b)));
         match (readings.pop(), readings.is_empty()) {
             (Some(only), true) if self.checker.fits(&only, whole) => *value = only,
             _ => {
-                let forms: Vec<&Rule> = branches().filter(|branch| has_shape(value, branch)).collect();
-                match likely.is_empty().then(|| self.tag_fault(value, &forms, path)).flatten() {
+                let forms: Vec<&Rule> = branches()
+                    .filter(|branch| has_shape(value, branch))
+                    .collect();
+                match likely
+                    .is_empty()
+                    .then(|| self.tag_fault(value, &forms, path))
+                    .flatten()
+                {
                     Some(fault) => self.faults.add(|| fault),
                     None => self.mismatch(value, whole, path),
                 }
@@ -71,11 +82,19 @@ impl<'a> Conform<'a> {
         let rules = self.checker.rules;
         let (key, tags) = explain::tags(forms.first()?, rules).find_map(|(key, _)| {
             let tag = |form| {
-                explain::tags(form, rules).find(|(own, _)| *own == key).map(|(_, tag)| Value::from(tag))
+                explain::tags(form, rules)
+                    .find(|(own, _)| *own == key)
+                    .map(|(_, tag)| Value::from(tag))
             };
-            Some((key, forms.iter().copied().map(tag).collect::<Option<Vec<_>>>()?))
+            Some((
+                key,
+                forms.iter().copied().map(tag).collect::<Option<Vec<_>>>()?,
+            ))
         })?;
-        let (path, expected) = (Path::Key(&path, key), format!("expected one of {}", list(tags)));
+        let (path, expected) = (
+            Path::Key(&path, key),
+            format!("expected one of {}", list(tags)),
+        );
         Some(match value.get(key) {
             Some(given) => Fault::new(path, expected).found(explain::found(given)),
             None => Fault::new(path, format!("missing; {expected}")),
@@ -83,27 +102,46 @@ impl<'a> Conform<'a> {
     }
 
     /// These are faults whichever form was meant, such as those of the parameters beside a flattened enum.
-    fn add_faults_of_every_form(&mut self, value: &Value, forms: &[&'a Rule], path: Path<'_>, levels: usize) {
+    fn add_faults_of_every_form(
+        &mut self,
+        value: &Value,
+        forms: &[&'a Rule],
+        path: Path<'_>,
+        levels: usize,
+    ) {
         if forms.len() < 2 {
             return;
         }
         let each = forms.iter().map(|form| {
-            self.trial(value, form, path, levels).map_or_else(Vec::new, |(_, faults)| faults.listed)
+            self.trial(value, form, path, levels)
+                .map_or_else(Vec::new, |(_, faults)| faults.listed)
         });
-        let shared =
-            each.reduce(|shared, own| shared.into_iter().filter(|fault| own.contains(fault)).collect());
-        shared.into_iter().flatten().for_each(|fault| self.faults.add(|| fault));
+        let shared = each.reduce(|shared, own| {
+            shared
+                .into_iter()
+                .filter(|fault| own.contains(fault))
+                .collect()
+        });
+        shared
+            .into_iter()
+            .flatten()
+            .for_each(|fault| self.faults.add(|| fault));
     }
 
     /// Drops the keys that are sent as unset for the sake of other branches, as they are when a dialect has merged them.
     fn drop_absent(&self, value: &mut Value, union: &UnionRule) -> bool {
-        let Value::Object(object) = value else { return false };
+        let Value::Object(object) = value else {
+            return false;
+        };
         let before = object.len();
         object.retain(|key, value| {
-            let forms = union
-                .branches
-                .iter()
-                .filter_map(|id| if let Rule::Object(form) = self.rule(*id) { Some(form) } else { None });
+            let forms = union.branches.iter().filter_map(|id| {
+                if let Rule::Object(form) = self.rule(*id) {
+                    Some(form)
+                } else {
+                    None
+                }
+            });
             let mut rules = forms.filter_map(|form| form.value_rule(key)).peekable();
             !(value.is_null()
                 && rules.peek().is_some()
@@ -113,12 +151,20 @@ impl<'a> Conform<'a> {
     }
 
     /// The branches that `value` may have been meant for, going by its shape, then its tag, then its keys.
-    fn likely_branches(&self, value: &Value, branches: impl Iterator<Item = &'a Rule>) -> Vec<&'a Rule> {
+    fn likely_branches(
+        &self,
+        value: &Value,
+        branches: impl Iterator<Item = &'a Rule>,
+    ) -> Vec<&'a Rule> {
         let is_container = value.is_array() || value.is_object();
         let mut likely: Vec<&Rule> = branches
-            .filter(|branch| !is_container || has_shape(value, branch) || matches!(branch, Rule::Union(_)))
+            .filter(|branch| {
+                !is_container || has_shape(value, branch) || matches!(branch, Rule::Union(_))
+            })
             .collect();
-        let Value::Object(object) = value else { return likely };
+        let Value::Object(object) = value else {
+            return likely;
+        };
         let tags_agree = |branch: &&Rule| {
             explain::tags(branch, self.checker.rules).all(|(name, tag)| {
                 object

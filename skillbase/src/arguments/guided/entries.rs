@@ -38,12 +38,24 @@ struct Unlisted {
 impl<'a, A> Entries<'a, A> {
     #[inline]
     pub(super) fn new(at: Place<'a>, rule: &'a ObjectRule, inner: A) -> Self {
-        Self { inner, keys: Keys { at, rule, count: 0, seen: 0, latest: 0, unlisted: None } }
+        Self {
+            inner,
+            keys: Keys {
+                at,
+                rule,
+                count: 0,
+                seen: 0,
+                latest: 0,
+                unlisted: None,
+            },
+        }
     }
 
     #[inline]
     pub(super) fn is_complete(&self) -> bool {
-        let Keys { rule, count, seen, .. } = self.keys;
+        let Keys {
+            rule, count, seen, ..
+        } = self.keys;
         seen & rule.required_bits == rule.required_bits && rule.len.admits(count)
     }
 }
@@ -70,7 +82,12 @@ impl Keys<'_> {
 
     #[inline(never)]
     fn admit_by_search(&mut self, key: &str) -> Option<RuleId> {
-        match self.rule.properties.iter().position(|known| is_same_key(&known.name, key)) {
+        match self
+            .rule
+            .properties
+            .iter()
+            .position(|known| is_same_key(&known.name, key))
+        {
             Some(index) => self.admit_property(index),
             None => self.admit_unlisted(key),
         }
@@ -78,7 +95,10 @@ impl Keys<'_> {
 
     #[inline(never)]
     fn admit_unlisted(&mut self, key: &str) -> Option<RuleId> {
-        let (rule, unlisted) = (self.rule.unlisted(key)?, self.unlisted.get_or_insert_default());
+        let (rule, unlisted) = (
+            self.rule.unlisted(key)?,
+            self.unlisted.get_or_insert_default(),
+        );
         self.latest = usize::MAX;
         key.clone_into(&mut unlisted.latest);
         unlisted.seen.insert(key.into()).then_some(rule)
@@ -86,9 +106,14 @@ impl Keys<'_> {
 
     #[cold]
     fn note_failure(&self) {
-        let listed = self.rule.properties.get(self.latest).map(|property| &property.name);
+        let listed = self
+            .rule
+            .properties
+            .get(self.latest)
+            .map(|property| &property.name);
         let key = listed.or(self.unlisted.as_ref().map(|unlisted| &unlisted.latest));
-        self.at.note_failure(format_args!(".{}", excerpt(key.map_or("", String::as_str))));
+        self.at
+            .note_failure(format_args!(".{}", excerpt(key.map_or("", String::as_str))));
     }
 }
 
@@ -96,13 +121,18 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
     type Error = A::Error;
 
     #[inline]
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
         self.inner.next_key_seed(NextKey(&mut self.keys, seed))
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.next_value_seed(Guided(self.keys.at, seed)).inspect_err(|_| self.keys.note_failure())
+        self.inner
+            .next_value_seed(Guided(self.keys.at, seed))
+            .inspect_err(|_| self.keys.note_failure())
     }
 }
 
@@ -113,7 +143,9 @@ impl<'de, S: DeserializeSeed<'de>> NextKey<'_, '_, S> {
     #[inline]
     fn pass_on<E: de::Error>(self, key: Key<'_, 'de, E>) -> Result<S::Value, E> {
         let Self(keys, seed) = self;
-        keys.at = keys.at.with_rule(keys.admit(key.text()).ok_or_else(misfit)?);
+        keys.at = keys
+            .at
+            .with_rule(keys.admit(key.text()).ok_or_else(misfit)?);
         seed.deserialize(key).inspect_err(|_| keys.note_failure())
     }
 }

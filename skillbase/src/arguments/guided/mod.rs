@@ -8,7 +8,8 @@ use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{
-    self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
+    self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess,
+    Visitor,
 };
 use serde_json::Value;
 
@@ -27,10 +28,20 @@ pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
     levels: usize,
     seed: S,
 ) -> Result<S::Value, Mismatch> {
-    let pass = Pass { checker: Checker::new(rules, text.len()), failed_at: Cell::new(String::new()) };
+    let pass = Pass {
+        checker: Checker::new(rules, text.len()),
+        failed_at: Cell::new(String::new()),
+    };
     let mut json = serde_json::Deserializer::from_str(text);
-    let at = Place { pass: &pass, rule: rules.root(), levels };
-    match Guided(at, seed).deserialize(&mut json).and_then(|value| json.end().map(|()| value)) {
+    let at = Place {
+        pass: &pass,
+        rule: rules.root(),
+        levels,
+    };
+    match Guided(at, seed)
+        .deserialize(&mut json)
+        .and_then(|value| json.end().map(|()| value))
+    {
         Ok(value) => Ok(value),
         Err(error) => Err(Mismatch::new(&pass.failed_at.take(), &error)),
     }
@@ -53,12 +64,18 @@ struct Place<'a> {
 impl Place<'_> {
     #[inline]
     fn with_rule(self, rule: usize) -> Self {
-        Self { rule: &self.pass.checker.rules[rule], ..self }
+        Self {
+            rule: &self.pass.checker.rules[rule],
+            ..self
+        }
     }
 
     #[inline]
     fn inside<E: de::Error>(self) -> Result<Self, E> {
-        Ok(Self { levels: self.levels.checked_sub(1).ok_or_else(misfit)?, ..self })
+        Ok(Self {
+            levels: self.levels.checked_sub(1).ok_or_else(misfit)?,
+            ..self
+        })
     }
 
     /// Whether the value can be checked piece by piece, without looking back.
@@ -144,10 +161,13 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         let Self(at, inner) = self;
         match at.rule {
-            Rule::Union(union) if union.nullable.is_some() => inner.deserialize_option(Guided(at, visitor)),
-            Rule::Any | Rule::Null | Rule::Choice(..) | Rule::Union(_) => {
-                at.buffer(inner)?.deserialize_option(visitor).map_err(de::Error::custom)
+            Rule::Union(union) if union.nullable.is_some() => {
+                inner.deserialize_option(Guided(at, visitor))
             }
+            Rule::Any | Rule::Null | Rule::Choice(..) | Rule::Union(_) => at
+                .buffer(inner)?
+                .deserialize_option(visitor)
+                .map_err(de::Error::custom),
             _ => visitor.visit_some(Self(at, inner)),
         }
     }
@@ -161,7 +181,10 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
         if self.0.streams() {
             visitor.visit_newtype_struct(self)
         } else {
-            self.0.buffer(self.1)?.deserialize_newtype_struct(name, visitor).map_err(de::Error::custom)
+            self.0
+                .buffer(self.1)?
+                .deserialize_newtype_struct(name, visitor)
+                .map_err(de::Error::custom)
         }
     }
 
@@ -174,7 +197,10 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
     ) -> Result<V::Value, D::Error> {
         let Self(at, inner) = self;
         let Rule::String(rule) = at.rule else {
-            return at.buffer(inner)?.deserialize_enum(name, variants, visitor).map_err(de::Error::custom);
+            return at
+                .buffer(inner)?
+                .deserialize_enum(name, variants, visitor)
+                .map_err(de::Error::custom);
         };
         let variant = Text::deserialize(inner)?;
         require(rule.admits(&variant))?;
@@ -243,14 +269,26 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<V::Value, D::Error> {
-        let Rule::Union(union) = self.0.rule else { return Err(misfit()) };
-        self.1.visit_some(Guided(self.0.with_rule(union.nullable.ok_or_else(misfit)?), deserializer))
+        let Rule::Union(union) = self.0.rule else {
+            return Err(misfit());
+        };
+        self.1.visit_some(Guided(
+            self.0.with_rule(union.nullable.ok_or_else(misfit)?),
+            deserializer,
+        ))
     }
 
     #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        let Rule::Array(rule) = self.0.rule else { return Err(misfit()) };
-        let mut items = Items { at: self.0.inside()?, rule, inner, count: 0 };
+        let Rule::Array(rule) = self.0.rule else {
+            return Err(misfit());
+        };
+        let mut items = Items {
+            at: self.0.inside()?,
+            rule,
+            inner,
+            count: 0,
+        };
         let value = self.1.visit_seq(&mut items)?;
         require(rule.len.admits(items.count))?;
         Ok(value)
@@ -258,7 +296,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
 
     #[inline]
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        let Rule::Object(rule) = self.0.rule else { return Err(misfit()) };
+        let Rule::Object(rule) = self.0.rule else {
+            return Err(misfit());
+        };
         let mut entries = Entries::new(self.0.inside()?, rule, inner);
         let value = self.1.visit_map(&mut entries)?;
         require(entries.is_complete())?;
@@ -277,8 +317,13 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
     type Error = A::Error;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        let item = self.inner.next_element_seed(Guided(self.at.with_rule(self.rule.item(self.count)), seed));
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
+        let item = self
+            .inner
+            .next_element_seed(Guided(self.at.with_rule(self.rule.item(self.count)), seed));
         match &item {
             Ok(item) => self.count += usize::from(item.is_some()),
             Err(_) => self.at.note_failure(format_args!("[{}]", self.count)),

@@ -29,8 +29,11 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
         ("idempotentHint", tool.is_idempotent()),
         ("openWorldHint", tool.is_open_world()),
     ];
-    let annotations: Map<_, _> =
-        hints.into_iter().filter(|(_, holds)| *holds).map(|(hint, _)| (hint.into(), json!(true))).collect();
+    let annotations: Map<_, _> = hints
+        .into_iter()
+        .filter(|(_, holds)| *holds)
+        .map(|(hint, _)| (hint.into(), json!(true)))
+        .collect();
     entry.extend((!annotations.is_empty()).then(|| ("annotations".to_owned(), annotations.into())));
     match tool.meta(HOST) {
         Some(meta) if !meta.is_object() => {

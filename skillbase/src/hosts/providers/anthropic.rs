@@ -21,21 +21,36 @@ const STRICT_KEYWORDS: &[&str] = &[
     "pattern",
     "format",
 ];
-const LIMITS: [(usize, &str); 3] =
-    [(20, "strict tools"), (24, "optional parameters"), (16, "parameters that are unions")];
+const LIMITS: [(usize, &str); 3] = [
+    (20, "strict tools"),
+    (24, "optional parameters"),
+    (16, "parameters that are unions"),
+];
 
 /// What the strict tools of one request have used of [`LIMITS`].
 #[derive(Default)]
 pub(super) struct Budget([usize; 3]);
 
 /// With a budget, the tool is strict and is charged to it.
-pub(super) fn definition(tool: &ToolInfo, budget: Option<&mut Budget>) -> Result<Value, SchemaError> {
-    let is_name =
-        |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+pub(super) fn definition(
+    tool: &ToolInfo,
+    budget: Option<&mut Budget>,
+) -> Result<Value, SchemaError> {
+    let is_name = |name: &str| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+    };
     let mut schema = lowered(tool, |node, path| {
-        if path.is_empty() { check_names(node, is_name, "letters, digits, `_`, `.` and `-`") } else { Ok(()) }
+        if path.is_empty() {
+            check_names(node, is_name, "letters, digits, `_`, `.` and `-`")
+        } else {
+            Ok(())
+        }
     })?;
-    let is_strict = budget.map(|budget| make_strict(&mut schema, budget)).transpose()?.is_some();
+    let is_strict = budget
+        .map(|budget| make_strict(&mut schema, budget))
+        .transpose()?
+        .is_some();
     let mut definition =
         json!({ "name": tool.name(), "description": tool.description(), "input_schema": schema });
     if is_strict {
@@ -61,19 +76,32 @@ fn make_strict(schema: &mut Value, budget: &mut Budget) -> Result<(), SchemaErro
         if node
             .get("pattern")
             .and_then(Value::as_str)
-            .is_some_and(|pattern| ["\\b", "\\B", "(?"].iter().any(|part| pattern.contains(part)))
+            .is_some_and(|pattern| {
+                ["\\b", "\\B", "(?"]
+                    .iter()
+                    .any(|part| pattern.contains(part))
+            })
         {
             rewrite::describe(node, "pattern");
         }
         rewrite::keep_only(node, STRICT_KEYWORDS);
-        for (name, property) in node.get("properties").and_then(Value::as_object).into_iter().flatten() {
+        for (name, property) in node
+            .get("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+        {
             optional += usize::from(!strict::is_required(node, name));
             unions += usize::from(property.get("anyOf").or(property.get("oneOf")).is_some());
         }
         Ok(())
     })?;
     let used = [tools + 1, optional, unions];
-    if let Some((_, (limit, what))) = used.into_iter().zip(LIMITS).find(|(used, (limit, _))| used > limit) {
+    if let Some((_, (limit, what))) = used
+        .into_iter()
+        .zip(LIMITS)
+        .find(|(used, (limit, _))| used > limit)
+    {
         return Err(SchemaError::new(
             "",
             format!(
@@ -98,7 +126,10 @@ pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
         is_cut_off: matches!(
             reply["stop_reason"].as_str(),
             Some("max_tokens" | "model_context_window_exceeded" | "refusal")
-        ) && content.as_array()?.last().is_some_and(|block| block["type"] == "tool_use"),
+        ) && content
+            .as_array()?
+            .last()
+            .is_some_and(|block| block["type"] == "tool_use"),
         text: texts(content, "text").collect(),
     })
 }
@@ -109,7 +140,10 @@ pub(super) fn results(answers: &[(&ToolCall, &Answer)]) -> Vec<Value> {
         let images = answer.images.iter().map(|(mime, data)| json!({ "type": "image", "source": { "type": "base64", "media_type": mime, "data": data } }));
         let content = match answer.images[..] {
             [] => Value::from(answer.text.as_str()),
-            _ => [json!({ "type": "text", "text": answer.text })].into_iter().chain(images).collect(),
+            _ => [json!({ "type": "text", "text": answer.text })]
+                .into_iter()
+                .chain(images)
+                .collect(),
         };
         json!({ "type": "tool_result", "tool_use_id": call.id, "content": content, "is_error": answer.is_error })
     };

@@ -26,11 +26,17 @@ const KEYWORDS: &[&str] = &[
 pub(super) fn declaration(tool: &ToolInfo) -> Result<Value, SchemaError> {
     let is_name = |name: &str| {
         !name.starts_with(|c: char| c.is_ascii_digit())
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
     let mut schema = lowered(tool, |node, path| {
         if path.is_empty() {
-            check_names(node, is_name, "letters, digits and `_`, with no digit first")
+            check_names(
+                node,
+                is_name,
+                "letters, digits and `_`, with no digit first",
+            )
         } else {
             Ok(())
         }
@@ -42,10 +48,16 @@ pub(super) fn declaration(tool: &ToolInfo) -> Result<Value, SchemaError> {
         if let Some(Value::Object(patterns)) = rewrite::take(node, "patternProperties") {
             rewrite::note(
                 node,
-                &format!("Keys match {}.", patterns.keys().cloned().collect::<Vec<_>>().join(" or ")),
+                &format!(
+                    "Keys match {}.",
+                    patterns.keys().cloned().collect::<Vec<_>>().join(" or ")
+                ),
             );
             node.extend(
-                patterns.into_iter().next().map(|(_, values)| ("additionalProperties".to_owned(), values)),
+                patterns
+                    .into_iter()
+                    .next()
+                    .map(|(_, values)| ("additionalProperties".to_owned(), values)),
             );
         }
         rewrite::keep_only(node, KEYWORDS);
@@ -62,15 +74,21 @@ pub(super) fn declaration(tool: &ToolInfo) -> Result<Value, SchemaError> {
 
 /// A whole response, or its first candidate's content. The Python SDK writes keys in snake case unless told not to.
 pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
-    let content = reply.get("candidates").map_or(reply, |candidates| &candidates[0]["content"]);
+    let content = reply
+        .get("candidates")
+        .map_or(reply, |candidates| &candidates[0]["content"]);
     let parts = content["parts"].as_array()?;
     let calls = parts.iter().filter_map(|part| {
-        [&part["functionCall"], &part["function_call"]].into_iter().find(|call| call.is_object())
+        [&part["functionCall"], &part["function_call"]]
+            .into_iter()
+            .find(|call| call.is_object())
     });
     Some(ModelTurn {
         messages: vec![content.clone()],
         is_cut_off: false,
-        calls: calls.map(|call| ToolCall::new(&call["id"], &call["name"], &call["args"])).collect(),
+        calls: calls
+            .map(|call| ToolCall::new(&call["id"], &call["name"], &call["args"]))
+            .collect(),
         text: parts
             .iter()
             .filter(|part| part["thought"] != true)

@@ -31,7 +31,11 @@ const STRICT_KEYWORDS: &[&str] = &[
 
 /// The fields that both APIs have. `strict` is always sent, since Responses takes its absence for "if possible".
 pub(super) fn function(tool: &ToolInfo, is_strict: bool) -> Result<Value, SchemaError> {
-    let parameters = if is_strict { strict_schema(tool)? } else { lowered(tool, |_, _| Ok(()))? };
+    let parameters = if is_strict {
+        strict_schema(tool)?
+    } else {
+        lowered(tool, |_, _| Ok(()))?
+    };
     Ok(
         json!({ "name": tool.name(), "description": tool.description(), "parameters": parameters, "strict": is_strict }),
     )
@@ -44,7 +48,10 @@ fn strict_schema(tool: &ToolInfo) -> Result<Value, SchemaError> {
         strict::limit_format(node, strict::FORMATS);
         rewrite::keep_only(node, STRICT_KEYWORDS);
         // A reference may have no siblings, so one with a description goes inside a union of one.
-        if let Some(reference) = (node.len() > 1).then(|| rewrite::take(node, "$ref")).flatten() {
+        if let Some(reference) = (node.len() > 1)
+            .then(|| rewrite::take(node, "$ref"))
+            .flatten()
+        {
             node.insert("anyOf".into(), json!([{ "$ref": reference }]));
         }
         require_all(node);
@@ -53,16 +60,25 @@ fn strict_schema(tool: &ToolInfo) -> Result<Value, SchemaError> {
             .into_iter()
             .filter_map(|keyword| node.get(keyword)?.as_object())
             .flat_map(Map::keys);
-        let values = node.get("enum").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-        let own_characters: usize =
-            values.iter().filter_map(Value::as_str).map(|value| value.chars().count()).sum();
+        let values = node
+            .get("enum")
+            .and_then(Value::as_array)
+            .map_or(&[][..], Vec::as_slice);
+        let own_characters: usize = values
+            .iter()
+            .filter_map(Value::as_str)
+            .map(|value| value.chars().count())
+            .sum();
         if values.len() > 250 && own_characters > 15_000 {
             return Err(SchemaError::new(
                 path,
                 "an enum of over 250 values may have 15,000 characters in strict mode; take a string",
             ));
         }
-        properties += node.get("properties").and_then(Value::as_object).map_or(0, Map::len);
+        properties += node
+            .get("properties")
+            .and_then(Value::as_object)
+            .map_or(0, Map::len);
         choices += values.len();
         characters += own_characters + names.map(|name| name.chars().count()).sum::<usize>();
         Ok(())
@@ -84,7 +100,9 @@ fn strict_schema(tool: &ToolInfo) -> Result<Value, SchemaError> {
 
 /// Every property is required in strict mode, so an optional one takes null instead.
 fn require_all(node: &mut Map<String, Value>) {
-    let Some(Value::Object(mut properties)) = node.get_mut("properties").map(Value::take) else { return };
+    let Some(Value::Object(mut properties)) = node.get_mut("properties").map(Value::take) else {
+        return;
+    };
     for property in properties
         .iter_mut()
         .filter(|(name, _)| !strict::is_required(node, name))
@@ -111,18 +129,29 @@ fn levels(schema: &Value) -> usize {
         .into_iter()
         .filter_map(|keyword| schema[keyword].as_object())
         .flat_map(Map::values);
-    let children = named.chain(schema["anyOf"].as_array().into_iter().flatten()).chain(schema.get("items"));
+    let children = named
+        .chain(schema["anyOf"].as_array().into_iter().flatten())
+        .chain(schema.get("items"));
     usize::from(schema["type"] == "object" || schema["type"] == "array")
         + children.map(levels).max().unwrap_or(0)
 }
 
 /// A whole completion, or its message.
 pub(super) fn read_chat(reply: &Value) -> Option<ModelTurn> {
-    let message = reply.get("choices").map_or(reply, |choices| &choices[0]["message"]);
-    let calls =
-        message["tool_calls"].as_array().into_iter().flatten().map(|call| match call.get("function") {
+    let message = reply
+        .get("choices")
+        .map_or(reply, |choices| &choices[0]["message"]);
+    let calls = message["tool_calls"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|call| match call.get("function") {
             Some(function) => ToolCall::new(&call["id"], &function["name"], &function["arguments"]),
-            None => ToolCall::new(&call["id"], &call["custom"]["name"], &call["custom"]["input"]),
+            None => ToolCall::new(
+                &call["id"],
+                &call["custom"]["name"],
+                &call["custom"]["input"],
+            ),
         });
     let text = message["content"]
         .as_str()
@@ -144,7 +173,11 @@ pub(super) fn read_chat(reply: &Value) -> Option<ModelTurn> {
 
 /// A whole response, or its `output`.
 pub(super) fn read_responses(reply: &Value) -> Option<ModelTurn> {
-    let items = reply.get("output").unwrap_or(reply).as_array().filter(|_| reply["error"].is_null())?;
+    let items = reply
+        .get("output")
+        .unwrap_or(reply)
+        .as_array()
+        .filter(|_| reply["error"].is_null())?;
     let calls = items
         .iter()
         .filter(|item| item["type"] == "function_call")
@@ -155,13 +188,20 @@ pub(super) fn read_responses(reply: &Value) -> Option<ModelTurn> {
             .last()
             .is_some_and(|item| item["type"] == "function_call" && item["status"] == "incomplete"),
         calls: calls.collect(),
-        text: items.iter().flat_map(|item| texts(&item["content"], "output_text")).collect(),
+        text: items
+            .iter()
+            .flat_map(|item| texts(&item["content"], "output_text"))
+            .collect(),
     })
 }
 
 /// Neither API has a flag for failure.
 fn marked(answer: &Answer) -> String {
-    format!("{}{}", if answer.is_error { "Error: " } else { "" }, answer.text)
+    format!(
+        "{}{}",
+        if answer.is_error { "Error: " } else { "" },
+        answer.text
+    )
 }
 
 fn data_url((mime, base64): &(String, String)) -> String {
@@ -174,25 +214,34 @@ pub(super) fn chat_results(answers: &[(&ToolCall, &Answer)]) -> Vec<Value> {
         .iter()
         .map(|(call, answer)| json!({ "role": "tool", "tool_call_id": call.id, "content": marked(answer) }));
     let mut pictures = Vec::new();
-    for (call, answer) in answers.iter().filter(|(_, answer)| !answer.images.is_empty()) {
+    for (call, answer) in answers
+        .iter()
+        .filter(|(_, answer)| !answer.images.is_empty())
+    {
         pictures.push(json!({ "type": "text", "text": format!("Returned by `{}`:", call.name) }));
         pictures.extend(
-            answer
-                .images
-                .iter()
-                .map(|image| json!({ "type": "image_url", "image_url": { "url": data_url(image) } })),
+            answer.images.iter().map(
+                |image| json!({ "type": "image_url", "image_url": { "url": data_url(image) } }),
+            ),
         );
     }
-    results.chain((!pictures.is_empty()).then(|| json!({ "role": "user", "content": pictures }))).collect()
+    results
+        .chain((!pictures.is_empty()).then(|| json!({ "role": "user", "content": pictures })))
+        .collect()
 }
 
 pub(super) fn responses_results(answers: &[(&ToolCall, &Answer)]) -> Vec<Value> {
     let result = |(call, answer): &(&ToolCall, &Answer)| {
-        let images =
-            answer.images.iter().map(|image| json!({ "type": "input_image", "image_url": data_url(image) }));
+        let images = answer
+            .images
+            .iter()
+            .map(|image| json!({ "type": "input_image", "image_url": data_url(image) }));
         let output = match answer.images[..] {
             [] => Value::from(marked(answer)),
-            _ => [json!({ "type": "input_text", "text": answer.text })].into_iter().chain(images).collect(),
+            _ => [json!({ "type": "input_text", "text": answer.text })]
+                .into_iter()
+                .chain(images)
+                .collect(),
         };
         json!({ "type": "function_call_output", "call_id": call.id, "output": output })
     };

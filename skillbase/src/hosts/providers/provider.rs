@@ -34,34 +34,52 @@ enum Mode {
 impl Provider {
     /// OpenAI's Chat Completions, and the servers that are compatible with it.
     pub const fn openai() -> Self {
-        Self { api: Api::OpenaiChat, mode: Mode::Plain }
+        Self {
+            api: Api::OpenaiChat,
+            mode: Mode::Plain,
+        }
     }
 
     /// OpenAI's Responses.
     pub const fn openai_responses() -> Self {
-        Self { api: Api::OpenaiResponses, mode: Mode::Plain }
+        Self {
+            api: Api::OpenaiResponses,
+            mode: Mode::Plain,
+        }
     }
 
     /// Anthropic's Messages.
     pub const fn anthropic() -> Self {
-        Self { api: Api::Anthropic, mode: Mode::Plain }
+        Self {
+            api: Api::Anthropic,
+            mode: Mode::Plain,
+        }
     }
 
     /// Gemini's `generateContent`. It has no strict tools, so the strict modes change nothing.
     pub const fn gemini() -> Self {
-        Self { api: Api::Gemini, mode: Mode::Plain }
+        Self {
+            api: Api::Gemini,
+            mode: Mode::Plain,
+        }
     }
 
     /// Makes every tool strict. One that strict mode cannot express is an error.
     #[must_use]
     pub const fn strict(self) -> Self {
-        Self { mode: Mode::Strict, ..self }
+        Self {
+            mode: Mode::Strict,
+            ..self
+        }
     }
 
     /// Makes each tool strict that can be, within the request's budget, and leaves the others as they are.
     #[must_use]
     pub const fn strict_where_possible(self) -> Self {
-        Self { mode: Mode::StrictWherePossible, ..self }
+        Self {
+            mode: Mode::StrictWherePossible,
+            ..self
+        }
     }
 
     /// The host's name: `openai`, `anthropic` or `gemini`. A tool's `meta` under it is added to its definition.
@@ -100,7 +118,9 @@ impl Provider {
         let mut budget = anthropic::Budget::default();
         let definitions = DialectError::collect(tools, |tool| {
             match self.definition(tool, self.mode != Mode::Plain, &mut budget) {
-                Err(_) if self.mode == Mode::StrictWherePossible => self.definition(tool, false, &mut budget),
+                Err(_) if self.mode == Mode::StrictWherePossible => {
+                    self.definition(tool, false, &mut budget)
+                }
                 definition => definition,
             }
         })?;
@@ -124,9 +144,13 @@ impl Provider {
         };
         if let Some(meta) = tool.meta(self.host()) {
             let meta = meta.as_object().ok_or_else(|| {
-                SchemaError::new("", format!("`meta({} = ..)` must be an object", self.host()))
+                SchemaError::new(
+                    "",
+                    format!("`meta({} = ..)` must be an object", self.host()),
+                )
             })?;
-            meta.iter().for_each(|(key, value)| definition[key] = value.clone());
+            meta.iter()
+                .for_each(|(key, value)| definition[key] = value.clone());
         }
         match self.api {
             Api::OpenaiChat => definition = json!({ "type": "function", "function": definition }),
@@ -142,7 +166,10 @@ impl Provider {
     ///
     /// If that is not a reply of this API. A call that fails is no error: its result says so.
     pub async fn run(self, session: &Session, reply: &Value) -> Result<Turn, ReplyError> {
-        let turn = self.api.read(reply).ok_or_else(|| ReplyError::new(self.host(), reply))?;
+        let turn = self
+            .api
+            .read(reply)
+            .ok_or_else(|| ReplyError::new(self.host(), reply))?;
         Ok(Turn::run(self.api, turn, session, self.mode != Mode::Plain).await)
     }
 }

@@ -47,20 +47,43 @@ impl Step {
 
 fn options(api: Api, call: &ToolCall) -> CallOptions {
     let call = call.clone();
-    CallOptions::new().request(HostRequest::new(api.host(), move || serde_json::json!(call)))
+    CallOptions::new().request(HostRequest::new(api.host(), move || {
+        serde_json::json!(call)
+    }))
 }
 
 impl Turn {
-    pub(super) async fn run(api: Api, mut turn: ModelTurn, session: &Session, is_strict: bool) -> Self {
+    pub(super) async fn run(
+        api: Api,
+        mut turn: ModelTurn,
+        session: &Session,
+        is_strict: bool,
+    ) -> Self {
         let run = async |call: ToolCall| {
-            let options = if is_strict { options(api, &call).null_is_absent() } else { options(api, &call) };
-            let outcome = session.call_with(&call.name, &call.arguments, options).await;
+            let options = if is_strict {
+                options(api, &call).null_is_absent()
+            } else {
+                options(api, &call)
+            };
+            let outcome = session
+                .call_with(&call.name, &call.arguments, options)
+                .await;
             Step::new(api, call, &outcome)
         };
         let unfinished = turn.calls.pop_if(|_| turn.is_cut_off);
         let mut steps = all_at_once(turn.calls.into_iter().map(run).collect()).await;
-        steps.extend(unfinished.map(|call| Step { call, answer: Answer::failure(CUT_OFF), pending: None }));
-        Self { version: FormatVersion, api, said: turn.messages, text: turn.text, steps }
+        steps.extend(unfinished.map(|call| Step {
+            call,
+            answer: Answer::failure(CUT_OFF),
+            pending: None,
+        }));
+        Self {
+            version: FormatVersion,
+            api,
+            said: turn.messages,
+            text: turn.text,
+            steps,
+        }
     }
 
     /// What to append to the conversation: the model's own turn, untouched, and then the [`results`](Self::results).
@@ -70,7 +93,13 @@ impl Turn {
 
     /// The results alone, in the order of the calls, for when the provider keeps the conversation.
     pub fn results(&self) -> Vec<Value> {
-        self.api.results(&self.steps.iter().map(|step| (&step.call, &step.answer)).collect::<Vec<_>>())
+        self.api.results(
+            &self
+                .steps
+                .iter()
+                .map(|step| (&step.call, &step.answer))
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Whether the model called no tool, so that it is the user's turn.
@@ -85,7 +114,10 @@ impl Turn {
 
     /// The calls that wait for approval.
     pub fn pending(&self) -> Vec<PendingCall> {
-        self.steps.iter().filter_map(|step| step.pending.clone()).collect()
+        self.steps
+            .iter()
+            .filter_map(|step| step.pending.clone())
+            .collect()
     }
 
     /// Runs one of the [`pending`](Self::pending) calls, and puts its result in place. Any other call is ignored.
@@ -100,26 +132,37 @@ impl Turn {
     /// Tells the model why one of the [`pending`](Self::pending) calls will not run.
     pub fn deny(&mut self, pending: &PendingCall, reason: &str) {
         if let Some(step) = self.step_of(pending) {
-            (step.answer, step.pending) =
-                (Answer::failure(format!("`{}` was not approved: {reason}", pending.tool())), None);
+            (step.answer, step.pending) = (
+                Answer::failure(format!("`{}` was not approved: {reason}", pending.tool())),
+                None,
+            );
         }
     }
 
     fn step_of(&mut self, pending: &PendingCall) -> Option<&mut Step> {
-        self.steps.iter_mut().find(|step| step.pending.as_ref() == Some(pending))
+        self.steps
+            .iter_mut()
+            .find(|step| step.pending.as_ref() == Some(pending))
     }
 }
 
 /// Drives the futures together in this task, so that dropping the turn cancels them all.
 async fn all_at_once<T>(futures: Vec<impl Future<Output = T>>) -> Vec<T> {
-    let mut slots: Vec<_> = futures.into_iter().map(|future| (Box::pin(future), None)).collect();
+    let mut slots: Vec<_> = futures
+        .into_iter()
+        .map(|future| (Box::pin(future), None))
+        .collect();
     poll_fn(|context| {
         for (future, output) in slots.iter_mut().filter(|(_, output)| output.is_none()) {
             if let Poll::Ready(done) = future.as_mut().poll(context) {
                 *output = Some(done);
             }
         }
-        if slots.iter().all(|(_, output)| output.is_some()) { Poll::Ready(()) } else { Poll::Pending }
+        if slots.iter().all(|(_, output)| output.is_some()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
     })
     .await;
     slots.into_iter().filter_map(|(_, output)| output).collect()

@@ -54,7 +54,12 @@ pub(super) struct Answer {
 
 impl Answer {
     pub(super) fn failure(message: impl ToString) -> Self {
-        Self { text: message.to_string(), is_error: true, is_data: false, images: Vec::new() }
+        Self {
+            text: message.to_string(),
+            is_error: true,
+            is_data: false,
+            images: Vec::new(),
+        }
     }
 
     pub(super) fn of(outcome: &Result<Reply, CallError>, abilities: Abilities) -> Self {
@@ -71,7 +76,11 @@ impl Answer {
         let is_data = !text.is_empty() && reply.as_llm_output().is_none() && text == reply.text();
         // Some providers refuse an empty result.
         Self {
-            text: if text.is_empty() { DONE.to_owned() } else { text.into_owned() },
+            text: if text.is_empty() {
+                DONE.to_owned()
+            } else {
+                text.into_owned()
+            },
             is_error: false,
             is_data,
             images: images.collect(),
@@ -109,7 +118,11 @@ pub(super) fn check_names(
     is_allowed: fn(&str) -> bool,
     form: &str,
 ) -> Result<(), SchemaError> {
-    let mut names = node.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
+    let mut names = node
+        .get("properties")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(Map::keys);
     match names.find(|name| name.is_empty() || name.len() > 64 || !is_allowed(name)) {
         Some(name) => Err(SchemaError::new(
             excerpt(name),

@@ -63,7 +63,8 @@ pub async fn export(session: &Session, folder: &Path, program: &str) -> io::Resu
                 .map_err(|error| failed(error.to_string()))?;
             files.insert(
                 resource.name().to_owned(),
-                without_secrets(content).ok_or_else(|| failed("its bytes hold a secret".to_owned()))?,
+                without_secrets(content)
+                    .ok_or_else(|| failed("its bytes hold a secret".to_owned()))?,
             );
         }
         let own = folder.join(instance.portable_name());
@@ -87,15 +88,24 @@ fn without_secrets(content: Content) -> Option<Vec<u8>> {
 }
 
 fn shell_word(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let is_plain = word
+        .chars()
+        .all(|c| c.is_alphanumeric() || "_-./".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }
 
 /// FNV-1a, which only has to notice an edit.
 fn checksum(bytes: &[u8]) -> String {
     format!(
         "{:016x}",
-        bytes.iter().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(*byte))
+        bytes
+            .iter()
+            .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash
+                ^ u64::from(*byte))
             .wrapping_mul(0x100_0000_01b3))
     )
 }
@@ -107,8 +117,15 @@ fn at(path: &Path) -> impl Fn(io::Error) -> io::Error {
 /// What a file of a skill's folder holds now. A link on the way to it could lead anywhere, so it is refused.
 fn existing(folder: &Path, name: &str) -> io::Result<Option<Vec<u8>>> {
     let path = folder.join(name);
-    let is_inside = Path::new(name).components().all(|part| matches!(part, std::path::Component::Normal(_)));
-    if !is_inside || path.ancestors().take_while(|step| step.starts_with(folder)).any(Path::is_symlink) {
+    let is_inside = Path::new(name)
+        .components()
+        .all(|part| matches!(part, std::path::Component::Normal(_)));
+    if !is_inside
+        || path
+            .ancestors()
+            .take_while(|step| step.starts_with(folder))
+            .any(Path::is_symlink)
+    {
         return Err(io::Error::other(format!(
             "{} leads out of the skill's folder; remove the link, or export elsewhere",
             path.display()
@@ -122,12 +139,18 @@ fn existing(folder: &Path, name: &str) -> io::Result<Option<Vec<u8>>> {
 
 impl Plan {
     fn new(folder: PathBuf, files: BTreeMap<String, Vec<u8>>) -> io::Result<Self> {
-        let record =
-            existing(&folder, RECORD)?.map(|bytes| serde_json::from_slice::<Record>(&bytes)).transpose();
-        let record = record.map_err(io::Error::other).map_err(at(&folder.join(RECORD)))?.unwrap_or_default();
+        let record = existing(&folder, RECORD)?
+            .map(|bytes| serde_json::from_slice::<Record>(&bytes))
+            .transpose();
+        let record = record
+            .map_err(io::Error::other)
+            .map_err(at(&folder.join(RECORD)))?
+            .unwrap_or_default();
         let is_ours = |name: &str, bytes: &[u8]| record.files.get(name) == Some(&checksum(bytes));
         for (name, wanted) in &files {
-            if existing(&folder, name)?.is_some_and(|bytes| bytes != *wanted && !is_ours(name, &bytes)) {
+            if existing(&folder, name)?
+                .is_some_and(|bytes| bytes != *wanted && !is_ours(name, &bytes))
+            {
                 let path = folder.join(name);
                 let message = format!(
                     "{} was not written by an export, or has been edited since; move it, or export elsewhere",
@@ -138,10 +161,18 @@ impl Plan {
         }
         let is_stale = |name: &&String| {
             !files.contains_key(*name)
-                && existing(&folder, name).ok().flatten().is_some_and(|bytes| is_ours(name, &bytes))
+                && existing(&folder, name)
+                    .ok()
+                    .flatten()
+                    .is_some_and(|bytes| is_ours(name, &bytes))
         };
         Ok(Self {
-            stale: record.files.keys().filter(is_stale).map(|name| folder.join(name)).collect(),
+            stale: record
+                .files
+                .keys()
+                .filter(is_stale)
+                .map(|name| folder.join(name))
+                .collect(),
             folder,
             files,
         })
@@ -149,21 +180,32 @@ impl Plan {
 
     fn write(self) -> io::Result<PathBuf> {
         let record = Record {
-            files: self.files.iter().map(|(name, bytes)| (name.clone(), checksum(bytes))).collect(),
+            files: self
+                .files
+                .iter()
+                .map(|(name, bytes)| (name.clone(), checksum(bytes)))
+                .collect(),
             ..Record::default()
         };
-        self.stale.iter().try_for_each(|path| fs::remove_file(path).map_err(at(path)))?;
-        for (name, bytes) in
-            self.files.into_iter().chain([(RECORD.to_owned(), serde_json::to_vec_pretty(&record)?)])
+        self.stale
+            .iter()
+            .try_for_each(|path| fs::remove_file(path).map_err(at(path)))?;
+        for (name, bytes) in self
+            .files
+            .into_iter()
+            .chain([(RECORD.to_owned(), serde_json::to_vec_pretty(&record)?)])
         {
             // Written beside and then moved, so that an export that is cut short leaves no half of a file.
             let (path, draft) = (
                 self.folder.join(name),
-                self.folder.join(format!(".skillbase-draft-{}", std::process::id())),
+                self.folder
+                    .join(format!(".skillbase-draft-{}", std::process::id())),
             );
             let written = fs::create_dir_all(path.parent().unwrap_or(&self.folder))
                 .and_then(|()| fs::write(&draft, bytes));
-            written.and_then(|()| fs::rename(&draft, &path)).map_err(at(&path))?;
+            written
+                .and_then(|()| fs::rename(&draft, &path))
+                .map_err(at(&path))?;
         }
         Ok(self.folder)
     }

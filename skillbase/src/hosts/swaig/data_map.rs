@@ -30,8 +30,11 @@ fn push(list: &mut Value, item: Value) {
 }
 
 fn expression(text: &str, pattern: &str, output: &Reply, otherwise: Option<&Reply>) -> Value {
-    let mut expression = json!({ "string": text, "pattern": pattern, "output": reply_body(output) });
-    otherwise.into_iter().for_each(|otherwise| expression["nomatch-output"] = reply_body(otherwise));
+    let mut expression =
+        json!({ "string": text, "pattern": pattern, "output": reply_body(output) });
+    otherwise
+        .into_iter()
+        .for_each(|otherwise| expression["nomatch-output"] = reply_body(otherwise));
     expression
 }
 
@@ -49,7 +52,10 @@ impl DataMap {
         output: &Reply,
         otherwise: Option<&Reply>,
     ) -> Self {
-        push(&mut self.0["expressions"], expression(text, pattern, output, otherwise));
+        push(
+            &mut self.0["expressions"],
+            expression(text, pattern, output, otherwise),
+        );
         self
     }
 
@@ -74,10 +80,13 @@ impl DataMap {
     ) -> Tool {
         let tool = Tool::declared(name, description, params, |_| {
             Ok(Run::new(async {
-                Err(ToolError::new("Only SignalWire can run this tool, during a phone call."))
+                Err(ToolError::new(
+                    "Only SignalWire can run this tool, during a phone call.",
+                ))
             }))
         });
-        tool.meta(HOST, json!({ "data_map": self.0 })).only_for(HOST)
+        tool.meta(HOST, json!({ "data_map": self.0 }))
+            .only_for(HOST)
     }
 }
 
@@ -134,7 +143,10 @@ impl Webhook {
         output: &Reply,
         otherwise: Option<&Reply>,
     ) -> Self {
-        push(&mut self.0["expressions"], expression(text, pattern, output, otherwise));
+        push(
+            &mut self.0["expressions"],
+            expression(text, pattern, output, otherwise),
+        );
         self
     }
 

@@ -13,7 +13,11 @@ type Test = fn(&Value) -> bool;
 const FIELDS: &[(&str, &str, Test)] = &[
     ("active", "true or false", Value::is_boolean),
     ("data_map", "an object", Value::is_object),
-    ("fillers", "an object such as {\"en-US\": [\"One moment\"]}", Value::is_object),
+    (
+        "fillers",
+        "an object such as {\"en-US\": [\"One moment\"]}",
+        Value::is_object,
+    ),
     ("meta_data", "an object", Value::is_object),
     ("meta_data_token", "a string", Value::is_string),
     ("secure", "true or false", Value::is_boolean),
@@ -23,8 +27,18 @@ const FIELDS: &[(&str, &str, Test)] = &[
     ("wait_for_fillers", "true or false", Value::is_boolean),
     ("web_hook_url", "a string", Value::is_string),
 ];
-const FORMATS: &[&str] =
-    &["date_time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"];
+const FORMATS: &[&str] = &[
+    "date_time",
+    "time",
+    "date",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "uri",
+    "uuid",
+];
 
 /// A tool's entry in `SWAIG.functions`, without the URL that the server adds for each call.
 ///
@@ -80,7 +94,11 @@ fn lower(schema: &Value) -> Result<Value, SchemaError> {
 fn lower_node(node: &mut Map<String, Value>) {
     rewrite::loosen_one_of(node);
     rewrite::loosen_tuple(node);
-    let kind = node.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
+    let kind = node
+        .get("type")
+        .and_then(Value::as_str)
+        .unwrap_or_default()
+        .to_owned();
     let own: &[&str] = match kind.as_str() {
         "" => return lower_union(node),
         "string" => &["default", "enum", "pattern", "format"],
@@ -90,8 +108,14 @@ fn lower_node(node: &mut Map<String, Value>) {
         "object" => &["properties", "required"],
         _ => &[],
     };
-    match node.get("format").and_then(Value::as_str).map(|format| format.replace('-', "_")) {
-        Some(format) if FORMATS.contains(&format.as_str()) => _ = node.insert("format".into(), format.into()),
+    match node
+        .get("format")
+        .and_then(Value::as_str)
+        .map(|format| format.replace('-', "_"))
+    {
+        Some(format) if FORMATS.contains(&format.as_str()) => {
+            _ = node.insert("format".into(), format.into())
+        }
         _ => rewrite::describe(node, "format"),
     }
     let fits = |default: &Value| match kind.as_str() {
@@ -105,7 +129,8 @@ fn lower_node(node: &mut Map<String, Value>) {
     }
     rewrite::keep_only(node, &[&["type", "description"], own].concat());
     if kind == "null" {
-        node.entry("description").or_insert_with(|| "No value.".into());
+        node.entry("description")
+            .or_insert_with(|| "No value.".into());
     }
 }
 
@@ -113,11 +138,17 @@ fn lower_node(node: &mut Map<String, Value>) {
 fn lower_union(node: &mut Map<String, Value>) {
     rewrite::keep_only(node, &["anyOf", "description"]);
     let description = rewrite::take(node, "description");
-    let any =
-        || json!([{ "type": "string" }, { "type": "number" }, { "type": "boolean" }, { "type": "object" }]);
-    let first = node.entry("anyOf").or_insert_with(any).get_mut(0).and_then(Value::as_object_mut);
+    let any = || json!([{ "type": "string" }, { "type": "number" }, { "type": "boolean" }, { "type": "object" }]);
+    let first = node
+        .entry("anyOf")
+        .or_insert_with(any)
+        .get_mut(0)
+        .and_then(Value::as_object_mut);
     if let (Some(first), Some(description)) = (first, description) {
         let own = first.insert("description".into(), description);
-        own.as_ref().and_then(Value::as_str).into_iter().for_each(|own| rewrite::note(first, own));
+        own.as_ref()
+            .and_then(Value::as_str)
+            .into_iter()
+            .for_each(|own| rewrite::note(first, own));
     }
 }

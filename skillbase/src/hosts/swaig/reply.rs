@@ -10,10 +10,16 @@ pub fn reply_body(reply: &Reply) -> Value {
     let mut response = (!text.is_empty()).then(|| Value::from(&*text));
     let mut actions = Vec::from_iter(reply.as_verbatim().map(|words| json!({ "say": words })));
     let mut is_post_processed = false;
-    for action in reply.actions().iter().filter(|action| action.host() == HOST) {
+    for action in reply
+        .actions()
+        .iter()
+        .filter(|action| action.host() == HOST)
+    {
         match action.name() {
             POST_PROCESS => is_post_processed = true,
-            TOOL_PROMPT => response = Some(json!({ "tool_result": text, "tool_prompt": action.payload() })),
+            TOOL_PROMPT => {
+                response = Some(json!({ "tool_result": text, "tool_prompt": action.payload() }))
+            }
             _ => actions.push(action.payload().clone()),
         }
     }

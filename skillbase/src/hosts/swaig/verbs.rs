@@ -70,13 +70,21 @@ fn document(verbs: impl IntoIterator<Item = Value>) -> Value {
 }
 
 fn run_verb(verb: &'static str, options: Value) -> Action {
-    Action::new(HOST, verb, json!({ "SWML": document([json!({ verb: options })]) }))
+    Action::new(
+        HOST,
+        verb,
+        json!({ "SWML": document([json!({ verb: options })]) }),
+    )
 }
 
 /// `options` without the keys that belong outside the verb, and the values of those.
 fn split<const N: usize>(mut options: Value, keys: [&str; N]) -> (Value, [Value; N]) {
-    let outer =
-        keys.map(|key| options.as_object_mut().and_then(|options| options.remove(key)).unwrap_or_default());
+    let outer = keys.map(|key| {
+        options
+            .as_object_mut()
+            .and_then(|options| options.remove(key))
+            .unwrap_or_default()
+    });
     (options, outer)
 }
 
@@ -88,19 +96,37 @@ fn on_return(response: Value) -> Option<Value> {
 /// The flag beside the document is a string, not a boolean.
 fn hand_over(verb: &'static str, options: Value) -> Action {
     let (options, [is_final, response]) = split(options, ["transfer", "ai_response"]);
-    let verbs = on_return(response).into_iter().chain([json!({ verb: options })]);
-    Action::new(HOST, verb, json!({ "SWML": document(verbs), "transfer": is_final }))
+    let verbs = on_return(response)
+        .into_iter()
+        .chain([json!({ verb: options })]);
+    Action::new(
+        HOST,
+        verb,
+        json!({ "SWML": document(verbs), "transfer": is_final }),
+    )
 }
 
 /// The options, or the value of `key` if that is the only one.
 fn bare_if_alone(options: Value, key: &str) -> Value {
-    if options.as_object().is_some_and(|all| all.len() == 1) { options[key].clone() } else { options }
+    if options.as_object().is_some_and(|all| all.len() == 1) {
+        options[key].clone()
+    } else {
+        options
+    }
 }
 
 fn rpc(method: &str, options: Value) -> Action {
     let (params, [call_id]) = split(options, ["call_id"]);
-    let rpc = if params == json!({}) { execute_rpc(method) } else { execute_rpc(method).params(params) };
-    call_id.as_str().into_iter().fold(rpc, ExecuteRpc::call_id).into()
+    let rpc = if params == json!({}) {
+        execute_rpc(method)
+    } else {
+        execute_rpc(method).params(params)
+    };
+    call_id
+        .as_str()
+        .into_iter()
+        .fold(rpc, ExecuteRpc::call_id)
+        .into()
 }
 
 /// Sends an event to the client of a call made from a browser or an app.
@@ -120,7 +146,10 @@ pub fn sip_refer(to_uri: impl Into<String>) -> Action {
 
 /// Merges an object into the global data of another call.
 pub fn rpc_ai_global_data(call_id: impl Into<String>, data: Value) -> Action {
-    rpc("ai_message", json!({ "call_id": call_id.into(), "global_data": data }))
+    rpc(
+        "ai_message",
+        json!({ "call_id": call_id.into(), "global_data": data }),
+    )
 }
 
 /// Takes another call off hold.
@@ -135,7 +164,10 @@ pub fn rpc_dial(
     dest_swml: impl Into<String>,
 ) -> Action {
     let devices = json!({ "type": "phone", "params": { "to_number": to_number.into(), "from_number": from_number.into() } });
-    rpc("dial", json!({ "devices": devices, "dest_swml": dest_swml.into() }))
+    rpc(
+        "dial",
+        json!({ "devices": devices, "dest_swml": dest_swml.into() }),
+    )
 }
 
 actions! {

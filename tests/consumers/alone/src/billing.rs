@@ -11,6 +11,11 @@ impl crate::Shop {
     /// Writes out a price.
     #[tool]
     fn price(&self, cents: u32) -> String {
-        format!("{}.{:02}{}", cents / 100, cents % 100, self.currency.to_string().trim_matches('\0'))
+        format!(
+            "{}.{:02}{}",
+            cents / 100,
+            cents % 100,
+            self.currency.to_string().trim_matches('\0')
+        )
     }
 }

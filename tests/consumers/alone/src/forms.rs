@@ -63,7 +63,9 @@ impl Awkward {
     /// Has explicit lifetimes.
     #[tool]
     fn longer<'a>(first: &'a str, second: Option<&'a str>, spare: Cow<'a, str>) -> Cow<'a, str> {
-        second.filter(|second| second.len() > first.len()).map_or(spare, Cow::from)
+        second
+            .filter(|second| second.len() > first.len())
+            .map_or(spare, Cow::from)
     }
 
     /// Borrows in every way.
@@ -75,7 +77,12 @@ impl Awkward {
         more: Option<&[i32]>,
         other: Option<&Point>,
     ) -> String {
-        format!("{bytes:?} {} {} {more:?} {:?}", path.display(), point.x, other.map(|other| other.x))
+        format!(
+            "{bytes:?} {} {} {more:?} {:?}",
+            path.display(),
+            point.x,
+            other.map(|other| other.x)
+        )
     }
 
     /// Has a default of every kind.
@@ -89,8 +96,16 @@ impl Awkward {
         #[param(default)] list: &[u8],
         #[param(default = Side::Right)] side: Side,
     ) -> String {
-        let side = if matches!(side, Side::Left) { "left" } else { "right" };
-        [owned, format!("{borrowed} {float} {optional:?} {large} {list:?} {side}")].join(" ")
+        let side = if matches!(side, Side::Left) {
+            "left"
+        } else {
+            "right"
+        };
+        [
+            owned,
+            format!("{borrowed} {float} {optional:?} {large} {list:?} {side}"),
+        ]
+        .join(" ")
     }
 
     /// Is deprecated.
@@ -125,7 +140,9 @@ impl Point {
     /// Adds points to this one.
     #[tool]
     fn plus(&self, others: Vec<Self>) -> Self {
-        Self { x: self.x + others.into_iter().map(|other| other.x).sum::<i32>() }
+        Self {
+            x: self.x + others.into_iter().map(|other| other.x).sum::<i32>(),
+        }
     }
 }
 

@@ -48,7 +48,12 @@ pub mod bare {
             #[inject] call: &::sb::CallContext,
         ) -> ::std::string::String {
             ::std::future::ready(()).await;
-            ::std::format!("{}, {}, from {}", self.0.greeting, name.unwrap_or_default(), call.instance())
+            ::std::format!(
+                "{}, {}, from {}",
+                self.0.greeting,
+                name.unwrap_or_default(),
+                call.instance()
+            )
         }
     }
 

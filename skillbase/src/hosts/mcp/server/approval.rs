@@ -32,13 +32,21 @@ fn question(pending: &PendingCall) -> Value {
 }
 
 fn refusal(pending: &PendingCall, why: &str) -> Verdict {
-    Verdict::Respond(Box::new(failure(format!("`{}` was not run: {why}.", pending.tool())).into()))
+    Verdict::Respond(Box::new(
+        failure(format!("`{}` was not run: {why}.", pending.tool())).into(),
+    ))
 }
 
 fn verdict(pending: PendingCall, answer: &Value) -> Verdict {
     let is_approved = answer["action"] == "accept"
-        && answer["content"].get("approve").is_none_or(|approve| approve == true);
-    if is_approved { Verdict::Run(pending) } else { refusal(&pending, "the user did not approve it") }
+        && answer["content"]
+            .get("approve")
+            .is_none_or(|approve| approve == true);
+    if is_approved {
+        Verdict::Run(pending)
+    } else {
+        refusal(&pending, "the user did not approve it")
+    }
 }
 
 /// Asks an older client now. A newer one is sent the question, and calls again with the answer.
@@ -65,13 +73,23 @@ pub(super) async fn ask(
     }
     if is_stateless(context) {
         let state = seal
-            .seal_json_with(&pending, &SealOptions::new().associated_data(called.as_bytes()).ttl(PATIENCE))
+            .seal_json_with(
+                &pending,
+                &SealOptions::new()
+                    .associated_data(called.as_bytes())
+                    .ttl(PATIENCE),
+            )
             .map_err(internal)?;
-        let requests =
-            typed(json!({ QUESTION: { "method": "elicitation/create", "params": question(&pending) } }))?;
-        return Ok(Verdict::Respond(Box::new(InputRequiredResult::new(Some(requests), Some(state)).into())));
+        let requests = typed(
+            json!({ QUESTION: { "method": "elicitation/create", "params": question(&pending) } }),
+        )?;
+        return Ok(Verdict::Respond(Box::new(
+            InputRequiredResult::new(Some(requests), Some(state)).into(),
+        )));
     }
-    let asked = context.peer.create_elicitation_with_timeout(typed(question(&pending))?, Some(PATIENCE));
+    let asked = context
+        .peer
+        .create_elicitation_with_timeout(typed(question(&pending))?, Some(PATIENCE));
     Ok(match context.ct.run_until_cancelled(asked).await {
         Some(Ok(answer)) => verdict(pending, &json!(answer)),
         _ => refusal(&pending, "the request for approval got no answer"),
@@ -83,7 +101,9 @@ pub(super) fn answered(
     request: &CallToolRequestParams,
     seal: &RequestStateCodec,
 ) -> Result<Option<Verdict>, ErrorData> {
-    let Some(state) = &request.request_state else { return Ok(None) };
+    let Some(state) = &request.request_state else {
+        return Ok(None);
+    };
     let opened = seal.open_json_with(state, request.name.as_bytes());
     let pending = opened.map_err(|_| {
         ErrorData::invalid_params(

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ProgressNotificationParam, ProgressToken, RequestStateCodec,
+    CallToolRequestParams, CallToolResponse, ProgressNotificationParam, ProgressToken,
+    RequestStateCodec,
 };
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -14,7 +15,9 @@ use super::approval::{self, Verdict};
 use super::handler::Context;
 use super::{results, verbatim};
 use crate::hosts::mcp::HOST;
-use crate::{CallError, CallOptions, Cancellation, HostRequest, PendingCall, Progress, Reply, Session};
+use crate::{
+    CallError, CallOptions, Cancellation, HostRequest, PendingCall, Progress, Reply, Session,
+};
 
 /// A client that cannot keep up misses the reports past these, rather than holding the tool back.
 const WAITING_REPORTS: usize = 64;
@@ -37,11 +40,19 @@ impl ToolCall {
                 let Some(pending) = outcome.as_ref().err().and_then(CallError::pending) else {
                     return results::result(outcome).map(Into::into);
                 };
-                Box::pin(approval::ask(pending.clone(), &self.request.name, seal, &self.context)).await?
+                Box::pin(approval::ask(
+                    pending.clone(),
+                    &self.request.name,
+                    seal,
+                    &self.context,
+                ))
+                .await?
             }
         };
         match verdict {
-            Verdict::Run(pending) => results::result(self.run(session, Some(&pending)).await).map(Into::into),
+            Verdict::Run(pending) => {
+                results::result(self.run(session, Some(&pending)).await).map(Into::into)
+            }
             Verdict::Respond(response) => Ok(*response),
         }
     }
@@ -55,7 +66,9 @@ impl ToolCall {
         let raw = move || json!({ "name": call.request.name, "arguments": call.request.arguments, "_meta": call.context.meta });
         let options = CallOptions::new().request(HostRequest::new(HOST, raw));
         match self.context.meta.get_progress_token() {
-            Some(token) => Box::pin(self.run_with_progress(session, approved, options, token)).await,
+            Some(token) => {
+                Box::pin(self.run_with_progress(session, approved, options, token)).await
+            }
             None => self.run_until_cancelled(session, approved, options).await,
         }
     }
@@ -102,7 +115,13 @@ impl ToolCall {
             match approved {
                 Some(pending) => Box::pin(session.resume_with(pending, options)).await,
                 None => {
-                    session.call_with(&self.request.name, verbatim::arguments(&self.request), options).await
+                    session
+                        .call_with(
+                            &self.request.name,
+                            verbatim::arguments(&self.request),
+                            options,
+                        )
+                        .await
                 }
             }
         });

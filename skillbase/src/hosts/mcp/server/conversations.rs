@@ -26,7 +26,10 @@ pub(super) struct Conversation {
 
 impl Conversation {
     pub(super) fn new(session: Session) -> Self {
-        Self { session, changed: Arc::new(watch::Sender::new(())) }
+        Self {
+            session,
+            changed: Arc::new(watch::Sender::new(())),
+        }
     }
 }
 
@@ -46,7 +49,8 @@ pub(super) struct Conversations {
 
 /// Clients that share one token and have no session cannot be told apart, so they have no key and nothing of theirs lasts.
 fn key(caller: &Caller, session_id: &str) -> Option<Key> {
-    (!caller.id().is_empty() || !session_id.is_empty()).then(|| (who(caller), session_id.to_owned()))
+    (!caller.id().is_empty() || !session_id.is_empty())
+        .then(|| (who(caller), session_id.to_owned()))
 }
 
 /// Two tenants may each have a caller of one id, so the claims count too, in whatever order they were given.
@@ -73,16 +77,26 @@ impl Conversations {
 
     #[cfg(feature = "redis")]
     pub(super) fn in_redis(agent: &Agent, url: &crate::Secret) -> std::io::Result<Self> {
-        Ok(Self { redis: Some(Arc::new(super::redis::Redis::new(agent, url)?)), ..Self::in_memory(agent) })
+        Ok(Self {
+            redis: Some(Arc::new(super::redis::Redis::new(agent, url)?)),
+            ..Self::in_memory(agent)
+        })
     }
 
     /// A conversation to look at.
-    pub(super) async fn get(&self, caller: &Caller, session_id: &str) -> Result<Conversation, ErrorData> {
+    pub(super) async fn get(
+        &self,
+        caller: &Caller,
+        session_id: &str,
+    ) -> Result<Conversation, ErrorData> {
         let key = key(caller, session_id);
         let local = self.local(caller, key.as_ref());
         #[cfg(feature = "redis")]
         if let Some((redis, key)) = self.redis.as_ref().zip(key) {
-            return Ok(Conversation { session: Box::pin(redis.session(&key, caller)).await?, ..local });
+            return Ok(Conversation {
+                session: Box::pin(redis.session(&key, caller)).await?,
+                ..local
+            });
         }
         Ok(local)
     }
@@ -98,14 +112,18 @@ impl Conversations {
         let local = self.local(caller, key.as_ref());
         #[cfg(feature = "redis")]
         if let Some((redis, key)) = self.redis.as_ref().zip(key) {
-            return Box::pin(redis.update(&key, caller, |session| call(Conversation { session, ..local })))
-                .await;
+            return Box::pin(redis.update(&key, caller, |session| {
+                call(Conversation { session, ..local })
+            }))
+            .await;
         }
         Ok(call(local).await)
     }
 
     pub(super) async fn end(&self, caller: &Caller, session_id: &str) {
-        let Some(key) = key(caller, session_id) else { return };
+        let Some(key) = key(caller, session_id) else {
+            return;
+        };
         lock(&self.memory).remove(&key);
         #[cfg(feature = "redis")]
         if let Some(redis) = &self.redis {
@@ -120,7 +138,10 @@ impl Conversations {
             return Conversation::new(agent.session(caller.clone()));
         };
         let (mut all, now) = (lock(&self.memory), Instant::now());
-        if all.get(key).is_none_or(|entry| now - entry.used > IDLE_LIMIT) {
+        if all
+            .get(key)
+            .is_none_or(|entry| now - entry.used > IDLE_LIMIT)
+        {
             all.remove(key);
             make_room(&mut all, now);
         }
@@ -132,7 +153,8 @@ impl Conversations {
         let entry = all.entry(key.clone()).or_insert_with(fresh);
         entry.used = now;
         if entry.identified != *caller {
-            entry.conversation.session = reidentified(agent, &entry.conversation.session.save(), caller);
+            entry.conversation.session =
+                reidentified(agent, &entry.conversation.session.save(), caller);
             entry.identified = caller.clone();
         }
         entry.conversation.clone()

@@ -31,15 +31,24 @@ pub(super) struct Shared {
 
 impl Shared {
     pub(super) fn new(agent: &Agent, conversations: Conversations) -> std::io::Result<Arc<Self>> {
-        DialectError::collect(&agent.catalog().at(crate::Access::Admin).tools(HOST), definition)
-            .map_err(std::io::Error::other)?;
+        DialectError::collect(
+            &agent.catalog().at(crate::Access::Admin).tools(HOST),
+            definition,
+        )
+        .map_err(std::io::Error::other)?;
         let secret = agent
             .environment()
             .var("SKILLBASE_MCP_SECRET")
             .map_or_else(random_secret, |secret| Ok(secret.into()))?;
-        let too_short = |_| std::io::Error::other("SKILLBASE_MCP_SECRET must be at least 32 characters");
+        let too_short =
+            |_| std::io::Error::other("SKILLBASE_MCP_SECRET must be at least 32 characters");
         let seal = RequestStateCodec::try_new(secret.expose()).map_err(too_short)?;
-        Ok(Arc::new(Self { agent: agent.clone(), conversations, seal, running: watch::Sender::new(()) }))
+        Ok(Arc::new(Self {
+            agent: agent.clone(),
+            conversations,
+            seal,
+            running: watch::Sender::new(()),
+        }))
     }
 
     /// Waits for running calls, up to the agent's deadline, and a moment more for their results to be sent.
@@ -65,14 +74,21 @@ pub(super) fn is_stateless(context: &Context) -> bool {
 }
 
 pub(super) fn session_id(headers: &http::HeaderMap) -> &str {
-    headers.get("mcp-session-id").and_then(|id| id.to_str().ok()).unwrap_or_default()
+    headers
+        .get("mcp-session-id")
+        .and_then(|id| id.to_str().ok())
+        .unwrap_or_default()
 }
 
 /// The caller and the protocol session of an HTTP request.
 fn sender(context: &Context) -> Result<(&Caller, &str), ErrorData> {
     let of_request = || {
         let request = context.extensions.get::<Parts>()?;
-        let session_id = if is_stateless(context) { "" } else { session_id(&request.headers) };
+        let session_id = if is_stateless(context) {
+            ""
+        } else {
+            session_id(&request.headers)
+        };
         Some((request.extensions.get::<Caller>()?, session_id))
     };
     of_request().ok_or_else(|| internal("the request has no caller"))
@@ -80,7 +96,11 @@ fn sender(context: &Context) -> Result<(&Caller, &str), ErrorData> {
 
 impl Handler {
     pub(super) fn new(shared: Arc<Shared>, own: Option<Session>) -> Self {
-        Self { shared, own: own.map(Conversation::new), herald: OnceLock::new() }
+        Self {
+            shared,
+            own: own.map(Conversation::new),
+            herald: OnceLock::new(),
+        }
     }
 
     async fn conversation(&self, context: &Context) -> Result<Conversation, ErrorData> {
@@ -100,8 +120,10 @@ impl Handler {
     }
 
     async fn instructions(&self, context: &Context) -> Result<Option<String>, ErrorData> {
-        Ok(Some(self.library(context).await?.catalog.prompt().to_string())
-            .filter(|prompt| !prompt.is_empty()))
+        Ok(
+            Some(self.library(context).await?.catalog.prompt().to_string())
+                .filter(|prompt| !prompt.is_empty()),
+        )
     }
 
     async fn call(&self, call: Arc<ToolCall>) -> Result<CallToolResponse, ErrorData> {
@@ -110,14 +132,18 @@ impl Handler {
         let answer = |Conversation { session, changed }| async move {
             let access = session.caller().access();
             let response = call.answer(&session, &self.shared.seal).await;
-            let has_changed = session.caller().access() != access || call.request.name == "load_skill";
+            let has_changed =
+                session.caller().access() != access || call.request.name == "load_skill";
             (response, has_changed.then_some(changed))
         };
         let (response, changed) = match &self.own {
             Some(own) => answer(own.clone()).await,
             None => {
                 let (caller, session_id) = sender(context)?;
-                self.shared.conversations.update(caller, session_id, answer).await?
+                self.shared
+                    .conversations
+                    .update(caller, session_id, answer)
+                    .await?
             }
         };
         if let Some(changed) = changed {
@@ -132,12 +158,14 @@ impl Handler {
 
 /// Whether the client heard it.
 async fn announce_change(client: &Peer<RoleServer>) -> bool {
-    client.notify_tool_list_changed().await.is_ok() && client.notify_resource_list_changed().await.is_ok()
+    client.notify_tool_list_changed().await.is_ok()
+        && client.notify_resource_list_changed().await.is_ok()
 }
 
 fn has_header_parameter(schema: &Value) -> bool {
     schema.as_object().is_some_and(|node| {
-        node.iter().any(|(key, value)| key == "x-mcp-header" || has_header_parameter(value))
+        node.iter()
+            .any(|(key, value)| key == "x-mcp-header" || has_header_parameter(value))
     })
 }
 
@@ -146,10 +174,16 @@ impl ServerHandler for Handler {
     /// Without the instructions, which depend on the caller.
     fn get_info(&self) -> ServerConfig {
         let mut server = ServerConfig::default();
-        let capabilities =
-            ServerCapabilities::builder().enable_tools().enable_tool_list_changed().enable_resources();
-        server.capabilities = capabilities.enable_resources_list_changed().enable_skills().build();
-        server.server_info = Implementation::new(self.shared.agent.name(), env!("CARGO_PKG_VERSION"));
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_resources();
+        server.capabilities = capabilities
+            .enable_resources_list_changed()
+            .enable_skills()
+            .build();
+        server.server_info =
+            Implementation::new(self.shared.agent.name(), env!("CARGO_PKG_VERSION"));
         server
     }
 
@@ -167,24 +201,38 @@ impl ServerHandler for Handler {
     async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
         let mut server = self.get_info();
         server.instructions = self.instructions(&context).await?;
-        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), server))
+        Ok(DiscoverResult::from_server_info(
+            self.supported_protocol_versions().into_owned(),
+            server,
+        ))
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut changes = self.shared.agent.changes();
-        let herald = async move { while changes.changed().await && announce_change(&context.peer).await {} };
-        self.herald.get_or_init(|| tokio::spawn(herald).abort_handle());
+        let herald =
+            async move { while changes.changed().await && announce_change(&context.peer).await {} };
+        self.herald
+            .get_or_init(|| tokio::spawn(herald).abort_handle());
     }
 
-    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
         let mut accepted = requested.clone();
-        (accepted.prompts_list_changed, accepted.resource_subscriptions) = (None, None);
+        (
+            accepted.prompts_list_changed,
+            accepted.resource_subscriptions,
+        ) = (None, None);
         Some(accepted)
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
         let conversation = self.conversation(subscription.request_context()).await?;
-        let (mut of_agent, mut of_caller) = (self.shared.agent.changes(), conversation.changed.subscribe());
+        let (mut of_agent, mut of_caller) = (
+            self.shared.agent.changes(),
+            conversation.changed.subscribe(),
+        );
         loop {
             tokio::select! {
                 () = subscription.cancelled() => return Ok(()),
@@ -202,14 +250,21 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = DialectError::collect(&self.library(&context).await?.catalog.tools(HOST), definition)
-            .map_err(internal)?;
+        let tools = DialectError::collect(
+            &self.library(&context).await?.catalog.tools(HOST),
+            definition,
+        )
+        .map_err(internal)?;
         typed(json!({ "tools": tools }))
     }
 
     /// rmcp asks on every HTTP call, and only to check the parameters that are repeated in headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        let tool = self.shared.agent.tool(name).filter(|tool| has_header_parameter(tool.schema()))?;
+        let tool = self
+            .shared
+            .agent
+            .tool(name)
+            .filter(|tool| has_header_parameter(tool.schema()))?;
         typed(definition(&tool).ok()?).ok()
     }
 
@@ -234,8 +289,10 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        typed::<ReadResourceResult>(Box::pin(self.library(&context).await?.read(&request.uri)).await?)
-            .map(Into::into)
+        typed::<ReadResourceResult>(
+            Box::pin(self.library(&context).await?.read(&request.uri)).await?,
+        )
+        .map(Into::into)
     }
 
     async fn list_skills(

@@ -40,7 +40,12 @@ fn settings_of(agent: &Agent) -> Arc<Mcp> {
 }
 
 fn conversations(agent: &Agent, settings: &Mcp) -> io::Result<Conversations> {
-    let from_environment = || agent.environment().var("SKILLBASE_REDIS_URL").map(Secret::new);
+    let from_environment = || {
+        agent
+            .environment()
+            .var("SKILLBASE_REDIS_URL")
+            .map(Secret::new)
+    };
     match settings.redis.clone().or_else(from_environment) {
         None => Ok(Conversations::in_memory(agent)),
         #[cfg(feature = "redis")]
@@ -63,7 +68,10 @@ impl McpService {
         let settings = settings_of(agent);
         let (mut tokens, mut notices) = (settings.tokens.clone(), Vec::new());
         if tokens.is_empty() && settings.identify.is_none() {
-            let given = agent.environment().var("SKILLBASE_MCP_TOKEN").map(Secret::new);
+            let given = agent
+                .environment()
+                .var("SKILLBASE_MCP_TOKEN")
+                .map(Secret::new);
             let token = given.clone().map_or_else(random_secret, Ok)?;
             notices.extend(given.is_none().then(|| {
                 format!(
@@ -74,8 +82,9 @@ impl McpService {
             tokens.push((token, Caller::default()));
         }
         let mut seen = HashSet::new();
-        if let Some((_, caller)) =
-            tokens.iter().find(|(token, _)| token.expose().trim().is_empty() || !seen.insert(token.expose()))
+        if let Some((_, caller)) = tokens
+            .iter()
+            .find(|(token, _)| token.expose().trim().is_empty() || !seen.insert(token.expose()))
         {
             let id = caller.id();
             return Err(io::Error::other(format!(
@@ -94,7 +103,11 @@ impl McpService {
         Self::build(agent, Vec::new(), Vec::new())
     }
 
-    fn build(agent: &Agent, tokens: Vec<(Secret, Caller)>, notices: Vec<String>) -> io::Result<Self> {
+    fn build(
+        agent: &Agent,
+        tokens: Vec<(Secret, Caller)>,
+        notices: Vec<String>,
+    ) -> io::Result<Self> {
         let settings = settings_of(agent);
         let shared = Shared::new(agent, conversations(agent, &settings)?)?;
         let with_listed = |own: &[String], variable: &str| {
@@ -109,7 +122,9 @@ impl McpService {
         let mut config = StreamableHttpServerConfig::default()
             .with_json_response(true)
             .with_max_request_body_bytes(MAX_BODY_BYTES);
-        config.allowed_hosts.extend(with_listed(&settings.hosts, "SKILLBASE_MCP_HOSTS"));
+        config
+            .allowed_hosts
+            .extend(with_listed(&settings.hosts, "SKILLBASE_MCP_HOSTS"));
         config.allowed_origins.extend(
             LOOPBACK_ORIGINS
                 .map(String::from)
@@ -128,7 +143,13 @@ impl McpService {
             Arc::new(sessions),
             config,
         );
-        Ok(Self(Arc::new(Server { shared, transport, settings, tokens, notices })))
+        Ok(Self(Arc::new(Server {
+            shared,
+            transport,
+            settings,
+            tokens,
+            notices,
+        })))
     }
 
     /// What whoever starts the server must be told, once: a token that was made up. Print it to the terminal, not to a log.
@@ -145,17 +166,29 @@ impl McpService {
     async fn caller(&self, request: &Parts) -> Result<Caller, Refusal> {
         let refusal = || Refusal::unauthorized("Bearer");
         if let Some(identify) = &self.0.settings.identify {
-            let with_reason = |reason: crate::ToolError| Refusal { message: reason.to_string(), ..refusal() };
+            let with_reason = |reason: crate::ToolError| Refusal {
+                message: reason.to_string(),
+                ..refusal()
+            };
             return identify
-                .caller(&self.0.shared.agent, Request::from_parts(request.clone(), ()))
+                .caller(
+                    &self.0.shared.agent,
+                    Request::from_parts(request.clone(), ()),
+                )
                 .await
                 .map_err(with_reason);
         }
         if self.0.tokens.is_empty() {
             return Ok(Caller::default());
         }
-        let given = credentials(&request.headers, "Bearer").unwrap_or_default().as_bytes();
-        let known = self.0.tokens.iter().find(|(token, _)| is_same_secret(given, token.expose().as_bytes()));
+        let given = credentials(&request.headers, "Bearer")
+            .unwrap_or_default()
+            .as_bytes();
+        let known = self
+            .0
+            .tokens
+            .iter()
+            .find(|(token, _)| is_same_secret(given, token.expose().as_bytes()));
         known.map(|(_, caller)| caller.clone()).ok_or_else(refusal)
     }
 
@@ -170,8 +203,14 @@ impl McpService {
         request.extensions.insert(caller);
         let body = web::read_body(body, MAX_BODY_BYTES).await?;
         let body = Full::new(verbatim::wrap(&body).map_or(body, Into::into));
-        let response = self.0.transport.handle(Request::from_parts(request, body)).await;
-        if let Some((caller, session_id)) = ended.filter(|_| response.status() < StatusCode::BAD_REQUEST) {
+        let response = self
+            .0
+            .transport
+            .handle(Request::from_parts(request, body))
+            .await;
+        if let Some((caller, session_id)) =
+            ended.filter(|_| response.status() < StatusCode::BAD_REQUEST)
+        {
             self.0.shared.conversations.end(&caller, &session_id).await;
         }
         Ok(response.map(|body| ResponseBody(axum::body::Body::new(body))))
@@ -182,6 +221,8 @@ web::tower_service!(McpService);
 
 impl fmt::Debug for McpService {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("McpService").field("agent", &self.0.shared.agent.name()).finish_non_exhaustive()
+        f.debug_struct("McpService")
+            .field("agent", &self.0.shared.agent.name())
+            .finish_non_exhaustive()
     }
 }

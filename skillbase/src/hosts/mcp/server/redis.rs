@@ -60,17 +60,25 @@ pub(super) struct Redis {
 /// The cause is for the operator, not the client.
 fn unavailable(cause: impl std::fmt::Display) -> ErrorData {
     tracing::error!("the session store failed: {cause}");
-    internal("The session store is unavailable, so this conversation was not changed. Try again later.")
+    internal(
+        "The session store is unavailable, so this conversation was not changed. Try again later.",
+    )
 }
 
 fn encode(value: impl Serialize) -> Result<String, ErrorData> {
-    serde_json::to_string(&Record { version: FormatVersion, value }).map_err(internal)
+    serde_json::to_string(&Record {
+        version: FormatVersion,
+        value,
+    })
+    .map_err(internal)
 }
 
 impl Redis {
     pub(super) fn new(agent: &Agent, url: &Secret) -> io::Result<Self> {
         let malformed = |_| {
-            io::Error::other("the Redis URL is malformed; write redis://[:password@]host[:port][/database]")
+            io::Error::other(
+                "the Redis URL is malformed; write redis://[:password@]host[:port][/database]",
+            )
         };
         Ok(Self {
             agent: agent.clone(),
@@ -91,17 +99,27 @@ impl Redis {
                 .set_response_timeout(Some(MAX_WAIT_FOR_REDIS));
             self.client.get_connection_manager_with_config(config)
         };
-        self.connection.get_or_try_init(connect).await.cloned().map_err(unavailable)
+        self.connection
+            .get_or_try_init(connect)
+            .await
+            .cloned()
+            .map_err(unavailable)
     }
 
     async fn run<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, ErrorData> {
-        command.query_async(&mut self.connection().await?).await.map_err(unavailable)
+        command
+            .query_async(&mut self.connection().await?)
+            .await
+            .map_err(unavailable)
     }
 
     async fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, ErrorData> {
-        let text: Option<String> =
-            self.run(cmd("GETEX").arg(name).arg("EX").arg(IDLE_LIMIT.as_secs())).await?;
-        let record = text.map(|text| serde_json::from_str::<Record<T>>(&text)).transpose();
+        let text: Option<String> = self
+            .run(cmd("GETEX").arg(name).arg("EX").arg(IDLE_LIMIT.as_secs()))
+            .await?;
+        let record = text
+            .map(|text| serde_json::from_str::<Record<T>>(&text))
+            .transpose();
         Ok(record.map_err(unavailable)?.map(|record| record.value))
     }
 
@@ -109,14 +127,20 @@ impl Redis {
     pub(super) async fn session(&self, key: &Key, caller: &Caller) -> Result<Session, ErrorData> {
         // rmcp reads its own record only when a session is new to a replica, which would let it lapse while in use.
         if !key.1.is_empty() {
-            self.run::<()>(cmd("EXPIRE").arg(self.name("protocol", &key.1)).arg(IDLE_LIMIT.as_secs()))
-                .await?;
+            self.run::<()>(
+                cmd("EXPIRE")
+                    .arg(self.name("protocol", &key.1))
+                    .arg(IDLE_LIMIT.as_secs()),
+            )
+            .await?;
         }
-        Ok(match self.read::<Kept>(&self.name("conversation", key)).await? {
-            Some(kept) if kept.identified == *caller => self.agent.restore(kept.session),
-            Some(kept) => reidentified(&self.agent, &kept.session, caller),
-            None => self.agent.session(caller.clone()),
-        })
+        Ok(
+            match self.read::<Kept>(&self.name("conversation", key)).await? {
+                Some(kept) if kept.identified == *caller => self.agent.restore(kept.session),
+                Some(kept) => reidentified(&self.agent, &kept.session, caller),
+                None => self.agent.session(caller.clone()),
+            },
+        )
     }
 
     /// Runs `call` as the only one of its conversation, and gives its result once what it changed is stored.
@@ -133,13 +157,20 @@ impl Redis {
             lost = lease.renew_until_lost() => return Err(lost),
         };
         lease
-            .hold(Duration::ZERO, Some(encode(Kept { identified: caller.clone(), session: session.save() })?))
+            .hold(
+                Duration::ZERO,
+                Some(encode(Kept {
+                    identified: caller.clone(),
+                    session: session.save(),
+                })?),
+            )
             .await?;
         Ok(output)
     }
 
     pub(super) async fn end(&self, key: &Key) -> Result<(), ErrorData> {
-        self.run(cmd("DEL").arg(self.name("conversation", key))).await
+        self.run(cmd("DEL").arg(self.name("conversation", key)))
+            .await
     }
 }
 
@@ -151,9 +182,16 @@ struct Lease<'a> {
 
 impl<'a> Lease<'a> {
     async fn take(store: &'a Redis, key: &'a Key) -> Result<Self, ErrorData> {
-        let (token, deadline) = (random_id().map_err(internal)?, Instant::now() + MAX_WAIT_FOR_LEASE);
+        let (token, deadline) = (
+            random_id().map_err(internal)?,
+            Instant::now() + MAX_WAIT_FOR_LEASE,
+        );
         let mut take = cmd("SET");
-        take.arg(store.name("lease", key)).arg(&token).arg("NX").arg("EX").arg(LEASE.as_secs());
+        take.arg(store.name("lease", key))
+            .arg(&token)
+            .arg("NX")
+            .arg("EX")
+            .arg(LEASE.as_secs());
         while !store.run::<bool>(&take).await? {
             if Instant::now() > deadline {
                 return Err(internal(
@@ -172,7 +210,10 @@ impl<'a> Lease<'a> {
             .arg(&self.token)
             .arg(more.as_millis().to_string());
         script.arg(record.map(|record| (record, IDLE_LIMIT.as_secs())));
-        match script.invoke_async(&mut self.store.connection().await?).await {
+        match script
+            .invoke_async(&mut self.store.connection().await?)
+            .await
+        {
             Ok(true) => Ok(()),
             Ok(false) => Err(unavailable("the call's lease had run out")),
             Err(cause) => {
@@ -203,7 +244,12 @@ impl SessionStore for Redis {
 
     async fn store(&self, id: &str, state: &SessionState) -> Result<(), SessionStoreError> {
         Ok(self
-            .run(cmd("SETEX").arg(self.name("protocol", id)).arg(IDLE_LIMIT.as_secs()).arg(encode(state)?))
+            .run(
+                cmd("SETEX")
+                    .arg(self.name("protocol", id))
+                    .arg(IDLE_LIMIT.as_secs())
+                    .arg(encode(state)?),
+            )
             .await?)
     }
 

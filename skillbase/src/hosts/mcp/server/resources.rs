@@ -11,7 +11,11 @@ use crate::{Catalog, Content, Instance, Manifest, ResourceInfo, Session};
 
 const INDEX: &str = "skill://index.json";
 const MANIFEST: &str = "SKILL.md";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.');
 
 /// What one caller can read.
 pub(super) struct Library {
@@ -20,7 +24,11 @@ pub(super) struct Library {
 }
 
 fn uri(instance: &Instance, path: &str) -> String {
-    format!("skill://{}/{}", instance.portable_name(), utf8_percent_encode(path, ESCAPED))
+    format!(
+        "skill://{}/{}",
+        instance.portable_name(),
+        utf8_percent_encode(path, ESCAPED)
+    )
 }
 
 /// Microsoft's client takes any other form of this error for a failure of the server.
@@ -38,12 +46,17 @@ fn contents(uri: &str, mime: &str, content: &Content) -> Value {
 
 impl Library {
     fn manifest(&self, instance: &Instance) -> Manifest {
-        self.catalog.manifest(instance, "These are tools of the MCP server that this skill came from.")
+        self.catalog.manifest(
+            instance,
+            "These are tools of the MCP server that this skill came from.",
+        )
     }
 
     pub(super) fn list(&self) -> Value {
         let entry = |instance: &Instance, one: &ResourceInfo| {
-            let uri = one.uri().map_or_else(|| uri(instance, one.name()), Into::into);
+            let uri = one
+                .uri()
+                .map_or_else(|| uri(instance, one.name()), Into::into);
             json!({ "uri": uri, "name": one.name(), "description": one.description(), "mimeType": one.mime() })
         };
         let of_skill = |instance: &Instance| -> Vec<Value> {
@@ -66,15 +79,25 @@ impl Library {
                 json!({ "name": one.portable_name(), "type": "skill-md", "description": description, "url": uri(one, MANIFEST) })
             };
             let index = json!({ "skills": Value::from_iter(self.catalog.skills().map(entry)) });
-            return Ok(contents(wanted, "application/json", &index.to_string().into()));
+            return Ok(contents(
+                wanted,
+                "application/json",
+                &index.to_string().into(),
+            ));
         }
-        let (skill, path) =
-            wanted.strip_prefix("skill://").and_then(|rest| rest.split_once('/')).unwrap_or_default();
+        let (skill, path) = wanted
+            .strip_prefix("skill://")
+            .and_then(|rest| rest.split_once('/'))
+            .unwrap_or_default();
         let path = percent_decode_str(path).decode_utf8_lossy();
         for instance in self.catalog.skills() {
             let is_named = instance.portable_name() == skill;
             if is_named && path == MANIFEST {
-                return Ok(contents(wanted, "text/markdown", &self.manifest(instance).to_string().into()));
+                return Ok(contents(
+                    wanted,
+                    "text/markdown",
+                    &self.manifest(instance).to_string().into(),
+                ));
             }
             if let Some(found) = self
                 .catalog
@@ -82,8 +105,11 @@ impl Library {
                 .iter()
                 .find(|one| is_named && one.name() == path || one.uri() == Some(wanted))
             {
-                let content =
-                    self.session.read_resource(instance.key(), found.name()).await.map_err(internal)?;
+                let content = self
+                    .session
+                    .read_resource(instance.key(), found.name())
+                    .await
+                    .map_err(internal)?;
                 return Ok(contents(wanted, found.mime_of(&content), &content));
             }
         }
@@ -93,9 +119,15 @@ impl Library {
     /// A skill with the digest of each file. A resource that cannot be read now is left out of it.
     async fn entry(&self, instance: &Instance) -> Value {
         let (manifest, address) = (self.manifest(instance), uri(instance, MANIFEST));
-        let mut files = vec![SkillResource::from_bytes(&address, manifest.to_string().as_bytes())];
+        let mut files = vec![SkillResource::from_bytes(
+            &address,
+            manifest.to_string().as_bytes(),
+        )];
         for resource in self.catalog.resources_of(instance) {
-            let content = self.session.read_resource(instance.key(), resource.name()).await;
+            let content = self
+                .session
+                .read_resource(instance.key(), resource.name())
+                .await;
             files.extend(content.map(|content| {
                 SkillResource::from_bytes(uri(instance, resource.name()), content.as_bytes())
             }));
@@ -112,7 +144,10 @@ impl Library {
     }
 
     pub(super) async fn skill(&self, wanted: &str) -> Result<Value, ErrorData> {
-        let instance = self.catalog.skills().find(|instance| uri(instance, MANIFEST) == wanted);
+        let instance = self
+            .catalog
+            .skills()
+            .find(|instance| uri(instance, MANIFEST) == wanted);
         let instance = instance.ok_or_else(|| {
             ErrorData::invalid_params("there is no such skill", Some(json!({ "uri": wanted })))
         })?;

@@ -16,7 +16,12 @@ pub(super) fn failure(message: impl ToString) -> CallToolResult {
 pub(super) fn result(outcome: Result<Reply, CallError>) -> Result<CallToolResult, ErrorData> {
     let reply = match outcome {
         Ok(reply) => reply,
-        Err(error) if matches!(error.kind(), CallErrorKind::Unknown | CallErrorKind::Forbidden) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                CallErrorKind::Unknown | CallErrorKind::Forbidden
+            ) =>
+        {
             return Err(ErrorData::invalid_params(error.to_string(), None));
         }
         Err(error) => return Ok(failure(error)),
@@ -24,7 +29,11 @@ pub(super) fn result(outcome: Result<Reply, CallError>) -> Result<CallToolResult
     let text = reply.text_for(&Abilities::new().media(&[""]));
     let mut content = Vec::new();
     if !text.is_empty() || reply.media().is_empty() {
-        content.push(ContentBlock::text(if text.is_empty() { DONE } else { &text }));
+        content.push(ContentBlock::text(if text.is_empty() {
+            DONE
+        } else {
+            &text
+        }));
     }
     for (index, media) in reply.media().iter().enumerate() {
         content.push(typed(block(index, media))?);

@@ -52,7 +52,10 @@ impl Mcp {
     where
         Found: Future<Output = Result<Caller, ToolError>> + Send + 'static,
     {
-        Self { identify: Some(Identify::new(identify)), ..self }
+        Self {
+            identify: Some(Identify::new(identify)),
+            ..self
+        }
     }
 
     /// Keeps conversations in the Redis at `url`, in place of `SKILLBASE_REDIS_URL`, so that replicas share them.
@@ -60,7 +63,10 @@ impl Mcp {
     /// Needs the feature `redis`.
     #[cfg(feature = "redis")]
     pub fn redis(self, url: impl Into<Secret>) -> Self {
-        Self { redis: Some(url.into()), ..self }
+        Self {
+            redis: Some(url.into()),
+            ..self
+        }
     }
 
     /// Allows a `Host` header, as does an entry of the comma-separated `SKILLBASE_MCP_HOSTS`.

@@ -62,7 +62,10 @@ impl Stdio {
     /// Never on this system.
     #[cfg(not(unix))]
     pub fn claim() -> io::Result<Self> {
-        Ok(Self { input: Box::new(tokio::io::stdin()), output: Box::new(tokio::io::stdout()) })
+        Ok(Self {
+            input: Box::new(tokio::io::stdin()),
+            output: Box::new(tokio::io::stdout()),
+        })
     }
 
     /// Serves one client, in `session`, until it closes the stream or `stop` ends.

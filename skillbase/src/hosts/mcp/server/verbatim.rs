@@ -33,21 +33,31 @@ pub(super) fn wrap(message: &[u8]) -> Option<Vec<u8>> {
         arguments: &'a RawValue,
     }
 
-    let call = serde_json::from_slice::<Call<'_>>(message).ok().filter(|call| call.method == "tools/call")?;
+    let call = serde_json::from_slice::<Call<'_>>(message)
+        .ok()
+        .filter(|call| call.method == "tools/call")?;
     let text = call.params.arguments.get();
     if text.starts_with('{') && serde_json::from_str::<Plain>(text).is_ok() {
         return None;
     }
     let start = text.as_ptr().addr() - message.as_ptr().addr();
     Some(
-        [&message[..start], json!({ KEY: text }).to_string().as_bytes(), &message[start + text.len()..]]
-            .concat(),
+        [
+            &message[..start],
+            json!({ KEY: text }).to_string().as_bytes(),
+            &message[start + text.len()..],
+        ]
+        .concat(),
     )
 }
 
 /// The arguments as the client sent them.
 pub(super) fn arguments(request: &CallToolRequestParams) -> Cow<'_, str> {
-    match request.arguments.as_ref().map(|arguments| (arguments, arguments.get(KEY))) {
+    match request
+        .arguments
+        .as_ref()
+        .map(|arguments| (arguments, arguments.get(KEY)))
+    {
         Some((arguments, Some(Value::String(text)))) if arguments.len() == 1 => text.into(),
         Some((arguments, _)) => serde_json::to_string(arguments).unwrap_or_default().into(),
         None => "{}".into(),
@@ -78,7 +88,14 @@ impl<'de> Visitor<'de> for Plain {
         f.write_str("JSON")
     }
 
-    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    accept!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
         while items.next_element::<Self>()?.is_some() {}
@@ -106,12 +123,20 @@ pub(super) struct Lines<R> {
 
 impl<R: AsyncRead> Lines<R> {
     pub(super) fn new(input: R) -> Self {
-        Self { input: BufReader::new(input), line: Vec::new(), sent: None }
+        Self {
+            input: BufReader::new(input),
+            line: Vec::new(),
+            sent: None,
+        }
     }
 }
 
 impl<R: AsyncRead + Unpin> AsyncRead for Lines<R> {
-    fn poll_read(self: Pin<&mut Self>, cx: &mut Context<'_>, out: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        out: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
         let Self { input, line, sent } = self.get_mut();
         let start = loop {
             if let Some(start) = *sent {

@@ -29,10 +29,12 @@ const MIME_TYPES: &[(&str, &str)] = &[
 /// It is checked at each use, since a file can be swapped for a link after it was loaded.
 pub(super) fn contained(folder: &Path, path: &Path) -> io::Result<PathBuf> {
     match path.canonicalize()? {
-        real if !real.starts_with(folder) => {
-            Err(io::Error::other("it leads out of the skill's folder; put a copy there instead"))
-        }
-        real if !real.is_file() => Err(io::Error::other("it is not an ordinary file; put one there instead")),
+        real if !real.starts_with(folder) => Err(io::Error::other(
+            "it leads out of the skill's folder; put a copy there instead",
+        )),
+        real if !real.is_file() => Err(io::Error::other(
+            "it is not an ordinary file; put one there instead",
+        )),
         real => Ok(real),
     }
 }
@@ -68,13 +70,17 @@ fn file_names(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<String> {
                 .filter(|name| !name.contains(|c: char| c == '\\' || c.is_control()));
             let problem = match own.map(|own| (own, format!("{prefix}{own}"))) {
                 None => "its name has characters that cannot be listed; rename it".to_owned(),
-                Some((own, _)) if own.starts_with('.') || prefix.is_empty() && walk::is_manifest(&path) => {
+                Some((own, _))
+                    if own.starts_with('.') || prefix.is_empty() && walk::is_manifest(&path) =>
+                {
                     continue;
                 }
                 Some(_) if names.len() + folders > MAX_FILES => {
                     diagnostics.push(Diagnostic::skipped(
                         &path,
-                        format!("a skill has at most {MAX_FILES} files and folders; move the rest out"),
+                        format!(
+                            "a skill has at most {MAX_FILES} files and folders; move the rest out"
+                        ),
                     ));
                     return names;
                 }
@@ -87,20 +93,24 @@ fn file_names(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<String> {
                 }
                 Some((_, name))
                     if !name.contains(['.', '/'])
-                        && names.iter().any(|known| crate::text::same_name(known, &name)) =>
+                        && names
+                            .iter()
+                            .any(|known| crate::text::same_name(known, &name)) =>
                 {
                     "its name differs from another's only in `_` and `-`; rename it".to_owned()
                 }
-                Some((_, name)) => match contained(folder, &path).and_then(|real| real.metadata()) {
-                    Ok(file) if file.len() > MAX_FILE_BYTES as u64 => {
-                        format!("it is over {} MiB; split it", MAX_FILE_BYTES >> 20)
+                Some((_, name)) => {
+                    match contained(folder, &path).and_then(|real| real.metadata()) {
+                        Ok(file) if file.len() > MAX_FILE_BYTES as u64 => {
+                            format!("it is over {} MiB; split it", MAX_FILE_BYTES >> 20)
+                        }
+                        Ok(_) => {
+                            names.push(name);
+                            continue;
+                        }
+                        Err(error) => error.to_string(),
                     }
-                    Ok(_) => {
-                        names.push(name);
-                        continue;
-                    }
-                    Err(error) => error.to_string(),
-                },
+                }
             };
             diagnostics.push(Diagnostic::skipped(&path, problem));
         }
@@ -110,17 +120,24 @@ fn file_names(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<String> {
 }
 
 fn resource(folder: &Path, name: String) -> Resource {
-    let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
-    let mime = MIME_TYPES.iter().find(|(known, _)| Some(*known) == ending.as_deref()).map(|(_, mime)| *mime);
+    let ending = name
+        .rsplit_once('.')
+        .map(|(_, ending)| ending.to_ascii_lowercase());
+    let mime = MIME_TYPES
+        .iter()
+        .find(|(known, _)| Some(*known) == ending.as_deref())
+        .map(|(_, mime)| *mime);
     let is_binary = mime.is_some_and(|mime| !mime.starts_with("text/") && !mime.ends_with("json"));
     let (folder, path) = (folder.to_owned(), folder.join(&name));
     let resource = Resource::computed(name, "", move |_| {
         let (folder, path) = (folder.clone(), path.clone());
         async move {
-            let read =
-                tokio::task::spawn_blocking(move || file::read(&contained(&folder, &path)?, MAX_FILE_BYTES))
-                    .await?;
-            let bytes = read.map_err(|error| ToolError::new(format!("The file cannot be read: {error}.")))?;
+            let read = tokio::task::spawn_blocking(move || {
+                file::read(&contained(&folder, &path)?, MAX_FILE_BYTES)
+            })
+            .await?;
+            let bytes =
+                read.map_err(|error| ToolError::new(format!("The file cannot be read: {error}.")))?;
             Ok::<_, ToolError>(match file::decode(&bytes).ok().filter(|_| !is_binary) {
                 Some(decoded) if file::is_utf16(&bytes) => Content::Text(decoded),
                 Some(_) => Content::Text(String::from_utf8(bytes)?),

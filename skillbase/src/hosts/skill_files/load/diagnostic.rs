@@ -19,7 +19,12 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub(super) fn skipped(path: &Path, message: impl ToString) -> Self {
-        Self { path: path.to_owned(), line: None, is_skipped: true, message: message.to_string() }
+        Self {
+            path: path.to_owned(),
+            line: None,
+            is_skipped: true,
+            message: message.to_string(),
+        }
     }
 }
 
@@ -30,7 +35,11 @@ impl fmt::Display for Diagnostic {
             f,
             "{}{line}: {}: {}",
             self.path.display(),
-            if self.is_skipped { "skipped" } else { "warning" },
+            if self.is_skipped {
+                "skipped"
+            } else {
+                "warning"
+            },
             self.message
         )
     }
@@ -52,7 +61,10 @@ impl Notes<'_> {
     }
 
     pub(super) fn skip<T>(&mut self, line: usize, message: impl ToString) -> Option<T> {
-        self.diagnostics.push(Diagnostic { line: Some(line), ..Diagnostic::skipped(self.file, message) });
+        self.diagnostics.push(Diagnostic {
+            line: Some(line),
+            ..Diagnostic::skipped(self.file, message)
+        });
         None
     }
 }

@@ -15,7 +15,14 @@ use crate::{Definition, file};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_FRONTMATTER_BYTES: usize = 64 << 10;
-const KEYS: &[&str] = &["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
+const KEYS: &[&str] = &[
+    "name",
+    "description",
+    "license",
+    "compatibility",
+    "metadata",
+    "allowed-tools",
+];
 
 /// The YAML between the fences, and the number of the line before it.
 struct Frontmatter {
@@ -31,12 +38,18 @@ macro_rules! value {
             #[serde(rename = $key)]
             value: Option<$type>,
         }
-        serde_saphyr::from_str::<One>(&$frontmatter.yaml).map(|one| one.value).map_err(drop)
+        serde_saphyr::from_str::<One>(&$frontmatter.yaml)
+            .map(|one| one.value)
+            .map_err(drop)
     }};
 }
 
 /// The skill's name, and its definition without its files.
-pub(super) fn read(path: &Path, folder: &Path, notes: &mut Notes<'_>) -> Option<(String, Definition)> {
+pub(super) fn read(
+    path: &Path,
+    folder: &Path,
+    notes: &mut Notes<'_>,
+) -> Option<(String, Definition)> {
     let text = text_of(path, folder, notes)?;
     let (mut frontmatter, body) = split(&text, notes)?;
     frontmatter.make_valid(notes)?;
@@ -50,7 +63,12 @@ pub(super) fn read(path: &Path, folder: &Path, notes: &mut Notes<'_>) -> Option<
                 "there is no `description`; add one that says what the skill does and when to use it",
             );
         }
-        Err(()) => return notes.skip(line, "the `description` is not text; put it in double quotes"),
+        Err(()) => {
+            return notes.skip(
+                line,
+                "the `description` is not text; put it in double quotes",
+            );
+        }
     };
     if description.chars().count() > 1024 {
         notes.warn(
@@ -67,21 +85,36 @@ pub(super) fn read(path: &Path, folder: &Path, notes: &mut Notes<'_>) -> Option<
     let name = name(&frontmatter, path, notes)?;
     Some((
         name.clone(),
-        with_options(Definition::new(name, description).instructions(body.trim()), &frontmatter, notes),
+        with_options(
+            Definition::new(name, description).instructions(body.trim()),
+            &frontmatter,
+            notes,
+        ),
     ))
 }
 
 fn text_of(path: &Path, folder: &Path, notes: &mut Notes<'_>) -> Option<String> {
     let read = contained(folder, path).and_then(|real| file::read(&real, MAX_BYTES));
-    let bytes = read.map_or_else(|error| notes.skip(1, format!("the file cannot be read: {error}")), Some)?;
+    let bytes = read.map_or_else(
+        |error| notes.skip(1, format!("the file cannot be read: {error}")),
+        Some,
+    )?;
     if !path.ends_with("SKILL.md") {
-        notes.warn(1, "other programs look only for `SKILL.md`, in those capitals; rename the file");
+        notes.warn(
+            1,
+            "other programs look only for `SKILL.md`, in those capitals; rename the file",
+        );
     }
     if file::is_utf16(&bytes) {
-        notes.warn(1, "the file is UTF-16, which other programs refuse; save it as UTF-8");
+        notes.warn(
+            1,
+            "the file is UTF-16, which other programs refuse; save it as UTF-8",
+        );
     }
-    file::decode(&bytes)
-        .map_or_else(|line| notes.skip(line, "this is not UTF-8 text; save the file as UTF-8"), Some)
+    file::decode(&bytes).map_or_else(
+        |line| notes.skip(line, "this is not UTF-8 text; save the file as UTF-8"),
+        Some,
+    )
 }
 
 /// A fence is a whole line of three hyphens.
@@ -91,34 +124,61 @@ fn split(text: &str, notes: &mut Notes<'_>) -> Option<(Frontmatter, String)> {
     let is_preamble = |above: &[&str]| {
         let above = above.join("\n");
         above.split("<!--").enumerate().all(|(index, part)| {
-            let outside = if index == 0 { Some(part) } else { part.split_once("-->").map(|(_, rest)| rest) };
+            let outside = if index == 0 {
+                Some(part)
+            } else {
+                part.split_once("-->").map(|(_, rest)| rest)
+            };
             outside.is_some_and(|outside| {
-                outside.lines().all(|line| line.trim().is_empty() || line.starts_with('#'))
+                outside
+                    .lines()
+                    .all(|line| line.trim().is_empty() || line.starts_with('#'))
             })
         })
     };
-    let Some(start) = lines.iter().position(is_fence).filter(|start| is_preamble(&lines[..*start])) else {
+    let Some(start) = lines
+        .iter()
+        .position(is_fence)
+        .filter(|start| is_preamble(&lines[..*start]))
+    else {
         return notes.skip(
             1,
             "there is no frontmatter; start the file with `name:` and `description:` between two `---` lines",
         );
     };
     if start > 0 {
-        notes.warn(1, "other programs need the frontmatter on the first line; move what is above it below");
+        notes.warn(
+            1,
+            "other programs need the frontmatter on the first line; move what is above it below",
+        );
     }
     let Some(len) = lines[start + 1..].iter().position(is_fence) else {
-        return notes.skip(start + 1, "the frontmatter is never closed; end it with a `---` line");
+        return notes.skip(
+            start + 1,
+            "the frontmatter is never closed; end it with a `---` line",
+        );
     };
     let yaml = lines[start + 1..][..len].join("\n") + "\n";
     if yaml.len() > MAX_FRONTMATTER_BYTES {
-        return notes.skip(start + 1, "the frontmatter is over 64 KiB; move the text below it");
+        return notes.skip(
+            start + 1,
+            "the frontmatter is over 64 KiB; move the text below it",
+        );
     }
-    Some((Frontmatter { yaml, offset: start + 1 }, lines[start + len + 2..].join("\n")))
+    Some((
+        Frontmatter {
+            yaml,
+            offset: start + 1,
+        },
+        lines[start + len + 2..].join("\n"),
+    ))
 }
 
 /// The key that a line starts, if it starts a top-level entry.
 fn key_of(line: &str) -> Option<&str> {
-    let (key, _) = line.split_once(':').filter(|_| !line.starts_with([' ', '\t', '#', '-']))?;
+    let (key, _) = line
+        .split_once(':')
+        .filter(|_| !line.starts_with([' ', '\t', '#', '-']))?;
     Some(key.trim_end().trim_matches(['"', '\'']))
 }
 
@@ -136,7 +196,9 @@ fn read_as_text(key: &str) -> String {
 /// An indented `key: value` line, with the value quoted if it is not valid YAML.
 fn quote_nested(line: &str, number: usize, notes: &mut Notes<'_>) -> String {
     match line.split_once(": ") {
-        Some((key, value)) if key_of(line.trim_start()).is_some() && keys(line.trim_start()).is_err() => {
+        Some((key, value))
+            if key_of(line.trim_start()).is_some() && keys(line.trim_start()).is_err() =>
+        {
             notes.warn(number, read_as_text(key.trim()));
             format!("{key}: {}", Value::from(value.trim()))
         }
@@ -147,12 +209,22 @@ fn quote_nested(line: &str, number: usize, notes: &mut Notes<'_>) -> String {
 impl Frontmatter {
     fn line_of(&self, key: &str) -> usize {
         self.offset
-            + self.yaml.lines().position(|line| key_of(line) == Some(key)).map_or(0, |index| index + 1)
+            + self
+                .yaml
+                .lines()
+                .position(|line| key_of(line) == Some(key))
+                .map_or(0, |index| index + 1)
     }
 
     fn has_comment(&self, key: &str) -> bool {
-        let mut lines = self.yaml.lines().skip_while(|line| key_of(line) != Some(key));
-        let first = lines.next().and_then(|line| line.split_once(':')).map_or("", |(_, value)| value);
+        let mut lines = self
+            .yaml
+            .lines()
+            .skip_while(|line| key_of(line) != Some(key));
+        let first = lines
+            .next()
+            .and_then(|line| line.split_once(':'))
+            .map_or("", |(_, value)| value);
         let more = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
         let value = more.fold(first.to_owned(), |value, line| value + line);
         !value.trim_start().starts_with(['"', '\'', '|', '>']) && value.contains(" #")
@@ -174,7 +246,10 @@ impl Frontmatter {
                 let text = entry.join("\n") + "\n";
                 match key_of(entry[0]).zip(text.split_once(':')) {
                     Some((key, _)) if seen.contains(&key) => {
-                        return notes.skip(number, format!("`{}` is given twice; keep one", excerpt(key)));
+                        return notes.skip(
+                            number,
+                            format!("`{}` is given twice; keep one", excerpt(key)),
+                        );
                     }
                     Some((key, (_, value)))
                         if keys(&text).is_err()
@@ -219,10 +294,15 @@ impl Frontmatter {
         )?;
         for key in found.keys().filter(|key| !KEYS.contains(&key.as_str())) {
             let fix = nearest(key, KEYS.iter().copied())
-                .map_or("move it under `metadata`".to_owned(), |near| format!("did you mean `{near}`?"));
+                .map_or("move it under `metadata`".to_owned(), |near| {
+                    format!("did you mean `{near}`?")
+                });
             notes.warn(
                 self.line_of(key),
-                format!("`{}` is not a key of SKILL.md, and was ignored; {fix}", excerpt(key)),
+                format!(
+                    "`{}` is not a key of SKILL.md, and was ignored; {fix}",
+                    excerpt(key)
+                ),
             );
         }
         Some(())
@@ -232,8 +312,15 @@ impl Frontmatter {
 fn name(frontmatter: &Frontmatter, path: &Path, notes: &mut Notes<'_>) -> Option<String> {
     let line = frontmatter.line_of("name");
     let parent = std::path::absolute(path).ok()?;
-    let folder = parent.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-    let written = value!(frontmatter, "name" as String).ok().flatten().filter(|name| !name.trim().is_empty());
+    let folder = parent
+        .parent()
+        .and_then(Path::file_name)
+        .unwrap_or_default()
+        .to_string_lossy();
+    let written = value!(frontmatter, "name" as String)
+        .ok()
+        .flatten()
+        .filter(|name| !name.trim().is_empty());
     let words = |name: &str| {
         name.to_lowercase()
             .split(|c: char| !c.is_ascii_alphanumeric())
@@ -245,32 +332,52 @@ fn name(frontmatter: &Frontmatter, path: &Path, notes: &mut Notes<'_>) -> Option
         .map(words)
         .into_iter()
         .find(|name| !name.is_empty());
-    let Some(portable) = portable.map(|name| name[..name.len().min(64)].trim_end_matches('-').to_owned())
+    let Some(portable) =
+        portable.map(|name| name[..name.len().min(64)].trim_end_matches('-').to_owned())
     else {
-        return notes
-            .skip(line, "it has no usable `name`; write one of lower-case letters, digits and hyphens");
+        return notes.skip(
+            line,
+            "it has no usable `name`; write one of lower-case letters, digits and hyphens",
+        );
     };
     match written {
-        None => {
-            notes.warn(line, format!("there is no `name`, so the folder's is used; add `name: {portable}`"))
-        }
+        None => notes.warn(
+            line,
+            format!("there is no `name`, so the folder's is used; add `name: {portable}`"),
+        ),
         Some(written) if written != portable => {
             notes.warn(
                 line,
-                format!("other programs refuse the name `{}`; write `name: {portable}`", excerpt(&written)),
+                format!(
+                    "other programs refuse the name `{}`; write `name: {portable}`",
+                    excerpt(&written)
+                ),
             );
-            return Some(if written.replace('_', "-") == portable { written } else { portable });
+            return Some(if written.replace('_', "-") == portable {
+                written
+            } else {
+                portable
+            });
         }
-        Some(written) if written != folder => notes
-            .warn(line, format!("the name `{written}` is not that of its folder, `{folder}`; rename one")),
+        Some(written) if written != folder => notes.warn(
+            line,
+            format!("the name `{written}` is not that of its folder, `{folder}`; rename one"),
+        ),
         Some(_) => {}
     }
     Some(portable)
 }
 
-fn with_options(mut definition: Definition, frontmatter: &Frontmatter, notes: &mut Notes<'_>) -> Definition {
+fn with_options(
+    mut definition: Definition,
+    frontmatter: &Frontmatter,
+    notes: &mut Notes<'_>,
+) -> Definition {
     let mut misshapen = |key: &str, fix: &str| {
-        notes.warn(frontmatter.line_of(key), format!("`{key}` is not of the usual form; {fix}"))
+        notes.warn(
+            frontmatter.line_of(key),
+            format!("`{key}` is not of the usual form; {fix}"),
+        )
     };
     let mut text = |key: &str, value: Result<Option<String>, ()>| {
         value
@@ -282,36 +389,62 @@ fn with_options(mut definition: Definition, frontmatter: &Frontmatter, notes: &m
     definition = text("license", value!(frontmatter, "license" as String))
         .into_iter()
         .fold(definition, Definition::license);
-    definition = text("compatibility", value!(frontmatter, "compatibility" as String))
-        .into_iter()
-        .fold(definition, Definition::compatibility);
+    definition = text(
+        "compatibility",
+        value!(frontmatter, "compatibility" as String),
+    )
+    .into_iter()
+    .fold(definition, Definition::compatibility);
 
     let allowed = value!(frontmatter, "allowed-tools" as String).unwrap_or_else(|()| {
-        misshapen("allowed-tools", "write one string, with spaces between the tools");
-        value!(frontmatter, "allowed-tools" as Vec<String>).ok().flatten().map(|tools| tools.join(" "))
+        misshapen(
+            "allowed-tools",
+            "write one string, with spaces between the tools",
+        );
+        value!(frontmatter, "allowed-tools" as Vec<String>)
+            .ok()
+            .flatten()
+            .map(|tools| tools.join(" "))
     });
-    let scalars = value!(frontmatter, "metadata" as BTreeMap<String, Option<String>>).map(|found| {
-        found.map(|entries| {
-            entries
-                .into_iter()
-                .map(|(key, value)| (key, value.unwrap_or_default()))
-                .collect::<BTreeMap<_, _>>()
-        })
-    });
+    let scalars =
+        value!(frontmatter, "metadata" as BTreeMap<String, Option<String>>).map(|found| {
+            found.map(|entries| {
+                entries
+                    .into_iter()
+                    .map(|(key, value)| (key, value.unwrap_or_default()))
+                    .collect::<BTreeMap<_, _>>()
+            })
+        });
     let mut metadata = scalars.unwrap_or_else(|()| {
-        misshapen("metadata", "write a string for each key, as lists and maps are kept only as JSON text");
-        let loose = value!(frontmatter, "metadata" as BTreeMap<String, Value>).ok().flatten()?;
+        misshapen(
+            "metadata",
+            "write a string for each key, as lists and maps are kept only as JSON text",
+        );
+        let loose = value!(frontmatter, "metadata" as BTreeMap<String, Value>)
+            .ok()
+            .flatten()?;
         Some(
             loose
                 .into_iter()
-                .map(|(key, value)| (key, value.as_str().map_or_else(|| value.to_string(), Into::into)))
+                .map(|(key, value)| {
+                    (
+                        key,
+                        value.as_str().map_or_else(|| value.to_string(), Into::into),
+                    )
+                })
                 .collect(),
         )
     });
-    metadata.get_or_insert_default().extend(allowed.map(|tools| ("allowed-tools".to_owned(), tools)));
+    metadata
+        .get_or_insert_default()
+        .extend(allowed.map(|tools| ("allowed-tools".to_owned(), tools)));
     for (key, value) in metadata.into_iter().flatten() {
-        definition =
-            if key == "version" { definition.version(&value) } else { definition }.metadata(key, value);
+        definition = if key == "version" {
+            definition.version(&value)
+        } else {
+            definition
+        }
+        .metadata(key, value);
     }
     definition
 }

@@ -35,7 +35,11 @@ pub struct SkillFiles {
 impl SkillFiles {
     /// The skills under `folder`, with their scripts switched off.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), scripts: Scripts::Off, follows_links: false }
+        Self {
+            folder: folder.into(),
+            scripts: Scripts::Off,
+            follows_links: false,
+        }
     }
 
     /// Whether the files in each skill's `scripts` folder can be run.
@@ -45,13 +49,18 @@ impl SkillFiles {
 
     /// Whether the search follows links to folders. A link inside a skill never leads out of it.
     pub fn follow_links(self, follows_links: bool) -> Self {
-        Self { follows_links, ..self }
+        Self {
+            follows_links,
+            ..self
+        }
     }
 
     /// The skills, and what was skipped or repaired. One that has the name of an `earlier` skill is skipped.
     pub fn load(&self, earlier: &[SkillSpec]) -> (Vec<SkillSpec>, Vec<Diagnostic>) {
-        let mut names: Vec<String> =
-            earlier.iter().filter_map(|spec| Some(spec.info().ok()?.name().to_owned())).collect();
+        let mut names: Vec<String> = earlier
+            .iter()
+            .filter_map(|spec| Some(spec.info().ok()?.name().to_owned()))
+            .collect();
         let (mut skills, mut diagnostics) = (Vec::new(), Vec::new());
         for file in walk::find_skills(&self.folder, self.follows_links, &mut diagnostics) {
             skills.extend(self.load_one(&file, &mut names, &mut diagnostics));
@@ -69,10 +78,13 @@ impl SkillFiles {
         let folder = file.parent()?.canonicalize().ok()?;
         let (name, definition) = frontmatter::read(file, &folder, &mut notes)?;
         if names.iter().any(|taken| same_name(taken, &name)) {
-            return notes
-                .skip(1, format!("a skill named `{name}` was added before this one; rename one of them"));
+            return notes.skip(
+                1,
+                format!("a skill named `{name}` was added before this one; rename one of them"),
+            );
         }
-        let definition = bundle::add_files(definition, &name, &folder, self.scripts, notes.diagnostics);
+        let definition =
+            bundle::add_files(definition, &name, &folder, self.scripts, notes.diagnostics);
         names.push(name);
         Some(SkillSpec::new(definition))
     }
@@ -84,7 +96,9 @@ impl AgentBuilder {
     /// Needs the feature `skill-files`.
     pub fn add_skill_files(self, files: &SkillFiles) -> Self {
         let (skills, diagnostics) = files.load(self.specs());
-        diagnostics.iter().for_each(|diagnostic| tracing::warn!("{diagnostic}"));
+        diagnostics
+            .iter()
+            .for_each(|diagnostic| tracing::warn!("{diagnostic}"));
         skills.into_iter().fold(self, Self::add_skill)
     }
 }

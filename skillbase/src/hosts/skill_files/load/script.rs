@@ -57,13 +57,23 @@ pub(super) fn tool(
     scripts: Scripts,
     taken: &mut Vec<String>,
 ) -> Option<Tool> {
-    let (stem, ending) =
-        name.strip_prefix("scripts/").filter(|_| scripts != Scripts::Off)?.rsplit_once('.')?;
-    let (_, interpreter) = INTERPRETERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(ending))?;
+    let (stem, ending) = name
+        .strip_prefix("scripts/")
+        .filter(|_| scripts != Scripts::Off)?
+        .rsplit_once('.')?;
+    let (_, interpreter) = INTERPRETERS
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(ending))?;
     let mut base = format!("run_{skill}_{stem}").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     base.truncate(58);
     let tool_name = (1..)
-        .map(|n| if n == 1 { base.clone() } else { format!("{base}_{n}") })
+        .map(|n| {
+            if n == 1 {
+                base.clone()
+            } else {
+                format!("{base}_{n}")
+            }
+        })
         .find(|name| !taken.contains(name))?;
     taken.push(tool_name.clone());
 
@@ -71,10 +81,18 @@ pub(super) fn tool(
     let handler = move |line: CommandLine, call: CallContext| {
         run(interpreter, folder.clone(), path.clone(), line.args, call)
     };
-    let tool = Tool::new(tool_name, format!("Runs `{name}`, a script of the skill `{skill}`."), handler)
-        .title(name)
-        .open_world();
-    Some(if scripts == Scripts::WithApproval { tool.approval() } else { tool })
+    let tool = Tool::new(
+        tool_name,
+        format!("Runs `{name}`, a script of the skill `{skill}`."),
+        handler,
+    )
+    .title(name)
+    .open_world();
+    Some(if scripts == Scripts::WithApproval {
+        tool.approval()
+    } else {
+        tool
+    })
 }
 
 async fn run(
@@ -84,14 +102,18 @@ async fn run(
     args: Vec<String>,
     call: CallContext,
 ) -> Result<String, ToolError> {
-    let cannot = |why: &dyn std::fmt::Display| ToolError::new(format!("The script cannot be run: {why}."));
+    let cannot =
+        |why: &dyn std::fmt::Display| ToolError::new(format!("The script cannot be run: {why}."));
     let environment = call.agent().environment();
     let program = environment
         .program(interpreter)
         .ok_or_else(|| cannot(&format_args!("`{interpreter}` is not installed")))?;
-    let inherited = INHERITED
-        .iter()
-        .filter_map(|name| Some((name, environment.var(name).or_else(|| std::env::var(name).ok())?)));
+    let inherited = INHERITED.iter().filter_map(|name| {
+        Some((
+            name,
+            environment.var(name).or_else(|| std::env::var(name).ok())?,
+        ))
+    });
 
     let mut command = Command::new(program);
     command
@@ -100,7 +122,11 @@ async fn run(
         .current_dir(folder)
         .env_clear()
         .envs(inherited);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true);
     #[cfg(unix)]
     command.process_group(0);
     let mut child = command.spawn().map_err(|error| cannot(&error))?;
@@ -116,18 +142,27 @@ async fn run(
         Ok(status)
     };
     let (out, err, status) = tokio::try_join!(out, err, exit)?;
-    let said = if err.is_empty() { out } else { format!("{out}\nOn stderr:\n{err}").trim_start().to_owned() };
+    let said = if err.is_empty() {
+        out
+    } else {
+        format!("{out}\nOn stderr:\n{err}").trim_start().to_owned()
+    };
     if status.success() {
         Ok(said)
     } else {
-        Err(ToolError::new(format!("The script failed ({status}).\n{said}").trim_end()))
+        Err(ToolError::new(
+            format!("The script failed ({status}).\n{said}").trim_end(),
+        ))
     }
 }
 
 async fn output(stream: Option<impl AsyncRead + Unpin>) -> Result<String, ToolError> {
     let mut bytes = Vec::new();
     if let Some(stream) = stream {
-        stream.take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes).await?;
+        stream
+            .take(MAX_OUTPUT_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .await?;
     }
     let text = String::from_utf8_lossy(&bytes);
     if bytes.len() as u64 > MAX_OUTPUT_BYTES {

@@ -11,10 +11,16 @@ pub(super) const NEVER_ENTERED: &[&str] = &[".git", "node_modules", "__pycache__
 
 /// The entries of a folder, by name.
 pub(super) fn entries(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
-    let listed = std::fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
+    let listed = std::fs::read_dir(folder).and_then(|entries| {
+        entries
+            .map(|entry| Ok(entry?.path()))
+            .collect::<std::io::Result<Vec<_>>>()
+    });
     let mut entries = listed.unwrap_or_else(|error| {
-        diagnostics.push(Diagnostic::skipped(folder, format!("the folder cannot be read: {error}")));
+        diagnostics.push(Diagnostic::skipped(
+            folder,
+            format!("the folder cannot be read: {error}"),
+        ));
         Vec::new()
     });
     entries.retain(|path| !NEVER_ENTERED.iter().any(|name| path.ends_with(name)));
@@ -23,7 +29,8 @@ pub(super) fn entries(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<P
 }
 
 pub(super) fn is_manifest(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
+    path.file_name()
+        .is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
 }
 
 /// Nearer skills come first, and so win a clash of names.
@@ -60,7 +67,9 @@ pub(super) fn find_skills(
             } else if depth == MAX_DEPTH {
                 diagnostics.push(Diagnostic::skipped(
                     &inner,
-                    format!("the search ends at {MAX_DEPTH} levels; name a folder nearer to the skills"),
+                    format!(
+                        "the search ends at {MAX_DEPTH} levels; name a folder nearer to the skills"
+                    ),
                 ));
             } else {
                 open.push_back((inner, depth + 1));

@@ -16,24 +16,46 @@ pub(super) struct Addressing {
 }
 
 impl Addressing {
-    pub(super) fn new(public_url: Option<String>, trusts_proxy: bool) -> Result<Self, &'static str> {
+    pub(super) fn new(
+        public_url: Option<String>,
+        trusts_proxy: bool,
+    ) -> Result<Self, &'static str> {
         let checked = |url: String| {
             let uri: Uri = url.trim().parse().ok()?;
             let scheme = uri
                 .scheme_str()
                 .filter(|scheme| ["http", "https"].contains(scheme) && uri.query().is_none())?;
             let host = uri.authority()?.as_str().rsplit('@').next()?;
-            Some(format!("{scheme}://{host}{}", uri.path().trim_end_matches('/')))
+            Some(format!(
+                "{scheme}://{host}{}",
+                uri.path().trim_end_matches('/')
+            ))
         };
         let problem = "the public URL (SWML_PROXY_URL_BASE) must be like https://example.com or https://example.com/agent";
-        Ok(Self { public_url: public_url.map(|url| checked(url).ok_or(problem)).transpose()?, trusts_proxy })
+        Ok(Self {
+            public_url: public_url
+                .map(|url| checked(url).ok_or(problem))
+                .transpose()?,
+            trusts_proxy,
+        })
     }
 
     fn origin(&self, request: &Parts) -> Cow<'_, str> {
         if let Some(url) = &self.public_url {
             return url.into();
         }
-        let first = |name: &str| Some(request.headers.get(name)?.to_str().ok()?.split(',').next()?.trim());
+        let first = |name: &str| {
+            Some(
+                request
+                    .headers
+                    .get(name)?
+                    .to_str()
+                    .ok()?
+                    .split(',')
+                    .next()?
+                    .trim(),
+            )
+        };
         let forwarded = |own: &str, key: &str| {
             let mut pairs = first("forwarded")
                 .into_iter()
@@ -49,11 +71,18 @@ impl Addressing {
             first(header::HOST.as_str()),
             request.uri.authority().map(Authority::as_str),
         ];
-        let host =
-            hosts.into_iter().flatten().find(|host| !host.contains('@') && host.parse::<Authority>().is_ok());
+        let host = hosts
+            .into_iter()
+            .flatten()
+            .find(|host| !host.contains('@') && host.parse::<Authority>().is_ok());
         let is_secure = forwarded("x-forwarded-proto", "proto")
             .is_some_and(|scheme| scheme.eq_ignore_ascii_case("https"));
-        format!("{}://{}", if is_secure { "https" } else { "http" }, host.unwrap_or("localhost")).into()
+        format!(
+            "{}://{}",
+            if is_secure { "https" } else { "http" },
+            host.unwrap_or("localhost")
+        )
+        .into()
     }
 
     /// The whole URL of a request, as its sender signed it.
@@ -61,7 +90,9 @@ impl Addressing {
         format!(
             "{}{}",
             self.origin(request),
-            original(request).path_and_query().map_or("/", |rest| rest.as_str())
+            original(request)
+                .path_and_query()
+                .map_or("/", |rest| rest.as_str())
         )
     }
 
@@ -71,19 +102,28 @@ impl Addressing {
         format!(
             "{}{}",
             self.origin(request),
-            whole.strip_suffix(request.uri.path().trim_end_matches('/')).unwrap_or_default()
+            whole
+                .strip_suffix(request.uri.path().trim_end_matches('/'))
+                .unwrap_or_default()
         )
     }
 }
 
 /// A router that mounts the service takes its own part off the path.
 fn original(request: &Parts) -> &Uri {
-    request.extensions.get::<OriginalUri>().map_or(&request.uri, |original| &original.0)
+    request
+        .extensions
+        .get::<OriginalUri>()
+        .map_or(&request.uri, |original| &original.0)
 }
 
 /// The decoded names and values of a request's query.
 pub(super) fn query(request: &Parts) -> impl Iterator<Item = (String, String)> {
-    let decoded = |text: &str| percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned();
+    let decoded = |text: &str| {
+        percent_decode_str(&text.replace('+', " "))
+            .decode_utf8_lossy()
+            .into_owned()
+    };
     request
         .uri
         .query()

@@ -24,26 +24,43 @@ pub(super) struct Links<'a> {
 }
 
 pub(super) fn is_secure(tool: &ToolInfo) -> bool {
-    tool.meta(HOST).is_none_or(|fields| fields["secure"] != false)
+    tool.meta(HOST)
+        .is_none_or(|fields| fields["secure"] != false)
 }
 
 /// Whether a tool is switched on for a caller of a level.
 pub(super) fn is_active(tool: &ToolInfo, access: Access) -> bool {
-    tool.access() <= access && tool.meta(HOST).is_none_or(|fields| fields["active"] != false)
+    tool.access() <= access
+        && tool
+            .meta(HOST)
+            .is_none_or(|fields| fields["active"] != false)
 }
 
 impl Links<'_> {
     fn url(&self, route: &str, purpose: Option<&str>) -> String {
         let login = self.server.login.as_ref().map_or("", |login| &login.in_url);
-        let token = purpose
-            .map(|purpose| self.server.sealer.seal(Binding { call_id: self.call_id, purpose }, &self.caller));
-        let query = token.map(|token| format!("?__token={token}")).unwrap_or_default();
-        format!("{}/{route}/{query}", self.base.replacen("://", &format!("://{login}"), 1))
+        let token = purpose.map(|purpose| {
+            self.server.sealer.seal(
+                Binding {
+                    call_id: self.call_id,
+                    purpose,
+                },
+                &self.caller,
+            )
+        });
+        let query = token
+            .map(|token| format!("?__token={token}"))
+            .unwrap_or_default();
+        format!(
+            "{}/{route}/{query}",
+            self.base.replacen("://", &format!("://{login}"), 1)
+        )
     }
 
     /// The URL of functions that need no token. It names the caller only if there is something to say of them.
     fn default_url(&self) -> String {
-        let is_anonymous = self.caller.claims().is_empty() && self.server.settings.identify.is_none();
+        let is_anonymous =
+            self.caller.claims().is_empty() && self.server.settings.identify.is_none();
         self.url("swaig", (!is_anonymous).then_some(IDENTITY))
     }
 
@@ -54,10 +71,17 @@ impl Links<'_> {
             if tool.access() > catalog.access() {
                 entry["active"] = false.into();
             }
-            if let Some(file) = entry["wait_file"].as_str().filter(|file| !file.contains(':')) {
-                entry["wait_file"] = format!("{}/{}", self.base, file.trim_start_matches('/')).into();
+            if let Some(file) = entry["wait_file"]
+                .as_str()
+                .filter(|file| !file.contains(':'))
+            {
+                entry["wait_file"] =
+                    format!("{}/{}", self.base, file.trim_start_matches('/')).into();
             }
-            if entry.get("web_hook_url").is_none() && entry.get("data_map").is_none() && is_secure(tool) {
+            if entry.get("web_hook_url").is_none()
+                && entry.get("data_map").is_none()
+                && is_secure(tool)
+            {
                 entry["web_hook_url"] = self.url("swaig", Some(&function_name(tool))).into();
             }
             Ok(entry)
@@ -88,25 +112,32 @@ impl Links<'_> {
         }
         // The prompt is sent once, so a guest's also covers what they can do once they are known.
         let told = catalog.at(catalog.access().max(Access::User));
-        let mut ai = json!({ "prompt": prompt(told.prompt(), self.server.agent.name()), "params": {} });
+        let mut ai =
+            json!({ "prompt": prompt(told.prompt(), self.server.agent.name()), "params": {} });
         if settings.on_summary.is_some() || settings.ai.contains_key("post_prompt") {
             ai["post_prompt_url"] = self.url("post_prompt", Some(SUMMARY)).into();
         }
         if !functions.is_empty() {
-            ai["SWAIG"] =
-                json!({ "functions": functions, "defaults": { "web_hook_url": self.default_url() } });
+            ai["SWAIG"] = json!({ "functions": functions, "defaults": { "web_hook_url": self.default_url() } });
         }
-        for (key, value) in [("hints", Value::from(told.hints())), ("global_data", told.global_data().into())]
-        {
+        for (key, value) in [
+            ("hints", Value::from(told.hints())),
+            ("global_data", told.global_data().into()),
+        ] {
             if value != json!([]) && value != json!({}) {
                 ai[key] = value;
             }
         }
         overlay(&mut ai, settings.ai.clone().into());
         let [before_answer, before_ai, after_ai] = settings.verbs.clone();
-        let main =
-            [before_answer, vec![json!({ "answer": {} })], before_ai, vec![json!({ "ai": ai })], after_ai]
-                .concat();
+        let main = [
+            before_answer,
+            vec![json!({ "answer": {} })],
+            before_ai,
+            vec![json!({ "ai": ai })],
+            after_ai,
+        ]
+        .concat();
         Ok(json!({ "version": "1.0.0", "sections": { "main": main } }))
     }
 }

@@ -31,8 +31,13 @@ impl Event {
     /// The summary: JSON if the model wrote JSON, and otherwise its text.
     pub fn summary(&self) -> Option<Value> {
         let request = self.request();
-        let parsed = request.get("summary").or(request["post_prompt_data"]["parsed"].get(0)).cloned();
-        let raw = request["post_prompt_data"]["raw"].as_str().filter(|raw| !raw.is_empty());
+        let parsed = request
+            .get("summary")
+            .or(request["post_prompt_data"]["parsed"].get(0))
+            .cloned();
+        let raw = request["post_prompt_data"]["raw"]
+            .as_str()
+            .filter(|raw| !raw.is_empty());
         parsed.or_else(|| raw.map(|raw| serde_json::from_str(raw).unwrap_or_else(|_| raw.into())))
     }
 }

@@ -12,7 +12,11 @@ use sha2::Sha256;
 use crate::Secret;
 use crate::hosts::web::{Refusal, credentials, is_same_secret};
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 pub(super) struct Login {
     /// As the `Authorization` header has it.
@@ -25,7 +29,9 @@ pub(super) struct Login {
 impl Login {
     pub(super) fn new(user: &str, password: Secret) -> Self {
         Self {
-            encoded: BASE64_STANDARD.encode(format!("{user}:{}", password.expose())).into(),
+            encoded: BASE64_STANDARD
+                .encode(format!("{user}:{}", password.expose()))
+                .into(),
             in_url: format!(
                 "{}:{}@",
                 utf8_percent_encode(user, RESERVED),
@@ -36,9 +42,16 @@ impl Login {
     }
 
     pub(super) fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        let is_right = credentials(headers, "Basic")
-            .is_some_and(|given| is_same_secret(given.as_bytes(), self.encoded.expose().as_bytes()));
-        if is_right { Ok(()) } else { Err(Refusal::unauthorized("Basic realm=\"swaig\", charset=\"UTF-8\"")) }
+        let is_right = credentials(headers, "Basic").is_some_and(|given| {
+            is_same_secret(given.as_bytes(), self.encoded.expose().as_bytes())
+        });
+        if is_right {
+            Ok(())
+        } else {
+            Err(Refusal::unauthorized(
+                "Basic realm=\"swaig\", charset=\"UTF-8\"",
+            ))
+        }
     }
 }
 
@@ -50,18 +63,25 @@ pub(super) fn check_signature(
     body: &[u8],
 ) -> Result<(), Refusal> {
     let matches = |header: &str, sign: fn(&Secret, &str, &[u8]) -> Option<String>| {
-        let given = headers.get(header).map(|given| given.as_bytes().to_ascii_lowercase());
+        let given = headers
+            .get(header)
+            .map(|given| given.as_bytes().to_ascii_lowercase());
         given.is_some_and(|given| {
             sign(key, url, body).is_some_and(|expected| is_same_secret(&given, expected.as_bytes()))
         })
     };
-    let is_signed = matches("x-signalwire-sha256-signature", hex_signature::<Hmac<Sha256>>)
-        || matches("x-signalwire-signature", hex_signature::<Hmac<Sha1>>)
+    let is_signed = matches(
+        "x-signalwire-sha256-signature",
+        hex_signature::<Hmac<Sha256>>,
+    ) || matches("x-signalwire-signature", hex_signature::<Hmac<Sha1>>)
         || matches("x-twilio-signature", hex_signature::<Hmac<Sha1>>);
     if is_signed {
         Ok(())
     } else {
-        Err(Refusal::new(StatusCode::FORBIDDEN, "The signature is missing or wrong"))
+        Err(Refusal::new(
+            StatusCode::FORBIDDEN,
+            "The signature is missing or wrong",
+        ))
     }
 }
 
@@ -73,6 +93,9 @@ fn hex_signature<M: Mac + KeyInit>(key: &Secret, url: &str, body: &[u8]) -> Opti
         .finalize()
         .into_bytes();
     let mut hex = String::new();
-    signature.iter().try_for_each(|byte| write!(hex, "{byte:02x}")).ok()?;
+    signature
+        .iter()
+        .try_for_each(|byte| write!(hex, "{byte:02x}"))
+        .ok()?;
     Some(hex)
 }

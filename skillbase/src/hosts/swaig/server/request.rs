@@ -44,9 +44,13 @@ fn read<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
 impl<'a> Body<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Result<Self, Refusal> {
         // serde would also read a struct from an array.
-        let parsed =
-            bytes.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(bytes).ok()).flatten();
-        parsed.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "The body must be a JSON object"))
+        let parsed = bytes
+            .trim_ascii_start()
+            .starts_with(b"{")
+            .then(|| serde_json::from_slice(bytes).ok())
+            .flatten();
+        parsed
+            .ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "The body must be a JSON object"))
     }
 
     pub(super) fn call_ids(&self) -> impl Iterator<Item = &str> {
@@ -60,10 +64,17 @@ impl<'a> Body<'a> {
     pub(super) fn arguments(&self) -> Cow<'a, str> {
         let Argument { parsed, raw } = read(self.argument).unwrap_or_default();
         let first = read::<Vec<&RawValue>>(parsed).and_then(|all| all.first().copied());
-        let object =
-            first.or(parsed.filter(|parsed| parsed.get().starts_with('{'))).map(|object| object.get().into());
-        let text = || read::<String>(raw).filter(|text| !text.trim().is_empty()).map(Cow::from);
-        object.or_else(text).unwrap_or_else(|| self.arguments.map_or("{}", RawValue::get).into())
+        let object = first
+            .or(parsed.filter(|parsed| parsed.get().starts_with('{')))
+            .map(|object| object.get().into());
+        let text = || {
+            read::<String>(raw)
+                .filter(|text| !text.trim().is_empty())
+                .map(Cow::from)
+        };
+        object
+            .or_else(text)
+            .unwrap_or_else(|| self.arguments.map_or("{}", RawValue::get).into())
     }
 
     /// The skills' namespaces of `global_data`, and the sealed access level.
@@ -71,6 +82,11 @@ impl<'a> Body<'a> {
         let all: HashMap<String, &RawValue> = read(self.global_data).unwrap_or_default();
         let access = read(all.get(ACCESS_KEY).copied());
         let skills = all.into_iter().filter(|(key, _)| key.starts_with("skill:"));
-        (skills.filter_map(|(key, data)| Some((key, read(Some(data))?))).collect(), access)
+        (
+            skills
+                .filter_map(|(key, data)| Some((key, read(Some(data))?)))
+                .collect(),
+            access,
+        )
     }
 }

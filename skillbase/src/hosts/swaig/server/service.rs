@@ -71,8 +71,9 @@ impl SwaigService {
         let mut notices = Vec::new();
         let var = |name: &str| agent.environment().var(name);
         let is_on = |name: &str| {
-            var(name)
-                .is_some_and(|value| ["1", "true", "yes"].contains(&value.trim().to_lowercase().as_str()))
+            var(name).is_some_and(|value| {
+                ["1", "true", "yes"].contains(&value.trim().to_lowercase().as_str())
+            })
         };
         if is_on("SWML_SSL_ENABLED") {
             return Err(io::Error::other(
@@ -105,11 +106,17 @@ impl SwaigService {
                 random_secret()?
             }
         };
-        let public_url = settings.public_url.clone().or_else(|| var("SWML_PROXY_URL_BASE"));
+        let public_url = settings
+            .public_url
+            .clone()
+            .or_else(|| var("SWML_PROXY_URL_BASE"));
         Ok(Self(Arc::new(Server {
             agent: agent.clone(),
             login,
-            sealer: Sealer::new(&token_secret, settings.token_lifetime.unwrap_or(Duration::from_secs(3600)))?,
+            sealer: Sealer::new(
+                &token_secret,
+                settings.token_lifetime.unwrap_or(Duration::from_secs(3600)),
+            )?,
             signing_key: settings
                 .signing_key
                 .clone()
@@ -136,8 +143,14 @@ impl SwaigService {
     ///
     /// If the URL is malformed, the caller is refused, or a tool does not fit.
     pub async fn document(&self, url: &str) -> io::Result<Value> {
-        let (request, ()) = Request::get(url).body(()).map_err(io::Error::other)?.into_parts();
-        self.0.document(&request, Value::Null).await.map_err(|refusal| io::Error::other(refusal.message))
+        let (request, ()) = Request::get(url)
+            .body(())
+            .map_err(io::Error::other)?
+            .into_parts();
+        self.0
+            .document(&request, Value::Null)
+            .await
+            .map_err(|refusal| io::Error::other(refusal.message))
     }
 
     async fn respond<B: http_body::Body<Error: Into<BoxError>>>(
@@ -148,9 +161,16 @@ impl SwaigService {
         let route = request.uri.path().trim_matches('/');
         let ok = |body: Value| json_response(StatusCode::OK, &body);
         match (route, &request.method) {
-            ("health", _) => return Ok(ok(json!({ "status": "healthy", "agent": server.agent.name() }))),
+            ("health", _) => {
+                return Ok(ok(
+                    json!({ "status": "healthy", "agent": server.agent.name() }),
+                ));
+            }
             ("ready", _) if server.agent.is_closed() => {
-                return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "Shutting down"));
+                return Err(Refusal::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "Shutting down",
+                ));
             }
             ("ready", _) => return Ok(ok(json!({ "status": "ready" }))),
             ("", &Method::GET) | ("" | "swaig" | "post_prompt", &Method::POST) => {}
@@ -159,30 +179,57 @@ impl SwaigService {
             }
             _ => return Err(Refusal::new(StatusCode::NOT_FOUND, "Path not found")),
         }
-        server.login.iter().try_for_each(|login| login.check(&request.headers))?;
+        server
+            .login
+            .iter()
+            .try_for_each(|login| login.check(&request.headers))?;
         let bytes = web::read_body(body, MAX_BODY_BYTES).await?;
-        if let Some(key) = server.signing_key.as_ref().filter(|_| request.method == Method::POST) {
-            check_signature(key, &request.headers, &server.addressing.url_of(&request), &bytes)?;
+        if let Some(key) = server
+            .signing_key
+            .as_ref()
+            .filter(|_| request.method == Method::POST)
+        {
+            check_signature(
+                key,
+                &request.headers,
+                &server.addressing.url_of(&request),
+                &bytes,
+            )?;
         }
         if route.is_empty() {
-            return Box::pin(server.document(&request, serde_json::from_slice(&bytes).unwrap_or_default()))
-                .await
-                .map(ok);
+            return Box::pin(
+                server.document(&request, serde_json::from_slice(&bytes).unwrap_or_default()),
+            )
+            .await
+            .map(ok);
         }
 
-        let media_type = request
-            .headers
-            .get(header::CONTENT_TYPE)
-            .map(|kind| kind.to_str().unwrap_or_default().split(';').next().unwrap_or_default());
+        let media_type = request.headers.get(header::CONTENT_TYPE).map(|kind| {
+            kind.to_str()
+                .unwrap_or_default()
+                .split(';')
+                .next()
+                .unwrap_or_default()
+        });
         if media_type.is_some_and(|kind| !kind.trim().eq_ignore_ascii_case("application/json")) {
-            return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Send application/json"));
+            return Err(Refusal::new(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "Send application/json",
+            ));
         }
-        let exchange = Exchange { server, request: &request, bytes: &bytes, body: Body::parse(&bytes)? };
+        let exchange = Exchange {
+            server,
+            request: &request,
+            bytes: &bytes,
+            body: Body::parse(&bytes)?,
+        };
         let answer = match route {
             "post_prompt" => Box::pin(exchange.summary()).await,
             _ if exchange.body.action == "get_signature" => {
-                Box::pin(server.signatures(&request, serde_json::from_slice(&bytes).unwrap_or_default()))
-                    .await
+                Box::pin(
+                    server.signatures(&request, serde_json::from_slice(&bytes).unwrap_or_default()),
+                )
+                .await
             }
             _ => exchange.function().await,
         };
@@ -195,7 +242,8 @@ web::tower_service!(SwaigService);
 impl Server {
     async fn document(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
         // With no call named, the tokens must work for none.
-        let unnamed = || random_id().map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error));
+        let unnamed =
+            || random_id().map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error));
         let call_id = call_id(request, &body).map_or_else(unnamed, Ok)?;
         let (links, catalog) = self.open(request, body, &call_id).await?;
         links.document(&catalog).map_err(misfit)
@@ -222,12 +270,20 @@ impl Server {
             None => self.plain_caller(request, &body),
         };
         let session = self.agent.session(caller);
-        let catalog = session.catalog().await.map_err(|error| match error.kind() {
-            CallErrorKind::Refused => Refusal::new(StatusCode::FORBIDDEN, error),
-            _ => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
-        })?;
+        let catalog = session
+            .catalog()
+            .await
+            .map_err(|error| match error.kind() {
+                CallErrorKind::Refused => Refusal::new(StatusCode::FORBIDDEN, error),
+                _ => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
+            })?;
         Ok((
-            Links { server: self, base: self.addressing.base_of(request), call_id, caller: session.caller() },
+            Links {
+                server: self,
+                base: self.addressing.base_of(request),
+                call_id,
+                caller: session.caller(),
+            },
             catalog,
         ))
     }
@@ -235,19 +291,31 @@ impl Server {
     /// The calling number, in the agent's first language, with the query's parameters as claims.
     fn plain_caller(&self, request: &Parts, body: &Value) -> Caller {
         let caller = Caller::new(body["call"]["from"].as_str().unwrap_or_default());
-        let language = self.settings.ai.get("languages").and_then(|all| all[0]["code"].as_str());
+        let language = self
+            .settings
+            .ai
+            .get("languages")
+            .and_then(|all| all[0]["code"].as_str());
         let claims = address::query(request)
             .filter(|(name, _)| !["call_id", "__token", "token"].contains(&name.as_str()));
-        claims.fold(language.into_iter().fold(caller, Caller::with_language), |caller, (name, value)| {
-            caller.with_claim(name, value)
-        })
+        claims.fold(
+            language.into_iter().fold(caller, Caller::with_language),
+            |caller, (name, value)| caller.with_claim(name, value),
+        )
     }
 }
 
 fn call_id(request: &Parts, body: &Value) -> Option<String> {
-    let in_body = body["call_id"].as_str().or(body["call"]["call_id"].as_str()).map(str::to_owned);
+    let in_body = body["call_id"]
+        .as_str()
+        .or(body["call"]["call_id"].as_str())
+        .map(str::to_owned);
     in_body
-        .or_else(|| address::query(request).find(|(name, _)| name == "call_id").map(|(_, id)| id))
+        .or_else(|| {
+            address::query(request)
+                .find(|(name, _)| name == "call_id")
+                .map(|(_, id)| id)
+        })
         .filter(|id| !id.is_empty())
 }
 
@@ -258,6 +326,8 @@ fn misfit(error: DialectError) -> Refusal {
 
 impl fmt::Debug for SwaigService {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SwaigService").field("agent", &self.0.agent.name()).finish_non_exhaustive()
+        f.debug_struct("SwaigService")
+            .field("agent", &self.0.agent.name())
+            .finish_non_exhaustive()
     }
 }

@@ -11,7 +11,8 @@ use crate::hosts::web::Identify;
 use crate::sync::BoxFuture;
 use crate::{AgentBuilder, Caller, IntoReply, Reply, Secret, ToolError};
 
-pub(super) type Hook = Arc<dyn Fn(Event) -> BoxFuture<'static, Result<Reply, ToolError>> + Send + Sync>;
+pub(super) type Hook =
+    Arc<dyn Fn(Event) -> BoxFuture<'static, Result<Reply, ToolError>> + Send + Sync>;
 
 /// The voice agent's document, hooks and security. Give it to [`AgentBuilder::swaig`].
 ///
@@ -49,9 +50,9 @@ pub struct Swaig {
 /// Adds `more` to `base`: objects key by key, lists end to end, and anything else in its place.
 pub(super) fn overlay(base: &mut Value, more: Value) {
     match (base, more) {
-        (Value::Object(base), Value::Object(more)) => {
-            more.into_iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value))
-        }
+        (Value::Object(base), Value::Object(more)) => more
+            .into_iter()
+            .for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value)),
         (Value::Array(base), Value::Array(more)) => base.extend(more),
         (base, more) => *base = more,
     }
@@ -90,7 +91,10 @@ impl Swaig {
 
     /// Has a word spoken as another spelling.
     pub fn pronounce(self, word: &str, as_if: &str, ignore_case: bool) -> Self {
-        self.ai("pronounce", json!([{ "replace": word, "with": as_if, "ignore_case": ignore_case }]))
+        self.ai(
+            "pronounce",
+            json!([{ "replace": word, "with": as_if, "ignore_case": ignore_case }]),
+        )
     }
 
     /// Has what was heard corrected to `hint` where it matches `pattern`.
@@ -118,7 +122,10 @@ impl Swaig {
 
     /// Borrows functions from another SWAIG server.
     pub fn include(self, url: &str, functions: &[&str]) -> Self {
-        self.ai("SWAIG", json!({ "includes": [{ "url": url, "functions": functions }] }))
+        self.ai(
+            "SWAIG",
+            json!({ "includes": [{ "url": url, "functions": functions }] }),
+        )
     }
 
     /// Adds a SWML verb before the call is answered.
@@ -144,7 +151,10 @@ impl Swaig {
         self,
         run: impl Fn(Event) -> Done + Send + Sync + 'static,
     ) -> Self {
-        Self { on_start: hook(run), ..self }
+        Self {
+            on_start: hook(run),
+            ..self
+        }
     }
 
     /// Runs when the call ends.
@@ -152,7 +162,10 @@ impl Swaig {
         self,
         run: impl Fn(Event) -> Done + Send + Sync + 'static,
     ) -> Self {
-        Self { on_hangup: hook(run), ..self }
+        Self {
+            on_hangup: hook(run),
+            ..self
+        }
     }
 
     /// Runs when the summary that [`post_prompt`](Self::post_prompt) asked for arrives.
@@ -160,7 +173,10 @@ impl Swaig {
         self,
         run: impl Fn(Event) -> Done + Send + Sync + 'static,
     ) -> Self {
-        Self { on_summary: hook(run), ..self }
+        Self {
+            on_summary: hook(run),
+            ..self
+        }
     }
 
     /// Turns the authenticated request for a call's document into its caller. An error refuses the call.
@@ -175,37 +191,58 @@ impl Swaig {
     where
         Found: Future<Output = Result<Caller, ToolError>> + Send + 'static,
     {
-        Self { identify: Some(Identify::new(identify)), ..self }
+        Self {
+            identify: Some(Identify::new(identify)),
+            ..self
+        }
     }
 
     /// The Basic credentials, in place of `SWML_BASIC_AUTH_USER` and `SWML_BASIC_AUTH_PASSWORD`.
     pub fn basic_auth(self, user: impl Into<String>, password: impl Into<Secret>) -> Self {
-        Self { login: Some((user.into(), password.into())), ..self }
+        Self {
+            login: Some((user.into(), password.into())),
+            ..self
+        }
     }
 
     /// The key that SignalWire signs each POST with, in place of `SIGNALWIRE_SIGNING_KEY`.
     pub fn signing_key(self, key: impl Into<Secret>) -> Self {
-        Self { signing_key: Some(key.into()), ..self }
+        Self {
+            signing_key: Some(key.into()),
+            ..self
+        }
     }
 
     /// The secret of the per-call tokens, in place of `SIGNALWIRE_SWAIG_SECRET`. Replicas must share it.
     pub fn token_secret(self, secret: impl Into<Secret>) -> Self {
-        Self { token_secret: Some(secret.into()), ..self }
+        Self {
+            token_secret: Some(secret.into()),
+            ..self
+        }
     }
 
     /// How long a call's tokens work, which bounds the length of a call. It is an hour unless set.
     pub fn token_lifetime(self, lifetime: Duration) -> Self {
-        Self { token_lifetime: Some(lifetime), ..self }
+        Self {
+            token_lifetime: Some(lifetime),
+            ..self
+        }
     }
 
     /// The URL at which SignalWire reaches this server's root, in place of `SWML_PROXY_URL_BASE`.
     pub fn public_url(self, url: impl Into<String>) -> Self {
-        Self { public_url: Some(url.into()), ..self }
+        Self {
+            public_url: Some(url.into()),
+            ..self
+        }
     }
 
     /// Believes `Forwarded` and `X-Forwarded-*` headers, as `SWML_TRUST_PROXY_HEADERS=true` does.
     pub fn trust_proxy_headers(self) -> Self {
-        Self { trusts_proxy: true, ..self }
+        Self {
+            trusts_proxy: true,
+            ..self
+        }
     }
 }
 

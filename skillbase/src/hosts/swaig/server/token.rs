@@ -29,7 +29,8 @@ pub(super) struct Binding<'a> {
 impl Sealer {
     pub(super) fn new(secret: &Secret, lifetime: Duration) -> std::io::Result<Self> {
         Ok(Self {
-            keyed: Hmac::new_from_slice(secret.expose().as_bytes()).map_err(std::io::Error::other)?,
+            keyed: Hmac::new_from_slice(secret.expose().as_bytes())
+                .map_err(std::io::Error::other)?,
             lifetime,
         })
     }
@@ -38,16 +39,19 @@ impl Sealer {
         // Each part follows its length, so that no two sets of parts sign alike.
         let parts = [VERSION, binding.call_id, binding.purpose, payload];
         parts.into_iter().fold(self.keyed.clone(), |mac, part| {
-            mac.chain_update((part.len() as u64).to_be_bytes()).chain_update(part)
+            mac.chain_update((part.len() as u64).to_be_bytes())
+                .chain_update(part)
         })
     }
 
     pub(super) fn seal(&self, binding: Binding<'_>, value: &impl Serialize) -> String {
         let expiry = now().saturating_add(self.lifetime).as_secs();
-        let payload = BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(&(expiry, value)).unwrap_or_default());
+        let payload =
+            BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(&(expiry, value)).unwrap_or_default());
         format!(
             "{VERSION}{payload}.{}",
-            BASE64_URL_SAFE_NO_PAD.encode(self.signature(binding, &payload).finalize().into_bytes())
+            BASE64_URL_SAFE_NO_PAD
+                .encode(self.signature(binding, &payload).finalize().into_bytes())
         )
     }
 
@@ -63,5 +67,7 @@ impl Sealer {
 }
 
 fn now() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
 }

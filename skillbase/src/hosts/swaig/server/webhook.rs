@@ -35,21 +35,28 @@ impl Exchange<'_> {
     fn proven_caller(&self, purpose: &str) -> Option<Caller> {
         let (_, token) =
             address::query(self.request).find(|(name, _)| name == "__token" || name == "token")?;
-        self.body
-            .call_ids()
-            .chain([""])
-            .find_map(|call_id| self.server.sealer.open(Binding { call_id, purpose }, &token))
+        self.body.call_ids().chain([""]).find_map(|call_id| {
+            self.server
+                .sealer
+                .open(Binding { call_id, purpose }, &token)
+        })
     }
 
     fn access_binding(&self) -> Binding<'_> {
-        Binding { call_id: self.call_id(), purpose: ACCESS_KEY }
+        Binding {
+            call_id: self.call_id(),
+            purpose: ACCESS_KEY,
+        }
     }
 
     /// The conversation as `global_data` has it. An access level that is not under our seal is ignored.
     fn conversation(&self, mut caller: Caller) -> SavedSession {
         let (data, sealed) = self.body.state();
-        let opened = sealed
-            .and_then(|sealed| self.server.sealer.open::<(String, Access)>(self.access_binding(), &sealed));
+        let opened = sealed.and_then(|sealed| {
+            self.server
+                .sealer
+                .open::<(String, Access)>(self.access_binding(), &sealed)
+        });
         if let Some((_, access)) = opened.filter(|(id, _)| id == caller.id()) {
             caller = caller.with_access(access);
         }
@@ -58,7 +65,9 @@ impl Exchange<'_> {
 
     fn host_request(&self) -> HostRequest {
         let bytes = self.bytes.clone();
-        HostRequest::new(HOST, move || serde_json::from_slice(&bytes).unwrap_or_default())
+        HostRequest::new(HOST, move || {
+            serde_json::from_slice(&bytes).unwrap_or_default()
+        })
     }
 
     async fn run_hook(&self, hook: &Hook, session: &Session) -> Result<Reply, ToolError> {
@@ -76,10 +85,14 @@ impl Exchange<'_> {
     /// A failure of the function is a 200 too, with words that the model can act on.
     pub(super) async fn function(&self) -> Result<Value, Refusal> {
         let is_name = |name: &&str| {
-            !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            !name.is_empty()
+                && name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
         };
         let name = self.body.function.as_str().filter(is_name);
-        let name = name.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "Missing function name"))?;
+        let name =
+            name.ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "Missing function name"))?;
 
         let (agent, settings) = (&self.server.agent, &self.server.settings);
         let proven = self.proven_caller(name);
@@ -92,17 +105,28 @@ impl Exchange<'_> {
                 agent.default_access()
             })
         };
-        let before =
-            self.conversation(proven.or_else(|| self.proven_caller(IDENTITY)).unwrap_or_else(stranger));
+        let before = self.conversation(
+            proven
+                .or_else(|| self.proven_caller(IDENTITY))
+                .unwrap_or_else(stranger),
+        );
         let session = agent.restore(before.clone());
-        if !is_proven && session.tool(name).await.ok().flatten().is_none_or(|tool| is_secure(&tool)) {
+        if !is_proven
+            && session
+                .tool(name)
+                .await
+                .ok()
+                .flatten()
+                .is_none_or(|tool| is_secure(&tool))
+        {
             return Ok(json!({ "response": NOT_ALLOWED }));
         }
 
         let outcome = match (name, &settings.on_start, &settings.on_hangup) {
-            (START_HOOK, Some(hook), _) | (HANGUP_HOOK, _, Some(hook)) => {
-                self.run_hook(hook, &session).await.map_err(|error| error.to_string())
-            }
+            (START_HOOK, Some(hook), _) | (HANGUP_HOOK, _, Some(hook)) => self
+                .run_hook(hook, &session)
+                .await
+                .map_err(|error| error.to_string()),
             _ => {
                 let options = CallOptions::new().request(self.host_request());
                 session
@@ -124,35 +148,50 @@ impl Exchange<'_> {
     /// The actions that carry changed skill data and a changed access level to the call's next request.
     async fn state_changes(&self, before: &SavedSession, session: &Session) -> Vec<Value> {
         let after = session.save();
-        let changed =
-            after.data().iter().filter(|(namespace, data)| before.data().get(*namespace) != Some(data));
-        let mut data: Map<String, Value> =
-            changed.map(|(namespace, data)| (namespace.clone(), data.clone())).collect();
+        let changed = after
+            .data()
+            .iter()
+            .filter(|(namespace, data)| before.data().get(*namespace) != Some(data));
+        let mut data: Map<String, Value> = changed
+            .map(|(namespace, data)| (namespace.clone(), data.clone()))
+            .collect();
         let mut toggles = Vec::new();
         let (was, is) = (before.caller().access(), after.caller().access());
         if was != is {
             data.insert(
                 ACCESS_KEY.into(),
-                self.server.sealer.seal(self.access_binding(), &(after.caller().id(), is)).into(),
+                self.server
+                    .sealer
+                    .seal(self.access_binding(), &(after.caller().id(), is))
+                    .into(),
             );
             let tools = session
                 .catalog()
                 .await
                 .map(|catalog| catalog.at(Access::Admin).tools(HOST))
                 .unwrap_or_default();
-            let switched = tools.iter().filter(|tool| is_active(tool, was) != is_active(tool, is));
+            let switched = tools
+                .iter()
+                .filter(|tool| is_active(tool, was) != is_active(tool, is));
             toggles.extend(switched.map(|tool| (function_name(tool), is_active(tool, is))));
         }
         let actions = [
             (!data.is_empty()).then(|| action::update_global_data(data.into())),
             (!toggles.is_empty()).then(|| action::toggle_functions(toggles)),
         ];
-        actions.into_iter().flatten().map(|action| action.payload().clone()).collect()
+        actions
+            .into_iter()
+            .flatten()
+            .map(|action| action.payload().clone())
+            .collect()
     }
 
     pub(super) async fn summary(&self) -> Result<Value, Refusal> {
         let caller = self.proven_caller(SUMMARY).ok_or_else(|| {
-            Refusal::new(StatusCode::FORBIDDEN, "The token is missing, expired or not for this call")
+            Refusal::new(
+                StatusCode::FORBIDDEN,
+                "The token is missing, expired or not for this call",
+            )
         })?;
         if let Some(hook) = &self.server.settings.on_summary {
             let session = self.server.agent.restore(self.conversation(caller));
