@@ -27,7 +27,7 @@ pub enum Approval {
 /// Whoever can change the stored value decides what runs, so keep it out of the caller's reach.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingCall {
-    version: FormatVersion,
+    version: FormatVersion<1>,
     id: String,
     caller: String,
     #[serde(default, skip_serializing_if = "Map::is_empty")]

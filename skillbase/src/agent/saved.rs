@@ -11,7 +11,7 @@ use crate::version::FormatVersion;
 /// It holds the caller's access level, so keep it out of the caller's reach.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SavedSession {
-    version: FormatVersion,
+    version: FormatVersion<1>,
     pub(super) caller: Caller,
     pub(super) data: Map<String, Value>,
     /// The ids of the latest pending calls that have run, so that none runs twice.

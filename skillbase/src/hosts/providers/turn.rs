@@ -21,7 +21,7 @@ const CUT_OFF: &str = "This call was not run: your reply was cut off before its 
 /// [denied](Self::deny). To wait for that, store the turn as JSON, out of the caller's reach.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
-    version: FormatVersion,
+    version: FormatVersion<1>,
     api: Api,
     said: Vec<Value>,
     text: String,

@@ -15,7 +15,7 @@ const RECORD: &str = ".skillbase-export.json";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
-    version: FormatVersion,
+    version: FormatVersion<1>,
     /// Each file's checksum, by its path.
     files: BTreeMap<String, String>,
 }

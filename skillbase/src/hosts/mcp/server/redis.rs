@@ -40,7 +40,7 @@ static WHILE_LEASED: LazyLock<Script> = LazyLock::new(|| {
 
 #[derive(Serialize, Deserialize)]
 struct Record<T> {
-    version: FormatVersion,
+    version: FormatVersion<1>,
     value: T,
 }
 
