@@ -47,9 +47,9 @@
 // The built-in skills use the macros just as any other crate does.
 extern crate self as skillbase;
 
-mod blanking;
 #[cfg(any(feature = "cli", feature = "skill-files"))]
 mod file;
+mod secret;
 mod sync;
 mod text;
 mod version;
@@ -86,6 +86,7 @@ pub use crate::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
 #[cfg(any(feature = "swaig", feature = "mcp"))]
 pub use crate::hosts::web::ResponseBody;
 pub use crate::hosts::{DialectError, mcp, providers, skill_files, swaig};
+pub use crate::secret::Secret;
 pub use crate::skill::{
     Config, ConfigLayout, ConfigValues, Content, Definition, Environment, Field, IntoSkillSpec,
     Prompt, Registrar, Resource, ResourceInfo, Section, Setup, Skill, SkillError, SkillInfo,
@@ -93,7 +94,7 @@ pub use crate::skill::{
 };
 pub use crate::tool::{
     Abilities, Access, Action, CallContext, Caller, Cancellation, Handler, HostRequest, IntoReply,
-    Invocation, Media, Progress, Reply, Run, Secret, Tool, ToolError, ToolInfo, UnknownAccess,
+    Invocation, Media, Progress, Reply, Run, Tool, ToolError, ToolInfo, UnknownAccess,
 };
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.

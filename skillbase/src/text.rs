@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use crate::blanking::blank_out;
+use crate::secret::{redact, redact_long};
 
 /// What a model reads of a reply with nothing in it.
 pub(crate) const DONE: &str = "Done.";
@@ -25,14 +25,20 @@ pub(crate) fn cut(text: &str, chars: usize) -> Cow<'_, str> {
     }
 }
 
-/// The start of outside text. Secrets are blanked first, since the cut could leave part of one.
-pub(crate) fn quote(text: &str, chars: usize) -> String {
-    cut(&blank_out(&cut(text, SEARCHED_CHARS)), chars).into_owned()
+/// Outside text made fit to repeat in a message: short, on one line and without secrets.
+pub(crate) fn excerpt(text: &str) -> String {
+    // Redacted before the last cut, which could leave part of a secret.
+    cut(&redact(&cut(text, SEARCHED_CHARS)), QUOTED_CHARS).replace(char::is_control, " ")
 }
 
-/// Outside text made fit to repeat in a message: short, and on one line.
-pub(crate) fn excerpt(text: &str) -> String {
-    quote(text, QUOTED_CHARS).replace(char::is_control, " ")
+/// The start of what a caller sent, to send back to them. A right guess at a PIN reads as a wrong one.
+pub(crate) fn echo_up_to(text: &str, chars: usize) -> String {
+    cut(&redact_long(&cut(text, SEARCHED_CHARS)), chars).into_owned()
+}
+
+/// As [`excerpt`], for what a caller sent.
+pub(crate) fn echo(text: &str) -> String {
+    echo_up_to(text, QUOTED_CHARS).replace(char::is_control, " ")
 }
 
 /// `` `a`, `b`, `c` ``, ending in a count when there are too many to read.
@@ -60,7 +66,7 @@ pub(crate) fn same_name(a: &str, b: &str) -> bool {
     a.bytes().map(fold).eq(b.bytes().map(fold))
 }
 
-/// The candidate that `wanted` is most likely a slip for.
+/// The candidate that `wanted` is most likely a typo for.
 pub(crate) fn nearest<'a>(
     wanted: &str,
     candidates: impl IntoIterator<Item = &'a str>,
@@ -71,9 +77,9 @@ pub(crate) fn nearest<'a>(
         let known = bare(candidate);
         let distance = strsim::osa_distance(&wanted, &known);
         let shorter = wanted.len().min(known.len());
-        let is_slip = distance <= wanted.len().max(known.len()) / 3;
+        let is_typo = distance <= wanted.len().max(known.len()) / 3;
         let is_part = shorter >= 3 && (wanted.contains(&known) || known.contains(&wanted));
-        (is_slip || is_part).then_some((distance, candidate))
+        (is_typo || is_part).then_some((distance, candidate))
     });
     scored
         .min_by_key(|(distance, _)| *distance)

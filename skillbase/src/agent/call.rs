@@ -254,8 +254,8 @@ pub(super) fn prepare<'c>(
 }
 
 /// Arguments that fit the schema can still be refused by their type, as a malformed UUID is.
-pub(super) fn mismatch_error(tool: &ToolInfo, Mismatch(fault): Mismatch) -> CallError {
-    CallError::invalid(tool.name(), (*fault).into())
+pub(super) fn mismatch_error(tool: &ToolInfo, mismatch: Mismatch) -> CallError {
+    CallError::invalid(tool.name(), mismatch.to_fault().into())
 }
 
 impl ContextSource for Call<'_> {

@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+use crate::secret::Secret;
 use crate::sync::BoxFuture;
-use crate::tool::Secret;
 
 thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
 
@@ -16,7 +16,7 @@ pub(crate) fn is_inside_guard() -> bool {
     IS_INSIDE.get()
 }
 
-/// The text of a caught panic, with secrets blanked. It is for the log, never for the model.
+/// The text of a caught panic, with secrets redacted. It is for the log, never for the model.
 pub(super) struct Panic(pub(super) Box<str>);
 
 impl Panic {
@@ -26,7 +26,7 @@ impl Panic {
             .downcast_ref::<&str>()
             .copied()
             .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-        Self(Secret::blank_out(text.unwrap_or("no message")).into())
+        Self(Secret::redact(text.unwrap_or("no message")).into())
     }
 }
 

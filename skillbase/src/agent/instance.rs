@@ -7,9 +7,10 @@ use serde_json::{Map, Value};
 use tokio::sync::{OnceCell, watch};
 
 use super::guard::{Panic, guarded};
+use crate::secret::Secret;
 use crate::skill::{ResourceInfo, Section, SkillInfo, State};
 use crate::text::same_name;
-use crate::tool::{Access, Owner, Secret, ToolInfo};
+use crate::tool::{Access, Owner, ToolInfo};
 
 /// One instance of a skill. It is cheap to clone.
 #[derive(Clone)]
@@ -77,7 +78,7 @@ impl Instance {
         &self.0.sections
     }
 
-    /// The values that it was configured with, with those of hidden fields blanked.
+    /// The values that it was configured with, with those of hidden fields redacted.
     pub fn config(&self) -> &Map<String, Value> {
         &self.0.config
     }

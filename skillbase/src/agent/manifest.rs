@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 
 use super::{Catalog, Instance};
 use crate::schema::rewrite;
+use crate::secret::Secret;
 use crate::skill::Section;
 use crate::text::cut;
-use crate::tool::Secret;
 
 /// The limits of the Agent Skills specification, in characters.
 const MAX_NAME: usize = 64;
@@ -45,7 +45,7 @@ impl Catalog {
     pub fn manifest(&self, instance: &Instance, how_to_call: &str) -> Manifest {
         let skill = instance.skill();
         let within = |text: &str, limit: usize| {
-            let text = Secret::blank_out(text);
+            let text = Secret::redact(text);
             Value::from(if text.chars().count() > limit {
                 cut(&text, limit - 1)
             } else {
@@ -121,7 +121,7 @@ impl Catalog {
             .join("\n\n");
         Manifest {
             frontmatter,
-            body: Secret::blank_out(&body).into_owned(),
+            body: Secret::redact(&body).into_owned(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::schema::rules::{Count, IntegerRule, NumberRule, ObjectRule, Rule, Rules, StringRule};
-use crate::text::{QUOTED_CHARS, code_list, cut, excerpt, list, quote};
+use crate::text::{QUOTED_CHARS, code_list, cut, echo, echo_up_to, excerpt, list};
 
 /// What a rule takes, as in "an integer from 1 to 100".
 pub(crate) fn expected(rule: &Rule, rules: &Rules) -> String {
@@ -189,8 +189,10 @@ pub(super) fn count(count: Count, noun: &str) -> String {
 /// A value, in few words however large it is.
 pub(super) fn found(value: &Value) -> String {
     match value {
-        Value::String(text) => match (Value::from(quote(text, QUOTED_CHARS)), text.chars().count())
-        {
+        Value::String(text) => match (
+            Value::from(echo_up_to(text, QUOTED_CHARS)),
+            text.chars().count(),
+        ) {
             (whole, ..=QUOTED_CHARS) => whole.to_string(),
             (start, chars) => format!("{start} ({chars} characters)"),
         },
@@ -198,8 +200,8 @@ pub(super) fn found(value: &Value) -> String {
         Value::Object(object) if object.is_empty() => "an empty object".to_owned(),
         Value::Object(object) => {
             let entry = |(key, value): (&String, &Value)| match value {
-                Value::String(text) => format!("\"{}\": \"{}\"", excerpt(key), excerpt(text)),
-                _ => format!("\"{}\": …", excerpt(key)),
+                Value::String(text) => format!("\"{}\": \"{}\"", echo(key), echo(text)),
+                _ => format!("\"{}\": …", echo(key)),
             };
             let entries: Vec<String> = object.iter().take(4).map(entry).collect();
             format!(
@@ -208,6 +210,6 @@ pub(super) fn found(value: &Value) -> String {
                 if object.len() > 4 { ", …" } else { "" }
             )
         }
-        _ => excerpt(&value.to_string()),
+        _ => echo(&value.to_string()),
     }
 }

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use crate::text::{cut, excerpt, quote};
+use crate::secret::redact;
+use crate::text::{cut, echo, echo_up_to};
 
 /// The most faults that a message lists. The rest are only counted.
 const LISTED: usize = 20;
+const MAX_PATH_CHARS: usize = 200;
 
 /// One thing that is wrong with a call's arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +21,7 @@ pub struct Fault {
 impl Fault {
     pub(crate) fn new(path: impl fmt::Display, problem: impl Into<String>) -> Self {
         Self {
-            path: cut(&path.to_string(), 200).into_owned(),
+            path: cut(&path.to_string(), MAX_PATH_CHARS).into_owned(),
             problem: problem.into(),
             found: None,
         }
@@ -119,8 +121,8 @@ impl fmt::Display for Path<'_> {
         match self {
             Self::Root => Ok(()),
             Self::Key(parent, "") => write!(f, "{parent}[\"\"]"),
-            Self::Key(Self::Root, key) => f.write_str(&excerpt(key)),
-            Self::Key(parent, key) => write!(f, "{parent}.{}", excerpt(key)),
+            Self::Key(Self::Root, key) => f.write_str(&echo(key)),
+            Self::Key(parent, key) => write!(f, "{parent}.{}", echo(key)),
             Self::Index(parent, index) => write!(f, "{parent}[{index}]"),
         }
     }
@@ -129,22 +131,38 @@ impl fmt::Display for Path<'_> {
 /// Arguments did not decode as they were sent.
 ///
 /// Hand it back with `?`: the agent then repairs the arguments and tries again, or explains them to the model.
-#[derive(Debug)]
-pub struct Mismatch(pub(crate) Box<Fault>);
+pub struct Mismatch {
+    path: String,
+    problem: String,
+}
 
 impl Mismatch {
-    #[cold]
-    pub(crate) fn new(path: &str, error: &serde_json::Error) -> Self {
-        Self(Box::new(Fault::new(
-            path.trim_start_matches('.'),
-            quote(&without_position(error), 300),
-        )))
+    pub(crate) fn new(path: String, error: &serde_json::Error) -> Self {
+        Self {
+            path,
+            problem: without_position(error),
+        }
+    }
+
+    /// Worded only on demand, since most mismatches are repaired and never read.
+    pub(crate) fn to_fault(&self) -> Fault {
+        let path = echo_up_to(self.path.trim_start_matches('.'), MAX_PATH_CHARS);
+        Fault::new(
+            path.replace(char::is_control, " "),
+            echo_up_to(&self.problem, 300),
+        )
     }
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        f.write_str(&redact(&self.to_fault().to_string()))
+    }
+}
+
+impl fmt::Debug for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Mismatch").field(&self.to_string()).finish()
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::arguments::{ArgumentPolicy, Param, Signature};
 use crate::text::same_name;
-use crate::{Access, SkillSpec, file};
+use crate::{Access, Secret, SkillSpec, file};
 
 const MAX_BYTES: usize = 4 << 20;
 
@@ -111,7 +111,10 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
             } else {
                 ""
             };
-            format!("{name} is not a valid configuration:{faults}{fix}")
+            Secret::redact(&format!(
+                "{name} is not a valid configuration:{faults}{fix}"
+            ))
+            .into_owned()
         })?;
     serde_json::from_value(checked).map_err(|error| format!("{name}: {error}"))
 }

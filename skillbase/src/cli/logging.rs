@@ -25,7 +25,7 @@ pub(super) fn start(environment: &Environment, command: &str) {
 
     let others = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| match panic.location() {
-        // The guard that catches this panic logs its text, with secrets blanked.
+        // The guard that catches this panic logs its text, with secrets redacted.
         Some(place) if crate::agent::is_inside_guard() => tracing::error!("a panic at {place}"),
         _ => others(panic),
     }));

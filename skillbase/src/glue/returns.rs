@@ -1,5 +1,6 @@
 //! Turning what a method returns into a reply, a resource's content or a skill.
 
+use std::error::Error;
 use std::fmt::Display;
 
 use schemars::JsonSchema;
@@ -31,6 +32,21 @@ impl<T> WithToolError<Result<T, ToolError>> {
         returned
     }
 }
+
+macro_rules! boxed_errors {
+    ($($boxed:ty),*) => {$(
+        impl<'e, T> WithToolError<Result<T, $boxed>> {
+            /// A `ToolError` that `?` has boxed keeps its detail for the log.
+            pub fn split(&self, returned: Result<T, $boxed>) -> Result<T, ToolError> {
+                returned.map_err(|error| {
+                    ToolError::carried_by(&*error).unwrap_or_else(|| ToolError::new(error))
+                })
+            }
+        }
+    )*};
+}
+
+boxed_errors!(Box<dyn Error + 'e>, Box<dyn Error + Send + Sync + 'e>);
 
 impl<T, E> WithError<Result<T, E>> {
     /// The bound is on the method, so that a bad error type fails here rather than sliding down the chain.

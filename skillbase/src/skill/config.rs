@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::Environment;
 use crate::arguments::{self, ArgumentPolicy, Arguments, Fault, Mismatch, Param, Signature};
+use crate::secret::{REDACTED, Secret};
 use crate::text::{nearest, same_name};
-use crate::tool::Secret;
 
 /// A struct that is filled from a skill's configuration. Derive it with `#[derive(Config)]`.
 #[diagnostic::on_unimplemented(
@@ -159,9 +159,9 @@ pub(super) struct Fields {
 pub(crate) struct Resolved {
     pub(crate) common: CommonSettings,
     pub(crate) values: Map<String, Value>,
-    /// The values with those of hidden fields blanked.
+    /// The values with those of hidden fields redacted.
     pub(crate) shown: Map<String, Value>,
-    /// Has hidden text blanked out of errors for as long as the skill lives.
+    /// Has hidden text redacted from errors for as long as the skill lives.
     pub(crate) secrets: Vec<Secret>,
 }
 
@@ -402,7 +402,7 @@ impl Fields {
         for field in fields.iter().filter(|field| field.hidden) {
             if let Some(value) = shown.get_mut(&field.param.name) {
                 secrets.extend(
-                    std::mem::replace(value, "[secret]".into())
+                    std::mem::replace(value, REDACTED.into())
                         .as_str()
                         .map(Secret::new),
                 );

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::tool::Secret;
+use crate::secret::Secret;
 
 /// Why skills could not be added or removed. It lists every problem that was found, each with its fix.
 #[derive(Clone, PartialEq, Eq)]
@@ -13,7 +13,7 @@ impl SkillError {
         Self {
             problems: problems
                 .into_iter()
-                .map(|problem| Secret::blank_out(problem.as_ref()).into_owned())
+                .map(|problem| Secret::redact(problem.as_ref()).into_owned())
                 .collect(),
         }
     }

@@ -1,7 +1,10 @@
+//! The error of a tool, a hook or a setup.
+
+use std::any::Any;
 use std::error::Error;
 use std::fmt;
 
-use super::Secret;
+use crate::secret::{Redactable, redact};
 use crate::text::FAILED_INTERNALLY;
 
 /// An error that keeps what the model may read apart from what only the log should.
@@ -24,7 +27,7 @@ use crate::text::FAILED_INTERNALLY;
 /// ```
 #[derive(Clone)]
 pub struct ToolError {
-    message: Option<Box<str>>,
+    message: Option<Box<Redactable>>,
     detail: Option<Box<str>>,
 }
 
@@ -32,7 +35,7 @@ impl ToolError {
     /// An error that the model reads. Say what went wrong and what it could do about it.
     pub fn new(message: impl fmt::Display) -> Self {
         Self {
-            message: Some(blanked(&message.to_string())),
+            message: Some(Box::new(Redactable::new(message.to_string()))),
             detail: None,
         }
     }
@@ -50,7 +53,7 @@ impl ToolError {
     /// Adds what the log should have besides the message.
     #[must_use]
     pub fn with_detail(mut self, detail: impl fmt::Display) -> Self {
-        self.detail = Some(blanked(&format!("{detail:#}")));
+        self.detail = Some(redact(&format!("{detail:#}")).into());
         self
     }
 
@@ -61,20 +64,51 @@ impl ToolError {
 
     /// All that is known, for the person who runs the agent.
     pub(crate) fn in_full(&self) -> String {
-        [self.message.as_deref(), self.detail()]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(": ")
+        match (&self.message, self.detail()) {
+            (Some(message), Some(detail)) => format!("{message}: {detail}"),
+            (Some(message), None) => message.to_string(),
+            (None, detail) => detail.unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// Whether the model is told only that something went wrong.
+    pub(crate) fn is_internal(&self) -> bool {
+        self.message.is_none()
+    }
+
+    /// The message for the sender of `request`, which confirms no guess at a short secret.
+    pub(crate) fn for_sender_of(&self, request: impl FnOnce() -> String) -> String {
+        match &self.message {
+            Some(message) => message.for_sender_of(request).into_owned(),
+            None => self.to_string(),
+        }
+    }
+
+    /// The `ToolError` that `error` stands for, if it is only a carrier of one.
+    pub(crate) fn carried_by(error: &(impl Error + ?Sized)) -> Option<Self> {
+        let Carried(carried) = error.source()?.downcast_ref()?;
+        Some(carried.clone())
     }
 }
 
-fn blanked(text: &str) -> Box<str> {
-    Secret::blank_out(text).into()
+/// A `ToolError` as the source of another error. `?` takes any `Error`, and the source is the only
+/// part of one whose type can be asked.
+#[derive(Clone, Debug)]
+pub(crate) struct Carried(pub(crate) ToolError);
+
+impl fmt::Display for Carried {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }
+
+impl Error for Carried {}
 
 impl<E: Error> From<E> for ToolError {
     fn from(error: E) -> Self {
+        if let Some(carried) = Self::carried_by(&error) {
+            return carried;
+        }
         let causes = std::iter::successors(error.source(), |cause| (*cause).source());
         Self::internal(causes.fold(error.to_string(), |chain, cause| {
             format!("{chain}: {cause}")
@@ -82,23 +116,46 @@ impl<E: Error> From<E> for ToolError {
     }
 }
 
-/// Lets `?` carry a `ToolError` out of a `main` or a test that returns a boxed error.
+/// A `ToolError` in a `Box<dyn Error>`. A model reads `Display`; `main` and `unwrap` print `Debug`.
+struct Boxed(Carried);
+
+impl fmt::Display for Boxed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Boxed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Carried(error) = &self.0;
+        write!(f, "{:?}", error.in_full())
+    }
+}
+
+impl Error for Boxed {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&self.0)
+    }
+}
+
+/// Lets `?` carry a `ToolError` out of a function that returns a boxed error. The box displays
+/// what the model may read, and its `Debug` has the detail too.
 impl From<ToolError> for Box<dyn Error> {
     fn from(error: ToolError) -> Self {
-        error.in_full().into()
+        Box::new(Boxed(Carried(error)))
     }
 }
 
 impl From<ToolError> for Box<dyn Error + Send + Sync> {
     fn from(error: ToolError) -> Self {
-        error.in_full().into()
+        Box::new(Boxed(Carried(error)))
     }
 }
 
 impl fmt::Display for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.message {
-            Some(message) => f.write_str(message),
+            Some(message) => message.fmt(f),
             None => write!(f, "The tool {FAILED_INTERNALLY}"),
         }
     }
@@ -108,4 +165,18 @@ impl fmt::Debug for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("ToolError").field(&self.in_full()).finish()
     }
+}
+
+/// What an author's function returned as its error: a `ToolError`, boxed or not, keeps its detail,
+/// and any other error is shown by its `Display`.
+pub(crate) fn error_of(error: impl fmt::Display + 'static) -> ToolError {
+    let any: &dyn Any = &error;
+    let known = if let Some(boxed) = any.downcast_ref::<Box<dyn Error + Send + Sync>>() {
+        ToolError::carried_by(&**boxed)
+    } else if let Some(boxed) = any.downcast_ref::<Box<dyn Error>>() {
+        ToolError::carried_by(&**boxed)
+    } else {
+        any.downcast_ref().cloned()
+    };
+    known.unwrap_or_else(|| ToolError::new(&error))
 }

@@ -1,13 +1,12 @@
 //! How a call reaches the code that answers it.
 
-use std::any::Any;
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{CallContext, Owner, Reply, ToolError};
+use super::{CallContext, Owner, Reply, ToolError, error_of};
 use crate::arguments::{Arguments, Mismatch};
 use crate::sync::BoxFuture;
 
@@ -185,12 +184,4 @@ impl<T: IntoReply, E: Display + 'static> IntoReply for Result<T, E> {
     fn into_reply(self) -> Result<Reply, ToolError> {
         self.map_err(error_of)?.into_reply()
     }
-}
-
-/// A `ToolError` as it is, with its detail; any other error by its `Display`.
-pub(crate) fn error_of(error: impl Display + 'static) -> ToolError {
-    (&error as &dyn Any)
-        .downcast_ref()
-        .cloned()
-        .unwrap_or_else(|| ToolError::new(&error))
 }

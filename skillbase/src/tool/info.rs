@@ -7,8 +7,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::definition::Input;
-use super::{Access, Invocation, Need, Run, Secret, Tool};
+use super::{Access, Invocation, Need, Run, Tool};
 use crate::arguments::{Mismatch, Signature};
+use crate::secret::Secret;
 use crate::text::excerpt;
 
 /// What hosts, listings and hooks can read of a tool. It is cheap to clone.

@@ -11,7 +11,7 @@ mod info;
 mod phrases;
 mod reply;
 mod request;
-mod secret;
+
 mod services;
 
 pub use self::caller::{Access, Caller, UnknownAccess};
@@ -21,12 +21,13 @@ pub(crate) use self::context::{ContextParts, Owner, ProgressSink};
 pub(crate) use self::conversation::Conversation;
 pub use self::definition::Tool;
 pub use self::error::ToolError;
-pub(crate) use self::handler::{ContextSource, error_of};
+pub(crate) use self::error::error_of;
+pub(crate) use self::handler::ContextSource;
 pub use self::handler::{Handler, IntoReply, Invocation, Run};
 pub use self::info::ToolInfo;
 pub(crate) use self::info::check_tool_name;
 pub(crate) use self::phrases::{Phrases, likeness};
 pub use self::reply::{Abilities, Action, Media, Reply};
 pub use self::request::HostRequest;
-pub use self::secret::Secret;
+
 pub(crate) use self::services::{Need, Services};

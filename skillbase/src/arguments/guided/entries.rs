@@ -8,7 +8,6 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
 use super::{Guided, Place, misfit};
 use crate::arguments::key::{Key, is_same_key};
 use crate::schema::rules::{ObjectRule, RuleId};
-use crate::text::excerpt;
 
 pub(super) struct Entries<'a, A> {
     inner: A,
@@ -113,7 +112,7 @@ impl Keys<'_> {
             .map(|property| &property.name);
         let key = listed.or(self.unlisted.as_ref().map(|unlisted| &unlisted.latest));
         self.at
-            .note_failure(format_args!(".{}", excerpt(key.map_or("", String::as_str))));
+            .note_failure(format_args!(".{}", key.map_or("", String::as_str)));
     }
 }
 

@@ -43,7 +43,7 @@ pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
         .and_then(|value| json.end().map(|()| value))
     {
         Ok(value) => Ok(value),
-        Err(error) => Err(Mismatch::new(&pass.failed_at.take(), &error)),
+        Err(error) => Err(Mismatch::new(pass.failed_at.take(), &error)),
     }
 }
 

@@ -30,7 +30,7 @@ struct Plan {
 
 /// Writes each skill of the session's caller as `folder/<name>/SKILL.md`, with its resources, and gives those folders.
 ///
-/// The instructions tell a model to run the tools as `program call ..`. Secrets are blanked, and computed resources
+/// The instructions tell a model to run the tools as `program call ..`. Secrets are redacted, and computed resources
 /// are written as they are now. A file is replaced only if an earlier export wrote it and no one has edited it.
 ///
 /// # Errors
@@ -81,9 +81,9 @@ pub async fn export(session: &Session, folder: &Path, program: &str) -> io::Resu
 
 fn without_secrets(content: Content) -> Option<Vec<u8>> {
     let text = String::from_utf8_lossy(content.as_bytes());
-    match (Secret::blank_out(&text), content.as_text()) {
-        (blanked, Some(_)) => Some(blanked.into_owned().into_bytes()),
-        (blanked, None) => (blanked == text).then(|| content.as_bytes().to_vec()),
+    match (Secret::redact(&text), content.as_text()) {
+        (redacted, Some(_)) => Some(redacted.into_owned().into_bytes()),
+        (redacted, None) => (redacted == text).then(|| content.as_bytes().to_vec()),
     }
 }
 

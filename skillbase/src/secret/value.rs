@@ -7,9 +7,10 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer};
 
-use crate::blanking::{self, BLANK, Held};
+use super::known::Registration;
+use super::redact::{REDACTED, redact};
 
-/// A key, password or token. `Debug` does not show it, and it is blanked out of errors and skillbase's logs.
+/// A key, password or token. `Debug` does not show it, and it is redacted from errors and skillbase's logs.
 ///
 /// It can be a field of a configuration, but not a tool's parameter or result.
 ///
@@ -18,15 +19,15 @@ use crate::blanking::{self, BLANK, Held};
 ///
 /// let key = Secret::new("k3y/with+signs");
 /// assert_eq!(format!("{key:?}"), "[secret]");
-/// assert_eq!(Secret::blank_out("GET /?key=k3y%2Fwith%2Bsigns failed"), "GET /?key=[secret] failed");
+/// assert_eq!(Secret::redact("GET /?key=k3y%2Fwith%2Bsigns failed"), "GET /?key=[secret] failed");
 /// ```
 #[derive(Clone)]
-pub struct Secret(Arc<Held>);
+pub struct Secret(Arc<Registration>);
 
 impl Secret {
-    /// Takes `value` into keeping.
+    /// Wraps `value` and registers it for redaction.
     pub fn new(value: impl Into<String>) -> Self {
-        Self(Arc::new(Held::new(value.into().into())))
+        Self(Arc::new(Registration::new(&value.into())))
     }
 
     /// The value, to send to the service that it is for.
@@ -35,14 +36,19 @@ impl Secret {
     }
 
     /// `text` without the value of any secret of four or more characters, be it plain, percent-encoded or escaped.
+    pub fn redact(text: &str) -> Cow<'_, str> {
+        redact(text)
+    }
+
+    /// Another name for [`redact`](Self::redact).
     pub fn blank_out(text: &str) -> Cow<'_, str> {
-        blanking::blank_out(text)
+        redact(text)
     }
 }
 
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(BLANK)
+        f.write_str(REDACTED)
     }
 }
 

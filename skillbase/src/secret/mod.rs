@@ -1,0 +1,8 @@
+//! Secrets, and their redaction from errors and logs.
+
+mod known;
+mod redact;
+mod value;
+
+pub(crate) use self::redact::{REDACTED, Redactable, redact, redact_long};
+pub use self::value::Secret;
