@@ -22,6 +22,9 @@ pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> Str
         Rule::Boolean => "true or false".to_owned(),
         Rule::Integer(rule) => integer(rule, magnitude),
         Rule::Number(rule) => number(rule, magnitude),
+        Rule::String(StringRule {
+            choices: Some(_), ..
+        }) => one_of([rule]),
         Rule::String(rule) => string(rule),
         Rule::Array(rule) if rule.len == Count::ANY => "an array".to_owned(),
         Rule::Array(rule) => format!("an array of {}", count(rule.len, "item")),
@@ -39,34 +42,51 @@ pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> Str
                 ),
             }
         }
-        Rule::Choice(choices, _) => {
-            format!(
-                "one of {}",
-                list(choices.iter().map(|choice| excerpt(&choice.to_string())))
-            )
+        Rule::Choice(..) => one_of([rule]),
+        Rule::Union(union) => {
+            let branches: Vec<&Rule> = union.branches.iter().map(|id| &rules[*id]).collect();
+            either(&branches, rules, found)
         }
-        Rule::Union(union) => either(
-            union
-                .branches
-                .iter()
-                .map(|branch| expected_instead(&rules[*branch], rules, found)),
-        ),
     }
 }
 
 /// What is expected of a value that may have any of several forms.
-pub(crate) fn either(forms: impl Iterator<Item = String>) -> String {
-    let mut forms: Vec<String> = forms.collect();
-    forms.dedup();
-    let choices: Option<Vec<&str>> = forms
-        .iter()
-        .map(|form| form.strip_prefix("one of "))
-        .collect();
-    let words = match choices {
-        Some(choices) if !choices.is_empty() => format!("one of {}", choices.join(", ")),
-        _ => forms.join(", or "),
+pub(crate) fn either(forms: &[&Rule], rules: &Rules, found: &Value) -> String {
+    let words = if !forms.is_empty() && forms.iter().all(|form| choices(form).is_some()) {
+        one_of(forms.iter().copied())
+    } else {
+        let mut each: Vec<String> = forms
+            .iter()
+            .map(|form| expected_instead(form, rules, found))
+            .collect();
+        each.dedup();
+        each.join(", or ")
     };
     cut(&words, 600).into_owned()
+}
+
+/// The values that a rule is limited to, in words.
+fn choices(rule: &Rule) -> Option<String> {
+    match rule {
+        Rule::Choice(choices, _) => Some(list(
+            choices.iter().map(|choice| excerpt(&choice.to_string())),
+        )),
+        Rule::String(StringRule {
+            choices: Some(choices),
+            ..
+        }) => Some(list(
+            choices
+                .iter()
+                .map(|choice| format!("\"{}\"", excerpt(choice))),
+        )),
+        _ => None,
+    }
+}
+
+fn one_of<'a>(forms: impl IntoIterator<Item = &'a Rule>) -> String {
+    let mut each: Vec<String> = forms.into_iter().filter_map(choices).collect();
+    each.dedup();
+    format!("one of {}", each.join(", "))
 }
 
 /// The required properties of an object that can have only one value: what tells an enum's variants apart.
@@ -149,16 +169,6 @@ fn range<T: std::fmt::Display>(min: Option<T>, max: Option<T>) -> String {
 }
 
 fn string(rule: &StringRule) -> String {
-    if let Some(choices) = &rule.choices {
-        return format!(
-            "one of {}",
-            list(
-                choices
-                    .iter()
-                    .map(|choice| format!("\"{}\"", excerpt(choice)))
-            )
-        );
-    }
     let mut words = "a string".to_owned();
     words.extend(
         (rule.chars != Count::ANY).then(|| format!(" of {}", count(rule.chars, "character"))),

@@ -16,6 +16,7 @@ pub struct Fault {
     problem: String,
     /// What came, kept apart so that it can be withheld.
     found: Option<String>,
+    is_missing: bool,
 }
 
 impl Fault {
@@ -24,7 +25,20 @@ impl Fault {
             path: cut(&path.to_string(), MAX_PATH_CHARS).into_owned(),
             problem: problem.into(),
             found: None,
+            is_missing: false,
         }
+    }
+
+    /// The fault of a required value that was left out.
+    pub(crate) fn missing(path: impl fmt::Display, expected: &str) -> Self {
+        Self {
+            is_missing: true,
+            ..Self::new(path, format!("missing; expected {expected}"))
+        }
+    }
+
+    pub(crate) fn is_missing(&self) -> bool {
+        self.is_missing
     }
 
     pub(crate) fn found(mut self, found: String) -> Self {

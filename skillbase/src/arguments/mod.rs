@@ -18,7 +18,7 @@ mod tree;
 
 pub(crate) use self::coerce::read_as_declared;
 #[cfg(feature = "cli")]
-pub(crate) use self::explain::{either, expected};
+pub(crate) use self::explain::either;
 pub use self::fault::{Fault, Mismatch};
 pub(crate) use self::fault::{Faults, Path};
 pub use self::param::{Param, Parameter};

@@ -5,7 +5,7 @@ use clap::builder::styling::Style;
 use serde_json::{Map, Value, json};
 
 use super::output::{Failure, print, print_json, styled, wrapped};
-use crate::arguments::{either, expected};
+use crate::arguments::either;
 use crate::schema::rewrite;
 use crate::{Access, Catalog, ResourceInfo, SkillInfo, ToolInfo};
 
@@ -181,10 +181,9 @@ pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
                 format!("default {default}")
             });
         let forms = either(
-            signature
-                .rules_of(name)
-                .into_iter()
-                .map(|rule| expected(rule, &signature.schema.rules)),
+            &signature.rules_of(name),
+            &signature.schema.rules,
+            &Value::Null,
         );
         let facts = [
             Some(forms).filter(|forms| !forms.is_empty()),

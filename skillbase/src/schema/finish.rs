@@ -6,8 +6,23 @@ use super::keywords::{self, BY_TYPE};
 use super::rewrite::{self, take};
 use super::{Object, Origin, SchemaError};
 
+/// Holds the docs of an enum's variants until its description is settled.
+const VARIANT_DOCS: &str = "x-skillbase-variant-docs";
+
 pub(super) fn finish(schema: &mut Object, origin: Origin) {
-    rewrite::for_each_child(schema, "", &mut |child, _| finish(child, origin));
+    finish_node(schema, origin);
+    describe_variants(schema);
+}
+
+fn describe_variants(schema: &mut Object) {
+    rewrite::for_each_child(schema, "", &mut |child, _| describe_variants(child));
+    if let Some(Value::String(docs)) = take(schema, VARIANT_DOCS) {
+        rewrite::append_description(schema, "\n", &docs);
+    }
+}
+
+fn finish_node(schema: &mut Object, origin: Origin) {
+    rewrite::for_each_child(schema, "", &mut |child, _| finish_node(child, origin));
     infer_type(schema);
     drop_idle_keywords(schema);
     join_unit_variants(schema);
@@ -99,14 +114,17 @@ fn join_unit_variants(schema: &mut Object) {
     if variants.len() < 2 {
         return;
     }
-    let mut names = Vec::new();
+    let (mut names, mut docs) = (Vec::new(), Vec::new());
     for variant in &variants {
         let values = variant["enum"].as_array().map_or(&[][..], Vec::as_slice);
         if let ([Value::String(name)], Some(doc)) = (values, variant["description"].as_str()) {
             let doc = doc.split_whitespace().collect::<Vec<_>>().join(" ");
-            rewrite::append_description(schema, "\n", &format!("- {name}: {doc}"));
+            docs.push(format!("- {name}: {doc}"));
         }
         names.extend_from_slice(values);
+    }
+    if !docs.is_empty() {
+        schema.insert(VARIANT_DOCS.into(), docs.join("\n").into());
     }
     rest.insert(0, json!({ "type": "string", "enum": names }));
     schema.insert(keyword.into(), rest.into());
@@ -120,16 +138,6 @@ fn lift_only_branch(schema: &mut Object) {
     };
     let mut lifted = only.clone();
     take(schema, keyword);
-    // The list of variants must outlive the description of the type that it was added to.
-    let variants = lifted
-        .get("description")
-        .and_then(Value::as_str)
-        .and_then(|text| text.split_once("\n- "));
-    if let Some((_, variants)) =
-        variants.filter(|_| lifted.contains_key("enum") && schema.contains_key("description"))
-    {
-        rewrite::append_description(schema, "\n- ", variants);
-    }
     lifted.extend(std::mem::take(schema));
     *schema = lifted;
 }

@@ -429,7 +429,7 @@ impl Fields {
                 Some(env) if from_variables.contains(&&field.param.name) => {
                     return format!("the variable {env}, read as {fault}");
                 }
-                Some(env) if fault.to_string().contains("missing") => {
+                Some(env) if fault.is_missing() => {
                     fault.extend_problem(&format!("; give it a value or set {env}"))
                 }
                 _ => {}

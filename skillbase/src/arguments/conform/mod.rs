@@ -224,14 +224,10 @@ impl<'a> Conform<'a> {
             .iter()
             .filter(|known| known.required && !object.contains_key(&known.name))
         {
-            let problem = || {
-                format!(
-                    "missing; expected {}",
-                    explain::expected(&rules[missing.rule], rules)
-                )
-            };
-            self.faults
-                .add(|| Fault::new(Path::Key(&path, &missing.name), problem()));
+            self.faults.add(|| {
+                let expected = explain::expected(&rules[missing.rule], rules);
+                Fault::missing(Path::Key(&path, &missing.name), &expected)
+            });
         }
         if !rule.len.admits(object.len()) {
             self.faults.add(|| {

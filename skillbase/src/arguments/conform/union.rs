@@ -91,13 +91,12 @@ impl<'a> Conform<'a> {
                 forms.iter().copied().map(tag).collect::<Option<Vec<_>>>()?,
             ))
         })?;
-        let (path, expected) = (
-            Path::Key(&path, key),
-            format!("expected one of {}", list(tags)),
-        );
+        let (path, expected) = (Path::Key(&path, key), format!("one of {}", list(tags)));
         Some(match value.get(key) {
-            Some(given) => Fault::new(path, expected).found(explain::found(given)),
-            None => Fault::new(path, format!("missing; {expected}")),
+            Some(given) => {
+                Fault::new(path, format!("expected {expected}")).found(explain::found(given))
+            }
+            None => Fault::missing(path, &expected),
         })
     }
 
