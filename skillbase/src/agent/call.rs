@@ -58,7 +58,6 @@ pub(super) struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    #[inline]
     pub(super) fn new(
         scope: Scope<'a>,
         lease: &'a Arc<Lease>,
@@ -100,7 +99,6 @@ impl<'a> Call<'a> {
         self.scope.call(tool.name(), &arguments, self.options).await
     }
 
-    #[inline]
     fn answer<'c>(&'c self, text: &'c str, task: &mut Context<'_>) -> Started<'c> {
         let (text, prepared) = match self.authorise().and_then(|()| self.decode(text)) {
             Ok(decoded) => decoded,
@@ -139,7 +137,6 @@ impl<'a> Call<'a> {
         outcome
     }
 
-    #[inline]
     fn authorise(&self) -> Result<(), CallError> {
         if self.scope.access() < self.tool.access() {
             let message = format!("`{}` is not available to this caller.", self.tool.name());
@@ -148,13 +145,11 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    #[inline]
     fn prepare<'c>(&'c self, text: &'c str) -> Result<Result<Prepared<'c>, Mismatch>, CallError> {
         prepare(self.scope.agent, self.lease, self.tool, text, self)
     }
 
     /// The arguments, repaired if they had to be, and the handler that has decoded them.
-    #[inline]
     pub(super) fn decode<'c>(
         &'c self,
         text: &'c str,
@@ -172,7 +167,6 @@ impl<'a> Call<'a> {
         ))
     }
 
-    #[cold]
     fn repair(&self, text: &str) -> Result<&str, CallError> {
         let policy = &self.scope.agent.0.settings.arguments;
         let arguments = self
@@ -231,7 +225,6 @@ impl<'a> Call<'a> {
 }
 
 /// Decodes `text` for the tool's handler. The outer error is a panic.
-#[inline]
 pub(super) fn prepare<'c>(
     agent: &Agent,
     lease: &'c Lease,

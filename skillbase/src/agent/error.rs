@@ -54,7 +54,6 @@ pub enum CallErrorKind {
 
 impl CallError {
     /// An error that a host answers with in place of a call that it could not make.
-    #[cold]
     pub fn new(kind: CallErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,
@@ -64,7 +63,6 @@ impl CallError {
         }))
     }
 
-    #[cold]
     pub(super) fn invalid(tool: &str, faults: Faults) -> Self {
         let mut error = Self::new(
             CallErrorKind::InvalidArguments,
@@ -74,7 +72,6 @@ impl CallError {
         error
     }
 
-    #[cold]
     pub(super) fn needs_approval(pending: PendingCall) -> Self {
         let message = format!("`{}` was not run: it needs approval first.", pending.tool());
         let mut error = Self::new(CallErrorKind::NeedsApproval, message);
@@ -83,7 +80,6 @@ impl CallError {
     }
 
     /// Logs what the model is not to read.
-    #[cold]
     pub(super) fn of_tool(kind: CallErrorKind, error: &ToolError) -> Self {
         if let Some(detail) = error.detail() {
             tracing::error!(detail, "{error}");
@@ -91,7 +87,6 @@ impl CallError {
         Self::new(kind, cut(&error.to_string(), MAX_MESSAGE_CHARS))
     }
 
-    #[cold]
     pub(super) fn panicked(tool: &str, Panic(text): &Panic) -> Self {
         tracing::error!(panic = %text, "a handler panicked");
         Self::new(

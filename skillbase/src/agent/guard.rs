@@ -20,7 +20,6 @@ pub(crate) fn is_inside_guard() -> bool {
 pub(super) struct Panic(pub(super) Box<str>);
 
 impl Panic {
-    #[cold]
     fn new(payload: &(dyn Any + Send)) -> Self {
         let text = payload
             .downcast_ref::<&str>()
@@ -30,7 +29,6 @@ impl Panic {
     }
 }
 
-#[inline]
 pub(super) fn guard<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     let was_inside = IS_INSIDE.replace(true);
     let result = catch_unwind(AssertUnwindSafe(work));
@@ -42,7 +40,6 @@ pub(super) fn guard<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
 pub(super) struct Guarded<'a, T>(Option<BoxFuture<'a, T>>);
 
 impl<'a, T> Guarded<'a, T> {
-    #[inline]
     pub(super) fn new(future: BoxFuture<'a, T>) -> Self {
         Self(Some(future))
     }
@@ -57,7 +54,6 @@ pub(super) async fn guarded<'a, T>(make: impl FnOnce() -> BoxFuture<'a, T>) -> R
 impl<T> Future for Guarded<'_, T> {
     type Output = Result<T, Panic>;
 
-    #[inline]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let slot = &mut self.0;
         let polled = guard(|| {
@@ -74,7 +70,6 @@ impl<T> Future for Guarded<'_, T> {
 }
 
 impl<T> Drop for Guarded<'_, T> {
-    #[inline]
     fn drop(&mut self) {
         if let Some(future) = self.0.take()
             && let Err(Panic(text)) = guard(|| drop(future))

@@ -277,7 +277,6 @@ impl Agent {
     }
 
     /// Whether [`shutdown`](Self::shutdown) has begun.
-    #[inline]
     pub fn is_closed(&self) -> bool {
         self.0.is_closed.load(Ordering::SeqCst)
     }

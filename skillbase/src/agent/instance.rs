@@ -107,7 +107,6 @@ impl Instance {
             .await;
     }
 
-    #[inline]
     pub(super) fn is_discloser(&self) -> bool {
         self.key() == super::disclosure::SKILL
     }

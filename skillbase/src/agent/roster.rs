@@ -84,7 +84,6 @@ impl Roster {
         roster
     }
 
-    #[inline]
     pub(super) fn find(&self, tool: &str) -> Option<(usize, usize)> {
         self.tools
             .get(tool)
@@ -133,7 +132,6 @@ fn folded(name: &str) -> Box<str> {
 struct NameHasher(u64);
 
 impl Hasher for NameHasher {
-    #[inline]
     fn write(&mut self, bytes: &[u8]) {
         let (words, rest) = bytes.as_chunks();
         let last = rest
@@ -146,17 +144,14 @@ impl Hasher for NameHasher {
             .for_each(|word| self.write_u64(word));
     }
 
-    #[inline]
     fn write_u8(&mut self, byte: u8) {
         self.write_u64(byte.into());
     }
 
-    #[inline]
     fn write_u64(&mut self, word: u64) {
         self.0 = (self.0.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
-    #[inline]
     fn finish(&self) -> u64 {
         self.0 ^ self.0 >> 32
     }
@@ -178,7 +173,6 @@ impl Leased {
     }
 
     /// A lease on the instance that has a tool, and the tool's index there.
-    #[inline]
     pub(super) fn find(&self, tool: &str) -> Option<(Arc<Lease>, usize)> {
         self.roster
             .find(tool)
@@ -213,7 +207,6 @@ impl Shared {
         )
     }
 
-    #[inline]
     pub(super) fn read<T>(&self, look: impl FnOnce(&Leased) -> T) -> T {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
         thread_local!(static THREAD: usize = THREADS.fetch_add(1, Ordering::Relaxed));

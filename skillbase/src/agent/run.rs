@@ -25,7 +25,6 @@ pub(super) enum Started<'a> {
 }
 
 impl<'a> Started<'a> {
-    #[inline(never)]
     pub(super) fn later(rest: impl Future<Output = Outcome> + Send + 'a) -> Self {
         Self::Waiting(Box::pin(rest))
     }
@@ -46,7 +45,6 @@ impl Call<'_> {
         Started::finish(|task| self.start_run(text, prepared, task)).await
     }
 
-    #[inline]
     pub(super) fn start_run<'c>(
         &'c self,
         text: &'c str,
@@ -162,7 +160,6 @@ impl Call<'_> {
     }
 }
 
-#[inline]
 fn settle(tool: &ToolInfo, answer: Result<Result<Reply, ToolError>, Panic>) -> Outcome {
     answer
         .map_err(|panic| CallError::panicked(tool.name(), &panic))?

@@ -24,7 +24,6 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    #[inline]
     pub(super) fn of_agent(agent: &'a Agent) -> Self {
         Self {
             agent,
@@ -40,14 +39,12 @@ impl<'a> Scope<'a> {
         )
     }
 
-    #[inline]
     pub(super) fn access(self) -> Access {
         self.session.map_or(self.agent.default_access(), |session| {
             lock(&session.inner.conversation.caller).access()
         })
     }
 
-    #[inline]
     pub(super) fn find(self, name: &str) -> Option<(Arc<Lease>, usize)> {
         let shared = || self.agent.0.shared.read(|leased| leased.find(name));
         let Some(extras) = self.extras else {
@@ -118,7 +115,6 @@ impl<'a> Scope<'a> {
         }
     }
 
-    #[cold]
     fn unknown(self, problem: impl FnOnce() -> String) -> CallError {
         match self.agent.is_closed() {
             true => CallError::new(
@@ -129,7 +125,6 @@ impl<'a> Scope<'a> {
         }
     }
 
-    #[cold]
     pub(super) fn unknown_tool(self, name: &str, options: &CallOptions) -> CallError {
         self.unknown(|| {
             let tools = self.catalog().tools(

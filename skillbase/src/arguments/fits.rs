@@ -15,7 +15,6 @@ pub(super) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     /// A checker with steps enough for any reasonable value of `bytes` bytes.
-    #[inline]
     pub(super) fn new(rules: &'a Rules, bytes: usize) -> Self {
         Self {
             rules,

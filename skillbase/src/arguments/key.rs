@@ -20,14 +20,12 @@ impl<'de> From<&'de str> for Text<'de> {
 impl Deref for Text<'_> {
     type Target = str;
 
-    #[inline]
     fn deref(&self) -> &str {
         &self.0
     }
 }
 
 impl<'de> Deserialize<'de> for Text<'de> {
-    #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct TextVisitor;
 
@@ -38,7 +36,6 @@ impl<'de> Deserialize<'de> for Text<'de> {
                 f.write_str("a string")
             }
 
-            #[inline]
             fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Text<'de>, E> {
                 Ok(Text(text.into()))
             }
@@ -52,30 +49,6 @@ impl<'de> Deserialize<'de> for Text<'de> {
     }
 }
 
-/// Keys are short, and a call to `memcmp` for each would cost more than comparing them.
-#[inline]
-pub(super) fn is_same_key(a: &str, b: &str) -> bool {
-    fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
-    }
-
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    match a.len() {
-        len if len != b.len() => false,
-        ..4 => a.iter().zip(b).all(|(a, b)| a == b),
-        4..8 => ends_agree::<4>(a, b),
-        _ => {
-            ends_agree::<8>(a, b)
-                && a.as_chunks::<8>()
-                    .0
-                    .iter()
-                    .zip(b.as_chunks().0)
-                    .skip(1)
-                    .all(|(a, b)| a == b)
-        }
-    }
-}
-
 /// Hands a key that has been read and checked to the type that asked for it.
 pub(super) enum Key<'a, 'de, E> {
     Borrowed(&'de str),
@@ -83,7 +56,6 @@ pub(super) enum Key<'a, 'de, E> {
 }
 
 impl<E> Key<'_, '_, E> {
-    #[inline]
     pub(super) fn text(&self) -> &str {
         match self {
             Self::Borrowed(text) => text,
@@ -107,7 +79,6 @@ macro_rules! parse_key {
 impl<'de, E: de::Error> Deserializer<'de> for Key<'_, 'de, E> {
     type Error = E;
 
-    #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
         match self {
             Self::Borrowed(text) => visitor.visit_borrowed_str(text),

@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::key::is_same_key;
 use super::slots::{Filler, Slots};
 use super::{ArgumentPolicy, Fault, Faults, Mismatch, Param, Path, conform, explain, guided};
 use crate::schema::rules::{Rule, Rules};
@@ -28,16 +27,14 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    #[inline]
     pub(super) fn slot_of(&self, key: &str) -> Option<usize> {
         self.keys
             .iter()
-            .find(|(known, _)| is_same_key(known, key))
+            .find(|(known, _)| known == key)
             .map(|(_, slot)| *slot)
             .or(self.rest)
     }
 
-    #[inline]
     pub(super) fn is_one_struct(&self) -> bool {
         self.slots == 1 && self.flattened.len() == 1
     }
@@ -255,7 +252,6 @@ pub(crate) struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    #[inline]
     pub(crate) fn decode<T: Deserialize<'a>>(self) -> Result<T, Mismatch> {
         guided::decode(
             self.text,
@@ -265,7 +261,6 @@ impl<'a> Arguments<'a> {
         )
     }
 
-    #[inline]
     pub(crate) fn fill<S: Slots<'a>>(self, slots: S) -> Result<S::Values, Mismatch> {
         let filler = Filler {
             layout: &self.signature.layout,

@@ -32,12 +32,10 @@ pub struct Awaited<T> {
 impl<'de, T: Deserialize<'de>> Slot<'de> for Awaited<T> {
     type Value = T;
 
-    #[inline]
     fn fill<D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
         T::deserialize(deserializer).map(|value| self.value = Some(value))
     }
 
-    #[inline]
     fn finish(self) -> Option<T> {
         self.value
             .or_else(|| self.default.map(|default| default()))
@@ -67,7 +65,6 @@ impl<'de> Slots<'de> for () {
         ))
     }
 
-    #[inline]
     fn finish(self) -> Option<()> {
         Some(())
     }
@@ -76,7 +73,6 @@ impl<'de> Slots<'de> for () {
 impl<'de, First: Slot<'de>, Rest: Slots<'de>> Slots<'de> for (First, Rest) {
     type Values = (First::Value, Rest::Values);
 
-    #[inline]
     fn fill<D: Deserializer<'de>>(
         &mut self,
         index: usize,
@@ -88,7 +84,6 @@ impl<'de, First: Slot<'de>, Rest: Slots<'de>> Slots<'de> for (First, Rest) {
         }
     }
 
-    #[inline]
     fn finish(self) -> Option<Self::Values> {
         Some((self.0.finish()?, self.1.finish()?))
     }
@@ -125,7 +120,6 @@ pub(super) struct Filler<'a, S> {
 }
 
 impl<'de, S: Slots<'de>> Filler<'_, S> {
-    #[inline]
     fn finish<E: de::Error>(self) -> Result<S::Values, E> {
         self.slots
             .finish()
@@ -133,7 +127,6 @@ impl<'de, S: Slots<'de>> Filler<'_, S> {
     }
 
     /// The fields of a flattened struct can come between other parameters, so they are gathered first.
-    #[inline(never)]
     fn gather<A: MapAccess<'de>>(mut self, mut map: A) -> Result<S::Values, A::Error> {
         let mut gathered: Vec<_> = self
             .layout
@@ -163,7 +156,6 @@ impl<'de, S: Slots<'de>> Filler<'_, S> {
 impl<'de, S: Slots<'de>> DeserializeSeed<'de> for Filler<'_, S> {
     type Value = S::Values;
 
-    #[inline]
     fn deserialize<D: Deserializer<'de>>(mut self, deserializer: D) -> Result<S::Values, D::Error> {
         if self.layout.is_one_struct() {
             self.slots.fill(0, deserializer)?;
@@ -180,7 +172,6 @@ impl<'de, S: Slots<'de>> Visitor<'de> for Filler<'_, S> {
         f.write_str("an object")
     }
 
-    #[inline]
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<S::Values, A::Error> {
         if !self.layout.flattened.is_empty() {
             return self.gather(map);
@@ -199,7 +190,6 @@ impl<'de, S: Slots<'de>> Visitor<'de> for Filler<'_, S> {
 impl<'de> DeserializeSeed<'de> for &Layout {
     type Value = usize;
 
-    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<usize, D::Error> {
         deserializer.deserialize_str(self)
     }
@@ -212,7 +202,6 @@ impl Visitor<'_> for &Layout {
         f.write_str("a key")
     }
 
-    #[inline]
     fn visit_str<E: de::Error>(self, key: &str) -> Result<usize, E> {
         self.slot_of(key)
             .ok_or_else(|| E::custom("no parameter takes this key"))
@@ -227,7 +216,6 @@ struct One<'a, S> {
 impl<'de, S: Slots<'de>> DeserializeSeed<'de> for One<'_, S> {
     type Value = ();
 
-    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         self.slots.fill(self.index, deserializer)
     }

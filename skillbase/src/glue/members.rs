@@ -12,7 +12,6 @@ pub fn resource(
 }
 
 /// [`Run::new`], under a name that completes the compiler's error for a future that is not `Send`.
-#[inline]
 pub fn drop_what_is_not_send_before_each_await<'a>(
     future: impl Future<Output = Result<Reply, ToolError>> + Send + 'a,
 ) -> Run<'a> {

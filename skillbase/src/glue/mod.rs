@@ -36,7 +36,6 @@ macro_rules! chain {
         impl<T: ?Sized> std::ops::Deref for $link<T> {
             type Target = $next<T>;
 
-            #[inline]
             fn deref(&self) -> &$next<T> {
                 &self.0
             }

@@ -12,13 +12,11 @@ use crate::{CallContext, ConfigValues, Invocation, Mismatch, Secret, ToolError};
 
 chain!(Decodable, Undecodable);
 
-#[inline]
 pub fn slot<T>() -> Decodable<T> {
     Decodable::LINK
 }
 
 impl<'de, T: Deserialize<'de>> Decodable<T> {
-    #[inline]
     pub fn with(&self, default: Option<fn() -> T>) -> Awaited<T> {
         Awaited {
             value: None,
@@ -46,7 +44,6 @@ impl<'de, T> Slot<'de> for Undecodable<T> {
     }
 }
 
-#[inline]
 pub fn arguments<'a, S: Slots<'a>>(call: Invocation<'a>, slots: S) -> Result<S::Values, Mismatch> {
     call.arguments.fill(slots)
 }

@@ -11,7 +11,6 @@ use crate::{Content, IntoReply, Reply, Tool, ToolError};
 
 chain!(WithToolError, WithError, Plain);
 
-#[inline]
 pub fn outcome<T>(_: &T) -> WithToolError<T> {
     WithToolError::LINK
 }
@@ -27,7 +26,6 @@ pub trait Failure: Display {}
 impl<E: Display> Failure for E {}
 
 impl<T> WithToolError<Result<T, ToolError>> {
-    #[inline]
     pub fn split(&self, returned: Result<T, ToolError>) -> Result<T, ToolError> {
         returned
     }
@@ -50,7 +48,6 @@ boxed_errors!(Box<dyn Error + 'e>, Box<dyn Error + Send + Sync + 'e>);
 
 impl<T, E> WithError<Result<T, E>> {
     /// The bound is on the method, so that a bad error type fails here rather than sliding down the chain.
-    #[inline]
     pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError>
     where
         E: Failure,
@@ -60,7 +57,6 @@ impl<T, E> WithError<Result<T, E>> {
 }
 
 impl<T> Plain<T> {
-    #[inline]
     pub fn split(&self, returned: T) -> Result<T, ToolError> {
         Ok(returned)
     }
@@ -68,7 +64,6 @@ impl<T> Plain<T> {
 
 chain!(Nested, AsReply, AsJson, Unsendable);
 
-#[inline]
 pub fn reply<T>(_: &T) -> Nested<T> {
     Nested::LINK
 }
@@ -101,14 +96,12 @@ macro_rules! refuse_nested {
 refuse_nested!(Result<T, E>, Option<Result<T, E>>);
 
 impl<T: IntoReply> AsReply<T> {
-    #[inline]
     pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
         value.into_reply()
     }
 }
 
 impl<T: Serialize> AsJson<T> {
-    #[inline]
     pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
         Reply::json(&value)
     }

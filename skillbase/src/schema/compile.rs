@@ -211,7 +211,6 @@ impl Compiler<'_> {
             .map(|(bit, property)| u64::from(property.required) << bit)
             .sum();
         Ok(ObjectRule {
-            guesses: Guesses::new(&properties),
             properties,
             patterns,
             others,

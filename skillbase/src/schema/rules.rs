@@ -25,7 +25,6 @@ impl Rules {
 impl Index<RuleId> for Rules {
     type Output = Rule;
 
-    #[inline]
     fn index(&self, id: RuleId) -> &Rule {
         &self.arena[id]
     }
@@ -33,7 +32,6 @@ impl Index<RuleId> for Rules {
 
 /// With a plain tag, since one that is packed into a variant's spare values takes longer to read.
 #[derive(Debug)]
-#[repr(u8)]
 pub(crate) enum Rule {
     Any,
     Null,
@@ -61,7 +59,6 @@ impl Count {
         max: usize::MAX,
     };
 
-    #[inline]
     pub(crate) fn admits(self, count: usize) -> bool {
         self.min <= count && count <= self.max
     }
@@ -76,7 +73,6 @@ pub(crate) struct IntegerRule {
 }
 
 impl IntegerRule {
-    #[inline]
     pub(crate) fn admits(&self, value: i128) -> bool {
         (self.min..=self.max).contains(&value)
             && self.except != Some(value)
@@ -84,7 +80,6 @@ impl IntegerRule {
     }
 }
 
-#[inline(never)]
 fn is_whole_multiple(value: i128, step: f64) -> bool {
     match step.fract() {
         0.0 => value % step as i128 == 0,
@@ -103,7 +98,6 @@ pub(crate) struct NumberRule {
 }
 
 impl NumberRule {
-    #[inline]
     pub(crate) fn admits(&self, value: f64) -> bool {
         (self.min..=self.max).contains(&value)
             && self.above < value
@@ -128,7 +122,6 @@ pub(crate) struct StringRule {
 }
 
 impl StringRule {
-    #[inline]
     pub(crate) fn admits(&self, text: &str) -> bool {
         self.chars == Count::ANY && self.choices.is_none() && self.pattern.is_none()
             || self.is_within_limits(text)
@@ -156,7 +149,6 @@ pub(crate) struct ArrayRule {
 }
 
 impl ArrayRule {
-    #[inline]
     pub(crate) fn item(&self, index: usize) -> RuleId {
         self.leading.get(index).copied().unwrap_or(self.items)
     }
@@ -165,7 +157,6 @@ impl ArrayRule {
 #[derive(Debug)]
 pub(crate) struct ObjectRule {
     pub(crate) properties: Vec<Property>,
-    pub(crate) guesses: Guesses,
     pub(crate) patterns: Vec<(Regex, RuleId)>,
     /// The rule for keys that nothing else names. `None` closes the object.
     pub(crate) others: Option<RuleId>,
@@ -179,35 +170,6 @@ pub(crate) struct Property {
     pub(crate) name: String,
     pub(crate) rule: RuleId,
     pub(crate) required: bool,
-}
-
-/// The index of the property that a key most likely is, by its length and its ends. It spares most keys a search.
-#[derive(Debug)]
-pub(crate) struct Guesses([u8; 64]);
-
-impl Guesses {
-    pub(super) fn new(properties: &[Property]) -> Self {
-        let mut guesses = [0; 64];
-        (0..=u8::MAX)
-            .zip(properties)
-            .for_each(|(index, property)| guesses[Self::place(&property.name)] = index);
-        Self(guesses)
-    }
-
-    #[inline]
-    pub(crate) fn of(&self, key: &str) -> usize {
-        self.0[Self::place(key)].into()
-    }
-
-    #[inline]
-    fn place(key: &str) -> usize {
-        match key.as_bytes() {
-            bytes @ ([first, .., last] | [first @ last]) => {
-                (bytes.len() + 2 * usize::from(*first) + 5 * usize::from(*last)) % 64
-            }
-            [] => 0,
-        }
-    }
 }
 
 impl ObjectRule {

@@ -19,7 +19,6 @@ pub(crate) struct Owner {
 }
 
 impl Owner {
-    #[inline]
     pub(crate) fn state<S: 'static>(&self) -> Result<&S, ToolError> {
         let wrong = || {
             ToolError::internal(format!(

@@ -15,7 +15,6 @@ pub struct Run<'a>(pub(crate) BoxFuture<'a, Result<Reply, ToolError>>);
 
 impl<'a> Run<'a> {
     /// Wraps the future that answers the call.
-    #[inline]
     pub fn new(future: impl Future<Output = Result<Reply, ToolError>> + Send + 'a) -> Self {
         Self(Box::pin(future))
     }
@@ -48,7 +47,6 @@ impl<'a> Invocation<'a> {
     /// # Errors
     ///
     /// If they do not fit as they are.
-    #[inline]
     pub fn arguments<T: Deserialize<'a>>(self) -> Result<T, Mismatch> {
         self.arguments.decode()
     }
@@ -58,7 +56,6 @@ impl<'a> Invocation<'a> {
     /// # Errors
     ///
     /// If the skill is of another type.
-    #[inline]
     pub fn skill<S: 'static>(self) -> Result<&'a S, ToolError> {
         self.owner.state()
     }
@@ -129,7 +126,6 @@ pub trait IntoReply {
 }
 
 impl IntoReply for Reply {
-    #[inline]
     fn into_reply(self) -> Result<Reply, ToolError> {
         Ok(self)
     }
@@ -148,7 +144,6 @@ impl IntoReply for std::convert::Infallible {
 }
 
 impl IntoReply for Value {
-    #[inline]
     fn into_reply(self) -> Result<Reply, ToolError> {
         Reply::json(&self)
     }
@@ -157,7 +152,6 @@ impl IntoReply for Value {
 macro_rules! text_replies {
     ($($text:ty),*) => {$(
         impl IntoReply for $text {
-            #[inline]
             fn into_reply(self) -> Result<Reply, ToolError> {
                 Ok(Reply::llm_output(self))
             }

@@ -34,7 +34,6 @@ struct Checked {
 macro_rules! flag_getters {
     ($($(#[$doc:meta])* $getter:ident => $flag:ident;)*) => {$(
         $(#[$doc])*
-        #[inline]
         pub fn $getter(&self) -> bool {
             self.checked.tool.flags.$flag
         }
@@ -83,7 +82,6 @@ impl ToolInfo {
     }
 
     /// The name that it is called by.
-    #[inline]
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -186,12 +184,10 @@ impl ToolInfo {
         &self.checked.tool.needs
     }
 
-    #[inline]
     pub(crate) fn signature(&self) -> &Signature {
         &self.checked.signature
     }
 
-    #[inline]
     pub(crate) fn prepare<'a>(&self, call: Invocation<'a>) -> Result<Run<'a>, Mismatch> {
         (self.checked.tool.prepare)(call)
     }

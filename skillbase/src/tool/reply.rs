@@ -59,7 +59,6 @@ impl Reply {
     /// # Errors
     ///
     /// If the value has no JSON form, as a map with tuples for keys has not.
-    #[inline]
     pub fn json<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
         Ok(Self {
             data: Some(serde_json::to_string(value)?),
@@ -102,7 +101,6 @@ impl Reply {
     }
 
     /// What a model reads: the text, or else the compact JSON of the data, or else the verbatim words.
-    #[inline]
     pub fn text(&self) -> &str {
         self.output
             .as_deref()

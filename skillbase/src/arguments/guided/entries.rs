@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
 
 use super::{Guided, Place, misfit};
-use crate::arguments::key::{Key, is_same_key};
+use crate::arguments::key::Key;
 use crate::schema::rules::{ObjectRule, RuleId};
 
 pub(super) struct Entries<'a, A> {
@@ -35,7 +35,6 @@ struct Unlisted {
 }
 
 impl<'a, A> Entries<'a, A> {
-    #[inline]
     pub(super) fn new(at: Place<'a>, rule: &'a ObjectRule, inner: A) -> Self {
         Self {
             inner,
@@ -50,7 +49,6 @@ impl<'a, A> Entries<'a, A> {
         }
     }
 
-    #[inline]
     pub(super) fn is_complete(&self) -> bool {
         let Keys {
             rule, count, seen, ..
@@ -61,38 +59,22 @@ impl<'a, A> Entries<'a, A> {
 
 impl Keys<'_> {
     /// The rule for the value of a key that is allowed here and has not come before.
-    #[inline]
     fn admit(&mut self, key: &str) -> Option<RuleId> {
         self.count += 1;
-        let guess = self.rule.guesses.of(key);
-        match self.rule.properties.get(guess) {
-            Some(property) if is_same_key(&property.name, key) => self.admit_property(guess),
-            _ => self.admit_by_search(key),
-        }
-    }
-
-    #[inline]
-    fn admit_property(&mut self, index: usize) -> Option<RuleId> {
+        let Some(index) = self
+            .rule
+            .properties
+            .iter()
+            .position(|known| known.name == key)
+        else {
+            return self.admit_unlisted(key);
+        };
         let is_new = self.seen & 1 << index == 0;
         self.seen |= 1 << index;
         self.latest = index;
         is_new.then_some(self.rule.properties[index].rule)
     }
 
-    #[inline(never)]
-    fn admit_by_search(&mut self, key: &str) -> Option<RuleId> {
-        match self
-            .rule
-            .properties
-            .iter()
-            .position(|known| is_same_key(&known.name, key))
-        {
-            Some(index) => self.admit_property(index),
-            None => self.admit_unlisted(key),
-        }
-    }
-
-    #[inline(never)]
     fn admit_unlisted(&mut self, key: &str) -> Option<RuleId> {
         let (rule, unlisted) = (
             self.rule.unlisted(key)?,
@@ -103,7 +85,6 @@ impl Keys<'_> {
         unlisted.seen.insert(key.into()).then_some(rule)
     }
 
-    #[cold]
     fn note_failure(&self) {
         let listed = self
             .rule
@@ -119,7 +100,6 @@ impl Keys<'_> {
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
     type Error = A::Error;
 
-    #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
@@ -127,7 +107,6 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
         self.inner.next_key_seed(NextKey(&mut self.keys, seed))
     }
 
-    #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         self.inner
             .next_value_seed(Guided(self.keys.at, seed))
@@ -139,7 +118,6 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
 struct NextKey<'k, 'a, S>(&'k mut Keys<'a>, S);
 
 impl<'de, S: DeserializeSeed<'de>> NextKey<'_, '_, S> {
-    #[inline]
     fn pass_on<E: de::Error>(self, key: Key<'_, 'de, E>) -> Result<S::Value, E> {
         let Self(keys, seed) = self;
         keys.at = keys
@@ -152,7 +130,6 @@ impl<'de, S: DeserializeSeed<'de>> NextKey<'_, '_, S> {
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for NextKey<'_, '_, S> {
     type Value = S::Value;
 
-    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
         deserializer.deserialize_str(self)
     }
@@ -165,12 +142,10 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for NextKey<'_, '_, S> {
         f.write_str("a key")
     }
 
-    #[inline]
     fn visit_borrowed_str<E: de::Error>(self, key: &'de str) -> Result<S::Value, E> {
         self.pass_on(Key::Borrowed(key))
     }
 
-    #[cold]
     fn visit_str<E: de::Error>(self, key: &str) -> Result<S::Value, E> {
         self.pass_on(Key::Unescaped(key, std::marker::PhantomData))
     }

@@ -21,7 +21,6 @@ use super::tree::Tree;
 use crate::schema::rules::{ArrayRule, Rule, Rules};
 
 /// Decodes `text` with `seed`, checking it against `rules`.
-#[inline]
 pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
     text: &'de str,
     rules: &Rules,
@@ -62,7 +61,6 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
-    #[inline]
     fn with_rule(self, rule: usize) -> Self {
         Self {
             rule: &self.pass.checker.rules[rule],
@@ -70,7 +68,6 @@ impl Place<'_> {
         }
     }
 
-    #[inline]
     fn inside<E: de::Error>(self) -> Result<Self, E> {
         Ok(Self {
             levels: self.levels.checked_sub(1).ok_or_else(misfit)?,
@@ -79,7 +76,6 @@ impl Place<'_> {
     }
 
     /// Whether the value can be checked piece by piece, without looking back.
-    #[inline]
     fn streams(self) -> bool {
         match self.rule {
             Rule::Any | Rule::Choice(..) | Rule::Union(_) => false,
@@ -95,19 +91,16 @@ impl Place<'_> {
         Ok(value)
     }
 
-    #[cold]
     fn note_failure(self, step: fmt::Arguments<'_>) {
         let inner = self.pass.failed_at.take();
         self.pass.failed_at.set(format!("{step}{inner}"));
     }
 }
 
-#[cold]
 fn misfit<E: de::Error>() -> E {
     E::custom("does not fit the schema")
 }
 
-#[inline]
 fn require<E: de::Error>(fits: bool) -> Result<(), E> {
     if fits { Ok(()) } else { Err(misfit()) }
 }
@@ -118,7 +111,6 @@ struct Guided<'a, T>(Place<'a>, T);
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Guided<'_, S> {
     type Value = S::Value;
 
-    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
         self.1.deserialize(Guided(self.0, deserializer))
     }
@@ -126,7 +118,6 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Guided<'_, S> {
 
 macro_rules! stream_or_buffer {
     ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
-        #[inline]
         fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, D::Error> {
             let Self(at, inner) = self;
             if at.streams() {
@@ -157,7 +148,6 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
     // serde_json would skip the value, or read it as bytes, out of the visitor's sight.
     serde::forward_to_deserialize_any!(ignored_any bytes byte_buf);
 
-    #[inline]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         let Self(at, inner) = self;
         match at.rule {
@@ -172,7 +162,6 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
         }
     }
 
-    #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         name: &'static str,
@@ -188,7 +177,6 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
         }
     }
 
-    #[inline]
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         name: &'static str,
@@ -210,7 +198,6 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
 
 macro_rules! visit_checked {
     ($($method:ident($value:ident: $type:ty) if $fits:ident($checked:expr);)*) => {$(
-        #[inline]
         fn $method<E: de::Error>(self, $value: $type) -> Result<V::Value, E> {
             require($fits(self.0.rule, $checked))?;
             self.1.$method($value)
@@ -218,7 +205,6 @@ macro_rules! visit_checked {
     )*};
 }
 
-#[inline]
 fn integer_fits(rule: &Rule, value: i128) -> bool {
     match rule {
         Rule::Integer(rule) => rule.admits(value),
@@ -226,12 +212,10 @@ fn integer_fits(rule: &Rule, value: i128) -> bool {
     }
 }
 
-#[inline]
 fn float_fits(rule: &Rule, value: f64) -> bool {
     matches!(rule, Rule::Number(rule) if rule.admits(value))
 }
 
-#[inline]
 fn text_fits(rule: &Rule, text: &str) -> bool {
     matches!(rule, Rule::String(rule) if rule.admits(text))
 }
@@ -253,7 +237,6 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
         visit_borrowed_str(text: &'de str) if text_fits(text);
     }
 
-    #[inline]
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<V::Value, E> {
         require(matches!(self.0.rule, Rule::Boolean))?;
         self.1.visit_bool(value)
@@ -278,7 +261,6 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
         ))
     }
 
-    #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let Rule::Array(rule) = self.0.rule else {
             return Err(misfit());
@@ -294,7 +276,6 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
         Ok(value)
     }
 
-    #[inline]
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let Rule::Object(rule) = self.0.rule else {
             return Err(misfit());
@@ -316,7 +297,6 @@ struct Items<'a, A> {
 impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
     type Error = A::Error;
 
-    #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
