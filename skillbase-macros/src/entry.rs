@@ -22,7 +22,7 @@ pub(crate) fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
             let (_, block) = parse::skill(keys, &subject, &mut Errors::default());
             misplaced("skill(..)", item, errors)
                 .map(|(ty, generics)| {
-                    expand::stand_in(&Target {
+                    expand::stub(&Target {
                         ty,
                         generics,
                         krate: block.krate,

@@ -38,7 +38,7 @@ pub(crate) fn config(
 
     // One function holds every use of a field's type and default, so that the compiler reports a mistake there once.
     let parts = match is_faulty {
-        true => quote!(#krate::__private::stand_in()),
+        true => quote!(#krate::__private::stub()),
         false => quote! {
             #defaults
             #krate::ConfigLayout::new([#(#declarations),*], move |#values| {

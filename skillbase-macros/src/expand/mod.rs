@@ -13,7 +13,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::Path;
 
 pub(crate) use self::config::config;
-pub(crate) use self::skill::{function_skill, group, skill, stand_in};
+pub(crate) use self::skill::{function_skill, group, skill, stub};
 use crate::model::Setting;
 
 /// The paths that glue is written in.

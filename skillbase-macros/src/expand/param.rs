@@ -51,7 +51,9 @@ impl<'a> Numbered<'a> {
                 );
                 quote_spanned!(slice.span()=> #vec<#item>)
             }
-            _ if types::is_named(to, "Path") => quote!(<#to as #krate::__private::Lend>::Owner),
+            _ if types::is_named(to, "Path") => {
+                quote!(<#to as #krate::__private::Borrowable>::Owner)
+            }
             _ => to.to_token_stream(),
         };
         let option = respanned(quote!(::core::option::Option), self.param.ty.span());

@@ -46,7 +46,7 @@ fn fallback(krate: &Path, function: &Ident, output: TokenStream) -> TokenStream 
         #[allow(dead_code, non_snake_case)]
         trait Fallback: ::core::marker::Sized {
             fn #function() -> #output {
-                #krate::__private::stand_in()
+                #krate::__private::stub()
             }
         }
         impl<Any> Fallback for Any {}
@@ -163,7 +163,7 @@ pub(crate) fn group(target: &Target, name: &Ident, members: &Members) -> TokenSt
 }
 
 /// An impl that keeps the uses of a misplaced skill from failing too.
-pub(crate) fn stand_in(target: &Target) -> TokenStream {
+pub(crate) fn stub(target: &Target) -> TokenStream {
     let krate = &target.krate;
-    skill_impl(target, &quote!(#krate::__private::stand_in()))
+    skill_impl(target, &quote!(#krate::__private::stub()))
 }

@@ -21,7 +21,7 @@ pub(super) struct Keys<'e> {
     given: Vec<Meta>,
     known: Known,
     /// Whether a key could not be read. It may be the one that seems to be missing.
-    pub(super) is_doubtful: bool,
+    pub(super) has_parse_error: bool,
     pub(super) errors: &'e mut Errors,
     pub(super) settings: Vec<Setting>,
 }
@@ -51,7 +51,7 @@ impl<'e> Keys<'e> {
         let mut keys = Self {
             given: Vec::new(),
             known,
-            is_doubtful: false,
+            has_parse_error: false,
             errors,
             settings: Vec::new(),
         };
@@ -60,7 +60,7 @@ impl<'e> Keys<'e> {
     }
 
     fn doubt(&mut self, tokens: impl ToTokens, message: String) {
-        self.is_doubtful = true;
+        self.has_parse_error = true;
         self.errors.report(tokens, message);
     }
 
@@ -72,7 +72,7 @@ impl<'e> Keys<'e> {
         let items = NestedMeta::parse_meta_list(tokens)
             .map_err(|error| syn::Error::new(error.span(), &form));
         let Some(items) = self.errors.handle(items) else {
-            return self.is_doubtful = true;
+            return self.has_parse_error = true;
         };
         for item in items {
             let NestedMeta::Meta(meta) = item else {

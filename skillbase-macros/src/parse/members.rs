@@ -221,7 +221,7 @@ fn resource(
     let description = keys
         .words("description")
         .or_else(|| Docs::new(attrs).description());
-    if description.is_none() && !keys.is_doubtful {
+    if description.is_none() && !keys.has_parse_error {
         keys.errors.report(
             ident,
             format!(

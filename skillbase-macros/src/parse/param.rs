@@ -94,7 +94,7 @@ pub(super) fn param(
         .words("description")
         .or_else(|| Docs::new(&input.attrs).description())
         .or(listed);
-    if description.is_none() && !keys.is_doubtful {
+    if description.is_none() && !keys.has_parse_error {
         match &passing {
             Passing::Borrowed { to, .. } if types::is_named(to, "CallContext") => {
                 keys.errors.report(

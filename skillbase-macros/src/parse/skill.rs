@@ -47,7 +47,7 @@ impl Block {
     fn new(keys: &mut Keys<'_>) -> Self {
         Self {
             krate: keys.krate(),
-            undocumented_params: keys.flag("undocumented_params").is_some() || keys.is_doubtful,
+            undocumented_params: keys.flag("undocumented_params").is_some() || keys.has_parse_error,
         }
     }
 }
@@ -69,7 +69,7 @@ pub(crate) fn skill(
     let mut keys = Keys::new(tokens, KEYS, errors);
     let block = Block::new(&mut keys);
     let name = keys.text("name", forms::skill_name);
-    if name.is_none() && !keys.is_doubtful {
+    if name.is_none() && !keys.has_parse_error {
         let error = syn::Error::new(
             Span::call_site(),
             "a skill needs a name; write `#[skill(name = \"weather\")]`",
@@ -141,7 +141,7 @@ fn description(keys: &mut Keys<'_>, docs: &Docs, item: &Described<'_>) -> TokenS
         docs.summary()
             .map(|(words, chars, at)| (words, chars, at.to_token_stream()))
     }) else {
-        if !keys.is_doubtful {
+        if !keys.has_parse_error {
             keys.errors.report(&item.subject, "this skill has no description; put a `///` comment above `#[skill]` that says what it is for");
         }
         return quote!("");

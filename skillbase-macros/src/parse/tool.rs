@@ -50,7 +50,7 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
         .words("description")
         .or_else(|| docs.description())
         .or(source.description);
-    if description.is_none() && !keys.is_doubtful {
+    if description.is_none() && !keys.has_parse_error {
         let message = format!(
             "the tool `{}` has no description; put a `///` comment on it that says what it does",
             signature.ident
@@ -60,7 +60,7 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
     read_settings(&mut keys, signature);
     let is_waived = keys.flag("undocumented_params").is_some()
         || source.undocumented_params
-        || keys.is_doubtful;
+        || keys.has_parse_error;
     let settings = keys.settings;
 
     let listed = docs.arguments();
@@ -116,7 +116,7 @@ fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
                 "`blocking` is for a sync tool; remove it, or remove `async` if the body blocks",
             );
         }
-        (None, None, Some(meta)) if timeout.is_some() && !keys.is_doubtful => {
+        (None, None, Some(meta)) if timeout.is_some() && !keys.has_parse_error => {
             keys.errors.report(
                 meta,
                 "a sync tool runs inline and cannot be stopped; add `blocking`, or make it `async`",

@@ -172,7 +172,7 @@ impl<'a> Call<'a> {
         let arguments = self
             .tool
             .signature()
-            .conform(text, policy, self.options.null_is_absent);
+            .repair(text, policy, self.options.null_is_absent);
         let arguments = arguments.map_err(|faults| CallError::invalid(self.tool.name(), faults))?;
         Ok(self
             .repaired

@@ -173,7 +173,7 @@ impl Scope<'_> {
             None => {
                 let checked = runner
                     .signature()
-                    .conform(text, policy, options.null_is_absent)
+                    .repair(text, policy, options.null_is_absent)
                     .map_err(|faults| CallError::invalid(RUN, faults))?;
                 serde_json::from_value(checked).map_err(|error| {
                     CallError::new(CallErrorKind::InvalidArguments, error.to_string())

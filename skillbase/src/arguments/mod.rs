@@ -1,20 +1,21 @@
 //! From a model's argument text to a handler's types.
 //!
-//! Well-formed arguments take one pass ([`guided`]), checked as they stream by. When that fails, [`conform`]
+//! Well-formed arguments take one pass ([`validating`]), checked as they stream by. When that fails, [`repair`]
 //! repairs what has exactly one meaning or reports every fault, and the repaired text takes the first pass again.
 
 mod coerce;
-mod conform;
 mod explain;
 mod fault;
-mod fits;
-mod guided;
 mod key;
+mod layout;
 mod param;
 mod policy;
+mod repair;
 mod signature;
 pub(crate) mod slots;
 mod tree;
+mod validate;
+mod validating;
 
 pub(crate) use self::coerce::read_as_declared;
 #[cfg(feature = "cli")]

@@ -97,7 +97,7 @@ impl Param {
         self
     }
 
-    /// Tidying drops the keywords that do not suit the type.
+    /// Normalizing drops the keywords that do not suit the type.
     pub(crate) fn with(mut self, keywords: &[&str], value: Value) -> Self {
         self.keywords.extend(
             keywords

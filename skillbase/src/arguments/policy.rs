@@ -25,7 +25,7 @@ impl ArgumentPolicy {
         }
     }
 
-    /// Whether slips with exactly one meaning, such as `"5"` for an integer, are repaired or refused.
+    /// Whether mistakes with exactly one meaning, such as `"5"` for an integer, are repaired or refused.
     #[must_use]
     pub fn repair(mut self, repair: bool) -> Self {
         self.repair = repair;

@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::slots::{Filler, Slots};
-use super::{ArgumentPolicy, Fault, Faults, Mismatch, Param, Path, conform, explain, guided};
+use super::layout::Layout;
+use super::slots::{ParamsVisitor, Slots};
+use super::{ArgumentPolicy, Fault, Faults, Mismatch, Param, Path, explain, repair, validating};
 use crate::schema::rules::{Rule, Rules};
 use crate::schema::{self, Origin, Schema, SchemaError};
 
@@ -14,63 +15,6 @@ use crate::schema::{self, Origin, Schema, SchemaError};
 pub(crate) struct Signature {
     pub(crate) schema: Schema,
     layout: Layout,
-}
-
-/// Which of a handler's slots each top-level key goes to.
-#[derive(Debug, Default)]
-pub(super) struct Layout {
-    keys: Vec<(String, usize)>,
-    /// The flattened map that takes all other keys.
-    rest: Option<usize>,
-    pub(super) flattened: Vec<usize>,
-    slots: usize,
-}
-
-impl Layout {
-    pub(super) fn slot_of(&self, key: &str) -> Option<usize> {
-        self.keys
-            .iter()
-            .find(|(known, _)| known == key)
-            .map(|(_, slot)| *slot)
-            .or(self.rest)
-    }
-
-    pub(super) fn is_one_struct(&self) -> bool {
-        self.slots == 1 && self.flattened.len() == 1
-    }
-
-    fn route(&mut self, key: &str, slot: usize) -> Result<(), SchemaError> {
-        match self.keys.iter().find(|(known, _)| known == key) {
-            Some((_, taken)) if *taken != slot => Err(SchemaError::new(
-                key,
-                "two parameters have this name; rename one",
-            )),
-            Some(_) => Ok(()),
-            None => {
-                self.keys.push((key.to_owned(), slot));
-                Ok(())
-            }
-        }
-    }
-
-    fn route_fields(&mut self, rule: &Rule, rules: &Rules, slot: usize) -> Result<(), SchemaError> {
-        match rule {
-            Rule::Object(object) => {
-                if object.others.is_some() || !object.patterns.is_empty() {
-                    self.rest = Some(slot);
-                }
-                object
-                    .properties
-                    .iter()
-                    .try_for_each(|property| self.route(&property.name, slot))
-            }
-            Rule::Union(union) => union
-                .branches
-                .iter()
-                .try_for_each(|id| self.route_fields(&rules[*id], rules, slot)),
-            _ => Ok(()),
-        }
-    }
 }
 
 impl Signature {
@@ -83,10 +27,7 @@ impl Signature {
 
     pub(crate) fn of_params(params: &[Param]) -> Result<Self, SchemaError> {
         let mut generator = schema::generator();
-        let mut layout = Layout {
-            slots: params.len(),
-            ..Layout::default()
-        };
+        let mut layout = Layout::new(params.len());
         // A part for each parameter keeps flattened fields where they were written.
         let mut parts = vec![json!({ "type": "object", "properties": {} })];
         for (slot, param) in params.iter().enumerate() {
@@ -154,7 +95,7 @@ impl Signature {
         match param.keywords.get("default") {
             Some(default)
                 if !default.is_null()
-                    && conform::conform_part(default, rule, rules, &exact).is_none() =>
+                    && repair::repair_part(default, rule, rules, &exact).is_none() =>
             {
                 refuse(format!(
                     "the default, {}, is not {}",
@@ -192,7 +133,7 @@ impl Signature {
     }
 
     /// The slower pass: repaired arguments, or all that is wrong with them.
-    pub(crate) fn conform(
+    pub(crate) fn repair(
         &self,
         text: &str,
         policy: &ArgumentPolicy,
@@ -206,7 +147,7 @@ impl Signature {
             );
             return Err(Fault::new(Path::Root, problem).into());
         }
-        conform::conform(text, &self.schema.rules, policy, null_is_absent)
+        repair::repair(text, &self.schema.rules, policy, null_is_absent)
     }
 
     /// The properties of the published schema.
@@ -253,7 +194,7 @@ pub(crate) struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     pub(crate) fn decode<T: Deserialize<'a>>(self) -> Result<T, Mismatch> {
-        guided::decode(
+        validating::decode(
             self.text,
             &self.signature.schema.rules,
             self.max_depth,
@@ -262,15 +203,15 @@ impl<'a> Arguments<'a> {
     }
 
     pub(crate) fn fill<S: Slots<'a>>(self, slots: S) -> Result<S::Values, Mismatch> {
-        let filler = Filler {
+        let visitor = ParamsVisitor {
             layout: &self.signature.layout,
             slots,
         };
-        guided::decode(
+        validating::decode(
             self.text,
             &self.signature.schema.rules,
             self.max_depth,
-            filler,
+            visitor,
         )
     }
 }

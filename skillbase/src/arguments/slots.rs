@@ -8,7 +8,7 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Vis
 use serde_json::{Map, Value};
 
 pub use super::key::Text;
-use super::signature::Layout;
+use super::layout::Layout;
 
 /// Where one parameter's value is put.
 pub trait Slot<'de> {
@@ -24,12 +24,12 @@ pub trait Slot<'de> {
 
 /// The slot of a parameter, with what makes its default.
 #[derive(Debug)]
-pub struct Awaited<T> {
+pub struct ParamSlot<T> {
     pub(crate) value: Option<T>,
     pub(crate) default: Option<fn() -> T>,
 }
 
-impl<'de, T: Deserialize<'de>> Slot<'de> for Awaited<T> {
+impl<'de, T: Deserialize<'de>> Slot<'de> for ParamSlot<T> {
     type Value = T;
 
     fn fill<D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
@@ -114,12 +114,12 @@ pub(super) fn absent<'de, T: Deserialize<'de>>() -> Option<T> {
 }
 
 /// Fills `slots` from an object of arguments.
-pub(super) struct Filler<'a, S> {
+pub(super) struct ParamsVisitor<'a, S> {
     pub(super) layout: &'a Layout,
     pub(super) slots: S,
 }
 
-impl<'de, S: Slots<'de>> Filler<'_, S> {
+impl<'de, S: Slots<'de>> ParamsVisitor<'_, S> {
     fn finish<E: de::Error>(self) -> Result<S::Values, E> {
         self.slots
             .finish()
@@ -153,7 +153,7 @@ impl<'de, S: Slots<'de>> Filler<'_, S> {
     }
 }
 
-impl<'de, S: Slots<'de>> DeserializeSeed<'de> for Filler<'_, S> {
+impl<'de, S: Slots<'de>> DeserializeSeed<'de> for ParamsVisitor<'_, S> {
     type Value = S::Values;
 
     fn deserialize<D: Deserializer<'de>>(mut self, deserializer: D) -> Result<S::Values, D::Error> {
@@ -165,7 +165,7 @@ impl<'de, S: Slots<'de>> DeserializeSeed<'de> for Filler<'_, S> {
     }
 }
 
-impl<'de, S: Slots<'de>> Visitor<'de> for Filler<'_, S> {
+impl<'de, S: Slots<'de>> Visitor<'de> for ParamsVisitor<'_, S> {
     type Value = S::Values;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

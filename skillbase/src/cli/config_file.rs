@@ -98,7 +98,7 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     let signature = Signature::of_params(&[Param::new::<ConfigFile>("file").flatten()])
         .map_err(|error| error.to_string())?;
     let checked = signature
-        .conform(&json, &ArgumentPolicy::new(), true)
+        .repair(&json, &ArgumentPolicy::new(), true)
         .map_err(|mut faults| {
             // Whatever is in the wrong place may be a key, or hold one.
             faults

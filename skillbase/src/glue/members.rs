@@ -71,7 +71,7 @@ pub fn with_group<S>(definition: Definition<S>, group: impl GroupOf<S>) -> Defin
 }
 
 /// The body of a stand-in impl, which is only emitted beside a compile error.
-pub fn stand_in<T>() -> T {
+pub fn stub<T>() -> T {
     unreachable!("a program with a macro error was compiled")
 }
 

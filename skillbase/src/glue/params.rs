@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::chain;
 pub use crate::arguments::slots::Text;
-use crate::arguments::slots::{Awaited, Slot, Slots};
+use crate::arguments::slots::{ParamSlot, Slot, Slots};
 use crate::{CallContext, ConfigValues, Invocation, Mismatch, Secret, ToolError};
 
 chain!(Decodable, Undecodable);
@@ -17,8 +17,8 @@ pub fn slot<T>() -> Decodable<T> {
 }
 
 impl<'de, T: Deserialize<'de>> Decodable<T> {
-    pub fn with(&self, default: Option<fn() -> T>) -> Awaited<T> {
-        Awaited {
+    pub fn with(&self, default: Option<fn() -> T>) -> ParamSlot<T> {
+        ParamSlot {
             value: None,
             default,
         }
@@ -65,15 +65,15 @@ pub fn inject<T: ?Sized + 'static>(call: Invocation<'_>) -> Result<&T, ToolError
 }
 
 /// What holds the value of a `&T` parameter.
-pub trait Lend {
+pub trait Borrowable {
     type Owner;
 }
 
-impl<T> Lend for T {
+impl<T> Borrowable for T {
     type Owner = T;
 }
 
-impl Lend for Path {
+impl Borrowable for Path {
     type Owner = PathBuf;
 }
 

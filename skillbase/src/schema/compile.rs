@@ -1,10 +1,10 @@
-//! Compiles a tidy schema to [`Rules`].
+//! Compiles a normalized schema to [`Rules`].
 
 use regex_lite::Regex;
 use serde_json::Value;
 
+use super::normalize::endless;
 use super::rules::*;
-use super::tidy::endless;
 use super::{Object, Origin, SchemaError, keywords, property_path};
 use crate::text::excerpt;
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Object;
+pub(super) type Object = serde_json::Map<String, Value>;
 
 /// Keywords that say nothing to a model once references are inlined.
 pub(super) const DROPPED: &[&str] = &[
@@ -103,7 +103,7 @@ pub(super) fn is_anything(schema: &Object) -> bool {
     schema.keys().all(|keyword| is_annotation(keyword))
 }
 
-/// The `type` of a tidy schema.
+/// The `type` of a normalized schema.
 pub(super) fn type_of(schema: &Object) -> Option<&str> {
     schema.get("type")?.as_str()
 }

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::keywords::{self, LOWER_BOUNDS, UPPER_BOUNDS};
-use super::tidy::{Tidier, union};
+use super::normalize::{Normalizer, union};
 use super::{Object, SchemaError, property_path};
 
 type Merged = Result<Option<Object>, SchemaError>;
 
-impl Tidier<'_> {
+impl Normalizer<'_> {
     /// The schema of the values that fit both, or `None` if there are none. The annotations of `outer` win.
     pub(super) fn merge(&mut self, outer: Object, inner: Object, path: &str) -> Merged {
         let (mut annotations, outer) = split(outer);

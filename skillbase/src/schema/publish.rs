@@ -8,7 +8,7 @@ use super::{Object, keywords};
 /// Keywords that open a node, in this order, so that a schema reads from the top down.
 const LEADING: &[&str] = &["type", "description", "enum", "properties", "required"];
 
-pub(super) fn publish(schema: &mut Value) {
+pub(super) fn to_public_schema(schema: &mut Value) {
     if let Value::Object(root) = schema {
         publish_node(root);
     }

@@ -1,6 +1,6 @@
-//! Steps that rewrite a tidy schema. A host's dialect is a few of them, applied with [`walk`].
+//! Steps that rewrite a normalized schema. A host's dialect is a few of them, applied with [`walk`].
 //!
-//! No step weakens a check: calls are always checked against the tidy schema, and what a step removes it says
+//! No step weakens a check: calls are always checked against the normalized schema, and what a step removes it says
 //! in the description instead.
 //!
 //! ```

@@ -1,4 +1,4 @@
-//! A tidy schema compiled for checking: an arena of rules, so that recursion is an index.
+//! A normalized schema compiled for checking: an arena of rules, so that recursion is an index.
 
 use std::ops::Index;
 
@@ -30,7 +30,6 @@ impl Index<RuleId> for Rules {
     }
 }
 
-/// With a plain tag, since one that is packed into a variant's spare values takes longer to read.
 #[derive(Debug)]
 pub(crate) enum Rule {
     Any,
@@ -59,7 +58,7 @@ impl Count {
         max: usize::MAX,
     };
 
-    pub(crate) fn admits(self, count: usize) -> bool {
+    pub(crate) fn allows(self, count: usize) -> bool {
         self.min <= count && count <= self.max
     }
 }
@@ -73,7 +72,7 @@ pub(crate) struct IntegerRule {
 }
 
 impl IntegerRule {
-    pub(crate) fn admits(&self, value: i128) -> bool {
+    pub(crate) fn allows(&self, value: i128) -> bool {
         (self.min..=self.max).contains(&value)
             && self.except != Some(value)
             && self.step.is_none_or(|step| is_whole_multiple(value, step))
@@ -98,7 +97,7 @@ pub(crate) struct NumberRule {
 }
 
 impl NumberRule {
-    pub(crate) fn admits(&self, value: f64) -> bool {
+    pub(crate) fn allows(&self, value: f64) -> bool {
         (self.min..=self.max).contains(&value)
             && self.above < value
             && value < self.below
@@ -122,13 +121,13 @@ pub(crate) struct StringRule {
 }
 
 impl StringRule {
-    pub(crate) fn admits(&self, text: &str) -> bool {
+    pub(crate) fn allows(&self, text: &str) -> bool {
         self.chars == Count::ANY && self.choices.is_none() && self.pattern.is_none()
             || self.is_within_limits(text)
     }
 
     fn is_within_limits(&self, text: &str) -> bool {
-        (self.chars == Count::ANY || self.chars.admits(text.chars().count()))
+        (self.chars == Count::ANY || self.chars.allows(text.chars().count()))
             && self
                 .choices
                 .as_ref()

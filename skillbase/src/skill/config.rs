@@ -155,7 +155,7 @@ pub(super) struct Fields {
     common_signature: Signature,
 }
 
-/// A configuration with its variables filled in and its slips repaired.
+/// A configuration with its variables filled in and its mistakes repaired.
 pub(crate) struct Resolved {
     pub(crate) common: CommonSettings,
     pub(crate) values: Map<String, Value>,
@@ -370,7 +370,7 @@ impl Fields {
         }
 
         let mut check = |signature: &Signature, values: Map<String, Value>| {
-            let checked = signature.conform(
+            let checked = signature.repair(
                 &Value::from(values).to_string(),
                 &ArgumentPolicy::new(),
                 true,

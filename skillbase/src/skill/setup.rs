@@ -8,7 +8,7 @@ use crate::tool::{Services, ToolError};
 /// What a skill is set up from: its checked configuration and the provided services.
 pub struct Setup {
     pub(crate) skill: SkillInfo,
-    /// The configuration as JSON text, with variables filled in and slips repaired.
+    /// The configuration as JSON text, with variables filled in and mistakes repaired.
     pub(crate) values: String,
     pub(crate) services: Services,
 }

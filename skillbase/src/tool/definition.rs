@@ -91,7 +91,7 @@ impl Tool {
         )
     }
 
-    /// A tool with a JSON Schema of its own, which is tidied and enforced like any other.
+    /// A tool with a JSON Schema of its own, which is normalized and enforced like any other.
     ///
     /// A keyword that cannot be enforced is refused when the tool is added, unless it is
     /// [checked elsewhere](Self::checked_elsewhere).

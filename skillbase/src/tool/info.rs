@@ -98,7 +98,7 @@ impl ToolInfo {
         self.checked.tool.title.as_deref()
     }
 
-    /// The tidy schema of its arguments.
+    /// The normalized schema of its arguments.
     pub fn schema(&self) -> &Value {
         &self.checked.signature.schema.json
     }

@@ -25,11 +25,11 @@ pub struct Reply {
     /// Compact JSON. Most hosts want the text, so a `Value` is only made on request.
     data: Option<String>,
     /// Boxed, since most replies have none of it and every reply is moved several times.
-    rare: Option<Box<Rare>>,
+    extra: Option<Box<Extra>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Rare {
+struct Extra {
     verbatim: Option<String>,
     media: Vec<Media>,
     actions: Vec<Action>,
@@ -69,7 +69,7 @@ impl Reply {
     /// Sets the words to say verbatim.
     #[must_use]
     pub fn with_verbatim(mut self, words: impl Into<String>) -> Self {
-        self.rare.get_or_insert_default().verbatim = Some(words.into());
+        self.extra.get_or_insert_default().verbatim = Some(words.into());
         self
     }
 
@@ -83,7 +83,7 @@ impl Reply {
     /// Adds an image or audio, told apart by a MIME type such as `image/png` or `audio/wav`.
     #[must_use]
     pub fn with_media(mut self, mime: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        self.rare.get_or_insert_default().media.push(Media {
+        self.extra.get_or_insert_default().media.push(Media {
             mime: mime.into(),
             bytes: bytes.into(),
         });
@@ -93,7 +93,7 @@ impl Reply {
     /// Adds something for a host to do, such as transferring a phone call.
     #[must_use]
     pub fn with_action(mut self, action: impl Into<Action>) -> Self {
-        self.rare
+        self.extra
             .get_or_insert_default()
             .actions
             .push(action.into());
@@ -116,7 +116,7 @@ impl Reply {
 
     /// The words to say verbatim.
     pub fn as_verbatim(&self) -> Option<&str> {
-        self.rare.as_ref()?.verbatim.as_deref()
+        self.extra.as_ref()?.verbatim.as_deref()
     }
 
     /// The structured data.
@@ -126,12 +126,12 @@ impl Reply {
 
     /// The images and audio.
     pub fn media(&self) -> &[Media] {
-        self.rare.as_ref().map_or(&[], |rare| &rare.media)
+        self.extra.as_ref().map_or(&[], |extra| &extra.media)
     }
 
     /// The host actions.
     pub fn actions(&self) -> &[Action] {
-        self.rare.as_ref().map_or(&[], |rare| &rare.actions)
+        self.extra.as_ref().map_or(&[], |extra| &extra.actions)
     }
 
     /// The whole reply as text for a host's model, with a note on each part that the host cannot deliver.

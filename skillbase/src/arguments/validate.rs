@@ -8,12 +8,12 @@ use serde_json::Value;
 use crate::schema::rules::{ObjectRule, Rule, Rules};
 
 /// Checks values within a budget, since a recursive union whose branches overlap can take exponential time.
-pub(super) struct Checker<'a> {
+pub(super) struct Validator<'a> {
     pub(super) rules: &'a Rules,
     steps_left: Cell<usize>,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Validator<'a> {
     /// A checker with steps enough for any reasonable value of `bytes` bytes.
     pub(super) fn new(rules: &'a Rules, bytes: usize) -> Self {
         Self {
@@ -33,7 +33,7 @@ impl<'a> Checker<'a> {
         self.steps_left.get() == 0
     }
 
-    pub(super) fn fits(&self, value: &Value, rule: &Rule) -> bool {
+    pub(super) fn is_valid(&self, value: &Value, rule: &Rule) -> bool {
         let rules = self.rules;
         self.spend(1)
             && match (rule, value) {
@@ -41,43 +41,43 @@ impl<'a> Checker<'a> {
                     true
                 }
                 (Rule::Integer(rule), Value::Number(number)) => {
-                    number.as_i128().is_some_and(|n| rule.admits(n))
+                    number.as_i128().is_some_and(|n| rule.allows(n))
                 }
                 (Rule::Number(rule), Value::Number(number)) => {
-                    number.as_f64().is_some_and(|n| rule.admits(n))
+                    number.as_f64().is_some_and(|n| rule.allows(n))
                 }
-                (Rule::String(rule), Value::String(text)) => rule.admits(text),
+                (Rule::String(rule), Value::String(text)) => rule.allows(text),
                 (Rule::Array(rule), Value::Array(items)) => {
-                    rule.len.admits(items.len())
+                    rule.len.allows(items.len())
                         && items
                             .iter()
                             .enumerate()
-                            .all(|(at, item)| self.fits(item, &rules[rule.item(at)]))
+                            .all(|(at, item)| self.is_valid(item, &rules[rule.item(at)]))
                         && (!rule.unique || first_repeat(items).is_none())
                 }
-                (Rule::Object(rule), Value::Object(object)) => self.object_fits(object, rule),
+                (Rule::Object(rule), Value::Object(object)) => self.is_valid_object(object, rule),
                 (Rule::Choice(choices, base), _) => {
-                    is_among(value, choices) && self.fits(value, &rules[*base])
+                    is_among(value, choices) && self.is_valid(value, &rules[*base])
                 }
                 (Rule::Union(union), _) => {
                     let mut fitting = union
                         .branches
                         .iter()
-                        .filter(|branch| self.fits(value, &rules[**branch]));
+                        .filter(|branch| self.is_valid(value, &rules[**branch]));
                     fitting.next().is_some() && !(union.exclusive && fitting.next().is_some())
                 }
                 _ => false,
             }
     }
 
-    fn object_fits(&self, object: &serde_json::Map<String, Value>, rule: &ObjectRule) -> bool {
-        let entry_fits = |(key, value): (&String, &Value)| {
+    fn is_valid_object(&self, object: &serde_json::Map<String, Value>, rule: &ObjectRule) -> bool {
+        let is_valid_entry = |(key, value): (&String, &Value)| {
             rule.value_rule(key)
-                .is_some_and(|rule| self.fits(value, &self.rules[rule]))
+                .is_some_and(|rule| self.is_valid(value, &self.rules[rule]))
         };
         // Keys and scalars go first: they tell the branches of a union apart without descending.
         let is_container = |(_, value): &(&String, &Value)| value.is_object() || value.is_array();
-        rule.len.admits(object.len())
+        rule.len.allows(object.len())
             && rule
                 .properties
                 .iter()
@@ -85,8 +85,8 @@ impl<'a> Checker<'a> {
             && object
                 .iter()
                 .filter(|entry| !is_container(entry))
-                .all(entry_fits)
-            && object.iter().filter(is_container).all(entry_fits)
+                .all(is_valid_entry)
+            && object.iter().filter(is_container).all(is_valid_entry)
     }
 }
 

@@ -2,9 +2,8 @@
 //!
 //! It stops at the first fault and wastes no words on it, because the slower pass explains it.
 
-mod entries;
-
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::de::{
@@ -13,12 +12,11 @@ use serde::de::{
 };
 use serde_json::Value;
 
-use self::entries::Entries;
 use super::Mismatch;
-use super::fits::Checker;
-use super::key::Text;
+use super::key::{Key, Text};
 use super::tree::Tree;
-use crate::schema::rules::{ArrayRule, Rule, Rules};
+use super::validate::Validator;
+use crate::schema::rules::{ArrayRule, ObjectRule, Rule, RuleId, Rules};
 
 /// Decodes `text` with `seed`, checking it against `rules`.
 pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
@@ -28,7 +26,7 @@ pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
     seed: S,
 ) -> Result<S::Value, Mismatch> {
     let pass = Pass {
-        checker: Checker::new(rules, text.len()),
+        validator: Validator::new(rules, text.len()),
         failed_at: Cell::new(String::new()),
     };
     let mut json = serde_json::Deserializer::from_str(text);
@@ -37,7 +35,7 @@ pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
         rule: rules.root(),
         levels,
     };
-    match Guided(at, seed)
+    match Validating(at, seed)
         .deserialize(&mut json)
         .and_then(|value| json.end().map(|()| value))
     {
@@ -47,7 +45,7 @@ pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
 }
 
 struct Pass<'a> {
-    checker: Checker<'a>,
+    validator: Validator<'a>,
     /// The path of an error, built from the inside out as the error travels up.
     failed_at: Cell<String>,
 }
@@ -63,14 +61,14 @@ struct Place<'a> {
 impl Place<'_> {
     fn with_rule(self, rule: usize) -> Self {
         Self {
-            rule: &self.pass.checker.rules[rule],
+            rule: &self.pass.validator.rules[rule],
             ..self
         }
     }
 
     fn inside<E: de::Error>(self) -> Result<Self, E> {
         Ok(Self {
-            levels: self.levels.checked_sub(1).ok_or_else(misfit)?,
+            levels: self.levels.checked_sub(1).ok_or_else(invalid)?,
             ..self
         })
     }
@@ -87,7 +85,7 @@ impl Place<'_> {
 
     fn buffer<'de, D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         let value = Tree::strict(self.levels).deserialize(deserializer)?;
-        require(self.pass.checker.fits(&value, self.rule))?;
+        require(self.pass.validator.is_valid(&value, self.rule))?;
         Ok(value)
     }
 
@@ -97,22 +95,22 @@ impl Place<'_> {
     }
 }
 
-fn misfit<E: de::Error>() -> E {
+fn invalid<E: de::Error>() -> E {
     E::custom("does not fit the schema")
 }
 
-fn require<E: de::Error>(fits: bool) -> Result<(), E> {
-    if fits { Ok(()) } else { Err(misfit()) }
+fn require<E: de::Error>(is_valid: bool) -> Result<(), E> {
+    if is_valid { Ok(()) } else { Err(invalid()) }
 }
 
 /// A deserializer, seed or visitor that checks what passes through it.
-struct Guided<'a, T>(Place<'a>, T);
+struct Validating<'a, T>(Place<'a>, T);
 
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Guided<'_, S> {
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Validating<'_, S> {
     type Value = S::Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
-        self.1.deserialize(Guided(self.0, deserializer))
+        self.1.deserialize(Validating(self.0, deserializer))
     }
 }
 
@@ -121,7 +119,7 @@ macro_rules! stream_or_buffer {
         fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, D::Error> {
             let Self(at, inner) = self;
             if at.streams() {
-                inner.$method($($argument,)* Guided(at, visitor))
+                inner.$method($($argument,)* Validating(at, visitor))
             } else {
                 at.buffer(inner)?.$method($($argument,)* visitor).map_err(de::Error::custom)
             }
@@ -131,7 +129,7 @@ macro_rules! stream_or_buffer {
 
 type Names = &'static [&'static str];
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Validating<'_, D> {
     type Error = D::Error;
 
     stream_or_buffer! {
@@ -152,7 +150,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
         let Self(at, inner) = self;
         match at.rule {
             Rule::Union(union) if union.nullable.is_some() => {
-                inner.deserialize_option(Guided(at, visitor))
+                inner.deserialize_option(Validating(at, visitor))
             }
             Rule::Any | Rule::Null | Rule::Choice(..) | Rule::Union(_) => at
                 .buffer(inner)?
@@ -191,36 +189,36 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
                 .map_err(de::Error::custom);
         };
         let variant = Text::deserialize(inner)?;
-        require(rule.admits(&variant))?;
+        require(rule.allows(&variant))?;
         visitor.visit_enum((*variant).into_deserializer())
     }
 }
 
 macro_rules! visit_checked {
-    ($($method:ident($value:ident: $type:ty) if $fits:ident($checked:expr);)*) => {$(
+    ($($method:ident($value:ident: $type:ty) if $is_valid:ident($checked:expr);)*) => {$(
         fn $method<E: de::Error>(self, $value: $type) -> Result<V::Value, E> {
-            require($fits(self.0.rule, $checked))?;
+            require($is_valid(self.0.rule, $checked))?;
             self.1.$method($value)
         }
     )*};
 }
 
-fn integer_fits(rule: &Rule, value: i128) -> bool {
+fn allows_integer(rule: &Rule, value: i128) -> bool {
     match rule {
-        Rule::Integer(rule) => rule.admits(value),
-        _ => float_fits(rule, value as f64),
+        Rule::Integer(rule) => rule.allows(value),
+        _ => allows_float(rule, value as f64),
     }
 }
 
-fn float_fits(rule: &Rule, value: f64) -> bool {
-    matches!(rule, Rule::Number(rule) if rule.admits(value))
+fn allows_float(rule: &Rule, value: f64) -> bool {
+    matches!(rule, Rule::Number(rule) if rule.allows(value))
 }
 
-fn text_fits(rule: &Rule, text: &str) -> bool {
-    matches!(rule, Rule::String(rule) if rule.admits(text))
+fn allows_text(rule: &Rule, text: &str) -> bool {
+    matches!(rule, Rule::String(rule) if rule.allows(text))
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
+impl<'de, V: Visitor<'de>> Visitor<'de> for Validating<'_, V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -228,13 +226,13 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
     }
 
     visit_checked! {
-        visit_i64(value: i64) if integer_fits(value.into());
-        visit_u64(value: u64) if integer_fits(value.into());
-        visit_i128(value: i128) if integer_fits(value);
-        visit_u128(value: u128) if integer_fits(value.try_into().unwrap_or(i128::MAX));
-        visit_f64(value: f64) if float_fits(value);
-        visit_str(text: &str) if text_fits(text);
-        visit_borrowed_str(text: &'de str) if text_fits(text);
+        visit_i64(value: i64) if allows_integer(value.into());
+        visit_u64(value: u64) if allows_integer(value.into());
+        visit_i128(value: i128) if allows_integer(value);
+        visit_u128(value: u128) if allows_integer(value.try_into().unwrap_or(i128::MAX));
+        visit_f64(value: f64) if allows_float(value);
+        visit_str(text: &str) if allows_text(text);
+        visit_borrowed_str(text: &'de str) if allows_text(text);
     }
 
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<V::Value, E> {
@@ -253,17 +251,17 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
 
     fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<V::Value, D::Error> {
         let Rule::Union(union) = self.0.rule else {
-            return Err(misfit());
+            return Err(invalid());
         };
-        self.1.visit_some(Guided(
-            self.0.with_rule(union.nullable.ok_or_else(misfit)?),
+        self.1.visit_some(Validating(
+            self.0.with_rule(union.nullable.ok_or_else(invalid)?),
             deserializer,
         ))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let Rule::Array(rule) = self.0.rule else {
-            return Err(misfit());
+            return Err(invalid());
         };
         let mut items = Items {
             at: self.0.inside()?,
@@ -272,13 +270,13 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Guided<'_, V> {
             count: 0,
         };
         let value = self.1.visit_seq(&mut items)?;
-        require(rule.len.admits(items.count))?;
+        require(rule.len.allows(items.count))?;
         Ok(value)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let Rule::Object(rule) = self.0.rule else {
-            return Err(misfit());
+            return Err(invalid());
         };
         let mut entries = Entries::new(self.0.inside()?, rule, inner);
         let value = self.1.visit_map(&mut entries)?;
@@ -301,13 +299,157 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, A::Error> {
-        let item = self
-            .inner
-            .next_element_seed(Guided(self.at.with_rule(self.rule.item(self.count)), seed));
+        let item = self.inner.next_element_seed(Validating(
+            self.at.with_rule(self.rule.item(self.count)),
+            seed,
+        ));
         match &item {
             Ok(item) => self.count += usize::from(item.is_some()),
             Err(_) => self.at.note_failure(format_args!("[{}]", self.count)),
         }
         item
+    }
+}
+
+/// The entries of an object, checked as they stream by.
+struct Entries<'a, A> {
+    inner: A,
+    keys: Keys<'a>,
+}
+
+/// The keys that have come so far.
+struct Keys<'a> {
+    /// The place of the value that belongs to the latest.
+    at: Place<'a>,
+    rule: &'a ObjectRule,
+    count: usize,
+    /// A bit for each property.
+    seen: u64,
+    /// The index of the latest among the properties; past them if it is unlisted.
+    latest: usize,
+    unlisted: Option<Box<Unlisted>>,
+}
+
+/// The keys of a map.
+#[derive(Default)]
+struct Unlisted {
+    seen: HashSet<Box<str>>,
+    latest: String,
+}
+
+impl<'a, A> Entries<'a, A> {
+    fn new(at: Place<'a>, rule: &'a ObjectRule, inner: A) -> Self {
+        Self {
+            inner,
+            keys: Keys {
+                at,
+                rule,
+                count: 0,
+                seen: 0,
+                latest: 0,
+                unlisted: None,
+            },
+        }
+    }
+
+    fn is_complete(&self) -> bool {
+        let Keys {
+            rule, count, seen, ..
+        } = self.keys;
+        seen & rule.required_bits == rule.required_bits && rule.len.allows(count)
+    }
+}
+
+impl Keys<'_> {
+    /// The rule for the value of a key that is allowed here and has not come before.
+    fn accept(&mut self, key: &str) -> Option<RuleId> {
+        self.count += 1;
+        let Some(index) = self
+            .rule
+            .properties
+            .iter()
+            .position(|known| known.name == key)
+        else {
+            return self.accept_unlisted(key);
+        };
+        let is_new = self.seen & 1 << index == 0;
+        self.seen |= 1 << index;
+        self.latest = index;
+        is_new.then_some(self.rule.properties[index].rule)
+    }
+
+    fn accept_unlisted(&mut self, key: &str) -> Option<RuleId> {
+        let (rule, unlisted) = (
+            self.rule.unlisted(key)?,
+            self.unlisted.get_or_insert_default(),
+        );
+        self.latest = usize::MAX;
+        key.clone_into(&mut unlisted.latest);
+        unlisted.seen.insert(key.into()).then_some(rule)
+    }
+
+    fn note_failure(&self) {
+        let listed = self
+            .rule
+            .properties
+            .get(self.latest)
+            .map(|property| &property.name);
+        let key = listed.or(self.unlisted.as_ref().map(|unlisted| &unlisted.latest));
+        self.at
+            .note_failure(format_args!(".{}", key.map_or("", String::as_str)));
+    }
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
+    type Error = A::Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
+        self.inner.next_key_seed(NextKey(&mut self.keys, seed))
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
+        self.inner
+            .next_value_seed(Validating(self.keys.at, seed))
+            .inspect_err(|_| self.keys.note_failure())
+    }
+}
+
+/// Checks a key on its way to the seed that asked for it.
+struct NextKey<'k, 'a, S>(&'k mut Keys<'a>, S);
+
+impl<'de, S: DeserializeSeed<'de>> NextKey<'_, '_, S> {
+    fn pass_on<E: de::Error>(self, key: Key<'_, 'de, E>) -> Result<S::Value, E> {
+        let Self(keys, seed) = self;
+        keys.at = keys
+            .at
+            .with_rule(keys.accept(key.text()).ok_or_else(invalid)?);
+        seed.deserialize(key).inspect_err(|_| keys.note_failure())
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for NextKey<'_, '_, S> {
+    type Value = S::Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for NextKey<'_, '_, S> {
+    type Value = S::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, key: &'de str) -> Result<S::Value, E> {
+        self.pass_on(Key::Borrowed(key))
+    }
+
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<S::Value, E> {
+        self.pass_on(Key::Unescaped(key, std::marker::PhantomData))
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::keywords::{self, DROPPED};
-use super::{Object, Origin, SchemaError, finish, property_path};
+use super::{Object, Origin, SchemaError, property_path, simplify};
 use crate::text::excerpt;
 
 /// Inlining can grow a small schema without end, so both its size and its depth are bounded.
@@ -16,8 +16,8 @@ const TYPES: &[&str] = &[
     "string", "number", "integer", "boolean", "object", "array", "null",
 ];
 
-pub(super) fn tidy(raw: &Value, origin: Origin) -> Result<Value, SchemaError> {
-    let mut tidier = Tidier {
+pub(super) fn normalize(raw: &Value, origin: Origin) -> Result<Value, SchemaError> {
+    let mut normalizer = Normalizer {
         root: raw,
         origin,
         nodes: 0,
@@ -25,16 +25,16 @@ pub(super) fn tidy(raw: &Value, origin: Origin) -> Result<Value, SchemaError> {
         inlining: vec!["#".into()],
         definitions: Vec::new(),
     };
-    let mut root = tidier.expand(raw, "")?;
+    let mut root = normalizer.expand(raw, "")?;
     if let Some(Value::String(reference)) = root.get("$ref") {
         return Err(endless(reference, ""));
     }
-    finish::finish(&mut root, origin);
+    simplify::simplify(&mut root, origin);
 
     let mut definitions = Object::new();
-    while let Some((reference, name)) = tidier.definitions.get(definitions.len()).cloned() {
-        let mut definition = tidier.inline(&reference, &name)?;
-        finish::finish(&mut definition, origin);
+    while let Some((reference, name)) = normalizer.definitions.get(definitions.len()).cloned() {
+        let mut definition = normalizer.inline(&reference, &name)?;
+        simplify::simplify(&mut definition, origin);
         definitions.insert(name, definition.into());
     }
     if !definitions.is_empty() {
@@ -53,7 +53,7 @@ pub(super) fn endless(reference: &str, path: &str) -> SchemaError {
     )
 }
 
-pub(super) struct Tidier<'a> {
+pub(super) struct Normalizer<'a> {
     root: &'a Value,
     pub(super) origin: Origin,
     nodes: usize,
@@ -64,7 +64,7 @@ pub(super) struct Tidier<'a> {
     definitions: Vec<(String, String)>,
 }
 
-impl<'a> Tidier<'a> {
+impl<'a> Normalizer<'a> {
     /// Runs one step of the work, within the limits on size and depth.
     pub(super) fn step<T>(
         &mut self,

@@ -9,8 +9,8 @@ use super::{Object, Origin, SchemaError};
 /// Holds the docs of an enum's variants until its description is settled.
 const VARIANT_DOCS: &str = "x-skillbase-variant-docs";
 
-pub(super) fn finish(schema: &mut Object, origin: Origin) {
-    finish_node(schema, origin);
+pub(super) fn simplify(schema: &mut Object, origin: Origin) {
+    simplify_node(schema, origin);
     describe_variants(schema);
 }
 
@@ -21,8 +21,8 @@ fn describe_variants(schema: &mut Object) {
     }
 }
 
-fn finish_node(schema: &mut Object, origin: Origin) {
-    rewrite::for_each_child(schema, "", &mut |child, _| finish_node(child, origin));
+fn simplify_node(schema: &mut Object, origin: Origin) {
+    rewrite::for_each_child(schema, "", &mut |child, _| simplify_node(child, origin));
     infer_type(schema);
     drop_idle_keywords(schema);
     join_unit_variants(schema);

@@ -4,7 +4,7 @@ mod union;
 
 use serde_json::{Map, Value};
 
-use super::fits::{Checker, first_repeat, is_among};
+use super::validate::{Validator, first_repeat, is_among};
 use super::{ArgumentPolicy, Fault, Faults, Path, coerce, explain, tree};
 use crate::schema::rules::{ArrayRule, ObjectRule, Rule, Rules};
 use crate::text::suggest;
@@ -12,14 +12,14 @@ use crate::text::suggest;
 /// The arguments in `text`, made to fit `rules`.
 ///
 /// With `null_is_absent`, a null stands for an optional property left out even when repair is off.
-pub(super) fn conform(
+pub(super) fn repair(
     text: &str,
     rules: &Rules,
     policy: &ArgumentPolicy,
     null_is_absent: bool,
 ) -> Result<Value, Faults> {
-    let mut pass = Conform {
-        checker: &Checker::new(rules, text.len()),
+    let mut pass = Repair {
+        validator: &Validator::new(rules, text.len()),
         policy,
         null_is_absent: null_is_absent || policy.repair,
         faults: Faults::default(),
@@ -33,7 +33,7 @@ pub(super) fn conform(
         });
     }
     pass.value(&mut arguments, rules.root(), Path::Root, policy.max_depth);
-    if pass.checker.is_spent() {
+    if pass.validator.is_spent() {
         return Err(Fault::new(
             Path::Root,
             "the arguments are too intricate to check; send less at once",
@@ -48,15 +48,15 @@ pub(super) fn conform(
 }
 
 /// `value` made to fit one rule, with null standing for a property left out.
-pub(super) fn conform_part(
+pub(super) fn repair_part(
     value: &Value,
     rule: &Rule,
     rules: &Rules,
     policy: &ArgumentPolicy,
 ) -> Option<Value> {
-    let checker = &Checker::new(rules, size(value));
-    Conform {
-        checker,
+    let validator = &Validator::new(rules, size(value));
+    Repair {
+        validator,
         policy,
         null_is_absent: true,
         faults: Faults::default(),
@@ -75,16 +75,16 @@ fn declares(rule: &Rule, key: &str, rules: &Rules) -> bool {
     }
 }
 
-struct Conform<'a> {
-    checker: &'a Checker<'a>,
+struct Repair<'a> {
+    validator: &'a Validator<'a>,
     policy: &'a ArgumentPolicy,
     null_is_absent: bool,
     faults: Faults,
 }
 
-impl<'a> Conform<'a> {
+impl<'a> Repair<'a> {
     fn rule(&self, id: usize) -> &'a Rule {
-        &self.checker.rules[id]
+        &self.validator.rules[id]
     }
 
     /// Parses the whole arguments, which may be empty, null, or wrapped in a string.
@@ -116,7 +116,7 @@ impl<'a> Conform<'a> {
     }
 
     fn value(&mut self, value: &mut Value, rule: &'a Rule, path: Path<'_>, levels: usize) {
-        if !self.checker.spend(1) {
+        if !self.validator.spend(1) {
             return;
         }
         if let (Rule::Array(_) | Rule::Object(_), Value::String(text)) = (rule, &*value)
@@ -149,7 +149,7 @@ impl<'a> Conform<'a> {
     }
 
     fn scalar(&mut self, value: &mut Value, rule: &Rule, path: Path<'_>) {
-        if !self.checker.fits(value, rule) {
+        if !self.validator.is_valid(value, rule) {
             match self.repaired(value, rule) {
                 Some(repaired) => *value = repaired,
                 None => self.mismatch(value, rule, path),
@@ -163,11 +163,11 @@ impl<'a> Conform<'a> {
             _ if self.policy.repair => coerce::scalar(value, rule),
             _ => None,
         };
-        repaired.filter(|repaired| self.checker.fits(repaired, rule))
+        repaired.filter(|repaired| self.validator.is_valid(repaired, rule))
     }
 
     fn mismatch(&mut self, value: &Value, rule: &Rule, path: Path<'_>) {
-        let rules = self.checker.rules;
+        let rules = self.validator.rules;
         self.faults.add(|| {
             Fault::new(
                 path,
@@ -178,7 +178,7 @@ impl<'a> Conform<'a> {
     }
 
     fn array(&mut self, items: &mut [Value], rule: &ArrayRule, path: Path<'_>, levels: usize) {
-        if !rule.len.admits(items.len()) {
+        if !rule.len.allows(items.len()) {
             let problem = || {
                 format!(
                     "expected {}, got {}",
@@ -218,7 +218,7 @@ impl<'a> Conform<'a> {
                 !known.required && self.means_absent(value, self.rule(known.rule))
             })
         });
-        let rules = self.checker.rules;
+        let rules = self.validator.rules;
         for missing in rule
             .properties
             .iter()
@@ -229,7 +229,7 @@ impl<'a> Conform<'a> {
                 Fault::missing(Path::Key(&path, &missing.name), &expected)
             });
         }
-        if !rule.len.admits(object.len()) {
+        if !rule.len.allows(object.len()) {
             self.faults.add(|| {
                 Fault::new(
                     path,
@@ -256,12 +256,12 @@ impl<'a> Conform<'a> {
         let may_mean_absent = match value {
             Value::Null => self.null_is_absent,
             Value::String(text) if self.policy.repair && (text.is_empty() || text == "null") => {
-                !coerce::takes_text(rule, self.checker.rules)
+                !coerce::takes_text(rule, self.validator.rules)
                     && self.repaired(value, rule).is_none()
             }
             _ => false,
         };
-        may_mean_absent && !self.checker.fits(value, rule)
+        may_mean_absent && !self.validator.is_valid(value, rule)
     }
 
     /// A copy of `value` made to fit `rule`, if it can be.
@@ -282,7 +282,7 @@ impl<'a> Conform<'a> {
             faults: Faults::default(),
             ..*self
         };
-        let mut copy = self.checker.spend(size(value)).then(|| value.clone())?;
+        let mut copy = self.validator.spend(size(value)).then(|| value.clone())?;
         trial.value(&mut copy, rule, path, levels);
         Some((copy, trial.faults))
     }

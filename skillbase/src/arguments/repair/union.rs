@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Conform, has_shape};
-use crate::arguments::fits::is_among;
+use super::{Repair, has_shape};
+use crate::arguments::validate::is_among;
 use crate::arguments::{Fault, Path, coerce, explain, tree};
 use crate::schema::rules::{Rule, UnionRule};
 use crate::text::list;
 
-impl<'a> Conform<'a> {
+impl<'a> Repair<'a> {
     pub(super) fn union(
         &mut self,
         value: &mut Value,
@@ -17,13 +17,13 @@ impl<'a> Conform<'a> {
         path: Path<'_>,
         levels: usize,
     ) {
-        if self.checker.fits(value, whole)
-            || self.drop_absent(value, union) && self.checker.fits(value, whole)
+        if self.validator.is_valid(value, whole)
+            || self.drop_absent(value, union) && self.validator.is_valid(value, whole)
         {
             return;
         }
-        let branches = || union.branches.iter().map(|id| &self.checker.rules[*id]);
-        if union.exclusive && branches().any(|branch| self.checker.fits(value, branch)) {
+        let branches = || union.branches.iter().map(|id| &self.validator.rules[*id]);
+        if union.exclusive && branches().any(|branch| self.validator.is_valid(value, branch)) {
             return self.faults.add(|| {
                 Fault::new(
                     path,
@@ -36,14 +36,14 @@ impl<'a> Conform<'a> {
         }
         if let Value::String(text) = &*value
             && self.policy.repair
-            && !coerce::takes_text(whole, self.checker.rules)
+            && !coerce::takes_text(whole, self.validator.rules)
             && let Ok(inner) = tree::parse(text, path, levels, &mut self.faults)
             && branches().any(|branch| has_shape(&inner, branch))
         {
             *value = inner;
             return self.union(value, union, whole, path, levels);
         }
-        let is_text = value.is_string() && coerce::takes_text(whole, self.checker.rules);
+        let is_text = value.is_string() && coerce::takes_text(whole, self.validator.rules);
         let likely = self.likely_branches(
             value,
             branches().filter(|branch| !is_text || matches!(branch, Rule::String(_))),
@@ -59,7 +59,7 @@ impl<'a> Conform<'a> {
             .collect();
         readings.dedup_by(|a, b| is_among(a, std::slice::from_ref(b)));
         match (readings.pop(), readings.is_empty()) {
-            (Some(only), true) if self.checker.fits(&only, whole) => *value = only,
+            (Some(only), true) if self.validator.is_valid(&only, whole) => *value = only,
             _ => {
                 let forms: Vec<&Rule> = branches()
                     .filter(|branch| has_shape(value, branch))
@@ -79,7 +79,7 @@ impl<'a> Conform<'a> {
 
     /// What is wrong with the key that tells all of `forms` apart, if there is such a key.
     fn tag_fault(&self, value: &Value, forms: &[&Rule], path: Path<'_>) -> Option<Fault> {
-        let rules = self.checker.rules;
+        let rules = self.validator.rules;
         let (key, tags) = explain::tags(forms.first()?, rules).find_map(|(key, _)| {
             let tag = |form| {
                 explain::tags(form, rules)
@@ -165,7 +165,7 @@ impl<'a> Conform<'a> {
             return likely;
         };
         let tags_agree = |branch: &&Rule| {
-            explain::tags(branch, self.checker.rules).all(|(name, tag)| {
+            explain::tags(branch, self.validator.rules).all(|(name, tag)| {
                 object
                     .get(name)
                     .and_then(Value::as_str)

@@ -1,0 +1,73 @@
+//! Which parameter each key of the arguments belongs to.
+
+use crate::schema::SchemaError;
+use crate::schema::rules::{Rule, Rules};
+
+/// Which of a handler's slots each top-level key goes to.
+#[derive(Debug, Default)]
+pub(super) struct Layout {
+    keys: Vec<(String, usize)>,
+    /// The flattened map that takes all other keys.
+    rest: Option<usize>,
+    pub(super) flattened: Vec<usize>,
+    slots: usize,
+}
+
+impl Layout {
+    pub(super) fn new(slots: usize) -> Self {
+        Self {
+            slots,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn slot_of(&self, key: &str) -> Option<usize> {
+        self.keys
+            .iter()
+            .find(|(known, _)| known == key)
+            .map(|(_, slot)| *slot)
+            .or(self.rest)
+    }
+
+    pub(super) fn is_one_struct(&self) -> bool {
+        self.slots == 1 && self.flattened.len() == 1
+    }
+
+    pub(super) fn route(&mut self, key: &str, slot: usize) -> Result<(), SchemaError> {
+        match self.keys.iter().find(|(known, _)| known == key) {
+            Some((_, taken)) if *taken != slot => Err(SchemaError::new(
+                key,
+                "two parameters have this name; rename one",
+            )),
+            Some(_) => Ok(()),
+            None => {
+                self.keys.push((key.to_owned(), slot));
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn route_fields(
+        &mut self,
+        rule: &Rule,
+        rules: &Rules,
+        slot: usize,
+    ) -> Result<(), SchemaError> {
+        match rule {
+            Rule::Object(object) => {
+                if object.others.is_some() || !object.patterns.is_empty() {
+                    self.rest = Some(slot);
+                }
+                object
+                    .properties
+                    .iter()
+                    .try_for_each(|property| self.route(&property.name, slot))
+            }
+            Rule::Union(union) => union
+                .branches
+                .iter()
+                .try_for_each(|id| self.route_fields(&rules[*id], rules, slot)),
+            _ => Ok(()),
+        }
+    }
+}

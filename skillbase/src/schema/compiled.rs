@@ -1,0 +1,47 @@
+//! The steps from a raw schema to one that is published and enforced.
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::Value;
+
+use super::rules::Rules;
+use super::{Origin, SchemaError, compile, normalize, publish, simplify};
+
+/// A published schema together with the rules that enforce it.
+#[derive(Debug)]
+pub(crate) struct Schema {
+    pub(crate) json: Value,
+    pub(crate) rules: Rules,
+}
+
+impl Schema {
+    /// Normalizes and compiles the schema of a set of arguments.
+    pub(crate) fn new(raw: &Value, origin: Origin) -> Result<Self, SchemaError> {
+        let mut json = normalize::normalize(raw, origin)?;
+        simplify::root(&mut json)?;
+        let rules = compile::compile(&json, origin)?;
+        publish::to_public_schema(&mut json);
+        Ok(Self { json, rules })
+    }
+
+    /// The output schema of `T`, if it is one that every client takes: an object without recursion.
+    pub(crate) fn of_output<T: JsonSchema + ?Sized>() -> Option<Value> {
+        let raw = SchemaSettings::draft2020_12()
+            .for_serialize()
+            .into_generator()
+            .into_root_schema_for::<T>();
+        let mut json = normalize::normalize(raw.as_value(), Origin::Output).ok()?;
+        let is_portable = json.get("$defs").is_none() && simplify::is_object(&json);
+        (is_portable && simplify::root(&mut json).is_ok()).then(|| {
+            publish::to_public_schema(&mut json);
+            json
+        })
+    }
+}
+
+/// A generator for the schemas of argument types.
+pub(crate) fn generator() -> SchemaGenerator {
+    SchemaSettings::draft2020_12()
+        .for_deserialize()
+        .into_generator()
+}

@@ -1,0 +1,14 @@
+//! Where a schema came from.
+
+/// Where a schema came from, which decides how much of it may be rewritten.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// Derived from the Rust types that arguments decode to.
+    Input,
+    /// Derived from the Rust type that a tool returns.
+    Output,
+    /// Written by hand, to be enforced in full.
+    Raw,
+    /// Written by hand. Keywords that we cannot enforce are someone else's to check.
+    RawCheckedElsewhere,
+}
