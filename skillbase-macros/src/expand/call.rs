@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Group, Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::Type;
 
-use super::{Glue, ends, local, located};
+use super::glue::{Glue, ends, local, located};
 use crate::model::{Form, Function, Input};
 use crate::parse::types;
 

@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::glue::{Glue, lint_allowances, local};
 use super::param::{self, Numbered};
-use super::{Glue, lint_allowances, local};
 use crate::model::{Config, Target};
 
 /// With `is_faulty`, a stand-in that keeps the uses of the struct from failing too.

@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::{Ident, LitStr, Type};
 
 use super::call::{Called, call};
+use super::glue::{Glue, cfg_attributes, local, located};
 use super::param::{self, Numbered};
-use super::{Glue, cfg_attributes, local, located};
 use crate::check::folded;
 use crate::model::{Function, Input, Members, Resource, Tool};
 use crate::parse::types;

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Lit, Type};
 
-use super::{Glue, local, located, respanned};
+use super::glue::{Glue, local, located, respanned};
 use crate::model::{DefaultValue, Param};
 use crate::parse::types::{self, Passing};
 

@@ -5,7 +5,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Generics, Ident, ItemFn, Path};
 
-use super::{Glue, lint_allowances, local, located, member};
+use super::glue::{Glue, lint_allowances, local, located};
+use super::member;
 use crate::check::folded;
 use crate::model::{Members, Skill, Target};
 

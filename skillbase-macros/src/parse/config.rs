@@ -5,7 +5,7 @@ use syn::{Attribute, Data, DataStruct, DeriveInput, Field, Fields, Ident, Meta, 
 use super::docs::Docs;
 use super::keys::{Keys, Known};
 use super::types::{self, Passing};
-use super::{forms, limits, param};
+use super::{limits, param, validate};
 use crate::check;
 use crate::errors::Errors;
 use crate::model::{Config, Param, Target};
@@ -96,11 +96,11 @@ fn add_field(config: &mut Config, field: &Field, ident: &Ident, errors: &mut Err
         );
         return keys.errors.add(&name, message);
     }
-    keys.set_text("env", forms::variable);
+    keys.set_text("env", validate::variable);
     keys.set_flag("hidden");
     let field_settings = std::mem::take(&mut keys.settings);
     let description = keys
-        .words("description")
+        .prose("description")
         .or_else(|| Docs::new(&field.attrs).description());
     keys.set("description", description);
     let default = limits::read(&mut keys, &field.ty);

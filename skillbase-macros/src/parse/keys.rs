@@ -10,7 +10,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, LitStr, Meta, Path, Token};
 
-use super::{forms, text};
+use super::{text, validate};
 use crate::errors::Errors;
 use crate::model::Setting;
 
@@ -160,13 +160,16 @@ impl<'e> Keys<'e> {
         self.check_text(key, &value, check)
     }
 
-    fn check_text<T>(
+    pub(super) fn check_text<T>(
         &mut self,
         key: &str,
         value: &Expr,
         check: impl Fn(&str) -> Result<T, String>,
     ) -> Option<(LitStr, T)> {
         let text = text::evaluate(value).or_else(|| self.misused(key, value))?;
+        if matches!(value, Expr::Macro(_)) {
+            self.errors.track(value);
+        }
         check(&text)
             .map(|made| (LitStr::new(&text, value.span()), made))
             .map_err(|fix| self.doubt(value, fix))
@@ -182,10 +185,10 @@ impl<'e> Keys<'e> {
     }
 
     /// Prose, which may also be a constant. An included file is left for the compiler to read, so that it is tracked.
-    pub(super) fn words(&mut self, key: &str) -> Option<TokenStream> {
+    pub(super) fn prose(&mut self, key: &str) -> Option<TokenStream> {
         let value = self.expr(key)?;
         if matches!(value, Expr::Lit(_)) {
-            self.check_text(key, &value, forms::not_blank)?;
+            self.check_text(key, &value, validate::not_blank)?;
         }
         Some(value.to_token_stream())
     }
@@ -313,17 +316,17 @@ impl<'e> Keys<'e> {
 
     /// Reads `access` and `phrases`, which skills and tools share.
     pub(super) fn set_access_and_phrases(&mut self) {
-        let access = self.parsed("access", forms::access);
+        let access = self.parsed("access", validate::access);
         self.settings
             .extend(access.map(|(_, variant)| Setting::Access(format_ident!("{variant}"))));
         for (name, value) in self.entries("phrases") {
             let tag = name.value().replace('_', "-");
-            if let Err(fix) = forms::language(&tag) {
+            if let Err(fix) = validate::language(&tag) {
                 self.errors.report(&name, fix);
             }
             let phrases = self
                 .items("phrases", &value)
-                .and_then(|items| self.texts("phrases", &items, forms::not_blank));
+                .and_then(|items| self.texts("phrases", &items, validate::not_blank));
             self.settings.extend(
                 phrases
                     .map(|phrases| Setting::Call("phrases", vec![tag.to_token_stream(), phrases])),

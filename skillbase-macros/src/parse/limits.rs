@@ -6,7 +6,7 @@ use syn::{Expr, ExprLit, ExprUnary, Lit, Meta, Type, UnOp};
 
 use super::keys::Keys;
 use super::types::Kind;
-use super::{forms, text};
+use super::{text, validate};
 use crate::model::DefaultValue;
 
 /// A literal number, kept exact if it is whole.
@@ -116,7 +116,7 @@ pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> Option<DefaultValue> {
             max: u32::MAX.into(),
         },
     );
-    let pattern = keys.text("pattern", forms::pattern);
+    let pattern = keys.text("pattern", validate::pattern);
     keys.set("pattern", pattern.as_ref());
 
     let Meta::NameValue(_) = keys.get("default")? else {

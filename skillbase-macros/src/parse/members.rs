@@ -7,8 +7,9 @@ use syn::{Attribute, Ident, ImplItem, ImplItemFn, ItemFn, LitStr, Meta, Signatur
 use super::attributes::{self, Helper, ON_PARAMS, ROLES};
 use super::docs::Docs;
 use super::keys::{Keys, Known};
+use super::signature::Role;
 use super::tool::{self, Source};
-use super::{Block, forms, signature, types};
+use super::{Block, signature, types, validate};
 use crate::errors::Errors;
 use crate::model::{Form, Function, Input, Members, Resource, Tool};
 
@@ -195,7 +196,7 @@ fn add_function(
             members.tools.extend(errors.only_if_clean(|errors| tool::tool(source, errors)));
         }
         "resource" => members.resources.extend(errors.only_if_clean(|errors| {
-            let function = signature::function("resource", sig, cfgs, errors, |input, _, errors| {
+            let function = signature::function(Role::Resource, sig, cfgs, errors, |input, _, errors| {
                 errors.add(input, "a resource takes nothing from the model; mark this `#[inject]`, or make the function a `#[tool]`")
             });
             resource(&role.meta, attrs, function?, errors)
@@ -215,11 +216,11 @@ fn resource(
     let ident: &Ident = &function.ident;
     let mut keys = Keys::of([meta], RESOURCE_KEYS, errors);
     let name = keys
-        .text("name", forms::resource_name)
+        .text("name", validate::resource_name)
         .unwrap_or_else(|| LitStr::new(&ident.unraw().to_string().to_lowercase(), ident.span()));
-    keys.set_text("mime", forms::mime);
+    keys.set_text("mime", validate::mime);
     let description = keys
-        .words("description")
+        .prose("description")
         .or_else(|| Docs::new(attrs).description());
     if description.is_none() && !keys.has_parse_error {
         keys.errors.report(
@@ -246,7 +247,7 @@ fn resource(
 fn setup(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -> Option<Function> {
     let mut has_config = false;
     let function = signature::function(
-        "`#[setup]` function",
+        Role::Setup,
         signature,
         cfgs,
         errors,
@@ -295,7 +296,7 @@ fn register(
     }
     let function = errors.only_if_clean(|errors| {
         signature::function(
-            "`#[register]` method",
+            Role::Register,
             signature,
             cfgs,
             errors,
@@ -323,7 +324,7 @@ fn cleanup(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -
     const ONLY_SELF: &str =
         "a `#[cleanup]` method takes only `&self`; keep what it needs in the skill";
     let function = signature::function(
-        "`#[cleanup]` method",
+        Role::Cleanup,
         signature,
         cfgs,
         errors,

@@ -3,7 +3,6 @@
 mod attributes;
 mod config;
 mod docs;
-mod forms;
 mod keys;
 mod limits;
 mod members;
@@ -13,6 +12,7 @@ mod skill;
 mod text;
 mod tool;
 pub(crate) mod types;
+mod validate;
 
 pub(crate) use self::attributes::strip_function;
 pub(crate) use self::config::config;

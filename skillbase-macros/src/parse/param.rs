@@ -7,7 +7,7 @@ use syn::{Generics, Ident, LitStr, Meta, Pat, PatIdent, PatType, Type};
 use super::docs::{Argument, Docs};
 use super::keys::{Keys, Known};
 use super::types::{self, Kind, Passing};
-use super::{forms, limits};
+use super::{limits, validate};
 use crate::errors::Errors;
 use crate::model::Param;
 
@@ -33,10 +33,10 @@ pub(super) struct Surroundings<'a> {
 /// The `name` key, or else the identifier, if that is a valid name for a `what`.
 pub(super) fn name(keys: &mut Keys<'_>, what: &str, ident: &Ident) -> Option<LitStr> {
     if keys.get("name").is_some() {
-        return keys.text("name", |name| forms::identifier(what, name));
+        return keys.text("name", |name| validate::identifier(what, name));
     }
     let name = LitStr::new(&ident.unraw().to_string(), ident.span());
-    forms::identifier(what, &name.value())
+    validate::identifier(what, &name.value())
         .map_or_else(|fix| keys.errors.add(ident, fix), |()| Some(name))
 }
 
@@ -91,7 +91,7 @@ pub(super) fn param(
         .filter(|entry| !entry.description.is_empty())
         .map(|entry| entry.description.to_token_stream());
     let description = keys
-        .words("description")
+        .prose("description")
         .or_else(|| Docs::new(&input.attrs).description())
         .or(listed);
     if description.is_none() && !keys.has_parse_error {

@@ -1,5 +1,7 @@
 //! What all the functions that glue calls have in common.
 
+use std::fmt;
+
 use proc_macro2::TokenStream;
 use syn::{FnArg, GenericParam, Meta, PatType, ReceiverKind, ReturnType, Safety, Signature, Type};
 
@@ -8,9 +10,31 @@ use super::types;
 use crate::errors::Errors;
 use crate::model::{Form, Function, Input};
 
+/// What a function is to its skill.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Tool,
+    Resource,
+    Setup,
+    Register,
+    Cleanup,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Tool => "tool",
+            Self::Resource => "resource",
+            Self::Setup => "`#[setup]` function",
+            Self::Register => "`#[register]` method",
+            Self::Cleanup => "`#[cleanup]` method",
+        })
+    }
+}
+
 /// Checks a signature, and has `other` parse each input that is not injected, with its `#[param]` attributes.
 pub(super) fn function(
-    role: &str,
+    role: Role,
     signature: &Signature,
     cfgs: Vec<TokenStream>,
     errors: &mut Errors,
@@ -57,20 +81,20 @@ pub(super) fn function(
     })
 }
 
-fn check_receiver(role: &str, receiver: &syn::Receiver, errors: &mut Errors) {
+fn check_receiver(role: Role, receiver: &syn::Receiver, errors: &mut Errors) {
     let (is_borrowed, is_unique) = match &receiver.kind {
         ReceiverKind::Reference(_, _, mutability) => (true, mutability.is_some()),
         ReceiverKind::Typed(_, ty) => match types::bare(ty) {
             // `&Arc<Self>` lets `#[register]` hand the skill to the closures of its tools.
             Type::Reference(to) => (
-                role.contains("register") || !types::is_named(&to.elem, "Arc"),
+                role == Role::Register || !types::is_named(&to.elem, "Arc"),
                 to.mutability.is_some(),
             ),
             _ => (false, false),
         },
         _ => (false, false),
     };
-    if role.contains("setup") {
+    if role == Role::Setup {
         errors.report(
             receiver,
             "a `#[setup]` function makes the skill, so there is no `self` yet; remove it, and return `Self`",

@@ -7,7 +7,7 @@ use syn::{Attribute, Expr, Ident, LitStr, Path, Token};
 
 use super::docs::Docs;
 use super::keys::{Keys, Known};
-use super::{forms, text};
+use super::{text, validate};
 use crate::errors::Errors;
 use crate::model::{Setting, Skill};
 
@@ -68,7 +68,7 @@ pub(crate) fn skill(
 ) -> (Skill, Block) {
     let mut keys = Keys::new(tokens, KEYS, errors);
     let block = Block::new(&mut keys);
-    let name = keys.text("name", forms::skill_name);
+    let name = keys.text("name", validate::skill_name);
     if name.is_none() && !keys.has_parse_error {
         let error = syn::Error::new(
             Span::call_site(),
@@ -86,30 +86,28 @@ pub(crate) fn skill(
         docs.rest()
     };
     let instructions = keys
-        .words("instructions")
+        .prose("instructions")
         .or(of_docs.filter(|_| !item.is_function));
     keys.set("instructions", instructions);
-    keys.set_text("version", forms::version);
-    keys.set_texts("env", forms::variable);
-    keys.set_texts("programs", forms::program);
-    keys.set_texts("hints", forms::not_blank);
+    keys.set_text("version", validate::version);
+    keys.set_texts("env", validate::variable);
+    keys.set_texts("programs", validate::program);
+    keys.set_texts("hints", validate::not_blank);
     keys.set_flag("multiple");
     keys.set_access_and_phrases();
-    keys.set_text("license", forms::not_blank);
+    keys.set_text("license", validate::not_blank);
     keys.set_text("compatibility", |text| match text.chars().count() {
         501.. => Err(
             "`compatibility` is at most 500 characters; move the rest to the instructions"
                 .to_owned(),
         ),
-        _ => forms::not_blank(text),
+        _ => validate::not_blank(text),
     });
     for (key, value) in keys.entries("metadata") {
-        match text::evaluate(&value) {
-            Some(value) => keys.settings.push(Setting::Call(
-                "metadata",
-                vec![key.to_token_stream(), value.to_token_stream()],
-            )),
-            None => _ = keys.misused::<()>("metadata", &value),
+        if let Some((value, ())) = keys.check_text("metadata", text::ungrouped(&value), |_| Ok(()))
+        {
+            let pair = vec![key.to_token_stream(), value.to_token_stream()];
+            keys.settings.push(Setting::Call("metadata", pair));
         }
     }
     let groups = groups(&mut keys, item);
@@ -126,7 +124,7 @@ pub(crate) fn skill(
 }
 
 fn description(keys: &mut Keys<'_>, docs: &Docs, item: &Described<'_>) -> TokenStream {
-    let given = keys.words("description").map(|words| {
+    let given = keys.prose("description").map(|words| {
         let text = syn::parse2::<Expr>(words.clone())
             .ok()
             .as_ref()

@@ -8,7 +8,8 @@ use syn::{Attribute, FnArg, Meta, Pat, Signature};
 use super::docs::{Argument, Docs};
 use super::keys::{Keys, Known};
 use super::param::{self, Surroundings};
-use super::{forms, signature};
+use super::signature::Role;
+use super::{signature, validate};
 use crate::check;
 use crate::errors::Errors;
 use crate::model::{Function, Input, Setting, Tool};
@@ -47,7 +48,7 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
     let mut keys = Keys::of(source.meta, KEYS, errors);
     let name = param::name(&mut keys, "tool", &signature.ident);
     let description = keys
-        .words("description")
+        .prose("description")
         .or_else(|| docs.description())
         .or(source.description);
     if description.is_none() && !keys.has_parse_error {
@@ -72,7 +73,7 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
         generics: &signature.generics,
     };
     let function = signature::function(
-        "tool",
+        Role::Tool,
         signature,
         source.cfgs,
         errors,
@@ -95,7 +96,7 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
 }
 
 fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
-    keys.set_text("title", forms::not_blank);
+    keys.set_text("title", validate::not_blank);
     keys.set_access_and_phrases();
     for flag in ["approval", "idempotent", "open_world"] {
         keys.set_flag(flag);
@@ -108,7 +109,7 @@ fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
         );
     }
     let blocking = keys.set_flag("blocking");
-    let timeout = keys.parsed("timeout", forms::duration);
+    let timeout = keys.parsed("timeout", validate::duration);
     match (signature.asyncness, blocking, keys.get("timeout").cloned()) {
         (Some(_), Some(blocking), _) => {
             keys.errors.report(
