@@ -30,6 +30,30 @@ fn has_no_fraction(number: &str) -> bool {
         .is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into())
 }
 
+/// Where a point groups thousands, `1.000` and `12.500` are whole numbers.
+fn may_group_thousands(text: &str) -> bool {
+    let Some((before, after)) = text.trim().trim_start_matches('-').split_once('.') else {
+        return false;
+    };
+    (1..=3).contains(&before.len())
+        && !before.starts_with('0')
+        && after.len() == 3
+        && after.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether a rule takes any number, and not only whole ones.
+fn takes_fractions(rule: &Rule, rules: &Rules) -> bool {
+    match rule {
+        Rule::Any | Rule::Number(_) => true,
+        Rule::Choice(_, base) => takes_fractions(&rules[*base], rules),
+        Rule::Union(union) => union
+            .branches
+            .iter()
+            .any(|branch| takes_fractions(&rules[*branch], rules)),
+        _ => false,
+    }
+}
+
 /// The scalar of the rule's type that `value` stands for, if it is not of that type already.
 pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
     match (rule, value) {
@@ -39,15 +63,16 @@ pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
             .parse::<bool>()
             .ok()
             .map(Value::from),
+        (Rule::Number(_) | Rule::Integer(_), Value::String(text)) if may_group_thousands(text) => {
+            None
+        }
         (Rule::Number(_), Value::String(text)) => text.trim().parse().ok().map(Value::Number),
         (Rule::Integer(_), Value::String(text)) => {
-            // Where a point groups thousands, `1.000` is a thousand.
-            let may_be_grouped = text.trim().ends_with(".000");
             let number = text
                 .trim()
                 .parse::<Number>()
                 .ok()
-                .filter(|_| !may_be_grouped)?;
+                .filter(|_| !text.trim().ends_with(".000"))?;
             if number.is_f64() {
                 whole(&number).filter(|_| has_no_fraction(text.trim()))
             } else {
@@ -103,7 +128,7 @@ pub(crate) fn read_as_declared(text: &str, rule: &Rule, rules: &Rules) -> Value 
                 as_text
             }
         }
-        Ok(value) if value.is_f64() && matches!(rule, Rule::Number(_) | Rule::Any) => value,
+        Ok(value) if !is_text && value.is_f64() && takes_fractions(rule, rules) => value,
         _ => as_text,
     }
 }
