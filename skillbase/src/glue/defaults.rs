@@ -9,7 +9,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Text, chain};
+use super::Text;
+use super::chain::chain;
 use crate::{Parameter, Secret};
 
 #[diagnostic::on_unimplemented(

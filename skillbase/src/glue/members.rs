@@ -1,6 +1,6 @@
 //! Putting a skill's members together.
 
-use super::chain;
+use super::chain::chain;
 use crate::{Config, Definition, Invocation, Reply, Resource, Run, ToolError};
 
 pub fn resource(

@@ -5,6 +5,7 @@
 
 #![allow(missing_debug_implementations)]
 
+mod chain;
 mod defaults;
 mod members;
 mod params;
@@ -16,32 +17,3 @@ pub use self::defaults::*;
 pub use self::members::*;
 pub use self::params::*;
 pub use self::returns::*;
-
-/// Defines links that each dereference to the next.
-macro_rules! chain {
-    ($last:ident) => {
-        pub struct $last<T: ?Sized>(std::marker::PhantomData<fn(&T)>);
-
-        impl<T: ?Sized> $last<T> {
-            const LINK: Self = Self(std::marker::PhantomData);
-        }
-    };
-    ($link:ident, $next:ident $(, $rest:ident)*) => {
-        pub struct $link<T: ?Sized>($next<T>);
-
-        impl<T: ?Sized> $link<T> {
-            const LINK: Self = Self($next::LINK);
-        }
-
-        impl<T: ?Sized> std::ops::Deref for $link<T> {
-            type Target = $next<T>;
-
-            fn deref(&self) -> &$next<T> {
-                &self.0
-            }
-        }
-
-        $crate::__private::chain!($next $(, $rest)*);
-    };
-}
-use chain;

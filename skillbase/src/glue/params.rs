@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer};
 
-use super::chain;
+use super::chain::chain;
 pub use crate::arguments::slots::Text;
 use crate::arguments::slots::{ParamSlot, Slot, Slots};
 use crate::{CallContext, ConfigValues, Invocation, Mismatch, Secret, ToolError};

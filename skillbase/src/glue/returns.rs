@@ -6,7 +6,7 @@ use std::fmt::Display;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::chain;
+use super::chain::chain;
 use crate::{Content, IntoReply, Reply, Tool, ToolError};
 
 chain!(WithToolError, WithError, Plain);

@@ -18,12 +18,6 @@ use crate::Action;
 pub(super) const POST_PROCESS: &str = "post_process";
 pub(super) const TOOL_PROMPT: &str = "tool_prompt";
 
-/// Any action, by its name on the wire.
-pub fn custom(name: impl Into<String>, value: impl Into<Value>) -> Action {
-    let name = name.into();
-    Action::new(HOST, name.clone(), Value::from_iter([(name, value.into())]))
-}
-
 /// Lets the model speak once more before the other actions run.
 pub fn post_process() -> Action {
     Action::new(HOST, POST_PROCESS, Value::Null)

@@ -4,8 +4,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::HOST;
-use super::action::custom;
 use crate::Action;
+
+/// Any action, by its name on the wire.
+pub fn custom(name: impl Into<String>, value: impl Into<Value>) -> Action {
+    let name = name.into();
+    Action::new(HOST, name.clone(), Value::from_iter([(name, value.into())]))
+}
 
 /// Defines a function, the builder that it returns, that builder's setters, and how it becomes an action.
 macro_rules! actions {
