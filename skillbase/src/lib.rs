@@ -49,18 +49,28 @@ extern crate self as skillbase;
 
 #[cfg(any(feature = "cli", feature = "skill-files"))]
 mod file;
+mod finite;
+mod panic;
+mod random;
 mod secret;
 mod sync;
 mod text;
 mod version;
 
+// Each of these uses only those before it.
 pub mod schema;
 
 mod arguments;
 
+mod session;
+
 mod tool;
 
 mod skill;
+
+mod catalog;
+
+mod call;
 
 mod agent;
 
@@ -78,23 +88,28 @@ pub mod __private;
 pub use skillbase_macros::{Config, skill, tool, tool_group};
 pub use {schemars, serde, serde_json};
 
-pub use crate::agent::{
-    Agent, AgentBuilder, Approval, CallError, CallErrorKind, CallInfo, CallOptions, Catalog,
-    Changes, Disclosure, Instance, Manifest, PendingCall, SavedSession, Session, SessionPlan,
-};
+pub use crate::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan};
 pub use crate::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
+pub use crate::call::{Approval, CallInfo, CallKind, Next};
+pub use crate::catalog::{Catalog, Disclosure, Instance, Manifest};
 #[cfg(any(feature = "swaig", feature = "mcp"))]
-pub use crate::hosts::web::ResponseBody;
+pub use crate::hosts::http::{HealthService, ResponseBody};
 pub use crate::hosts::{DialectError, mcp, providers, skill_files, swaig};
 pub use crate::secret::Secret;
+#[cfg(feature = "redis")]
+pub use crate::session::RedisStore;
+pub use crate::session::{
+    Access, Caller, MemoryStore, PendingCall, SavedSession, SessionKey, SessionRecord,
+    SessionStore, UnknownAccess,
+};
 pub use crate::skill::{
     Config, ConfigLayout, ConfigValues, Content, Definition, Environment, Field, IntoSkillSpec,
     Prompt, Registrar, Resource, ResourceInfo, Section, Setup, Skill, SkillError, SkillInfo,
     SkillSpec, registry,
 };
 pub use crate::tool::{
-    Abilities, Access, Action, CallContext, Caller, Cancellation, Handler, HostRequest, IntoReply,
-    Invocation, Media, Progress, Reply, Run, Tool, ToolError, ToolInfo, UnknownAccess,
+    Abilities, Action, CallContext, CallError, CallErrorKind, CallOptions, Cancellation, Handler,
+    HostRequest, IntoReply, Invocation, Media, Progress, Reply, Run, Tool, ToolError, ToolInfo,
 };
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.

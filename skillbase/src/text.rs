@@ -60,6 +60,11 @@ pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+/// A name with `_` for `-`, as a key under which [`same_name`]s are one.
+pub(crate) fn folded(name: &str) -> String {
+    name.replace('-', "_")
+}
+
 /// Whether two names are the same when `_` and `-` count as equal.
 pub(crate) fn same_name(a: &str, b: &str) -> bool {
     let fold = |byte: u8| if byte == b'-' { b'_' } else { byte };

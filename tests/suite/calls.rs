@@ -84,7 +84,7 @@ impl Works {
     }
 
     /// Blocks until it is told to stop.
-    #[tool(blocking, timeout = "20ms")]
+    #[tool(blocking, timeout = "500ms")]
     fn spin(&self, #[inject] call: &CallContext) {
         tokio::runtime::Handle::current().block_on(call.cancellation().cancelled());
         self.0.add("stopped");
@@ -152,7 +152,8 @@ async fn details_and_panics_go_to_the_log_and_secrets_go_nowhere() {
     );
     assert_lacks(logs, &["hunter-two"]);
 
-    let quoted = json!({ "key": "p@ss w/\"rd", "message": r#"p@ss w/"rd, p%40ss+w%2f%22rd, p@ss%20w/%22rd, "p@ss w/\"rd""# });
+    let message = r#"my long p@ss w/"rd, my+long+p%40ss+w%2f%22rd, my%20long%20p@ss%20w/%22rd, "my long p@ss w/\"rd""#;
+    let quoted = json!({ "key": "my long p@ss w/\"rd", "message": message });
     assert_eq!(
         agent
             .call("quote", quoted.to_string())

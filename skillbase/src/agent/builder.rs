@@ -7,76 +7,84 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::handle::Settings;
-use super::hooks::{Hooks, boxed};
-use super::load::{self, Surroundings};
-use super::roster::Roster;
-use super::{Agent, Approval, CallError, CallInfo, Disclosure, Session, SessionPlan, guard};
+use super::handle::{AgentInner, Settings};
+use super::session_plan::{SessionHook, planner};
+use super::sessions::Sessions;
+use super::{Agent, Session, SessionPlan, meta_tools};
 use crate::arguments::ArgumentPolicy;
-use crate::skill::{Environment, IntoSkillSpec, Prompt, Section, SkillError, SkillSpec};
+use crate::call::{self, Approval, CallInfo, CallSettings, Next, Pipeline};
+use crate::catalog::{Disclosure, Instance, LiveSkills, SkillTable, validate_all};
+use crate::panic::{Panic, catch_async};
+use crate::session::{Access, Backend, SessionStore};
+use crate::skill::{Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
 use crate::sync::BoxFuture;
-use crate::tool::{Access, CallContext, Reply, Services, ToolError};
+use crate::tool::{CallContext, CallError, Reply, Services, ToolError, error_of};
 
-type Addition = Box<dyn FnOnce(&mut Services) + Send>;
 type Step = Box<dyn FnOnce(AgentBuilder, &Environment) -> AgentBuilder + Send>;
-type Provider = BoxFuture<'static, Result<Addition, String>>;
+/// A service that is being made, and then the services that hold only it.
+type SlowService = BoxFuture<'static, Result<Services, String>>;
 
 /// Builds an [`Agent`].
 #[must_use = "an agent does nothing until `.build().await` or `.run().await`"]
 pub struct AgentBuilder {
     pub(crate) settings: Settings,
     pub(crate) specs: Vec<SkillSpec>,
-    providers: Vec<Provider>,
+    /// Holds each skill from its setup on, so that a build that is cut short can clean up.
+    pub(crate) skills: Arc<LiveSkills>,
+    calls: CallSettings,
+    on_session: Vec<SessionHook>,
+    store: Backend,
+    slow_services: Vec<SlowService>,
     deferred: Vec<Step>,
 }
 
-impl AgentBuilder {
-    pub(super) fn new(name: String) -> Self {
+impl Agent {
+    /// Starts to describe an agent.
+    pub fn builder(name: impl Into<String>) -> AgentBuilder {
         let settings = Settings {
-            name,
-            prompt: Prompt::default(),
-            hints: Vec::new(),
+            name: name.into(),
             environment: Environment::process(),
-            services: Services::default(),
             at_call_time: vec![
                 TypeId::of::<CallContext>(),
                 TypeId::of::<Agent>(),
                 TypeId::of::<Session>(),
             ],
-            arguments: ArgumentPolicy::new(),
             default_access: Access::User,
-            timeout: Duration::from_secs(60),
             shutdown_deadline: Duration::from_secs(10),
-            max_in_flight: 10_000,
-            disclosure: Disclosure::Full,
-            hooks: Hooks::default(),
         };
-        Self {
+        AgentBuilder {
             settings,
             specs: Vec::new(),
-            providers: Vec::new(),
+            skills: Arc::default(),
+            calls: CallSettings::default(),
+            on_session: Vec::new(),
+            store: Backend::private(),
+            slow_services: Vec::new(),
             deferred: Vec::new(),
         }
     }
+}
 
-    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
-        change(&mut self.settings);
+impl AgentBuilder {
+    /// The plain text that the prompt starts with. Skills' sections follow it.
+    pub fn prompt(mut self, text: impl Into<String>) -> Self {
+        self.calls.presentation.prompt.text = text.into();
         self
     }
 
-    /// The plain text that the prompt starts with. Skills' sections follow it.
-    pub fn prompt(self, text: impl Into<String>) -> Self {
-        self.with(|settings| settings.prompt.text = text.into())
-    }
-
     /// Adds a section to the prompt, ahead of the skills'.
-    pub fn section(self, section: Section) -> Self {
-        self.with(|settings| settings.prompt.sections.push(section))
+    pub fn section(mut self, section: Section) -> Self {
+        self.calls.presentation.prompt.sections.push(section);
+        self
     }
 
     /// Adds words that speech recognition should expect.
-    pub fn hints(self, hints: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.with(|settings| settings.hints.extend(hints.into_iter().map(Into::into)))
+    pub fn hints(mut self, hints: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.calls
+            .presentation
+            .hints
+            .extend(hints.into_iter().map(Into::into));
+        self
     }
 
     /// Adds a skill: a value, a name or a [`SkillSpec`].
@@ -91,8 +99,9 @@ impl AgentBuilder {
     }
 
     /// Provides a service for `#[inject]`. One given as `Arc<T>` or `Box<T>` also serves as `&T`.
-    pub fn provide<T: Send + Sync + 'static>(self, service: T) -> Self {
-        self.with(|settings| settings.services.add(service))
+    pub fn provide<T: Send + Sync + 'static>(mut self, service: T) -> Self {
+        self.calls.services.add(service);
+        self
     }
 
     /// Provides a service that takes time to make, such as a pool of connections. It is made when the agent is built.
@@ -104,28 +113,31 @@ impl AgentBuilder {
         T: Send + Sync + 'static,
         E: fmt::Display + 'static,
     {
-        self.providers.push(Box::pin(async {
+        self.slow_services.push(Box::pin(async {
             let failed = |error: E| {
+                let name = std::any::type_name::<T>();
                 format!(
-                    "the service `{}` could not be made: {}",
-                    std::any::type_name::<T>(),
-                    crate::tool::error_of(error).in_full()
+                    "the service `{name}` could not be made: {}",
+                    error_of(error).in_full()
                 )
             };
-            let service = service.await.map_err(failed)?;
-            Ok(Box::new(|services: &mut Services| services.add(service)) as Addition)
+            let mut made = Services::default();
+            made.add(service.await.map_err(failed)?);
+            Ok(made)
         }));
         self
     }
 
     /// Says that each session provides a `T`, so that skills that need one can be added without it.
-    pub fn provided_per_session<T: ?Sized + 'static>(self) -> Self {
-        self.with(|settings| settings.at_call_time.push(TypeId::of::<T>()))
+    pub fn provided_per_session<T: ?Sized + 'static>(mut self) -> Self {
+        self.settings.at_call_time.push(TypeId::of::<T>());
+        self
     }
 
-    /// The variables that skills and hosts see, in place of the process's.
-    pub fn environment(self, environment: Environment) -> Self {
-        self.with(|settings| settings.environment = environment)
+    /// The environment variables that skills and hosts see, in place of the process's.
+    pub fn environment(mut self, environment: Environment) -> Self {
+        self.settings.environment = environment;
+        self
     }
 
     /// Goes on building once the variables are known, those of `--env-file` among them.
@@ -152,8 +164,9 @@ impl AgentBuilder {
     }
 
     /// How much of its skills the agent shows a model from the start. It is all of them unless set.
-    pub fn disclosure(self, disclosure: Disclosure) -> Self {
-        self.with(|settings| settings.disclosure = disclosure)
+    pub fn disclosure(mut self, disclosure: Disclosure) -> Self {
+        self.calls.presentation.disclosure = disclosure;
+        self
     }
 
     /// The skills that have been added so far.
@@ -162,69 +175,127 @@ impl AgentBuilder {
     }
 
     /// How forgiving the agent is of arguments, and its limits on them.
-    pub fn arguments(self, policy: ArgumentPolicy) -> Self {
-        self.with(|settings| settings.arguments = policy)
+    pub fn arguments(mut self, policy: ArgumentPolicy) -> Self {
+        self.calls.arguments = policy;
+        self
     }
 
-    /// The level of a caller who is given none. It is [`Access::User`] unless set.
-    pub fn default_access(self, access: Access) -> Self {
-        self.with(|settings| settings.default_access = access)
+    /// The access level of a caller who is given none. It is [`Access::User`] unless set.
+    pub fn default_access(mut self, access: Access) -> Self {
+        self.settings.default_access = access;
+        self
     }
 
-    /// How long a tool without a `timeout` of its own may take. It is 60 seconds unless set.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        self.with(|settings| settings.timeout = timeout)
+    /// How long a call may take, from `on_session` and the hooks to the tool, unless the tool has a
+    /// `timeout` of its own. It also bounds the hosts' hooks. It is 60 seconds unless set.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.calls.timeout = timeout;
+        self
     }
 
     /// How long [`Agent::shutdown`] waits for running calls, and then for each cleanup. It is 10 seconds unless set.
-    pub fn shutdown_deadline(self, deadline: Duration) -> Self {
-        self.with(|settings| settings.shutdown_deadline = deadline)
+    pub fn shutdown_deadline(mut self, deadline: Duration) -> Self {
+        self.settings.shutdown_deadline = deadline;
+        self
     }
 
-    /// How many calls may be waiting on something at once before more are refused. It is 10,000 unless set.
-    pub fn max_in_flight(self, calls: usize) -> Self {
-        self.with(|settings| settings.max_in_flight = calls)
+    /// How many calls may be under way at once before more are refused. It is 10,000 unless set.
+    pub fn max_in_flight(mut self, calls: usize) -> Self {
+        self.calls.max_in_flight = calls;
+        self
+    }
+
+    /// Where sessions are kept between requests, so that replicas share them. Unless it is set, they are
+    /// in this process's memory.
+    ///
+    /// With a store that is given here, the calls of one session that are not `read_only` run one at a time.
+    pub fn session_store(mut self, store: impl SessionStore) -> Self {
+        self.store = Backend::shared(store);
+        self
     }
 
     /// Chooses each session's skills, prompt and services, before its first use. An error refuses the session.
     pub fn on_session<Planned>(
-        self,
+        mut self,
         hook: impl Fn(SessionPlan) -> Planned + Send + Sync + 'static,
     ) -> Self
     where
         Planned: Future<Output = Result<SessionPlan, ToolError>> + Send + 'static,
     {
-        self.with(|settings| settings.hooks.on_session.push(boxed(hook)))
+        self.on_session
+            .push(Box::new(move |plan| Box::pin(hook(plan))));
+        self
     }
 
-    /// Sees each call once its arguments are repaired. An error refuses the call, and the model reads it.
+    /// Wraps the rest of each call to a tool or a resource, once its arguments are checked. Middleware
+    /// can time, retry or cache the call, and change its arguments or its reply.
+    ///
+    /// Middleware and `before_call` hooks run in the order added, so add a guard before a cache.
+    /// Approval comes after them all.
+    ///
+    /// ```
+    /// use skillbase::{Agent, CallErrorKind, CallInfo, Next};
+    ///
+    /// let builder = Agent::builder("desk").around_call(|call: CallInfo, next: Next| async move {
+    ///     match next.run().await {
+    ///         Err(error) if error.kind() == CallErrorKind::Failed && call.tool().is_idempotent() => next.run().await,
+    ///         outcome => outcome,
+    ///     }
+    /// });
+    /// ```
+    pub fn around_call<Answered>(
+        mut self,
+        middleware: impl Fn(CallInfo, Next) -> Answered + Send + Sync + 'static,
+    ) -> Self
+    where
+        Answered: Future<Output = Result<Reply, CallError>> + Send + 'static,
+    {
+        self.calls
+            .hooks
+            .middleware
+            .push(Box::new(move |call, next| Box::pin(middleware(call, next))));
+        self
+    }
+
+    /// Sees each call to a tool once its arguments are repaired. An error refuses the call, and the model reads it.
     pub fn before_call<Checked>(
-        self,
+        mut self,
         hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static,
     ) -> Self
     where
         Checked: Future<Output = Result<(), ToolError>> + Send + 'static,
     {
-        self.with(|settings| settings.hooks.before_call.push(boxed(hook)))
+        self.calls.hooks.middleware.push(call::before_call(hook));
+        self
     }
 
-    /// Sees the outcome of each call to a tool that exists.
+    /// Sees each call to a tool that exists, once, even if its caller has gone. For a tool that was left
+    /// to finish, it sees what the tool gave when it did.
     pub fn after_call(
-        self,
+        mut self,
         hook: impl Fn(&CallInfo, &Result<Reply, CallError>) + Send + Sync + 'static,
     ) -> Self {
-        self.with(|settings| settings.hooks.after_call.push(Box::new(hook)))
+        self.calls.hooks.after_call.push(Box::new(hook));
+        self
     }
 
     /// Decides the calls to `approval` tools. Without one, each is deferred.
     pub fn approver<Decided>(
-        self,
+        mut self,
         approver: impl Fn(CallInfo) -> Decided + Send + Sync + 'static,
     ) -> Self
     where
         Decided: Future<Output = Approval> + Send + 'static,
     {
-        self.with(|settings| settings.hooks.approver = Some(boxed(approver)))
+        self.calls.hooks.approver = Some(Box::new(move |call| Box::pin(approver(call))));
+        self
+    }
+
+    /// How long the approver may take, which does not count towards a call's own time limit. It is an
+    /// hour unless set.
+    pub fn approval_timeout(mut self, timeout: Duration) -> Self {
+        self.calls.approval_timeout = timeout;
+        self
     }
 
     /// Makes the services, checks every skill, and then sets each up.
@@ -232,53 +303,69 @@ impl AgentBuilder {
     /// # Errors
     ///
     /// With all that is missing or misconfigured, or else the first setup that fails. Skills that were set up by
-    /// then are cleaned up.
+    /// then are cleaned up, as they are if the future is dropped.
     pub async fn build(self) -> Result<Agent, SkillError> {
         let Self {
-            mut settings,
+            settings,
             mut specs,
-            providers,
+            skills,
+            mut calls,
+            on_session,
+            store,
+            slow_services,
             ..
         } = self.take_deferred_steps();
-        specs.splice(0..0, settings.disclosure.skill().map(SkillSpec::new));
-        settings.services.add(settings.environment.clone());
-        for provider in providers {
-            let made = guard::guarded(|| provider)
-                .await
-                .unwrap_or_else(|panic| Err(format!("making a service panicked: {}", panic.0)));
-            made.map_err(|problem| SkillError::new([problem]))?(&mut settings.services);
+        specs.splice(
+            0..0,
+            meta_tools::skill(calls.presentation.disclosure).map(SkillSpec::new),
+        );
+        calls.forwarders.push(meta_tools::RUN_FORWARDER);
+        calls.services.add(settings.environment.clone());
+        for service in slow_services {
+            let made = match catch_async(|| service).await {
+                Ok(made) => made,
+                Err(Panic(text)) => Err(format!("making a service panicked: {text}")),
+            };
+            let made = made.map_err(|problem| SkillError::new([problem]))?;
+            calls.services = calls.services.under(&made);
         }
-        let around: Surroundings<'_> = settings.surroundings();
-        let mut roster = Roster::default();
-        load::set_up_all(load::check_all(specs, around)?, around, |instance| {
-            roster.add(instance)
+
+        let context = settings.load_context(&calls.services);
+        let mut table = SkillTable::default();
+        let specs = validate_all(specs, context)?;
+        skills
+            .set_up(specs, context, |instance| table.add(instance))
+            .await?
+            .keep();
+        let first_live_serial = table
+            .instances
+            .last()
+            .map(Instance::serial)
+            .map_or(0, |last| last + 1);
+        skills.start_with(table);
+
+        let inner = AgentInner {
+            pipeline: Arc::new(Pipeline::new(calls, skills)),
+            planner: planner(on_session),
+            sessions: Sessions::new(store, settings.default_access),
+            other_sessions: Default::default(),
+            first_live_serial,
+            settings,
+        };
+        Ok(Agent {
+            inner: Arc::new(inner),
+            is_from_call: false,
         })
-        .await?;
-        Ok(Agent::new(settings, Arc::new(roster)))
     }
 
     /// The caller's tools that are known with nothing set up, under the names that they will have.
     #[cfg(feature = "cli")]
     pub(crate) fn declared_tools(&self) -> Vec<crate::tool::ToolInfo> {
-        let declared = |spec: &SkillSpec| {
-            let skill = spec.info().ok()?;
-            let common = crate::skill::CommonSettings {
-                tool_name: spec.config["tool_name"].as_str().map(Into::into),
-                ..Default::default()
-            };
-            let naming = super::naming::Naming {
-                skill: &skill,
-                spec,
-                common: &common,
-                own_prefix: None,
-            };
-            Some(naming.apply(skill.tools().ok()?.to_vec(), &mut Vec::new()))
-        };
+        let meta = meta_tools::skill(self.calls.presentation.disclosure).map(SkillSpec::new);
         self.specs
             .iter()
-            .chain(&self.settings.disclosure.skill().map(SkillSpec::new))
-            .filter_map(declared)
-            .flatten()
+            .chain(&meta)
+            .flat_map(crate::catalog::declared_tools)
             .filter(|tool| tool.access() <= self.settings.default_access)
             .collect()
     }

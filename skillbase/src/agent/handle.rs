@@ -1,48 +1,47 @@
-//! The agent itself: adding and removing skills while calls run, and shutting down.
+//! The agent itself: its skills, its health and its shutdown.
 
 use std::any::TypeId;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::sync::watch;
 
-use super::guard::is_inside_guard;
-use super::hooks::Hooks;
-use super::load::{self, Surroundings};
-use super::roster::{Roster, Shared, instance_named};
-use super::scope::Scope;
-use super::{
-    AgentBuilder, CallError, CallOptions, Catalog, Disclosure, Instance, SavedSession, Session,
+use super::Changes;
+use super::sessions::Sessions;
+use crate::call::Pipeline;
+use crate::catalog::{
+    Catalog, Instance, LiveSkills, LoadContext, SessionOverlay, SkillView, instance_named,
+    validate_all,
 };
-use crate::arguments::ArgumentPolicy;
-use crate::skill::{Environment, IntoSkillSpec, Prompt, SkillError, SkillSpec};
-use crate::sync::lock;
-use crate::tool::{Access, CallContext, Caller, Reply, Services, ToolError, ToolInfo};
+use crate::panic::{Panic, catch_async, is_catching};
+use crate::session::{Access, Caller, SessionKey, SessionState};
+use crate::skill::{Environment, IntoSkillSpec, SkillError, SkillSpec};
+use crate::sync::{BoxFuture, lock};
+use crate::tool::{CallContext, CallError, Services, ToolError, ToolInfo};
+
+/// How long a skill's health check may take.
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Runs the `on_session` hooks for a caller, and sets up what they chose.
+pub(super) type Planner = Box<
+    dyn Fn(Agent, Caller) -> BoxFuture<'static, Result<SessionOverlay, CallError>> + Send + Sync,
+>;
 
 pub(crate) struct Settings {
     pub(crate) name: String,
-    pub(super) prompt: Prompt,
-    pub(super) hints: Vec<String>,
     pub(crate) environment: Environment,
-    pub(super) services: Services,
+    /// The services that tools may count on although the agent lacks them.
     pub(super) at_call_time: Vec<TypeId>,
-    pub(super) arguments: ArgumentPolicy,
     pub(super) default_access: Access,
-    pub(super) timeout: Duration,
-    pub(super) shutdown_deadline: Duration,
-    pub(super) max_in_flight: usize,
-    pub(super) disclosure: Disclosure,
-    pub(super) hooks: Hooks,
+    pub(crate) shutdown_deadline: Duration,
 }
 
 impl Settings {
-    pub(super) fn surroundings(&self) -> Surroundings<'_> {
-        Surroundings {
+    pub(super) fn load_context<'a>(&'a self, services: &'a Services) -> LoadContext<'a> {
+        LoadContext {
             environment: &self.environment,
-            services: &self.services,
+            services,
             at_call_time: &self.at_call_time,
         }
     }
@@ -65,58 +64,63 @@ impl Settings {
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
-pub struct Agent(pub(super) Arc<Inner>);
+pub struct Agent {
+    pub(super) inner: Arc<AgentInner>,
+    /// Whether a call gave out this handle. It must not wait for calls, as that one may wait for it.
+    pub(super) is_from_call: bool,
+}
 
-pub(super) struct Inner {
+pub(super) struct AgentInner {
     pub(super) settings: Settings,
-    pub(super) shared: Shared,
-    /// The roster that `shared` copies. Whoever changes it holds this lock.
-    roster: Mutex<Arc<Roster>>,
-    /// The instances outside the roster that are still to be cleaned up: sessions' own, and removed ones.
-    others: Mutex<Vec<Instance>>,
-    changes: watch::Sender<()>,
-    pub(super) in_flight: AtomicUsize,
-    is_closed: AtomicBool,
+    pub(super) pipeline: Arc<Pipeline>,
+    pub(super) planner: Option<Planner>,
+    pub(super) sessions: Arc<Sessions>,
+    /// Those of mounts that have a store of their own.
+    pub(super) other_sessions: Mutex<Vec<Weak<Sessions>>>,
+    /// The skills that the agent was built with, by serial number, are those below this.
+    pub(super) first_live_serial: u64,
 }
 
 impl Agent {
-    /// Starts to describe an agent.
-    pub fn builder(name: impl Into<String>) -> AgentBuilder {
-        AgentBuilder::new(name.into())
+    pub(crate) fn pipeline(&self) -> &Arc<Pipeline> {
+        &self.inner.pipeline
     }
 
-    pub(super) fn new(settings: Settings, roster: Arc<Roster>) -> Self {
-        let shared = Shared::new();
-        shared.publish(&roster);
-        Self(Arc::new(Inner {
-            settings,
-            shared,
-            roster: roster.into(),
-            others: Mutex::default(),
-            changes: watch::Sender::new(()),
-            in_flight: AtomicUsize::new(0),
-            is_closed: AtomicBool::new(false),
-        }))
+    pub(super) fn live_skills(&self) -> &Arc<LiveSkills> {
+        &self.pipeline().skills
+    }
+
+    pub(super) fn view<'a>(&self, overlay: Option<&'a SessionOverlay>) -> SkillView<'a> {
+        SkillView {
+            shared: self.live_skills().table(),
+            overlay,
+        }
+    }
+
+    /// `caller`, at the default access level if they have none.
+    pub(super) fn with_default_access(&self, mut caller: Caller) -> Caller {
+        caller.access.get_or_insert(self.default_access());
+        caller
     }
 
     /// Its name.
     pub fn name(&self) -> &str {
-        &self.0.settings.name
+        &self.inner.settings.name
     }
 
-    /// The variables that it sees.
+    /// The environment variables that it sees.
     pub fn environment(&self) -> &Environment {
-        &self.0.settings.environment
+        &self.inner.settings.environment
     }
 
-    /// The level of a caller who is given none.
+    /// The access level of a caller who is given none.
     pub fn default_access(&self) -> Access {
-        self.0.settings.default_access
+        self.inner.settings.default_access
     }
 
     /// How long it waits for running calls when it shuts down.
     pub fn shutdown_deadline(&self) -> Duration {
-        self.0.settings.shutdown_deadline
+        self.inner.settings.shutdown_deadline
     }
 
     /// A provided service.
@@ -125,43 +129,23 @@ impl Agent {
     ///
     /// If nothing provides it.
     pub fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        self.0.settings.services.require()
-    }
-
-    /// Calls a tool as an anonymous caller, outside any conversation: no skill data lasts and `on_session` is not run.
-    ///
-    /// # Errors
-    ///
-    /// If the call fails at any step. The error displays as a message for the model.
-    pub async fn call(&self, tool: &str, arguments: impl AsRef<str>) -> Result<Reply, CallError> {
-        static PLAIN: CallOptions = CallOptions::new();
-        Scope::of_agent(self)
-            .call(tool, arguments.as_ref(), &PLAIN)
-            .await
-    }
-
-    /// Starts a conversation.
-    pub fn session(&self, caller: Caller) -> Session {
-        self.restore(SavedSession::new(caller, serde_json::Map::new()))
-    }
-
-    /// Goes on with a conversation that was [saved](Session::save).
-    pub fn restore(&self, mut saved: SavedSession) -> Session {
-        saved.caller.access.get_or_insert(self.default_access());
-        Session::new(self.clone(), saved)
+        Services::require([Some(&self.pipeline().settings.services)])
     }
 
     /// What an anonymous caller is offered now.
     pub fn catalog(&self) -> Catalog {
-        Scope::of_agent(self).catalog()
+        let anonymous = SessionState::new(self.with_default_access(Caller::default()));
+        self.view(None)
+            .catalog(&self.pipeline().settings.presentation, &anonymous)
     }
 
     /// Every instance, in the order added.
     pub fn skills(&self) -> Vec<Instance> {
-        self.roster()
+        let table = self.live_skills().table();
+        table
             .instances
             .iter()
-            .filter(|instance| !instance.is_discloser())
+            .filter(|one| !one.is_meta())
             .cloned()
             .collect()
     }
@@ -171,27 +155,29 @@ impl Agent {
         instance_named(&self.skills(), key).ok().cloned()
     }
 
-    /// A tool of any level, by name.
+    /// A tool of any access level, by name.
     pub fn tool(&self, name: &str) -> Option<ToolInfo> {
-        Scope::of_agent(self).tool(name)
+        self.view(None).tool(name).map(|(_, tool)| tool.clone())
     }
 
-    pub(super) fn roster(&self) -> Arc<Roster> {
-        lock(&self.0.roster).clone()
-    }
-
-    /// Adds a skill while calls are running.
+    /// Adds a skill while calls are running. A session whose own skill has the same key, or a tool of
+    /// the same name, keeps its own.
     ///
     /// # Errors
     ///
     /// If something is missing, the setup fails, or a name clashes. The agent is then as it was.
     pub async fn add_skill(&self, skill: impl IntoSkillSpec) -> Result<(), SkillError> {
-        let around = self.0.settings.surroundings();
-        let ready = load::check(skill.into_skill_spec(), around)?;
-        load::set_up_all(vec![ready], around, |instance| {
-            self.change(|roster| roster.add(instance))
-        })
-        .await
+        let context = self
+            .inner
+            .settings
+            .load_context(&self.pipeline().settings.services);
+        let specs = validate_all(vec![skill.into_skill_spec()], context)?;
+        let skills = self.live_skills();
+        skills
+            .set_up(specs, context, |instance| skills.add(instance))
+            .await?
+            .keep();
+        Ok(())
     }
 
     /// Adds a skill with its configuration.
@@ -209,114 +195,89 @@ impl Agent {
 
     /// Removes an instance and all that it brought, lets its running calls finish, and cleans it up.
     ///
-    /// From inside a tool it does not wait for that, since the call that it would wait for may be this one.
+    /// It waits for that no longer than the instance's longest time limit plus the shutdown deadline.
+    /// Inside a tool, or through the handle that [`CallContext::agent`] gave, it does not wait at all,
+    /// since the call that it would wait for may be waiting for it.
     ///
     /// # Errors
     ///
     /// If no one instance has that key or name.
     pub async fn remove_skill(&self, key: &str) -> Result<(), SkillError> {
-        let removed = self.change(|roster| {
-            let removed = instance_named(&roster.instances, key)
-                .map_err(|problem| SkillError::new([problem]))?
-                .clone();
-            *roster = roster.filtered(|instance| instance.key() != removed.key());
-            lock(&self.0.others).push(removed.clone());
-            Ok(removed)
-        })?;
-        self.retire(vec![removed]).await;
+        let removed = self.live_skills().remove(key)?;
+        if !self.is_from_call && !is_catching() {
+            let tools = removed.instances().iter().flat_map(Instance::tools);
+            let default = self.pipeline().settings.timeout;
+            let longest = tools
+                .filter_map(ToolInfo::timeout)
+                .fold(default, Duration::max);
+            removed
+                .clean_up(longest.saturating_add(self.shutdown_deadline()))
+                .await;
+        }
         Ok(())
     }
 
-    fn change<T>(
-        &self,
-        change: impl FnOnce(&mut Roster) -> Result<T, SkillError>,
-    ) -> Result<T, SkillError> {
-        let mut current = lock(&self.0.roster);
-        if self.is_closed() {
-            return Err(SkillError::new(["the agent has shut down"]));
-        }
-        let mut roster = Roster::clone(&current);
-        let outcome = change(&mut roster)?;
-        *current = Arc::new(roster);
-        self.0.shared.publish(&current);
-        self.0.changes.send_replace(());
-        Ok(outcome)
-    }
-
-    /// Takes on the cleanup of a session's own instances, in case the session outlives the agent's shutdown.
-    pub(super) fn adopt(&self, instances: &[Instance]) {
-        lock(&self.0.others).extend_from_slice(instances);
-    }
-
-    /// Cleans up each instance once its calls have finished, last first. It goes on even if the future is dropped.
-    pub(super) fn retire(&self, instances: Vec<Instance>) -> impl Future<Output = ()> + use<> {
-        let agent = self.clone();
-        let mut work = Some(async move {
-            for instance in instances.iter().rev() {
-                instance.idle().await;
-                instance.clean_up().await;
-                lock(&agent.0.others).retain(|other| !Arc::ptr_eq(&other.0, &instance.0));
-            }
-        });
-        let task = tokio::runtime::Handle::try_current()
-            .ok()
-            .and_then(|runtime| Some(runtime.spawn(work.take()?)));
-        async move {
-            match (task, work) {
-                _ if is_inside_guard() => {}
-                (Some(task), _) => _ = task.await,
-                (None, Some(work)) => work.await,
-                (None, None) => {}
-            }
-        }
-    }
-
-    /// Tells of each time that skills are added or removed from now on.
+    /// Subscribes to changes in the list of skills.
     pub fn changes(&self) -> Changes {
-        Changes(self.0.changes.subscribe())
+        Changes {
+            of_agent: self.live_skills().changes(),
+            of_session: None,
+        }
+    }
+
+    /// Checks that calls can be served: the agent is not shutting down, its session stores answer,
+    /// and each skill's [health check](crate::Registrar::health_check) passes.
+    ///
+    /// # Errors
+    ///
+    /// With the first thing that is wrong. Its detail is for whoever runs the agent.
+    pub async fn check_ready(&self) -> Result<(), ToolError> {
+        if self.is_closed() {
+            return Err(ToolError::new("Shutting down"));
+        }
+        let others = lock(&self.inner.other_sessions).clone();
+        let all = others
+            .iter()
+            .filter_map(Weak::upgrade)
+            .chain([self.inner.sessions.clone()]);
+        let probe = SessionKey::new(self.name(), &Caller::default(), "");
+        for sessions in all {
+            let loaded = sessions.backend.load(&probe).await;
+            loaded.map_err(|_| ToolError::new("The session store is unavailable"))?;
+        }
+        for instance in self.skills() {
+            for check in instance.health_checks() {
+                let problem =
+                    match tokio::time::timeout(HEALTH_TIMEOUT, catch_async(|| check.run())).await {
+                        Ok(Ok(Ok(()))) => continue,
+                        Ok(Ok(Err(error))) => error.in_full(),
+                        Ok(Err(Panic(text))) => format!("its health check panicked: {text}"),
+                        Err(_) => format!("its health check took over {HEALTH_TIMEOUT:?}"),
+                    };
+                let detail = format!("skill `{}`: {problem}", instance.key());
+                return Err(ToolError::new("A skill is not ready").with_detail(detail));
+            }
+        }
+        Ok(())
     }
 
     /// Whether [`shutdown`](Self::shutdown) has begun.
     pub fn is_closed(&self) -> bool {
-        self.0.is_closed.load(Ordering::SeqCst)
+        self.pipeline().calls.is_closed()
     }
 
     /// Refuses new calls, waits for running ones up to the deadline, and runs every cleanup, last added first.
     ///
     /// It tells whether every call finished in time.
     pub async fn shutdown(&self) -> bool {
-        let instances: Vec<Instance> = {
-            let roster = lock(&self.0.roster);
-            self.0.is_closed.store(true, Ordering::SeqCst);
-            self.0.shared.publish(&Arc::default());
-            roster
-                .instances
-                .iter()
-                .chain(lock(&self.0.others).iter())
-                .cloned()
-                .collect()
-        };
-        let deadline = self.0.settings.shutdown_deadline;
-        let all_idle = async {
-            for instance in &instances {
-                instance.idle().await;
-            }
-        };
-        let is_drained = tokio::time::timeout(deadline, all_idle).await.is_ok();
+        let (calls, deadline) = (&self.pipeline().calls, self.shutdown_deadline());
+        calls.close();
+        self.live_skills().close();
+        let is_drained = tokio::time::timeout(deadline, calls.idle()).await.is_ok();
         if !is_drained {
             tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
         }
-        for instance in instances.iter().rev() {
-            if tokio::time::timeout(deadline, instance.clean_up())
-                .await
-                .is_err()
-            {
-                tracing::error!(
-                    skill = instance.key(),
-                    "a cleanup was given up after {deadline:?}"
-                );
-            }
-        }
+        self.live_skills().clean_up_all(deadline).await;
         is_drained
     }
 }
@@ -330,19 +291,12 @@ impl fmt::Debug for Agent {
     }
 }
 
-/// News of skills being added to or removed from an agent.
-#[derive(Debug)]
-pub struct Changes(watch::Receiver<()>);
-
-impl Changes {
-    /// Waits for the next change; several may come as one. It gives `false` once the agent is gone.
-    pub async fn changed(&mut self) -> bool {
-        self.0.changed().await.is_ok()
-    }
-}
-
 impl CallContext {
     /// The agent that the call came to.
+    ///
+    /// Do not call another tool through it: [`Agent::call`] is anonymous, so it has the default access
+    /// level, whoever called this tool, and neither their tenant nor their skill data. Use
+    /// [`call_tool`](Self::call_tool).
     pub fn agent(&self) -> &Agent {
         self.service().unwrap_or_else(|_| {
             unreachable!("only an agent makes a context, and it provides itself")

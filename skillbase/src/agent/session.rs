@@ -1,76 +1,101 @@
 //! One conversation with an agent.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use tokio::sync::OnceCell;
-
-use super::scope::Scope;
-use super::session_plan::{Extras, SessionPlan};
-use super::{Agent, CallError, CallErrorKind, CallOptions, Catalog, PendingCall, SavedSession};
+use super::sessions::{OverlayCell, Sessions};
+use super::{Agent, Changes};
+use crate::call::{self, Admission, Limits, Origin, Request, Scope};
+use crate::catalog::{Catalog, SessionOverlay};
+use crate::session::{Caller, Checkout, PendingCall, SavedSession, SessionState, StoredSession};
 use crate::skill::Content;
-use crate::sync::lock;
-use crate::tool::{Caller, Conversation, Reply, Services, ToolError, ToolInfo};
-
-/// How many resumed calls a session remembers, so as not to run one twice.
-const REMEMBERED_RESUMES: usize = 256;
+use crate::tool::{CallError, CallOptions, Outcome, Reply, Services, Target, ToolError, ToolInfo};
 
 /// One conversation, whose caller and skill data last between calls. It is cheap to clone, and clones share them.
 ///
-/// The agent's `on_session` hooks run on first use. Skills that they add are cleaned up when the last clone is dropped.
+/// The agent's `on_session` hooks run on first use. Skills that they add are cleaned up when the last
+/// clone is dropped or, for a session [in a store](Agent::stored_session), when it has been idle.
+///
+/// ```
+/// use skillbase::prelude::*;
+/// use skillbase::Caller;
+///
+/// /// Counts its calls.
+/// #[skill(name = "counter")]
+/// fn count(#[inject] call: &CallContext) -> Result<u32, ToolError> {
+///     call.update_skill_data(|count: &mut u32| {
+///         *count += 1;
+///         *count
+///     })
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = Agent::builder("desk").add_skill("counter").build().await?;
+/// let session = agent.session(Caller::new("u-17"));
+/// session.call("count", "{}").await?;
+/// assert_eq!(session.call("count", "{}").await?.text(), "2");
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Session {
-    pub(super) inner: Arc<Inner>,
+    pub(super) agent: Agent,
+    pub(super) state: SessionState,
+    /// `None` if `on_session` is not to run.
+    pub(super) overlay: Option<OverlayCell>,
+    /// Whose store has its used approvals and, if it is `stored`, the session itself.
+    pub(super) sessions: Arc<Sessions>,
+    pub(super) stored: Option<Arc<StoredSession>>,
     pub(super) services: Services,
 }
 
-pub(super) struct Inner {
-    agent: Agent,
-    pub(super) conversation: Arc<Conversation>,
-    extras: OnceCell<Extras>,
-    resumed: Mutex<Vec<String>>,
-}
-
-impl Session {
-    pub(super) fn new(agent: Agent, saved: SavedSession) -> Self {
-        let inner = Inner {
-            agent,
-            conversation: Arc::new(Conversation::new(saved.caller, saved.data)),
-            extras: OnceCell::new(),
-            resumed: saved.resumed.into(),
+impl Agent {
+    /// Calls a tool as an anonymous caller, outside any session: no skill data lasts and `on_session` is not run.
+    ///
+    /// # Errors
+    ///
+    /// If the call fails at any step. The error displays as a message for the model.
+    pub async fn call(&self, tool: &str, arguments: impl AsRef<str>) -> Result<Reply, CallError> {
+        let session = Session {
+            overlay: None,
+            ..self.session(Caller::default())
         };
-        Self {
-            inner: Arc::new(inner),
+        session
+            .send(
+                Target::Tool(tool.into()),
+                arguments.as_ref().into(),
+                CallOptions::new(),
+            )
+            .await
+    }
+
+    /// Starts a session that lasts as long as its handle does.
+    pub fn session(&self, caller: Caller) -> Session {
+        self.restore(SavedSession::new(caller, serde_json::Map::new()))
+    }
+
+    /// Goes on with a session that was [saved](Session::save).
+    pub fn restore(&self, mut saved: SavedSession) -> Session {
+        saved.caller = self.with_default_access(saved.caller);
+        Session {
+            agent: self.clone(),
+            state: SessionState::restore(saved),
+            overlay: self.inner.planner.is_some().then(OverlayCell::default),
+            sessions: self.inner.sessions.clone(),
+            stored: None,
             services: Services::default(),
         }
     }
+}
 
-    pub(super) async fn scope(&self) -> Result<Scope<'_>, CallError> {
-        let agent = self.agent();
-        let extras = match agent.0.settings.hooks.on_session[..] {
-            [] => None,
-            _ => Some(
-                self.inner
-                    .extras
-                    .get_or_try_init(|| Box::pin(SessionPlan::carry_out(agent, self.caller())))
-                    .await?,
-            ),
-        };
-        Ok(Scope {
-            agent,
-            session: Some(self),
-            extras,
-        })
-    }
-
+impl Session {
     /// The agent that it is with.
     pub fn agent(&self) -> &Agent {
-        &self.inner.agent
+        &self.agent
     }
 
-    /// The caller, at the level that they have now.
+    /// The caller, at the access level that they have now.
     pub fn caller(&self) -> Caller {
-        lock(&self.inner.conversation.caller).clone()
+        self.state.caller()
     }
 
     /// Provides a service, over any other of that type, for the calls made through this handle and its later clones.
@@ -86,16 +111,13 @@ impl Session {
     ///
     /// If nothing provides it, or an `on_session` hook refuses the session.
     pub async fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        let planned = self
-            .scope()
-            .await
-            .map_err(ToolError::new)?
-            .extras
-            .and_then(|extras| extras.services.get());
-        self.services
-            .get()
-            .or(planned)
-            .map_or_else(|| self.agent().service(), Ok)
+        let overlay = self.limited_overlay().await.map_err(ToolError::new)?;
+        let planned = overlay.map(|overlay| &overlay.services);
+        Services::require([
+            Some(&self.services),
+            planned,
+            Some(&self.agent.pipeline().settings.services),
+        ])
     }
 
     /// Calls a tool.
@@ -118,17 +140,32 @@ impl Session {
         arguments: impl AsRef<str>,
         options: CallOptions,
     ) -> Result<Reply, CallError> {
-        self.scope()
-            .await?
-            .call(tool, arguments.as_ref(), &options)
+        self.clone()
+            .send(
+                Target::Tool(tool.into()),
+                arguments.as_ref().into(),
+                options,
+            )
             .await
+    }
+
+    async fn send(self, target: Target, arguments: Arc<str>, options: CallOptions) -> Outcome {
+        call::call(
+            self,
+            Request {
+                target,
+                arguments,
+                options,
+            },
+        )
+        .await
     }
 
     /// Runs a call that has been approved. Its access and arguments are checked again.
     ///
     /// # Errors
     ///
-    /// As [`call`](Self::call), and if the call was another caller's or this session has run it already.
+    /// As [`call`](Self::call), and if the call was another caller's or has been run already.
     pub async fn resume(&self, pending: &PendingCall) -> Result<Reply, CallError> {
         self.resume_with(pending, CallOptions::new()).await
     }
@@ -143,36 +180,15 @@ impl Session {
         pending: &PendingCall,
         mut options: CallOptions,
     ) -> Result<Reply, CallError> {
-        let refuse = |why: &str| {
-            Err(CallError::new(
-                CallErrorKind::Refused,
-                format!("`{}` was not run: {why}.", pending.tool()),
-            ))
-        };
-        if !pending.is_for(&self.caller()) {
-            return refuse("the approval was for another caller");
+        if !pending.is_for(self.state.identified()) {
+            return Err(CallError::not_run(
+                pending.tool(),
+                "the approval was for another caller",
+            ));
         }
-        {
-            let mut resumed = lock(&self.inner.resumed);
-            if resumed.iter().any(|id| id == pending.id()) {
-                return refuse("this approval has been used already");
-            }
-            resumed.insert(0, pending.id().to_owned());
-            resumed.truncate(REMEMBERED_RESUMES);
-        }
-        options.is_approved = true;
-        let outcome = self
-            .call_with(pending.tool(), &pending.arguments, options)
-            .await;
-        if outcome.as_ref().is_err_and(|error| {
-            matches!(
-                error.kind(),
-                CallErrorKind::Busy | CallErrorKind::Unavailable
-            )
-        }) {
-            lock(&self.inner.resumed).retain(|id| id != pending.id());
-        }
-        outcome
+        options.approved = Some(Arc::new(pending.clone()));
+        self.call_with(pending.tool(), pending.requested(), options)
+            .await
     }
 
     /// Reads a resource of the instance with the key or name `skill`.
@@ -181,45 +197,127 @@ impl Session {
     ///
     /// If the caller has no such resource, or computing it fails.
     pub async fn read_resource(&self, skill: &str, resource: &str) -> Result<Content, CallError> {
-        Ok(self.scope().await?.read(skill, resource).await?.1)
+        self.read_resource_with(skill, resource, CallOptions::new())
+            .await
+    }
+
+    /// Reads a resource for a host.
+    ///
+    /// # Errors
+    ///
+    /// As [`read_resource`](Self::read_resource).
+    pub async fn read_resource_with(
+        &self,
+        skill: &str,
+        resource: &str,
+        options: CallOptions,
+    ) -> Result<Content, CallError> {
+        let target = Target::Resource {
+            skill: skill.into(),
+            name: resource.into(),
+        };
+        let reply = self.clone().send(target, "{}".into(), options).await?;
+        Ok(Content::of_reply(&reply))
     }
 
     /// What the caller is offered now.
     ///
     /// # Errors
     ///
-    /// If an `on_session` hook refuses the session, or its skills cannot be set up.
+    /// If an `on_session` hook refuses the session, its skills cannot be set up, or its store fails.
     pub async fn catalog(&self) -> Result<Catalog, CallError> {
-        Ok(self.scope().await?.catalog())
+        let checkout = Checkout::open(&self.state, self.stored.as_ref()).await?;
+        let skills = self.agent.view(self.limited_overlay().await?);
+        Ok(skills.catalog(
+            &self.agent.pipeline().settings.presentation,
+            checkout.state(),
+        ))
     }
 
-    /// A tool of this session, of any level, by name.
+    /// A tool of this session, of any access level, by name.
     ///
     /// # Errors
     ///
-    /// As [`catalog`](Self::catalog).
+    /// If an `on_session` hook refuses the session, or its skills cannot be set up.
     pub async fn tool(&self, name: &str) -> Result<Option<ToolInfo>, CallError> {
-        Ok(self.scope().await?.tool(name))
+        let skills = self.agent.view(self.limited_overlay().await?);
+        Ok(skills.tool(name).map(|(_, tool)| tool.clone()))
+    }
+
+    /// Subscribes to changes in what the caller is offered: the agent's skills, and what a call on
+    /// this replica does to the session's access level or loaded skills.
+    pub fn changes(&self) -> Changes {
+        Changes {
+            of_session: Some(self.state.catalog_changes()),
+            ..self.agent.changes()
+        }
     }
 
     /// The caller and the skill data, to store.
     pub fn save(&self) -> SavedSession {
-        let mut saved =
-            SavedSession::new(self.caller(), lock(&self.inner.conversation.data).clone());
-        saved.resumed.clone_from(&lock(&self.inner.resumed));
-        saved
+        self.state.save()
+    }
+
+    /// Runs the `on_session` hooks, unless they have run.
+    async fn overlay(&self) -> Result<Option<&SessionOverlay>, CallError> {
+        let (Some(cell), Some(planner)) = (&self.overlay, &self.agent.inner.planner) else {
+            return Ok(None);
+        };
+        let plan = || async {
+            let planned = planner(self.agent.clone(), self.state.identified().clone());
+            planned.await.map(Arc::new)
+        };
+        Ok(Some(cell.get_or_try_init(plan).await?))
+    }
+
+    /// As [`overlay`](Self::overlay), outside a call, whose limits would bound it.
+    async fn limited_overlay(&self) -> Result<Option<&SessionOverlay>, CallError> {
+        if self.overlay.as_ref().is_none_or(|cell| cell.initialized()) {
+            return self.overlay().await;
+        }
+        let pipeline = self.agent.pipeline();
+        Box::pin(pipeline.limit("on_session", &CallOptions::new(), self.overlay())).await
     }
 }
 
-impl Drop for Inner {
-    fn drop(&mut self) {
-        if let Some(extras) = self
-            .extras
-            .get()
-            .filter(|extras| !extras.roster.instances.is_empty())
-        {
-            // The work goes on in a task of its own; outside a runtime it is left for the agent's shutdown.
-            drop(self.agent.retire(extras.roster.instances.clone()));
+impl Origin for Session {
+    fn limits(&self, options: &CallOptions) -> Limits {
+        self.agent.pipeline().limits(options)
+    }
+
+    async fn admit(&self) -> Result<Arc<Admission>, CallError> {
+        let place = self.agent.pipeline().take_place()?;
+        self.overlay().await?;
+        let checkout = Checkout::open(&self.state, self.stored.as_ref()).await?;
+        Ok(Arc::new(Admission {
+            checkout,
+            _place: place,
+        }))
+    }
+
+    fn scope(&self, admission: Option<&Admission>) -> Scope {
+        let state = admission.map_or(&self.state, |admission| admission.checkout.state());
+        // The handles that a tool is given work on the call's own state, and so need no second lock.
+        let agent = Agent {
+            is_from_call: true,
+            ..self.agent.clone()
+        };
+        let session = Self {
+            agent: agent.clone(),
+            state: state.clone(),
+            stored: None,
+            ..self.clone()
+        };
+        let mut services = self.services.clone();
+        services.add(session);
+        services.add(agent);
+        Scope {
+            pipeline: self.agent.pipeline().clone(),
+            overlay: self.overlay.as_ref().and_then(|cell| cell.get().cloned()),
+            session: state.clone(),
+            store: self.sessions.backend.clone(),
+            services,
+            nesting: None,
         }
     }
 }

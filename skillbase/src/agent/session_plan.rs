@@ -1,17 +1,24 @@
-//! What one session has that its agent does not.
+//! The choices that `on_session` makes, and the setting up of what it chose.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::guard::guarded;
-use super::load::{self, Surroundings};
-use super::roster::Roster;
-use super::{Agent, CallError, CallErrorKind, Instance};
-use crate::skill::{IntoSkillSpec, Prompt, Section, SkillError, SkillSpec};
-use crate::tool::{Caller, Services};
+use super::Agent;
+use super::handle::Planner;
+use crate::catalog::{Instance, SessionOverlay, SkillTable, validate_all};
+use crate::panic::catch_async;
+use crate::session::Caller;
+use crate::skill::{IntoSkillSpec, Section, SkillError, SkillSpec};
+use crate::sync::BoxFuture;
+use crate::text::suggest;
+use crate::tool::{CallError, CallErrorKind, ToolError};
 
-/// The choices that [`on_session`](super::AgentBuilder::on_session) makes for one conversation.
+pub(super) type SessionHook =
+    Box<dyn Fn(SessionPlan) -> BoxFuture<'static, Result<SessionPlan, ToolError>> + Send + Sync>;
+
+/// The choices that [`on_session`](crate::AgentBuilder::on_session) makes for one session.
 ///
 /// ```
 /// use skillbase::{Agent, SessionPlan, ToolError};
@@ -28,23 +35,7 @@ pub struct SessionPlan {
     agent: Agent,
     caller: Caller,
     specs: Vec<SkillSpec>,
-    extras: Extras,
-}
-
-/// A plan that has been carried out.
-#[derive(Default)]
-pub(super) struct Extras {
-    pub(super) roster: Arc<Roster>,
-    /// The keys or names of the agent's skills that the session goes without.
-    hidden: Vec<String>,
-    pub(super) prompt: Prompt,
-    pub(super) services: Services,
-}
-
-impl Extras {
-    pub(super) fn hides(&self, instance: &Instance) -> bool {
-        self.hidden.iter().any(|name| instance.is_named(name))
-    }
+    overlay: SessionOverlay,
 }
 
 impl SessionPlan {
@@ -71,66 +62,40 @@ impl SessionPlan {
 
     /// Leaves out one of the agent's skills, by key or name.
     pub fn without_skill(mut self, key: impl Into<String>) -> Self {
-        self.extras.hidden.push(key.into());
+        self.overlay.hidden.push(key.into());
         self
     }
 
     /// Replaces the plain text of the agent's prompt.
     pub fn replace_prompt(mut self, text: impl Into<String>) -> Self {
-        self.extras.prompt.text = text.into();
+        self.overlay.prompt.text = text.into();
         self
     }
 
     /// Adds a section to the prompt.
     pub fn section(mut self, section: Section) -> Self {
-        self.extras.prompt.sections.push(section);
+        self.overlay.prompt.sections.push(section);
         self
     }
 
     /// Provides a service for this session, over any of the agent's of that type.
     pub fn provide<T: Send + Sync + 'static>(mut self, service: T) -> Self {
-        self.extras.services.add(service);
+        self.overlay.services.add(service);
         self
     }
 
-    /// Runs the agent's hooks for `caller`, and sets up what they chose.
-    pub(super) async fn carry_out(agent: &Agent, caller: Caller) -> Result<Extras, CallError> {
-        let mut plan = Self {
-            agent: agent.clone(),
-            caller,
-            specs: Vec::new(),
-            extras: Extras::default(),
-        };
-        for hook in &agent.0.settings.hooks.on_session {
-            let planned = guarded(|| hook(plan))
-                .await
-                .map_err(|panic| CallError::panicked("on_session", &panic))?;
-            plan = planned.map_err(|error| CallError::of_tool(CallErrorKind::Refused, &error))?;
-        }
-        plan.set_up().await.map_err(|error| {
-            tracing::error!(%error, "a session's skills could not be set up");
-            CallError::new(
-                CallErrorKind::Unavailable,
-                "The session could not be set up.",
-            )
-        })
-    }
-
-    async fn set_up(self) -> Result<Extras, SkillError> {
+    async fn apply(self) -> Result<SessionOverlay, SkillError> {
         let Self {
             agent,
             specs,
-            mut extras,
+            mut overlay,
             ..
         } = self;
-        let shared = agent.roster();
+        let skills = agent.live_skills();
+        let shared = skills.table();
         // A misspelt name must not leave a tenant with a skill that they were to go without.
-        if let Some(unknown) = extras
-            .hidden
-            .iter()
-            .find(|name| !shared.instances.iter().any(|one| one.is_named(name)))
-        {
-            let fix = crate::text::suggest(
+        if let Some(unknown) = overlay.hidden.iter().find(|name| !skills.has_known(name)) {
+            let fix = suggest(
                 unknown,
                 shared.instances.iter().map(Instance::key),
                 "skills",
@@ -140,29 +105,65 @@ impl SessionPlan {
             )]));
         }
         if specs.is_empty() {
-            return Ok(extras);
+            return Ok(overlay);
         }
-        let visible = shared.filtered(|instance| !extras.hides(instance));
-        let services = agent.0.settings.services.under(&extras.services);
-        let around = Surroundings {
-            services: &services,
-            ..agent.0.settings.surroundings()
-        };
-        let mut own = Roster::default();
-        let admit = |instance: &Instance| {
-            visible
-                .check_fits(instance)
-                .and_then(|()| own.add(instance))
-        };
-        load::set_up_all(load::check_all(specs, around)?, around, admit).await?;
-        agent.adopt(&own.instances);
-        extras.roster = Arc::new(own);
-        Ok(extras)
+        // A clash with a skill that came later is no mistake of the hook's, and the session's own wins.
+        let rivals = shared
+            .filtered(|one| one.serial() < agent.inner.first_live_serial && !overlay.hides(one));
+        let services = agent.pipeline().settings.services.under(&overlay.services);
+        let context = agent.inner.settings.load_context(&services);
+        let mut own = SkillTable::default();
+        let accept =
+            |instance: &Instance| rivals.check_fits(instance).and_then(|()| own.add(instance));
+        overlay.owned = Some(
+            skills
+                .set_up(validate_all(specs, context)?, context, accept)
+                .await?,
+        );
+        overlay.table = Arc::new(own);
+        Ok(overlay)
     }
 }
 
-impl std::fmt::Debug for SessionPlan {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+pub(super) fn planner(hooks: Vec<SessionHook>) -> Option<Planner> {
+    if hooks.is_empty() {
+        return None;
+    }
+    let hooks = Arc::new(hooks);
+    Some(Box::new(move |agent, caller| {
+        Box::pin(plan(hooks.clone(), agent, caller))
+    }))
+}
+
+async fn plan(
+    hooks: Arc<Vec<SessionHook>>,
+    agent: Agent,
+    caller: Caller,
+) -> Result<SessionOverlay, CallError> {
+    let mut plan = SessionPlan {
+        agent,
+        caller,
+        specs: Vec::new(),
+        overlay: SessionOverlay::default(),
+    };
+    for hook in hooks.iter() {
+        let planned = catch_async(|| hook(plan))
+            .await
+            .map_err(|panic| CallError::panicked("on_session", &panic))?;
+        plan = planned
+            .map_err(|error| CallError::of_tool(CallErrorKind::Refused, &error, String::new))?;
+    }
+    plan.apply().await.map_err(|error| {
+        tracing::error!(%error, "a session's skills could not be set up");
+        CallError::new(
+            CallErrorKind::Unavailable,
+            "The session could not be set up.",
+        )
+    })
+}
+
+impl fmt::Debug for SessionPlan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SessionPlan")
             .field("caller", &self.caller)
             .field("skills", &self.specs)

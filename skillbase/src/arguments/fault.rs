@@ -11,6 +11,7 @@ const MAX_PATH_CHARS: usize = 200;
 
 /// One thing that is wrong with a call's arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias = "ValidationError")]
 pub struct Fault {
     path: String,
     problem: String,

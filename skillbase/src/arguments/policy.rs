@@ -1,3 +1,5 @@
+//! How forgiving an agent is of arguments.
+
 /// How forgiving an agent is of the arguments that it is sent, and how much of them it takes.
 ///
 /// ```

@@ -101,6 +101,17 @@ impl Gateway {
             }
             names.push(name);
         }
+        let server = self.server.clone();
+        registrar.health_check(move || {
+            let is_gone = server.is_transport_closed();
+            async move {
+                if is_gone {
+                    Err(ToolError::new("its server has gone"))
+                } else {
+                    Ok(())
+                }
+            }
+        });
         if let Some(prefix) = &self.settings.tool_prefix {
             registrar.prefix(prefix);
         }

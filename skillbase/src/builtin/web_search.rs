@@ -127,22 +127,6 @@ impl Search {
 
 /// A snippet without the escapes and emphasis of HTML that Brave leaves in it.
 fn plain(snippet: &str) -> String {
-    let marks = [
-        ("<strong>", ""),
-        ("</strong>", ""),
-        ("&#x27;", "'"),
-        ("&#39;", "'"),
-        ("&quot;", "\""),
-        ("&lt;", "<"),
-        ("&gt;", ">"),
-        ("&amp;", "&"),
-    ];
-    brief(
-        &marks
-            .into_iter()
-            .fold(snippet.to_owned(), |text, (mark, meaning)| {
-                text.replace(mark, meaning)
-            }),
-        SNIPPET_CHARS,
-    )
+    let text = snippet.replace("<strong>", "").replace("</strong>", "");
+    brief(&html_escape::decode_html_entities(&text), SNIPPET_CHARS)
 }

@@ -2,37 +2,29 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use clap::ArgMatches;
 use serde_json::{Value, json};
 
+use super::command::Call;
 use super::flags::Flags;
 use super::list;
 use super::output::{Failure, print, warn};
-use crate::text::{DONE, FAILED_INTERNALLY, excerpt, same_name, suggest};
+use crate::text::{DONE, excerpt, same_name, suggest};
+use crate::tool::Cause;
 use crate::{Abilities, AgentBuilder, CallError, PendingCall, Reply, Session, ToolInfo, file};
 
 /// Reading stops here. It is far above any limit on arguments, so that the agent's own is the one that is named.
 const MAX_STDIN_BYTES: u64 = 256 << 20;
 
-fn words(options: &ArgMatches) -> (String, Vec<String>) {
-    let mut words = options
-        .get_many::<String>("words")
-        .into_iter()
-        .flatten()
-        .cloned();
-    (words.next().unwrap_or_default(), words.collect())
-}
-
 /// Answers `call TOOL --help` from the skills' definitions, with nothing set up.
-pub(super) fn show_help(builder: &AgentBuilder, options: &ArgMatches) -> Result<bool, Failure> {
-    let (name, words) = words(options);
+pub(super) fn show_help(builder: &AgentBuilder, options: &Call) -> Result<bool, Failure> {
+    let (name, words) = options.tool_and_words();
     if !words.iter().any(|word| word == "--help" || word == "-h") {
         return Ok(false);
     }
     let tools = builder.declared_tools();
-    let tool = tools.iter().find(|tool| same_name(tool.name(), &name));
+    let tool = tools.iter().find(|tool| same_name(tool.name(), name));
     match tool {
-        _ if !Flags::read(&words, tool)?.wants_help => Ok(false),
+        _ if !Flags::read(words, tool)?.wants_help => Ok(false),
         Some(tool) => {
             let usage = format!("Usage: call {name} [JSON | - | --param value ..]");
             print(format_args!(
@@ -43,27 +35,27 @@ pub(super) fn show_help(builder: &AgentBuilder, options: &ArgMatches) -> Result<
         }
         None => Err(Failure::failed(format!(
             "there is no tool `{}`; {} Others may need a higher `--access`, or be made at setup, which `list` shows.",
-            excerpt(&name),
-            crate::text::sentence(&suggest(&name, tools.iter().map(ToolInfo::name), "tools"))
+            excerpt(name),
+            crate::text::sentence(&suggest(name, tools.iter().map(ToolInfo::name), "tools"))
         ))),
     }
 }
 
-pub(super) async fn call(session: &Session, options: &ArgMatches) -> Result<(), Failure> {
-    let (name, words) = words(options);
-    let flags = Flags::read(&words, session.tool(&name).await?.as_ref())?;
+pub(super) async fn call(session: &Session, options: &Call) -> Result<(), Failure> {
+    let (name, words) = options.tool_and_words();
+    let flags = Flags::read(words, session.tool(name).await?.as_ref())?;
     let arguments = match flags.whole.as_deref() {
         Some("-") => off_thread(read_stdin).await??,
         Some(json) => json.to_owned(),
         None => flags.object(),
     };
-    let mut outcome = session.call(&name, arguments).await;
+    let mut outcome = session.call(name, arguments).await;
     if let Some(pending) = outcome.as_ref().err().and_then(CallError::pending).cloned()
-        && (options.get_flag("yes") || flags.approves || ask(&pending).await?)
+        && (options.yes || flags.approves || ask(&pending).await?)
     {
         outcome = session.resume(&pending).await;
     }
-    match (outcome, options.get_flag("json") || flags.wants_json) {
+    match (outcome, options.json || flags.wants_json) {
         (Ok(reply), true) => print(reply_json(&reply)),
         (Ok(reply), false) => print_reply(&reply),
         (Err(error), true) => Err(Failure::plain(
@@ -75,9 +67,7 @@ pub(super) async fn call(session: &Session, options: &ArgMatches) -> Result<(), 
             format!("{error} Pass `--yes` to give it."),
         )),
         // Only a person is told, since a model may be what reads a pipe.
-        (Err(error), false)
-            if error.to_string().ends_with(FAILED_INTERNALLY) && io::stderr().is_terminal() =>
-        {
+        (Err(error), false) if error.cause() == Cause::Internal && io::stderr().is_terminal() => {
             Err(Failure::plain(
                 1,
                 format!("{error} Set SKILLBASE_LOG=warn to see it."),
@@ -102,11 +92,13 @@ fn read_stdin() -> Result<String, Failure> {
         .lock()
         .take(MAX_STDIN_BYTES)
         .read_to_end(&mut bytes)?;
-    file::decode(&bytes).map_err(|line| {
-        Failure::failed(format!(
-            "line {line} of the input is not UTF-8 text; send JSON as UTF-8"
-        ))
-    })
+    file::decode(&bytes)
+        .map(|decoded| decoded.text)
+        .map_err(|line| {
+            Failure::failed(format!(
+                "line {line} of the input is not UTF-8 text; send JSON as UTF-8"
+            ))
+        })
 }
 
 async fn ask(pending: &PendingCall) -> Result<bool, Failure> {
@@ -134,15 +126,7 @@ fn print_reply(reply: &Reply) -> Result<(), Failure> {
     if let Some(words) = reply.as_verbatim().filter(|words| *words != reply.text()) {
         print(words)?;
     }
-    if !reply.media().is_empty() || !reply.actions().is_empty() {
-        let whole = reply.text_for(&Abilities::new());
-        let notes: Vec<&str> = whole
-            .lines()
-            .rev()
-            .take(reply.media().len() + reply.actions().len())
-            .collect();
-        notes.into_iter().rev().for_each(warn);
-    }
+    reply.undelivered(&Abilities::new()).for_each(warn);
     Ok(())
 }
 

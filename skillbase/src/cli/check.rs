@@ -1,17 +1,15 @@
 //! `check`: what is missing, what may surprise, and which tools fit which host.
 
-use std::path::PathBuf;
-
-use clap::ArgMatches;
 use serde_json::Value;
 
+use super::command::Check;
 use super::compatibility;
 use super::dialects::{self, Dialect};
 use super::output::{Failure, print};
 use crate::schema::rewrite;
 use crate::{Access, Agent, Instance, ToolInfo};
 
-pub(super) fn check(agent: &Agent, options: &ArgMatches) -> Result<(), Failure> {
+pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
     let skills = agent.skills();
     let tools: Vec<ToolInfo> = skills.iter().flat_map(Instance::tools).cloned().collect();
     print(format_args!(
@@ -24,15 +22,16 @@ pub(super) fn check(agent: &Agent, options: &ArgMatches) -> Result<(), Failure> 
     let mut failures = Vec::new();
     for dialect in dialects::ALL {
         let offered = agent.catalog().at(Access::Admin).tools(dialect.host);
-        let Err(misfits) = (dialect.define)(&offered) else {
+        let Err(unfit) = (dialect.define)(&offered) else {
             continue;
         };
         // What the program itself serves must fit. A provider is a choice, and fails only someone who asks about it.
-        let is_failure = dialects::chosen(options)
+        let is_failure = options
+            .dialect
             .map_or(["mcp", "swaig"].contains(&dialect.name), |chosen| {
                 chosen.name == dialect.name
             });
-        for reason in misfits
+        for reason in unfit
             .reasons()
             .iter()
             .map(|reason| format!("{}: {reason}", dialect.name))
@@ -43,12 +42,13 @@ pub(super) fn check(agent: &Agent, options: &ArgMatches) -> Result<(), Failure> 
     }
     for warning in guest_warning(agent)
         .into_iter()
+        .chain(approval_warnings(agent, &tools))
         .chain(tools.iter().flat_map(schema_warnings))
     {
         print(format_args!("warning: {warning}"))?;
     }
-    if let Some(saved) = options.get_one::<PathBuf>("against") {
-        let breaks = compatibility::breaks(saved, &agent.catalog(), dialects::chosen(options))
+    if let Some(saved) = &options.against {
+        let breaks = compatibility::breaks(saved, &agent.catalog(), options.dialect)
             .map_err(Failure::failed)?;
         if breaks.is_empty() {
             print(format_args!(
@@ -114,6 +114,24 @@ pub(super) fn guest_warning(agent: &Agent) -> Option<String> {
             agent.default_access()
         )
     })
+}
+
+/// A voice call has no way to ask for approval, so only an approver can give it there.
+fn approval_warnings(agent: &Agent, tools: &[ToolInfo]) -> Vec<String> {
+    if agent.pipeline().settings.hooks.approver.is_some() {
+        return Vec::new();
+    }
+    let stuck = tools
+        .iter()
+        .filter(|tool| tool.needs_approval() && tool.is_for(crate::swaig::HOST));
+    let warning = |tool: &ToolInfo| {
+        format!(
+            "`{}` needs approval, which SWAIG cannot ask for, so it can never run on a SignalWire call; \
+             call `.approver(..)` on the builder",
+            tool.name()
+        )
+    };
+    stuck.map(warning).collect()
 }
 
 fn schema_warnings(tool: &ToolInfo) -> Vec<String> {

@@ -2,31 +2,185 @@
 
 use std::path::PathBuf;
 
-use clap::builder::PossibleValuesParser;
-use clap::{Arg, ArgAction, Command, value_parser};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::dialects;
+use super::dialects::{self, Dialect};
 use crate::Access;
 
-fn flag(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name)
-        .long(name)
-        .action(ArgAction::SetTrue)
-        .help(help)
+#[derive(Parser)]
+#[command(after_help = "Set SKILLBASE_LOG=info to see logs on stderr.")]
+pub(super) struct CommandLine {
+    #[command(flatten)]
+    pub(super) options: Options,
+    #[command(subcommand)]
+    pub(super) command: Command,
 }
 
-fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).value_name(value).help(help)
+impl CommandLine {
+    pub(super) fn of_process(agent: &str) -> Result<Self, clap::Error> {
+        let mut parser = Self::command().name(agent.to_owned()).about(format!(
+            "The agent `{agent}`: call its tools, or serve them."
+        ));
+        let matches = parser.try_get_matches_from_mut(std::env::args_os())?;
+        Self::from_arg_matches(&matches).map_err(|error| error.format(&mut parser))
+    }
 }
 
-fn path(name: &'static str, value: &'static str, help: &'static str) -> Arg {
-    option(name, value, help).value_parser(value_parser!(PathBuf))
+// The options that come before the command.
+#[derive(Args)]
+pub(super) struct Options {
+    /// Adds or configures skills from a TOML or JSON file
+    #[arg(long, value_name = "FILE")]
+    pub(super) config: Vec<PathBuf>,
+    /// Reads variables that are not set already
+    #[arg(long, value_name = "FILE")]
+    pub(super) env_file: Vec<PathBuf>,
+    /// The callers' level: guest, user or admin
+    #[arg(long, value_name = "LEVEL")]
+    pub(super) access: Option<Access>,
+    /// The local caller's id, in place of `local`
+    #[arg(long, value_name = "ID")]
+    pub(super) caller: Option<String>,
+    /// Gives the local caller a claim
+    #[arg(long, value_name = "NAME=VALUE", value_parser = claim)]
+    pub(super) claim: Vec<(String, String)>,
+    /// Shows a model only the skills' names, until it loads one
+    #[arg(long)]
+    pub(super) progressive: bool,
+    /// Adds the SKILL.md folders under a folder
+    #[cfg(feature = "skill-files")]
+    #[arg(long, value_name = "DIR")]
+    pub(super) skills: Vec<PathBuf>,
+    /// Lets their scripts be run, each time with approval
+    #[cfg(feature = "skill-files")]
+    #[arg(long, requires = "skills")]
+    pub(super) allow_scripts: bool,
+    /// Follows links to skill folders
+    #[cfg(feature = "skill-files")]
+    #[arg(long, requires = "skills")]
+    pub(super) follow_links: bool,
 }
 
-fn dialect(help: &'static str) -> Arg {
-    option("for", "HOST", help).value_parser(PossibleValuesParser::new(
-        dialects::ALL.iter().map(|dialect| dialect.name),
-    ))
+impl Options {
+    /// Those that were given and that change which tools there are, or for whom.
+    pub(super) fn given(&self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            ("config", !self.config.is_empty()),
+            #[cfg(feature = "skill-files")]
+            ("skills", !self.skills.is_empty()),
+            ("env-file", !self.env_file.is_empty()),
+            ("access", self.access.is_some()),
+            ("caller", self.caller.is_some()),
+            ("claim", !self.claim.is_empty()),
+        ];
+        all.into_iter()
+            .filter_map(|(name, is_given)| is_given.then_some(name))
+    }
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Lists skills, tools, parameters and configuration
+    List {
+        /// Prints JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Runs a tool; `call TOOL --help` shows its parameters
+    Call(Call),
+    /// Prints a host's tool definitions
+    Schema {
+        /// The host
+        #[arg(long = "for", value_name = "HOST", value_parser = dialect(), default_value = "mcp")]
+        dialect: &'static Dialect,
+    },
+    /// Reports what is missing, and which tools fit which host
+    Check(Check),
+    /// Prints the assembled prompt
+    Prompt,
+    /// Writes each skill as DIR/<name>/SKILL.md
+    #[allow(rustdoc::invalid_html_tags)]
+    Export {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Prints the SWML document
+    #[cfg(feature = "swaig")]
+    Swml {
+        /// The URL that it is asked for at, with any query
+        #[arg(long, default_value = "http://localhost:3000/")]
+        url: String,
+    },
+    /// Serves MCP on stdio
+    #[cfg(feature = "mcp")]
+    Mcp,
+    /// Serves SWML and SWAIG at /, and MCP at /mcp
+    #[cfg(any(feature = "swaig", feature = "mcp"))]
+    Serve(Serve),
+}
+
+impl Command {
+    /// Its name, if it takes its callers from requests.
+    pub(super) fn name_if_remote(&self) -> Option<&'static str> {
+        match self {
+            #[cfg(feature = "swaig")]
+            Self::Swml { .. } => Some("swml"),
+            #[cfg(any(feature = "swaig", feature = "mcp"))]
+            Self::Serve(_) => Some("serve"),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Call {
+    /// Prints the whole reply, or the failure, as JSON
+    #[arg(long)]
+    pub(super) json: bool,
+    /// Approves the call
+    #[arg(long)]
+    pub(super) yes: bool,
+    /// The tool, then a JSON object, `-` to read one from stdin, or `--param value` pairs
+    #[arg(value_names = ["TOOL", "ARGUMENTS"], required = true, num_args = 1.., trailing_var_arg = true)]
+    words: Vec<String>,
+}
+
+impl Call {
+    pub(super) fn tool_and_words(&self) -> (&str, &[String]) {
+        self.words
+            .split_first()
+            .map_or(("", &[]), |(tool, words)| (tool, words))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Check {
+    /// Fails unless every tool fits this host
+    #[arg(long = "for", value_name = "HOST", value_parser = dialect())]
+    pub(super) dialect: Option<&'static Dialect>,
+    /// Fails on changes that would break callers of a saved `schema` output
+    #[arg(long, value_name = "FILE")]
+    pub(super) against: Option<PathBuf>,
+}
+
+#[cfg(any(feature = "swaig", feature = "mcp"))]
+#[derive(Args)]
+pub(super) struct Serve {
+    /// The address to listen on
+    #[arg(long, default_value = "127.0.0.1")]
+    pub(super) host: String,
+    /// The port; 0 takes any free one [default: $PORT, or 3000]
+    #[arg(long)]
+    pub(super) port: Option<u16>,
+    /// Asks for no credentials; only on a loopback address
+    #[arg(long)]
+    pub(super) no_auth: bool,
+}
+
+fn dialect() -> impl TypedValueParser<Value = &'static Dialect> {
+    PossibleValuesParser::new(dialects::ALL.iter().map(|dialect| dialect.name))
+        .try_map(|name| dialects::named(&name).ok_or("there is no such host"))
 }
 
 fn claim(text: &str) -> Result<(String, String), &'static str> {
@@ -34,152 +188,4 @@ fn claim(text: &str) -> Result<(String, String), &'static str> {
         .split_once('=')
         .ok_or("write NAME=VALUE, as in tenant=north")?;
     Ok((name.to_owned(), value.to_owned()))
-}
-
-pub(super) fn command(agent: &str) -> Command {
-    let words = Arg::new("words")
-        .value_names(["TOOL", "ARGUMENTS"])
-        .required(true)
-        .num_args(1..)
-        .trailing_var_arg(true)
-        .help("The tool, then a JSON object, `-` to read one from stdin, or `--param value` pairs");
-    let folder = Arg::new("folder")
-        .value_name("DIR")
-        .required(true)
-        .value_parser(value_parser!(PathBuf));
-    Command::new(agent.to_owned())
-        .about(format!(
-            "The agent `{agent}`: call its tools, or serve them."
-        ))
-        .after_help("Set SKILLBASE_LOG=info to see logs on stderr.")
-        .subcommand_required(true)
-        .arg_required_else_help(true)
-        .arg(
-            path(
-                "config",
-                "FILE",
-                "Adds or configures skills from a TOML or JSON file",
-            )
-            .action(ArgAction::Append),
-        )
-        .arg(
-            path(
-                "env-file",
-                "FILE",
-                "Reads variables that are not set already",
-            )
-            .action(ArgAction::Append),
-        )
-        .arg(
-            option(
-                "access",
-                "LEVEL",
-                "The callers' level: guest, user or admin",
-            )
-            .value_parser(value_parser!(Access)),
-        )
-        .arg(option(
-            "caller",
-            "ID",
-            "The local caller's id, in place of `local`",
-        ))
-        .arg(
-            option("claim", "NAME=VALUE", "Gives the local caller a claim")
-                .value_parser(claim)
-                .action(ArgAction::Append),
-        )
-        .subcommand(
-            Command::new("list")
-                .about("Lists skills, tools, parameters and configuration")
-                .arg(flag("json", "Prints JSON")),
-        )
-        .subcommand(
-            Command::new("call")
-                .about("Runs a tool; `call TOOL --help` shows its parameters")
-                .args([
-                    flag("json", "Prints the whole reply, or the failure, as JSON"),
-                    flag("yes", "Approves the call"),
-                    words,
-                ]),
-        )
-        .subcommand(
-            Command::new("schema")
-                .about("Prints a host's tool definitions")
-                .arg(dialect("The host").default_value("mcp")),
-        )
-        .subcommand(
-            Command::new("check")
-                .about("Reports what is missing, and which tools fit which host")
-                .args([
-                    dialect("Fails unless every tool fits this host"),
-                    path(
-                        "against",
-                        "FILE",
-                        "Fails on changes that would break callers of a saved `schema` output",
-                    ),
-                ]),
-        )
-        .subcommand(Command::new("prompt").about("Prints the assembled prompt"))
-        .subcommand(
-            Command::new("export")
-                .about("Writes each skill as DIR/<name>/SKILL.md")
-                .arg(folder),
-        )
-        .arg(flag(
-            "progressive",
-            "Shows a model only the skills' names, until it loads one",
-        ))
-        .args(
-            cfg!(feature = "skill-files")
-                .then(skill_file_options)
-                .into_iter()
-                .flatten(),
-        )
-        .subcommands(cfg!(feature = "swaig").then(swml))
-        .subcommands(
-            cfg!(feature = "mcp").then(|| Command::new("mcp").about("Serves MCP on stdio")),
-        )
-        .subcommands(cfg!(any(feature = "swaig", feature = "mcp")).then(serve))
-}
-
-fn skill_file_options() -> [Arg; 3] {
-    [
-        path("skills", "DIR", "Adds the SKILL.md folders under a folder").action(ArgAction::Append),
-        flag(
-            "allow-scripts",
-            "Lets their scripts be run, each time with approval",
-        )
-        .requires("skills"),
-        flag("follow-links", "Follows links to skill folders").requires("skills"),
-    ]
-}
-
-fn swml() -> Command {
-    let url = option(
-        "url",
-        "URL",
-        "The URL that it is asked for at, with any query",
-    )
-    .default_value("http://localhost:3000/");
-    Command::new("swml")
-        .about("Prints the SWML document")
-        .arg(url)
-}
-
-fn serve() -> Command {
-    Command::new("serve")
-        .about("Serves SWML and SWAIG at /, and MCP at /mcp")
-        .args([
-            option("host", "HOST", "The address to listen on").default_value("127.0.0.1"),
-            option(
-                "port",
-                "PORT",
-                "The port; 0 takes any free one [default: $PORT, or 3000]",
-            )
-            .value_parser(value_parser!(u16)),
-            flag(
-                "no-auth",
-                "Asks for no credentials; only on a loopback address",
-            ),
-        ])
 }

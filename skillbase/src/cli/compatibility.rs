@@ -5,23 +5,10 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::dialects::{self, Dialect};
+use crate::schema::{LOWER_BOUNDS, UPPER_BOUNDS};
 use crate::{Catalog, file};
 
 const MAX_BYTES: usize = 16 << 20;
-const LOWER_LIMITS: &[&str] = &[
-    "minimum",
-    "exclusiveMinimum",
-    "minLength",
-    "minItems",
-    "minProperties",
-];
-const UPPER_LIMITS: &[&str] = &[
-    "maximum",
-    "exclusiveMaximum",
-    "maxLength",
-    "maxItems",
-    "maxProperties",
-];
 
 pub(super) fn breaks(
     path: &Path,
@@ -46,14 +33,11 @@ pub(super) fn breaks(
         return Ok(Vec::new());
     };
     let dialect = dialect
-        .or_else(|| {
-            dialects::ALL
-                .iter()
-                .find(|known| known.name == dialect_of(first))
-        })
+        .or_else(|| dialects::named(dialect_of(first)))
         .unwrap_or(&dialects::ALL[0]);
-    let current =
-        (dialect.define)(&catalog.tools(dialect.host)).map_err(|error| error.to_string())?;
+    let current = dialect
+        .definitions(catalog)
+        .map_err(|error| error.to_string())?;
     let current = definitions(&current);
 
     let mut breaks = Vec::new();
@@ -226,8 +210,8 @@ impl<'a> Comparison<'a> {
         for (keyword, limit) in new.as_object().into_iter().flatten() {
             let was = old[keyword].as_f64();
             let is_tighter = match keyword.as_str() {
-                lower if LOWER_LIMITS.contains(&lower) => was.is_none() || limit.as_f64() > was,
-                upper if UPPER_LIMITS.contains(&upper) => was.is_none() || limit.as_f64() < was,
+                lower if LOWER_BOUNDS.contains(&lower) => was.is_none() || limit.as_f64() > was,
+                upper if UPPER_BOUNDS.contains(&upper) => was.is_none() || limit.as_f64() < was,
                 "pattern" | "format" | "multipleOf" | "uniqueItems" => old[keyword] != *limit,
                 _ => false,
             };

@@ -37,9 +37,7 @@ struct Entry {
 /// Adds the file's skills to `specs`. An entry for a skill that can be there only once, and is, configures that one.
 pub(super) fn apply(path: &Path, specs: &mut Vec<SkillSpec>) -> Result<(), String> {
     let text = file::read_text(path, MAX_BYTES)?;
-    let mut headers = (1..)
-        .zip(text.lines())
-        .filter(|(_, line)| line.replace([' ', '\t'], "").starts_with("[[skills]]"));
+    let lines = lines_of_entries(&text);
     let mut unclaimed: Vec<usize> = (0..specs.len()).collect();
     for (index, entry) in parse(path, &text)?.skills.into_iter().enumerate() {
         let is_same = |at: &usize| {
@@ -56,9 +54,9 @@ pub(super) fn apply(path: &Path, specs: &mut Vec<SkillSpec>) -> Result<(), Strin
                 specs.len() - 1
             });
         let spec = &mut specs[at];
-        let line = headers
-            .next()
-            .map(|(line, _)| format!(":{line}"))
+        let line = lines
+            .get(index)
+            .map(|line| format!(":{line}"))
             .unwrap_or_default();
         spec.origin = Some(format!("{}{line}: skills[{index}]", path.display()));
         let mut config = spec.config.as_object().cloned().unwrap_or_default();
@@ -78,22 +76,15 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
         .extension()
         .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
         || text.trim_start().starts_with('{');
-    let json = match is_json {
-        true => text.to_owned(),
+    let json = if is_json {
+        text.to_owned()
+    } else {
         // The error's own display quotes the line, which may hold a key.
-        false => toml_as_json(
-            text.parse::<toml::Table>()
-                .map_err(|error| {
-                    let line = 1 + text
-                        .bytes()
-                        .take(error.span().map_or(0, |span| span.start))
-                        .filter(|byte| *byte == b'\n')
-                        .count();
-                    format!("{name}:{line}: not valid TOML: {}", error.message())
-                })?
-                .into(),
-        )
-        .to_string(),
+        let table = text.parse::<toml::Table>().map_err(|error| {
+            let line = line_at(text, error.span().map_or(0, |span| span.start));
+            format!("{name}:{line}: not valid TOML: {}", error.message())
+        })?;
+        toml_as_json(table.into()).to_string()
     };
     let signature = Signature::of_params(&[Param::new::<ConfigFile>("file").flatten()])
         .map_err(|error| error.to_string())?;
@@ -119,6 +110,31 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     serde_json::from_value(checked).map_err(|error| format!("{name}: {error}"))
 }
 
+/// The line of each skill's entry, if `text` is TOML.
+fn lines_of_entries(text: &str) -> Vec<usize> {
+    #[derive(Deserialize)]
+    struct Places {
+        skills: Vec<toml::Spanned<serde::de::IgnoredAny>>,
+    }
+
+    let entries = toml::from_str::<Places>(text)
+        .map(|places| places.skills)
+        .unwrap_or_default();
+    entries
+        .iter()
+        .map(|entry| line_at(text, entry.span().start))
+        .collect()
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
+}
+
+/// serde would make a private map of a date, and null of `inf`.
 fn toml_as_json(value: toml::Value) -> Value {
     match value {
         toml::Value::String(text) => text.into(),

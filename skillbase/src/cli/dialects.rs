@@ -1,9 +1,7 @@
-//! The hosts by their names on the command line, and `schema`.
+//! The hosts by their names on the command line.
 
-use clap::ArgMatches;
 use serde_json::Value;
 
-use super::output::{Failure, print_json};
 use crate::providers::Provider;
 use crate::{Catalog, DialectError, ToolInfo, mcp, swaig};
 
@@ -42,14 +40,12 @@ pub(super) const ALL: &[Dialect] = &[
     provider!("gemini", Provider::gemini()),
 ];
 
-/// The dialect that `--for` names.
-pub(super) fn chosen(options: &ArgMatches) -> Option<&'static Dialect> {
-    options
-        .get_one::<String>("for")
-        .and_then(|name| ALL.iter().find(|dialect| dialect.name == name))
+pub(super) fn named(name: &str) -> Option<&'static Dialect> {
+    ALL.iter().find(|dialect| dialect.name == name)
 }
 
-pub(super) fn schema(catalog: &Catalog, options: &ArgMatches) -> Result<(), Failure> {
-    let dialect = chosen(options).unwrap_or(&ALL[0]);
-    print_json(&(dialect.define)(&catalog.tools(dialect.host))?.into())
+impl Dialect {
+    pub(super) fn definitions(&self, catalog: &Catalog) -> Result<Vec<Value>, DialectError> {
+        (self.define)(&catalog.tools(self.host))
+    }
 }

@@ -1,6 +1,5 @@
 //! `list`, for people and as JSON.
 
-use clap::ArgMatches;
 use clap::builder::styling::Style;
 use serde_json::{Map, Value, json};
 
@@ -21,7 +20,7 @@ struct Entry<'a> {
     config: Map<String, Value>,
 }
 
-pub(super) fn list(agent: &str, catalog: &Catalog, options: &ArgMatches) -> Result<(), Failure> {
+pub(super) fn list(agent: &str, catalog: &Catalog, as_json: bool) -> Result<(), Failure> {
     let entries = catalog.skills().map(|instance| Entry {
         key: instance.key(),
         skill: instance.skill(),
@@ -29,11 +28,11 @@ pub(super) fn list(agent: &str, catalog: &Catalog, options: &ArgMatches) -> Resu
         resources: catalog.resources_of(instance),
         config: instance.config().clone(),
     });
-    show(Some(agent), &entries.collect::<Vec<_>>(), options)
+    show(Some(agent), &entries.collect::<Vec<_>>(), as_json)
 }
 
 /// Lists skills that could not be set up, since what they need is what their user must now see.
-pub(super) fn declared(skills: &[SkillInfo], options: &ArgMatches) -> Result<(), Failure> {
+pub(super) fn declared(skills: &[SkillInfo], as_json: bool) -> Result<(), Failure> {
     let entries = skills.iter().map(|skill| Entry {
         key: skill.name(),
         skill,
@@ -41,19 +40,19 @@ pub(super) fn declared(skills: &[SkillInfo], options: &ArgMatches) -> Result<(),
         resources: skill.resources().unwrap_or_default(),
         config: Map::new(),
     });
-    show(None, &entries.collect::<Vec<_>>(), options)
+    show(None, &entries.collect::<Vec<_>>(), as_json)
 }
 
-fn show(agent: Option<&str>, entries: &[Entry<'_>], options: &ArgMatches) -> Result<(), Failure> {
+fn show(agent: Option<&str>, entries: &[Entry<'_>], as_json: bool) -> Result<(), Failure> {
     match entries {
-        _ if options.get_flag("json") => print_json(
-            &json!({ "agent": agent, "skills": Value::from_iter(entries.iter().map(as_json)) }),
+        _ if as_json => print_json(
+            &json!({ "agent": agent, "skills": Value::from_iter(entries.iter().map(json_of)) }),
         ),
         [] => print("There are no skills."),
         _ => print(
             entries
                 .iter()
-                .map(as_text)
+                .map(text_of)
                 .collect::<Vec<_>>()
                 .join("\n")
                 .trim_end(),
@@ -61,7 +60,7 @@ fn show(agent: Option<&str>, entries: &[Entry<'_>], options: &ArgMatches) -> Res
     }
 }
 
-fn as_json(
+fn json_of(
     Entry {
         key,
         skill,
@@ -96,7 +95,7 @@ fn as_json(
     })
 }
 
-fn as_text(
+fn text_of(
     Entry {
         key,
         skill,

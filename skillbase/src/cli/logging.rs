@@ -1,15 +1,87 @@
-//! Sends logs, and the panics of tools, to stderr in a form that keeps secrets out.
+//! Sends logs and panics to stderr, without secrets and without ever waiting for a reader.
+
+use std::io::{self, Write};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Sender, channel};
+use std::time::Duration;
 
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
-use crate::Environment;
+use crate::panic::{is_catching, message_of};
+use crate::{Environment, Secret};
+
+/// While this much waits for stderr's reader, further lines are dropped and counted.
+const MAX_WAITING_BYTES: usize = 4 << 20;
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+
+static WAITING_BYTES: AtomicUsize = AtomicUsize::new(0);
+static DROPPED_LINES: AtomicUsize = AtomicUsize::new(0);
+static QUEUE: LazyLock<Sender<Entry>> = LazyLock::new(|| {
+    let (queue, entries) = channel();
+    let thread = std::thread::Builder::new().name("skillbase-log".into());
+    _ = thread.spawn(move || entries.into_iter().for_each(write_entry));
+    queue
+});
+
+enum Entry {
+    Line(String),
+    /// Dropped once all before it is written.
+    Flush(#[expect(dead_code, reason = "only its drop counts")] Sender<()>),
+}
+
+fn write_entry(entry: Entry) {
+    if let Entry::Line(line) = &entry {
+        _ = io::stderr().write_all(line.as_bytes());
+        WAITING_BYTES.fetch_sub(line.len(), Ordering::Relaxed);
+    }
+    let dropped = DROPPED_LINES.swap(0, Ordering::Relaxed);
+    if dropped > 0 {
+        _ = writeln!(
+            io::stderr(),
+            "{dropped} log lines were dropped: stderr was not read fast enough"
+        );
+    }
+}
+
+fn log(line: &str) {
+    if WAITING_BYTES.load(Ordering::Relaxed) >= MAX_WAITING_BYTES {
+        DROPPED_LINES.fetch_add(1, Ordering::Relaxed);
+        return;
+    }
+    let line = Secret::redact(line).into_owned();
+    WAITING_BYTES.fetch_add(line.len(), Ordering::Relaxed);
+    _ = QUEUE.send(Entry::Line(line));
+}
+
+/// Waits a moment for the lines that are not written yet.
+pub(super) fn flush() {
+    if WAITING_BYTES.load(Ordering::Relaxed) > 0 {
+        let (sender, written) = channel();
+        _ = QUEUE.send(Entry::Flush(sender));
+        _ = written.recv_timeout(FLUSH_TIMEOUT);
+    }
+}
+
+/// The subscriber writes each event in one piece.
+struct LogWriter;
+
+impl Write for LogWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        log(&String::from_utf8_lossy(bytes));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 /// Leaves a subscriber that the program has set up itself in place.
-pub(super) fn start(environment: &Environment, command: &str) {
-    // A model may be what runs `call` and reads its stderr, so the detail of a failure is kept from it there too.
-    let level = if command == "call" {
+pub(super) fn start(environment: &Environment, is_quiet: bool) {
+    let level = if is_quiet {
         LevelFilter::OFF
     } else {
         LevelFilter::WARN
@@ -17,16 +89,26 @@ pub(super) fn start(environment: &Environment, command: &str) {
     let asked = environment
         .var("SKILLBASE_LOG")
         .and_then(|filter| filter.parse::<Targets>().ok());
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
     _ = tracing_subscriber::registry()
         .with(asked.unwrap_or_else(|| Targets::new().with_default(level)))
-        .with(lines)
+        .with(tracing_subscriber::fmt::layer().with_writer(|| LogWriter))
         .try_init();
 
     let others = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| match panic.location() {
-        // The guard that catches this panic logs its text, with secrets redacted.
-        Some(place) if crate::agent::is_inside_guard() => tracing::error!("a panic at {place}"),
-        _ => others(panic),
+    std::panic::set_hook(Box::new(move |panic| {
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let message = message_of(panic.payload());
+        if is_catching() {
+            // Whoever catches this panic logs its text.
+            tracing::error!("a panic at {place}");
+        } else if Secret::redact(message) != message {
+            log(&format!("a panic at {place}: {message}\n"));
+            flush();
+        } else {
+            others(panic);
+        }
     }));
 }

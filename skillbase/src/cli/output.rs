@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::Style;
 
 /// Why a command did not succeed.
@@ -74,30 +75,22 @@ pub(super) fn warn(text: impl Display) {
 
 /// `text` in a style, if a person is reading.
 pub(super) fn styled(style: Style, text: impl Display) -> String {
-    let is_read = io::IsTerminal::is_terminal(&io::stdout())
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    if is_read {
-        format!("{style}{text}{style:#}")
-    } else {
-        text.to_string()
+    match AutoStream::choice(&io::stdout()) {
+        ColorChoice::Never => text.to_string(),
+        _ => format!("{style}{text}{style:#}"),
     }
 }
 
 /// `text` in lines of at most 100 columns, each after `indent` spaces.
 pub(super) fn wrapped(text: &str, indent: usize) -> String {
-    let mut lines = Vec::new();
-    for paragraph in text.lines().filter(|line| !line.trim().is_empty()) {
-        let mut line = String::new();
-        for word in paragraph.split_whitespace() {
-            if !line.is_empty() && indent + line.chars().count() + 1 + word.chars().count() > 100 {
-                lines.push(std::mem::take(&mut line));
-            }
-            line.extend([if line.is_empty() { "" } else { " " }, word]);
-        }
-        lines.push(line);
-    }
-    lines
-        .iter()
-        .map(|line| format!("{:indent$}{}\n", "", line.replace(char::is_control, " ")))
+    let margin = " ".repeat(indent);
+    let options = textwrap::Options::new(100)
+        .initial_indent(&margin)
+        .subsequent_indent(&margin)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let paragraphs = text.lines().filter(|line| !line.trim().is_empty());
+    paragraphs
+        .map(|line| textwrap::fill(line.replace(char::is_control, " ").trim(), &options) + "\n")
         .collect()
 }

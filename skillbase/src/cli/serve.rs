@@ -1,39 +1,46 @@
 //! `serve`: the HTTP hosts on one port.
 
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
-use clap::ArgMatches;
+
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::time::timeout;
+use tokio_io_timeout::TimeoutStream;
 
 use super::check::guest_warning;
+use super::command::Serve;
 use super::output::{Failure, warn};
 use super::signals::Stop;
-use crate::Agent;
+use crate::{Agent, HealthService};
 
 /// How long a client may take to send a request's head, or stay idle between requests.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a client may leave a response unread.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long calls that were stopped at the deadline may take to say so.
+const STOP_GRACE: Duration = Duration::from_secs(3);
 /// How long requests that are on their way are still taken after the signal to stop.
-const LAST_ORDERS: Duration = Duration::from_millis(100);
+const SHUTDOWN_GRACE: Duration = Duration::from_millis(100);
 
-pub(super) async fn serve(
-    agent: &Agent,
-    options: &ArgMatches,
-    stop: &mut Stop,
-) -> Result<(), Failure> {
-    let is_open = options.get_flag("no-auth");
+pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Result<(), Failure> {
+    let is_open = options.no_auth;
     let addresses = addresses(agent, options).await?;
     if is_open && !addresses.iter().all(|address| address.ip().is_loopback()) {
         return Err(Failure::usage(
             "`--no-auth` is accepted only on a loopback address; leave it out, or use `--host 127.0.0.1`",
         ));
     }
-    let mut router = Router::new();
+    let probes = HealthService::new(agent);
+    let mut router = Router::new()
+        .route_service("/health", probes.clone())
+        .route_service("/ready", probes);
     let mut notices =
         Vec::from_iter(guest_warning(agent).map(|warning| format!("warning: {warning}")));
     #[cfg(feature = "mcp")]
@@ -50,14 +57,15 @@ pub(super) async fn serve(
             .route_service("/mcp/", mcp.clone());
     }
     #[cfg(feature = "swaig")]
+    let swaig = if is_open {
+        crate::swaig::SwaigService::without_auth(agent)
+    } else {
+        crate::swaig::SwaigService::new(agent)
+    }?;
+    #[cfg(feature = "swaig")]
     {
-        let swaig = if is_open {
-            crate::swaig::SwaigService::without_auth(agent)
-        } else {
-            crate::swaig::SwaigService::new(agent)
-        }?;
         notices.extend_from_slice(swaig.notices());
-        router = router.fallback_service(swaig);
+        router = router.fallback_service(swaig.clone());
     }
 
     let cannot_listen = |error| {
@@ -75,7 +83,10 @@ pub(super) async fn serve(
     ));
 
     let connections = GracefulShutdown::new();
-    _ = stop.or(accept(&listener, &router, &connections)).await;
+    tokio::select! {
+        () = stop.heard() => {}
+        () = accept(&listener, &router, &connections) => {}
+    }
     // Closing the port would reset the connections that the system has accepted for us, so those are taken first.
     let listener = listener.into_std()?;
     for stream in std::iter::from_fn(|| listener.accept().ok())
@@ -90,30 +101,23 @@ pub(super) async fn serve(
         }
     }
     drop(listener);
-    tokio::time::sleep(LAST_ORDERS).await;
+    tokio::time::sleep(SHUTDOWN_GRACE).await;
     #[cfg(feature = "mcp")]
     tokio::spawn(async move { mcp.close().await });
-    if tokio::time::timeout(agent.shutdown_deadline(), connections.shutdown())
-        .await
-        .is_err()
-    {
-        tracing::warn!(
-            "requests were still open after {:?}",
-            agent.shutdown_deadline()
-        );
+    let (mut closed, deadline) = (pin!(connections.shutdown()), agent.shutdown_deadline());
+    if timeout(deadline, &mut closed).await.is_err() {
+        tracing::warn!("requests were still open after {deadline:?}");
+        #[cfg(feature = "swaig")]
+        swaig.stop_calls();
+        _ = timeout(STOP_GRACE, closed).await;
     }
     Ok(())
 }
 
-async fn addresses(agent: &Agent, options: &ArgMatches) -> Result<Vec<SocketAddr>, Failure> {
-    let host = options
-        .get_one::<String>("host")
-        .map_or("", |host| host.trim_matches(['[', ']']));
-    let port = match (
-        options.get_one::<u16>("port"),
-        agent.environment().var("PORT"),
-    ) {
-        (Some(port), _) => *port,
+async fn addresses(agent: &Agent, options: &Serve) -> Result<Vec<SocketAddr>, Failure> {
+    let host = options.host.trim_matches(['[', ']']);
+    let port = match (options.port, agent.environment().var("PORT")) {
+        (Some(port), _) => port,
         (None, Some(port)) => port
             .trim()
             .parse()
@@ -145,11 +149,13 @@ async fn accept(listener: &TcpListener, router: &Router, connections: &GracefulS
 
 fn answer(stream: TcpStream, router: &Router, connections: &GracefulShutdown) {
     _ = stream.set_nodelay(true);
+    let mut stream = TimeoutStream::new(stream);
+    stream.set_write_timeout(Some(WRITE_TIMEOUT));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIMEOUT);
     tokio::spawn(connections.watch(http.serve_connection(
-        TokioIo::new(stream),
+        TokioIo::new(Box::pin(stream)),
         TowerToHyperService::new(router.clone()),
     )));
 }

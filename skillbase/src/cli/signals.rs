@@ -1,9 +1,5 @@
 //! SIGINT and SIGTERM.
 
-use std::future::poll_fn;
-use std::pin::pin;
-use std::task::Poll;
-
 use super::output::Failure;
 use crate::sync::BoxFuture;
 
@@ -16,20 +12,19 @@ impl Stop {
         use tokio::signal::unix::{SignalKind, signal};
 
         // Registered now, so that a signal is caught even before anything waits for it.
-        let kinds = [
-            (SignalKind::interrupt(), 130),
-            (SignalKind::terminate(), 143),
-        ];
-        let mut signals: Vec<_> = kinds
-            .into_iter()
-            .filter_map(|(kind, status)| Some((signal(kind).ok()?, status)))
-            .collect();
-        Self(Box::pin(poll_fn(move |context| {
-            let heard = signals.iter_mut().find_map(|(signal, status)| {
-                signal.poll_recv(context).is_ready().then_some(*status)
-            });
-            heard.map_or(Poll::Pending, Poll::Ready)
-        })))
+        let signals = (
+            signal(SignalKind::interrupt()),
+            signal(SignalKind::terminate()),
+        );
+        let (Ok(mut interrupt), Ok(mut terminate)) = signals else {
+            return Self(Box::pin(std::future::pending()));
+        };
+        Self(Box::pin(async move {
+            tokio::select! {
+                _ = interrupt.recv() => 130,
+                _ = terminate.recv() => 143,
+            }
+        }))
     }
 
     #[cfg(not(unix))]
@@ -43,22 +38,20 @@ impl Stop {
     }
 
     /// Waits for a signal, which for a server is the ordinary way to end.
-    #[cfg(feature = "mcp")]
+    #[cfg(any(feature = "swaig", feature = "mcp"))]
     pub(super) async fn heard(&mut self) {
         self.0.as_mut().await;
     }
 
-    /// The result of `work`, unless a signal comes first.
-    pub(super) async fn or<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Failure> {
-        let mut work = pin!(work);
-        poll_fn(|context| match work.as_mut().poll(context) {
-            Poll::Ready(result) => Poll::Ready(Ok(result)),
-            Poll::Pending => self
-                .0
-                .as_mut()
-                .poll(context)
-                .map(|status| Err(Failure::plain(status, "Stopped."))),
-        })
-        .await
+    /// The outcome of `work`, unless a signal comes first.
+    pub(super) async fn or<T>(
+        &mut self,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            outcome = work => outcome,
+            status = &mut self.0 => Err(Failure::plain(status, "Stopped.")),
+        }
     }
 }

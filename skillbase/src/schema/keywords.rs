@@ -15,14 +15,14 @@ pub(super) const DROPPED: &[&str] = &[
 ];
 
 pub(super) const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
-pub(super) const LOWER_BOUNDS: &[&str] = &[
+pub(crate) const LOWER_BOUNDS: &[&str] = &[
     "minimum",
     "exclusiveMinimum",
     "minLength",
     "minItems",
     "minProperties",
 ];
-pub(super) const UPPER_BOUNDS: &[&str] = &[
+pub(crate) const UPPER_BOUNDS: &[&str] = &[
     "maximum",
     "exclusiveMaximum",
     "maxLength",

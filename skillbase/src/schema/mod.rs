@@ -17,6 +17,8 @@ mod simplify;
 
 pub(crate) use self::compiled::{Schema, generator};
 pub use self::error::SchemaError;
+#[cfg(feature = "cli")]
+pub(crate) use self::keywords::{LOWER_BOUNDS, UPPER_BOUNDS};
 pub(crate) use self::origin::Origin;
 
 use self::error::property_path;

@@ -45,6 +45,20 @@ pub fn walk(
         .map_or(Ok(()), |root| visit(root, "", &mut step))
 }
 
+/// `schema` without what no model provider takes, and with `step` then applied to each node.
+pub(crate) fn portable(
+    schema: &Value,
+    mut step: impl FnMut(&mut Object, &str) -> Result<(), SchemaError>,
+) -> Result<Value, SchemaError> {
+    let mut schema = schema.clone();
+    merge_root_union(&mut schema);
+    walk(&mut schema, |node, path| {
+        loosen_tuple(node);
+        step(node, path)
+    })?;
+    Ok(schema)
+}
+
 pub(super) fn for_each_child(
     node: &mut Object,
     path: &str,

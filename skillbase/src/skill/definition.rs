@@ -6,9 +6,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{Config, Field, Registrar, Resource, Setup, State};
+use super::{Config, Field, Registrar, Resource, Setup};
+use crate::session::Access;
 use crate::sync::BoxFuture;
-use crate::tool::{Access, Need, Phrases, Tool, ToolError};
+use crate::tool::{Need, Phrases, Tool, ToolError};
 
 /// A type that is a skill. `#[skill]` implements it, and so can you.
 ///
@@ -53,6 +54,9 @@ pub struct Definition<S = ()> {
     pub(super) parts: Parts,
     state: PhantomData<fn(S) -> S>,
 }
+
+/// A skill's own value, with its type erased.
+pub(crate) type State = Arc<dyn Any + Send + Sync>;
 
 type ShareFn = fn(Box<dyn Any>) -> Option<State>;
 type SetupFn = dyn Fn(Setup) -> BoxFuture<'static, Result<State, ToolError>> + Send + Sync;

@@ -1,3 +1,5 @@
+//! The environment variables that skills see.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};

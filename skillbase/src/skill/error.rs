@@ -1,3 +1,5 @@
+//! Why skills could not be added or removed.
+
 use std::fmt;
 
 use crate::secret::Secret;

@@ -7,27 +7,28 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
-use super::config::Fields;
 use super::definition::Parts;
-use super::{Definition, Environment, Resolved, ResourceInfo, Skill, SkillError};
+use super::fields::Fields;
+use super::{Definition, Environment, Field, Resolved, ResourceInfo, Skill, SkillError};
 use crate::arguments::Signature;
+use crate::session::Access;
 use crate::sync::lock;
 use crate::text::excerpt;
-use crate::tool::{Access, ToolInfo};
+use crate::tool::ToolInfo;
 
 /// A skill's metadata, tools and configuration schema. It is cheap to clone.
 #[derive(Clone)]
-pub struct SkillInfo(Arc<(Parts, OnceLock<Result<Checked, SkillError>>)>);
+pub struct SkillInfo(Arc<(Parts, OnceLock<Result<Validated, SkillError>>)>);
 
 /// What is checked and built once for a skill, on first use.
-struct Checked {
+struct Validated {
     tools: Vec<ToolInfo>,
     resources: Vec<ResourceInfo>,
     fields: Fields,
 }
 
 impl SkillInfo {
-    /// That of the type `S`.
+    /// Returns the metadata of skill `S`.
     pub fn of<S: Skill>() -> Self {
         Self::cached(TypeId::of::<S>(), || Self::new(S::define()))
     }
@@ -49,7 +50,7 @@ impl SkillInfo {
         &self.0.0
     }
 
-    fn checked(&self) -> Result<&Checked, SkillError> {
+    fn checked(&self) -> Result<&Validated, SkillError> {
         self.0
             .1
             .get_or_init(|| check(self.parts()))
@@ -140,19 +141,6 @@ impl SkillInfo {
         Ok(&self.checked()?.resources)
     }
 
-    /// Its configuration as a flat map from each name to `type`, `description`, `default`, `required`, `hidden`,
-    /// `env_var`, `enum`, `min` and `max`, as SignalWire's SDKs give it.
-    ///
-    /// # Errors
-    ///
-    /// If the definition is faulty.
-    pub fn parameter_schema(&self) -> Result<Value, SkillError> {
-        Ok(self
-            .checked()?
-            .fields
-            .flat_schema(self.is_multiple().then(|| self.name())))
-    }
-
     /// Its configuration as a JSON Schema.
     ///
     /// # Errors
@@ -212,12 +200,16 @@ impl SkillInfo {
             .resolve(given, environment, built)
     }
 
-    pub(super) fn config_signature(&self) -> Result<&Signature, SkillError> {
+    pub(crate) fn config_fields(&self) -> Result<&[Field], SkillError> {
+        Ok(self.checked()?.fields.own())
+    }
+
+    pub(crate) fn config_signature(&self) -> Result<&Arc<Signature>, SkillError> {
         Ok(self.checked()?.fields.signature())
     }
 }
 
-fn check(parts: &Parts) -> Result<Checked, SkillError> {
+fn check(parts: &Parts) -> Result<Validated, SkillError> {
     fn keep<T>(result: Result<T, String>, problems: &mut Vec<String>) -> Option<T> {
         result.map_err(|problem| problems.push(problem)).ok()
     }
@@ -248,7 +240,7 @@ fn check(parts: &Parts) -> Result<Checked, SkillError> {
         .filter_map(|one| keep(ResourceInfo::new(one.clone()), &mut problems))
         .collect();
     match keep(Fields::new(&parts.fields), &mut problems) {
-        Some(fields) if problems.is_empty() => Ok(Checked {
+        Some(fields) if problems.is_empty() => Ok(Validated {
             tools,
             resources,
             fields,

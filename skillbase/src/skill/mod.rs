@@ -1,9 +1,11 @@
 //! A skill: its tools, configuration, resources and prompt, and the registry that finds it by name.
 
+mod common;
 mod config;
 mod definition;
 mod environment;
 mod error;
+mod fields;
 mod info;
 mod prompt;
 mod registrar;
@@ -12,18 +14,18 @@ mod resource;
 mod setup;
 mod spec;
 
-pub(crate) use self::config::{CommonSettings, Resolved};
+pub(crate) use self::common::{CommonSettings, HostFields};
 pub use self::config::{Config, ConfigLayout, ConfigValues, Field};
+pub(crate) use self::definition::State;
 pub use self::definition::{Definition, Skill};
 pub use self::environment::Environment;
 pub use self::error::SkillError;
+pub(crate) use self::fields::Resolved;
 pub use self::info::SkillInfo;
 pub use self::prompt::{Prompt, Section};
+pub(crate) use self::registrar::HealthCheck;
 pub use self::registrar::Registrar;
 pub use self::resource::{Content, Resource, ResourceInfo};
 pub use self::setup::Setup;
 pub(crate) use self::spec::Source;
 pub use self::spec::{IntoSkillSpec, SkillSpec};
-
-/// A skill's own value, with its type erased.
-pub(crate) type State = std::sync::Arc<dyn std::any::Any + Send + Sync>;

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-/// A titled part of a prompt. Its JSON is SignalWire's prompt object model.
+/// A titled part of a prompt.
 ///
 /// ```
 /// use skillbase::Section;

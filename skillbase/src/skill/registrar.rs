@@ -1,7 +1,12 @@
+//! What a skill adds once it is set up.
+
+use std::fmt;
+
 use serde_json::{Map, Value};
 
 use super::{Resource, Section};
-use crate::tool::Tool;
+use crate::sync::BoxFuture;
+use crate::tool::{Tool, ToolError};
 
 /// Collects what a skill brings that depends on its configuration. A `#[register]` method is given one.
 ///
@@ -33,6 +38,7 @@ pub struct Registrar {
     pub(crate) global_data: Map<String, Value>,
     pub(crate) instance_key: Option<String>,
     pub(crate) prefix: Option<String>,
+    pub(crate) health_checks: Vec<HealthCheck>,
 }
 
 impl Registrar {
@@ -66,6 +72,20 @@ impl Registrar {
         self
     }
 
+    /// Adds a check that the skill can serve calls, such as a ping of its database. While it fails or
+    /// takes over 2 seconds, [`Agent::check_ready`](crate::Agent::check_ready) and `/ready` do too.
+    pub fn health_check<Checked>(
+        &mut self,
+        check: impl Fn() -> Checked + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        Checked: Future<Output = Result<(), ToolError>> + Send + 'static,
+    {
+        self.health_checks
+            .push(HealthCheck(Box::new(move || Box::pin(check()))));
+        self
+    }
+
     /// Sets the key that tells this instance from others of its skill.
     pub fn instance_key(&mut self, key: impl Into<String>) -> &mut Self {
         self.instance_key = Some(key.into());
@@ -76,5 +96,21 @@ impl Registrar {
     pub fn prefix(&mut self, prefix: impl Into<String>) -> &mut Self {
         self.prefix = Some(prefix.into());
         self
+    }
+}
+
+type Checking = BoxFuture<'static, Result<(), ToolError>>;
+
+pub(crate) struct HealthCheck(Box<dyn Fn() -> Checking + Send + Sync>);
+
+impl HealthCheck {
+    pub(crate) fn run(&self) -> Checking {
+        self.0()
+    }
+}
+
+impl fmt::Debug for HealthCheck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HealthCheck").finish_non_exhaustive()
     }
 }

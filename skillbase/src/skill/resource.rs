@@ -131,7 +131,8 @@ impl Resource {
         description: impl Into<String>,
         read: impl for<'a> Fn(Invocation<'a>) -> Run<'a> + Send + Sync + 'static,
     ) -> Self {
-        let reader = Tool::declared("read", "Reads a resource.", [], move |call| Ok(read(call)));
+        let reader =
+            Tool::declared("read", "Reads a resource.", [], move |call| Ok(read(call))).read_only();
         Self {
             name: name.into(),
             description: description.into(),

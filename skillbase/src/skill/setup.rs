@@ -1,13 +1,17 @@
+//! What a skill is set up from.
+
 use std::any::type_name;
 use std::fmt;
+use std::sync::Arc;
 
-use super::{Config, ConfigValues, SkillInfo};
-use crate::arguments::Arguments;
+use super::{Config, ConfigValues};
+use crate::arguments::{Arguments, Signature};
 use crate::tool::{Services, ToolError};
 
 /// What a skill is set up from: its checked configuration and the provided services.
 pub struct Setup {
-    pub(crate) skill: SkillInfo,
+    pub(crate) skill: String,
+    pub(crate) signature: Arc<Signature>,
     /// The configuration as JSON text, with variables filled in and mistakes repaired.
     pub(crate) values: String,
     pub(crate) services: Services,
@@ -20,10 +24,9 @@ impl Setup {
     ///
     /// If a field's type refuses a value that its schema allows.
     pub fn config<C: Config>(&self) -> Result<C, ToolError> {
-        let signature = self.skill.config_signature().map_err(ToolError::new)?;
         let values = ConfigValues(Arguments {
             text: &self.values,
-            signature,
+            signature: &self.signature,
             max_depth: 64,
         });
         (C::layout().build)(values)
@@ -48,7 +51,7 @@ impl Setup {
 impl fmt::Debug for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Setup")
-            .field("skill", &self.skill.name())
+            .field("skill", &self.skill)
             .finish_non_exhaustive()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Definition, Skill, SkillError, SkillInfo, State, registry};
-use crate::tool::Access;
+use crate::session::Access;
 
 /// A skill to add, with its configuration and any changes to its tools.
 ///

@@ -37,6 +37,7 @@ use crate::{
 /// One skill in an agent of its own, which sees only the variables that it is given.
 #[derive(Debug)]
 #[must_use = "call `.start().await`"]
+#[doc(alias = "TestAgent")]
 pub struct Trial {
     builder: AgentBuilder,
     spec: SkillSpec,

@@ -1,3 +1,5 @@
+//! Cancellation of a call.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -5,28 +7,34 @@ use tokio::sync::Notify;
 
 /// A signal that a call's answer is not wanted any more. Clones share one signal.
 #[derive(Clone, Debug, Default)]
-pub struct Cancellation(Arc<(AtomicBool, Notify)>);
+pub struct Cancellation(Arc<Signal>);
+
+#[derive(Debug, Default)]
+struct Signal {
+    is_cancelled: AtomicBool,
+    waiters: Notify,
+}
 
 impl Cancellation {
-    /// A signal that has not been given.
+    /// One that is not cancelled yet.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Gives the signal.
+    /// Cancels the call and wakes all waiters.
     pub fn cancel(&self) {
-        self.0.0.store(true, Ordering::SeqCst);
-        self.0.1.notify_waiters();
+        self.0.is_cancelled.store(true, Ordering::SeqCst);
+        self.0.waiters.notify_waiters();
     }
 
-    /// Whether the signal has been given.
+    /// Whether it has been cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.0.0.load(Ordering::SeqCst)
+        self.0.is_cancelled.load(Ordering::SeqCst)
     }
 
-    /// Waits for the signal.
+    /// Waits until it is cancelled.
     pub async fn cancelled(&self) {
-        let notified = self.0.1.notified();
+        let notified = self.0.waiters.notified();
         if !self.is_cancelled() {
             notified.await;
         }

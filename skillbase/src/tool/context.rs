@@ -7,8 +7,14 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Access, Caller, Cancellation, Conversation, HostRequest, Services, ToolError};
-use crate::sync::lock;
+use serde_json::Value;
+
+use super::{
+    CallError, CallOptions, Cancellation, HostRequest, Outcome, Progress, Reply, Services, Target,
+    ToolError,
+};
+use crate::session::{Access, Caller, SessionState};
+use crate::sync::BoxFuture;
 
 /// The instance of a skill that a tool belongs to.
 pub(crate) struct Owner {
@@ -31,35 +37,35 @@ impl Owner {
     }
 }
 
-pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
-
-pub(crate) struct ContextParts {
-    pub(crate) owner: Arc<Owner>,
-    pub(crate) conversation: Arc<Conversation>,
-    pub(crate) services: Services,
-    pub(crate) request: Option<HostRequest>,
-    pub(crate) progress: Option<ProgressSink>,
-    pub(crate) cancellation: Cancellation,
+/// A running call, as the pipeline lends it to a handler.
+pub(crate) trait CallState: Send + Sync {
+    fn owner(&self) -> &Owner;
+    fn session(&self) -> &SessionState;
+    /// The nearest come first.
+    fn services(&self) -> [Option<&Services>; 3];
+    fn options(&self) -> &CallOptions;
+    fn cancellation(&self) -> &Cancellation;
+    fn call(self: Arc<Self>, target: Target, arguments: String) -> BoxFuture<'static, Outcome>;
 }
 
 /// The call that a tool is answering. Take it with `#[inject] call: &CallContext`; it is cheap to clone.
 #[derive(Clone)]
-pub struct CallContext(pub(crate) Arc<ContextParts>);
+pub struct CallContext(pub(crate) Arc<dyn CallState>);
 
 impl CallContext {
     /// Who is calling.
     pub fn caller(&self) -> Caller {
-        lock(&self.0.conversation.caller).clone()
+        self.0.session().caller()
     }
 
-    /// Changes the caller's level for the rest of the conversation, say after checking a PIN.
+    /// Changes the caller's access level for the rest of the session, say after checking a PIN.
     pub fn set_access(&self, access: Access) {
-        lock(&self.0.conversation.caller).access = Some(access);
+        self.0.session().set_access(access);
     }
 
     /// The key of the skill's instance: its name, or `name_toolname` for a `multiple` skill.
     pub fn instance(&self) -> &str {
-        &self.0.owner.key
+        &self.0.owner().key
     }
 
     /// The skill that the tool belongs to, for a tool made from a closure.
@@ -68,7 +74,7 @@ impl CallContext {
     ///
     /// If the skill is of another type.
     pub fn skill<S: 'static>(&self) -> Result<&S, ToolError> {
-        self.0.owner.state()
+        self.0.owner().state()
     }
 
     /// A service of the session, or else of the agent.
@@ -77,46 +83,81 @@ impl CallContext {
     ///
     /// If neither provides it.
     pub fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        self.0.services.require()
+        Services::require(self.0.services())
     }
 
     /// The request that the host received, if the call came through one.
     pub fn request(&self) -> Option<&HostRequest> {
-        self.0.request.as_ref()
+        self.0.options().request.as_ref()
     }
 
     /// Tells a host that listens how far the call has come.
     pub fn report(&self, progress: Progress) {
-        self.0
-            .progress
-            .iter()
-            .for_each(|sink| sink(progress.clone()));
+        if let Some(listener) = &self.0.options().progress {
+            listener(progress);
+        }
     }
 
-    /// Given when the call is cancelled or times out. A `blocking` or `destructive` tool can watch it to stop early.
+    /// Is cancelled when the call is, or times out. A `blocking` or `destructive` tool can watch it to stop early.
     pub fn cancellation(&self) -> &Cancellation {
-        &self.0.cancellation
+        self.0.cancellation()
     }
 
-    /// This instance's data in this conversation, or the default if it has none yet.
+    /// This instance's data in this session, or the default if it has none yet.
     ///
     /// # Errors
     ///
     /// If what is stored is not a `T`.
     pub fn skill_data<T: DeserializeOwned + Default>(&self) -> Result<T, ToolError> {
-        self.0.conversation.read(&self.0.owner.namespace)
+        self.0
+            .session()
+            .read(&self.0.owner().namespace)
+            .map_err(ToolError::internal)
     }
 
     /// Changes this instance's data atomically. The change holds even if the call then fails.
     ///
     /// # Errors
     ///
-    /// If what is stored is not a `T`, or the changed value has no JSON form. Nothing is changed then.
+    /// If what is stored is not a `T`, or the changed value has no JSON form, as NaN has not.
+    /// Nothing is changed then.
     pub fn update_skill_data<T, R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R, ToolError>
     where
         T: Serialize + DeserializeOwned + Default,
     {
-        self.0.conversation.update(&self.0.owner.namespace, change)
+        self.0
+            .session()
+            .update(&self.0.owner().namespace, change)
+            .map_err(ToolError::internal)
+    }
+
+    /// Calls another tool for the same caller, in the same session and through every check.
+    ///
+    /// It keeps this call's host, deadline and cancellation, and shares its place under
+    /// `max_in_flight`. Calls nest at most 8 deep.
+    ///
+    /// ```
+    /// use skillbase::prelude::*;
+    ///
+    /// /// Says what a dozen of an item cost.
+    /// #[skill(name = "dozens", undocumented_params)]
+    /// async fn dozen(item: &str, #[inject] call: &CallContext) -> Result<Reply, ToolError> {
+    ///     Ok(call.call_tool("price", json!({ "item": item, "count": 12 })).await?)
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If that call fails, or needs an approval that the agent's approver does not give. `?` passes
+    /// the error's message on to the model.
+    pub async fn call_tool(&self, tool: &str, arguments: Value) -> Result<Reply, CallError> {
+        self.call(Target::Tool(tool.into()), arguments.to_string())
+            .await
+    }
+
+    pub(crate) async fn call(&self, target: Target, arguments: String) -> Outcome {
+        let outcome = self.0.clone().call(target, arguments).await;
+        outcome.map_err(CallError::passed_on_by_question_mark)
     }
 }
 
@@ -125,42 +166,5 @@ impl fmt::Debug for CallContext {
         f.debug_struct("CallContext")
             .field("instance", &self.instance())
             .finish_non_exhaustive()
-    }
-}
-
-/// How far a call has come.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The work done so far, in any unit. It should grow with each report.
-    pub done: usize,
-    /// The work in all, if that is known.
-    pub total: Option<usize>,
-    /// What is going on.
-    pub message: Option<String>,
-}
-
-impl Progress {
-    /// A report that `done` units of work are done.
-    pub fn new(done: usize) -> Self {
-        Self {
-            done,
-            total: None,
-            message: None,
-        }
-    }
-
-    /// Sets the work in all.
-    #[must_use]
-    pub fn of(mut self, total: usize) -> Self {
-        self.total = Some(total);
-        self
-    }
-
-    /// Says what is going on.
-    #[must_use]
-    pub fn message(mut self, message: impl Into<String>) -> Self {
-        self.message = Some(message.into());
-        self
     }
 }

@@ -7,9 +7,10 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde_json::Value;
 
-use super::{Access, Handler, Invocation, Need, Phrases, Run};
+use super::{Handler, Invocation, Need, Phrases, Run};
 use crate::arguments::{Mismatch, Param, Parameter};
 use crate::schema::{Origin, Schema};
+use crate::session::Access;
 
 type Prepare = dyn for<'a> Fn(Invocation<'a>) -> Result<Run<'a>, Mismatch> + Send + Sync;
 

@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{CallContext, Owner, Reply, ToolError, error_of};
+use super::{CallContext, Reply, ToolError, error_of};
 use crate::arguments::{Arguments, Mismatch};
 use crate::sync::BoxFuture;
 
@@ -26,19 +26,13 @@ impl fmt::Debug for Run<'_> {
     }
 }
 
-/// Makes a call's context on first use, so that a tool without one pays nothing for it.
-pub(crate) trait ContextSource: Sync {
-    fn context(&self) -> &CallContext;
-}
-
 /// One call, as the handler of [`Tool::declared`](super::Tool::declared) receives it.
 ///
 /// All that it lends lasts until the call ends, so the handler's future may borrow from it.
 #[derive(Clone, Copy)]
 pub struct Invocation<'a> {
     pub(crate) arguments: Arguments<'a>,
-    pub(crate) owner: &'a Owner,
-    pub(crate) source: &'a dyn ContextSource,
+    pub(crate) context: &'a CallContext,
 }
 
 impl<'a> Invocation<'a> {
@@ -57,19 +51,19 @@ impl<'a> Invocation<'a> {
     ///
     /// If the skill is of another type.
     pub fn skill<S: 'static>(self) -> Result<&'a S, ToolError> {
-        self.owner.state()
+        self.context.skill()
     }
 
     /// The call's context.
     pub fn context(self) -> &'a CallContext {
-        self.source.context()
+        self.context
     }
 }
 
 impl fmt::Debug for Invocation<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Invocation")
-            .field("instance", &self.owner.key)
+            .field("instance", &self.context.instance())
             .finish_non_exhaustive()
     }
 }

@@ -7,9 +7,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::definition::Input;
-use super::{Access, Invocation, Need, Run, Tool};
+use super::{Invocation, Need, Run, Tool};
 use crate::arguments::{Mismatch, Signature};
 use crate::secret::Secret;
+use crate::session::Access;
 use crate::text::excerpt;
 
 /// What hosts, listings and hooks can read of a tool. It is cheap to clone.
@@ -21,11 +22,11 @@ pub struct ToolInfo {
     pub(crate) access: Access,
     /// Its settings for each host, laid over those of its skill's configuration.
     meta: Arc<[(String, Value)]>,
-    checked: Arc<Checked>,
+    compiled: Arc<Compiled>,
 }
 
 /// What is built once for a tool, however many instances and names it has.
-struct Checked {
+struct Compiled {
     tool: Tool,
     signature: Signature,
     output: Option<Value>,
@@ -35,7 +36,7 @@ macro_rules! flag_getters {
     ($($(#[$doc:meta])* $getter:ident => $flag:ident;)*) => {$(
         $(#[$doc])*
         pub fn $getter(&self) -> bool {
-            self.checked.tool.flags.$flag
+            self.compiled.tool.flags.$flag
         }
     )*};
 }
@@ -73,7 +74,7 @@ impl ToolInfo {
             description: None,
             access,
             meta,
-            checked: Arc::new(Checked {
+            compiled: Arc::new(Compiled {
                 tool,
                 signature,
                 output,
@@ -90,22 +91,22 @@ impl ToolInfo {
     pub fn description(&self) -> &str {
         self.description
             .as_deref()
-            .unwrap_or(&self.checked.tool.description)
+            .unwrap_or(&self.compiled.tool.description)
     }
 
     /// Its name for people.
     pub fn title(&self) -> Option<&str> {
-        self.checked.tool.title.as_deref()
+        self.compiled.tool.title.as_deref()
     }
 
     /// The normalized schema of its arguments.
     pub fn schema(&self) -> &Value {
-        &self.checked.signature.schema.json
+        &self.compiled.signature.schema.json
     }
 
     /// The schema of its data.
     pub fn output_schema(&self) -> Option<&Value> {
-        self.checked.output.as_ref()
+        self.compiled.output.as_ref()
     }
 
     /// The level that a caller needs.
@@ -115,12 +116,12 @@ impl ToolInfo {
 
     /// Its own time limit.
     pub fn timeout(&self) -> Option<Duration> {
-        self.checked.tool.timeout
+        self.compiled.tool.timeout
     }
 
     /// Its phrases in a language. `fr-CA` falls back to `fr`, and no language to the one written first.
     pub fn phrases(&self, language: Option<&str>) -> &[String] {
-        self.checked.tool.phrases.of(language)
+        self.compiled.tool.phrases.of(language)
     }
 
     /// Its settings for a host.
@@ -134,11 +135,16 @@ impl ToolInfo {
 
     /// Whether a host should offer it.
     pub fn is_for(&self, host: &str) -> bool {
-        self.checked
+        self.compiled
             .tool
             .only_for
             .as_ref()
             .is_none_or(|only| only == host)
+    }
+
+    /// Whether every host offers it.
+    pub(crate) fn is_for_any_host(&self) -> bool {
+        self.compiled.tool.only_for.is_none()
     }
 
     flag_getters! {
@@ -177,19 +183,19 @@ impl ToolInfo {
 
     /// The level that its author gave it, apart from its skill's.
     pub(crate) fn own_access(&self) -> Option<Access> {
-        self.checked.tool.access
+        self.compiled.tool.access
     }
 
     pub(crate) fn needs(&self) -> &[Need] {
-        &self.checked.tool.needs
+        &self.compiled.tool.needs
     }
 
     pub(crate) fn signature(&self) -> &Signature {
-        &self.checked.signature
+        &self.compiled.signature
     }
 
     pub(crate) fn prepare<'a>(&self, call: Invocation<'a>) -> Result<Run<'a>, Mismatch> {
-        (self.checked.tool.prepare)(call)
+        (self.compiled.tool.prepare)(call)
     }
 }
 

@@ -1,33 +1,34 @@
 //! A tool, what it is given when it runs, and what it gives back.
 
-mod caller;
+mod call_error;
 mod cancel;
 mod context;
-mod conversation;
 mod definition;
 mod error;
 mod handler;
 mod info;
+mod options;
 mod phrases;
+mod progress;
 mod reply;
 mod request;
-
 mod services;
 
-pub use self::caller::{Access, Caller, UnknownAccess};
+pub use self::call_error::{CallError, CallErrorKind};
+pub(crate) use self::call_error::{Cause, Outcome};
 pub use self::cancel::Cancellation;
-pub use self::context::{CallContext, Progress};
-pub(crate) use self::context::{ContextParts, Owner, ProgressSink};
-pub(crate) use self::conversation::Conversation;
+pub use self::context::CallContext;
+pub(crate) use self::context::{CallState, Owner};
 pub use self::definition::Tool;
 pub use self::error::ToolError;
 pub(crate) use self::error::error_of;
-pub(crate) use self::handler::ContextSource;
 pub use self::handler::{Handler, IntoReply, Invocation, Run};
 pub use self::info::ToolInfo;
 pub(crate) use self::info::check_tool_name;
+pub use self::options::CallOptions;
+pub(crate) use self::options::Target;
 pub(crate) use self::phrases::{Phrases, likeness};
+pub use self::progress::Progress;
 pub use self::reply::{Abilities, Action, Media, Reply};
 pub use self::request::HostRequest;
-
 pub(crate) use self::services::{Need, Services};

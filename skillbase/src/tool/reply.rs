@@ -152,28 +152,37 @@ impl Reply {
         if let Some(words) = self.as_verbatim().filter(|_| !host.speaks) {
             add(format_args!("Tell the user this, word for word: {words}"));
         }
-        for media in self.media().iter().filter(|media| !host.shows(media)) {
-            add(format_args!(
-                "[Not delivered: this host cannot take the {} that the tool returned.]",
-                media.mime
-            ));
-        }
-        for action in self
-            .actions()
-            .iter()
-            .filter(|action| host.actions != Some(action.host()))
-        {
-            add(format_args!(
-                "[Not done: this host cannot perform the {} action `{}`.]",
-                action.host, action.name
-            ));
+        for note in self.undelivered(host) {
+            add(format_args!("{note}"));
         }
         text
+    }
+
+    /// A note on each piece of media and each action that the host cannot deliver.
+    pub(crate) fn undelivered(&self, host: &Abilities) -> impl Iterator<Item = String> {
+        let media = self
+            .media()
+            .iter()
+            .filter(|media| !host.shows(media))
+            .map(|media| {
+                format!(
+                    "[Not delivered: this host cannot take the {} that the tool returned.]",
+                    media.mime
+                )
+            });
+        let actions = self
+            .actions()
+            .iter()
+            .filter(|action| host.actions != Some(action.host()));
+        media.chain(actions.map(|Action { host, name, .. }| {
+            format!("[Not done: this host cannot perform the {host} action `{name}`.]")
+        }))
     }
 }
 
 /// What a host can do with a [`Reply`] besides passing on text.
 #[derive(Clone, Copy, Debug, Default)]
+#[doc(alias = "HostCapabilities")]
 pub struct Abilities {
     speaks: bool,
     media: &'static [&'static str],

@@ -1,3 +1,5 @@
+//! The request that a call came in.
+
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
@@ -21,7 +23,7 @@ impl HostRequest {
         }
     }
 
-    /// The host's name, such as `swaig` or `mcp`.
+    /// The host's name, as its module's `HOST` has it.
     pub fn host(&self) -> &str {
         self.host
     }

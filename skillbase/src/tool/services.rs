@@ -6,30 +6,34 @@ use std::sync::Arc;
 use super::ToolError;
 
 #[derive(Clone, Default)]
-pub(crate) struct Services(Arc<Vec<Arc<dyn Any + Send + Sync>>>);
+pub(crate) struct Services(Vec<Arc<dyn Any + Send + Sync>>);
 
 impl Services {
     /// Adds a service, which shadows any earlier one of its type.
     pub(crate) fn add<T: Send + Sync + 'static>(&mut self, service: T) {
         // The inner `Arc` gives every service a sized type to be found by, trait objects included.
-        Arc::make_mut(&mut self.0).push(Arc::new(Arc::new(service)));
+        self.0.push(Arc::new(Arc::new(service)));
     }
 
     /// These services, shadowed by `nearer`.
     pub(crate) fn under(&self, nearer: &Self) -> Self {
-        Self(Arc::new(
-            self.0.iter().chain(nearer.0.iter()).cloned().collect(),
-        ))
+        Self([&self.0[..], &nearer.0].concat())
     }
 
-    /// As [`get`](Self::get), with an error for the log if there is none.
-    pub(crate) fn require<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        self.get().ok_or_else(|| {
-            ToolError::internal(format!(
-                "nothing provides the service `{}`",
-                type_name::<T>()
-            ))
-        })
+    /// The service of the first of `layers` that has it, or else an error for the log.
+    pub(crate) fn require<T: ?Sized + 'static, const N: usize>(
+        layers: [Option<&Self>; N],
+    ) -> Result<&T, ToolError> {
+        layers
+            .into_iter()
+            .flatten()
+            .find_map(Self::get)
+            .ok_or_else(|| {
+                ToolError::internal(format!(
+                    "nothing provides the service `{}`",
+                    type_name::<T>()
+                ))
+            })
     }
 
     /// The service that was provided as a `T`, an `Arc<T>` or a `Box<T>`.

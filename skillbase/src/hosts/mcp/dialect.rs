@@ -5,6 +5,12 @@ use serde_json::{Map, Value, json};
 use super::HOST;
 use crate::ToolInfo;
 use crate::schema::{SchemaError, rewrite};
+use crate::skill::HostFields;
+
+inventory::submit!(HostFields {
+    host: HOST,
+    description: None
+});
 
 /// A tool's entry in `tools/list`. Its `meta(mcp = ..)`, an object, is the entry's `_meta`.
 ///
@@ -18,7 +24,10 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
     entry.insert("name".into(), tool.name().into());
     entry.extend(tool.title().map(|title| ("title".to_owned(), title.into())));
     entry.insert("description".into(), tool.description().into());
-    entry.insert("inputSchema".into(), lower(tool.schema())?);
+    entry.insert(
+        "inputSchema".into(),
+        rewrite::portable(tool.schema(), |_, _| Ok(()))?,
+    );
     if let Some(output) = tool.output_schema() {
         entry.insert("outputSchema".into(), output.clone());
     }
@@ -42,14 +51,4 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
         meta => entry.extend(meta.map(|meta| ("_meta".to_owned(), meta.clone()))),
     }
     Ok(entry.into())
-}
-
-fn lower(schema: &Value) -> Result<Value, SchemaError> {
-    let mut schema = schema.clone();
-    rewrite::merge_root_union(&mut schema);
-    rewrite::walk(&mut schema, |node, _| {
-        rewrite::loosen_tuple(node);
-        Ok(())
-    })?;
-    Ok(schema)
 }

@@ -1,6 +1,7 @@
 //! The Model Context Protocol. A tool's [`definition`] needs no feature; the servers need `mcp`.
 
 mod dialect;
+mod name;
 #[cfg(feature = "mcp")]
 mod server;
 
@@ -8,5 +9,4 @@ pub use self::dialect::definition;
 #[cfg(feature = "mcp")]
 pub use self::server::{Mcp, McpService, Stdio};
 
-/// This host's name in [`Tool::meta`](crate::Tool::meta) and [`HostRequest::host`](crate::HostRequest::host).
-pub const HOST: &str = "mcp";
+pub use self::name::HOST;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::strict;
-use super::wire::{Answer, ModelTurn, ToolCall, check_names, lowered, texts};
+use super::wire::{Answer, ModelTurn, ToolCall, check_names, texts};
 use crate::ToolInfo;
 use crate::schema::{SchemaError, rewrite};
 
@@ -40,7 +40,7 @@ pub(super) fn definition(
         name.bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
     };
-    let mut schema = lowered(tool, |node, path| {
+    let mut schema = rewrite::portable(tool.schema(), |node, path| {
         if path.is_empty() {
             check_names(node, is_name, "letters, digits, `_`, `.` and `-`")
         } else {

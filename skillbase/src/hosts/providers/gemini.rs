@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::wire::{Answer, ModelTurn, ToolCall, check_names, lowered};
+use super::wire::{Answer, ModelTurn, ToolCall, check_names};
 use crate::ToolInfo;
 use crate::schema::{SchemaError, rewrite};
 
@@ -30,7 +30,7 @@ pub(super) fn declaration(tool: &ToolInfo) -> Result<Value, SchemaError> {
                 .bytes()
                 .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
-    let mut schema = lowered(tool, |node, path| {
+    let mut schema = rewrite::portable(tool.schema(), |node, path| {
         if path.is_empty() {
             check_names(
                 node,

@@ -24,6 +24,7 @@
 //! ```
 
 mod anthropic;
+mod api;
 mod gemini;
 mod openai;
 mod provider;

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::strict;
-use super::wire::{Answer, ModelTurn, ToolCall, lowered, texts};
+use super::wire::{Answer, ModelTurn, ToolCall, texts};
 use crate::ToolInfo;
 use crate::schema::{SchemaError, rewrite};
 
@@ -34,7 +34,7 @@ pub(super) fn function(tool: &ToolInfo, is_strict: bool) -> Result<Value, Schema
     let parameters = if is_strict {
         strict_schema(tool)?
     } else {
-        lowered(tool, |_, _| Ok(()))?
+        rewrite::portable(tool.schema(), |_, _| Ok(()))?
     };
     Ok(
         json!({ "name": tool.name(), "description": tool.description(), "parameters": parameters, "strict": is_strict }),
@@ -43,7 +43,7 @@ pub(super) fn function(tool: &ToolInfo, is_strict: bool) -> Result<Value, Schema
 
 fn strict_schema(tool: &ToolInfo) -> Result<Value, SchemaError> {
     let (mut properties, mut choices, mut characters) = (0, 0, 0);
-    let schema = lowered(tool, |node, path| {
+    let schema = rewrite::portable(tool.schema(), |node, path| {
         strict::require_closed(node, path)?;
         strict::limit_format(node, strict::FORMATS);
         rewrite::keep_only(node, STRICT_KEYWORDS);

@@ -1,27 +1,17 @@
 //! The choice of API and mode.
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::wire::{Answer, ModelTurn, ToolCall};
+use super::api::Api;
 use super::{ReplyError, Turn, anthropic, gemini, openai};
 use crate::schema::SchemaError;
-use crate::{Abilities, Catalog, DialectError, Session, ToolInfo};
+use crate::{Catalog, DialectError, Session, ToolInfo};
 
 /// A model provider's API, and whether its tools are strict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Provider {
     api: Api,
     mode: Mode,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Api {
-    OpenaiChat,
-    OpenaiResponses,
-    Anthropic,
-    Gemini,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,42 +161,5 @@ impl Provider {
             .read(reply)
             .ok_or_else(|| ReplyError::new(self.host(), reply))?;
         Ok(Turn::run(self.api, turn, session, self.mode != Mode::Plain).await)
-    }
-}
-
-impl Api {
-    pub(super) const fn host(self) -> &'static str {
-        match self {
-            Self::OpenaiChat | Self::OpenaiResponses => "openai",
-            Self::Anthropic => "anthropic",
-            Self::Gemini => "gemini",
-        }
-    }
-
-    pub(super) fn abilities(self) -> Abilities {
-        Abilities::new().media(if self == Self::Gemini {
-            &["image/png", "image/jpeg", "image/webp"]
-        } else {
-            &["image/png", "image/jpeg", "image/webp", "image/gif"]
-        })
-    }
-
-    fn read(self, reply: &Value) -> Option<ModelTurn> {
-        match self {
-            Self::OpenaiChat => openai::read_chat(reply),
-            Self::OpenaiResponses => openai::read_responses(reply),
-            Self::Anthropic => anthropic::read(reply),
-            Self::Gemini => gemini::read(reply),
-        }
-    }
-
-    pub(super) fn results(self, answers: &[(&ToolCall, &Answer)]) -> Vec<Value> {
-        match self {
-            _ if answers.is_empty() => Vec::new(),
-            Self::OpenaiChat => openai::chat_results(answers),
-            Self::OpenaiResponses => openai::responses_results(answers),
-            Self::Anthropic => anthropic::results(answers),
-            Self::Gemini => gemini::results(answers),
-        }
     }
 }

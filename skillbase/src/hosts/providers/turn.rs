@@ -7,11 +7,11 @@ use std::task::Poll;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::provider::Api;
+use super::api::Api;
 use super::wire::{Answer, ModelTurn, ToolCall};
 use crate::text::cut;
 use crate::version::FormatVersion;
-use crate::{CallError, CallOptions, HostRequest, PendingCall, Reply, Session};
+use crate::{CallError, CallErrorKind, CallOptions, HostRequest, PendingCall, Reply, Session};
 
 const CUT_OFF: &str = "This call was not run: your reply was cut off before its arguments were complete. Send it again, shorter.";
 
@@ -71,7 +71,7 @@ impl Turn {
             Step::new(api, call, &outcome)
         };
         let unfinished = turn.calls.pop_if(|_| turn.is_cut_off);
-        let mut steps = all_at_once(turn.calls.into_iter().map(run).collect()).await;
+        let mut steps = join_all(turn.calls.into_iter().map(run).collect()).await;
         steps.extend(unfinished.map(|call| Step {
             call,
             answer: Answer::failure(CUT_OFF),
@@ -121,11 +121,22 @@ impl Turn {
     }
 
     /// Runs one of the [`pending`](Self::pending) calls, and puts its result in place. Any other call is ignored.
+    ///
+    /// If the agent is too busy to run it, or unavailable, its result says so and it stays pending.
     pub async fn approve(&mut self, session: &Session, pending: &PendingCall) {
         let api = self.api;
         if let Some(step) = self.step_of(pending) {
             let outcome = session.resume_with(pending, options(api, &step.call)).await;
             *step = Step::new(api, step.call.clone(), &outcome);
+            let is_not_run = |error: CallError| {
+                matches!(
+                    error.kind(),
+                    CallErrorKind::Busy | CallErrorKind::Unavailable
+                )
+            };
+            if outcome.is_err_and(is_not_run) {
+                step.pending = Some(pending.clone());
+            }
         }
     }
 
@@ -147,7 +158,7 @@ impl Turn {
 }
 
 /// Drives the futures together in this task, so that dropping the turn cancels them all.
-async fn all_at_once<T>(futures: Vec<impl Future<Output = T>>) -> Vec<T> {
+async fn join_all<T>(futures: Vec<impl Future<Output = T>>) -> Vec<T> {
     let mut slots: Vec<_> = futures
         .into_iter()
         .map(|future| (Box::pin(future), None))

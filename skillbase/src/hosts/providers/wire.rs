@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::schema::{SchemaError, rewrite};
+use crate::schema::SchemaError;
 use crate::text::{DONE, excerpt};
-use crate::{Abilities, CallError, Reply, ToolInfo};
+use crate::{Abilities, CallError, Reply};
 
 /// A tool call in a model's reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,20 +96,6 @@ pub(super) fn texts<'a>(items: &'a Value, kind: &'a str) -> impl Iterator<Item =
         .flatten()
         .filter(move |item| item["type"] == kind)
         .filter_map(|item| item["text"].as_str())
-}
-
-/// The tool's schema with what no provider takes rewritten, and then `step` applied to each node.
-pub(super) fn lowered(
-    tool: &ToolInfo,
-    mut step: impl FnMut(&mut Map<String, Value>, &str) -> Result<(), SchemaError>,
-) -> Result<Value, SchemaError> {
-    let mut schema = tool.schema().clone();
-    rewrite::merge_root_union(&mut schema);
-    rewrite::walk(&mut schema, |node, path| {
-        rewrite::loosen_tuple(node);
-        step(node, path)
-    })?;
-    Ok(schema)
 }
 
 /// Refuses a property of `node` whose name a provider does not allow. `form` says what it does allow.

@@ -5,6 +5,8 @@
 pub mod action;
 mod data_map;
 mod dialect;
+mod name;
+mod parameter_schema;
 mod reply;
 #[cfg(feature = "swaig")]
 mod server;
@@ -16,5 +18,4 @@ pub use self::reply::reply_body;
 #[cfg(feature = "swaig")]
 pub use self::server::{Event, Language, Swaig, SwaigService};
 
-/// This host's name in [`Tool::meta`](crate::Tool::meta) and [`HostRequest::host`](crate::HostRequest::host).
-pub const HOST: &str = "swaig";
+pub use self::name::HOST;

@@ -5,16 +5,16 @@ use std::time::Duration;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, InputRequiredResult, RequestStateCodec, SealOptions,
 };
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer};
+
+use rmcp::ErrorData;
 use serde_json::{Value, json};
 
-use super::handler::is_stateless;
+use super::convert::{internal, typed};
 use super::results::failure;
-use super::{internal, typed};
+use super::shared::{Context, Server, is_stateless};
 use crate::PendingCall;
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const APPROVAL_TIMEOUT: Duration = Duration::from_secs(600);
 const QUESTION: &str = "approval";
 
 pub(super) enum Verdict {
@@ -53,8 +53,8 @@ fn verdict(pending: PendingCall, answer: &Value) -> Verdict {
 pub(super) async fn ask(
     pending: PendingCall,
     called: &str,
-    seal: &RequestStateCodec,
-    context: &RequestContext<RoleServer>,
+    server: &Server,
+    context: &Context,
 ) -> Result<Verdict, ErrorData> {
     if !context
         .client_capabilities()
@@ -72,12 +72,13 @@ pub(super) async fn ask(
         return Ok(refusal(&pending, WHY));
     }
     if is_stateless(context) {
-        let state = seal
+        let state = server
+            .seal
             .seal_json_with(
                 &pending,
                 &SealOptions::new()
                     .associated_data(called.as_bytes())
-                    .ttl(PATIENCE),
+                    .ttl(APPROVAL_TIMEOUT),
             )
             .map_err(internal)?;
         let requests = typed(
@@ -89,10 +90,15 @@ pub(super) async fn ask(
     }
     let asked = context
         .peer
-        .create_elicitation_with_timeout(typed(question(&pending))?, Some(PATIENCE));
-    Ok(match context.ct.run_until_cancelled(asked).await {
-        Some(Ok(answer)) => verdict(pending, &json!(answer)),
-        _ => refusal(&pending, "the request for approval got no answer"),
+        .create_elicitation_with_timeout(typed(question(&pending))?, Some(APPROVAL_TIMEOUT));
+    let answer = tokio::select! {
+    answer = asked => answer.ok(),
+    () = context.ct.cancelled() => None,
+    () = server.shutdown.cancelled() => return Ok(refusal(&pending, "the agent is shutting down")),
+    };
+    Ok(match answer {
+        Some(answer) => verdict(pending, &json!(answer)),
+        None => refusal(&pending, "the request for approval got no answer"),
     })
 }
 

@@ -2,158 +2,61 @@
 
 use std::sync::{Arc, OnceLock};
 
-use http::request::Parts;
 use rmcp::model::*;
-use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use serde_json::{Value, json};
-use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
-use super::call::ToolCall;
-use super::conversations::{Conversation, Conversations};
-use super::resources::Library;
-use super::{internal, typed};
+use super::call::call_tool;
+use super::convert::{internal, typed};
+use super::resources::{Resources, catalog};
+use super::shared::{Context, Exchange, Server};
 use crate::hosts::mcp::{HOST, definition};
-use crate::hosts::web::random_secret;
-use crate::{Agent, Caller, DialectError, Session};
-
-pub(super) type Context = RequestContext<RoleServer>;
-
-/// What all the connections of one server share.
-pub(super) struct Shared {
-    pub(super) agent: Agent,
-    pub(super) conversations: Conversations,
-    seal: RequestStateCodec,
-    /// Each running call holds a receiver.
-    running: watch::Sender<()>,
-}
-
-impl Shared {
-    pub(super) fn new(agent: &Agent, conversations: Conversations) -> std::io::Result<Arc<Self>> {
-        DialectError::collect(
-            &agent.catalog().at(crate::Access::Admin).tools(HOST),
-            definition,
-        )
-        .map_err(std::io::Error::other)?;
-        let secret = agent
-            .environment()
-            .var("SKILLBASE_MCP_SECRET")
-            .map_or_else(random_secret, |secret| Ok(secret.into()))?;
-        let too_short =
-            |_| std::io::Error::other("SKILLBASE_MCP_SECRET must be at least 32 characters");
-        let seal = RequestStateCodec::try_new(secret.expose()).map_err(too_short)?;
-        Ok(Arc::new(Self {
-            agent: agent.clone(),
-            conversations,
-            seal,
-            running: watch::Sender::new(()),
-        }))
-    }
-
-    /// Waits for running calls, up to the agent's deadline, and a moment more for their results to be sent.
-    pub(super) async fn drain(&self) {
-        _ = tokio::time::timeout(self.agent.shutdown_deadline(), self.running.closed()).await;
-        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-    }
-}
+use crate::{Agent, DialectError, ToolInfo};
 
 pub(super) struct Handler {
-    shared: Arc<Shared>,
-    /// The one conversation of a stdio connection.
-    own: Option<Conversation>,
-    /// The task that tells an older client of changes.
-    herald: OnceLock<AbortHandle>,
-}
-
-/// Whether a request is of 2026-07-28 or later, which have no handshake and no session.
-pub(super) fn is_stateless(context: &Context) -> bool {
-    context
-        .protocol_version()
-        .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
-}
-
-pub(super) fn session_id(headers: &http::HeaderMap) -> &str {
-    headers
-        .get("mcp-session-id")
-        .and_then(|id| id.to_str().ok())
-        .unwrap_or_default()
-}
-
-/// The caller and the protocol session of an HTTP request.
-fn sender(context: &Context) -> Result<(&Caller, &str), ErrorData> {
-    let of_request = || {
-        let request = context.extensions.get::<Parts>()?;
-        let session_id = if is_stateless(context) {
-            ""
-        } else {
-            session_id(&request.headers)
-        };
-        Some((request.extensions.get::<Caller>()?, session_id))
-    };
-    of_request().ok_or_else(|| internal("the request has no caller"))
+    server: Arc<Server>,
+    /// Tells a client before 2026-07-28 that its lists have changed.
+    list_changed_task: OnceLock<AbortHandle>,
 }
 
 impl Handler {
-    pub(super) fn new(shared: Arc<Shared>, own: Option<Session>) -> Self {
+    pub(super) fn new(server: Arc<Server>) -> Self {
         Self {
-            shared,
-            own: own.map(Conversation::new),
-            herald: OnceLock::new(),
+            server,
+            list_changed_task: OnceLock::new(),
         }
     }
 
-    async fn conversation(&self, context: &Context) -> Result<Conversation, ErrorData> {
-        if let Some(own) = &self.own {
-            return Ok(own.clone());
-        }
-        let (caller, session_id) = sender(context)?;
-        self.shared.conversations.get(caller, session_id).await
-    }
-
-    async fn library(&self, context: &Context) -> Result<Library, ErrorData> {
-        let session = self.conversation(context).await?.session;
-        let catalog = Box::pin(session.catalog())
-            .await
-            .map_err(|error| ErrorData::invalid_request(error.to_string(), None))?;
-        Ok(Library { session, catalog })
-    }
-
-    async fn instructions(&self, context: &Context) -> Result<Option<String>, ErrorData> {
-        Ok(
-            Some(self.library(context).await?.catalog.prompt().to_string())
-                .filter(|prompt| !prompt.is_empty()),
-        )
-    }
-
-    async fn call(&self, call: Arc<ToolCall>) -> Result<CallToolResponse, ErrorData> {
-        let _running = self.shared.running.subscribe();
-        let (call, context) = (&call, &call.context);
-        let answer = |Conversation { session, changed }| async move {
-            let access = session.caller().access();
-            let response = call.answer(&session, &self.shared.seal).await;
-            let has_changed =
-                session.caller().access() != access || call.request.name == "load_skill";
-            (response, has_changed.then_some(changed))
+    fn announce_changes(&self, context: &Context) -> Result<(), ErrorData> {
+        let (session, client) = (Exchange::of(context)?.session.clone(), context.peer.clone());
+        let mut changes = session.changes();
+        let task = async move {
+            while changes.changed().await && announce_change(&client).await {}
+            // Its changes are heard only while the session is kept on this replica.
+            drop(session);
         };
-        let (response, changed) = match &self.own {
-            Some(own) => answer(own.clone()).await,
-            None => {
-                let (caller, session_id) = sender(context)?;
-                self.shared
-                    .conversations
-                    .update(caller, session_id, answer)
-                    .await?
-            }
-        };
-        if let Some(changed) = changed {
-            changed.send_replace(());
-            if !is_stateless(context) {
-                Box::pin(announce_change(&context.peer)).await;
-            }
-        }
-        response
+        self.list_changed_task
+            .get_or_init(|| tokio::spawn(task).abort_handle());
+        Ok(())
     }
+
+    async fn resources<'a>(&'a self, context: &'a Context) -> Result<Resources<'a>, ErrorData> {
+        Resources::of(&self.server, context).await
+    }
+}
+
+async fn instructions(context: &Context) -> Result<Option<String>, ErrorData> {
+    let prompt = catalog(context).await?.prompt().to_string();
+    Ok(Some(prompt).filter(|prompt| !prompt.is_empty()))
+}
+
+/// The tool, if it has a parameter that clients repeat in a header, which rmcp checks.
+pub(super) fn tool_with_header_parameter(agent: &Agent, name: &str) -> Option<ToolInfo> {
+    agent
+        .tool(name)
+        .filter(|tool| has_header_parameter(tool.schema()))
 }
 
 /// Whether the client heard it.
@@ -183,7 +86,7 @@ impl ServerHandler for Handler {
             .enable_skills()
             .build();
         server.server_info =
-            Implementation::new(self.shared.agent.name(), env!("CARGO_PKG_VERSION"));
+            Implementation::new(self.server.agent.name(), env!("CARGO_PKG_VERSION"));
         server
     }
 
@@ -194,25 +97,18 @@ impl ServerHandler for Handler {
     ) -> Result<InitializeResult, ErrorData> {
         let mut server = self.negotiate_initialize(&request)?;
         context.peer.set_peer_info(request);
-        server.instructions = self.instructions(&context).await?;
+        server.instructions = instructions(&context).await?;
+        self.announce_changes(&context)?;
         Ok(server)
     }
 
     async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
         let mut server = self.get_info();
-        server.instructions = self.instructions(&context).await?;
+        server.instructions = instructions(&context).await?;
         Ok(DiscoverResult::from_server_info(
             self.supported_protocol_versions().into_owned(),
             server,
         ))
-    }
-
-    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut changes = self.shared.agent.changes();
-        let herald =
-            async move { while changes.changed().await && announce_change(&context.peer).await {} };
-        self.herald
-            .get_or_init(|| tokio::spawn(herald).abort_handle());
     }
 
     fn accepted_subscription_filter(
@@ -228,16 +124,14 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let conversation = self.conversation(subscription.request_context()).await?;
-        let (mut of_agent, mut of_caller) = (
-            self.shared.agent.changes(),
-            conversation.changed.subscribe(),
-        );
+        let mut changes = Exchange::of(subscription.request_context())?
+            .session
+            .changes();
         loop {
             tokio::select! {
                 () = subscription.cancelled() => return Ok(()),
-                _ = of_agent.changed() => {}
-                _ = of_caller.changed() => {}
+                () = self.server.shutdown.cancelled() => return Ok(()),
+                true = changes.changed() => {}
             }
             // The sink refuses what the client did not ask for.
             _ = Box::pin(subscription.sink().notify_tool_list_changed()).await;
@@ -250,21 +144,14 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = DialectError::collect(
-            &self.library(&context).await?.catalog.tools(HOST),
-            definition,
-        )
-        .map_err(internal)?;
+        let tools = DialectError::collect(&catalog(&context).await?.tools(HOST), definition)
+            .map_err(internal)?;
         typed(json!({ "tools": tools }))
     }
 
     /// rmcp asks on every HTTP call, and only to check the parameters that are repeated in headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        let tool = self
-            .shared
-            .agent
-            .tool(name)
-            .filter(|tool| has_header_parameter(tool.schema()))?;
+        let tool = tool_with_header_parameter(&self.server.agent, name)?;
         typed(definition(&tool).ok()?).ok()
     }
 
@@ -273,7 +160,7 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + Send {
-        Box::pin(self.call(Arc::new(ToolCall { request, context })))
+        Box::pin(call_tool(&self.server, request, context))
     }
 
     async fn list_resources(
@@ -281,7 +168,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourcesResult, ErrorData> {
-        typed(self.library(&context).await?.list())
+        typed(self.resources(&context).await?.list())
     }
 
     async fn read_resource(
@@ -290,7 +177,7 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
         typed::<ReadResourceResult>(
-            Box::pin(self.library(&context).await?.read(&request.uri)).await?,
+            Box::pin(self.resources(&context).await?.read(&request.uri)).await?,
         )
         .map(Into::into)
     }
@@ -300,7 +187,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
-        typed(Box::pin(self.library(&context).await?.skills()).await)
+        typed(Box::pin(self.resources(&context).await?.skills()).await)
     }
 
     async fn get_skill(
@@ -308,12 +195,14 @@ impl ServerHandler for Handler {
         request: GetSkillRequestParams,
         context: Context,
     ) -> Result<GetSkillResult, ErrorData> {
-        typed(Box::pin(self.library(&context).await?.skill(&request.uri)).await?)
+        typed(Box::pin(self.resources(&context).await?.skill(&request.uri)).await?)
     }
 }
 
 impl Drop for Handler {
     fn drop(&mut self) {
-        self.herald.get().into_iter().for_each(AbortHandle::abort);
+        if let Some(task) = self.list_changed_task.get() {
+            task.abort();
+        }
     }
 }

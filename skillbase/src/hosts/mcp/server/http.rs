@@ -5,30 +5,41 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use http::request::Parts;
-use http::{Method, Request, Response, StatusCode};
-use http_body_util::Full;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use http::{Request, Response};
+use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
 
-use super::conversations::{Conversations, IDLE_LIMIT};
-use super::handler::{Handler, Shared, session_id};
-use super::{Mcp, verbatim};
-use crate::hosts::web::{self, BoxError, Refusal, credentials, is_same_secret, random_secret};
+use super::Mcp;
+use super::routing::Router;
+use super::shared::Server;
+use crate::agent::Sessions;
+use crate::hosts::http::{
+    BoxError, MAX_BODY_BYTES, Refusal, credentials, is_same_secret, random_secret, read_body,
+    tower_service,
+};
 use crate::{Agent, Caller, ResponseBody, Secret};
 
-/// Above the default limit on arguments, so that it is the agent that refuses those, in words for the model.
-const MAX_BODY_BYTES: usize = 10 << 20;
 const LOOPBACK_ORIGINS: [&str; 3] = ["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"];
 
 /// An agent as an MCP server over streamable HTTP: a tower service that can be mounted at any path.
 ///
 /// Needs the feature `mcp`.
+///
+/// ```
+/// use skillbase::mcp::{Mcp, McpService};
+/// use skillbase::{Access, Agent, Caller};
+///
+/// fn routes(agent: &Agent, admin_token: &str) -> std::io::Result<axum::Router> {
+///     let admin = Mcp::new().bearer_token(admin_token, Caller::new("admin").with_access(Access::Admin));
+///     Ok(axum::Router::new()
+///         .route_service("/mcp", McpService::new(agent)?)
+///         .route_service("/admin/mcp", McpService::with_settings(agent, admin)?))
+/// }
+/// ```
 #[derive(Clone)]
-pub struct McpService(Arc<Server>);
+pub struct McpService(Arc<Mount>);
 
-struct Server {
-    shared: Arc<Shared>,
-    transport: StreamableHttpService<Handler, LocalSessionManager>,
+struct Mount {
+    router: Router,
     settings: Arc<Mcp>,
     /// With none, anyone is let in.
     tokens: Vec<(Secret, Caller)>,
@@ -39,17 +50,14 @@ fn settings_of(agent: &Agent) -> Arc<Mcp> {
     agent.service().cloned().unwrap_or_default()
 }
 
-fn conversations(agent: &Agent, settings: &Mcp) -> io::Result<Conversations> {
-    let from_environment = || {
-        agent
-            .environment()
-            .var("SKILLBASE_REDIS_URL")
-            .map(Secret::new)
-    };
-    match settings.redis.clone().or_else(from_environment) {
-        None => Ok(Conversations::in_memory(agent)),
+/// The mount's own Redis comes first, then the agent's store, and then the environment's Redis.
+fn sessions(agent: &Agent, settings: &Mcp) -> io::Result<Arc<Sessions>> {
+    let from_environment = agent.environment().var("SKILLBASE_REDIS_URL");
+    let from_environment = from_environment.filter(|_| !agent.sessions().is_chosen());
+    match settings.redis.clone().or(from_environment.map(Secret::new)) {
+        None => Ok(agent.sessions()),
         #[cfg(feature = "redis")]
-        Some(url) => Conversations::in_redis(agent, &url),
+        Some(url) => Ok(agent.sessions_in(crate::RedisStore::new(url)?)),
         #[cfg(not(feature = "redis"))]
         Some(_) => Err(io::Error::other(
             "SKILLBASE_REDIS_URL is set, but this program lacks skillbase's feature `redis`; add it",
@@ -65,7 +73,19 @@ impl McpService {
     ///
     /// If a setting is malformed, or a tool's `meta(mcp = ..)` is.
     pub fn new(agent: &Agent) -> io::Result<Self> {
-        let settings = settings_of(agent);
+        Self::with_tokens(agent, settings_of(agent))
+    }
+
+    /// The service with settings of its own, for an agent that is mounted more than once.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    pub fn with_settings(agent: &Agent, settings: Mcp) -> io::Result<Self> {
+        Self::with_tokens(agent, Arc::new(settings))
+    }
+
+    fn with_tokens(agent: &Agent, settings: Arc<Mcp>) -> io::Result<Self> {
         let (mut tokens, mut notices) = (settings.tokens.clone(), Vec::new());
         if tokens.is_empty() && settings.identify.is_none() {
             let given = agent
@@ -91,7 +111,7 @@ impl McpService {
                 "the bearer token of the caller `{id}` is empty or is also another's; give each their own"
             )));
         }
-        Self::build(agent, tokens, notices)
+        Self::build(agent, settings, tokens, notices)
     }
 
     /// The service without a bearer token, for a port that only you can reach. An `identify` hook still runs.
@@ -100,16 +120,15 @@ impl McpService {
     ///
     /// As [`new`](Self::new).
     pub fn without_auth(agent: &Agent) -> io::Result<Self> {
-        Self::build(agent, Vec::new(), Vec::new())
+        Self::build(agent, settings_of(agent), Vec::new(), Vec::new())
     }
 
     fn build(
         agent: &Agent,
+        settings: Arc<Mcp>,
         tokens: Vec<(Secret, Caller)>,
         notices: Vec<String>,
     ) -> io::Result<Self> {
-        let settings = settings_of(agent);
-        let shared = Shared::new(agent, conversations(agent, &settings)?)?;
         let with_listed = |own: &[String], variable: &str| {
             let listed = agent.environment().var(variable).unwrap_or_default();
             listed
@@ -131,21 +150,9 @@ impl McpService {
                 .into_iter()
                 .chain(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS")),
         );
-        #[cfg(feature = "redis")]
-        {
-            config.session_store = shared.conversations.redis.clone().map(|redis| redis as _);
-        }
-        let mut sessions = LocalSessionManager::default();
-        sessions.session_config.keep_alive = Some(IDLE_LIMIT);
-        let for_handlers = shared.clone();
-        let transport = StreamableHttpService::new(
-            move || Ok(Handler::new(for_handlers.clone(), None)),
-            Arc::new(sessions),
-            config,
-        );
-        Ok(Self(Arc::new(Server {
-            shared,
-            transport,
+        let router = Router::new(Server::new(agent)?, sessions(agent, &settings)?, config);
+        Ok(Self(Arc::new(Mount {
+            router,
             settings,
             tokens,
             notices,
@@ -157,26 +164,26 @@ impl McpService {
         &self.0.notices
     }
 
-    /// Waits for running calls, and then ends the streams that clients hold open, which would stall a graceful shutdown.
+    /// Waits for running calls up to the agent's shutdown deadline, and answers the rest as stopped. It
+    /// then ends the streams that clients hold open, which would stall a graceful shutdown.
     pub async fn close(&self) {
-        self.0.shared.drain().await;
-        self.0.transport.config.cancellation_token.cancel();
+        self.0.router.close().await;
+    }
+
+    fn agent(&self) -> &Agent {
+        &self.0.router.server.agent
     }
 
     async fn caller(&self, request: &Parts) -> Result<Caller, Refusal> {
         let refusal = || Refusal::unauthorized("Bearer");
         if let Some(identify) = &self.0.settings.identify {
-            let with_reason = |reason: crate::ToolError| Refusal {
-                message: reason.to_string(),
-                ..refusal()
+            let refuse = |message| Refusal {
+                message,
+                ..Refusal::unauthorized("Bearer")
             };
             return identify
-                .caller(
-                    &self.0.shared.agent,
-                    Request::from_parts(request.clone(), ()),
-                )
-                .await
-                .map_err(with_reason);
+                .caller(self.agent(), request, (), &[], refuse)
+                .await;
         }
         if self.0.tokens.is_empty() {
             return Ok(Caller::default());
@@ -196,33 +203,21 @@ impl McpService {
         &self,
         request: Request<B>,
     ) -> Result<Response<ResponseBody>, Refusal> {
-        let (mut request, body) = request.into_parts();
-        let caller = self.caller(&request).await?;
-        let ended = (request.method == Method::DELETE)
-            .then(|| (caller.clone(), session_id(&request.headers).to_owned()));
-        request.extensions.insert(caller);
-        let body = web::read_body(body, MAX_BODY_BYTES).await?;
-        let body = Full::new(verbatim::wrap(&body).map_or(body, Into::into));
-        let response = self
-            .0
-            .transport
-            .handle(Request::from_parts(request, body))
-            .await;
-        if let Some((caller, session_id)) =
-            ended.filter(|_| response.status() < StatusCode::BAD_REQUEST)
-        {
-            self.0.shared.conversations.end(&caller, &session_id).await;
-        }
-        Ok(response.map(|body| ResponseBody(axum::body::Body::new(body))))
+        let (head, body) = request.into_parts();
+        let caller = self.caller(&head).await?;
+        self.0
+            .router
+            .route(caller, head, read_body(body).await?)
+            .await
     }
 }
 
-web::tower_service!(McpService);
+tower_service!(McpService);
 
 impl fmt::Debug for McpService {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("McpService")
-            .field("agent", &self.0.shared.agent.name())
+            .field("agent", &self.agent().name())
             .finish_non_exhaustive()
     }
 }

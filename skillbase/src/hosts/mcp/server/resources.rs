@@ -6,8 +6,11 @@ use rmcp::ErrorData;
 use rmcp::model::SkillResource;
 use serde_json::{Value, json};
 
-use super::internal;
-use crate::{Catalog, Content, Instance, Manifest, ResourceInfo, Session};
+use super::call::for_client;
+use super::convert::internal;
+use super::shared::{Context, Exchange, Server};
+use crate::tool::Cause;
+use crate::{CallOptions, Catalog, Content, Instance, Manifest, ResourceInfo};
 
 const INDEX: &str = "skill://index.json";
 const MANIFEST: &str = "SKILL.md";
@@ -18,9 +21,10 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.');
 
 /// What one caller can read.
-pub(super) struct Library {
-    pub(super) session: Session,
-    pub(super) catalog: Catalog,
+pub(super) struct Resources<'a> {
+    server: &'a Server,
+    context: &'a Context,
+    catalog: Catalog,
 }
 
 fn uri(instance: &Instance, path: &str) -> String {
@@ -44,7 +48,47 @@ fn contents(uri: &str, mime: &str, content: &Content) -> Value {
     json!({ "contents": [{ "uri": uri, "mimeType": mime, key: value }] })
 }
 
-impl Library {
+/// What the caller of a request is offered.
+pub(super) async fn catalog(context: &Context) -> Result<Catalog, ErrorData> {
+    Box::pin(Exchange::of(context)?.session.catalog())
+        .await
+        .map_err(|error| match error.cause() {
+            Cause::Store => internal(error),
+            _ => ErrorData::invalid_request(error.to_string(), None),
+        })
+}
+
+impl<'a> Resources<'a> {
+    pub(super) async fn of(server: &'a Server, context: &'a Context) -> Result<Self, ErrorData> {
+        Ok(Self {
+            server,
+            context,
+            catalog: catalog(context).await?,
+        })
+    }
+
+    async fn content(
+        &self,
+        instance: &Instance,
+        resource: &ResourceInfo,
+    ) -> Result<Content, ErrorData> {
+        let exchange = Exchange::of(self.context)?;
+        let read = |options| {
+            exchange
+                .session
+                .read_resource_with(instance.key(), resource.name(), options)
+        };
+        for_client(
+            self.server,
+            self.context,
+            exchange,
+            CallOptions::new(),
+            read,
+        )
+        .await
+        .map_err(internal)
+    }
+
     fn manifest(&self, instance: &Instance) -> Manifest {
         self.catalog.manifest(
             instance,
@@ -105,11 +149,7 @@ impl Library {
                 .iter()
                 .find(|one| is_named && one.name() == path || one.uri() == Some(wanted))
             {
-                let content = self
-                    .session
-                    .read_resource(instance.key(), found.name())
-                    .await
-                    .map_err(internal)?;
+                let content = self.content(instance, found).await?;
                 return Ok(contents(wanted, found.mime_of(&content), &content));
             }
         }
@@ -124,10 +164,7 @@ impl Library {
             manifest.to_string().as_bytes(),
         )];
         for resource in self.catalog.resources_of(instance) {
-            let content = self
-                .session
-                .read_resource(instance.key(), resource.name())
-                .await;
+            let content = self.content(instance, resource).await;
             files.extend(content.map(|content| {
                 SkillResource::from_bytes(uri(instance, resource.name()), content.as_bytes())
             }));

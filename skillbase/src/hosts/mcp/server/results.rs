@@ -4,15 +4,17 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
-use super::typed;
+use super::convert::{internal, typed};
 use crate::text::DONE;
+use crate::tool::Cause;
 use crate::{Abilities, CallError, CallErrorKind, Media, Reply};
 
 pub(super) fn failure(message: impl ToString) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(message.to_string())])
 }
 
-/// Only a tool that is not there is an error of the protocol. The model can act on any other failure.
+/// Only a tool that is not there, or a session's store that is not, is an error of the protocol.
+/// The model can act on any other failure.
 pub(super) fn result(outcome: Result<Reply, CallError>) -> Result<CallToolResult, ErrorData> {
     let reply = match outcome {
         Ok(reply) => reply,
@@ -24,6 +26,7 @@ pub(super) fn result(outcome: Result<Reply, CallError>) -> Result<CallToolResult
         {
             return Err(ErrorData::invalid_params(error.to_string(), None));
         }
+        Err(error) if error.cause() == Cause::Store => return Err(internal(error)),
         Err(error) => return Ok(failure(error)),
     };
     let text = reply.text_for(&Abilities::new().media(&[""]));

@@ -1,7 +1,9 @@
+//! What an application says of its MCP server.
+
 use std::fmt;
 use std::sync::Arc;
 
-use crate::hosts::web::Identify;
+use crate::hosts::http::Identify;
 use crate::{AgentBuilder, Caller, Secret, ToolError};
 
 /// Who may use MCP over HTTP. Give it to [`AgentBuilder::mcp`].
@@ -58,7 +60,8 @@ impl Mcp {
         }
     }
 
-    /// Keeps conversations in the Redis at `url`, in place of `SKILLBASE_REDIS_URL`, so that replicas share them.
+    /// Keeps this mount's sessions in the Redis at `url`, so that replicas share them. It comes before
+    /// the agent's [store](AgentBuilder::session_store), which comes before `SKILLBASE_REDIS_URL`.
     ///
     /// Needs the feature `redis`.
     #[cfg(feature = "redis")]

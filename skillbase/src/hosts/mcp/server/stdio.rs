@@ -1,14 +1,16 @@
 //! Standard input and output.
 
-use std::{fmt, io};
+use std::fmt;
+use std::io::{self, Read, Write};
+use std::pin::pin;
 
 use rmcp::service::ServerInitializeError;
-use tokio::io::{AsyncRead, AsyncWrite};
 
-use super::conversations::Conversations;
-use super::handler::{Handler, Shared};
-use super::verbatim::Lines;
-use crate::Session;
+use super::handler::Handler;
+use super::shared::Server;
+use super::stdio_lines::{read_lines, write_lines};
+use super::stdio_transport::StdioTransport;
+use crate::{Cancellation, Session};
 
 /// The process's standard streams, taken for MCP.
 ///
@@ -17,8 +19,8 @@ use crate::Session;
 /// On Unix, all that is printed to stdout from then on, by a tool or a child process, goes to stderr and cannot
 /// corrupt the protocol. Elsewhere that cannot be done safely, and tools must not print.
 pub struct Stdio {
-    input: Box<dyn AsyncRead + Send + Unpin>,
-    output: Box<dyn AsyncWrite + Send + Unpin>,
+    input: Box<dyn Read + Send>,
+    output: Box<dyn Write + Send>,
 }
 
 impl Stdio {
@@ -31,27 +33,19 @@ impl Stdio {
     pub fn claim() -> io::Result<Self> {
         use std::fs::File;
         use std::os::fd::AsFd;
-        use std::os::unix::fs::FileTypeExt;
-
-        use tokio::net::unix::pipe;
 
         let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
         let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         rustix::stdio::dup2_stdout(io::stderr())?;
         // A child process must not read the client's messages either.
         rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
-        let is_pipe = |file: &File| file.metadata().is_ok_and(|file| file.file_type().is_fifo());
+        // A parent may have handed over streams that do not block, and our threads wait on them.
+        for stream in [&input, &output] {
+            _ = rustix::io::ioctl_fionbio(stream, false);
+        }
         Ok(Self {
-            input: if is_pipe(&input) {
-                Box::new(pipe::Receiver::from_file(input)?)
-            } else {
-                Box::new(tokio::fs::File::from_std(input))
-            },
-            output: if is_pipe(&output) {
-                Box::new(pipe::Sender::from_file(output)?)
-            } else {
-                Box::new(tokio::fs::File::from_std(output))
-            },
+            input: Box::new(input),
+            output: Box::new(output),
         })
     }
 
@@ -63,35 +57,39 @@ impl Stdio {
     #[cfg(not(unix))]
     pub fn claim() -> io::Result<Self> {
         Ok(Self {
-            input: Box::new(tokio::io::stdin()),
-            output: Box::new(tokio::io::stdout()),
+            input: Box::new(io::stdin()),
+            output: Box::new(io::stdout()),
         })
     }
 
-    /// Serves one client, in `session`, until it closes the stream or `stop` ends.
+    /// Serves one client, in `session`, until it closes the stream or `stop` ends. Calls that are
+    /// running then are answered, within the agent's shutdown deadline.
     ///
     /// # Errors
     ///
-    /// If a tool's `meta(mcp = ..)` is malformed, or the client does not open as MCP has it.
+    /// If a tool's `meta(mcp = ..)` is malformed, or the MCP handshake fails.
     pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
-        let agent = session.agent();
-        let shared = Shared::new(agent, Conversations::in_memory(agent))?;
-        let handler = Handler::new(shared.clone(), Some(session));
-        let serving = async {
-            match rmcp::serve_server(handler, (Lines::new(self.input), self.output)).await {
+        let (server, stopped) = (Server::new(session.agent())?, Cancellation::new());
+        let transport = StdioTransport {
+            server: server.clone(),
+            session,
+            input: read_lines(self.input)?,
+            output: write_lines(self.output)?,
+            stop: stopped.clone(),
+            draining: None,
+        };
+        let mut serving = pin!(async {
+            match rmcp::serve_server(Handler::new(server), transport).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(io::Error::other(error)),
             }
-        };
-        let stopped = async {
-            stop.await;
-            shared.drain().await;
-        };
+        });
         tokio::select! {
-            outcome = serving => outcome,
-            () = stopped => Ok(()),
+            outcome = &mut serving => return outcome,
+            () = stop => stopped.cancel(),
         }
+        serving.await
     }
 }
 

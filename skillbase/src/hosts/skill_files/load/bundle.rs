@@ -1,43 +1,18 @@
 //! The files that come with a skill. Each is a resource that is read on demand.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
+use std::path::Path;
 
+use walkdir::{DirEntry, WalkDir};
+
+use super::contained::contained;
 use super::{Diagnostic, Scripts, script, walk};
+use crate::text::same_name;
 use crate::{Content, Definition, Resource, ToolError, file};
 
 const MAX_FILES: usize = 2000;
 const MAX_DEPTH: usize = 12;
 const MAX_FILE_BYTES: usize = 16 << 20;
-const MIME_TYPES: &[(&str, &str)] = &[
-    ("md", "text/markdown"),
-    ("json", "application/json"),
-    ("csv", "text/csv"),
-    ("html", "text/html"),
-    ("pdf", "application/pdf"),
-    ("png", "image/png"),
-    ("jpg", "image/jpeg"),
-    ("jpeg", "image/jpeg"),
-    ("gif", "image/gif"),
-    ("webp", "image/webp"),
-    ("wav", "audio/wav"),
-    ("mp3", "audio/mpeg"),
-];
-
-/// The real path of an ordinary file inside `folder`, which is a real path itself.
-///
-/// It is checked at each use, since a file can be swapped for a link after it was loaded.
-pub(super) fn contained(folder: &Path, path: &Path) -> io::Result<PathBuf> {
-    match path.canonicalize()? {
-        real if !real.starts_with(folder) => Err(io::Error::other(
-            "it leads out of the skill's folder; put a copy there instead",
-        )),
-        real if !real.is_file() => Err(io::Error::other(
-            "it is not an ordinary file; put one there instead",
-        )),
-        real => Ok(real),
-    }
-}
 
 pub(super) fn add_files(
     mut definition: Definition,
@@ -59,75 +34,84 @@ pub(super) fn add_files(
 /// The files' paths within the folder, with `/` between their parts. Hidden files are not part of a skill.
 fn file_names(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
-    let mut open = vec![(folder.to_owned(), String::new())];
-    let mut folders = 0;
-    while let Some((inner, prefix)) = open.pop() {
-        folders += 1;
-        for path in walk::entries(&inner, diagnostics) {
-            let own = path
-                .file_name()
-                .and_then(|name| name.to_str())
-                .filter(|name| !name.contains(|c: char| c == '\\' || c.is_control()));
-            let problem = match own.map(|own| (own, format!("{prefix}{own}"))) {
-                None => "its name has characters that cannot be listed; rename it".to_owned(),
-                Some((own, _))
-                    if own.starts_with('.') || prefix.is_empty() && walk::is_manifest(&path) =>
-                {
-                    continue;
+    let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut entries = WalkDir::new(folder)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| !is_hidden(entry) && walk::is_entered(entry.path()));
+    let mut count = 0;
+    while let Some(entry) = entries.next() {
+        let entry = match entry {
+            Ok(entry) if entry.depth() == 1 && walk::is_manifest(entry.path()) => continue,
+            Ok(entry) => entry,
+            Err(error) => {
+                diagnostics.push(walk::unreadable(
+                    error.path().unwrap_or(folder),
+                    error
+                        .io_error()
+                        .map_or(&error as &dyn Display, |cause| cause),
+                ));
+                continue;
+            }
+        };
+        count += 1;
+        if count > MAX_FILES {
+            let problem =
+                format!("a skill has at most {MAX_FILES} files and folders; move the rest out");
+            diagnostics.push(Diagnostic::skipped(entry.path(), problem));
+            break;
+        }
+        let is_folder = entry.file_type().is_dir();
+        match name_of(folder, &entry) {
+            Ok(_) if is_folder => {}
+            Ok(name) => match check_file(folder, entry.path(), &name, &names) {
+                Ok(()) => names.push(name),
+                Err(problem) => diagnostics.push(Diagnostic::skipped(entry.path(), problem)),
+            },
+            Err(problem) => {
+                diagnostics.push(Diagnostic::skipped(entry.path(), problem));
+                if is_folder {
+                    entries.skip_current_dir();
                 }
-                Some(_) if names.len() + folders > MAX_FILES => {
-                    diagnostics.push(Diagnostic::skipped(
-                        &path,
-                        format!(
-                            "a skill has at most {MAX_FILES} files and folders; move the rest out"
-                        ),
-                    ));
-                    return names;
-                }
-                Some(_) if prefix.matches('/').count() >= MAX_DEPTH => {
-                    format!("it is over {MAX_DEPTH} folders deep; move it up")
-                }
-                Some((_, name)) if path.is_dir() && !path.is_symlink() => {
-                    open.push((path, format!("{name}/")));
-                    continue;
-                }
-                Some((_, name))
-                    if !name.contains(['.', '/'])
-                        && names
-                            .iter()
-                            .any(|known| crate::text::same_name(known, &name)) =>
-                {
-                    "its name differs from another's only in `_` and `-`; rename it".to_owned()
-                }
-                Some((_, name)) => {
-                    match contained(folder, &path).and_then(|real| real.metadata()) {
-                        Ok(file) if file.len() > MAX_FILE_BYTES as u64 => {
-                            format!("it is over {} MiB; split it", MAX_FILE_BYTES >> 20)
-                        }
-                        Ok(_) => {
-                            names.push(name);
-                            continue;
-                        }
-                        Err(error) => error.to_string(),
-                    }
-                }
-            };
-            diagnostics.push(Diagnostic::skipped(&path, problem));
+            }
         }
     }
     names.sort();
     names
 }
 
+fn name_of(folder: &Path, entry: &DirEntry) -> Result<String, String> {
+    if entry.depth() > MAX_DEPTH {
+        return Err(format!("it is over {MAX_DEPTH} folders deep; move it up"));
+    }
+    let is_listable = |part: &&str| !part.contains(|c: char| c == '\\' || c.is_control());
+    let parts = entry.path().strip_prefix(folder).into_iter().flatten();
+    let parts: Option<Vec<&str>> = parts
+        .map(|part| part.to_str().filter(is_listable))
+        .collect();
+    Ok(parts
+        .ok_or("its name has characters that cannot be listed; rename it")?
+        .join("/"))
+}
+
+fn check_file(folder: &Path, path: &Path, name: &str, earlier: &[String]) -> Result<(), String> {
+    if !name.contains(['.', '/']) && earlier.iter().any(|known| same_name(known, name)) {
+        return Err("its name differs from another's only in `_` and `-`; rename it".into());
+    }
+    let file = contained(folder, path).and_then(|real| real.metadata());
+    if file.map_err(|error| error.to_string())?.len() > MAX_FILE_BYTES as u64 {
+        return Err(format!("it is over {} MiB; split it", MAX_FILE_BYTES >> 20));
+    }
+    Ok(())
+}
+
 fn resource(folder: &Path, name: String) -> Resource {
-    let ending = name
-        .rsplit_once('.')
-        .map(|(_, ending)| ending.to_ascii_lowercase());
-    let mime = MIME_TYPES
-        .iter()
-        .find(|(known, _)| Some(*known) == ending.as_deref())
-        .map(|(_, mime)| *mime);
-    let is_binary = mime.is_some_and(|mime| !mime.starts_with("text/") && !mime.ends_with("json"));
+    // The table takes `.ts` for video, and knows source code by types that clients do not read as text.
+    let mime = mime_guess::from_path(&name)
+        .first_raw()
+        .filter(|mime| is_text(mime) || is_media(mime));
+    let is_binary = mime.is_some_and(|mime| !is_text(mime));
     let (folder, path) = (folder.to_owned(), folder.join(&name));
     let resource = Resource::computed(name, "", move |_| {
         let (folder, path) = (folder.clone(), path.clone());
@@ -139,11 +123,19 @@ fn resource(folder: &Path, name: String) -> Resource {
             let bytes =
                 read.map_err(|error| ToolError::new(format!("The file cannot be read: {error}.")))?;
             Ok::<_, ToolError>(match file::decode(&bytes).ok().filter(|_| !is_binary) {
-                Some(decoded) if file::is_utf16(&bytes) => Content::Text(decoded),
+                Some(decoded) if decoded.was_utf16 => Content::Text(decoded.text),
                 Some(_) => Content::Text(String::from_utf8(bytes)?),
                 None => Content::Bytes(bytes),
             })
         }
     });
     mime.into_iter().fold(resource, Resource::mime)
+}
+
+fn is_text(mime: &str) -> bool {
+    mime.starts_with("text/") || mime.ends_with("json") || mime.ends_with("xml")
+}
+
+fn is_media(mime: &str) -> bool {
+    mime.starts_with("image/") || mime.starts_with("audio/") || mime == "application/pdf"
 }

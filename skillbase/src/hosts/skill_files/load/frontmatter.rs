@@ -8,8 +8,9 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_saphyr::{DefaultMessageFormatter, MessageFormatter};
 
-use super::bundle::contained;
+use super::contained::contained;
 use super::diagnostic::Notes;
+use crate::catalog::portable;
 use crate::text::{cut, excerpt, nearest};
 use crate::{Definition, file};
 
@@ -105,16 +106,17 @@ fn text_of(path: &Path, folder: &Path, notes: &mut Notes<'_>) -> Option<String> 
             "other programs look only for `SKILL.md`, in those capitals; rename the file",
         );
     }
-    if file::is_utf16(&bytes) {
+    let decoded = file::decode(&bytes).map_or_else(
+        |line| notes.skip(line, "this is not UTF-8 text; save the file as UTF-8"),
+        Some,
+    )?;
+    if decoded.was_utf16 {
         notes.warn(
             1,
             "the file is UTF-16, which other programs refuse; save it as UTF-8",
         );
     }
-    file::decode(&bytes).map_or_else(
-        |line| notes.skip(line, "this is not UTF-8 text; save the file as UTF-8"),
-        Some,
-    )
+    Some(decoded.text)
 }
 
 /// A fence is a whole line of three hyphens.
@@ -321,20 +323,12 @@ fn name(frontmatter: &Frontmatter, path: &Path, notes: &mut Notes<'_>) -> Option
         .ok()
         .flatten()
         .filter(|name| !name.trim().is_empty());
-    let words = |name: &str| {
-        name.to_lowercase()
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("-")
-    };
+    let words = |name: &str| portable(&name.to_lowercase());
     let portable = [written.as_deref().unwrap_or_default(), &folder]
         .map(words)
         .into_iter()
         .find(|name| !name.is_empty());
-    let Some(portable) =
-        portable.map(|name| name[..name.len().min(64)].trim_end_matches('-').to_owned())
-    else {
+    let Some(portable) = portable else {
         return notes.skip(
             line,
             "it has no usable `name`; write one of lower-case letters, digits and hyphens",

@@ -1,104 +1,13 @@
 //! Loads SKILL.md folders: leniently, and never silently.
 
 mod bundle;
+mod contained;
 mod diagnostic;
+mod files;
 mod frontmatter;
 mod script;
 mod walk;
 
-use std::path::{Path, PathBuf};
-
 pub use self::diagnostic::Diagnostic;
-use self::diagnostic::Notes;
+pub use self::files::SkillFiles;
 pub use self::script::Scripts;
-use crate::text::same_name;
-use crate::{AgentBuilder, SkillSpec};
-
-/// A folder to search for skills: itself, and up to six levels below it.
-///
-/// Needs the feature `skill-files`.
-///
-/// ```
-/// use skillbase::Agent;
-/// use skillbase::skill_files::{Scripts, SkillFiles};
-///
-/// let builder = Agent::builder("helper").add_skill_files(&SkillFiles::new(".agents/skills").scripts(Scripts::WithApproval));
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct SkillFiles {
-    folder: PathBuf,
-    scripts: Scripts,
-    follows_links: bool,
-}
-
-impl SkillFiles {
-    /// The skills under `folder`, with their scripts switched off.
-    pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self {
-            folder: folder.into(),
-            scripts: Scripts::Off,
-            follows_links: false,
-        }
-    }
-
-    /// Whether the files in each skill's `scripts` folder can be run.
-    pub fn scripts(self, scripts: Scripts) -> Self {
-        Self { scripts, ..self }
-    }
-
-    /// Whether the search follows links to folders. A link inside a skill never leads out of it.
-    pub fn follow_links(self, follows_links: bool) -> Self {
-        Self {
-            follows_links,
-            ..self
-        }
-    }
-
-    /// The skills, and what was skipped or repaired. One that has the name of an `earlier` skill is skipped.
-    pub fn load(&self, earlier: &[SkillSpec]) -> (Vec<SkillSpec>, Vec<Diagnostic>) {
-        let mut names: Vec<String> = earlier
-            .iter()
-            .filter_map(|spec| Some(spec.info().ok()?.name().to_owned()))
-            .collect();
-        let (mut skills, mut diagnostics) = (Vec::new(), Vec::new());
-        for file in walk::find_skills(&self.folder, self.follows_links, &mut diagnostics) {
-            skills.extend(self.load_one(&file, &mut names, &mut diagnostics));
-        }
-        (skills, diagnostics)
-    }
-
-    fn load_one(
-        &self,
-        file: &Path,
-        names: &mut Vec<String>,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Option<SkillSpec> {
-        let mut notes = Notes { file, diagnostics };
-        let folder = file.parent()?.canonicalize().ok()?;
-        let (name, definition) = frontmatter::read(file, &folder, &mut notes)?;
-        if names.iter().any(|taken| same_name(taken, &name)) {
-            return notes.skip(
-                1,
-                format!("a skill named `{name}` was added before this one; rename one of them"),
-            );
-        }
-        let definition =
-            bundle::add_files(definition, &name, &folder, self.scripts, notes.diagnostics);
-        names.push(name);
-        Some(SkillSpec::new(definition))
-    }
-}
-
-impl AgentBuilder {
-    /// Adds the skills of a folder. What is skipped or repaired is logged; [`SkillFiles::load`] returns it instead.
-    ///
-    /// Needs the feature `skill-files`.
-    pub fn add_skill_files(self, files: &SkillFiles) -> Self {
-        let (skills, diagnostics) = files.load(self.specs());
-        diagnostics
-            .iter()
-            .for_each(|diagnostic| tracing::warn!("{diagnostic}"));
-        skills.into_iter().fold(self, Self::add_skill)
-    }
-}

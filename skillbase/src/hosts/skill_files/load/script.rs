@@ -1,17 +1,20 @@
 //! A skill's bundled scripts as tools.
 
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::process::Stdio;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
-use super::bundle::contained;
-use crate::{CallContext, Tool, ToolError};
+use super::contained::contained;
+use crate::{CallContext, Cancellation, Tool, ToolError};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 10;
+const OUTPUT_GRACE: Duration = Duration::from_millis(200);
 const INTERPRETERS: &[(&str, &str)] = &[
     ("py", "python3"),
     ("sh", "bash"),
@@ -133,15 +136,26 @@ async fn run(
     #[cfg(unix)]
     let group = child.id().map(EndGroup);
 
-    let (out, err) = (output(child.stdout.take()), output(child.stderr.take()));
-    let exit = async {
-        let status = child.wait().await?;
+    let ended = Cancellation::new();
+    let (out, err) = (
+        output(child.stdout.take(), &ended),
+        output(child.stderr.take(), &ended),
+    );
+    let mut reading = pin!(async { tokio::try_join!(out, err) });
+    let mut exit = pin!(async {
+        let status = child.wait().await;
         // What it left running would hold the pipes open.
         #[cfg(unix)]
         drop(group);
-        Ok(status)
+        status
+    });
+    let ((out, err), status) = tokio::select! {
+        read = &mut reading => (read?, exit.await?),
+        status = &mut exit => {
+            ended.cancel();
+            (reading.await?, status?)
+        }
     };
-    let (out, err, status) = tokio::try_join!(out, err, exit)?;
     let said = if err.is_empty() {
         out
     } else {
@@ -156,13 +170,24 @@ async fn run(
     }
 }
 
-async fn output(stream: Option<impl AsyncRead + Unpin>) -> Result<String, ToolError> {
+/// Reads to the end. A process that has left the script's group may hold the pipe open, so once the
+/// script has `ended`, a moment more is all that it gets.
+async fn output(
+    stream: Option<impl AsyncRead + Unpin>,
+    ended: &Cancellation,
+) -> Result<String, ToolError> {
     let mut bytes = Vec::new();
     if let Some(stream) = stream {
-        stream
-            .take(MAX_OUTPUT_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .await?;
+        let mut stream = stream.take(MAX_OUTPUT_BYTES + 1);
+        let too_late = async {
+            ended.cancelled().await;
+            tokio::time::sleep(OUTPUT_GRACE).await;
+        };
+        tokio::select! {
+            biased;
+            read = stream.read_to_end(&mut bytes) => { read?; }
+            () = too_late => {}
+        }
     }
     let text = String::from_utf8_lossy(&bytes);
     if bytes.len() as u64 > MAX_OUTPUT_BYTES {
@@ -174,7 +199,7 @@ async fn output(stream: Option<impl AsyncRead + Unpin>) -> Result<String, ToolEr
     Ok(text.trim_end().to_owned())
 }
 
-/// Ends all that a script started, however its call ends.
+/// Ends a script's process group, however its call ends.
 #[cfg(unix)]
 struct EndGroup(u32);
 

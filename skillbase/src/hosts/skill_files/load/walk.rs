@@ -7,25 +7,30 @@ use super::Diagnostic;
 
 const MAX_DEPTH: usize = 6;
 const MAX_FOLDERS: usize = 10_000;
-pub(super) const NEVER_ENTERED: &[&str] = &[".git", "node_modules", "__pycache__", ".venv"];
+const NEVER_ENTERED: &[&str] = &[".git", "node_modules", "__pycache__", ".venv"];
 
 /// The entries of a folder, by name.
-pub(super) fn entries(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
+fn entries(folder: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
     let listed = std::fs::read_dir(folder).and_then(|entries| {
         entries
             .map(|entry| Ok(entry?.path()))
             .collect::<std::io::Result<Vec<_>>>()
     });
     let mut entries = listed.unwrap_or_else(|error| {
-        diagnostics.push(Diagnostic::skipped(
-            folder,
-            format!("the folder cannot be read: {error}"),
-        ));
+        diagnostics.push(unreadable(folder, &error));
         Vec::new()
     });
-    entries.retain(|path| !NEVER_ENTERED.iter().any(|name| path.ends_with(name)));
+    entries.retain(|path| is_entered(path));
     entries.sort();
     entries
+}
+
+pub(super) fn is_entered(path: &Path) -> bool {
+    !NEVER_ENTERED.iter().any(|name| path.ends_with(name))
+}
+
+pub(super) fn unreadable(folder: &Path, error: &dyn std::fmt::Display) -> Diagnostic {
+    Diagnostic::skipped(folder, format!("the folder cannot be read: {error}"))
 }
 
 pub(super) fn is_manifest(path: &Path) -> bool {
@@ -33,7 +38,8 @@ pub(super) fn is_manifest(path: &Path) -> bool {
         .is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
 }
 
-/// Nearer skills come first, and so win a clash of names.
+/// Nearer skills come first, and so win a clash of names and are found within the limit.
+/// That takes a search by breadth, which `walkdir` does not make.
 pub(super) fn find_skills(
     root: &Path,
     follows_links: bool,

@@ -6,7 +6,6 @@ use axum::extract::OriginalUri;
 use http::request::Parts;
 use http::uri::Authority;
 use http::{Uri, header};
-use percent_encoding::percent_decode_str;
 
 /// How the server's own address is found.
 pub(super) struct Addressing {
@@ -119,16 +118,6 @@ fn original(request: &Parts) -> &Uri {
 
 /// The decoded names and values of a request's query.
 pub(super) fn query(request: &Parts) -> impl Iterator<Item = (String, String)> {
-    let decoded = |text: &str| {
-        percent_decode_str(&text.replace('+', " "))
-            .decode_utf8_lossy()
-            .into_owned()
-    };
-    request
-        .uri
-        .query()
-        .unwrap_or_default()
-        .split('&')
-        .filter_map(|pair| pair.split_once('='))
-        .map(move |(name, value)| (decoded(name), decoded(value)))
+    let query = request.uri.query().unwrap_or_default();
+    form_urlencoded::parse(query.as_bytes()).into_owned()
 }

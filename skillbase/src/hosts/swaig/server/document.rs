@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::service::Server;
+use super::mount::Server;
 use super::settings::overlay;
 use super::token::Binding;
 use crate::hosts::swaig::{HOST, definition, dialect::function_name};
@@ -111,18 +111,18 @@ impl Links<'_> {
             functions.extend(hook.as_ref().map(|_| entry()));
         }
         // The prompt is sent once, so a guest's also covers what they can do once they are known.
-        let told = catalog.at(catalog.access().max(Access::User));
+        let prompted = catalog.at(catalog.access().max(Access::User));
         let mut ai =
-            json!({ "prompt": prompt(told.prompt(), self.server.agent.name()), "params": {} });
-        if settings.on_summary.is_some() || settings.ai.contains_key("post_prompt") {
+            json!({ "prompt": prompt(prompted.prompt(), self.server.agent.name()), "params": {} });
+        if settings.expects_summary() {
             ai["post_prompt_url"] = self.url("post_prompt", Some(SUMMARY)).into();
         }
         if !functions.is_empty() {
             ai["SWAIG"] = json!({ "functions": functions, "defaults": { "web_hook_url": self.default_url() } });
         }
         for (key, value) in [
-            ("hints", Value::from(told.hints())),
-            ("global_data", told.global_data().into()),
+            ("hints", Value::from(prompted.hints())),
+            ("global_data", prompted.global_data().into()),
         ] {
             if value != json!([]) && value != json!({}) {
                 ai[key] = value;

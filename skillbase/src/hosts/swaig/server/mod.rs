@@ -1,9 +1,11 @@
 //! The HTTP side. It keeps nothing between requests, so any replica can answer any of them.
 
 mod address;
+mod auth;
 mod document;
 mod event;
-mod guard;
+mod mount;
+mod opening;
 mod request;
 mod service;
 mod settings;

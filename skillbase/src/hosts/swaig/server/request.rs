@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::hosts::web::Refusal;
+use crate::hosts::http::Refusal;
+use crate::session::NAMESPACE_PREFIX;
 
 /// The key of `global_data` under which a changed access level travels.
 pub(super) const ACCESS_KEY: &str = "skillbase:access";
@@ -81,7 +82,9 @@ impl<'a> Body<'a> {
     pub(super) fn state(&self) -> (Map<String, Value>, Option<String>) {
         let all: HashMap<String, &RawValue> = read(self.global_data).unwrap_or_default();
         let access = read(all.get(ACCESS_KEY).copied());
-        let skills = all.into_iter().filter(|(key, _)| key.starts_with("skill:"));
+        let skills = all
+            .into_iter()
+            .filter(|(key, _)| key.starts_with(NAMESPACE_PREFIX));
         (
             skills
                 .filter_map(|(key, data)| Some((key, read(Some(data))?)))

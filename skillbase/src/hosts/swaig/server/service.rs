@@ -1,25 +1,18 @@
 //! The routes.
 
 use std::sync::Arc;
-use std::time::Duration;
 use std::{fmt, io};
 
-use http::request::Parts;
 use http::{Method, Request, Response, StatusCode, header};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Swaig;
-use super::address::{self, Addressing};
-use super::document::Links;
-use super::guard::{Login, check_signature};
+use super::auth::check_signature;
+use super::mount::Server;
 use super::request::Body;
-use super::token::Sealer;
 use super::webhook::Exchange;
-use crate::hosts::swaig::{HOST, definition};
-use crate::hosts::web::{self, BoxError, Refusal, json_response, random_id, random_secret};
-use crate::{Access, Agent, CallErrorKind, Caller, Catalog, DialectError, ResponseBody, Secret};
-
-const MAX_BODY_BYTES: usize = 10 << 20;
+use crate::hosts::http::{BoxError, Refusal, json_response, probe, read_body, tower_service};
+use crate::{Agent, ResponseBody};
 
 /// An agent's SWML document and SWAIG webhook, as a tower service that can be mounted under any path.
 ///
@@ -30,19 +23,9 @@ const MAX_BODY_BYTES: usize = 10 << 20;
 /// | `GET` or `POST /` | The SWML document: the URL to give SignalWire |
 /// | `POST /swaig` | The webhook, and `get_signature` |
 /// | `POST /post_prompt` | The summary |
-/// | `GET /health`, `GET /ready` | Probes, without credentials |
+/// | `GET /health`, `GET /ready` | [Probes](crate::HealthService), without credentials |
 #[derive(Clone)]
 pub struct SwaigService(Arc<Server>);
-
-pub(super) struct Server {
-    pub(super) agent: Agent,
-    pub(super) settings: Arc<Swaig>,
-    pub(super) login: Option<Login>,
-    pub(super) sealer: Sealer,
-    signing_key: Option<Secret>,
-    addressing: Addressing,
-    notices: Vec<String>,
-}
 
 impl SwaigService {
     /// The service, with the settings given to [`AgentBuilder::swaig`](crate::AgentBuilder::swaig) and the agent's
@@ -52,7 +35,16 @@ impl SwaigService {
     ///
     /// If a setting is malformed, or a tool's SWAIG fields are.
     pub fn new(agent: &Agent) -> io::Result<Self> {
-        Self::build(agent, true)
+        Self::build(agent, agent.service().cloned().unwrap_or_default(), true)
+    }
+
+    /// The service with settings of its own, for an agent that is mounted more than once.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    pub fn with_settings(agent: &Agent, settings: Swaig) -> io::Result<Self> {
+        Self::build(agent, Arc::new(settings), true)
     }
 
     /// The service without Basic authentication, for a port that only you can reach. Tokens are still checked.
@@ -61,74 +53,17 @@ impl SwaigService {
     ///
     /// As [`new`](Self::new).
     pub fn without_auth(agent: &Agent) -> io::Result<Self> {
-        Self::build(agent, false)
+        Self::build(agent, agent.service().cloned().unwrap_or_default(), false)
     }
 
-    fn build(agent: &Agent, needs_login: bool) -> io::Result<Self> {
-        DialectError::collect(&agent.catalog().at(Access::Admin).tools(HOST), definition)
-            .map_err(io::Error::other)?;
-        let settings: Arc<Swaig> = agent.service().cloned().unwrap_or_default();
-        let mut notices = Vec::new();
-        let var = |name: &str| agent.environment().var(name);
-        let is_on = |name: &str| {
-            var(name).is_some_and(|value| {
-                ["1", "true", "yes"].contains(&value.trim().to_lowercase().as_str())
-            })
-        };
-        if is_on("SWML_SSL_ENABLED") {
-            return Err(io::Error::other(
-                "SWML_SSL_ENABLED is set, but this server speaks plain HTTP; unset it, and put a TLS proxy in front",
-            ));
-        }
+    fn build(agent: &Agent, settings: Arc<Swaig>, needs_login: bool) -> io::Result<Self> {
+        Ok(Self(Arc::new(Server::new(agent, settings, needs_login)?)))
+    }
 
-        let user = var("SWML_BASIC_AUTH_USER").unwrap_or_else(|| "signalwire".to_owned());
-        let login = match (settings.login.clone(), var("SWML_BASIC_AUTH_PASSWORD")) {
-            _ if !needs_login => None,
-            (Some((user, password)), _) => Some(Login::new(&user, password)),
-            (None, Some(password)) => Some(Login::new(&user, password.into())),
-            (None, None) => {
-                let password = random_secret()?;
-                notices.push(format!(
-                    "SWAIG credentials for this run: {user}:{} (set SWML_BASIC_AUTH_PASSWORD to choose them)",
-                    password.expose()
-                ));
-                Some(Login::new(&user, password))
-            }
-        };
-        let token_secret = match settings
-            .token_secret
-            .clone()
-            .or_else(|| var("SIGNALWIRE_SWAIG_SECRET").map(Secret::new))
-        {
-            Some(secret) => secret,
-            None => {
-                notices.push("Call tokens rest on a random secret, so a restart will break live calls; set SIGNALWIRE_SWAIG_SECRET.".to_owned());
-                random_secret()?
-            }
-        };
-        let public_url = settings
-            .public_url
-            .clone()
-            .or_else(|| var("SWML_PROXY_URL_BASE"));
-        Ok(Self(Arc::new(Server {
-            agent: agent.clone(),
-            login,
-            sealer: Sealer::new(
-                &token_secret,
-                settings.token_lifetime.unwrap_or(Duration::from_secs(3600)),
-            )?,
-            signing_key: settings
-                .signing_key
-                .clone()
-                .or_else(|| var("SIGNALWIRE_SIGNING_KEY").map(Secret::new)),
-            addressing: Addressing::new(
-                public_url,
-                settings.trusts_proxy || is_on("SWML_TRUST_PROXY_HEADERS"),
-            )
-            .map_err(io::Error::other)?,
-            settings,
-            notices,
-        })))
+    /// Answers the calls that are running, and any later ones, as stopped by a shutdown.
+    #[cfg(feature = "cli")]
+    pub(crate) fn stop_calls(&self) {
+        self.0.shutdown.cancel();
     }
 
     /// What whoever starts the server must be told, once: a password that was made up, or a secret that was.
@@ -161,29 +96,17 @@ impl SwaigService {
         let route = request.uri.path().trim_matches('/');
         let ok = |body: Value| json_response(StatusCode::OK, &body);
         match (route, &request.method) {
-            ("health", _) => {
-                return Ok(ok(
-                    json!({ "status": "healthy", "agent": server.agent.name() }),
-                ));
-            }
-            ("ready", _) if server.agent.is_closed() => {
-                return Err(Refusal::new(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "Shutting down",
-                ));
-            }
-            ("ready", _) => return Ok(ok(json!({ "status": "ready" }))),
+            ("health" | "ready", _) => return Box::pin(probe(&server.agent, route)).await,
             ("", &Method::GET) | ("" | "swaig" | "post_prompt", &Method::POST) => {}
             ("" | "swaig" | "post_prompt", _) => {
                 return Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "Use POST"));
             }
             _ => return Err(Refusal::new(StatusCode::NOT_FOUND, "Path not found")),
         }
-        server
-            .login
-            .iter()
-            .try_for_each(|login| login.check(&request.headers))?;
-        let bytes = web::read_body(body, MAX_BODY_BYTES).await?;
+        if let Some(login) = &server.login {
+            login.check(&request.headers)?;
+        }
+        let bytes = read_body(body).await?;
         if let Some(key) = server
             .signing_key
             .as_ref()
@@ -237,92 +160,7 @@ impl SwaigService {
     }
 }
 
-web::tower_service!(SwaigService);
-
-impl Server {
-    async fn document(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
-        // With no call named, the tokens must work for none.
-        let unnamed =
-            || random_id().map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error));
-        let call_id = call_id(request, &body).map_or_else(unnamed, Ok)?;
-        let (links, catalog) = self.open(request, body, &call_id).await?;
-        links.document(&catalog).map_err(misfit)
-    }
-
-    /// This can be asked outside any call, and then its tokens are for any.
-    async fn signatures(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
-        let call_id = call_id(request, &body).unwrap_or_default();
-        let (links, catalog) = self.open(request, body, &call_id).await?;
-        links.signatures(&catalog).map_err(misfit)
-    }
-
-    async fn open<'a>(
-        &'a self,
-        request: &Parts,
-        body: Value,
-        call_id: &'a str,
-    ) -> Result<(Links<'a>, Catalog), Refusal> {
-        let caller = match &self.settings.identify {
-            Some(identify) => identify
-                .caller(&self.agent, Request::from_parts(request.clone(), body))
-                .await
-                .map_err(|error| Refusal::new(StatusCode::FORBIDDEN, error))?,
-            None => self.plain_caller(request, &body),
-        };
-        let session = self.agent.session(caller);
-        let catalog = session
-            .catalog()
-            .await
-            .map_err(|error| match error.kind() {
-                CallErrorKind::Refused => Refusal::new(StatusCode::FORBIDDEN, error),
-                _ => Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error),
-            })?;
-        Ok((
-            Links {
-                server: self,
-                base: self.addressing.base_of(request),
-                call_id,
-                caller: session.caller(),
-            },
-            catalog,
-        ))
-    }
-
-    /// The calling number, in the agent's first language, with the query's parameters as claims.
-    fn plain_caller(&self, request: &Parts, body: &Value) -> Caller {
-        let caller = Caller::new(body["call"]["from"].as_str().unwrap_or_default());
-        let language = self
-            .settings
-            .ai
-            .get("languages")
-            .and_then(|all| all[0]["code"].as_str());
-        let claims = address::query(request)
-            .filter(|(name, _)| !["call_id", "__token", "token"].contains(&name.as_str()));
-        claims.fold(
-            language.into_iter().fold(caller, Caller::with_language),
-            |caller, (name, value)| caller.with_claim(name, value),
-        )
-    }
-}
-
-fn call_id(request: &Parts, body: &Value) -> Option<String> {
-    let in_body = body["call_id"]
-        .as_str()
-        .or(body["call"]["call_id"].as_str())
-        .map(str::to_owned);
-    in_body
-        .or_else(|| {
-            address::query(request)
-                .find(|(name, _)| name == "call_id")
-                .map(|(_, id)| id)
-        })
-        .filter(|id| !id.is_empty())
-}
-
-fn misfit(error: DialectError) -> Refusal {
-    tracing::error!(%error, "a call's tools do not fit SWAIG");
-    Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error)
-}
+tower_service!(SwaigService);
 
 impl fmt::Debug for SwaigService {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

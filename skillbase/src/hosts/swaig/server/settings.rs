@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use super::Event;
-use crate::hosts::web::Identify;
+use crate::hosts::http::Identify;
 use crate::sync::BoxFuture;
 use crate::{AgentBuilder, Caller, IntoReply, Reply, Secret, ToolError};
 
@@ -68,6 +68,10 @@ fn hook<Done: Future<Output: IntoReply> + Send + 'static>(
 }
 
 impl Swaig {
+    pub(super) fn expects_summary(&self) -> bool {
+        self.on_summary.is_some() || self.ai.contains_key("post_prompt")
+    }
+
     /// The defaults, with credentials and keys from the environment.
     pub fn new() -> Self {
         Self::default()

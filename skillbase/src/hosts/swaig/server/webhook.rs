@@ -6,14 +6,14 @@ use http::request::Parts;
 use serde_json::{Map, Value, json};
 
 use super::document::{HANGUP_HOOK, IDENTITY, START_HOOK, SUMMARY, is_active, is_secure};
+use super::mount::Server;
 use super::request::{ACCESS_KEY, Body};
-use super::service::Server;
 use super::settings::Hook;
 use super::token::Binding;
 use super::{Event, address};
+use crate::hosts::http::{Refusal, run_hook};
 use crate::hosts::swaig::{HOST, action, dialect::function_name, reply_body};
-use crate::hosts::web::{Refusal, run_hook};
-use crate::{Access, CallOptions, Caller, HostRequest, Reply, SavedSession, Session, ToolError};
+use crate::{Access, CallOptions, Caller, HostRequest, Reply, SavedSession, Session};
 
 const NOT_ALLOWED: &str =
     "This function cannot be run: the call's security token is missing, expired or not for it.";
@@ -49,18 +49,28 @@ impl Exchange<'_> {
         }
     }
 
-    /// The conversation as `global_data` has it. An access level that is not under our seal is ignored.
-    fn conversation(&self, mut caller: Caller) -> SavedSession {
+    /// The session as `global_data` has it. An access level that is not under our seal is ignored.
+    fn session(&self, caller: Caller) -> Session {
         let (data, sealed) = self.body.state();
         let opened = sealed.and_then(|sealed| {
             self.server
                 .sealer
                 .open::<(String, Access)>(self.access_binding(), &sealed)
         });
-        if let Some((_, access)) = opened.filter(|(id, _)| id == caller.id()) {
-            caller = caller.with_access(access);
-        }
-        SavedSession::new(caller, data)
+        let raised_to = opened
+            .filter(|(id, _)| id == caller.id())
+            .map(|(_, access)| access);
+        self.server.agent.carried_session(
+            SavedSession::new(caller, data),
+            raised_to,
+            self.call_id(),
+        )
+    }
+
+    fn options(&self) -> CallOptions {
+        CallOptions::new()
+            .request(self.host_request())
+            .shutdown(&self.server.shutdown)
     }
 
     fn host_request(&self) -> HostRequest {
@@ -70,16 +80,25 @@ impl Exchange<'_> {
         })
     }
 
-    async fn run_hook(&self, hook: &Hook, session: &Session) -> Result<Reply, ToolError> {
-        let (hook, event) = (
-            hook.clone(),
-            Event {
-                call_id: self.call_id().to_owned(),
-                session: session.clone(),
-                request: self.host_request(),
-            },
-        );
-        run_hook(async move { hook(event).await }).await
+    /// The error is what the reply is to say.
+    async fn run_hook(
+        &self,
+        name: &'static str,
+        hook: &Hook,
+        session: &Session,
+    ) -> Result<Reply, String> {
+        let event = Event {
+            call_id: self.call_id().to_owned(),
+            session: session.clone(),
+            request: self.host_request(),
+        };
+        let hook = hook.clone();
+        run_hook(&self.server.agent, name, self.options(), move || {
+            hook(event)
+        })
+        .await
+        .map_err(|limit| limit.to_string())?
+        .map_err(|error| error.for_sender_of(|| String::from_utf8_lossy(self.bytes).into_owned()))
     }
 
     /// A failure of the function is a 200 too, with words that the model can act on.
@@ -105,12 +124,9 @@ impl Exchange<'_> {
                 agent.default_access()
             })
         };
-        let before = self.conversation(
-            proven
-                .or_else(|| self.proven_caller(IDENTITY))
-                .unwrap_or_else(stranger),
-        );
-        let session = agent.restore(before.clone());
+        let caller = proven.or_else(|| self.proven_caller(IDENTITY));
+        let session = self.session(caller.unwrap_or_else(stranger));
+        let before = session.save();
         if !is_proven
             && session
                 .tool(name)
@@ -123,16 +139,20 @@ impl Exchange<'_> {
         }
 
         let outcome = match (name, &settings.on_start, &settings.on_hangup) {
-            (START_HOOK, Some(hook), _) | (HANGUP_HOOK, _, Some(hook)) => self
-                .run_hook(hook, &session)
-                .await
-                .map_err(|error| error.to_string()),
+            (START_HOOK, Some(hook), _) => {
+                Box::pin(self.run_hook("on_start", hook, &session)).await
+            }
+            (HANGUP_HOOK, _, Some(hook)) => {
+                if !settings.expects_summary() {
+                    session.end_carried(self.call_id());
+                }
+                Box::pin(self.run_hook("on_hangup", hook, &session)).await
+            }
             _ => {
-                let options = CallOptions::new().request(self.host_request());
-                session
-                    .call_with(name, self.body.arguments(), options)
-                    .await
-                    .map_err(|error| error.to_string())
+                let outcome = session
+                    .call_with(name, self.body.arguments(), self.options())
+                    .await;
+                outcome.map_err(|error| error.to_string())
             }
         };
         let mut body = reply_body(&outcome.unwrap_or_else(Reply::llm_output));
@@ -147,7 +167,7 @@ impl Exchange<'_> {
 
     /// The actions that carry changed skill data and a changed access level to the call's next request.
     async fn state_changes(&self, before: &SavedSession, session: &Session) -> Vec<Value> {
-        let after = session.save();
+        let after = session.carry_away();
         let changed = after
             .data()
             .iter()
@@ -193,11 +213,15 @@ impl Exchange<'_> {
                 "The token is missing, expired or not for this call",
             )
         })?;
+        let session = self.session(caller);
+        // The call is over, and this reply carries nothing.
+        session.end_carried(self.call_id());
+        session.carry_away();
         if let Some(hook) = &self.server.settings.on_summary {
-            let session = self.server.agent.restore(self.conversation(caller));
-            self.run_hook(hook, &session)
+            let failed = |error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
+            self.run_hook("on_summary", hook, &session)
                 .await
-                .map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
+                .map_err(failed)?;
         }
         Ok(json!({ "success": true }))
     }

@@ -1,0 +1,57 @@
+//! Sessions whose host carries their state in each request and reply.
+
+use std::time::Duration;
+
+use super::stored::MAX_ID_BYTES;
+use super::{Agent, Session};
+use crate::session::{Access, Caller, SavedSession, SessionKey};
+
+/// Shorter than a stored session's, since such a host may never say that a conversation has ended.
+const IDLE_LIMIT: Duration = Duration::from_secs(15 * 60);
+
+impl Agent {
+    /// One request's session. What `on_session` sets up is kept for the next request of
+    /// `conversation`, unless that is empty.
+    pub(crate) fn carried_session(
+        &self,
+        saved: SavedSession,
+        raised_to: Option<Access>,
+        conversation: &str,
+    ) -> Session {
+        let mut session = self.restore(saved);
+        if session.overlay.is_some() && (1..=MAX_ID_BYTES).contains(&conversation.len()) {
+            let caller = session.state.identified();
+            let entry = session
+                .sessions
+                .entry(self.carried_key(caller, conversation), caller.clone());
+            session.overlay = Some(entry.overlay);
+        }
+        if let Some(access) = raised_to {
+            session.state.set_access(access);
+        }
+        session
+    }
+
+    fn carried_key(&self, caller: &Caller, conversation: &str) -> SessionKey {
+        // The prefix keeps it apart from the IDs of stored sessions.
+        SessionKey::new(self.name(), caller, &format!("carried:{conversation}"))
+            .with_idle_limit(IDLE_LIMIT)
+    }
+}
+
+impl Session {
+    /// The state for the reply to carry. A later update is logged as lost.
+    pub(crate) fn carry_away(&self) -> SavedSession {
+        self.state.close();
+        self.save()
+    }
+
+    /// Lets go of what `on_session` set up for a conversation that is over.
+    pub(crate) fn end_carried(&self, conversation: &str) {
+        self.sessions.forget(
+            &self
+                .agent
+                .carried_key(self.state.identified(), conversation),
+        );
+    }
+}

@@ -1,0 +1,25 @@
+//! Notice that a catalog has changed.
+
+use tokio::sync::watch;
+
+/// A subscription to changes in what an agent or a session offers.
+#[derive(Debug)]
+pub struct Changes {
+    pub(super) of_agent: watch::Receiver<()>,
+    pub(super) of_session: Option<watch::Receiver<()>>,
+}
+
+impl Changes {
+    /// Waits for the next change; several may come as one. It gives `false` once the agent or the
+    /// session is gone.
+    pub async fn changed(&mut self) -> bool {
+        let changed = match &mut self.of_session {
+            None => self.of_agent.changed().await,
+            Some(of_session) => tokio::select! {
+                changed = self.of_agent.changed() => changed,
+                changed = of_session.changed() => changed,
+            },
+        };
+        changed.is_ok()
+    }
+}

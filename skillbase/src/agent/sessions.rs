@@ -1,0 +1,112 @@
+//! What this replica keeps of each session between its requests, beside what the store keeps.
+
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::sync::OnceCell;
+
+use crate::catalog::SessionOverlay;
+use crate::session::{Access, Backend, Caller, FairTable, SessionKey, SessionState, StoredSession};
+use crate::sync::lock;
+
+const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+
+/// What `on_session` sets up, once it has.
+pub(super) type OverlayCell = Arc<OnceCell<Arc<SessionOverlay>>>;
+
+/// The sessions of one store.
+pub(crate) struct Sessions {
+    pub(super) backend: Backend,
+    default_access: Access,
+    live: Mutex<Live>,
+}
+
+struct Live {
+    table: FairTable<Entry>,
+    is_being_swept: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub(super) state: SessionState,
+    pub(super) stored: Arc<StoredSession>,
+    /// It is for the caller of `state`.
+    pub(super) overlay: OverlayCell,
+}
+
+impl Entry {
+    fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.stored) > 1 || Arc::strong_count(&self.overlay) > 1
+    }
+}
+
+impl Sessions {
+    pub(super) fn new(backend: Backend, default_access: Access) -> Arc<Self> {
+        let live = Live {
+            table: FairTable::new(Entry::is_in_use),
+            is_being_swept: false,
+        };
+        Arc::new(Self {
+            backend,
+            default_access,
+            live: live.into(),
+        })
+    }
+
+    /// The session's entry, which is made if there is none.
+    pub(super) fn entry(self: &Arc<Self>, key: SessionKey, caller: Caller) -> Entry {
+        let mut live = lock(&self.live);
+        let (entry, removed) = match live.table.get(&key) {
+            Some(entry) if *entry.state.identified() == caller => return entry.clone(),
+            Some(entry) => {
+                // `on_session` may choose otherwise for another access level or language.
+                let state = entry.state.for_caller(caller);
+                let new = Entry {
+                    state,
+                    stored: entry.stored.clone(),
+                    overlay: OverlayCell::default(),
+                };
+                (new.clone(), Some(std::mem::replace(entry, new)))
+            }
+            None => {
+                let stored =
+                    StoredSession::new(self.backend.clone(), key.clone(), self.default_access);
+                let new = Entry {
+                    state: SessionState::new(caller),
+                    stored: Arc::new(stored),
+                    overlay: OverlayCell::default(),
+                };
+                (new.clone(), live.table.insert(key, new))
+            }
+        };
+        if let (false, Ok(runtime)) = (live.is_being_swept, Handle::try_current()) {
+            live.is_being_swept = true;
+            runtime.spawn(sweep(Arc::downgrade(self)));
+        }
+        // An overlay holds the application's services, whose `Drop` must not run under our lock.
+        drop(live);
+        drop(removed);
+        entry
+    }
+
+    pub(super) fn forget(&self, key: &SessionKey) {
+        let _removed = lock(&self.live).table.remove(key);
+    }
+}
+
+/// Drops the entries that are idle, which cleans up their skills, until there are none.
+async fn sweep(sessions: Weak<Sessions>) {
+    loop {
+        tokio::time::sleep(SWEEP_INTERVAL).await;
+        let Some(sessions) = sessions.upgrade() else {
+            return;
+        };
+        let _expired = lock(&sessions.live).table.remove_expired();
+        let mut live = lock(&sessions.live);
+        if live.table.is_empty() {
+            live.is_being_swept = false;
+            return;
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Sessions that outlast their handles, in the agent's store.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::sessions::Sessions;
+use super::{Agent, Session};
+use crate::random::random_id;
+use crate::session::{Backend, Caller, Checkout, SessionKey, SessionStore, StoreError};
+use crate::sync::lock;
+use crate::tool::{CallError, CallErrorKind, Services};
+
+/// A longer ID is of no session: nothing is looked for or kept under it.
+pub(super) const MAX_ID_BYTES: usize = 128;
+
+impl Agent {
+    /// The session that is known by its caller alone. It is kept in the agent's
+    /// [store](crate::AgentBuilder::session_store), and starts afresh after an idle hour.
+    ///
+    /// A caller with an empty ID cannot be told from others, so their session is not kept.
+    ///
+    /// ```
+    /// # use skillbase::{Agent, Caller, CallError, Reply};
+    /// async fn answer(agent: &Agent, user: &str, tool: &str, arguments: &str) -> Result<Reply, CallError> {
+    ///     agent.stored_session(Caller::new(user)).call(tool, arguments).await
+    /// }
+    /// ```
+    pub fn stored_session(&self, caller: Caller) -> Session {
+        self.inner.sessions.of_caller(self, caller)
+    }
+
+    /// Starts a session in the agent's store, under a new random [ID](Session::id).
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn start_session(&self, caller: Caller) -> Result<Session, CallError> {
+        self.inner.sessions.start(self, caller, Value::Null).await
+    }
+
+    /// The session that [`start_session`](Self::start_session) began. It is `None` if the session
+    /// has ended, or is another caller's.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn find_session(
+        &self,
+        caller: Caller,
+        id: &str,
+    ) -> Result<Option<Session>, CallError> {
+        let found = self.inner.sessions.find(self, caller, id).await?;
+        Ok(found.map(|(session, _)| session))
+    }
+
+    /// The sessions in the agent's store.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn sessions(&self) -> Arc<Sessions> {
+        self.inner.sessions.clone()
+    }
+
+    /// The sessions of a mount that has a store of its own.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn sessions_in(&self, store: impl SessionStore) -> Arc<Sessions> {
+        let sessions = Sessions::new(Backend::shared(store), self.default_access());
+        let mut others = lock(&self.inner.other_sessions);
+        others.retain(|other| other.strong_count() > 0);
+        others.push(Arc::downgrade(&sessions));
+        sessions
+    }
+}
+
+impl Sessions {
+    /// Whether the application chose the store.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn is_chosen(&self) -> bool {
+        self.backend.is_shared()
+    }
+
+    pub(crate) fn of_caller(self: &Arc<Self>, agent: &Agent, caller: Caller) -> Session {
+        if caller.id().is_empty() {
+            return Session {
+                sessions: self.clone(),
+                ..agent.session(caller)
+            };
+        }
+        self.open(agent, caller, "")
+    }
+
+    /// `host_data` is kept with the session, for [`find`](Self::find) to give back.
+    pub(crate) async fn start(
+        self: &Arc<Self>,
+        agent: &Agent,
+        caller: Caller,
+        host_data: Value,
+    ) -> Result<Session, CallError> {
+        let id = random_id()
+            .map_err(|error| CallError::new(CallErrorKind::Unavailable, error.to_string()))?;
+        let session = self.open(agent, caller, &id);
+        if let Some(stored) = &session.stored {
+            let created = stored.create(&session.state, host_data).await;
+            created.inspect_err(|_| self.forget(stored.key()))?;
+        }
+        Ok(session)
+    }
+
+    pub(crate) async fn find(
+        self: &Arc<Self>,
+        agent: &Agent,
+        caller: Caller,
+        id: &str,
+    ) -> Result<Option<(Session, Value)>, CallError> {
+        if id.is_empty() || id.len() > MAX_ID_BYTES {
+            return Ok(None);
+        }
+        let session = self.open(agent, caller, id);
+        match Checkout::open(&session.state, session.stored.as_ref()).await {
+            Ok(checkout) => Ok(Some((session, checkout.host_data().await))),
+            Err(StoreError::Ended) => {
+                session.forget();
+                Ok(None)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn open(self: &Arc<Self>, agent: &Agent, caller: Caller, id: &str) -> Session {
+        let key = SessionKey::new(agent.name(), &caller, id);
+        let entry = self.entry(key, agent.with_default_access(caller));
+        Session {
+            agent: agent.clone(),
+            state: entry.state,
+            overlay: agent.inner.planner.is_some().then_some(entry.overlay),
+            sessions: self.clone(),
+            stored: Some(entry.stored),
+            services: Services::default(),
+        }
+    }
+}
+
+impl Session {
+    /// The ID of a session that [`Agent::start_session`] began.
+    pub fn id(&self) -> Option<&str> {
+        Some(self.stored.as_ref()?.key().id()).filter(|id| !id.is_empty())
+    }
+
+    /// Deletes a session from its store. Its own skills are cleaned up when its last handle is dropped.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn end(&self) -> Result<(), CallError> {
+        if let Some(stored) = &self.stored {
+            stored.remove().await?;
+        }
+        self.forget();
+        Ok(())
+    }
+
+    /// Asks the store, which counts as a use of the session.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) async fn has_ended(&self) -> bool {
+        match &self.stored {
+            Some(stored) => self.sessions.backend.load(stored.key()).await == Ok(None),
+            None => false,
+        }
+    }
+
+    fn forget(&self) {
+        if let Some(stored) = &self.stored {
+            self.sessions.forget(stored.key());
+        }
+    }
+}

@@ -1,0 +1,342 @@
+//! A call's time limit and cancellation, which cover every step of it.
+
+use std::future::{pending, poll_fn};
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+
+use crate::panic::catch;
+use crate::sync::{BoxFuture, lock};
+use crate::text::cut;
+use crate::tool::{CallError, CallErrorKind, CallOptions, Cancellation};
+
+pub(crate) struct Limits {
+    /// What the handler watches. It is cancelled when the call is interrupted, for whatever reason.
+    pub(super) cancellation: Cancellation,
+    by_host: Option<Cancellation>,
+    shutdown: Option<Cancellation>,
+    /// The call that made this one. Whatever interrupts it interrupts this one too.
+    outer: Option<Arc<Limits>>,
+    state: Mutex<State>,
+    changed: Notify,
+    started: Instant,
+}
+
+#[derive(Default)]
+struct State {
+    /// When the call is interrupted if nothing else happens, and as what.
+    deadline: Option<(Instant, Interruption)>,
+    /// The clock stands still while anyone waits for a person.
+    pauses: usize,
+    paused: Option<Paused>,
+    interruption: Option<Interruption>,
+    stage: Stage,
+}
+
+struct Paused {
+    since: Instant,
+    deadline: Option<(Instant, Interruption)>,
+}
+
+#[derive(Clone, Copy)]
+enum Interruption {
+    Cancelled,
+    TimedOut(Duration),
+    NoAnswer(Duration),
+    ShuttingDown,
+    NoRuntime,
+}
+
+/// How far a call's handler has come.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stage {
+    #[default]
+    NotBegun,
+    /// It is dropped if the call is interrupted.
+    Begun,
+    /// It is left to finish.
+    Detached,
+}
+
+fn after(limit: Duration, interruption: Interruption) -> Option<(Instant, Interruption)> {
+    Some((Instant::now().checked_add(limit)?, interruption))
+}
+
+impl Limits {
+    pub(super) fn new(timeout: Duration, options: &CallOptions) -> Self {
+        let limits = Self {
+            by_host: options.cancellation.clone(),
+            shutdown: options.shutdown.clone(),
+            ..Self::unlimited(None)
+        };
+        limits.restart_clock(timeout);
+        limits
+    }
+
+    pub(super) fn within(outer: &Arc<Self>) -> Self {
+        Self::unlimited(Some(outer.clone()))
+    }
+
+    fn unlimited(outer: Option<Arc<Self>>) -> Self {
+        Self {
+            cancellation: Cancellation::new(),
+            by_host: None,
+            shutdown: None,
+            outer,
+            state: Mutex::default(),
+            changed: Notify::new(),
+            started: Instant::now(),
+        }
+    }
+
+    /// Gives the call `timeout` from now.
+    pub(super) fn restart_clock(&self, timeout: Duration) {
+        lock(&self.state).deadline = after(timeout, Interruption::TimedOut(timeout));
+    }
+
+    pub(super) fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub(super) fn stage(&self) -> Stage {
+        lock(&self.state).stage
+    }
+
+    /// Notes that the handler of `name` starts, unless the call has been interrupted.
+    pub(super) fn begin(&self, name: &str, stage: Stage) -> Result<(), CallError> {
+        let mut state = lock(&self.state);
+        if let Some(interruption) = self.signalled(&state) {
+            return Err(interruption.error(name, state.stage));
+        }
+        state.stage = stage;
+        Ok(())
+    }
+
+    pub(super) fn is_interrupted(&self) -> bool {
+        lock(&self.state).interruption.is_some()
+    }
+
+    /// What has interrupted the call, or has been signalled and is about to.
+    fn signalled(&self, state: &State) -> Option<Interruption> {
+        let is_given =
+            |signal: &Option<Cancellation>| signal.as_ref().is_some_and(Cancellation::is_cancelled);
+        match (state.interruption, &self.outer) {
+            (Some(interruption), _) => Some(interruption),
+            (None, Some(outer)) => outer.signalled(&lock(&outer.state)),
+            (None, None) if is_given(&self.by_host) => Some(Interruption::Cancelled),
+            (None, None) if is_given(&self.shutdown) => Some(Interruption::ShuttingDown),
+            (None, None) => None,
+        }
+    }
+
+    fn interrupt(&self, interruption: Interruption) -> (Interruption, Stage) {
+        let mut state = lock(&self.state);
+        let first = self.signalled(&state).unwrap_or(interruption);
+        state.interruption = Some(first);
+        let stage = state.stage;
+        drop(state);
+        self.cancellation.cancel();
+        self.changed.notify_waiters();
+        (first, stage)
+    }
+
+    /// The result of `work`, unless the call to `name` is interrupted first. Then `work` is dropped.
+    pub(super) async fn enforce<T>(
+        &self,
+        name: &str,
+        work: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, CallError> {
+        let (mut work, mut interrupted) = (pin!(work), pin!(self.interrupted()));
+        let mut is_first_poll = true;
+        let outcome = poll_fn(|context| {
+            let state = lock(&self.state);
+            let known = if std::mem::take(&mut is_first_poll) {
+                self.signalled(&state)
+            } else {
+                state.interruption
+            };
+            drop(state);
+            if let Some(interruption) = known {
+                return Poll::Ready(Err(interruption));
+            }
+            // Work that never waits needs no timer, and so no runtime.
+            match work.as_mut().poll(context) {
+                Poll::Ready(result) => Poll::Ready(Ok(result)),
+                Poll::Pending => interrupted.as_mut().poll(context).map(Err),
+            }
+        });
+        outcome.await.unwrap_or_else(|interruption| {
+            let (interruption, stage) = self.interrupt(interruption);
+            Err(interruption.error(name, stage))
+        })
+    }
+
+    async fn interrupted(&self) -> Interruption {
+        if Handle::try_current().is_err() {
+            return Interruption::NoRuntime;
+        }
+        let by_outer = self.outer.as_ref().map(|outer| &outer.cancellation);
+        loop {
+            let changed = self.changed.notified();
+            let (interruption, deadline) = {
+                let state = lock(&self.state);
+                (state.interruption, state.deadline)
+            };
+            if let Some(interruption) = interruption {
+                return interruption;
+            }
+            tokio::select! {
+                biased;
+                () = cancelled(self.by_host.as_ref().or(by_outer)) => return Interruption::Cancelled,
+                () = cancelled(self.shutdown.as_ref()) => return Interruption::ShuttingDown,
+                () = changed => {}
+                interruption = reached(deadline) => return interruption,
+            }
+        }
+    }
+
+    /// Stops the clocks of this call and of those round it. This one ends if `limit` passes first.
+    pub(super) fn wait_for_person(&self, limit: Duration) -> Pause<'_> {
+        for limits in self.and_outer() {
+            let mut state = lock(&limits.state);
+            state.pauses += 1;
+            if state.paused.is_none() {
+                state.paused = Some(Paused {
+                    since: Instant::now(),
+                    deadline: state.deadline.take(),
+                });
+            }
+        }
+        lock(&self.state).deadline = after(limit, Interruption::NoAnswer(limit));
+        self.and_outer()
+            .for_each(|limits| limits.changed.notify_waiters());
+        Pause(self)
+    }
+
+    fn and_outer(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |limits| limits.outer.as_deref())
+    }
+
+    /// Runs `work`. If the future is dropped, the call is interrupted and `work` still runs to its
+    /// end, so that the session is saved and the call is reported.
+    pub(super) fn run_to_end<T: Send + 'static>(
+        self: Arc<Self>,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> RunToEnd<T> {
+        RunToEnd {
+            limits: self,
+            work: Some(Box::pin(work)),
+        }
+    }
+}
+
+async fn cancelled(signal: Option<&Cancellation>) {
+    match signal {
+        Some(signal) => signal.cancelled().await,
+        None => pending().await,
+    }
+}
+
+async fn reached(deadline: Option<(Instant, Interruption)>) -> Interruption {
+    let Some((deadline, interruption)) = deadline else {
+        return pending().await;
+    };
+    sleep_until(deadline).await;
+    interruption
+}
+
+impl Interruption {
+    fn error(self, name: &str, stage: Stage) -> CallError {
+        use CallErrorKind::{Cancelled, TimedOut, Unavailable};
+
+        let (kind, what) = match (self, stage) {
+            (Self::NoRuntime, _) => {
+                return CallError::new(
+                    Unavailable,
+                    "This tool must be called inside a Tokio runtime.",
+                );
+            }
+            (Self::Cancelled, Stage::NotBegun) => {
+                return CallError::new(Cancelled, "The call was cancelled before it began.");
+            }
+            (Self::ShuttingDown, Stage::NotBegun) => return CallError::shutting_down(),
+            (Self::NoAnswer(limit), _) => (
+                TimedOut,
+                format!("was not run: no approval came within {limit:?}"),
+            ),
+            (Self::TimedOut(limit), Stage::NotBegun) => (
+                TimedOut,
+                format!("timed out after {limit:?}. It was not run"),
+            ),
+            (Self::TimedOut(limit), _) => (TimedOut, format!("timed out after {limit:?}")),
+            (Self::Cancelled, _) => (Cancelled, "was cancelled".into()),
+            (Self::ShuttingDown, _) => (
+                Cancelled,
+                "did not finish: the agent is shutting down".into(),
+            ),
+        };
+        let caution = match stage {
+            Stage::Detached => {
+                " It was left to finish, so check its effect before calling it again."
+            }
+            _ => "",
+        };
+        CallError::new(kind, format!("`{}` {what}.{caution}", cut(name, 200)))
+    }
+}
+
+/// Keeps the clocks stopped until it is dropped.
+pub(super) struct Pause<'a>(&'a Limits);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        for limits in self.0.and_outer() {
+            let mut state = lock(&limits.state);
+            state.pauses -= 1;
+            if state.pauses == 0
+                && let Some(Paused { since, deadline }) = state.paused.take()
+            {
+                state.deadline =
+                    deadline.and_then(|(due, why)| Some((due.checked_add(since.elapsed())?, why)));
+                limits.changed.notify_waiters();
+            }
+        }
+    }
+}
+
+pub(super) struct RunToEnd<T: Send + 'static> {
+    limits: Arc<Limits>,
+    work: Option<BoxFuture<'static, T>>,
+}
+
+impl<T: Send + 'static> Future for RunToEnd<T> {
+    type Output = T;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        let Some(mut work) = self.work.take() else {
+            return Poll::Pending;
+        };
+        let polled = work.as_mut().poll(context);
+        self.work = polled.is_pending().then_some(work);
+        polled
+    }
+}
+
+impl<T: Send + 'static> Drop for RunToEnd<T> {
+    fn drop(&mut self) {
+        let Some(mut work) = self.work.take() else {
+            return;
+        };
+        self.limits.interrupt(Interruption::Cancelled);
+        // One poll drops the handler here and now. Only what is left after that needs a task.
+        let polled = catch(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop())));
+        if let (Ok(Poll::Pending), Ok(runtime)) = (polled, Handle::try_current()) {
+            runtime.spawn(work);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The middleware step: the application's, in the order added, and then approval.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Next;
+use super::approval::approve;
+use super::run::run;
+use super::state::Call;
+use crate::panic::catch_async;
+use crate::sync::BoxFuture;
+use crate::tool::{CallError, Outcome};
+
+pub(super) fn through_middleware(
+    call: Arc<Call>,
+    arguments: Arc<str>,
+) -> BoxFuture<'static, Outcome> {
+    let position = Position {
+        call,
+        index: 0,
+        requested: arguments.clone(),
+        arguments,
+    };
+    position.run()
+}
+
+/// A place in the chain of middleware, and the arguments there.
+#[derive(Clone)]
+struct Position {
+    call: Arc<Call>,
+    index: usize,
+    /// The arguments before any middleware changed them.
+    requested: Arc<str>,
+    arguments: Arc<str>,
+}
+
+impl Position {
+    fn run(self) -> BoxFuture<'static, Outcome> {
+        Box::pin(async move {
+            let call = self.call.clone();
+            let Some(middleware) = call.settings().hooks.middleware.get(self.index) else {
+                approve(&call, &self.requested, &self.arguments).await?;
+                return run(&call, self.arguments).await;
+            };
+            let info = call.info(self.arguments.clone());
+            let next = Self {
+                index: self.index + 1,
+                ..self
+            };
+            let next = Next(Arc::new(move |changed| {
+                Box::pin(next.clone().run_for_middleware(changed))
+            }));
+            let outcome = catch_async(|| middleware(info, next)).await;
+            outcome.map_err(|panic| CallError::panicked(call.tool.name(), &panic))?
+        })
+    }
+
+    /// The limits are enforced here too, so that middleware sees a timeout as it sees any error.
+    async fn run_for_middleware(mut self, changed: Option<Value>) -> Outcome {
+        let call = self.call.clone();
+        if call.limits.is_interrupted() {
+            // Middleware that retries for ever must give the pipeline the chance to drop it.
+            tokio::task::yield_now().await;
+        }
+        let rest = async {
+            if let Some(changed) = changed {
+                let checked = call.check(changed.to_string().into());
+                self.arguments =
+                    checked.map_err(|error| error.for_sender_of(|| call.sent.text()))?;
+            }
+            self.run().await
+        };
+        call.limits.enforce(call.tool.name(), rest).await
+    }
+}

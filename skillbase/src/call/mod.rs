@@ -1,0 +1,20 @@
+//! The pipeline that every call takes. Start at `pipeline.rs`.
+
+mod approval;
+mod finish;
+mod hooks;
+mod limits;
+mod middleware;
+mod nested;
+mod pipeline;
+mod run;
+mod scope;
+mod settings;
+mod state;
+
+pub use self::hooks::{Approval, CallInfo, CallKind, Next};
+pub(crate) use self::hooks::{Hooks, before_call};
+pub(crate) use self::limits::Limits;
+pub(crate) use self::pipeline::call;
+pub(crate) use self::scope::{Admission, Origin, Request, Scope};
+pub(crate) use self::settings::{CallSettings, Forwarder, Pipeline};

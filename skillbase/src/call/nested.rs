@@ -1,0 +1,85 @@
+//! A call as its handler has it, and the calls that the handler makes.
+
+use std::sync::Arc;
+
+use super::limits::Limits;
+use super::state::Call;
+use super::{Admission, Origin, Request, Scope, pipeline};
+use crate::session::SessionState;
+use crate::sync::BoxFuture;
+use crate::tool::{
+    CallError, CallErrorKind, CallOptions, CallState, Cancellation, Outcome, Owner, Services,
+    Target,
+};
+
+const MAX_DEPTH: usize = 8;
+
+impl CallState for Call {
+    fn owner(&self) -> &Owner {
+        self.instance.owner()
+    }
+
+    fn session(&self) -> &SessionState {
+        &self.scope.session
+    }
+
+    fn services(&self) -> [Option<&Services>; 3] {
+        let planned = self.scope.overlay.as_ref().map(|overlay| &overlay.services);
+        [
+            Some(&self.scope.services),
+            planned,
+            Some(&self.settings().services),
+        ]
+    }
+
+    fn options(&self) -> &CallOptions {
+        &self.options
+    }
+
+    fn cancellation(&self) -> &Cancellation {
+        &self.limits.cancellation
+    }
+
+    fn call(self: Arc<Self>, target: Target, arguments: String) -> BoxFuture<'static, Outcome> {
+        let options = CallOptions {
+            request: self.options.request.clone(),
+            progress: self.options.progress.clone(),
+            ..CallOptions::new()
+        };
+        let request = Request {
+            target,
+            arguments: arguments.into(),
+            options,
+        };
+        Box::pin(async move {
+            let sent = self.sent.clone();
+            let outcome = pipeline::call(self, request).await;
+            // The error may quote the tool's arguments, which are not the caller's.
+            outcome.map_err(|error| error.for_sender_of(|| sent.text()))
+        })
+    }
+}
+
+impl Origin for Arc<Call> {
+    fn limits(&self, _: &CallOptions) -> Limits {
+        Limits::within(&self.limits)
+    }
+
+    async fn admit(&self) -> Result<Arc<Admission>, CallError> {
+        if self.depth() == MAX_DEPTH {
+            let message = format!(
+                "`{}` cannot call another tool: calls nest at most {MAX_DEPTH} deep.",
+                self.tool.name()
+            );
+            return Err(CallError::new(CallErrorKind::Refused, message));
+        }
+        Ok(self.ticket()?.admission.clone())
+    }
+
+    fn scope(&self, _: Option<&Admission>) -> Scope {
+        Scope {
+            nesting: Some((self.depth() + 1, self.sent.clone())),
+            ..self.scope.clone()
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The one way of every call, on every host: find, authorize, decode, middleware, run, reply.
+
+use std::sync::Arc;
+
+use tracing::Instrument;
+
+use super::finish::{finish, report_refusal};
+use super::limits::Limits;
+use super::middleware::through_middleware;
+use super::state::Call;
+use super::{Origin, Request};
+use crate::tool::Outcome;
+
+/// Answers a call. If the future is dropped, the call ends as if it had been cancelled.
+pub(crate) async fn call(origin: impl Origin, request: Request) -> Outcome {
+    let limits = Arc::new(origin.limits(&request.options));
+    limits
+        .clone()
+        .run_to_end(answer(origin, request, limits))
+        .await
+}
+
+async fn answer(origin: impl Origin, request: Request, limits: Arc<Limits>) -> Outcome {
+    // A place among the calls in flight, the stored session, and what `on_session` sets up.
+    let admission = match limits.enforce(request.target.name(), origin.admit()).await {
+        Ok(admission) => admission,
+        Err(error) => return Err(report_refusal(origin.scope(None), request, limits, error)),
+    };
+    let (call, ticket) = Call::find(origin.scope(Some(&admission)), request, limits, admission)?;
+
+    let steps = async {
+        call.authorize()?;
+        let arguments = call.decode()?;
+        // Hooks, then approval, and last `run`, which runs the handler.
+        through_middleware(call.clone(), arguments).await
+    };
+    let answered = async {
+        let outcome = call.limits.enforce(call.tool.name(), steps).await;
+        // Saves the session, tells `after_call`, and gives the reply.
+        finish(&call, ticket, outcome).await
+    };
+    answered.instrument(call.span.clone()).await
+}

@@ -1,0 +1,133 @@
+//! The run step: takes the session's lock if it must, and runs the handler.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use tokio::runtime::Handle;
+use tokio::task::JoinHandle;
+use tracing::{Instrument, Span};
+
+use super::approval::use_approval;
+use super::limits::Stage;
+use super::state::Call;
+use crate::panic::catch_async;
+use crate::sync::lock;
+use crate::tool::{CallContext, CallError, CallErrorKind, Outcome};
+
+pub(super) async fn run(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
+    let ticket = call.ticket()?;
+    let session = &ticket.admission.checkout;
+    if !call.tool.is_read_only() || call.options.approved.is_some() {
+        session.lock().await?;
+    }
+    if session.has_discarded() {
+        // The read-only tool that made this call is about to be run again.
+        return Err(CallError::not_run(
+            call.tool.name(),
+            "the session has changed",
+        ));
+    }
+    use_approval(call).await?;
+    let outcome = run_handler(call, arguments.clone()).await;
+
+    // A read-only tool takes no lock unless it turns out to change the session. If another call has
+    // saved the session meanwhile, it is run again on what that call left.
+    if call.depth() == 0 && session.state().is_unsaved() {
+        session.lock().await?;
+    }
+    if call.depth() == 0 && session.has_discarded() {
+        session.redo();
+        return run_handler(call, arguments).await;
+    }
+    outcome
+}
+
+async fn run_handler(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
+    // The access level may have fallen during a wait for the approver or the lock.
+    call.authorize()?;
+    let name = call.tool.name();
+    if !call.tool.is_blocking() && !call.tool.is_destructive() {
+        call.limits.begin(name, Stage::Begun)?;
+        return invoke(call.clone(), arguments).await;
+    }
+    let runtime = Handle::try_current().map_err(|_| {
+        CallError::new(
+            CallErrorKind::Unavailable,
+            "This tool must be called inside a Tokio runtime.",
+        )
+    })?;
+    let task = if call.tool.is_blocking() {
+        let (call, span) = (call.clone(), Span::current());
+        runtime.spawn_blocking(move || span.in_scope(|| invoke_blocking(call, arguments)))
+    } else {
+        call.limits.begin(name, Stage::Detached)?;
+        runtime.spawn(invoke(call.clone(), arguments).in_current_span())
+    };
+    Detached {
+        call,
+        task: Some(task),
+    }
+    .join()
+    .await
+}
+
+async fn invoke(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
+    let _ticket = call.ticket()?;
+    let context = CallContext(call.clone());
+    let handler = call
+        .prepare(&arguments, &context)?
+        .map_err(|mismatch| call.invalid(&mismatch))?;
+    catch_async(|| handler.0)
+        .await
+        .map_err(|panic| CallError::panicked(call.tool.name(), &panic))?
+        .map_err(|error| call.sent.error(CallErrorKind::Failed, &error))
+}
+
+fn invoke_blocking(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
+    // A call that was given up while it waited for a thread never starts.
+    call.limits.begin(call.tool.name(), Stage::Detached)?;
+    let mut handler = pin!(invoke(call, arguments));
+    // A sync handler finishes in its first poll, outside `block_on`, where it may itself block on the runtime.
+    match handler
+        .as_mut()
+        .poll(&mut Context::from_waker(Waker::noop()))
+    {
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => Handle::current().block_on(handler),
+    }
+}
+
+/// A handler in a task of its own, which nothing stops halfway. If the wait for it is dropped, it is
+/// left with its call, to be reported when it ends.
+struct Detached<'a> {
+    call: &'a Call,
+    task: Option<JoinHandle<Outcome>>,
+}
+
+impl Detached<'_> {
+    async fn join(mut self) -> Outcome {
+        let Some(task) = &mut self.task else {
+            return Err(CallError::shutting_down());
+        };
+        let outcome = outcome_of(task).await;
+        self.task = None;
+        outcome
+    }
+}
+
+impl Drop for Detached<'_> {
+    fn drop(&mut self) {
+        lock(&self.call.abandoned).extend(self.task.take());
+    }
+}
+
+pub(super) async fn outcome_of(task: &mut JoinHandle<Outcome>) -> Outcome {
+    let lost = |_| {
+        CallError::new(
+            CallErrorKind::Cancelled,
+            "The agent stopped before the tool had finished.",
+        )
+    };
+    task.await.map_err(lost)?
+}

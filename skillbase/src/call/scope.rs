@@ -1,0 +1,61 @@
+//! What a call starts from.
+
+use std::sync::Arc;
+
+use super::Pipeline;
+use super::hooks::SentArguments;
+use super::limits::Limits;
+use super::settings::Place;
+use crate::catalog::{Catalog, SessionOverlay, SkillView};
+use crate::session::{Backend, Checkout, SessionState};
+use crate::tool::{CallError, CallOptions, Services, Target};
+
+pub(crate) struct Request {
+    pub(crate) target: Target,
+    pub(crate) arguments: Arc<str>,
+    pub(crate) options: CallOptions,
+}
+
+/// Where a call comes from: a session, or another call.
+pub(crate) trait Origin: Send + Sync + 'static {
+    fn limits(&self, options: &CallOptions) -> Limits;
+
+    fn admit(&self) -> impl Future<Output = Result<Arc<Admission>, CallError>> + Send;
+
+    /// Without an admission, it is as far as that is known with no waiting.
+    fn scope(&self, admission: Option<&Admission>) -> Scope;
+}
+
+/// What a call holds while it is in flight. The calls that it makes share it.
+pub(crate) struct Admission {
+    pub(crate) checkout: Checkout,
+    pub(crate) _place: Place,
+}
+
+/// An agent as one session has it.
+#[derive(Clone)]
+pub(crate) struct Scope {
+    pub(crate) pipeline: Arc<Pipeline>,
+    pub(crate) overlay: Option<Arc<SessionOverlay>>,
+    pub(crate) session: SessionState,
+    /// Where used approvals are kept.
+    pub(crate) store: Backend,
+    /// The services that come before the overlay's and the agent's.
+    pub(crate) services: Services,
+    /// For a call that a tool makes: how deep it is, and what the caller sent to the outermost.
+    pub(crate) nesting: Option<(usize, Arc<SentArguments>)>,
+}
+
+impl Scope {
+    pub(super) fn skills(&self) -> SkillView<'_> {
+        SkillView {
+            shared: self.pipeline.skills.table(),
+            overlay: self.overlay.as_deref(),
+        }
+    }
+
+    pub(super) fn catalog(&self) -> Catalog {
+        self.skills()
+            .catalog(&self.pipeline.settings.presentation, &self.session)
+    }
+}

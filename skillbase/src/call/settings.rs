@@ -1,0 +1,123 @@
+//! What all the calls of one agent share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::Hooks;
+use super::limits::{Limits, Stage};
+use crate::arguments::ArgumentPolicy;
+use crate::catalog::{Catalog, LiveSkills, Presentation};
+use crate::sync::{Tracked, Tracker};
+use crate::tool::{CallError, CallErrorKind, CallOptions, Services, ToolInfo};
+
+/// What the builder sets for calls.
+pub(crate) struct CallSettings {
+    pub(crate) arguments: ArgumentPolicy,
+    pub(crate) timeout: Duration,
+    pub(crate) approval_timeout: Duration,
+    pub(crate) max_in_flight: usize,
+    pub(crate) hooks: Hooks,
+    pub(crate) forwarders: Vec<Forwarder>,
+    pub(crate) services: Services,
+    pub(crate) presentation: Presentation,
+}
+
+impl Default for CallSettings {
+    fn default() -> Self {
+        Self {
+            arguments: ArgumentPolicy::new(),
+            timeout: Duration::from_secs(60),
+            approval_timeout: Duration::from_secs(3600),
+            max_in_flight: 10_000,
+            hooks: Hooks::default(),
+            forwarders: Vec::new(),
+            services: Services::default(),
+            presentation: Presentation::default(),
+        }
+    }
+}
+
+/// A meta tool that hands its call over to another tool, whose hooks, limits and approval alone apply.
+pub(crate) struct Forwarder {
+    pub(crate) tool: &'static str,
+    pub(crate) resolve: Resolve,
+}
+
+/// From the meta tool and its arguments to the name and arguments of the tool that is meant.
+type Resolve = fn(
+    &Catalog,
+    &ToolInfo,
+    &str,
+    &ArgumentPolicy,
+    &CallOptions,
+) -> Result<(String, String), CallError>;
+
+pub(crate) struct Pipeline {
+    pub(crate) settings: CallSettings,
+    pub(crate) skills: Arc<LiveSkills>,
+    /// Every call in flight. It is closed when the agent shuts down.
+    pub(crate) calls: Tracker,
+    call_places: Arc<Semaphore>,
+    /// Counted apart from calls, so that a client can still cancel one when they are at their limit.
+    hook_places: Arc<Semaphore>,
+}
+
+/// A place among the calls in flight.
+pub(crate) struct Place {
+    _permit: OwnedSemaphorePermit,
+    _tracked: Tracked,
+}
+
+impl Pipeline {
+    pub(crate) fn new(settings: CallSettings, skills: Arc<LiveSkills>) -> Self {
+        let places = || {
+            Arc::new(Semaphore::new(
+                settings.max_in_flight.min(Semaphore::MAX_PERMITS),
+            ))
+        };
+        Self {
+            call_places: places(),
+            hook_places: places(),
+            calls: Tracker::default(),
+            settings,
+            skills,
+        }
+    }
+
+    pub(crate) fn limits(&self, options: &CallOptions) -> Limits {
+        Limits::new(self.settings.timeout, options)
+    }
+
+    pub(crate) fn take_place(&self) -> Result<Place, CallError> {
+        let tracked = self.calls.enter().ok_or_else(CallError::shutting_down)?;
+        Ok(Place {
+            _permit: permit(&self.call_places)?,
+            _tracked: tracked,
+        })
+    }
+
+    /// Runs what is no part of a call, such as a host's hook, under the same limits as one.
+    pub(crate) async fn limit<T>(
+        &self,
+        name: &str,
+        options: &CallOptions,
+        work: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, CallError> {
+        let _permit = permit(&self.hook_places)?;
+        let limits = self.limits(options);
+        limits.begin(name, Stage::Begun)?;
+        limits.enforce(name, work).await
+    }
+}
+
+fn permit(places: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, CallError> {
+    let busy = |_| {
+        CallError::new(
+            CallErrorKind::Busy,
+            "Too many calls are running. Try again shortly.",
+        )
+    };
+    places.clone().try_acquire_owned().map_err(busy)
+}

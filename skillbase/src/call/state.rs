@@ -1,0 +1,284 @@
+//! One call, and its first steps: find, authorize and decode.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use tokio::task::JoinHandle;
+
+use tracing::Span;
+use tracing::field::Empty;
+
+use super::hooks::{Facts, SentArguments};
+use super::limits::Limits;
+use super::{Admission, CallInfo, CallKind, CallSettings, Request, Scope};
+use crate::arguments::{Arguments, Mismatch};
+use crate::catalog::Instance;
+use crate::panic::catch;
+use crate::random::random_id;
+use crate::sync::{Tracked, lock};
+use crate::text::{echo, sentence, suggest};
+use crate::tool::{
+    CallContext, CallError, CallErrorKind, CallOptions, Cause, Invocation, Outcome, Run, Target,
+    ToolInfo,
+};
+
+/// A call to a tool or a resource that has been found. `CallContext` and `CallInfo` are views of it.
+pub(super) struct Call {
+    pub(super) scope: Scope,
+    pub(super) kind: CallKind,
+    pub(super) instance: Instance,
+    pub(super) tool: ToolInfo,
+    pub(super) options: CallOptions,
+    pub(super) limits: Arc<Limits>,
+    pub(super) sent: Arc<SentArguments>,
+    pub(super) span: Span,
+    /// As they came, and then as the latest step had them.
+    pub(super) arguments: Mutex<Arc<str>>,
+    /// The arguments that the approver has agreed to.
+    pub(super) approved: Mutex<Option<Arc<str>>>,
+    pub(super) has_used_approval: AtomicBool,
+    /// Handlers that were left to finish.
+    pub(super) abandoned: Mutex<Vec<JoinHandle<Outcome>>>,
+    id: OnceLock<String>,
+    /// Weak, since a tool may keep its context for longer than the call lasts.
+    ticket: Weak<Ticket>,
+}
+
+/// What a call holds until it has ended.
+pub(super) struct Ticket {
+    pub(super) admission: Arc<Admission>,
+    /// Keeps the skill from being cleaned up.
+    _skill_in_use: Tracked,
+}
+
+impl Call {
+    pub(super) fn find(
+        scope: Scope,
+        request: Request,
+        limits: Arc<Limits>,
+        admission: Arc<Admission>,
+    ) -> Result<(Arc<Self>, Arc<Ticket>), CallError> {
+        let mut call = Self::look_up(scope, request, limits)?;
+        let Some(in_use) = call.instance.enter() else {
+            // Its skill was removed since the lookup.
+            return Err(unknown_tool(&call.scope, call.tool.name(), &call.options));
+        };
+        if let Some(own) = call.tool.timeout() {
+            call.limits.restart_clock(own);
+        }
+        let ticket = Arc::new(Ticket {
+            admission,
+            _skill_in_use: in_use,
+        });
+        call.ticket = Arc::downgrade(&ticket);
+        Ok((Arc::new(call), ticket))
+    }
+
+    pub(super) fn look_up(
+        scope: Scope,
+        request: Request,
+        limits: Arc<Limits>,
+    ) -> Result<Self, CallError> {
+        let Request {
+            target,
+            mut arguments,
+            options,
+        } = request;
+        let sent = match &scope.nesting {
+            Some((_, sent)) => sent.clone(),
+            None => Arc::new(SentArguments {
+                raw: arguments.clone(),
+                checked: OnceLock::new(),
+            }),
+        };
+        let (kind, (instance, tool)) = match &target {
+            Target::Tool(name) => (
+                CallKind::Tool,
+                find_tool(&scope, name, &mut arguments, &options)?,
+            ),
+            Target::Resource { skill, name } => {
+                let found = scope.skills().resource(skill, name, scope.session.access());
+                let (instance, resource) = found.map_err(|problem| unknown(&problem))?;
+                (CallKind::Resource, (instance, resource.reader))
+            }
+        };
+        Ok(Self {
+            span: span(kind, instance.key(), tool.name()),
+            scope,
+            kind,
+            instance,
+            tool,
+            options,
+            limits,
+            sent,
+
+            arguments: arguments.into(),
+            approved: Mutex::default(),
+            has_used_approval: AtomicBool::new(false),
+            abandoned: Mutex::default(),
+            id: OnceLock::new(),
+            ticket: Weak::new(),
+        })
+    }
+
+    pub(super) fn settings(&self) -> &CallSettings {
+        &self.scope.pipeline.settings
+    }
+
+    /// How many calls this one is inside.
+    pub(super) fn depth(&self) -> usize {
+        self.scope.nesting.as_ref().map_or(0, |(depth, _)| *depth)
+    }
+
+    pub(super) fn ticket(&self) -> Result<Arc<Ticket>, CallError> {
+        let ended = || {
+            CallError::new(
+                CallErrorKind::Cancelled,
+                format!("The call to `{}` has ended.", self.tool.name()),
+            )
+        };
+        self.ticket.upgrade().ok_or_else(ended)
+    }
+
+    pub(super) fn authorize(&self) -> Result<(), CallError> {
+        let name = self.tool.name();
+        if self.scope.session.access() < self.tool.access() {
+            let message = format!("`{name}` is not available to this caller.");
+            return Err(CallError::new(CallErrorKind::Forbidden, message));
+        }
+        Ok(())
+    }
+
+    /// The arguments that came, checked, and repaired if they had to be.
+    pub(super) fn decode(self: &Arc<Self>) -> Result<Arc<str>, CallError> {
+        let text = lock(&self.arguments).clone();
+        let checked = self.check(text)?;
+        self.sent.checked.get_or_init(|| checked.clone());
+        Ok(checked)
+    }
+
+    pub(super) fn check(self: &Arc<Self>, mut text: Arc<str>) -> Result<Arc<str>, CallError> {
+        let (policy, context) = (&self.settings().arguments, CallContext(self.clone()));
+        if text.len() > policy.max_bytes || self.prepare(&text, &context)?.is_err() {
+            let repaired = self
+                .tool
+                .signature()
+                .repair(&text, policy, self.options.null_is_absent);
+            let repaired =
+                repaired.map_err(|faults| CallError::invalid(self.tool.name(), faults))?;
+            text = repaired.to_string().into();
+            self.prepare(&text, &context)?
+                .map_err(|mismatch| self.invalid(&mismatch))?;
+        }
+        *lock(&self.arguments) = text.clone();
+        Ok(text)
+    }
+
+    /// Decodes `text` for the handler, which does not run until it is polled. The outer error is a panic.
+    pub(super) fn prepare<'a>(
+        &'a self,
+        text: &'a str,
+        context: &'a CallContext,
+    ) -> Result<Result<Run<'a>, Mismatch>, CallError> {
+        let arguments = Arguments {
+            text,
+            signature: self.tool.signature(),
+            max_depth: self.settings().arguments.max_depth,
+        };
+        catch(|| self.tool.prepare(Invocation { arguments, context }))
+            .map_err(|panic| CallError::panicked(self.tool.name(), &panic))
+    }
+
+    /// Arguments that fit the schema can still be refused by their type, as a malformed UUID is.
+    pub(super) fn invalid(&self, mismatch: &Mismatch) -> CallError {
+        CallError::invalid(self.tool.name(), mismatch.to_fault().into())
+    }
+
+    pub(super) fn info(&self, arguments: Arc<str>) -> CallInfo {
+        CallInfo(Arc::new(Facts {
+            id: self
+                .id
+                .get_or_init(|| random_id().unwrap_or_default())
+                .clone(),
+            kind: self.kind,
+            tool: self.tool.clone(),
+            instance: self.instance.key().to_owned(),
+            caller: self.scope.session.caller(),
+            arguments: (arguments.len() <= self.settings().arguments.max_bytes)
+                .then_some(arguments),
+            parsed: OnceLock::new(),
+            request: self.options.request.clone(),
+            duration: self.limits.elapsed(),
+            sent: self.sent.clone(),
+        }))
+    }
+}
+
+fn span(kind: CallKind, skill: &str, name: &str) -> Span {
+    match kind {
+        CallKind::Tool => tracing::info_span!(
+            "call",
+            skill,
+            tool = name,
+            outcome = Empty,
+            duration_us = Empty
+        ),
+        CallKind::Resource => tracing::info_span!(
+            "read",
+            skill,
+            resource = name,
+            outcome = Empty,
+            duration_us = Empty
+        ),
+    }
+}
+
+/// The tool that a call is for. A forwarding tool stands for another, and changes `arguments` to that one's.
+fn find_tool(
+    scope: &Scope,
+    name: &str,
+    arguments: &mut Arc<str>,
+    options: &CallOptions,
+) -> Result<(Instance, ToolInfo), CallError> {
+    let skills = scope.skills();
+    let is_offered = |tool: &ToolInfo| {
+        options
+            .request
+            .as_ref()
+            .is_none_or(|request| tool.is_for(request.host()))
+    };
+    let Some((instance, tool)) = skills.tool(name).filter(|(_, tool)| is_offered(tool)) else {
+        return Err(unknown_tool(scope, name, options));
+    };
+    let settings = &scope.pipeline.settings;
+    match settings
+        .forwarders
+        .iter()
+        .find(|one| instance.is_meta() && one.tool == tool.name())
+    {
+        None => Ok((instance.clone(), tool.clone())),
+        Some(forwarder) => {
+            let (name, inner) = (forwarder.resolve)(
+                &scope.catalog(),
+                tool,
+                arguments,
+                &settings.arguments,
+                options,
+            )?;
+            *arguments = inner.into();
+            find_tool(scope, &name, arguments, options)
+        }
+    }
+}
+
+fn unknown_tool(scope: &Scope, name: &str, options: &CallOptions) -> CallError {
+    let tools = scope
+        .catalog()
+        .tools_for(options.request.as_ref().map(|request| request.host()));
+    let fix = suggest(name, tools.iter().map(ToolInfo::name), "tools");
+    unknown(&format!("There is no tool `{}`; {fix}", echo(name)))
+}
+
+fn unknown(problem: &str) -> CallError {
+    CallError::new(CallErrorKind::Unknown, sentence(problem)).caused_by(Cause::CallersOwnWords)
+}

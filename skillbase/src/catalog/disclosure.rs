@@ -1,0 +1,80 @@
+//! Disclosure: a filter on how much of its skills an agent shows a model from the start.
+
+use serde::{Deserialize, Serialize};
+
+use crate::skill::Section;
+
+/// The skill that holds the meta tools. It is in the table, so that their names are taken, but is never listed.
+pub(crate) const META_SKILL: &str = "skillbase-disclosure";
+pub(crate) const LOAD_TOOL: &str = "load_skill";
+pub(crate) const READ_TOOL: &str = "read_skill_resource";
+pub(crate) const RUN_TOOL: &str = "run_skill_script";
+
+/// How much of its skills an agent shows a model from the start. It holds on every host.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Disclosure {
+    /// Every tool and every skill's instructions.
+    #[default]
+    Full,
+    /// As `Full`, and `read_skill_resource`, so that any model can read resources.
+    FullWithResources,
+    /// Only names and descriptions. `load_skill`, `read_skill_resource` and `run_skill_script` reach the rest.
+    Progressive,
+    /// As `Progressive`, and a loaded skill's tools join the list, on hosts whose list can change.
+    ProgressiveWithTools,
+}
+
+/// The keys of the instances that have been loaded in a session.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LoadedSkills {
+    loaded: Vec<String>,
+}
+
+impl LoadedSkills {
+    fn has(&self, key: &str) -> bool {
+        self.loaded.iter().any(|loaded| loaded == key)
+    }
+
+    pub(crate) fn add(&mut self, key: &str) {
+        if !self.has(key) {
+            self.loaded.push(key.to_owned());
+        }
+    }
+}
+
+impl Disclosure {
+    /// Whether the skills' instructions are in the prompt.
+    pub(super) fn shows_instructions(self) -> bool {
+        matches!(self, Self::Full | Self::FullWithResources)
+    }
+
+    /// Whether the tools of the instance `key` are listed.
+    pub(super) fn lists_tools_of(self, key: &str, loaded: &LoadedSkills) -> bool {
+        match self {
+            Self::Full | Self::FullWithResources => true,
+            Self::Progressive => false,
+            Self::ProgressiveWithTools => loaded.has(key),
+        }
+    }
+
+    /// The section that lists what the model must ask for: `skills` or `resources`, a line each.
+    pub(super) fn index_section(
+        self,
+        skills: impl Iterator<Item = String>,
+        resources: impl Iterator<Item = String>,
+    ) -> Option<Section> {
+        let section = match self {
+            Self::Full => return None,
+            Self::FullWithResources => Section::new("Resources")
+                .body(format!("Read these with `{READ_TOOL}` when you need them."))
+                .bullets(resources),
+            Self::Progressive | Self::ProgressiveWithTools => Section::new("Available skills")
+                .body(format!(
+                    "When a task suits one of these, call `{LOAD_TOOL}` and follow what it says."
+                ))
+                .bullets(skills),
+        };
+        (!section.bullets.is_empty()).then_some(section)
+    }
+}

@@ -1,0 +1,173 @@
+//! A skill that is set up and belongs to an agent or a session.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use tokio::sync::OnceCell;
+
+use super::META_SKILL;
+use crate::panic::{Panic, catch_async};
+use crate::secret::Secret;
+use crate::session::Access;
+use crate::skill::{HealthCheck, ResourceInfo, Section, SkillInfo, State};
+use crate::sync::{Tracked, Tracker};
+use crate::text::folded;
+use crate::tool::{Owner, ToolInfo};
+
+/// The most characters of a name, in the Agent Skills specification.
+const MAX_PORTABLE_NAME: usize = 64;
+
+/// One instance of a skill. It is cheap to clone.
+#[derive(Clone)]
+pub struct Instance(pub(super) Arc<InstanceInner>);
+
+pub(super) struct InstanceInner {
+    /// Counts up in the order that instances are set up.
+    pub(super) serial: u64,
+    pub(super) skill: SkillInfo,
+    pub(super) owner: Owner,
+    pub(super) access: Access,
+    pub(super) tools: Vec<ToolInfo>,
+    pub(super) resources: Vec<ResourceInfo>,
+    pub(super) sections: Vec<Section>,
+    pub(super) skip_prompt: bool,
+    pub(super) hints: Vec<String>,
+    pub(super) global_data: Map<String, Value>,
+    pub(super) config: Map<String, Value>,
+    pub(super) _secrets: Vec<Secret>,
+    pub(super) health_checks: Vec<HealthCheck>,
+    /// Its running calls, which its cleanup waits for.
+    pub(super) calls: Tracker,
+    pub(super) cleaned: OnceCell<()>,
+}
+
+impl Instance {
+    /// What tells it from the agent's other skills: its name, or `name_toolname` for a `multiple` skill.
+    pub fn key(&self) -> &str {
+        &self.0.owner.key
+    }
+
+    /// Where its data is kept in a conversation.
+    pub fn namespace(&self) -> &str {
+        &self.0.owner.namespace
+    }
+
+    /// The skill that it is an instance of.
+    pub fn skill(&self) -> &SkillInfo {
+        &self.0.skill
+    }
+
+    /// The level needed for its resources.
+    pub fn access(&self) -> Access {
+        self.0.access
+    }
+
+    /// All its tools, under their final names, whatever the caller's level.
+    pub fn tools(&self) -> &[ToolInfo] {
+        &self.0.tools
+    }
+
+    /// Its resources.
+    pub fn resources(&self) -> &[ResourceInfo] {
+        &self.0.resources
+    }
+
+    /// The sections that it registered.
+    pub fn sections(&self) -> &[Section] {
+        &self.0.sections
+    }
+
+    /// The values that it was configured with, with those of hidden fields redacted.
+    pub fn config(&self) -> &Map<String, Value> {
+        &self.0.config
+    }
+
+    /// The skill's own value, if it is an `S`.
+    pub fn get<S: 'static>(&self) -> Option<&S> {
+        self.0.owner.state.downcast_ref()
+    }
+
+    /// Its key as SKILL.md, folders and `skill://` URIs allow it: lower case, with single hyphens.
+    pub fn portable_name(&self) -> String {
+        portable(self.key())
+    }
+
+    pub(crate) fn serial(&self) -> u64 {
+        self.0.serial
+    }
+
+    pub(crate) fn owner(&self) -> &Owner {
+        &self.0.owner
+    }
+
+    pub(crate) fn health_checks(&self) -> &[HealthCheck] {
+        &self.0.health_checks
+    }
+
+    /// Counts a call as running, unless the instance is being cleaned up.
+    pub(crate) fn enter(&self) -> Option<Tracked> {
+        self.0.calls.enter()
+    }
+
+    /// Runs the cleanup, unless it has run. A second caller waits for the first.
+    pub(super) async fn clean_up(&self) {
+        self.0
+            .cleaned
+            .get_or_init(|| clean_up(self.skill(), self.0.owner.state.clone()))
+            .await;
+    }
+
+    /// Whether it holds the meta tools.
+    pub(crate) fn is_meta(&self) -> bool {
+        self.key() == META_SKILL
+    }
+
+    /// What it can be called, in lower case and with `_` for `-`.
+    pub(super) fn names(&self) -> [String; 3] {
+        [self.key(), self.skill().name(), &self.portable_name()]
+            .map(|name| folded(&name.to_lowercase()))
+    }
+
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        self.names().contains(&folded(&name.to_lowercase()))
+    }
+}
+
+/// The letters and digits of `name`, in lower case and with single hyphens between its words.
+pub(crate) fn portable(name: &str) -> String {
+    let words: Vec<&str> = name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let name = words.join("-").to_ascii_lowercase();
+    name[..name.len().min(MAX_PORTABLE_NAME)]
+        .trim_end_matches('-')
+        .to_owned()
+}
+
+/// Runs a skill's cleanup. A failure is logged, as there is no one left to hand it to.
+pub(super) async fn clean_up(skill: &SkillInfo, state: State) {
+    let Some(cleanup) = &skill.parts().cleanup else {
+        return;
+    };
+    match catch_async(|| cleanup(state)).await {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => tracing::error!(
+            skill = skill.name(),
+            error = error.in_full(),
+            "a cleanup failed"
+        ),
+        Err(Panic(text)) => {
+            tracing::error!(skill = skill.name(), panic = %text, "a cleanup panicked")
+        }
+    }
+}
+
+impl fmt::Debug for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Instance")
+            .field("key", &self.key())
+            .finish_non_exhaustive()
+    }
+}

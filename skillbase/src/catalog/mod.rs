@@ -1,0 +1,25 @@
+//! The skills that an agent has, and what one caller sees of them.
+
+mod disclosure;
+mod instance;
+mod live;
+mod load;
+mod manifest;
+mod naming;
+mod snapshot;
+mod table;
+mod view;
+
+pub use self::disclosure::Disclosure;
+pub(crate) use self::disclosure::{LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL, RUN_TOOL};
+pub use self::instance::Instance;
+#[cfg(feature = "skill-files")]
+pub(crate) use self::instance::portable;
+pub(crate) use self::live::{LiveSkills, OwnedSkills};
+pub(crate) use self::load::{LoadContext, validate_all};
+pub use self::manifest::Manifest;
+#[cfg(feature = "cli")]
+pub(crate) use self::naming::declared_tools;
+pub use self::snapshot::Catalog;
+pub(crate) use self::table::{SkillTable, instance_named};
+pub(crate) use self::view::{Presentation, SessionOverlay, SkillView};

@@ -1,0 +1,118 @@
+//! The final names and levels of an instance's tools.
+
+use crate::skill::{CommonSettings, SkillInfo, SkillSpec};
+use crate::text::{excerpt, same_name, suggest};
+use crate::tool::{ToolInfo, check_tool_name};
+
+pub(super) struct Naming<'a> {
+    pub(super) skill: &'a SkillInfo,
+    pub(super) spec: &'a SkillSpec,
+    pub(super) common: &'a CommonSettings,
+    /// The prefix that the skill itself asked for.
+    pub(super) own_prefix: Option<&'a str>,
+}
+
+impl Naming<'_> {
+    /// The skill's name, and for a `multiple` skill what tells this instance apart.
+    pub(super) fn instance_key(&self) -> String {
+        let name = self.skill.name();
+        let mark = self
+            .common
+            .tool_name
+            .as_deref()
+            .or(self.own_prefix)
+            .or(self.spec.prefix.as_deref());
+        if self.skill.is_multiple() {
+            format!("{name}_{}", mark.unwrap_or(name))
+        } else {
+            name.to_owned()
+        }
+    }
+
+    /// Keeps the tools that the spec asks for, and gives each its name, level and host settings.
+    pub(super) fn apply(
+        &self,
+        mut tools: Vec<ToolInfo>,
+        problems: &mut Vec<String>,
+    ) -> Vec<ToolInfo> {
+        let renamed = self.spec.renames.iter().map(|(from, _)| ("rename", from));
+        for (key, name) in self
+            .spec
+            .only
+            .iter()
+            .flatten()
+            .map(|name| ("only", name))
+            .chain(renamed)
+        {
+            if !tools.iter().any(|tool| same_name(tool.name(), name)) {
+                let fix = suggest(name, tools.iter().map(ToolInfo::name), "tools");
+                problems.push(format!(
+                    "`{key}` names the tool `{}`, which it does not have; {fix}",
+                    excerpt(name)
+                ));
+            }
+        }
+        if let Some(only) = &self.spec.only {
+            tools.retain(|tool| only.iter().any(|name| same_name(tool.name(), name)));
+        }
+        if tools.is_empty() && self.common.tool_name.is_some() && !self.skill.is_multiple() {
+            problems
+                .push("nothing reads `tool_name`, as the skill has no tools; remove it".to_owned());
+        }
+        for (index, tool) in tools.iter_mut().enumerate() {
+            let name = self.name_of(tool.name(), index);
+            problems.extend(check_tool_name(&name).err());
+            tool.name = name.into();
+            tool.access = match (tool.own_access(), self.spec.access) {
+                (Some(own), Some(asked)) => own.max(asked),
+                (own, asked) => own.or(asked).unwrap_or(self.skill.access()),
+            };
+            for (key, settings) in &self.common.host_fields {
+                tool.inherit_meta(key.trim_end_matches("_fields"), settings.clone());
+            }
+        }
+        tools
+    }
+
+    fn name_of(&self, original: &str, index: usize) -> String {
+        if let Some((_, to)) = self
+            .spec
+            .renames
+            .iter()
+            .rev()
+            .find(|(from, _)| same_name(from, original))
+        {
+            return to.clone();
+        }
+        let prefixed =
+            |name: String, prefix: &str| format!("{}_{name}", prefix.trim_end_matches('_'));
+        let name = match self.common.tool_name.as_deref() {
+            Some(tool_name) if index == 0 => tool_name.to_owned(),
+            Some(tool_name) if self.skill.is_multiple() => prefixed(original.to_owned(), tool_name),
+            _ => original.to_owned(),
+        };
+        self.own_prefix
+            .into_iter()
+            .chain(self.spec.prefix.as_deref())
+            .fold(name, prefixed)
+    }
+}
+
+/// The tools that a skill is known to have with nothing set up, under the names that they will have.
+#[cfg(feature = "cli")]
+pub(crate) fn declared_tools(spec: &SkillSpec) -> Vec<ToolInfo> {
+    let Ok(skill) = spec.info() else {
+        return Vec::new();
+    };
+    let common = CommonSettings {
+        tool_name: spec.config["tool_name"].as_str().map(Into::into),
+        ..Default::default()
+    };
+    let naming = Naming {
+        skill: &skill,
+        spec,
+        common: &common,
+        own_prefix: None,
+    };
+    naming.apply(skill.tools().unwrap_or_default().to_vec(), &mut Vec::new())
+}

@@ -1,0 +1,218 @@
+//! What one caller is offered at one moment.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::{Disclosure, Instance, LoadedSkills, SkillTable};
+use crate::session::Access;
+use crate::skill::{Prompt, ResourceInfo, Section};
+use crate::tool::{ToolInfo, likeness};
+
+/// The skills, tools and prompt for one caller, at their level and in their language. Hosts are made from it.
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    pub(super) instances: Vec<Instance>,
+    /// The session's own skills, whose tools come before any of the agent's of the same name.
+    pub(super) own: Option<Arc<SkillTable>>,
+    pub(super) access: Access,
+    pub(super) language: Option<String>,
+    pub(super) prompt: Prompt,
+    pub(super) hints: Vec<String>,
+    pub(super) disclosure: Disclosure,
+    /// The instance that holds the tools of `disclosure`.
+    pub(super) meta_tools: Option<Instance>,
+    /// The keys of the instances whose tools have been disclosed.
+    pub(super) loaded: LoadedSkills,
+}
+
+impl Catalog {
+    /// The level that it is for.
+    pub fn access(&self) -> Access {
+        self.access
+    }
+
+    /// What the same caller would be offered at another level.
+    #[must_use]
+    pub fn at(&self, access: Access) -> Self {
+        Self {
+            access,
+            ..self.clone()
+        }
+    }
+
+    /// The instances that the caller can use anything of.
+    pub fn skills(&self) -> impl Iterator<Item = &Instance> {
+        self.instances
+            .iter()
+            .filter(|one| one.access() <= self.access || self.tools_of(one).next().is_some())
+    }
+
+    /// The tools of one instance that the caller can use, each with the caller's phrases in its description.
+    pub fn tools_of<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = ToolInfo> + 'a {
+        let is_shadowed = |tool: &ToolInfo| {
+            let own = self.own.as_ref().and_then(|own| own.find(tool.name()));
+            own.is_some_and(|(holder, _)| holder.serial() != instance.serial())
+        };
+        instance
+            .tools()
+            .iter()
+            .filter(move |tool| tool.access() <= self.access && !is_shadowed(tool))
+            .map(|tool| {
+                let mut tool = tool.clone();
+                if let Some(examples) = examples(tool.phrases(self.language.as_deref())) {
+                    tool.description = Some(format!("{}\n\n{examples}", tool.description()).into());
+                }
+                tool
+            })
+    }
+
+    /// The tools that a host should offer the caller, in a stable order.
+    pub fn tools(&self, host: &str) -> Vec<ToolInfo> {
+        self.tools_for(Some(host))
+    }
+
+    /// With no host, they are the tools that every host offers.
+    pub(crate) fn tools_for(&self, host: Option<&str>) -> Vec<ToolInfo> {
+        let mut tools = Vec::new();
+        if let Some(meta_tools) = self
+            .meta_tools
+            .as_ref()
+            .filter(|_| self.index_section().is_some())
+        {
+            tools.extend(self.tools_of(meta_tools));
+        }
+        for instance in &self.instances {
+            let is_listed = self.disclosure.lists_tools_of(instance.key(), &self.loaded);
+            // A tool that one host runs by itself cannot be reached through another tool.
+            tools.extend(
+                self.tools_of(instance)
+                    .filter(|tool| is_listed || !tool.is_for_any_host()),
+            );
+        }
+        tools.retain(|tool| host.map_or(tool.is_for_any_host(), |host| tool.is_for(host)));
+        tools
+    }
+
+    /// What the prompt says of the skills or resources that the model must ask for.
+    fn index_section(&self) -> Option<Section> {
+        let skills = self.skills().map(|one| {
+            let words: Vec<&str> = one.skill().description().split_whitespace().collect();
+            format!("`{}`: {}", one.key(), words.join(" "))
+        });
+        let resources = self.skills().flat_map(|one| {
+            let line = |resource: &ResourceInfo| {
+                format!(
+                    "`{}` of `{}`: {}",
+                    resource.name(),
+                    one.key(),
+                    resource.description()
+                )
+            };
+            self.resources_of(one).iter().map(line)
+        });
+        self.disclosure.index_section(skills, resources)
+    }
+
+    /// The resources of one instance that the caller can read.
+    pub fn resources_of<'a>(&self, instance: &'a Instance) -> &'a [ResourceInfo] {
+        if instance.access() <= self.access {
+            instance.resources()
+        } else {
+            &[]
+        }
+    }
+
+    /// All that an instance says to the model: its instructions, its phrases and its registered sections.
+    pub fn sections_of(&self, instance: &Instance) -> Vec<Section> {
+        let skill = instance.skill();
+        let examples = examples(skill.phrases(self.language.as_deref()));
+        let own = Section::new(instance.key())
+            .body(skill.instructions())
+            .bullets(examples);
+        let own = (!own.body.is_empty() || !own.bullets.is_empty()).then_some(own);
+        own.into_iter()
+            .chain(instance.sections().iter().cloned())
+            .collect()
+    }
+
+    /// The assembled prompt.
+    pub fn prompt(&self) -> Prompt {
+        let mut prompt = self.prompt.clone();
+        if self.disclosure.shows_instructions() {
+            for instance in self.skills().filter(|one| !one.0.skip_prompt) {
+                prompt.sections.extend(self.sections_of(instance));
+            }
+        }
+        prompt.sections.extend(self.index_section());
+        prompt
+    }
+
+    /// The words and phrases that speech recognition should expect, each once.
+    pub fn hints(&self) -> Vec<String> {
+        let language = self.language.as_deref();
+        let mut hints = self.hints.clone();
+        for instance in self.skills() {
+            hints.extend(
+                instance
+                    .0
+                    .hints
+                    .iter()
+                    .chain(instance.skill().phrases(language))
+                    .cloned(),
+            );
+            hints.extend(
+                self.tools_of(instance)
+                    .flat_map(|tool| tool.phrases(language).to_vec()),
+            );
+        }
+        let mut seen = std::collections::HashSet::new();
+        hints.retain(|hint| seen.insert(hint.clone()));
+        hints
+    }
+
+    /// The skills' global data, merged by top-level key; the last added wins.
+    pub fn global_data(&self) -> Map<String, Value> {
+        self.skills()
+            .flat_map(|instance| instance.0.global_data.clone())
+            .collect()
+    }
+
+    /// The tools whose phrases, or whose skill's, share words with an utterance, best first, each with a score up to 1.
+    ///
+    /// Letter case and punctuation make no difference.
+    pub fn rank(&self, utterance: &str) -> Vec<(ToolInfo, f64)> {
+        let language = self.language.as_deref();
+        let best = |phrases: &[String]| {
+            phrases
+                .iter()
+                .map(|phrase| likeness(utterance, phrase))
+                .fold(0.0, f64::max)
+        };
+        let mut ranked = Vec::new();
+        for instance in &self.instances {
+            // A tool's own phrase outranks an equal match of one that it shares with its siblings.
+            let shared = best(instance.skill().phrases(language))
+                * if instance.tools().len() > 1 { 0.9 } else { 1.0 };
+            ranked.extend(
+                self.tools_of(instance)
+                    .map(|tool| (best(tool.phrases(language)).max(shared), tool)),
+            );
+        }
+        ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        ranked
+            .into_iter()
+            .filter(|(score, _)| *score > 0.0)
+            .map(|(score, tool)| (tool, score))
+            .collect()
+    }
+}
+
+fn examples(phrases: &[String]) -> Option<String> {
+    (!phrases.is_empty()).then(|| {
+        format!(
+            "Use it when the user says something like: \"{}\".",
+            phrases.join("\", \"")
+        )
+    })
+}

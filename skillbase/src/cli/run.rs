@@ -1,0 +1,176 @@
+//! Builds the agent, runs one command, and shuts the agent down.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::command::{Command, CommandLine, Options};
+use super::configure::configure;
+use super::output::{Failure, print, print_json, warn};
+use super::signals::Stop;
+use super::{call, check, list, logging};
+use crate::{Agent, AgentBuilder, CallError, CallErrorKind, Caller, Catalog, Session};
+
+impl AgentBuilder {
+    /// Runs the agent's command line, and shuts the agent down when the command ends or on SIGINT or SIGTERM.
+    ///
+    /// Needs the feature `cli`.
+    ///
+    /// The exit status is 0 when done, 1 when the call or check failed, and 2 for wrong usage. This
+    /// returns it, unless a call is still running after the shutdown deadline. Then it ends the process
+    /// itself, since the runtime could wait for that call for ever.
+    pub async fn run(self) -> ExitCode {
+        match CommandLine::of_process(&self.settings.name) {
+            Ok(line) => ExitCode::from(end(Box::pin(run(self, &line)).await)),
+            Err(error) => {
+                _ = error.print();
+                ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+            }
+        }
+    }
+}
+
+fn end(outcome: Result<(), Failure>) -> u8 {
+    logging::flush();
+    Failure::report(outcome)
+}
+
+async fn run(
+    builder: AgentBuilder,
+    CommandLine { options, command }: &CommandLine,
+) -> Result<(), Failure> {
+    if let Some(name) = command.name_if_remote()
+        && (options.caller.is_some() || !options.claim.is_empty())
+    {
+        return Err(Failure::usage(format!(
+            "`{name}` takes its callers from requests; leave out `--caller` and `--claim`"
+        )));
+    }
+    let builder = configure(builder, options)?;
+    // A model may be what runs `call` and reads its stderr, so the detail of a failure is kept from it.
+    logging::start(
+        &builder.settings.environment,
+        matches!(command, Command::Call(_)),
+    );
+    if let Command::Call(call) = command
+        && call::show_help(&builder, call)?
+    {
+        return Ok(());
+    }
+
+    // Taken before any setup can print to it.
+    #[cfg(feature = "mcp")]
+    let stdio = matches!(command, Command::Mcp)
+        .then(crate::mcp::Stdio::claim)
+        .transpose()?;
+    let mut stop = Stop::listen();
+    let agent = build(builder, command, &mut stop).await?;
+    let session = local_session(&agent, options);
+    let outcome = match command {
+        Command::List { json } => {
+            stop.or(async { list::list(agent.name(), &catalog(&session).await?, *json) })
+                .await
+        }
+        Command::Call(call) => stop.or(call::call(&session, call)).await,
+        Command::Schema { dialect } => {
+            stop.or(async { print_json(&dialect.definitions(&catalog(&session).await?)?.into()) })
+                .await
+        }
+        Command::Check(check) => check::check(&agent, check),
+        Command::Prompt => {
+            stop.or(async { print(catalog(&session).await?.prompt()) })
+                .await
+        }
+        Command::Export { folder } => stop.or(export(&session, options, folder)).await,
+        #[cfg(feature = "swaig")]
+        Command::Swml { url } => {
+            stop.or(async {
+                print_json(
+                    &crate::swaig::SwaigService::new(&agent)?
+                        .document(url)
+                        .await?,
+                )
+            })
+            .await
+        }
+        #[cfg(feature = "mcp")]
+        Command::Mcp => match stdio {
+            Some(stdio) => stdio
+                .serve(session, stop.heard())
+                .await
+                .map_err(Failure::from),
+            None => Ok(()),
+        },
+        #[cfg(any(feature = "swaig", feature = "mcp"))]
+        Command::Serve(serve) => super::serve::serve(&agent, serve, &mut stop).await,
+    };
+    if !agent.shutdown().await {
+        std::process::exit(end(outcome).into());
+    }
+    outcome
+}
+
+async fn build(
+    builder: AgentBuilder,
+    command: &Command,
+    stop: &mut Stop,
+) -> Result<Agent, Failure> {
+    let declared: Vec<_> = builder
+        .specs
+        .iter()
+        .filter_map(|spec| spec.info().ok())
+        .collect();
+    let (skills, deadline) = (builder.skills.clone(), builder.settings.shutdown_deadline);
+    match stop.or(async { Ok(builder.build().await) }).await {
+        Ok(Ok(agent)) => Ok(agent),
+        Ok(Err(error)) => {
+            if let Command::List { json } = command {
+                list::declared(&declared, *json)?;
+            }
+            Err(error.into())
+        }
+        Err(stopped) => {
+            skills.clean_up_all(deadline).await;
+            Err(stopped)
+        }
+    }
+}
+
+async fn export(session: &Session, options: &Options, folder: &Path) -> Result<(), Failure> {
+    let path = std::env::args_os()
+        .next()
+        .map(PathBuf::from)
+        .unwrap_or_default();
+    let program = match path.file_name() {
+        Some(name) => name.to_string_lossy(),
+        None => session.agent().name().into(),
+    };
+    for option in options.given() {
+        warn(format_args!(
+            "the exported instructions run `{program} call` without `--{option}`; add it there if the tools need it"
+        ));
+    }
+    let written = crate::skill_files::export(session, folder, &program).await?;
+    written.iter().try_for_each(|skill| print(skill.display()))
+}
+
+/// The session of whoever is at the terminal.
+fn local_session(agent: &Agent, options: &Options) -> Session {
+    let mut caller = Caller::new(options.caller.as_deref().unwrap_or("local"));
+    for (name, value) in &options.claim {
+        caller = caller.with_claim(name, value.as_str());
+    }
+    agent.session(caller)
+}
+
+/// What the caller is offered, or the agent's own skills if `on_session` refuses someone without claims.
+async fn catalog(session: &Session) -> Result<Catalog, CallError> {
+    let is_refusal = |error: &CallError| {
+        error.kind() == CallErrorKind::Refused && error.cause() != crate::tool::Cause::Internal
+    };
+    match session.catalog().await {
+        Err(error) if is_refusal(&error) && session.caller().claims().is_empty() => {
+            Ok(session.agent().catalog())
+        }
+        outcome => outcome,
+    }
+}

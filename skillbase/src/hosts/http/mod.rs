@@ -1,0 +1,19 @@
+//! What the servers share.
+
+mod auth;
+mod body;
+mod health;
+mod hook;
+mod response;
+mod tower;
+
+pub(crate) use self::auth::{Identify, credentials, is_same_secret, random_secret};
+pub(crate) use self::body::{BoxError, MAX_BODY_BYTES, read_body};
+pub use self::health::HealthService;
+#[cfg(feature = "swaig")]
+pub(crate) use self::health::probe;
+#[cfg(feature = "swaig")]
+pub(crate) use self::hook::run_hook;
+pub use self::response::ResponseBody;
+pub(crate) use self::response::{Refusal, json_response};
+pub(crate) use self::tower::tower_service;

@@ -1,0 +1,231 @@
+//! Finds the session of each HTTP request, and hands the request to rmcp.
+
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes};
+use http::request::Parts;
+use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http_body_util::{BodyExt, Full};
+use rmcp::model::RequestId;
+use rmcp::transport::streamable_http_server::session::local::{LocalSessionManager, SessionConfig};
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::json;
+use tokio::sync::{Semaphore, oneshot};
+
+use super::convert::internal;
+use super::handler::{Handler, tool_with_header_parameter};
+use super::message::Message;
+use super::shared::{Exchange, Server, Stream, is_stateless_version};
+use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
+use crate::agent::Sessions;
+use crate::hosts::http::{Refusal, json_response};
+use crate::session::IDLE_LIMIT;
+use crate::{CallError, Caller, ResponseBody, Session};
+
+const SESSION_ID: &str = "mcp-session-id";
+/// Half of what one of rmcp's streams holds, which leaves room for a question and the result.
+const NOTICES_IN_STREAM: usize = SessionConfig::DEFAULT_CHANNEL_CAPACITY / 2;
+
+type Answer = Result<Response<ResponseBody>, Refusal>;
+
+pub(super) struct Router {
+    pub(super) server: Arc<Server>,
+    sessions: Arc<Sessions>,
+    workers: Arc<Workers>,
+    rmcp: StreamableHttpService<Handler, LocalSessionManager>,
+}
+
+/// A request that has been read, and whose caller is known.
+struct Incoming {
+    head: Parts,
+    body: Bytes,
+    id: Option<RequestId>,
+    method: String,
+    arguments: Option<Arc<str>>,
+}
+
+impl Router {
+    pub(super) fn new(
+        server: Arc<Server>,
+        sessions: Arc<Sessions>,
+        mut config: StreamableHttpServerConfig,
+    ) -> Self {
+        config.session_store = Some(Arc::new(Handshakes));
+        let (workers, for_handlers) = (Arc::new(Workers::new()), server.clone());
+        let handler = move || Ok(Handler::new(for_handlers.clone()));
+        let rmcp = StreamableHttpService::new(handler, workers.manager.clone(), config);
+        Self {
+            server,
+            sessions,
+            workers,
+            rmcp,
+        }
+    }
+
+    pub(super) async fn close(&self) {
+        self.server.drain().await;
+        self.rmcp.config.cancellation_token.cancel();
+    }
+
+    pub(super) async fn route(&self, caller: Caller, mut head: Parts, body: Bytes) -> Answer {
+        let agent = &self.server.agent;
+        let message = Message::read(&body, |tool| {
+            tool_with_header_parameter(agent, tool).is_some()
+        });
+        message.check_size().map_err(too_large)?;
+        // rmcp never sees an ID that a client sent.
+        let session_id = head.headers.remove(SESSION_ID);
+        let version = head
+            .headers
+            .get("mcp-protocol-version")
+            .and_then(|version| version.to_str().ok());
+        let is_stateless = version.is_some_and(is_stateless_version);
+
+        let Message {
+            json,
+            id,
+            method,
+            arguments,
+        } = message;
+        let request = Incoming {
+            head,
+            body: json.into_owned().into(),
+            id,
+            method,
+            arguments,
+        };
+        match session_id.filter(|_| !is_stateless) {
+            Some(id) => {
+                Box::pin(self.in_session(caller, id.to_str().unwrap_or_default(), request)).await
+            }
+            None if request.method == "initialize" => {
+                Box::pin(self.start_session(caller, request)).await
+            }
+            None => {
+                let session = self.sessions.of_caller(agent, caller);
+                Ok(self.to_rmcp(request, session, None).await.map(ResponseBody))
+            }
+        }
+    }
+
+    async fn start_session(&self, caller: Caller, request: Incoming) -> Answer {
+        let handshake = handshake(&request.body).map_err(too_large)?;
+        let session = match self
+            .sessions
+            .start(&self.server.agent, caller, handshake)
+            .await
+        {
+            Ok(session) => session,
+            Err(error) => return store_failure(request.id, &error),
+        };
+        let mut response = self.to_rmcp(request, session.clone(), None).await;
+        let ours = session.id().and_then(|id| HeaderValue::from_str(id).ok());
+        match response.headers_mut().remove(SESSION_ID).zip(ours) {
+            Some((worker, ours)) => {
+                self.workers
+                    .adopt(&session, worker.to_str().unwrap_or_default());
+                response.headers_mut().insert(SESSION_ID, ours);
+            }
+            None => _ = session.end().await,
+        }
+        Ok(response.map(ResponseBody))
+    }
+
+    async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming) -> Answer {
+        let (session, handshake) = match self.sessions.find(&self.server.agent, caller, id).await {
+            Ok(Some(found)) => found,
+            Ok(None) => {
+                return Err(Refusal::new(
+                    StatusCode::NOT_FOUND,
+                    "Session not found. It may have ended; start a new one",
+                ));
+            }
+            Err(error) => return store_failure(request.id, &error),
+        };
+        let failed =
+            |error: &dyn std::fmt::Display| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
+        let worker = self
+            .workers
+            .id_for(&session)
+            .map_err(|error| failed(&error))?;
+        let header = HeaderValue::from_str(&worker).map_err(|error| failed(&error))?;
+        request.head.headers.insert(SESSION_ID, header);
+
+        let method = request.head.method.clone();
+        let stream = Stream {
+            room: Arc::new(Semaphore::new(NOTICES_IN_STREAM)),
+            _worker: worker,
+        };
+        let response = self.to_rmcp(request, session.clone(), Some(stream.clone()));
+        let response = HANDSHAKE.scope(handshake, response).await;
+        if method == Method::DELETE && response.status().is_success() {
+            self.workers.end(&session);
+            if let Err(error) = session.end().await {
+                return store_failure(None, &error);
+            }
+        }
+        let listening = (method == Method::GET).then(|| self.keep_alive(session));
+        Ok(response.map(|body| ResponseBody(watched(body, stream, listening))))
+    }
+
+    async fn to_rmcp(
+        &self,
+        request: Incoming,
+        session: Session,
+        stream: Option<Stream>,
+    ) -> Response<Body> {
+        let Incoming {
+            mut head,
+            body,
+            method,
+            arguments,
+            ..
+        } = request;
+        let mut exchange = self.server.exchange(session, &method, arguments);
+        exchange.stream = stream;
+        head.extensions.insert::<Arc<Exchange>>(Arc::new(exchange));
+        self.rmcp
+            .handle(Request::from_parts(head, Full::new(body)))
+            .await
+            .map(Body::new)
+    }
+
+    /// A session is not idle while its client listens, which is until what this gives is dropped.
+    fn keep_alive(&self, session: Session) -> oneshot::Sender<()> {
+        let (listening, mut stopped) = oneshot::channel();
+        let workers = self.workers.clone();
+        tokio::spawn(async move {
+            while tokio::time::timeout(IDLE_LIMIT / 4, &mut stopped)
+                .await
+                .is_err()
+            {
+                if session.has_ended().await {
+                    return workers.end(&session);
+                }
+            }
+        });
+        listening
+    }
+}
+
+/// `body`, which makes room for a notice as each part of it is sent, and holds `listening` while it lasts.
+fn watched(body: Body, stream: Stream, listening: Option<oneshot::Sender<()>>) -> Body {
+    Body::new(body.map_frame(move |frame| {
+        let (Stream { room, .. }, _held) = (&stream, &listening);
+        if room.available_permits() < NOTICES_IN_STREAM {
+            room.add_permits(1);
+        }
+        frame
+    }))
+}
+
+fn too_large(problem: String) -> Refusal {
+    Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem)
+}
+
+/// A request gets an error that its client can match to it.
+fn store_failure(id: Option<RequestId>, error: &CallError) -> Answer {
+    let id = id.ok_or_else(|| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error))?;
+    let body = json!({ "jsonrpc": "2.0", "id": id, "error": internal(error) });
+    Ok(json_response(StatusCode::OK, &body))
+}

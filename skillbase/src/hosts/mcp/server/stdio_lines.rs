@@ -1,0 +1,81 @@
+//! Reads and writes lines on threads of their own. In the runtime's pool of threads, blocking tools
+//! could crowd them out, and a read would keep the process from ending.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::thread;
+
+use tokio::sync::{mpsc, oneshot};
+
+pub(super) const MAX_LINE_BYTES: usize = 16 << 20;
+/// How much of each end of a longer line is kept, to find its ID in.
+const END_BYTES: usize = 1024;
+const WAITING_INPUT: usize = 8;
+/// While this many lines wait for the client to read them, no more requests are taken.
+const WAITING_OUTPUT: usize = 10_000;
+
+pub(super) enum Line {
+    Whole(Vec<u8>),
+    /// Its start and its end.
+    TooLong(Vec<u8>),
+}
+
+/// A line to write, and whom to tell once it is.
+pub(super) type Outgoing = (Vec<u8>, Option<oneshot::Sender<()>>);
+
+pub(super) fn read_lines(input: Box<dyn Read + Send>) -> io::Result<mpsc::Receiver<Line>> {
+    let (sender, lines) = mpsc::channel(WAITING_INPUT);
+    let mut input = BufReader::with_capacity(64 << 10, input);
+    thread::Builder::new()
+        .name("skillbase-stdin".into())
+        .spawn(move || {
+            loop {
+                match read_line(&mut input) {
+                    Ok(Some(line)) => {
+                        if sender.blocking_send(line).is_err() {
+                            return;
+                        }
+                    }
+                    Ok(None) => return,
+                    Err(error) => return tracing::error!(%error, "standard input cannot be read"),
+                }
+            }
+        })?;
+    Ok(lines)
+}
+
+fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
+    let mut read_up_to = |limit: usize, line: &mut Vec<u8>| {
+        let count = input.take(limit as u64).read_until(b'\n', line)?;
+        Ok::<_, io::Error>(count < limit || line.ends_with(b"\n"))
+    };
+    let mut line = Vec::new();
+    if read_up_to(MAX_LINE_BYTES, &mut line)? {
+        return Ok((!line.is_empty()).then_some(Line::Whole(line)));
+    }
+    let mut is_whole = false;
+    while !is_whole {
+        is_whole = read_up_to(1 << 20, &mut line)?;
+        line.drain(END_BYTES..line.len() - END_BYTES);
+    }
+    Ok(Some(Line::TooLong(line)))
+}
+
+pub(super) fn write_lines(output: Box<dyn Write + Send>) -> io::Result<mpsc::Sender<Outgoing>> {
+    let (sender, mut lines) = mpsc::channel::<Outgoing>(WAITING_OUTPUT);
+    let mut output = BufWriter::new(output);
+    thread::Builder::new()
+        .name("skillbase-stdout".into())
+        .spawn(move || {
+            while let Some((line, written)) = lines.blocking_recv() {
+                output.write_all(&line)?;
+                if lines.is_empty() {
+                    output.flush()?;
+                }
+                if let Some(written) = written {
+                    _ = written.send(());
+                }
+            }
+            Ok::<_, io::Error>(())
+        })?;
+    Ok(sender)
+}

@@ -1,0 +1,162 @@
+//! Lines as rmcp's messages. Whatever is wrong with a line, the client gets an answer.
+
+use std::io;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use regex_lite::Regex;
+use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer};
+use serde_json::json;
+use tokio::sync::{mpsc, oneshot};
+
+use super::message::Message;
+use super::shared::Server;
+use super::stdio_lines::{Line, MAX_LINE_BYTES, Outgoing};
+use crate::sync::BoxFuture;
+use crate::{Cancellation, Session};
+
+/// How long the last lines may take to be written.
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub(super) struct StdioTransport {
+    pub(super) server: Arc<Server>,
+    pub(super) session: Session,
+    pub(super) input: mpsc::Receiver<Line>,
+    pub(super) output: mpsc::Sender<Outgoing>,
+    /// Ends the input as if the client had closed it.
+    pub(super) stop: Cancellation,
+    /// The wait for running calls once the input has ended. rmcp's own gives up after 5 seconds.
+    pub(super) draining: Option<BoxFuture<'static, ()>>,
+}
+
+/// Why a line is no message, and the ID of the request that it was meant to be.
+type Unreadable = (ErrorData, Option<RequestId>);
+
+impl StdioTransport {
+    /// It may be dropped at any `await`, and loses no line by that.
+    async fn next_message(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            let room = self.output.clone().reserve_owned().await.ok()?;
+            let line = self.input.recv().await?;
+            match self.parse(line) {
+                Ok(Some(message)) => return Some(message),
+                Ok(None) => {}
+                Err((error, id)) => {
+                    tracing::warn!("a line of input was refused: {}", error.message);
+                    let answer = json!({ "jsonrpc": "2.0", "id": id, "error": error });
+                    room.send((format!("{answer}\n").into_bytes(), None));
+                }
+            }
+        }
+    }
+
+    fn parse(&self, line: Line) -> Result<Option<ClientJsonRpcMessage>, Unreadable> {
+        let line = match &line {
+            Line::Whole(line) => line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line),
+            Line::TooLong(ends) => {
+                let problem = format!(
+                    "The message is over the limit of {} MiB",
+                    MAX_LINE_BYTES >> 20
+                );
+                return Err((
+                    ErrorData::invalid_request(problem, None),
+                    id_in_broken(ends),
+                ));
+            }
+        };
+        if line.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        let message = Message::read(line, |_| false);
+        let id = || message.id.clone().or_else(|| id_in_broken(line));
+        message
+            .check_size()
+            .map_err(|problem| (ErrorData::invalid_request(problem, None), id()))?;
+        let mut parsed: ClientJsonRpcMessage = match serde_json::from_slice(&message.json) {
+            Ok(parsed) => parsed,
+            // A notification is never answered, and clients send some that are not MCP's.
+            Err(_) if !message.method.is_empty() && message.id.is_none() => return Ok(None),
+            Err(error) if error.is_data() => {
+                return Err((ErrorData::invalid_request("Invalid request", None), id()));
+            }
+            Err(error) => {
+                return Err((
+                    ErrorData::parse_error(format!("The message is not valid JSON: {error}"), None),
+                    id(),
+                ));
+            }
+        };
+        let exchange =
+            self.server
+                .exchange(self.session.clone(), &message.method, message.arguments);
+        parsed.insert_extension(Arc::new(exchange));
+        Ok(Some(parsed))
+    }
+}
+
+/// The ID of a request that cannot be parsed, if it stands where clients put it: first or last.
+fn id_in_broken(line: &[u8]) -> Option<RequestId> {
+    static PLACES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let id = r#""id"\s*:\s*(-?\d+|"[^"\\]*")"#;
+        Regex::new(&format!(
+            r"^\s*\{{[^\{{\[]*?{id}\s*,|[\}}\]\x22]\s*,\s*{id}\s*(?:,[^\{{\}}]*)?\}}\s*$"
+        ))
+        .ok()
+    });
+    let (start, rest) = line.split_at(line.len().min(1024));
+    let ends = [start, &rest[rest.len().saturating_sub(1024)..]].concat();
+    let ends = String::from_utf8_lossy(&ends);
+    let found = PLACES.as_ref()?.captures(&ends)?;
+    serde_json::from_str(found.get(1).or(found.get(2))?.as_str()).ok()
+}
+
+async fn write(output: mpsc::Sender<Outgoing>, line: Vec<u8>) -> io::Result<()> {
+    let (tell, written) = oneshot::channel();
+    // If the writer has stopped, `tell` is dropped with the line.
+    _ = output.send((line, Some(tell))).await;
+    written.await.map_err(|_| io::ErrorKind::BrokenPipe.into())
+}
+
+impl Transport<RoleServer> for StdioTransport {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let output = self.output.clone();
+        async move {
+            let mut line = serde_json::to_vec(&message)?;
+            drop(message);
+            line.push(b'\n');
+            write(output, line).await
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        if self.draining.is_none() {
+            let stop = self.stop.clone();
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => {}
+                message = self.next_message() => {
+                    if message.is_some() {
+                        return message;
+                    }
+                }
+            }
+        }
+        let server = self.server.clone();
+        let drain = || Box::pin(async move { server.drain().await }) as BoxFuture<'static, ()>;
+        self.draining.get_or_insert_with(drain).await;
+        self.draining = None;
+        None
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        _ = tokio::time::timeout(FLUSH_TIMEOUT, write(self.output.clone(), Vec::new())).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! rmcp's workers for the protocol sessions of clients before 2026-07-28.
+//!
+//! The session itself is in the agent's store, with the client's handshake. A worker takes far more
+//! memory, so only the latest are kept, and rmcp makes another from the handshake when it is needed.
+//! rmcp knows each by an ID that no client sees, so nobody can reach another caller's streams.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use rmcp::transport::streamable_http_server::session::SessionManager;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::streamable_http_server::session::store::{
+    SessionState, SessionStore, SessionStoreError,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use crate::Session;
+use crate::random::random_id;
+use crate::session::IDLE_LIMIT;
+use crate::sync::lock;
+
+/// How many workers are kept besides those that are in use.
+const MAX_IDLE_WORKERS: usize = 1000;
+/// A worker keeps the whole `initialize` request, and the store the part of it that a worker needs.
+const MAX_INITIALIZE_BYTES: usize = 256 << 10;
+const MAX_HANDSHAKE_BYTES: usize = 8 << 10;
+
+tokio::task_local! {
+    /// The handshake of the session that the request in this task is of.
+    pub(super) static HANDSHAKE: Value;
+}
+
+/// What a worker needs of an `initialize` request, in rmcp's form.
+pub(super) fn handshake(request: &[u8]) -> Result<Value, String> {
+    let too_large =
+        |what: &str, limit: usize| format!("{what} over the limit of {} KiB", limit >> 10);
+    if request.len() > MAX_INITIALIZE_BYTES {
+        return Err(too_large(
+            "The `initialize` request is",
+            MAX_INITIALIZE_BYTES,
+        ));
+    }
+    let request: Value = serde_json::from_slice(request).unwrap_or_default();
+    let (params, client) = (&request["params"], &request["params"]["clientInfo"]);
+    let handshake = json!({ "initialize_params": {
+        "protocolVersion": params["protocolVersion"],
+        "capabilities": params["capabilities"],
+        "clientInfo": { "name": client["name"], "version": client["version"] },
+    } });
+    if handshake.to_string().len() > MAX_HANDSHAKE_BYTES {
+        return Err(too_large(
+            "The client's name and capabilities are",
+            MAX_HANDSHAKE_BYTES,
+        ));
+    }
+    Ok(handshake)
+}
+
+/// Hands rmcp the handshake that came with the request's session. The agent's store does the keeping.
+pub(super) struct Handshakes;
+
+#[async_trait::async_trait]
+impl SessionStore for Handshakes {
+    async fn load(&self, _: &str) -> Result<Option<SessionState>, SessionStoreError> {
+        let found = HANDSHAKE.try_with(|handshake| SessionState::deserialize(handshake).ok());
+        Ok(found.ok().flatten())
+    }
+
+    async fn store(&self, _: &str, _: &SessionState) -> Result<(), SessionStoreError> {
+        Ok(())
+    }
+
+    async fn delete(&self, _: &str) -> Result<(), SessionStoreError> {
+        Ok(())
+    }
+}
+
+pub(super) struct Workers {
+    pub(super) manager: Arc<LocalSessionManager>,
+
+    by_session: Mutex<HashMap<Key, Worker>>,
+}
+
+/// A session's owner and ID.
+type Key = (String, String);
+
+struct Worker {
+    id: Arc<str>,
+    last_use: Instant,
+}
+
+impl Workers {
+    pub(super) fn new() -> Self {
+        let mut manager = LocalSessionManager::default();
+        manager.session_config.keep_alive = Some(IDLE_LIMIT);
+        Self {
+            manager: Arc::new(manager),
+            by_session: Mutex::default(),
+        }
+    }
+
+    /// rmcp's ID for a session's worker. It is a new one if there is no worker, so that rmcp makes one.
+    pub(super) fn id_for(&self, session: &Session) -> io::Result<Arc<str>> {
+        let mut workers = lock(&self.by_session);
+        if let Some(worker) = workers.get_mut(&key(session)) {
+            worker.last_use = Instant::now();
+            return Ok(worker.id.clone());
+        }
+        let id: Arc<str> = random_id()?.into();
+        self.insert(&mut workers, session, id.clone());
+        Ok(id)
+    }
+
+    /// Notes the worker that rmcp made for an `initialize` request.
+    pub(super) fn adopt(&self, session: &Session, id: &str) {
+        self.insert(&mut lock(&self.by_session), session, id.into());
+    }
+
+    fn insert(&self, workers: &mut HashMap<Key, Worker>, session: &Session, id: Arc<str>) {
+        workers.insert(
+            key(session),
+            Worker {
+                id,
+                last_use: Instant::now(),
+            },
+        );
+        while workers.len() > MAX_IDLE_WORKERS {
+            let idle = || {
+                workers
+                    .iter()
+                    .filter(|(_, worker)| Arc::strong_count(&worker.id) == 1)
+            };
+            let oldest = idle().min_by_key(|(_, worker)| worker.last_use);
+            let Some((oldest, _)) = oldest.filter(|_| idle().count() > MAX_IDLE_WORKERS) else {
+                return;
+            };
+            self.stop(workers.remove(&oldest.clone()));
+        }
+    }
+
+    /// Stops the worker of a session that has ended.
+    pub(super) fn end(&self, session: &Session) {
+        self.stop(lock(&self.by_session).remove(&key(session)));
+    }
+
+    fn stop(&self, worker: Option<Worker>) {
+        if let Some(Worker { id, .. }) = worker {
+            let manager = self.manager.clone();
+            tokio::spawn(async move { manager.close_session(&id).await });
+        }
+    }
+}
+
+fn key(session: &Session) -> Key {
+    (
+        session.caller().identity_key(),
+        session.id().unwrap_or_default().to_owned(),
+    )
+}

@@ -1,0 +1,135 @@
+//! Any [`SessionStore`] behind one type, with a time limit on each request and its failures logged.
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, io};
+
+use super::{MemoryStore, SessionKey, SessionRecord, SessionStore};
+use crate::panic::{Panic, catch_async};
+use crate::secret::redact;
+use crate::sync::BoxFuture;
+
+pub(super) const STORE_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Why a session could not be read or written. The cause is in the log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StoreError {
+    Unavailable,
+    /// The session had an ID, and is in the store no more.
+    Ended,
+}
+
+impl StoreError {
+    pub(super) fn logged(cause: impl fmt::Display) -> Self {
+        tracing::error!("the session store failed: {}", redact(&cause.to_string()));
+        Self::Unavailable
+    }
+}
+
+pub(super) type Lock = Box<dyn Send>;
+type Pending<'a, T> = BoxFuture<'a, io::Result<T>>;
+
+/// [`SessionStore`] as a trait object.
+trait Erased: Send + Sync {
+    fn load<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Option<SessionRecord>>;
+    fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> Pending<'a, bool>;
+    fn remove<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, ()>;
+    fn lock<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Lock>;
+    fn use_once<'a>(&'a self, id: &'a str, lifetime: Duration) -> Pending<'a, bool>;
+}
+
+impl<S: SessionStore> Erased for S {
+    fn load<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Option<SessionRecord>> {
+        Box::pin(SessionStore::load(self, key))
+    }
+
+    fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> Pending<'a, bool> {
+        Box::pin(SessionStore::save(self, key, record))
+    }
+
+    fn remove<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, ()> {
+        Box::pin(SessionStore::remove(self, key))
+    }
+
+    fn lock<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Lock> {
+        Box::pin(async { Ok(Box::new(SessionStore::lock(self, key).await?) as Lock) })
+    }
+
+    fn use_once<'a>(&'a self, id: &'a str, lifetime: Duration) -> Pending<'a, bool> {
+        Box::pin(SessionStore::use_once(self, id, lifetime))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Backend {
+    store: Arc<dyn Erased>,
+    /// Whether other replicas may write to the store too.
+    pub(super) is_shared: bool,
+}
+
+impl Backend {
+    /// A store in memory that nobody else can reach.
+    pub(crate) fn private() -> Self {
+        Self {
+            store: Arc::new(MemoryStore::new()),
+            is_shared: false,
+        }
+    }
+
+    pub(crate) fn shared(store: impl SessionStore) -> Self {
+        Self {
+            store: Arc::new(store),
+            is_shared: true,
+        }
+    }
+
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn is_shared(&self) -> bool {
+        self.is_shared
+    }
+
+    pub(crate) async fn load(&self, key: &SessionKey) -> Result<Option<SessionRecord>, StoreError> {
+        self.ask(|| self.store.load(key)).await
+    }
+
+    pub(super) async fn save(
+        &self,
+        key: &SessionKey,
+        record: SessionRecord,
+    ) -> Result<bool, StoreError> {
+        self.ask(|| self.store.save(key, record)).await
+    }
+
+    pub(super) async fn remove(&self, key: &SessionKey) -> Result<(), StoreError> {
+        self.ask(|| self.store.remove(key)).await
+    }
+
+    /// This waits for other calls, so the time limit of the call that wants the lock bounds it.
+    pub(super) async fn lock(&self, key: &SessionKey) -> Result<Lock, StoreError> {
+        logging_failure(|| self.store.lock(key)).await
+    }
+
+    pub(crate) async fn use_once(&self, id: &str, lifetime: Duration) -> Result<bool, StoreError> {
+        self.ask(|| self.store.use_once(id, lifetime)).await
+    }
+
+    async fn ask<'a, T>(&self, request: impl FnOnce() -> Pending<'a, T>) -> Result<T, StoreError> {
+        let answer = logging_failure(request);
+        // The private store never waits, and must work where there is no runtime to keep time.
+        if !self.is_shared {
+            return answer.await;
+        }
+        let late =
+            |_| StoreError::logged(format_args!("it did not answer within {STORE_TIMEOUT:?}"));
+        tokio::time::timeout(STORE_TIMEOUT, answer)
+            .await
+            .map_err(late)?
+    }
+}
+
+async fn logging_failure<'a, T>(request: impl FnOnce() -> Pending<'a, T>) -> Result<T, StoreError> {
+    match catch_async(request).await {
+        Ok(answer) => answer.map_err(StoreError::logged),
+        Err(Panic(text)) => Err(StoreError::logged(format_args!("it panicked: {text}"))),
+    }
+}

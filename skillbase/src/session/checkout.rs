@@ -1,0 +1,240 @@
+//! Moves a stored session between its store and the calls that use it.
+//!
+//! With the agent's own store, all calls share one state and run at the same time. With a store that
+//! replicas share, each call has a copy, and holds the session's lock if it may change it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::{Mutex as AsyncMutex, OnceCell, OwnedMutexGuard};
+
+use super::backend::{Lock, STORE_TIMEOUT};
+use super::{Access, Backend, SessionKey, SessionRecord, SessionState, StoreError, record};
+
+/// How long a call that queued here waits before it asks for the lock, to give other replicas a turn.
+const OTHERS_TURN: Duration = Duration::from_millis(5);
+
+/// A session in a store, as this replica knows it.
+pub(crate) struct StoredSession {
+    backend: Backend,
+    key: SessionKey,
+    default_access: Access,
+    /// What the state that all calls share is based on, if the store is private.
+    base: Arc<AsyncMutex<Base>>,
+    /// Calls wait here in order, so that only one of them at a time asks the store for the lock.
+    queue: Arc<AsyncMutex<()>>,
+}
+
+/// The record that a state was read from.
+#[derive(Default)]
+struct Base {
+    revision: u64,
+    host: Value,
+}
+
+impl StoredSession {
+    pub(crate) fn new(backend: Backend, key: SessionKey, default_access: Access) -> Self {
+        Self {
+            backend,
+            key,
+            default_access,
+            base: Arc::default(),
+            queue: Arc::default(),
+        }
+    }
+
+    pub(crate) fn key(&self) -> &SessionKey {
+        &self.key
+    }
+
+    /// Writes the first record, with what its host keeps in it.
+    pub(crate) async fn create(&self, state: &SessionState, host: Value) -> Result<(), StoreError> {
+        let mut base = self.base.lock().await;
+        base.host = host;
+        self.push(state, &mut base).await
+    }
+
+    pub(crate) async fn remove(&self) -> Result<(), StoreError> {
+        self.backend.remove(&self.key).await
+    }
+
+    /// Brings `state` up to date, and tells whether that discarded changes of its own.
+    async fn pull(&self, state: &SessionState, base: &mut Base) -> Result<bool, StoreError> {
+        let stored = self.backend.load(&self.key).await?;
+        if stored.is_none() && !self.key.id().is_empty() {
+            return Err(StoreError::Ended);
+        }
+        let revision = stored.as_ref().map_or(0, |stored| stored.revision);
+        let is_unsaved = state.is_unsaved();
+        // Replicas of the first release write no revision, so a clean copy is always read again.
+        let is_current = revision == base.revision && (is_unsaved || !self.backend.is_shared);
+        if !is_current {
+            let decoded = stored.map(|stored| record::decode(&stored.json, self.default_access));
+            let (contents, host) = decoded
+                .transpose()
+                .map_err(StoreError::logged)?
+                .unwrap_or_default();
+            state.replace(contents);
+            *base = Base { revision, host };
+        }
+        state.revoke_other_grant();
+        Ok(is_unsaved && !is_current)
+    }
+
+    async fn push(&self, state: &SessionState, base: &mut Base) -> Result<(), StoreError> {
+        // Cleared first, so that an update during the write is saved by the next one.
+        state.set_unsaved(false);
+        let json = record::encode(state, &base.host).map_err(StoreError::logged)?;
+        let record = |revision| SessionRecord::new(revision, json.as_str());
+        let next = base.revision.saturating_add(1);
+        if self.backend.save(&self.key, record(next)).await? {
+            base.revision = next;
+        } else if self.key.id().is_empty() && self.backend.save(&self.key, record(1)).await? {
+            // The store had lost the session, and nobody has started it afresh.
+            base.revision = 1;
+        } else {
+            return Err(StoreError::logged(
+                "the session was changed or ended elsewhere during a call",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// One request's hold on a session. Dropping it releases the session's lock.
+pub(crate) struct Checkout {
+    /// What the request reads and changes.
+    state: SessionState,
+    /// What the session's handles show. It is `state` itself unless the store is shared.
+    home: SessionState,
+    stored: Option<(Arc<StoredSession>, Arc<AsyncMutex<Base>>)>,
+    lock: OnceCell<(Mutex<Lock>, OwnedMutexGuard<()>)>,
+    has_discarded: AtomicBool,
+}
+
+impl Checkout {
+    pub(crate) async fn open(
+        home: &SessionState,
+        stored: Option<&Arc<StoredSession>>,
+    ) -> Result<Self, StoreError> {
+        let (state, stored) = match stored {
+            None => (home.clone(), None),
+            Some(stored) if stored.backend.is_shared => {
+                (home.detached(), Some((stored.clone(), Arc::default())))
+            }
+            Some(stored) => (home.clone(), Some((stored.clone(), stored.base.clone()))),
+        };
+        let checkout = Self {
+            state,
+            home: home.clone(),
+            stored,
+            lock: OnceCell::new(),
+            has_discarded: AtomicBool::new(false),
+        };
+        if let Some((stored, base)) = &checkout.stored {
+            stored
+                .pull(&checkout.state, &mut *base.lock().await)
+                .await?;
+            checkout.show_at_home();
+        }
+        Ok(checkout)
+    }
+
+    pub(crate) fn state(&self) -> &SessionState {
+        &self.state
+    }
+
+    /// What the host that started the session keeps with it.
+    pub(crate) async fn host_data(&self) -> Value {
+        match &self.stored {
+            Some((_, base)) => base.lock().await.host.clone(),
+            None => Value::Null,
+        }
+    }
+
+    fn is_copy(&self) -> bool {
+        self.stored
+            .as_ref()
+            .is_some_and(|(stored, _)| stored.backend.is_shared)
+    }
+
+    fn show_at_home(&self) {
+        if self.is_copy() {
+            self.home.replace(self.state.contents());
+        }
+    }
+
+    /// Whether changes can be saved without waiting for another call.
+    pub(crate) fn can_save(&self) -> bool {
+        !self.is_copy() || self.lock.initialized()
+    }
+
+    /// Takes the session's lock if it needs one, and reads what the last holder saved.
+    pub(crate) async fn lock(&self) -> Result<(), StoreError> {
+        let Some((stored, base)) = self.stored.as_ref().filter(|_| self.is_copy()) else {
+            return Ok(());
+        };
+        let take = async || {
+            let turn = match stored.queue.clone().try_lock_owned() {
+                Ok(turn) => turn,
+                Err(_) => {
+                    let turn = stored.queue.clone().lock_owned().await;
+                    tokio::time::sleep(OTHERS_TURN).await;
+                    turn
+                }
+            };
+            let lock = stored.backend.lock(&stored.key).await?;
+            let has_discarded = stored.pull(&self.state, &mut *base.lock().await).await?;
+            self.has_discarded.store(has_discarded, Ordering::SeqCst);
+            Ok((Mutex::new(lock), turn))
+        };
+        self.lock
+            .get_or_try_init(|| Box::pin(take()))
+            .await
+            .map(drop)
+    }
+
+    /// Whether changes that were made before the lock was taken were discarded, because another
+    /// call had saved the session meanwhile.
+    pub(crate) fn has_discarded(&self) -> bool {
+        self.has_discarded.load(Ordering::SeqCst)
+    }
+
+    /// Says that the discarded changes are being made again.
+    pub(crate) fn redo(&self) {
+        self.has_discarded.store(false, Ordering::SeqCst);
+    }
+
+    /// Saves the session if it has changed, and then tells listeners of a new catalog.
+    pub(crate) async fn save(&self) -> Result<(), StoreError> {
+        if let Some((stored, base)) = &self.stored {
+            if self.state.is_unsaved() && !self.can_save() {
+                let locked = tokio::time::timeout(STORE_TIMEOUT, self.lock()).await;
+                locked
+                    .map_err(|_| StoreError::logged("another call held the session's lock"))??;
+            }
+            if self.has_discarded() {
+                return Err(StoreError::logged(
+                    "another call had changed the session first",
+                ));
+            }
+            let mut base = base.lock().await;
+            if self.state.is_unsaved() {
+                stored.push(&self.state, &mut base).await?;
+                self.show_at_home();
+            }
+        }
+        self.state.announce_new_catalog(&self.home);
+        Ok(())
+    }
+}
+
+impl Drop for Checkout {
+    fn drop(&mut self) {
+        if self.is_copy() {
+            self.state.close();
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Sessions kept in the process's memory.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+use std::{fmt, io};
+
+use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
+use tokio::time::Instant;
+
+use super::{FairTable, SessionKey, SessionRecord, SessionStore};
+use crate::sync::lock;
+
+/// Past this many, a new ID is refused: forgetting an old one would let it be used again.
+const MAX_USED_IDS: usize = 250_000;
+const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+
+/// Sessions in this process's memory. Each agent has one of its own unless it is given a store.
+///
+/// It holds 10,000 sessions. When it is full, the caller who has most gives up the one that they
+/// used least recently. Clones share everything, so agents of one name can stand for replicas in a test.
+#[derive(Clone)]
+pub struct MemoryStore(Arc<Mutex<Tables>>);
+
+struct Tables {
+    records: FairTable<SessionRecord>,
+    locks: HashMap<SessionKey, Weak<AsyncMutex<()>>>,
+    /// When each ID was used, and for how long that counts.
+    used_ids: HashMap<String, (Instant, Duration)>,
+    last_sweep: Instant,
+}
+
+impl MemoryStore {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(Tables {
+            records: FairTable::new(|_| false),
+            locks: HashMap::new(),
+            used_ids: HashMap::new(),
+            last_sweep: Instant::now(),
+        })))
+    }
+
+    fn with_tables<T>(&self, work: impl FnOnce(&mut Tables) -> T) -> T {
+        let mut tables = lock(&self.0);
+        if tables.last_sweep.elapsed() >= SWEEP_INTERVAL {
+            tables.last_sweep = Instant::now();
+            tables.records.remove_expired();
+            tables.locks.retain(|_, lock| lock.strong_count() > 0);
+            tables
+                .used_ids
+                .retain(|_, (used, lifetime)| used.elapsed() < *lifetime);
+        }
+        work(&mut tables)
+    }
+}
+
+impl SessionStore for MemoryStore {
+    type Lock = Box<dyn Send>;
+
+    async fn load(&self, key: &SessionKey) -> io::Result<Option<SessionRecord>> {
+        Ok(self.with_tables(|tables| tables.records.get(key).cloned()))
+    }
+
+    async fn save(&self, key: &SessionKey, record: SessionRecord) -> io::Result<bool> {
+        Ok(self.with_tables(|tables| {
+            let stored = tables.records.get(key).map_or(0, |stored| stored.revision);
+            let is_next = record.revision.checked_sub(1) == Some(stored);
+            if is_next {
+                tables.records.insert(key.clone(), record);
+            }
+            is_next
+        }))
+    }
+
+    async fn remove(&self, key: &SessionKey) -> io::Result<()> {
+        self.with_tables(|tables| tables.records.remove(key));
+        Ok(())
+    }
+
+    async fn lock(&self, key: &SessionKey) -> io::Result<Self::Lock> {
+        let mutex = self.with_tables(|tables| {
+            let known = tables.locks.entry(key.clone()).or_default();
+            let mutex = known.upgrade().unwrap_or_default();
+            *known = Arc::downgrade(&mutex);
+            mutex
+        });
+        let guard: OwnedMutexGuard<()> = mutex.lock_owned().await;
+        Ok(Box::new(guard))
+    }
+
+    async fn use_once(&self, id: &str, lifetime: Duration) -> io::Result<bool> {
+        self.with_tables(|tables| {
+            let earlier = tables.used_ids.get(id);
+            if earlier.is_some_and(|(used, lifetime)| used.elapsed() < *lifetime) {
+                return Ok(false);
+            }
+            if tables.used_ids.len() >= MAX_USED_IDS {
+                return Err(io::Error::other(format!(
+                    "{MAX_USED_IDS} used approvals are remembered already"
+                )));
+            }
+            tables
+                .used_ids
+                .insert(id.to_owned(), (Instant::now(), lifetime));
+            Ok(true)
+        })
+    }
+}
+
+impl Default for MemoryStore {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for MemoryStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryStore").finish_non_exhaustive()
+    }
+}

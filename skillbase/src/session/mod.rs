@@ -1,0 +1,28 @@
+//! A session's caller and state, their stored forms, and the stores that keep them.
+
+mod backend;
+mod caller;
+mod checkout;
+mod memory;
+mod pending;
+mod record;
+#[cfg(feature = "redis")]
+mod redis;
+mod saved;
+mod state;
+mod store;
+mod table;
+
+pub(crate) use self::backend::{Backend, StoreError};
+pub use self::caller::{Access, Caller, UnknownAccess};
+pub(crate) use self::checkout::{Checkout, StoredSession};
+pub use self::memory::MemoryStore;
+pub use self::pending::PendingCall;
+#[cfg(feature = "redis")]
+pub use self::redis::RedisStore;
+pub use self::saved::SavedSession;
+pub(crate) use self::state::{NAMESPACE_PREFIX, SessionState};
+#[allow(unused_imports, reason = "only some hosts use it")]
+pub(crate) use self::store::IDLE_LIMIT;
+pub use self::store::{SessionKey, SessionRecord, SessionStore};
+pub(crate) use self::table::FairTable;

@@ -1,0 +1,69 @@
+//! The JSON of a session in a store.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::state::Contents;
+use super::{Access, Caller, SavedSession, SessionState};
+use crate::version::FormatVersion;
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    version: FormatVersion<1>,
+    value: Stored,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    /// The caller as the application identified them.
+    identified: Option<Caller>,
+    session: Option<SavedSession>,
+    /// What the host that started the session keeps with it.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    host: Value,
+}
+
+pub(super) fn encode(state: &SessionState, host: &Value) -> serde_json::Result<String> {
+    let Contents {
+        grant,
+        data,
+        used_approvals,
+    } = state.contents();
+    let (identified, access) = match grant {
+        Some((holder, access)) => (Caller::clone(&holder), access),
+        None => (state.identified().clone(), state.identified().access()),
+    };
+    let mut session = SavedSession::new(identified.clone().with_access(access), data);
+    session.resumed = used_approvals;
+    let value = Stored {
+        identified: Some(identified),
+        session: Some(session),
+        host: host.clone(),
+    };
+    serde_json::to_string(&Envelope {
+        version: FormatVersion,
+        value,
+    })
+}
+
+/// The contents, and what the host keeps. A caller with no access level has `default_access`.
+pub(super) fn decode(json: &str, default_access: Access) -> serde_json::Result<(Contents, Value)> {
+    let Stored {
+        identified,
+        session,
+        host,
+    } = serde_json::from_str::<Envelope>(json)?.value;
+    let Some((mut identified, session)) = identified.zip(session) else {
+        return Ok((Contents::default(), host));
+    };
+    let access = session.caller.access();
+    let is_granted = *identified.access.get_or_insert(default_access) != access;
+    let contents = Contents {
+        grant: is_granted.then(|| (Arc::new(identified), access)),
+        data: session.data,
+        used_approvals: session.resumed,
+    };
+    Ok((contents, host))
+}

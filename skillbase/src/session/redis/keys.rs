@@ -1,0 +1,86 @@
+//! The keys in Redis, and the commands on them. Each command has one key, as a cluster demands.
+
+use std::time::Duration;
+
+use redis::{Cmd, cmd};
+
+use crate::session::{SessionKey, SessionRecord};
+
+/// A value is its record's JSON with the revision as the first key. The first release wrote none.
+const REVISION: &str = r#"{"revision":"#;
+
+const SAVE: &str = r#"
+    local stored = redis.call('GET', KEYS[1]) or ''
+    local revision = tonumber(string.match(stored, '^{"revision":(%d+),') or 0)
+    if revision + 1 ~= tonumber(ARGV[2]) and stored ~= ARGV[1] then return 0 end
+    redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[3])
+    return 1"#;
+
+const CLAIM: &str = "
+    if (redis.call('GET', KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
+    redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+    return 1";
+
+const RELEASE: &str =
+    "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end";
+
+pub(super) fn record_name(key: &SessionKey) -> String {
+    format!("skillbase:conversation:{key}")
+}
+
+pub(super) fn lease_name(key: &SessionKey) -> String {
+    format!("skillbase:lease:{key}")
+}
+
+pub(super) fn used_name(id: &str) -> String {
+    format!("skillbase:used:{id}")
+}
+
+fn script(source: &str, name: &str) -> Cmd {
+    cmd("EVAL").arg(source).arg(1).arg(name).clone()
+}
+
+pub(super) fn load(key: &SessionKey) -> Cmd {
+    cmd("GETEX")
+        .arg(record_name(key))
+        .arg("EX")
+        .arg(key.idle_limit().as_secs())
+        .clone()
+}
+
+pub(super) fn parse(value: String) -> SessionRecord {
+    let numbered = value
+        .strip_prefix(REVISION)
+        .and_then(|rest| rest.split_once(','));
+    match numbered.and_then(|(revision, rest)| Some((revision.parse().ok()?, rest))) {
+        Some((revision, rest)) => SessionRecord::new(revision, format!("{{{rest}")),
+        None => SessionRecord::new(0, value),
+    }
+}
+
+pub(super) fn save(key: &SessionKey, record: &SessionRecord) -> Cmd {
+    let fields = record.json.strip_prefix('{').unwrap_or(&record.json);
+    let value = format!("{REVISION}{},{fields}", record.revision);
+    let mut command = script(SAVE, &record_name(key));
+    command
+        .arg(value)
+        .arg(record.revision)
+        .arg(key.idle_limit().as_secs());
+    command
+}
+
+/// Takes or keeps `name` for `holder`, unless someone else has it.
+pub(super) fn claim(name: &str, holder: &str, lifetime: Duration) -> Cmd {
+    script(CLAIM, name)
+        .arg(holder)
+        .arg(lifetime.as_millis().max(1).to_string())
+        .clone()
+}
+
+pub(super) fn release(name: &str, holder: &str) -> Cmd {
+    script(RELEASE, name).arg(holder).clone()
+}
+
+pub(super) fn delete(name: &str) -> Cmd {
+    cmd("DEL").arg(name).clone()
+}

@@ -1,0 +1,249 @@
+//! What lasts between the calls of one session.
+
+use std::cell::Cell;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use tokio::sync::watch;
+
+use super::{Access, Caller, SavedSession};
+use crate::finite::check_finite;
+use crate::sync::lock;
+
+/// How the namespace of each skill instance's data starts.
+pub(crate) const NAMESPACE_PREFIX: &str = "skill:";
+/// How many approvals a session remembers having used.
+const REMEMBERED_APPROVALS: usize = 256;
+
+/// A session's contents, as one request's caller has them. Clones share the contents.
+#[derive(Clone)]
+pub(crate) struct SessionState {
+    /// The caller as the application identified them, before any tool changed their access level.
+    identified: Arc<Caller>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    contents: Mutex<Contents>,
+    flags: Mutex<Flags>,
+    /// Held for the whole of an update, so that the contents stay readable from inside one.
+    updating: Mutex<()>,
+    catalog_changes: OnceLock<watch::Sender<()>>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Contents {
+    /// The access level that a tool set, and the caller whom it was for.
+    pub(super) grant: Option<(Arc<Caller>, Access)>,
+    /// Each skill instance's data, by its namespace.
+    pub(super) data: Map<String, Value>,
+    pub(super) used_approvals: Vec<String>,
+}
+
+#[derive(Default)]
+struct Flags {
+    is_unsaved: bool,
+    has_new_catalog: bool,
+    /// Whether nothing will save or send the contents again.
+    is_closed: bool,
+}
+
+impl SessionState {
+    pub(crate) fn new(identified: Caller) -> Self {
+        Self {
+            identified: Arc::new(identified),
+            shared: Arc::default(),
+        }
+    }
+
+    pub(crate) fn restore(saved: SavedSession) -> Self {
+        let state = Self::new(saved.caller);
+        state.replace(Contents {
+            grant: None,
+            data: saved.data,
+            used_approvals: saved.resumed,
+        });
+        state
+    }
+
+    /// The same contents, for the caller of a later request.
+    pub(crate) fn for_caller(&self, identified: Caller) -> Self {
+        Self {
+            identified: Arc::new(identified),
+            shared: self.shared.clone(),
+        }
+    }
+
+    /// The same caller, with empty contents of their own.
+    pub(super) fn detached(&self) -> Self {
+        Self {
+            identified: self.identified.clone(),
+            shared: Arc::default(),
+        }
+    }
+
+    pub(crate) fn identified(&self) -> &Caller {
+        &self.identified
+    }
+
+    pub(crate) fn access(&self) -> Access {
+        match &lock(&self.shared.contents).grant {
+            Some((holder, access)) if *holder == self.identified => *access,
+            _ => self.identified.access(),
+        }
+    }
+
+    pub(crate) fn caller(&self) -> Caller {
+        self.identified().clone().with_access(self.access())
+    }
+
+    pub(crate) fn set_access(&self, access: Access) {
+        if self.access() != access {
+            lock(&self.shared.contents).grant = Some((self.identified.clone(), access));
+            self.note_change("the access level");
+            self.note_new_catalog();
+        }
+    }
+
+    /// If the application identifies the caller differently now, that may be a demotion. So an
+    /// access level that a tool set before is forgotten.
+    pub(super) fn revoke_other_grant(&self) {
+        let is_other = |(holder, _): &mut (Arc<Caller>, Access)| *holder != self.identified;
+        let revoked = lock(&self.shared.contents).grant.take_if(is_other);
+        if revoked.is_some() {
+            self.note_change("the access level");
+        }
+    }
+
+    pub(crate) fn read<T: DeserializeOwned + Default>(&self, namespace: &str) -> Result<T, String> {
+        let Some(stored) = lock(&self.shared.contents).data.get(namespace).cloned() else {
+            return Ok(T::default());
+        };
+        serde_json::from_value(stored).map_err(|error| {
+            let kind = std::any::type_name::<T>();
+            format!("the data under `{namespace}` is not a `{kind}`: {error}")
+        })
+    }
+
+    pub(crate) fn update<T, R>(
+        &self,
+        namespace: &str,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R, String>
+    where
+        T: Serialize + DeserializeOwned + Default,
+    {
+        let _outermost = Outermost::enter()?;
+        let _turn = lock(&self.shared.updating);
+        let mut data = self.read(namespace)?;
+        let result = change(&mut data);
+        let new = check_finite(&data)
+            .and_then(|()| serde_json::to_value(data))
+            .map_err(|error| format!("the data under `{namespace}` was not changed: {error}"))?;
+        let mut contents = lock(&self.shared.contents);
+        if contents.data.get(namespace) != Some(&new) {
+            contents.data.insert(namespace.to_owned(), new);
+            drop(contents);
+            self.note_change(namespace);
+        }
+        Ok(result)
+    }
+
+    pub(crate) fn has_used_approval(&self, id: &str) -> bool {
+        lock(&self.shared.contents)
+            .used_approvals
+            .iter()
+            .any(|used| used == id)
+    }
+
+    pub(crate) fn note_used_approval(&self, id: &str) {
+        let mut contents = lock(&self.shared.contents);
+        contents.used_approvals.insert(0, id.to_owned());
+        contents.used_approvals.truncate(REMEMBERED_APPROVALS);
+        drop(contents);
+        self.note_change("the used approvals");
+    }
+
+    pub(crate) fn save(&self) -> SavedSession {
+        let contents = self.contents();
+        let mut saved = SavedSession::new(self.caller(), contents.data);
+        saved.resumed = contents.used_approvals;
+        saved
+    }
+
+    pub(super) fn contents(&self) -> Contents {
+        lock(&self.shared.contents).clone()
+    }
+
+    pub(super) fn replace(&self, contents: Contents) {
+        let _turn = lock(&self.shared.updating);
+        *lock(&self.shared.contents) = contents;
+        self.set_unsaved(false);
+    }
+
+    fn note_change(&self, what: &str) {
+        let mut flags = lock(&self.shared.flags);
+        flags.is_unsaved = true;
+        if flags.is_closed {
+            tracing::warn!(
+                what,
+                "an update was lost: it came too late to be sent or saved"
+            );
+        }
+    }
+
+    pub(crate) fn is_unsaved(&self) -> bool {
+        lock(&self.shared.flags).is_unsaved
+    }
+
+    pub(super) fn set_unsaved(&self, is_unsaved: bool) {
+        lock(&self.shared.flags).is_unsaved = is_unsaved;
+    }
+
+    /// Says that nothing will read the contents again, so that a later update is logged as lost.
+    pub(crate) fn close(&self) {
+        lock(&self.shared.flags).is_closed = true;
+    }
+
+    /// Says that what the caller is offered has changed. Listeners hear of it once it is saved.
+    pub(crate) fn note_new_catalog(&self) {
+        lock(&self.shared.flags).has_new_catalog = true;
+    }
+
+    pub(super) fn announce_new_catalog(&self, to: &Self) {
+        let has_new_catalog = std::mem::take(&mut lock(&self.shared.flags).has_new_catalog);
+        if let (true, Some(listeners)) = (has_new_catalog, to.shared.catalog_changes.get()) {
+            listeners.send_replace(());
+        }
+    }
+
+    pub(crate) fn catalog_changes(&self) -> watch::Receiver<()> {
+        self.shared
+            .catalog_changes
+            .get_or_init(Default::default)
+            .subscribe()
+    }
+}
+
+/// Turns an update inside an update, which would wait for itself, into an error.
+struct Outermost;
+
+thread_local!(static IS_UPDATING: Cell<bool> = const { Cell::new(false) });
+
+impl Outermost {
+    fn enter() -> Result<Self, &'static str> {
+        if IS_UPDATING.replace(true) {
+            return Err("`update_skill_data` was called inside another update; make them one");
+        }
+        Ok(Self)
+    }
+}
+
+impl Drop for Outermost {
+    fn drop(&mut self) {
+        IS_UPDATING.set(false);
+    }
+}

@@ -1,0 +1,127 @@
+//! What a store of sessions must do.
+
+use std::time::Duration;
+use std::{fmt, io};
+
+use super::Caller;
+
+/// How long a session lasts with no request.
+pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(3600);
+/// How many sessions are kept in one process's memory.
+pub(crate) const MAX_SESSIONS: usize = 10_000;
+
+/// Where sessions are kept between requests. Give one to
+/// [`AgentBuilder::session_store`](crate::AgentBuilder::session_store).
+///
+/// [`MemoryStore`](crate::MemoryStore) and `RedisStore` implement it. To keep sessions in a
+/// database of your own, implement it with `async fn`s. A store only keeps text: the agent decides
+/// whose a session is and when it is saved. Each method but `lock` is given up after 2 seconds, and
+/// an error goes to the log, never to the caller.
+pub trait SessionStore: Send + Sync + 'static {
+    /// Holds a session's lock, and releases it when it is dropped.
+    type Lock: Send + 'static;
+
+    /// The session's record, if it has one that has not expired. This counts as a use of it.
+    fn load(
+        &self,
+        key: &SessionKey,
+    ) -> impl Future<Output = io::Result<Option<SessionRecord>>> + Send;
+
+    /// Stores `record`, but only if its revision is one above the stored one's, and tells whether
+    /// it did. A session with no record is at revision 0.
+    fn save(
+        &self,
+        key: &SessionKey,
+        record: SessionRecord,
+    ) -> impl Future<Output = io::Result<bool>> + Send;
+
+    /// Deletes the session's record, if it has one.
+    fn remove(&self, key: &SessionKey) -> impl Future<Output = io::Result<()>> + Send;
+
+    /// Waits until no one else has the session's lock, and takes it. The wait may be dropped. A lock
+    /// must not outlive a process that dies.
+    fn lock(&self, key: &SessionKey) -> impl Future<Output = io::Result<Self::Lock>> + Send;
+
+    /// Marks `id` as used for `lifetime`, and tells whether it was unused until now.
+    fn use_once(
+        &self,
+        id: &str,
+        lifetime: Duration,
+    ) -> impl Future<Output = io::Result<bool>> + Send;
+}
+
+/// The name of a session in a store. It displays as text that no other session's does.
+///
+/// The caller is part of it, so another caller who knows a session's ID finds nothing under it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SessionKey {
+    agent: String,
+    owner: String,
+    id: String,
+    idle_limit: Duration,
+}
+
+impl SessionKey {
+    /// The key of one of `caller`'s sessions with an agent. An empty `id` is that of the session
+    /// that is known by its caller alone.
+    pub fn new(agent: &str, caller: &Caller, id: &str) -> Self {
+        Self {
+            agent: agent.to_owned(),
+            owner: caller.identity_key(),
+            id: id.to_owned(),
+            idle_limit: IDLE_LIMIT,
+        }
+    }
+
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn with_idle_limit(self, idle_limit: Duration) -> Self {
+        Self { idle_limit, ..self }
+    }
+
+    /// The agent's name.
+    pub fn agent(&self) -> &str {
+        &self.agent
+    }
+
+    /// The caller's ID and claims, as one text. A store that is full drops a session of the owner
+    /// who has most.
+    pub fn owner(&self) -> &str {
+        &self.owner
+    }
+
+    /// The session's ID, which is empty if it is known by its caller alone.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// How long after its last load or save the record expires.
+    pub fn idle_limit(&self) -> Duration {
+        self.idle_limit
+    }
+}
+
+impl fmt::Display for SessionKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        serde_json::json!([self.agent, [self.owner, self.id]]).fmt(f)
+    }
+}
+
+/// A session as a store keeps it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SessionRecord {
+    /// How many times the session has been saved.
+    pub revision: u64,
+    /// The session, as a JSON object that has its own version.
+    pub json: String,
+}
+
+impl SessionRecord {
+    /// A record as it was saved.
+    pub fn new(revision: u64, json: impl Into<String>) -> Self {
+        Self {
+            revision,
+            json: json.into(),
+        }
+    }
+}

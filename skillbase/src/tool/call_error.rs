@@ -1,0 +1,205 @@
+//! Why a call failed.
+
+use std::error::Error;
+use std::fmt;
+
+use super::error::Carried;
+use super::{Reply, ToolError};
+use crate::arguments::{Fault, Faults};
+use crate::panic::Panic;
+use crate::secret::Redactable;
+use crate::session::{PendingCall, StoreError};
+use crate::text::{FAILED_INTERNALLY, cut};
+
+/// The most characters of a tool's own error that reach the model.
+const MAX_MESSAGE_CHARS: usize = 4096;
+
+pub(crate) type Outcome = Result<Reply, CallError>;
+
+/// A failed call. It displays as a message for the model.
+#[derive(Clone, Debug)]
+pub struct CallError(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: CallErrorKind,
+    message: String,
+    cause: Cause,
+    faults: Vec<Fault>,
+    pending: Option<PendingCall>,
+    /// Set on the errors of `call_tool`, so that `?` passes their message on to the model.
+    carried: Option<Carried>,
+}
+
+/// What hosts and the pipeline must know of an error besides its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Other,
+    /// The message quotes only what the caller sent, and is redacted as far as it should be.
+    CallersOwnWords,
+    /// The reason is in the log alone.
+    Internal,
+    /// The session's store failed before anything ran.
+    Store,
+}
+
+/// The step at which a call failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CallErrorKind {
+    /// There is no such tool, or no such resource.
+    Unknown,
+    /// The tool is above the caller's access level.
+    Forbidden,
+    /// The arguments do not fit, and cannot be repaired.
+    InvalidArguments,
+    /// A hook or the approver said no.
+    Refused,
+    /// The call waits for approval; see [`CallError::pending`].
+    NeedsApproval,
+    /// The tool returned an error, or what it changed in the session could not be saved.
+    Failed,
+    /// The tool or a hook panicked.
+    Panicked,
+    /// The call took too long.
+    TimedOut,
+    /// The call was cancelled, dropped, or stopped by a shutdown.
+    Cancelled,
+    /// Too many calls are running.
+    Busy,
+    /// The agent is shutting down, or the session could not be opened.
+    Unavailable,
+}
+
+impl CallError {
+    /// An error that a host or middleware answers with in place of the tool.
+    pub fn new(kind: CallErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            cause: Cause::Other,
+            faults: Vec::new(),
+            pending: None,
+            carried: None,
+        }))
+    }
+
+    pub(crate) fn caused_by(mut self, cause: Cause) -> Self {
+        self.0.cause = cause;
+        self
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.0.cause
+    }
+
+    pub(crate) fn invalid(tool: &str, faults: Faults) -> Self {
+        let message = format!("Invalid arguments for `{tool}`:{faults}");
+        let mut error = Self::new(CallErrorKind::InvalidArguments, message);
+        error.0.faults = faults.listed;
+        error.caused_by(Cause::CallersOwnWords)
+    }
+
+    pub(crate) fn needs_approval(pending: PendingCall) -> Self {
+        let message = format!("`{}` was not run: it needs approval first.", pending.tool());
+        let mut error = Self::new(CallErrorKind::NeedsApproval, message);
+        error.0.pending = Some(pending);
+        error
+    }
+
+    pub(crate) fn not_run(tool: &str, why: &str) -> Self {
+        Self::new(
+            CallErrorKind::Refused,
+            format!("`{tool}` was not run: {why}."),
+        )
+    }
+
+    pub(crate) fn shutting_down() -> Self {
+        Self::new(
+            CallErrorKind::Unavailable,
+            "The agent is shutting down. Try again shortly.",
+        )
+    }
+
+    /// An author's error as the sender of `request` may read it. The rest of it goes to the log.
+    pub(crate) fn of_tool(
+        kind: CallErrorKind,
+        error: &ToolError,
+        request: impl FnOnce() -> String,
+    ) -> Self {
+        if let Some(detail) = error.detail() {
+            tracing::error!(detail, "{}", cut(&error.to_string(), MAX_MESSAGE_CHARS));
+        }
+        let cause = if error.is_internal() {
+            Cause::Internal
+        } else {
+            Cause::Other
+        };
+        Self::new(kind, cut(&error.for_sender_of(request), MAX_MESSAGE_CHARS)).caused_by(cause)
+    }
+
+    pub(crate) fn panicked(tool: &str, Panic(text): &Panic) -> Self {
+        tracing::error!(panic = %text, "a handler panicked");
+        Self::new(
+            CallErrorKind::Panicked,
+            format!("`{tool}` {FAILED_INTERNALLY}"),
+        )
+        .caused_by(Cause::Internal)
+    }
+
+    /// This error as the sender of `request` may read it.
+    pub(crate) fn for_sender_of(mut self, request: impl FnOnce() -> String) -> Self {
+        let message = Redactable::new(std::mem::take(&mut self.0.message));
+        self.0.message = message.for_sender_of(request).into_owned();
+        if self.0.cause == Cause::CallersOwnWords {
+            self.0.cause = Cause::Other;
+        }
+        self
+    }
+
+    /// Marks the error as one whose message `?` passes on to the model.
+    pub(super) fn passed_on_by_question_mark(mut self) -> Self {
+        self.0.carried = Some(Carried(ToolError::new(&self.0.message)));
+        self
+    }
+
+    /// The step at which the call failed.
+    pub fn kind(&self) -> CallErrorKind {
+        self.0.kind
+    }
+
+    /// What is wrong with the arguments, up to 20 validation errors.
+    pub fn faults(&self) -> &[Fault] {
+        &self.0.faults
+    }
+
+    /// The call that waits for approval, to store or to give to [`Session::resume`](crate::Session::resume).
+    pub fn pending(&self) -> Option<&PendingCall> {
+        self.0.pending.as_ref()
+    }
+}
+
+impl From<StoreError> for CallError {
+    fn from(error: StoreError) -> Self {
+        let message = match error {
+            StoreError::Unavailable => {
+                "The session store is unavailable, so this conversation was not changed. Try again later."
+            }
+            StoreError::Ended => "This session has ended. Start a new one.",
+        };
+        Self::new(CallErrorKind::Unavailable, message).caused_by(Cause::Store)
+    }
+}
+
+impl fmt::Display for CallError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl Error for CallError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(self.0.carried.as_ref()?)
+    }
+}
