@@ -85,22 +85,26 @@ async fn without_repair_a_call_is_accepted_exactly_when_its_schema_accepts_it() 
 #[tokio::test]
 async fn the_fast_and_slow_passes_agree() {
     for agent in [agent(false).await, agent(true).await] {
-        for (tool, samples) in cases(&agent, 2) {
-            for (arguments, _) in samples
-                .into_iter()
-                .filter(|(arguments, _)| arguments.is_object())
-            {
+        // A tool that takes any key would echo the one that forces the slow pass.
+        let (closed, open): (Vec<_>, Vec<_>) =
+            cases(&agent, 2).into_iter().partition(|(tool, _)| {
+                tool.schema()["additionalProperties"] == false || tool.schema()["anyOf"].is_array()
+            });
+        assert_eq!(
+            open.iter().map(|(tool, _)| tool.name()).collect::<Vec<_>>(),
+            [""; 0]
+        );
+        for (tool, mut samples) in closed {
+            samples.retain(|(arguments, _)| arguments.is_object());
+            assert!(samples.len() > ROUNDS / 2, "{}", tool.name());
+            for (arguments, _) in samples {
                 let mut marked = arguments.clone();
                 marked["forces_the_slow_pass"] = json!(1);
-                if tool.schema()["additionalProperties"] == false
-                    || tool.schema()["anyOf"].is_array()
-                {
-                    assert_eq!(
-                        outcome(&agent, &tool, &arguments).await,
-                        outcome(&agent, &tool, &marked).await,
-                        "{arguments}"
-                    );
-                }
+                assert_eq!(
+                    outcome(&agent, &tool, &arguments).await,
+                    outcome(&agent, &tool, &marked).await,
+                    "{arguments}"
+                );
             }
         }
     }

@@ -427,3 +427,22 @@ async fn keys_that_differ_in_one_letter_are_told_apart_at_any_length_and_number(
         );
     }
 }
+
+#[tokio::test]
+async fn a_point_that_may_part_thousands_is_not_guessed_at() {
+    let schema = json!({ "type": "object", "properties": { "n": { "type": "number" } } });
+    let agent = agent_with(skill_of([raw_echo("echo", schema)])).await;
+    let echo = async |text: &str| agent.call("echo", json!({ "n": text }).to_string()).await;
+    for unclear in ["1.000", "12.500", "-999.999"] {
+        assert_eq!(
+            error_kind(echo(unclear).await),
+            skillbase::CallErrorKind::InvalidArguments
+        );
+    }
+    for (clear, number) in [("0.125", 0.125), ("1.5", 1.5), ("1234.125", 1234.125)] {
+        assert_eq!(
+            echo(clear).await.unwrap().text(),
+            json!({ "n": number }).to_string()
+        );
+    }
+}

@@ -7,17 +7,17 @@ use skillbase::{SkillInfo, registry};
 
 use crate::cli::PROBE;
 
-const BUILT_IN: &[&str] = &[
-    "datetime",
-    "info_gatherer",
-    "math",
-    "mcp_gateway",
-    "play_background_file",
-    "swml_transfer",
-    "weather",
-    "web_search",
-    "wikipedia_search",
-];
+/// The registry of a program that links no skill of its own, which this test's program does.
+fn built_in() -> Vec<String> {
+    let listed = Command::new(env!("CARGO_BIN_EXE_registry"))
+        .output()
+        .unwrap();
+    String::from_utf8(listed.stdout)
+        .unwrap()
+        .lines()
+        .map(Into::into)
+        .collect()
+}
 
 fn entry(skill: &SkillInfo) -> String {
     let signature = |tool: &skillbase::ToolInfo| {
@@ -89,7 +89,7 @@ fn the_manual_lists_what_the_registry_has() {
     let (opening, _) = page.split_once("## Catalogue\n").unwrap();
     let expected = format!(
         "{opening}## Catalogue\n{}",
-        BUILT_IN
+        built_in()
             .iter()
             .map(|name| entry(&registry::find(name).unwrap()))
             .collect::<String>()

@@ -201,11 +201,12 @@ async fn the_manual_gives_the_measured_size_of_a_request_for_100_skills() {
             .catalog();
         json!({ "system": catalog.prompt().to_string(), "tools": Provider::anthropic().tools(&catalog).unwrap() }).to_string().len()
     };
-    let figures = format!(
-        "| `Full` | {} |\n| `Progressive` | {} |",
+    let (full, progressive) = (
         size(Disclosure::Full).await,
-        size(Disclosure::Progressive).await
+        size(Disclosure::Progressive).await,
     );
+    assert!(progressive * 10 < full, "{progressive} against {full}");
+    let figures = format!("| `Full` | {full} |\n| `Progressive` | {progressive} |");
     assert_has(
         include_str!("../../docs/agent-skills.md").replace("\r\n", "\n"),
         &[&figures],

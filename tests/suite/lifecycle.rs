@@ -237,33 +237,76 @@ async fn skills_come_and_go_while_calls_run() {
         .build()
         .await
         .unwrap();
-    let callers = [agent.clone(), agent.clone()].map(|agent| {
+    let (answered, mut answers) = tokio::sync::watch::channel(());
+    let callers = [(); 2].map(|()| {
+        let (agent, answered) = (agent.clone(), answered.clone());
         tokio::spawn(async move {
-            for _ in 0..2000 {
+            while !answered.is_closed() {
                 assert_eq!(agent.call("stays_made", "").await.unwrap().text(), "stays");
-                assert!(agent.call("goes_made", "").await.map_or_else(
-                    |error| error.kind() == CallErrorKind::Unknown,
-                    |reply| reply.text() == "goes"
-                ));
+                match agent.call("goes", r#"{"seconds": 0}"#).await {
+                    Ok(_) => _ = answered.send(()),
+                    Err(error) => assert_eq!(error.kind(), CallErrorKind::Unknown),
+                }
                 tokio::task::yield_now().await;
             }
         })
     });
     for _ in 0..100 {
         agent.add_skill(staged("goes", "")).await.unwrap();
+        answers.mark_unchanged();
+        answers.changed().await.unwrap();
         agent.remove_skill("staged_goes").await.unwrap();
     }
+    drop(answers);
     for caller in callers {
         caller.await.unwrap();
     }
-    assert_eq!(
+    let mut events = events.take().split_off(1);
+    assert!(
         events
-            .take()
             .iter()
-            .filter(|event| *event == "cleanup goes")
-            .count(),
-        100
+            .filter(|event| *event == "worked goes")
+            .count()
+            >= 100
     );
+    events.retain(|event| event.ends_with("goes"));
+    let lives: Vec<_> = events
+        .split_inclusive(|event| event == "cleanup goes")
+        .collect();
+    assert_eq!(lives.len(), 100);
+    for life in lives {
+        assert_eq!(life[0], "setup goes", "a call ran after cleanup");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_setup_that_is_dropped_halfway_cleans_up_what_it_had_made() {
+    let events = Events::default();
+    let endless = || {
+        skillbase::Definition::<()>::new("endless", "Never starts.")
+            .setup(|_| std::future::pending())
+    };
+    let moment = Duration::from_secs(1);
+
+    let build = builder(&events)
+        .add_skill(staged("a", ""))
+        .add_skill(endless())
+        .build();
+    tokio::time::timeout(moment, build).await.unwrap_err();
+    tokio::time::sleep(moment).await;
+    assert_eq!(events.take(), ["setup a", "cleanup a"]);
+
+    let planned = builder(&events).on_session(move |plan: skillbase::SessionPlan| async move {
+        Ok(plan.add_skill(staged("b", "")).add_skill(endless()))
+    });
+    let agent = planned.build().await.unwrap();
+    let session = agent.session(Caller::default());
+    tokio::time::timeout(moment, session.catalog())
+        .await
+        .unwrap_err();
+    drop(session);
+    agent.shutdown().await;
+    assert_eq!(events.take(), ["setup b", "cleanup b"]);
 }
 
 #[tokio::test]

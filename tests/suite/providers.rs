@@ -493,3 +493,31 @@ async fn a_flattened_enum_keeps_the_words_of_its_variants() {
         &[r#""Cash": At the till."#, r#""Card": With a card."#],
     );
 }
+
+#[tokio::test]
+async fn an_approval_that_finds_the_agent_busy_can_be_given_again() {
+    let events = Events::default();
+    let wait = Tool::raw("wait", "Waits.", json!({}), |_| {
+        std::future::pending::<()>()
+    });
+    let builder = Agent::builder("test")
+        .add_skill(Shredder(events.clone()))
+        .add_skill(skill_of([wait]));
+    let session = builder
+        .max_in_flight(1)
+        .build()
+        .await
+        .unwrap()
+        .session(Caller::new("a"));
+    let reply = json!({ "content": [{ "type": "tool_use", "id": "t", "name": "shred", "input": { "page": 1 } }] });
+    let mut turn = Provider::anthropic().run(&session, &reply).await.unwrap();
+    let pending = turn.pending().remove(0);
+    tokio::select! {
+        biased;
+        _ = session.call("wait", "") => unreachable!(),
+        () = turn.approve(&session, &pending) => {}
+    }
+    assert_eq!((turn.pending().len(), events.take().len()), (1, 0));
+    turn.approve(&session, &pending).await;
+    assert_eq!(events.take(), ["shredded 1"]);
+}

@@ -78,11 +78,9 @@ async fn skill_data_is_kept_apart_by_instance_and_conversation_and_survives_savi
         .await
         .unwrap();
     let session = agent.session(Caller::new("a").with_language("fr"));
-    assert!(
-        session
-            .call("bump", r#"{"then_fail": true}"#)
-            .await
-            .is_err()
+    assert_eq!(
+        error_kind(session.call("bump", r#"{"then_fail": true}"#).await),
+        CallErrorKind::Panicked
     );
     assert_eq!(
         session
@@ -167,7 +165,10 @@ async fn a_tool_above_the_caller_is_not_listed_suggested_or_run_until_access_ris
         CallErrorKind::Forbidden
     );
     assert_lacks(session.call("balanse", "").await.unwrap_err(), &["balance"]);
-    assert!(session.read_resource("bank", "fees").await.is_err());
+    assert_eq!(
+        error_kind(session.read_resource("bank", "fees").await),
+        CallErrorKind::Unknown
+    );
 
     session.call("unlock", r#"{"pin": 4711}"#).await.unwrap();
     assert_eq!(
@@ -178,9 +179,12 @@ async fn a_tool_above_the_caller_is_not_listed_suggested_or_run_until_access_ris
         session.call("balance", "").await.is_ok()
             && session.read_resource("bank", "fees").await.is_ok()
     );
-    assert!(
-        agent.call("balance", "").await.is_err() && session.call("close_bank", "").await.is_err()
-    );
+    for refused in [
+        agent.call("balance", "").await,
+        session.call("close_bank", "").await,
+    ] {
+        assert_eq!(error_kind(refused), CallErrorKind::Forbidden);
+    }
 }
 
 #[tokio::test]
@@ -274,11 +278,13 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
     );
     assert_eq!(north.catalog().await.unwrap().prompt().text, "For north.");
     assert_eq!(south.call("tenant", "").await.unwrap().text(), "south");
-    assert!(
-        south.call("south", "").await.is_ok()
-            && south.call("north", "").await.is_err()
-            && south.call("balance", "").await.is_err()
-    );
+    south.call("south", "").await.unwrap();
+    for hidden in ["north", "balance"] {
+        assert_eq!(
+            error_kind(south.call(hidden, "").await),
+            CallErrorKind::Unknown
+        );
+    }
     assert_eq!(
         south
             .clone()
@@ -310,4 +316,32 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
         south.call("south", "").await.unwrap_err().kind(),
         CallErrorKind::Unavailable
     );
+}
+
+#[tokio::test]
+async fn a_session_may_hide_a_skill_that_the_agent_has_since_removed() {
+    let builder = Agent::builder("test").add_skill(Counter).add_skill(Bank);
+    let builder = builder.on_session(|plan: SessionPlan| async { Ok(plan.without_skill("bank")) });
+    let agent = builder.build().await.unwrap();
+    agent.remove_skill("bank").await.unwrap();
+    let reply = agent.session(Caller::new("a")).call("bump", "").await;
+    assert_eq!(reply.unwrap().text(), "Count is 1");
+}
+
+#[tokio::test]
+async fn a_session_s_own_tool_shadows_one_that_the_agent_adds_later() {
+    let builder = Agent::builder("test")
+        .on_session(|plan: SessionPlan| async { Ok(plan.add_skill(Counter)) });
+    let agent = builder.build().await.unwrap();
+    let session = agent.session(Caller::new("a"));
+    session.call("bump", "").await.unwrap();
+    agent
+        .add_skill(skill_of([raw_echo("bump", json!({}))]))
+        .await
+        .unwrap();
+    assert_eq!(
+        tool_names(&session.catalog().await.unwrap()),
+        ["bump", "botch"]
+    );
+    assert_eq!(session.call("bump", "").await.unwrap().text(), "Count is 2");
 }

@@ -219,6 +219,12 @@ async fn scripts_run_only_when_switched_on_and_within_limits() {
         "sleep 600 > held & wait",
     );
     write(folder.path(), "a/scripts/leave.sh", "echo hi; sleep 600 &");
+    // `timeout` leaves the script's process group, and keeps its output open.
+    write(
+        folder.path(),
+        "a/scripts/escape.sh",
+        "timeout 20 sleep 20 & sleep 0.2; echo hi",
+    );
     let run = |script: &str, args| {
         json!({ "skill_name": "a", "script_name": format!("scripts/{script}.sh"), "args": args })
             .to_string()
@@ -255,7 +261,9 @@ async fn scripts_run_only_when_switched_on_and_within_limits() {
             .text(),
         "<a b><$(id); *><>"
     );
-    assert_eq!(session.call("run_a_leave", "").await.unwrap().text(), "hi");
+    for leaves in ["run_a_leave", "run_a_escape"] {
+        assert_eq!(session.call(leaves, "").await.unwrap().text(), "hi");
+    }
     assert_has(
         session.call("run_a_fail", "").await.unwrap_err(),
         &["3", "why"],

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
-use skillbase::{Agent, Definition, IntoSkillSpec, Tool};
+use skillbase::{Agent, CallError, CallErrorKind, Definition, IntoSkillSpec, Tool};
 pub use skillbase_tests::types::echo;
 
 pub fn data(name: &str) -> PathBuf {
@@ -121,4 +121,9 @@ pub fn http() -> reqwest::Client {
             .unwrap()
     });
     CLIENT.clone()
+}
+
+#[track_caller]
+pub fn error_kind<T: std::fmt::Debug>(outcome: Result<T, CallError>) -> CallErrorKind {
+    outcome.unwrap_err().kind()
 }

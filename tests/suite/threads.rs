@@ -18,6 +18,7 @@ macro_rules! require {
 
 require!(Clone, std::fmt::Debug: Agent, Session, Caller, CallContext, CallInfo, CallOptions, Catalog, Instance, Reply, ToolError);
 require!(Clone, std::fmt::Debug: Tool, ToolInfo, SkillInfo, Secret, Provider, Event, McpService, SwaigService);
+require!(Clone, std::fmt::Debug: Next, MemoryStore, RedisStore, SessionKey, SessionRecord, HealthService);
 require!(Default, std::fmt::Debug: Mcp, Swaig, ArgumentPolicy, Cancellation);
 require!(Clone, std::error::Error: CallError, SkillError, DialectError, ReplyError, schema::SchemaError);
 require!(serde::Serialize, serde::de::DeserializeOwned: SavedSession, PendingCall, Turn, Caller, Access);

@@ -1,0 +1,7 @@
+//! Prints the names of the built-in skills.
+
+fn main() {
+    for skill in skillbase::registry::skills() {
+        println!("{}", skill.name());
+    }
+}
