@@ -14,6 +14,7 @@ mod layers;
 mod lifecycle;
 mod macro_forms;
 mod mcp;
+mod pipeline;
 mod providers;
 mod schemas;
 mod sessions;
