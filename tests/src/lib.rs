@@ -1,5 +1,6 @@
 //! What the tests and their fixture programs share.
 
+pub mod scenario;
 pub mod types;
 
 /// The examples in the README and the manual, compiled and run as tests.

@@ -18,6 +18,7 @@ mod mounts;
 mod pipeline;
 mod providers;
 mod redaction;
+mod scenario;
 mod schemas;
 mod sessions;
 mod skill_files;
