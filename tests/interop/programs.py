@@ -1,9 +1,11 @@
 """Runs the fixture programs, which `cargo test --all-features` has built."""
 
 import os
+import socket
 import subprocess
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,3 +37,31 @@ def started(program: str, *options: str, **variables: str) -> Iterator[tuple[sub
         finally:
             server.terminate()
             server.wait(30)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return int(free.getsockname()[1])
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_open(port: int) -> bool:
+    with socket.socket() as knock:
+        return knock.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def listening(port: int, *command: str) -> Iterator[subprocess.Popen[bytes]]:
+    """Another maker's server, once it has opened its port."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_until(lambda: is_open(port))
+            yield server
+        finally:
+            server.kill()

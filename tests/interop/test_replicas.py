@@ -2,16 +2,13 @@
 
 import json
 import re
-import socket
-import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import httpx2
 import pytest
-from programs import BUILT, CREDENTIALS, started
+from programs import BUILT, CREDENTIALS, free_port, listening, started, wait_until
 
 # A request goes to the other replica only if it was never sent: nginx does not repeat a POST.
 NGINX = """
@@ -35,32 +32,6 @@ http {{
 META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 USERS = ["a", "b", "c", "d"]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-@contextmanager
-def listening(port, *command):
-    def is_open():
-        with socket.socket() as knock:
-            return knock.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        try:
-            wait_until(is_open)
-            yield server
-        finally:
-            server.kill()
 
 
 @pytest.fixture
