@@ -257,7 +257,10 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_ends_its
         said(&session, "far_bump", json!({})).await,
         &["not answering"],
     );
-    assert_has(session.agent().check_ready().await.unwrap_err(), &["not ready"]);
+    assert_has(
+        session.agent().check_ready().await.unwrap_err(),
+        &["not ready"],
+    );
     let silent = json!({ "command": "sleep", "args": ["600"], "request_timeout": 0.2 });
     assert_has(
         Trial::new("mcp_gateway")
