@@ -1,5 +1,7 @@
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use skillbase::prelude::*;
-use skillbase::{Approval, CallErrorKind, CallInfo, Caller, PendingCall};
+use skillbase::{Approval, CallErrorKind, CallInfo, Caller, Next, PendingCall};
 
 use crate::support::*;
 
@@ -133,4 +135,21 @@ async fn an_approval_does_not_pass_to_the_same_id_at_another_tenant() {
         &["another caller"],
     );
     assert!(at("north").resume(&pending).await.is_ok());
+}
+
+#[tokio::test]
+async fn arguments_that_middleware_changes_on_resuming_need_a_new_approval() {
+    let events = Events::default();
+    let next_page = AtomicU32::new(1);
+    let builder = Agent::builder("test").add_skill(Shredder(events.clone()));
+    let builder = builder.around_call(move |_, next: Next| {
+        let page = next_page.fetch_add(1, Ordering::SeqCst);
+        async move { next.run_with(json!({ "page": page })).await }
+    });
+    let session = builder.build().await.unwrap().session(Caller::new("a"));
+    let first = session.call("shred", r#"{"page": 7}"#).await.unwrap_err();
+    let second = session.resume(first.pending().unwrap()).await.unwrap_err();
+    assert_eq!(second.pending().unwrap().arguments(), json!({ "page": 2 }));
+    assert_has(second, &["middleware changed its arguments"]);
+    assert!(events.take().is_empty());
 }

@@ -10,6 +10,7 @@ mod calls;
 mod cli;
 mod configuration;
 mod disclosure;
+mod interruptions;
 mod layers;
 mod lifecycle;
 mod macro_forms;

@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use skillbase::prelude::*;
 use skillbase::{
-    Access, CallErrorKind, Caller, MemoryStore, Session, SessionKey, SessionRecord, SessionStore,
+    Access, CallErrorKind, Caller, MemoryStore, Session, SessionKey, SessionPlan, SessionRecord,
+    SessionStore,
 };
 use tokio::time::{Instant, sleep};
 
@@ -47,6 +48,27 @@ impl Slate {
     #[resource]
     async fn visits(#[inject] call: &CallContext) -> Result<u32, ToolError> {
         Self::add(call).await
+    }
+
+    /// Counts, calls a tool, and ignores its error.
+    #[tool]
+    async fn add_and_ask(#[inject] call: &CallContext) -> Result<(), ToolError> {
+        Self::add(call).await?;
+        _ = call.call_tool("look", json!({})).await;
+        sleep(10 * SECOND).await;
+        Ok(())
+    }
+
+    /// Raises the caller's access level.
+    #[tool]
+    fn promote(#[inject] call: &CallContext) {
+        call.set_access(Access::Admin);
+    }
+
+    /// Ends the session.
+    #[tool]
+    async fn log_out(#[inject] session: &Session) -> Result<(), ToolError> {
+        Ok(session.end().await?)
     }
 
     /// Counts, and keeps the mean of some numbers.
@@ -259,4 +281,82 @@ async fn when_a_store_fails_the_error_says_whether_the_tool_ran() {
     assert_has(session.call("add", "").await.unwrap_err(), &["`add` ran"]);
     store.hangs.store(false, Ordering::SeqCst);
     assert_eq!(text(&session, "add").await, "1");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_update_that_an_inner_call_could_not_save_is_saved_by_the_outer() {
+    let store = Faulty::default();
+    let session = replica(store.clone())
+        .await
+        .stored_session(Caller::new("a"));
+    store.hangs.store(true, Ordering::SeqCst);
+    let recovery = async {
+        sleep(5 * SECOND).await;
+        store.hangs.store(false, Ordering::SeqCst);
+    };
+    tokio::join!(text(&session, "add_and_ask"), recovery);
+    assert_eq!(text(&session, "look").await, "1");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_in_flight_does_not_bring_an_ended_session_back() {
+    let [one, two] = on_two_replicas().await;
+    text(&one, "promote").await;
+    let (late, ()) = tokio::join!(biased; one.call("add", ""), async { two.end().await.unwrap() });
+    assert_has(late.unwrap_err(), &["`add` ran"]);
+    assert_eq!(text(&two, "look").await, "0");
+    assert_eq!(two.caller().access(), Access::User);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_old_handle_sees_the_session_that_began_after_its_own_ended() {
+    let agent = agent_with(Slate).await;
+    let old = agent.stored_session(Caller::new("a"));
+    text(&old, "promote").await;
+    old.end().await.unwrap();
+    text(&agent.stored_session(Caller::new("a")), "add").await;
+    assert_eq!(text(&old, "look").await, "1");
+    assert_eq!(old.caller().access(), Access::User);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tool_can_end_its_session() {
+    for agent in [agent_with(Slate).await, replica(MemoryStore::new()).await] {
+        let session = agent.start_session(Caller::new("a")).await.unwrap();
+        text(&session, "log_out").await;
+        let found = agent.find_session(Caller::new("a"), session.id().unwrap());
+        assert!(found.await.unwrap().is_none());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn calls_that_come_together_from_a_changed_caller_all_run() {
+    let agent = replica(MemoryStore::new()).await;
+    text(&agent.stored_session(Caller::new("a")), "promote").await;
+    let french = agent.stored_session(Caller::new("a").with_language("fr"));
+    let counts = tokio::join!(biased; text(&french, "add"), text(&french, "add"));
+    assert_eq!(counts, ("1".into(), "2".into()));
+    assert_eq!(french.caller().access(), Access::User);
+}
+
+#[tokio::test(start_paused = true)]
+async fn with_a_shared_store_on_session_runs_again_for_a_raised_caller() {
+    let events = Events::default();
+    let seen = events.clone();
+    let note_level = move |plan: SessionPlan| {
+        seen.add(plan.caller().access());
+        async { Ok(plan) }
+    };
+    let builder = Agent::builder("test")
+        .add_skill(Slate)
+        .on_session(note_level);
+    let agent = builder
+        .session_store(MemoryStore::new())
+        .build()
+        .await
+        .unwrap();
+    for tool in ["look", "promote", "look", "look"] {
+        text(&agent.stored_session(Caller::new("a")), tool).await;
+    }
+    assert_eq!(events.take(), ["user", "admin"]);
 }

@@ -505,3 +505,46 @@ async fn an_update_that_comes_after_the_reply_is_logged_as_lost() {
     {}
     assert_has(logs.take().concat(), &["WARN", "lost"]);
 }
+
+#[tokio::test]
+async fn an_update_whose_request_was_dropped_is_logged_as_lost() {
+    let (logs, _guard) = Events::of_logs();
+    let (began, mut has_begun) = tokio::sync::mpsc::unbounded_channel();
+    let handler = move |_: Value, call: CallContext| {
+        let began = began.clone();
+        async move {
+            call.update_skill_data(|count: &mut u32| *count += 1)
+                .unwrap();
+            began.send(call.cancellation().clone()).unwrap();
+            std::future::pending::<()>().await;
+        }
+    };
+    let tool = Tool::raw("stall", "Stalls.", json!({ "type": "object" }), handler);
+    let url = mount(Agent::builder("test").add_skill(skill_of([tool])), voice()).await;
+    let mut platform = Platform::dial(&url, "c1").await;
+    let cancellation = tokio::select! {
+        _ = platform.call("stall", json!({})) => panic!("it answered"),
+        cancellation = has_begun.recv() => cancellation.unwrap(),
+    };
+    cancellation.cancelled().await;
+    assert_has(logs.take().concat(), &["WARN", "lost"]);
+}
+
+#[tokio::test]
+async fn on_session_runs_again_for_a_raised_caller() {
+    let events = Events::default();
+    let seen = events.clone();
+    let note_level = move |plan: SessionPlan| {
+        seen.add(plan.caller().access());
+        async { Ok(plan) }
+    };
+    let promote = |_: Value, call: CallContext| async move { call.set_access(Access::Admin) };
+    let tool = Tool::raw("promote", "Promotes.", json!({ "type": "object" }), promote);
+    let builder = Agent::builder("test").add_skill(skill_of([tool]));
+    let url = mount(builder.on_session(note_level), voice()).await;
+    let mut platform = Platform::dial(&url, "c1").await;
+    for _ in 0..3 {
+        platform.call("promote", json!({})).await;
+    }
+    assert_eq!(events.take(), ["user", "admin"]);
+}

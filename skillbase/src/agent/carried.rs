@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::stored::MAX_ID_BYTES;
 use super::{Agent, Session};
-use crate::session::{Access, Caller, SavedSession, SessionKey};
+use crate::session::{Access, Caller, SavedSession, SessionKey, SessionState};
 
 /// Shorter than a stored session's, since such a host may never say that a conversation has ended.
 const IDLE_LIMIT: Duration = Duration::from_secs(15 * 60);
@@ -19,15 +19,17 @@ impl Agent {
         conversation: &str,
     ) -> Session {
         let mut session = self.restore(saved);
-        if session.overlay.is_some() && (1..=MAX_ID_BYTES).contains(&conversation.len()) {
+        if session.overlays.is_some() && (1..=MAX_ID_BYTES).contains(&conversation.len()) {
             let caller = session.state.identified();
             let entry = session
                 .sessions
                 .entry(self.carried_key(caller, conversation), caller.clone());
-            session.overlay = Some(entry.overlay);
+            session.overlays = Some(entry.overlays);
         }
         if let Some(access) = raised_to {
             session.state.set_access(access);
+            session.state.set_unsaved(false);
+            session.planned_access = Some(access);
         }
         session
     }
@@ -42,8 +44,22 @@ impl Agent {
 impl Session {
     /// The state for the reply to carry. A later update is logged as lost.
     pub(crate) fn carry_away(&self) -> SavedSession {
+        self.state.set_unsaved(false);
         self.state.close();
         self.save()
+    }
+
+    /// If the request is dropped before its reply can carry the state, this logs the updates as lost.
+    pub(crate) fn guard_against_drop(&self) -> impl Drop {
+        struct Guard<'a>(&'a SessionState);
+
+        impl Drop for Guard<'_> {
+            fn drop(&mut self) {
+                self.0.close();
+            }
+        }
+
+        Guard(&self.state)
     }
 
     /// Lets go of what `on_session` set up for a conversation that is over.

@@ -102,7 +102,7 @@ async fn load(Load { skill_name }: Load, call: CallContext) -> Result<String, To
 
 async fn read(read: Read, call: CallContext) -> Result<Reply, ToolError> {
     let session = call.service::<Session>()?;
-    let overlay = session.overlay.as_ref().and_then(|cell| cell.get());
+    let overlay = session.planned(&session.state);
     let skills = session.agent.view(overlay.map(|overlay| &**overlay));
     let found = skills.resource(
         &read.skill_name,

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::sessions::{OverlayCell, Sessions};
+use super::sessions::{Overlays, Sessions};
 use super::{Agent, Changes};
 use crate::call::{self, Admission, Limits, Origin, Request, Scope};
 use crate::catalog::{Catalog, SessionOverlay};
-use crate::session::{Caller, Checkout, PendingCall, SavedSession, SessionState, StoredSession};
+use crate::session::{
+    Access, Caller, Checkout, PendingCall, SavedSession, SessionState, StoredSession,
+};
 use crate::skill::Content;
 use crate::tool::{CallError, CallOptions, Outcome, Reply, Services, Target, ToolError, ToolInfo};
 
@@ -41,10 +43,15 @@ pub struct Session {
     pub(super) agent: Agent,
     pub(super) state: SessionState,
     /// `None` if `on_session` is not to run.
-    pub(super) overlay: Option<OverlayCell>,
+    pub(super) overlays: Option<Arc<Overlays>>,
+    /// The access level that `on_session` is shown. Without one, it is the level that each request
+    /// finds in the store, so that every replica makes the same choice.
+    pub(super) planned_access: Option<Access>,
     /// Whose store has its used approvals and, if it is `stored`, the session itself.
     pub(super) sessions: Arc<Sessions>,
     pub(super) stored: Option<Arc<StoredSession>>,
+    /// Whether this is a tool's handle, whose `state` its call has checked out already.
+    pub(super) is_checked_out: bool,
     pub(super) services: Services,
 }
 
@@ -56,7 +63,7 @@ impl Agent {
     /// If the call fails at any step. The error displays as a message for the model.
     pub async fn call(&self, tool: &str, arguments: impl AsRef<str>) -> Result<Reply, CallError> {
         let session = Session {
-            overlay: None,
+            overlays: None,
             ..self.session(Caller::default())
         };
         session
@@ -78,10 +85,12 @@ impl Agent {
         saved.caller = self.with_default_access(saved.caller);
         Session {
             agent: self.clone(),
+            planned_access: Some(saved.caller.access()),
             state: SessionState::restore(saved),
-            overlay: self.inner.planner.is_some().then(OverlayCell::default),
+            overlays: self.inner.planner.is_some().then(Arc::default),
             sessions: self.inner.sessions.clone(),
             stored: None,
+            is_checked_out: false,
             services: Services::default(),
         }
     }
@@ -93,7 +102,8 @@ impl Session {
         &self.agent
     }
 
-    /// The caller, at the access level that they have now.
+    /// The caller, at the access level that they have now. With a store that replicas share, that
+    /// is as this replica last read it, for a call or a [`catalog`](Self::catalog).
     pub fn caller(&self) -> Caller {
         self.state.caller()
     }
@@ -111,7 +121,7 @@ impl Session {
     ///
     /// If nothing provides it, or an `on_session` hook refuses the session.
     pub async fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        let overlay = self.limited_overlay().await.map_err(ToolError::new)?;
+        let overlay = self.current_overlay().await.map_err(ToolError::new)?;
         let planned = overlay.map(|overlay| &overlay.services);
         Services::require([
             Some(&self.services),
@@ -226,8 +236,10 @@ impl Session {
     ///
     /// If an `on_session` hook refuses the session, its skills cannot be set up, or its store fails.
     pub async fn catalog(&self) -> Result<Catalog, CallError> {
-        let checkout = Checkout::open(&self.state, self.stored.as_ref()).await?;
-        let skills = self.agent.view(self.limited_overlay().await?);
+        let checkout = self.check_out().await?;
+        let skills = self
+            .agent
+            .view(self.limited_overlay(checkout.state()).await?);
         Ok(skills.catalog(
             &self.agent.pipeline().settings.presentation,
             checkout.state(),
@@ -240,7 +252,7 @@ impl Session {
     ///
     /// If an `on_session` hook refuses the session, or its skills cannot be set up.
     pub async fn tool(&self, name: &str) -> Result<Option<ToolInfo>, CallError> {
-        let skills = self.agent.view(self.limited_overlay().await?);
+        let skills = self.agent.view(self.current_overlay().await?);
         Ok(skills.tool(name).map(|(_, tool)| tool.clone()))
     }
 
@@ -253,30 +265,59 @@ impl Session {
         }
     }
 
-    /// The caller and the skill data, to store.
+    /// The caller and the skill data, to store. It is as current as [`caller`](Self::caller) is.
     pub fn save(&self) -> SavedSession {
         self.state.save()
     }
 
+    async fn check_out(&self) -> Result<Checkout, CallError> {
+        let stored = self.stored.as_ref().filter(|_| !self.is_checked_out);
+        Ok(Checkout::open(&self.state, stored).await?)
+    }
+
+    fn access_to_plan_for(&self, state: &SessionState) -> Access {
+        self.planned_access.unwrap_or_else(|| state.access())
+    }
+
+    /// What `on_session` has set up, if it has.
+    pub(super) fn planned(&self, state: &SessionState) -> Option<&Arc<SessionOverlay>> {
+        self.overlays
+            .as_ref()?
+            .at(self.access_to_plan_for(state))
+            .get()
+    }
+
     /// Runs the `on_session` hooks, unless they have run.
-    async fn overlay(&self) -> Result<Option<&SessionOverlay>, CallError> {
-        let (Some(cell), Some(planner)) = (&self.overlay, &self.agent.inner.planner) else {
+    async fn overlay(&self, state: &SessionState) -> Result<Option<&SessionOverlay>, CallError> {
+        let (Some(overlays), Some(planner)) = (&self.overlays, &self.agent.inner.planner) else {
             return Ok(None);
         };
+        let access = self.access_to_plan_for(state);
         let plan = || async {
-            let planned = planner(self.agent.clone(), self.state.identified().clone());
-            planned.await.map(Arc::new)
+            let caller = state.identified().clone().with_access(access);
+            planner(self.agent.clone(), caller).await.map(Arc::new)
         };
-        Ok(Some(cell.get_or_try_init(plan).await?))
+        Ok(Some(overlays.at(access).get_or_try_init(plan).await?))
     }
 
     /// As [`overlay`](Self::overlay), outside a call, whose limits would bound it.
-    async fn limited_overlay(&self) -> Result<Option<&SessionOverlay>, CallError> {
-        if self.overlay.as_ref().is_none_or(|cell| cell.initialized()) {
-            return self.overlay().await;
+    async fn limited_overlay(
+        &self,
+        state: &SessionState,
+    ) -> Result<Option<&SessionOverlay>, CallError> {
+        if self.overlays.is_none() || self.planned(state).is_some() {
+            return self.overlay(state).await;
         }
         let pipeline = self.agent.pipeline();
-        Box::pin(pipeline.limit("on_session", &CallOptions::new(), self.overlay())).await
+        Box::pin(pipeline.limit("on_session", &CallOptions::new(), self.overlay(state))).await
+    }
+
+    /// As [`limited_overlay`](Self::limited_overlay), reading the store only if the choice depends on it.
+    async fn current_overlay(&self) -> Result<Option<&SessionOverlay>, CallError> {
+        if self.overlays.is_none() || self.planned_access.is_some() {
+            return self.limited_overlay(&self.state).await;
+        }
+        self.limited_overlay(self.check_out().await?.state()).await
     }
 }
 
@@ -287,8 +328,8 @@ impl Origin for Session {
 
     async fn admit(&self) -> Result<Arc<Admission>, CallError> {
         let place = self.agent.pipeline().take_place()?;
-        self.overlay().await?;
-        let checkout = Checkout::open(&self.state, self.stored.as_ref()).await?;
+        let checkout = self.check_out().await?;
+        self.overlay(checkout.state()).await?;
         Ok(Arc::new(Admission {
             checkout,
             _place: place,
@@ -305,7 +346,8 @@ impl Origin for Session {
         let session = Self {
             agent: agent.clone(),
             state: state.clone(),
-            stored: None,
+            planned_access: Some(self.access_to_plan_for(state)),
+            is_checked_out: true,
             ..self.clone()
         };
         let mut services = self.services.clone();
@@ -313,7 +355,7 @@ impl Origin for Session {
         services.add(agent);
         Scope {
             pipeline: self.agent.pipeline().clone(),
-            overlay: self.overlay.as_ref().and_then(|cell| cell.get().cloned()),
+            overlay: self.planned(state).cloned(),
             session: state.clone(),
             store: self.sessions.backend.clone(),
             services,

@@ -12,8 +12,20 @@ use crate::sync::lock;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
-/// What `on_session` sets up, once it has.
-pub(super) type OverlayCell = Arc<OnceCell<Arc<SessionOverlay>>>;
+/// What `on_session` has set up for one session, by the access level that it was shown.
+#[derive(Default)]
+pub(super) struct Overlays([OnceCell<Arc<SessionOverlay>>; 3]);
+
+impl Overlays {
+    pub(super) fn at(&self, access: Access) -> &OnceCell<Arc<SessionOverlay>> {
+        let [guest, user, admin] = &self.0;
+        match access {
+            Access::Guest => guest,
+            Access::User => user,
+            Access::Admin => admin,
+        }
+    }
+}
 
 /// The sessions of one store.
 pub(crate) struct Sessions {
@@ -31,13 +43,13 @@ struct Live {
 pub(super) struct Entry {
     pub(super) state: SessionState,
     pub(super) stored: Arc<StoredSession>,
-    /// It is for the caller of `state`.
-    pub(super) overlay: OverlayCell,
+    /// They are for the caller of `state`.
+    pub(super) overlays: Arc<Overlays>,
 }
 
 impl Entry {
     fn is_in_use(&self) -> bool {
-        Arc::strong_count(&self.stored) > 1 || Arc::strong_count(&self.overlay) > 1
+        Arc::strong_count(&self.stored) > 1 || Arc::strong_count(&self.overlays) > 1
     }
 }
 
@@ -65,7 +77,7 @@ impl Sessions {
                 let new = Entry {
                     state,
                     stored: entry.stored.clone(),
-                    overlay: OverlayCell::default(),
+                    overlays: Arc::default(),
                 };
                 (new.clone(), Some(std::mem::replace(entry, new)))
             }
@@ -75,7 +87,7 @@ impl Sessions {
                 let new = Entry {
                     state: SessionState::new(caller),
                     stored: Arc::new(stored),
-                    overlay: OverlayCell::default(),
+                    overlays: Arc::default(),
                 };
                 (new.clone(), live.table.insert(key, new))
             }

@@ -130,10 +130,12 @@ impl Sessions {
         let entry = self.entry(key, agent.with_default_access(caller));
         Session {
             agent: agent.clone(),
+            planned_access: (!self.backend.is_shared()).then(|| entry.state.identified().access()),
             state: entry.state,
-            overlay: agent.inner.planner.is_some().then_some(entry.overlay),
+            overlays: agent.inner.planner.is_some().then_some(entry.overlays),
             sessions: self.clone(),
             stored: Some(entry.stored),
+            is_checked_out: false,
             services: Services::default(),
         }
     }
@@ -153,6 +155,8 @@ impl Session {
     pub async fn end(&self) -> Result<(), CallError> {
         if let Some(stored) = &self.stored {
             stored.remove().await?;
+            // A tool that ends its own session leaves nothing to save.
+            self.state.set_unsaved(false);
         }
         self.forget();
         Ok(())

@@ -44,9 +44,15 @@ pub(super) async fn approve(
         Approval::Defer => {
             let pending =
                 PendingCall::new(call.scope.session.identified(), name, requested, arguments);
+            let why = match resumed {
+                Some(_) => {
+                    "middleware changed its arguments after they were approved, so it needs approval again"
+                }
+                None => "it needs approval first",
+            };
             Err(pending.map_or_else(
                 |error| call.sent.error(CallErrorKind::Unavailable, &error.into()),
-                CallError::needs_approval,
+                |pending| CallError::needs_approval(pending, why),
             ))
         }
     }

@@ -8,20 +8,23 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
+use tokio::task::coop::unconstrained;
 use tokio::time::{Instant, sleep_until};
 
+use super::interruption::{Interruption, Stage};
 use crate::panic::catch;
 use crate::sync::{BoxFuture, lock};
-use crate::text::cut;
-use crate::tool::{CallError, CallErrorKind, CallOptions, Cancellation};
+use crate::tool::{CallError, CallOptions, Cancellation};
 
 pub(crate) struct Limits {
     /// What the handler watches. It is cancelled when the call is interrupted, for whatever reason.
     pub(super) cancellation: Cancellation,
     by_host: Option<Cancellation>,
     shutdown: Option<Cancellation>,
-    /// The call that made this one. Whatever interrupts it interrupts this one too.
+    /// The call that made this one. Its end or its interruption interrupts this one.
     outer: Option<Arc<Limits>>,
+    /// Whether this call goes on when the outer one is interrupted, as that one's handler does.
+    outlasts_outer: bool,
     state: Mutex<State>,
     changed: Notify,
     started: Instant,
@@ -36,31 +39,12 @@ struct State {
     paused: Option<Paused>,
     interruption: Option<Interruption>,
     stage: Stage,
+    has_ended: bool,
 }
 
 struct Paused {
     since: Instant,
     deadline: Option<(Instant, Interruption)>,
-}
-
-#[derive(Clone, Copy)]
-enum Interruption {
-    Cancelled,
-    TimedOut(Duration),
-    NoAnswer(Duration),
-    ShuttingDown,
-    NoRuntime,
-}
-
-/// How far a call's handler has come.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Stage {
-    #[default]
-    NotBegun,
-    /// It is dropped if the call is interrupted.
-    Begun,
-    /// It is left to finish.
-    Detached,
 }
 
 fn after(limit: Duration, interruption: Interruption) -> Option<(Instant, Interruption)> {
@@ -82,12 +66,23 @@ impl Limits {
         Self::unlimited(Some(outer.clone()))
     }
 
+    /// For a call by a tool that is left to finish, and so needs a clock of its own.
+    pub(super) fn outlasting(outer: &Arc<Self>, timeout: Duration) -> Self {
+        let limits = Self {
+            outlasts_outer: true,
+            ..Self::within(outer)
+        };
+        limits.restart_clock(timeout);
+        limits
+    }
+
     fn unlimited(outer: Option<Arc<Self>>) -> Self {
         Self {
             cancellation: Cancellation::new(),
             by_host: None,
             shutdown: None,
             outer,
+            outlasts_outer: false,
             state: Mutex::default(),
             changed: Notify::new(),
             started: Instant::now(),
@@ -114,7 +109,27 @@ impl Limits {
             return Err(interruption.error(name, state.stage));
         }
         state.stage = stage;
+        if stage == Stage::Detached {
+            for outer in self.and_outer().skip(1) {
+                let mut state = lock(&outer.state);
+                if state.stage == Stage::Begun {
+                    state.stage = Stage::CalledDetached;
+                }
+            }
+        }
         Ok(())
+    }
+
+    /// Notes that nothing of the call is running, which interrupts any calls that it left behind.
+    pub(super) fn end(&self) {
+        lock(&self.state).has_ended = true;
+        self.changed.notify_waiters();
+    }
+
+    /// Whether the host has had its answer, or has stopped waiting for it.
+    pub(super) fn is_outermost_over(&self) -> bool {
+        let state = lock(&self.and_outer().last().unwrap_or(self).state);
+        state.has_ended || state.interruption.is_some()
     }
 
     pub(super) fn is_interrupted(&self) -> bool {
@@ -127,7 +142,11 @@ impl Limits {
             |signal: &Option<Cancellation>| signal.as_ref().is_some_and(Cancellation::is_cancelled);
         match (state.interruption, &self.outer) {
             (Some(interruption), _) => Some(interruption),
-            (None, Some(outer)) => outer.signalled(&lock(&outer.state)),
+            (None, Some(outer)) => {
+                let state = lock(&outer.state);
+                let inherited = outer.signalled(&state).filter(|_| !self.outlasts_outer);
+                inherited.or(state.has_ended.then_some(Interruption::Cancelled))
+            }
             (None, None) if is_given(&self.by_host) => Some(Interruption::Cancelled),
             (None, None) if is_given(&self.shutdown) => Some(Interruption::ShuttingDown),
             (None, None) => None,
@@ -151,7 +170,9 @@ impl Limits {
         name: &str,
         work: impl Future<Output = Result<T, CallError>>,
     ) -> Result<T, CallError> {
-        let (mut work, mut interrupted) = (pin!(work), pin!(self.interrupted()));
+        let mut work = pin!(work);
+        // Work that uses up the task's budget in each poll must not keep this from being seen.
+        let mut interrupted = pin!(unconstrained(self.interrupted()));
         let mut is_first_poll = true;
         let outcome = poll_fn(|context| {
             let state = lock(&self.state);
@@ -180,20 +201,21 @@ impl Limits {
         if Handle::try_current().is_err() {
             return Interruption::NoRuntime;
         }
-        let by_outer = self.outer.as_ref().map(|outer| &outer.cancellation);
         loop {
             let changed = self.changed.notified();
+            let outer_changed = self.outer.as_ref().map(|outer| outer.changed.notified());
             let (interruption, deadline) = {
                 let state = lock(&self.state);
-                (state.interruption, state.deadline)
+                (self.signalled(&state), state.deadline)
             };
             if let Some(interruption) = interruption {
                 return interruption;
             }
             tokio::select! {
                 biased;
-                () = cancelled(self.by_host.as_ref().or(by_outer)) => return Interruption::Cancelled,
-                () = cancelled(self.shutdown.as_ref()) => return Interruption::ShuttingDown,
+                () = if_any(self.by_host.as_ref().map(Cancellation::cancelled)) => {}
+                () = if_any(self.shutdown.as_ref().map(Cancellation::cancelled)) => {}
+                () = if_any(outer_changed) => {}
                 () = changed => {}
                 interruption = reached(deadline) => return interruption,
             }
@@ -235,9 +257,9 @@ impl Limits {
     }
 }
 
-async fn cancelled(signal: Option<&Cancellation>) {
+async fn if_any(signal: Option<impl Future<Output = ()>>) {
     match signal {
-        Some(signal) => signal.cancelled().await,
+        Some(signal) => signal.await,
         None => pending().await,
     }
 }
@@ -248,46 +270,6 @@ async fn reached(deadline: Option<(Instant, Interruption)>) -> Interruption {
     };
     sleep_until(deadline).await;
     interruption
-}
-
-impl Interruption {
-    fn error(self, name: &str, stage: Stage) -> CallError {
-        use CallErrorKind::{Cancelled, TimedOut, Unavailable};
-
-        let (kind, what) = match (self, stage) {
-            (Self::NoRuntime, _) => {
-                return CallError::new(
-                    Unavailable,
-                    "This tool must be called inside a Tokio runtime.",
-                );
-            }
-            (Self::Cancelled, Stage::NotBegun) => {
-                return CallError::new(Cancelled, "The call was cancelled before it began.");
-            }
-            (Self::ShuttingDown, Stage::NotBegun) => return CallError::shutting_down(),
-            (Self::NoAnswer(limit), _) => (
-                TimedOut,
-                format!("was not run: no approval came within {limit:?}"),
-            ),
-            (Self::TimedOut(limit), Stage::NotBegun) => (
-                TimedOut,
-                format!("timed out after {limit:?}. It was not run"),
-            ),
-            (Self::TimedOut(limit), _) => (TimedOut, format!("timed out after {limit:?}")),
-            (Self::Cancelled, _) => (Cancelled, "was cancelled".into()),
-            (Self::ShuttingDown, _) => (
-                Cancelled,
-                "did not finish: the agent is shutting down".into(),
-            ),
-        };
-        let caution = match stage {
-            Stage::Detached => {
-                " It was left to finish, so check its effect before calling it again."
-            }
-            _ => "",
-        };
-        CallError::new(kind, format!("`{}` {what}.{caution}", cut(name, 200)))
-    }
 }
 
 /// Keeps the clocks stopped until it is dropped.

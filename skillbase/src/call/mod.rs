@@ -3,6 +3,7 @@
 mod approval;
 mod finish;
 mod hooks;
+mod interruption;
 mod limits;
 mod middleware;
 mod nested;

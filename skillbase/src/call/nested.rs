@@ -62,6 +62,9 @@ impl CallState for Call {
 
 impl Origin for Arc<Call> {
     fn limits(&self, _: &CallOptions) -> Limits {
+        if self.tool.is_destructive() {
+            return Limits::outlasting(&self.limits, self.settings().timeout);
+        }
         Limits::within(&self.limits)
     }
 

@@ -9,7 +9,7 @@ use tokio::task::JoinHandle;
 use tracing::{Instrument, Span};
 
 use super::approval::use_approval;
-use super::limits::Stage;
+use super::interruption::Stage;
 use super::state::Call;
 use crate::panic::catch_async;
 use crate::sync::lock;
@@ -28,24 +28,25 @@ pub(super) async fn run(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
             "the session has changed",
         ));
     }
+    // The access level may have fallen during a wait for the approver or the lock.
+    call.authorize()?;
     use_approval(call).await?;
     let outcome = run_handler(call, arguments.clone()).await;
 
     // A read-only tool takes no lock unless it turns out to change the session. If another call has
     // saved the session meanwhile, it is run again on what that call left.
-    if call.depth() == 0 && session.state().is_unsaved() {
+    if call.depth() == 0 && session.state().needs_saving() {
         session.lock().await?;
     }
     if call.depth() == 0 && session.has_discarded() {
         session.redo();
+        call.authorize()?;
         return run_handler(call, arguments).await;
     }
     outcome
 }
 
 async fn run_handler(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
-    // The access level may have fallen during a wait for the approver or the lock.
-    call.authorize()?;
     let name = call.tool.name();
     if !call.tool.is_blocking() && !call.tool.is_destructive() {
         call.limits.begin(name, Stage::Begun)?;

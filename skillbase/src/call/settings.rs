@@ -6,7 +6,8 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Hooks;
-use super::limits::{Limits, Stage};
+use super::interruption::Stage;
+use super::limits::Limits;
 use crate::arguments::ArgumentPolicy;
 use crate::catalog::{Catalog, LiveSkills, Presentation};
 use crate::sync::{Tracked, Tracker};

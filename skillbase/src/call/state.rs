@@ -4,7 +4,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use tokio::task::JoinHandle;
-
 use tracing::Span;
 use tracing::field::Empty;
 
@@ -49,6 +48,13 @@ pub(super) struct Ticket {
     pub(super) admission: Arc<Admission>,
     /// Keeps the skill from being cleaned up.
     _skill_in_use: Tracked,
+    limits: Arc<Limits>,
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.limits.end();
+    }
 }
 
 impl Call {
@@ -69,6 +75,7 @@ impl Call {
         let ticket = Arc::new(Ticket {
             admission,
             _skill_in_use: in_use,
+            limits: call.limits.clone(),
         });
         call.ticket = Arc::downgrade(&ticket);
         Ok((Arc::new(call), ticket))
@@ -111,7 +118,6 @@ impl Call {
             options,
             limits,
             sent,
-
             arguments: arguments.into(),
             approved: Mutex::default(),
             has_used_approval: AtomicBool::new(false),

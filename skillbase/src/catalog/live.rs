@@ -64,8 +64,7 @@ impl LiveSkills {
                 accept(&instance)
             });
             if let Err(error) = accepted {
-                self.clean_up(&owned.instances).await;
-                owned.keep();
+                owned.clean_up(Duration::MAX).await;
                 return Err(error.at(origin.as_deref()));
             }
         }

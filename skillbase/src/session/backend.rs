@@ -83,7 +83,6 @@ impl Backend {
         }
     }
 
-    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn is_shared(&self) -> bool {
         self.is_shared
     }

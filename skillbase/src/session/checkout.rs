@@ -3,18 +3,19 @@
 //! With the agent's own store, all calls share one state and run at the same time. With a store that
 //! replicas share, each call has a copy, and holds the session's lock if it may change it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::sync::{Mutex as AsyncMutex, OnceCell, OwnedMutexGuard};
+use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 
 use super::backend::{Lock, STORE_TIMEOUT};
 use super::{Access, Backend, SessionKey, SessionRecord, SessionState, StoreError, record};
 
 /// How long a call that queued here waits before it asks for the lock, to give other replicas a turn.
 const OTHERS_TURN: Duration = Duration::from_millis(5);
+const MAX_TRIES_TO_END: usize = 16;
 
 /// A session in a store, as this replica knows it.
 pub(crate) struct StoredSession {
@@ -57,7 +58,33 @@ impl StoredSession {
     }
 
     pub(crate) async fn remove(&self) -> Result<(), StoreError> {
-        self.backend.remove(&self.key).await
+        if !self.key.id().is_empty() {
+            return self.backend.remove(&self.key).await;
+        }
+        // A session of this kind starts afresh where there is no record. An empty one at the next
+        // revision keeps a call that is still running from writing the old contents back.
+        let json = record::empty().map_err(StoreError::logged)?;
+        for _ in 0..MAX_TRIES_TO_END {
+            let stored = self.backend.load(&self.key).await?;
+            let next = stored.map_or(1, |stored| stored.revision.saturating_add(1));
+            let record = SessionRecord::new(next, json.as_str());
+            if self.backend.save(&self.key, record).await? {
+                return Ok(());
+            }
+        }
+        Err(StoreError::logged("other calls kept changing the session"))
+    }
+
+    async fn lock(&self) -> Result<(Lock, OwnedMutexGuard<()>), StoreError> {
+        let turn = match self.queue.clone().try_lock_owned() {
+            Ok(turn) => turn,
+            Err(_) => {
+                let turn = self.queue.clone().lock_owned().await;
+                tokio::time::sleep(OTHERS_TURN).await;
+                turn
+            }
+        };
+        Ok((self.backend.lock(&self.key).await?, turn))
     }
 
     /// Brings `state` up to date, and tells whether that discarded changes of its own.
@@ -86,6 +113,11 @@ impl StoredSession {
     async fn push(&self, state: &SessionState, base: &mut Base) -> Result<(), StoreError> {
         // Cleared first, so that an update during the write is saved by the next one.
         state.set_unsaved(false);
+        let written = self.write(state, base).await;
+        written.inspect_err(|_| state.set_unsaved(true))
+    }
+
+    async fn write(&self, state: &SessionState, base: &mut Base) -> Result<(), StoreError> {
         let json = record::encode(state, &base.host).map_err(StoreError::logged)?;
         let record = |revision| SessionRecord::new(revision, json.as_str());
         let next = base.revision.saturating_add(1);
@@ -110,7 +142,8 @@ pub(crate) struct Checkout {
     /// What the session's handles show. It is `state` itself unless the store is shared.
     home: SessionState,
     stored: Option<(Arc<StoredSession>, Arc<AsyncMutex<Base>>)>,
-    lock: OnceCell<(Mutex<Lock>, OwnedMutexGuard<()>)>,
+    /// The store's lock, and this replica's turn to hold it.
+    lock: AsyncMutex<Option<(Lock, OwnedMutexGuard<()>)>>,
     has_discarded: AtomicBool,
 }
 
@@ -130,7 +163,7 @@ impl Checkout {
             state,
             home: home.clone(),
             stored,
-            lock: OnceCell::new(),
+            lock: AsyncMutex::default(),
             has_discarded: AtomicBool::new(false),
         };
         if let Some((stored, base)) = &checkout.stored {
@@ -168,7 +201,7 @@ impl Checkout {
 
     /// Whether changes can be saved without waiting for another call.
     pub(crate) fn can_save(&self) -> bool {
-        !self.is_copy() || self.lock.initialized()
+        !self.is_copy() || self.lock.try_lock().is_ok_and(|held| held.is_some())
     }
 
     /// Takes the session's lock if it needs one, and reads what the last holder saved.
@@ -176,24 +209,19 @@ impl Checkout {
         let Some((stored, base)) = self.stored.as_ref().filter(|_| self.is_copy()) else {
             return Ok(());
         };
-        let take = async || {
-            let turn = match stored.queue.clone().try_lock_owned() {
-                Ok(turn) => turn,
-                Err(_) => {
-                    let turn = stored.queue.clone().lock_owned().await;
-                    tokio::time::sleep(OTHERS_TURN).await;
-                    turn
-                }
-            };
-            let lock = stored.backend.lock(&stored.key).await?;
+        let mut held = self.lock.lock().await;
+        if held.is_none() {
+            let lock = Box::pin(stored.lock()).await?;
             let has_discarded = stored.pull(&self.state, &mut *base.lock().await).await?;
             self.has_discarded.store(has_discarded, Ordering::SeqCst);
-            Ok((Mutex::new(lock), turn))
-        };
-        self.lock
-            .get_or_try_init(|| Box::pin(take()))
-            .await
-            .map(drop)
+            *held = Some(lock);
+        }
+        Ok(())
+    }
+
+    /// Lets other calls have the session. A later save takes the lock again.
+    pub(crate) async fn unlock(&self) {
+        self.lock.lock().await.take();
     }
 
     /// Whether changes that were made before the lock was taken were discarded, because another
@@ -210,7 +238,7 @@ impl Checkout {
     /// Saves the session if it has changed, and then tells listeners of a new catalog.
     pub(crate) async fn save(&self) -> Result<(), StoreError> {
         if let Some((stored, base)) = &self.stored {
-            if self.state.is_unsaved() && !self.can_save() {
+            if self.state.needs_saving() && !self.can_save() {
                 let locked = tokio::time::timeout(STORE_TIMEOUT, self.lock()).await;
                 locked
                     .map_err(|_| StoreError::logged("another call held the session's lock"))??;
@@ -221,7 +249,7 @@ impl Checkout {
                 ));
             }
             let mut base = base.lock().await;
-            if self.state.is_unsaved() {
+            if self.state.needs_saving() {
                 stored.push(&self.state, &mut base).await?;
                 self.show_at_home();
             }

@@ -37,11 +37,19 @@ pub(super) fn encode(state: &SessionState, host: &Value) -> serde_json::Result<S
     };
     let mut session = SavedSession::new(identified.clone().with_access(access), data);
     session.resumed = used_approvals;
-    let value = Stored {
+    envelop(Stored {
         identified: Some(identified),
         session: Some(session),
         host: host.clone(),
-    };
+    })
+}
+
+/// A session with nothing in it.
+pub(super) fn empty() -> serde_json::Result<String> {
+    envelop(Stored::default())
+}
+
+fn envelop(value: Stored) -> serde_json::Result<String> {
     serde_json::to_string(&Envelope {
         version: FormatVersion,
         value,

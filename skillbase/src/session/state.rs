@@ -45,7 +45,10 @@ pub(super) struct Contents {
 
 #[derive(Default)]
 struct Flags {
+    /// Whether a call has changed the contents.
     is_unsaved: bool,
+    /// A revocation must be saved too, but it is made again after any read, and so is never lost.
+    has_revoked: bool,
     has_new_catalog: bool,
     /// Whether nothing will save or send the contents again.
     is_closed: bool,
@@ -113,9 +116,7 @@ impl SessionState {
     pub(super) fn revoke_other_grant(&self) {
         let is_other = |(holder, _): &mut (Arc<Caller>, Access)| *holder != self.identified;
         let revoked = lock(&self.shared.contents).grant.take_if(is_other);
-        if revoked.is_some() {
-            self.note_change("the access level");
-        }
+        lock(&self.shared.flags).has_revoked |= revoked.is_some();
     }
 
     pub(crate) fn read<T: DeserializeOwned + Default>(&self, namespace: &str) -> Result<T, String> {
@@ -195,17 +196,28 @@ impl SessionState {
         }
     }
 
-    pub(crate) fn is_unsaved(&self) -> bool {
+    pub(super) fn is_unsaved(&self) -> bool {
         lock(&self.shared.flags).is_unsaved
     }
 
-    pub(super) fn set_unsaved(&self, is_unsaved: bool) {
-        lock(&self.shared.flags).is_unsaved = is_unsaved;
+    pub(crate) fn needs_saving(&self) -> bool {
+        let flags = lock(&self.shared.flags);
+        flags.is_unsaved || flags.has_revoked
     }
 
-    /// Says that nothing will read the contents again, so that a later update is logged as lost.
+    pub(crate) fn set_unsaved(&self, is_unsaved: bool) {
+        let mut flags = lock(&self.shared.flags);
+        (flags.is_unsaved, flags.has_revoked) = (is_unsaved, false);
+    }
+
+    /// Says that nothing will read the contents again. An update that is unsaved, or comes later, is
+    /// logged as lost.
     pub(crate) fn close(&self) {
-        lock(&self.shared.flags).is_closed = true;
+        let mut flags = lock(&self.shared.flags);
+        if flags.is_unsaved && !flags.is_closed {
+            tracing::warn!("an update was lost: it could not be sent or saved");
+        }
+        flags.is_closed = true;
     }
 
     /// Says that what the caller is offered has changed. Listeners hear of it once it is saved.

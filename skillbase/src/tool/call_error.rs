@@ -39,6 +39,8 @@ pub(crate) enum Cause {
     CallersOwnWords,
     /// The reason is in the log alone.
     Internal,
+    /// The call was interrupted before its handler began.
+    NotBegun,
     /// The session's store failed before anything ran.
     Store,
 }
@@ -101,8 +103,8 @@ impl CallError {
         error.caused_by(Cause::CallersOwnWords)
     }
 
-    pub(crate) fn needs_approval(pending: PendingCall) -> Self {
-        let message = format!("`{}` was not run: it needs approval first.", pending.tool());
+    pub(crate) fn needs_approval(pending: PendingCall, why: &str) -> Self {
+        let message = format!("`{}` was not run: {why}.", pending.tool());
         let mut error = Self::new(CallErrorKind::NeedsApproval, message);
         error.0.pending = Some(pending);
         error

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::api::Api;
 use super::wire::{Answer, ModelTurn, ToolCall};
 use crate::text::cut;
+use crate::tool::Cause;
 use crate::version::FormatVersion;
 use crate::{CallError, CallErrorKind, CallOptions, HostRequest, PendingCall, Reply, Session};
 
@@ -122,7 +123,7 @@ impl Turn {
 
     /// Runs one of the [`pending`](Self::pending) calls, and puts its result in place. Any other call is ignored.
     ///
-    /// If the agent is too busy to run it, or unavailable, its result says so and it stays pending.
+    /// If the agent is too busy to begin it in time, or unavailable, its result says so and it stays pending.
     pub async fn approve(&mut self, session: &Session, pending: &PendingCall) {
         let api = self.api;
         if let Some(step) = self.step_of(pending) {
@@ -132,7 +133,7 @@ impl Turn {
                 matches!(
                     error.kind(),
                     CallErrorKind::Busy | CallErrorKind::Unavailable
-                )
+                ) || error.cause() == Cause::NotBegun
             };
             if outcome.is_err_and(is_not_run) {
                 step.pending = Some(pending.clone());

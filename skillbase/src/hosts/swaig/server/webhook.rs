@@ -126,6 +126,7 @@ impl Exchange<'_> {
         };
         let caller = proven.or_else(|| self.proven_caller(IDENTITY));
         let session = self.session(caller.unwrap_or_else(stranger));
+        let _guard = session.guard_against_drop();
         let before = session.save();
         if !is_proven
             && session
