@@ -257,6 +257,11 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_ends_its
         said(&session, "far_bump", json!({})).await,
         &["not answering"],
     );
+    // A write can fail a moment before the reader sees the end of the pipe.
+    while session.agent().check_ready().await.is_ok() {
+        assert!(std::time::Instant::now() < deadline, "it is still ready");
+        tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+    }
     assert_has(
         session.agent().check_ready().await.unwrap_err(),
         &["not ready"],
