@@ -11,7 +11,6 @@ use crate::skill::Section;
 use crate::text::cut;
 
 /// The limits of the Agent Skills specification, in characters.
-
 const MAX_DESCRIPTION: usize = 1024;
 const MAX_COMPATIBILITY: usize = 500;
 

@@ -277,7 +277,7 @@ async fn stall(hook: &str) {
         std::future::pending::<()>().await
     }
     if var("S_PANIC").as_deref() == Some(hook) {
-        Err::<(), _>(format!("GET /?key={KEY} failed")).unwrap()
+        panic!("GET /?key={KEY} failed")
     }
 }
 

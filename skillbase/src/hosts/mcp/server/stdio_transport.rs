@@ -31,8 +31,14 @@ pub(super) struct StdioTransport {
     pub(super) draining: Option<BoxFuture<'static, ()>>,
 }
 
-/// Why a line is no message, and the ID of the request that it was meant to be.
-type Unreadable = (ErrorData, Option<RequestId>);
+/// The answer to a line that is no message. `id` is of the request that it was meant to be.
+fn refusal(error: ErrorData, id: Option<RequestId>) -> String {
+    tracing::warn!("a line of input was refused: {}", error.message);
+    format!(
+        "{}\n",
+        json!({ "jsonrpc": "2.0", "id": id, "error": error })
+    )
+}
 
 impl StdioTransport {
     /// It may be dropped at any `await`, and loses no line by that.
@@ -43,16 +49,13 @@ impl StdioTransport {
             match self.parse(line) {
                 Ok(Some(message)) => return Some(message),
                 Ok(None) => {}
-                Err((error, id)) => {
-                    tracing::warn!("a line of input was refused: {}", error.message);
-                    let answer = json!({ "jsonrpc": "2.0", "id": id, "error": error });
-                    room.send((format!("{answer}\n").into_bytes(), None));
-                }
+                Err(answer) => _ = room.send((answer.into_bytes(), None)),
             }
         }
     }
 
-    fn parse(&self, line: Line) -> Result<Option<ClientJsonRpcMessage>, Unreadable> {
+    /// The error is the answer to send.
+    fn parse(&self, line: Line) -> Result<Option<ClientJsonRpcMessage>, String> {
         let line = match &line {
             Line::Whole(line) => line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line),
             Line::TooLong(ends) => {
@@ -60,7 +63,7 @@ impl StdioTransport {
                     "The message is over the limit of {} MiB",
                     MAX_LINE_BYTES >> 20
                 );
-                return Err((
+                return Err(refusal(
                     ErrorData::invalid_request(problem, None),
                     id_in_broken(ends),
                 ));
@@ -73,16 +76,19 @@ impl StdioTransport {
         let id = || message.id.clone().or_else(|| id_in_broken(line));
         message
             .check_size()
-            .map_err(|problem| (ErrorData::invalid_request(problem, None), id()))?;
+            .map_err(|problem| refusal(ErrorData::invalid_request(problem, None), id()))?;
         let mut parsed: ClientJsonRpcMessage = match serde_json::from_slice(&message.json) {
             Ok(parsed) => parsed,
             // A notification is never answered, and clients send some that are not MCP's.
             Err(_) if !message.method.is_empty() && message.id.is_none() => return Ok(None),
             Err(error) if error.is_data() => {
-                return Err((ErrorData::invalid_request("Invalid request", None), id()));
+                return Err(refusal(
+                    ErrorData::invalid_request("Invalid request", None),
+                    id(),
+                ));
             }
             Err(error) => {
-                return Err((
+                return Err(refusal(
                     ErrorData::parse_error(format!("The message is not valid JSON: {error}"), None),
                     id(),
                 ));
