@@ -42,11 +42,9 @@ impl Agent {
 }
 
 impl Session {
-    /// The state for the reply to carry. A later update is logged as lost.
-    pub(crate) fn carry_away(&self) -> SavedSession {
-        self.state.set_unsaved(false);
-        self.state.close();
-        self.save()
+    /// The state for the reply to carry, if it has changed. A later update is logged as lost.
+    pub(crate) fn carry_away(&self) -> Option<SavedSession> {
+        self.state.take_last_changes().then(|| self.save())
     }
 
     /// If the request is dropped before its reply can carry the state, this logs the updates as lost.

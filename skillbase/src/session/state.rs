@@ -220,6 +220,14 @@ impl SessionState {
         flags.is_closed = true;
     }
 
+    /// Closes the contents with nothing lost, and tells whether there are changes for the caller to send on.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn take_last_changes(&self) -> bool {
+        let mut flags = lock(&self.shared.flags);
+        flags.is_closed = true;
+        std::mem::take(&mut flags.is_unsaved)
+    }
+
     /// Says that what the caller is offered has changed. Listeners hear of it once it is saved.
     pub(crate) fn note_new_catalog(&self) {
         lock(&self.shared.flags).has_new_catalog = true;

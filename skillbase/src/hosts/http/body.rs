@@ -8,7 +8,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 use super::Refusal;
 
-/// Above the default MAX_BODY_BYTES on arguments, so that it is the agent that refuses those, in words for the model.
+/// Above the default limit on arguments, so that it is the agent that refuses those, in words for the model.
 pub(crate) const MAX_BODY_BYTES: usize = 10 << 20;
 
 pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -8,7 +8,9 @@ mod response;
 mod tower;
 
 pub(crate) use self::auth::{Identify, credentials, is_same_secret, random_secret};
-pub(crate) use self::body::{BoxError, MAX_BODY_BYTES, read_body};
+#[cfg(feature = "mcp")]
+pub(crate) use self::body::MAX_BODY_BYTES;
+pub(crate) use self::body::{BoxError, read_body};
 pub use self::health::HealthService;
 #[cfg(feature = "swaig")]
 pub(crate) use self::health::probe;

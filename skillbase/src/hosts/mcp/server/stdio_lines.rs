@@ -22,25 +22,52 @@ pub(super) enum Line {
 /// A line to write, and whom to tell once it is.
 pub(super) type Outgoing = (Vec<u8>, Option<oneshot::Sender<()>>);
 
-pub(super) fn read_lines(input: Box<dyn Read + Send>) -> io::Result<mpsc::Receiver<Line>> {
-    let (sender, lines) = mpsc::channel(WAITING_INPUT);
+/// The lines that have come. Those that came together are handed over together, to spare the threads a wake-up each.
+pub(super) struct Incoming {
+    batches: mpsc::Receiver<Vec<Line>>,
+    batch: std::vec::IntoIter<Line>,
+}
+
+impl Incoming {
+    /// It loses no line if it is dropped.
+    pub(super) async fn next(&mut self) -> Option<Line> {
+        if self.batch.len() == 0 {
+            self.batch = self.batches.recv().await?.into_iter();
+        }
+        self.batch.next()
+    }
+}
+
+pub(super) fn read_lines(input: Box<dyn Read + Send>) -> io::Result<Incoming> {
+    let (sender, batches) = mpsc::channel(WAITING_INPUT);
     let mut input = BufReader::with_capacity(64 << 10, input);
     thread::Builder::new()
         .name("skillbase-stdin".into())
         .spawn(move || {
             loop {
-                match read_line(&mut input) {
-                    Ok(Some(line)) => {
-                        if sender.blocking_send(line).is_err() {
+                match read_batch(&mut input) {
+                    Ok(batch) => {
+                        if batch.is_empty() || sender.blocking_send(batch).is_err() {
                             return;
                         }
                     }
-                    Ok(None) => return,
                     Err(error) => return tracing::error!(%error, "standard input cannot be read"),
                 }
             }
         })?;
-    Ok(lines)
+    Ok(Incoming {
+        batches,
+        batch: Vec::new().into_iter(),
+    })
+}
+
+/// The next line, and any others that need no wait. It is empty at the end of the input.
+fn read_batch(input: &mut BufReader<impl Read>) -> io::Result<Vec<Line>> {
+    let mut batch = Vec::from_iter(read_line(input)?);
+    while input.buffer().contains(&b'\n') {
+        batch.extend(read_line(input)?);
+    }
+    Ok(batch)
 }
 
 fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {

@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::message::Message;
 use super::shared::Server;
-use super::stdio_lines::{Line, MAX_LINE_BYTES, Outgoing};
+use super::stdio_lines::{Incoming, Line, MAX_LINE_BYTES, Outgoing};
 use crate::sync::BoxFuture;
 use crate::{Cancellation, Session};
 
@@ -23,7 +23,7 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 pub(super) struct StdioTransport {
     pub(super) server: Arc<Server>,
     pub(super) session: Session,
-    pub(super) input: mpsc::Receiver<Line>,
+    pub(super) input: Incoming,
     pub(super) output: mpsc::Sender<Outgoing>,
     /// Ends the input as if the client had closed it.
     pub(super) stop: Cancellation,
@@ -45,7 +45,7 @@ impl StdioTransport {
     async fn next_message(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             let room = self.output.clone().reserve_owned().await.ok()?;
-            let line = self.input.recv().await?;
+            let line = self.input.next().await?;
             match self.parse(line) {
                 Ok(Some(message)) => return Some(message),
                 Ok(None) => {}

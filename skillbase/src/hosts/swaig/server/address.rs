@@ -117,7 +117,7 @@ fn original(request: &Parts) -> &Uri {
 }
 
 /// The decoded names and values of a request's query.
-pub(super) fn query(request: &Parts) -> impl Iterator<Item = (String, String)> {
+pub(super) fn query(request: &Parts) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, str>)> {
     let query = request.uri.query().unwrap_or_default();
-    form_urlencoded::parse(query.as_bytes()).into_owned()
+    form_urlencoded::parse(query.as_bytes())
 }

@@ -81,7 +81,7 @@ impl Server {
             .get("languages")
             .and_then(|all| all[0]["code"].as_str());
         let claims = address::query(request)
-            .filter(|(name, _)| !["call_id", "__token", "token"].contains(&name.as_str()));
+            .filter(|(name, _)| !["call_id", "__token", "token"].contains(&name.as_ref()));
         claims.fold(
             language.into_iter().fold(caller, Caller::with_language),
             |caller, (name, value)| caller.with_claim(name, value),
@@ -98,7 +98,7 @@ fn call_id(request: &Parts, body: &Value) -> Option<String> {
         .or_else(|| {
             address::query(request)
                 .find(|(name, _)| name == "call_id")
-                .map(|(_, id)| id)
+                .map(|(_, id)| id.into_owned())
         })
         .filter(|id| !id.is_empty())
 }

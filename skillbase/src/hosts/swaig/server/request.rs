@@ -38,6 +38,13 @@ struct Argument<'a> {
     raw: Option<&'a RawValue>,
 }
 
+/// The form that SignalWire sends, which is read in one pass.
+#[derive(Deserialize)]
+struct UsualArgument<'a> {
+    #[serde(borrow)]
+    parsed: [&'a RawValue; 1],
+}
+
 fn read<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()
 }
@@ -63,6 +70,9 @@ impl<'a> Body<'a> {
 
     /// The arguments' own text, so that the agent judges what the model wrote.
     pub(super) fn arguments(&self) -> Cow<'a, str> {
+        if let Some(UsualArgument { parsed: [only] }) = read(self.argument) {
+            return only.get().into();
+        }
         let Argument { parsed, raw } = read(self.argument).unwrap_or_default();
         let first = read::<Vec<&RawValue>>(parsed).and_then(|all| all.first().copied());
         let object = first

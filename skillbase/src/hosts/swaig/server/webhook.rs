@@ -168,7 +168,9 @@ impl Exchange<'_> {
 
     /// The actions that carry changed skill data and a changed access level to the call's next request.
     async fn state_changes(&self, before: &SavedSession, session: &Session) -> Vec<Value> {
-        let after = session.carry_away();
+        let Some(after) = session.carry_away() else {
+            return Vec::new();
+        };
         let changed = after
             .data()
             .iter()
