@@ -1,9 +1,11 @@
 //! Small tools for code that runs at the same time as other code.
 
 use std::pin::Pin;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tokio::sync::watch;
+use tokio::sync::Notify;
 
 pub(crate) type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
@@ -14,34 +16,51 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Counts work that is under way, so that it can be waited for.
 #[derive(Default)]
-pub(crate) struct Tracker {
-    is_closed: watch::Sender<bool>,
+pub(crate) struct Tracker(Arc<Count>);
+
+#[derive(Default)]
+struct Count {
+    under_way: AtomicUsize,
+    is_closed: AtomicBool,
+    went_idle: Notify,
 }
 
 /// Counts as work under way until it is dropped.
-#[derive(Clone)]
-pub(crate) struct Tracked {
-    _counted: watch::Receiver<bool>,
-}
+pub(crate) struct Tracked(Arc<Count>);
 
 impl Tracker {
     /// Begins a piece of work, unless the tracker is closed.
     pub(crate) fn enter(&self) -> Option<Tracked> {
         // Counted before the check, so that whoever closes either waits for it or is seen by it.
-        let counted = self.is_closed.subscribe();
-        (!self.is_closed()).then_some(Tracked { _counted: counted })
+        self.0.under_way.fetch_add(1, SeqCst);
+        let counted = Tracked(self.0.clone());
+        (!self.is_closed()).then_some(counted)
     }
 
     pub(crate) fn close(&self) {
-        self.is_closed.send_replace(true);
+        self.0.is_closed.store(true, SeqCst);
     }
 
     pub(crate) fn is_closed(&self) -> bool {
-        *self.is_closed.borrow()
+        self.0.is_closed.load(SeqCst)
     }
 
     /// Waits until no work is under way.
     pub(crate) async fn idle(&self) {
-        self.is_closed.closed().await;
+        loop {
+            let went_idle = self.0.went_idle.notified();
+            if self.0.under_way.load(SeqCst) == 0 {
+                return;
+            }
+            went_idle.await;
+        }
+    }
+}
+
+impl Drop for Tracked {
+    fn drop(&mut self) {
+        if self.0.under_way.fetch_sub(1, SeqCst) == 1 {
+            self.0.went_idle.notify_waiters();
+        }
     }
 }

@@ -42,6 +42,10 @@ impl Agent {
 }
 
 impl Session {
+    pub(crate) fn access(&self) -> Access {
+        self.state.access()
+    }
+
     /// The state for the reply to carry, if it has changed. A later update is logged as lost.
     pub(crate) fn carry_away(&self) -> Option<SavedSession> {
         self.state.take_last_changes().then(|| self.save())

@@ -1,7 +1,7 @@
 //! One conversation with an agent.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::sessions::{Overlays, Sessions};
 use super::{Agent, Changes};
@@ -270,6 +270,16 @@ impl Session {
         self.state.save()
     }
 
+    /// The handle's services, and the handles that a tool is given. Those work on its call's own state,
+    /// and so need no second lock.
+    fn into_services(mut self) -> Services {
+        (self.is_checked_out, self.agent.is_from_call) = (true, true);
+        let mut services = self.services.clone();
+        services.add(self.agent.clone());
+        services.add(self);
+        services
+    }
+
     async fn check_out(&self) -> Result<Checkout, CallError> {
         let stored = self.stored.as_ref().filter(|_| !self.is_checked_out);
         Ok(Checkout::open(&self.state, stored).await?)
@@ -336,30 +346,18 @@ impl Origin for Session {
         }))
     }
 
-    fn scope(&self, admission: Option<&Admission>) -> Scope {
-        let state = admission.map_or(&self.state, |admission| admission.checkout.state());
-        // The handles that a tool is given work on the call's own state, and so need no second lock.
-        let agent = Agent {
-            is_from_call: true,
-            ..self.agent.clone()
-        };
-        let session = Self {
-            agent: agent.clone(),
-            state: state.clone(),
-            planned_access: Some(self.access_to_plan_for(state)),
-            is_checked_out: true,
-            ..self.clone()
-        };
-        let mut services = self.services.clone();
-        services.add(session);
-        services.add(agent);
+    fn into_scope(mut self, admission: Option<&Admission>) -> Scope {
+        if let Some(admission) = admission {
+            self.state = admission.checkout.state().clone();
+        }
+        self.planned_access = Some(self.access_to_plan_for(&self.state));
         Scope {
             pipeline: self.agent.pipeline().clone(),
-            overlay: self.planned(state).cloned(),
-            session: state.clone(),
+            overlay: self.planned(&self.state).cloned(),
+            session: self.state.clone(),
             store: self.sessions.backend.clone(),
-            services,
             nesting: None,
+            services: Arc::new(LazyLock::new(move || self.into_services())),
         }
     }
 }

@@ -58,8 +58,7 @@ impl Limits {
             shutdown: options.shutdown.clone(),
             ..Self::unlimited(None)
         };
-        limits.restart_clock(timeout);
-        limits
+        limits.timed(timeout)
     }
 
     pub(super) fn within(outer: &Arc<Self>) -> Self {
@@ -72,8 +71,13 @@ impl Limits {
             outlasts_outer: true,
             ..Self::within(outer)
         };
-        limits.restart_clock(timeout);
-        limits
+        limits.timed(timeout)
+    }
+
+    fn timed(self, timeout: Duration) -> Self {
+        let due = self.started.checked_add(timeout);
+        lock(&self.state).deadline = due.map(|due| (due, Interruption::TimedOut(timeout)));
+        self
     }
 
     fn unlimited(outer: Option<Arc<Self>>) -> Self {

@@ -26,7 +26,7 @@ impl CallState for Call {
     fn services(&self) -> [Option<&Services>; 3] {
         let planned = self.scope.overlay.as_ref().map(|overlay| &overlay.services);
         [
-            Some(&self.scope.services),
+            Some(&**self.scope.services),
             planned,
             Some(&self.settings().services),
         ]
@@ -79,7 +79,7 @@ impl Origin for Arc<Call> {
         Ok(self.ticket()?.admission.clone())
     }
 
-    fn scope(&self, _: Option<&Admission>) -> Scope {
+    fn into_scope(self, _: Option<&Admission>) -> Scope {
         Scope {
             nesting: Some((self.depth() + 1, self.sent.clone())),
             ..self.scope.clone()

@@ -24,9 +24,21 @@ async fn answer(origin: impl Origin, request: Request, limits: Arc<Limits>) -> O
     // A place among the calls in flight, the stored session, and what `on_session` sets up.
     let admission = match limits.enforce(request.target.name(), origin.admit()).await {
         Ok(admission) => admission,
-        Err(error) => return Err(report_refusal(origin.scope(None), request, limits, error)),
+        Err(error) => {
+            return Err(report_refusal(
+                origin.into_scope(None),
+                request,
+                limits,
+                error,
+            ));
+        }
     };
-    let (call, ticket) = Call::find(origin.scope(Some(&admission)), request, limits, admission)?;
+    let (call, ticket) = Call::find(
+        origin.into_scope(Some(&admission)),
+        request,
+        limits,
+        admission,
+    )?;
 
     let steps = async {
         call.authorize()?;

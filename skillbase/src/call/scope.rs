@@ -1,5 +1,6 @@
 //! What a call starts from.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use super::Pipeline;
@@ -23,7 +24,7 @@ pub(crate) trait Origin: Send + Sync + 'static {
     fn admit(&self) -> impl Future<Output = Result<Arc<Admission>, CallError>> + Send;
 
     /// Without an admission, it is as far as that is known with no waiting.
-    fn scope(&self, admission: Option<&Admission>) -> Scope;
+    fn into_scope(self, admission: Option<&Admission>) -> Scope;
 }
 
 /// What a call holds while it is in flight. The calls that it makes share it.
@@ -40,8 +41,8 @@ pub(crate) struct Scope {
     pub(crate) session: SessionState,
     /// Where used approvals are kept.
     pub(crate) store: Backend,
-    /// The services that come before the overlay's and the agent's.
-    pub(crate) services: Services,
+    /// The services that come before the overlay's and the agent's. They are made when a tool first asks.
+    pub(crate) services: Arc<dyn Deref<Target = Services> + Send + Sync>,
     /// For a call that a tool makes: how deep it is, and what the caller sent to the outermost.
     pub(crate) nesting: Option<(usize, Arc<SentArguments>)>,
 }

@@ -63,13 +63,18 @@ impl SessionState {
     }
 
     pub(crate) fn restore(saved: SavedSession) -> Self {
-        let state = Self::new(saved.caller);
-        state.replace(Contents {
+        let contents = Contents {
             grant: None,
             data: saved.data,
             used_approvals: saved.resumed,
-        });
-        state
+        };
+        Self {
+            identified: Arc::new(saved.caller),
+            shared: Arc::new(Shared {
+                contents: contents.into(),
+                ..Shared::default()
+            }),
+        }
     }
 
     /// The same contents, for the caller of a later request.

@@ -127,7 +127,7 @@ impl Exchange<'_> {
         let caller = proven.or_else(|| self.proven_caller(IDENTITY));
         let session = self.session(caller.unwrap_or_else(stranger));
         let _guard = session.guard_against_drop();
-        let before = session.save();
+        let was = session.access();
         if !is_proven
             && session
                 .tool(name)
@@ -157,7 +157,7 @@ impl Exchange<'_> {
             }
         };
         let mut body = reply_body(&outcome.unwrap_or_else(Reply::llm_output));
-        let mut actions = self.state_changes(&before, &session).await;
+        let mut actions = self.state_changes(was, &session).await;
         if !actions.is_empty() {
             // They go first, since an action after a transfer or a hang-up may never run.
             actions.extend(body["action"].as_array().into_iter().flatten().cloned());
@@ -167,19 +167,20 @@ impl Exchange<'_> {
     }
 
     /// The actions that carry changed skill data and a changed access level to the call's next request.
-    async fn state_changes(&self, before: &SavedSession, session: &Session) -> Vec<Value> {
+    async fn state_changes(&self, was: Access, session: &Session) -> Vec<Value> {
         let Some(after) = session.carry_away() else {
             return Vec::new();
         };
+        let (before, _) = self.body.state();
         let changed = after
             .data()
             .iter()
-            .filter(|(namespace, data)| before.data().get(*namespace) != Some(data));
+            .filter(|(namespace, data)| before.get(*namespace) != Some(data));
         let mut data: Map<String, Value> = changed
             .map(|(namespace, data)| (namespace.clone(), data.clone()))
             .collect();
         let mut toggles = Vec::new();
-        let (was, is) = (before.caller().access(), after.caller().access());
+        let is = after.caller().access();
         if was != is {
             data.insert(
                 ACCESS_KEY.into(),
