@@ -360,3 +360,43 @@ async fn with_a_shared_store_on_session_runs_again_for_a_raised_caller() {
     }
     assert_eq!(events.take(), ["user", "admin"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_store_that_lost_a_session_does_not_let_an_older_call_overwrite_a_newer() {
+    let store = MemoryStore::new();
+    let session = replica(store.clone())
+        .await
+        .stored_session(Caller::new("a"));
+    text(&session, "add").await;
+    // Another replica starts the session afresh, and so reaches the same revision.
+    let key = SessionKey::new("test", &Caller::new("a"), "");
+    let newer = SessionRecord::new(1, r#"{"version":1,"value":{}}"#);
+    let loss = async {
+        store.remove(&key).await.unwrap();
+        assert!(store.save(&key, newer.clone()).await.unwrap());
+    };
+    let (older, ()) = tokio::join!(biased; session.call("add", ""), loss);
+    assert_has(older.unwrap_err(), &["`add` ran"]);
+    assert_eq!(store.load(&key).await.unwrap(), Some(newer));
+}
+
+#[tokio::test(start_paused = true)]
+async fn two_writes_of_the_same_contents_can_be_told_apart() {
+    let mut written = Vec::new();
+    for store in [MemoryStore::new(), MemoryStore::new()] {
+        text(
+            &replica(store.clone())
+                .await
+                .stored_session(Caller::new("a")),
+            "add",
+        )
+        .await;
+        written.push(
+            store
+                .load(&SessionKey::new("test", &Caller::new("a"), ""))
+                .await
+                .unwrap(),
+        );
+    }
+    assert_ne!(written[0], written[1]);
+}

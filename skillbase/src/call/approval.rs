@@ -10,7 +10,7 @@ use crate::panic::catch_async;
 use crate::session::PendingCall;
 use crate::sync::lock;
 use crate::text::sentence;
-use crate::tool::{CallError, CallErrorKind, ToolError};
+use crate::tool::{CallError, CallErrorKind, Cause, ToolError};
 
 /// How long the store remembers a used approval. A session also remembers its latest.
 const USED_LIFETIME: Duration = Duration::from_secs(3600);
@@ -80,7 +80,22 @@ pub(super) async fn use_approval(call: &Call) -> Result<(), CallError> {
         return Ok(());
     }
     let (session, id) = (&call.scope.session, pending.id());
-    if session.has_used_approval(id) || !call.scope.store.use_once(id, USED_LIFETIME).await? {
+    // The store may have marked it as used although no answer came.
+    let in_doubt = |_| {
+        let message = format!(
+            "`{}` was not run: the session store is unavailable. It may need a new approval.",
+            pending.tool()
+        );
+        CallError::new(CallErrorKind::Unavailable, message).caused_by(Cause::Store)
+    };
+    if session.has_used_approval(id)
+        || !call
+            .scope
+            .store
+            .use_once(id, USED_LIFETIME)
+            .await
+            .map_err(in_doubt)?
+    {
         return Err(CallError::not_run(
             pending.tool(),
             "this approval has been used already",

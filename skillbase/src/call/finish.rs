@@ -96,7 +96,7 @@ async fn conclude(call: &Call, ticket: &Ticket, mut outcome: Outcome) -> Outcome
 
 fn not_saved(tool: &str) -> CallError {
     let message = format!(
-        "`{tool}` ran, but its changes to the session may be lost. The session store failed during the call. \
+        "`{tool}` ran, but its changes to the session may be lost. The session ended or its store failed during the call. \
          Check whether it took effect before you repeat it."
     );
     CallError::new(CallErrorKind::Failed, message)

@@ -31,7 +31,8 @@ pub(crate) struct StoredSession {
 /// The record that a state was read from.
 #[derive(Default)]
 struct Base {
-    revision: u64,
+    /// `None` if the store had none.
+    record: Option<SessionRecord>,
     host: Value,
 }
 
@@ -93,18 +94,21 @@ impl StoredSession {
         if stored.is_none() && !self.key.id().is_empty() {
             return Err(StoreError::Ended);
         }
-        let revision = stored.as_ref().map_or(0, |stored| stored.revision);
         let is_unsaved = state.is_unsaved();
-        // Replicas of the first release write no revision, so a clean copy is always read again.
-        let is_current = revision == base.revision && (is_unsaved || !self.backend.is_shared);
+        let is_current = stored == base.record;
         if !is_current {
-            let decoded = stored.map(|stored| record::decode(&stored.json, self.default_access));
+            let decoded = stored
+                .as_ref()
+                .map(|stored| record::decode(&stored.json, self.default_access));
             let (contents, host) = decoded
                 .transpose()
                 .map_err(StoreError::logged)?
                 .unwrap_or_default();
             state.replace(contents);
-            *base = Base { revision, host };
+            *base = Base {
+                record: stored,
+                host,
+            };
         }
         state.revoke_other_grant();
         Ok(is_unsaved && !is_current)
@@ -119,19 +123,20 @@ impl StoredSession {
 
     async fn write(&self, state: &SessionState, base: &mut Base) -> Result<(), StoreError> {
         let json = record::encode(state, &base.host).map_err(StoreError::logged)?;
-        let record = |revision| SessionRecord::new(revision, json.as_str());
-        let next = base.revision.saturating_add(1);
-        if self.backend.save(&self.key, record(next)).await? {
-            base.revision = next;
-        } else if self.key.id().is_empty() && self.backend.save(&self.key, record(1)).await? {
-            // The store had lost the session, and nobody has started it afresh.
-            base.revision = 1;
-        } else {
-            return Err(StoreError::logged(
-                "the session was changed or ended elsewhere during a call",
-            ));
+        // A store that loses a session counts its revisions from 1 again, so they alone cannot show a change.
+        let stored = self.backend.load(&self.key).await?;
+        let is_lost = stored.is_none() && self.key.id().is_empty();
+        let revision = stored.as_ref().map_or(0, |stored| stored.revision);
+        let record = SessionRecord::new(revision.saturating_add(1), json);
+        if (stored == base.record || is_lost)
+            && self.backend.save(&self.key, record.clone()).await?
+        {
+            base.record = Some(record);
+            return Ok(());
         }
-        Ok(())
+        Err(StoreError::logged(
+            "the session was changed or ended elsewhere during a call",
+        ))
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::state::Contents;
 use super::{Access, Caller, SavedSession, SessionState};
+use crate::random::random_id;
 use crate::version::FormatVersion;
 
 #[derive(Serialize, Deserialize)]
@@ -23,6 +24,9 @@ struct Stored {
     /// What the host that started the session keeps with it.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     host: Value,
+    /// Random, so that no two writes are alike. A store can then tell a write that is sent again from another.
+    #[serde(default)]
+    write: String,
 }
 
 pub(super) fn encode(state: &SessionState, host: &Value) -> serde_json::Result<String> {
@@ -41,6 +45,7 @@ pub(super) fn encode(state: &SessionState, host: &Value) -> serde_json::Result<S
         identified: Some(identified),
         session: Some(session),
         host: host.clone(),
+        write: String::new(),
     })
 }
 
@@ -49,7 +54,8 @@ pub(super) fn empty() -> serde_json::Result<String> {
     envelop(Stored::default())
 }
 
-fn envelop(value: Stored) -> serde_json::Result<String> {
+fn envelop(mut value: Stored) -> serde_json::Result<String> {
+    value.write = random_id().map_err(serde_json::Error::io)?;
     serde_json::to_string(&Envelope {
         version: FormatVersion,
         value,
@@ -62,6 +68,7 @@ pub(super) fn decode(json: &str, default_access: Access) -> serde_json::Result<(
         identified,
         session,
         host,
+        ..
     } = serde_json::from_str::<Envelope>(json)?.value;
     let Some((mut identified, session)) = identified.zip(session) else {
         return Ok((Contents::default(), host));

@@ -21,7 +21,8 @@ pub trait SessionStore: Send + Sync + 'static {
     /// Holds a session's lock, and releases it when it is dropped.
     type Lock: Send + 'static;
 
-    /// The session's record, if it has one that has not expired. This counts as a use of it.
+    /// The session's record exactly as it was saved, if it has one that has not expired.
+    /// This counts as a use of it.
     fn load(
         &self,
         key: &SessionKey,
