@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from http.client import HTTPConnection, IncompleteRead
 
 import pytest
@@ -215,3 +216,44 @@ def test_a_command_fails_if_its_session_cannot_be_set_up(stack, command):
 def test_check_says_that_a_phone_call_cannot_ask_for_approval(stack):
     program = Program(stack, ["check"], {}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     assert b"`pay` needs approval" in program.process.communicate(timeout=20)[0]
+
+
+@pytest.mark.parametrize("content", [False, "no", [False]])
+def test_an_answer_of_the_wrong_form_approves_nothing(stack, content):
+    server = Server(stack)
+    payment = server.approved_payment() | {"inputResponses": {"approval": {"action": "accept", "content": content}}}
+    assert "did not approve" in answer(server.request("tools/call", payment))
+    assert server.journal() == []
+
+
+def test_ending_a_session_cancels_its_calls(stack):
+    server = Server(stack, S_IN_FLIGHT=1)
+    session = Session(server)
+    session.begin("nap", millis=60_000).getresponse()
+    wait_until(lambda: "Too many" in server.call("ping"))
+    server.send("DELETE", "/mcp", headers=session.headers).getresponse().read()
+    deadline = time.monotonic() + 4
+    while server.call("ping") != "pong":
+        assert time.monotonic() < deadline
+
+
+@pytest.mark.parametrize("bad_id", ["null", "1.5", "true", "[1]"])
+def test_a_request_with_an_unusable_id_is_answered_on_stdio(stack, bad_id):
+    client = Stdio(stack)
+    client.write(b'{"jsonrpc": "2.0", "method": "ping", "id": %s}' % bad_id.encode())
+    assert client.receive()["error"]["code"] == -32600
+
+
+@pytest.mark.parametrize(("deadline_ms", "status"), [(30_000, 0), (500, 1)])
+def test_a_slow_reader_has_until_the_deadline_for_its_last_answers(stack, deadline_ms, status):
+    client = Stdio(stack, S_DEADLINE_MS=deadline_ms)
+    client.may_read.clear()
+    for _ in range(3):
+        client.begin("big", bytes=2_000_000)
+    client.input.shutdown(socket.SHUT_WR)
+    with suppress(subprocess.TimeoutExpired):
+        client.process.wait(timeout=9)
+    if status == 0:
+        client.may_read.set()
+        assert [len(text(client.receive())) for _ in range(3)] == [2_000_000] * 3
+    assert client.process.wait(timeout=20) == status

@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
+use rmcp::ErrorData;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, InputRequiredResult, RequestStateCodec, SealOptions,
 };
-
-use rmcp::ErrorData;
 use serde_json::{Value, json};
 
 use super::convert::{internal, typed};
 use super::results::failure;
-use super::shared::{Context, Server, is_stateless};
+use super::shared::{Context, Exchange, Server, is_stateless};
 use crate::PendingCall;
 
 const APPROVAL_TIMEOUT: Duration = Duration::from_secs(600);
@@ -38,10 +37,10 @@ fn refusal(pending: &PendingCall, why: &str) -> Verdict {
 }
 
 fn verdict(pending: PendingCall, answer: &Value) -> Verdict {
+    let content = &answer["content"];
     let is_approved = answer["action"] == "accept"
-        && answer["content"]
-            .get("approve")
-            .is_none_or(|approve| approve == true);
+        && (content.is_object() || content.is_null())
+        && content.get("approve").is_none_or(|approve| approve == true);
     if is_approved {
         Verdict::Run(pending)
     } else {
@@ -92,9 +91,9 @@ pub(super) async fn ask(
         .peer
         .create_elicitation_with_timeout(typed(question(&pending))?, Some(APPROVAL_TIMEOUT));
     let answer = tokio::select! {
-    answer = asked => answer.ok(),
-    () = context.ct.cancelled() => None,
-    () = server.shutdown.cancelled() => return Ok(refusal(&pending, "the agent is shutting down")),
+        answer = asked => answer.ok(),
+        () = Exchange::of(context)?.abandoned(context) => None,
+        () = server.shutdown.cancelled() => return Ok(refusal(&pending, "the agent is shutting down")),
     };
     Ok(match answer {
         Some(answer) => verdict(pending, &json!(answer)),

@@ -82,7 +82,7 @@ pub(super) async fn for_client<Call: Future>(
     tokio::select! {
         biased;
         outcome = &mut call => return outcome,
-        () = context.ct.cancelled() => cancellation.cancel(),
+        () = exchange.abandoned(context) => cancellation.cancel(),
     }
     call.await
 }

@@ -18,6 +18,8 @@ pub(super) struct Message<'a> {
     /// What rmcp is to parse.
     pub(super) json: Cow<'a, [u8]>,
     pub(super) id: Option<RequestId>,
+    /// Whether it has an ID that is neither a string nor an integer.
+    pub(super) has_bad_id: bool,
     /// Empty for a response, and for what is no message at all.
     pub(super) method: String,
     pub(super) arguments: Option<Arc<str>>,
@@ -26,7 +28,7 @@ pub(super) struct Message<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Envelope<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "even_if_null")]
     id: Option<&'a RawValue>,
     method: String,
     #[serde(borrow)]
@@ -68,11 +70,13 @@ impl<'a> Message<'a> {
                     .into();
             }
         }
-        let id = id
+        let has_id = id.is_some();
+        let id: Option<RequestId> = id
             .filter(|id| !id.get().starts_with(['[', '{']))
             .and_then(parsed);
         Self {
             json,
+            has_bad_id: has_id && id.is_none(),
             id,
             method,
             arguments: arguments.map(Into::into),

@@ -86,6 +86,7 @@ impl Router {
             id,
             method,
             arguments,
+            ..
         } = message;
         let request = Incoming {
             head,
@@ -144,7 +145,7 @@ impl Router {
         };
         let failed =
             |error: &dyn std::fmt::Display| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
-        let worker = self
+        let (worker, ended) = self
             .workers
             .id_for(&session)
             .map_err(|error| failed(&error))?;
@@ -155,6 +156,7 @@ impl Router {
         let stream = Stream {
             room: Arc::new(Semaphore::new(NOTICES_IN_STREAM)),
             _worker: worker,
+            ended,
         };
         let response = self.to_rmcp(request, session.clone(), Some(stream.clone()));
         let response = HANDSHAKE.scope(handshake, response).await;

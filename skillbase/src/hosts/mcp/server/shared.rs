@@ -95,9 +95,22 @@ pub(super) struct Stream {
     pub(super) room: Arc<Semaphore>,
     /// rmcp's ID of the session. While a clone of it lasts, rmcp's worker is in use.
     pub(super) _worker: Arc<str>,
+    /// Given when the session is ended on this replica.
+    pub(super) ended: Cancellation,
 }
 
 impl Exchange {
+    /// Waits until the client has cancelled the request or ended its session.
+    pub(super) async fn abandoned(&self, context: &Context) {
+        let Some(stream) = &self.stream else {
+            return context.ct.cancelled().await;
+        };
+        tokio::select! {
+            () = context.ct.cancelled() => {}
+            () = stream.ended.cancelled() => {}
+        }
+    }
+
     pub(super) fn of(context: &Context) -> Result<&Self, ErrorData> {
         let found: Option<&Arc<Self>> = match context.extensions.get::<Parts>() {
             Some(request) => request.extensions.get(),

@@ -67,20 +67,30 @@ impl Stdio {
     ///
     /// # Errors
     ///
-    /// If a tool's `meta(mcp = ..)` is malformed, or the MCP handshake fails.
+    /// If a tool's `meta(mcp = ..)` is malformed, the MCP handshake fails, or the last answers are not read in time.
     pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
         let (server, stopped) = (Server::new(session.agent())?, Cancellation::new());
+        let cut_short = Cancellation::new();
         let transport = StdioTransport {
             server: server.clone(),
             session,
             input: read_lines(self.input)?,
             output: write_lines(self.output)?,
             stop: stopped.clone(),
+            cut_short: cut_short.clone(),
             draining: None,
         };
         let mut serving = pin!(async {
             match rmcp::serve_server(Handler::new(server), transport).await {
-                Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+                Ok(running) => {
+                    running.waiting().await.map_err(io::Error::other)?;
+                    if cut_short.is_cancelled() {
+                        return Err(io::Error::other(
+                            "the client did not read its last answers by the shutdown deadline",
+                        ));
+                    }
+                    Ok(())
+                }
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(io::Error::other(error)),
             }

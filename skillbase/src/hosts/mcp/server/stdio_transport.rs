@@ -10,6 +10,7 @@ use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, timeout};
 
 use super::message::Message;
 use super::shared::Server;
@@ -27,6 +28,8 @@ pub(super) struct StdioTransport {
     pub(super) output: mpsc::Sender<Outgoing>,
     /// Ends the input as if the client had closed it.
     pub(super) stop: Cancellation,
+    /// Given if the client did not read its last answers in time.
+    pub(super) cut_short: Cancellation,
     /// The wait for running calls once the input has ended. rmcp's own gives up after 5 seconds.
     pub(super) draining: Option<BoxFuture<'static, ()>>,
 }
@@ -77,6 +80,12 @@ impl StdioTransport {
         message
             .check_size()
             .map_err(|problem| refusal(ErrorData::invalid_request(problem, None), id()))?;
+        if message.has_bad_id && !message.method.is_empty() {
+            return Err(refusal(
+                ErrorData::invalid_request("The ID must be a string or an integer", None),
+                None,
+            ));
+        }
         let mut parsed: ClientJsonRpcMessage = match serde_json::from_slice(&message.json) {
             Ok(parsed) => parsed,
             // A notification is never answered, and clients send some that are not MCP's.
@@ -154,15 +163,32 @@ impl Transport<RoleServer> for StdioTransport {
                 }
             }
         }
-        let server = self.server.clone();
-        let drain = || Box::pin(async move { server.drain().await }) as BoxFuture<'static, ()>;
-        self.draining.get_or_insert_with(drain).await;
+        let (server, output, cut_short) = (
+            self.server.clone(),
+            self.output.clone(),
+            self.cut_short.clone(),
+        );
+        let drain = async move {
+            let started = Instant::now();
+            server.drain().await;
+            let time_left = server
+                .agent
+                .shutdown_deadline()
+                .saturating_sub(started.elapsed());
+            if timeout(time_left.max(FLUSH_TIMEOUT), write(output, Vec::new()))
+                .await
+                .is_err()
+            {
+                cut_short.cancel();
+            }
+        };
+        self.draining.get_or_insert_with(|| Box::pin(drain)).await;
         self.draining = None;
         None
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        _ = tokio::time::timeout(FLUSH_TIMEOUT, write(self.output.clone(), Vec::new())).await;
+        _ = timeout(FLUSH_TIMEOUT, write(self.output.clone(), Vec::new())).await;
         Ok(())
     }
 }

@@ -17,10 +17,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::Session;
 use crate::random::random_id;
 use crate::session::IDLE_LIMIT;
 use crate::sync::lock;
+use crate::{Cancellation, Session};
 
 /// How many workers are kept besides those that are in use.
 const MAX_IDLE_WORKERS: usize = 1000;
@@ -80,7 +80,6 @@ impl SessionStore for Handshakes {
 
 pub(super) struct Workers {
     pub(super) manager: Arc<LocalSessionManager>,
-
     by_session: Mutex<HashMap<Key, Worker>>,
 }
 
@@ -89,6 +88,7 @@ type Key = (String, String);
 
 struct Worker {
     id: Arc<str>,
+    ended: Cancellation,
     last_use: Instant,
 }
 
@@ -102,28 +102,42 @@ impl Workers {
         }
     }
 
-    /// rmcp's ID for a session's worker. It is a new one if there is no worker, so that rmcp makes one.
-    pub(super) fn id_for(&self, session: &Session) -> io::Result<Arc<str>> {
+    /// rmcp's ID for a session's worker, and the signal of its end. The ID is a new one if there is no
+    /// worker, so that rmcp makes one.
+    pub(super) fn id_for(&self, session: &Session) -> io::Result<(Arc<str>, Cancellation)> {
         let mut workers = lock(&self.by_session);
         if let Some(worker) = workers.get_mut(&key(session)) {
             worker.last_use = Instant::now();
-            return Ok(worker.id.clone());
+            return Ok((worker.id.clone(), worker.ended.clone()));
         }
         let id: Arc<str> = random_id()?.into();
-        self.insert(&mut workers, session, id.clone());
-        Ok(id)
+        let ended = Cancellation::new();
+        self.insert(&mut workers, session, id.clone(), ended.clone());
+        Ok((id, ended))
     }
 
     /// Notes the worker that rmcp made for an `initialize` request.
     pub(super) fn adopt(&self, session: &Session, id: &str) {
-        self.insert(&mut lock(&self.by_session), session, id.into());
+        self.insert(
+            &mut lock(&self.by_session),
+            session,
+            id.into(),
+            Cancellation::new(),
+        );
     }
 
-    fn insert(&self, workers: &mut HashMap<Key, Worker>, session: &Session, id: Arc<str>) {
+    fn insert(
+        &self,
+        workers: &mut HashMap<Key, Worker>,
+        session: &Session,
+        id: Arc<str>,
+        ended: Cancellation,
+    ) {
         workers.insert(
             key(session),
             Worker {
                 id,
+                ended,
                 last_use: Instant::now(),
             },
         );
@@ -147,7 +161,8 @@ impl Workers {
     }
 
     fn stop(&self, worker: Option<Worker>) {
-        if let Some(Worker { id, .. }) = worker {
+        if let Some(Worker { id, ended, .. }) = worker {
+            ended.cancel();
             let manager = self.manager.clone();
             tokio::spawn(async move { manager.close_session(&id).await });
         }
