@@ -73,13 +73,6 @@ async fn agent() -> Agent {
         .unwrap()
 }
 
-async fn said(agent: &Agent, tool: &str, arguments: impl ToString) -> String {
-    agent
-        .call(tool, arguments.to_string())
-        .await
-        .map_or_else(|error| error.to_string(), |reply| reply.text().to_owned())
-}
-
 #[tokio::test]
 async fn a_message_gives_every_fault_with_its_path_what_was_expected_and_what_came() {
     let arguments = json!({ "items": [{ "sku": "a", "quantity": 1 }, { "quantity": 10, "nite": "" }], "gaps": "1,2" });

@@ -18,6 +18,7 @@ mod mcp;
 mod mounts;
 mod pipeline;
 mod providers;
+mod raw_schemas;
 mod redaction;
 mod scenario;
 mod schemas;

@@ -127,3 +127,9 @@ pub fn http() -> reqwest::Client {
 pub fn error_kind<T: std::fmt::Debug>(outcome: Result<T, CallError>) -> CallErrorKind {
     outcome.unwrap_err().kind()
 }
+
+/// The text of a call's reply or error.
+pub async fn said(agent: &Agent, tool: &str, arguments: impl ToString) -> String {
+    let outcome = agent.call(tool, arguments.to_string()).await;
+    outcome.map_or_else(|error| error.to_string(), |reply| reply.text().to_owned())
+}

@@ -42,6 +42,7 @@ pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> Str
                 ),
             }
         }
+        Rule::Choice(choices, _) if choices.is_empty() => "no value at all".to_owned(),
         Rule::Choice(..) => one_of([rule]),
         Rule::Union(union) => {
             let branches: Vec<&Rule> = union.branches.iter().map(|id| &rules[*id]).collect();

@@ -4,6 +4,7 @@
 //! repairs what has exactly one meaning or reports every fault, and the repaired text takes the first pass again.
 
 mod coerce;
+mod decode;
 mod explain;
 mod fault;
 mod key;
@@ -18,10 +19,11 @@ mod validate;
 mod validating;
 
 pub(crate) use self::coerce::read_as_declared;
+pub(crate) use self::decode::Arguments;
 #[cfg(feature = "cli")]
 pub(crate) use self::explain::either;
 pub use self::fault::{Fault, Mismatch};
 pub(crate) use self::fault::{Faults, Path};
 pub use self::param::{Param, Parameter};
 pub use self::policy::ArgumentPolicy;
-pub(crate) use self::signature::{Arguments, Signature};
+pub(crate) use self::signature::Signature;

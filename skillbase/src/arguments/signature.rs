@@ -1,20 +1,19 @@
 //! All that a tool takes: its schema, and which parameter each key belongs to.
 
-use std::marker::PhantomData;
-
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::layout::Layout;
-use super::slots::{ParamsVisitor, Slots};
-use super::{ArgumentPolicy, Fault, Faults, Mismatch, Param, Path, explain, repair, validating};
+use super::validate::Validator;
+use super::{ArgumentPolicy, Fault, Faults, Param, Path, explain, repair};
 use crate::schema::rules::{Rule, Rules};
-use crate::schema::{self, Origin, Schema, SchemaError};
+use crate::schema::{self, Literal, Origin, Schema, SchemaError, Violation};
 
 #[derive(Debug)]
 pub(crate) struct Signature {
     pub(crate) schema: Schema,
-    layout: Layout,
+    pub(super) layout: Layout,
+    /// A raw schema as it was written.
+    pub(super) literal: Option<Literal>,
 }
 
 impl Signature {
@@ -22,6 +21,10 @@ impl Signature {
         Ok(Self {
             schema: Schema::new(schema, origin)?,
             layout: Layout::default(),
+            literal: Some(match origin {
+                Origin::RawCheckedElsewhere => Literal::lenient(schema),
+                _ => Literal::enforced(schema),
+            }),
         })
     }
 
@@ -51,6 +54,7 @@ impl Signature {
         let signature = Self {
             schema: Schema::new(&raw, Origin::Input)?,
             layout,
+            literal: None,
         };
         params
             .iter()
@@ -147,12 +151,62 @@ impl Signature {
             );
             return Err(Fault::new(Path::Root, problem).into());
         }
-        repair::repair(text, &self.schema.rules, policy, null_is_absent)
+        let rules = &self.schema.rules;
+        let (arguments, faults) = repair::read(text, rules, policy)?;
+        let Some(literal) = &self.literal else {
+            return repair::repair(arguments, faults, text.len(), rules, policy, null_is_absent);
+        };
+        let is_valid = faults.count() == 0 && literal.check(&arguments, text.len()).is_ok();
+        if is_valid && literal.is_lenient() && arguments.is_object() {
+            return Ok(arguments);
+        }
+        // A null that the author allows, as the default, is not in the normalized schema.
+        let repaired = repair::repair(
+            arguments,
+            faults,
+            text.len(),
+            rules,
+            policy,
+            null_is_absent || is_valid,
+        )?;
+        literal.check(&repaired, text.len()).map_err(fault_of)?;
+        Ok(repaired)
+    }
+
+    /// Whether a raw tool takes `arguments` as they are. One that is checked elsewhere goes by its
+    /// schema as written alone, so that nothing valid is refused or changed.
+    pub(super) fn raw_accepts(
+        &self,
+        arguments: &Value,
+        bytes: usize,
+        policy: &ArgumentPolicy,
+    ) -> bool {
+        let rules = &self.schema.rules;
+        let has_ignored_key = || {
+            let is_ignored =
+                |key: &String| arguments.get(key).is_some() && !rules.declares(rules.root(), key);
+            policy.ignored_keys.iter().any(is_ignored)
+        };
+        self.literal.as_ref().is_some_and(|literal| {
+            (literal.is_lenient() || Validator::new(rules, bytes).is_valid(arguments, rules.root()))
+                && arguments.is_object()
+                && !has_ignored_key()
+                && literal.check(arguments, bytes).is_ok()
+        })
     }
 
     /// The properties of the published schema.
     pub(crate) fn properties(&self) -> Option<&Map<String, Value>> {
         self.schema.json["properties"].as_object()
+    }
+}
+
+fn fault_of(violation: Violation<'_>) -> Fault {
+    let fault = Fault::new(violation.path(), violation.problem());
+    if violation.is_of_value() {
+        fault.found(explain::found(violation.found))
+    } else {
+        fault
     }
 }
 
@@ -181,37 +235,5 @@ fn size(bytes: usize) -> String {
     match (bytes >> 20, bytes % (1 << 20)) {
         (mebibytes @ 1.., 0) => format!("{mebibytes} MiB ({bytes} bytes)"),
         _ => format!("{bytes} bytes"),
-    }
-}
-
-/// Argument text, ready to be decoded in one checked pass.
-#[derive(Clone, Copy)]
-pub(crate) struct Arguments<'a> {
-    pub(crate) text: &'a str,
-    pub(crate) signature: &'a Signature,
-    pub(crate) max_depth: usize,
-}
-
-impl<'a> Arguments<'a> {
-    pub(crate) fn decode<T: Deserialize<'a>>(self) -> Result<T, Mismatch> {
-        validating::decode(
-            self.text,
-            &self.signature.schema.rules,
-            self.max_depth,
-            PhantomData,
-        )
-    }
-
-    pub(crate) fn fill<S: Slots<'a>>(self, slots: S) -> Result<S::Values, Mismatch> {
-        let visitor = ParamsVisitor {
-            layout: &self.signature.layout,
-            slots,
-        };
-        validating::decode(
-            self.text,
-            &self.signature.schema.rules,
-            self.max_depth,
-            visitor,
-        )
     }
 }

@@ -39,6 +39,13 @@ pub(super) fn parse(
     value.and_then(|value| json.end().map(|()| value))
 }
 
+/// Parses `text`, and fails on a repeated key.
+pub(super) fn parse_strictly(text: &str, levels: usize) -> serde_json::Result<Value> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let value = Tree::strict(levels).deserialize(&mut json)?;
+    json.end().map(|()| value)
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Tree<'a> {
     path: Path<'a>,

@@ -16,23 +16,23 @@ use super::Mismatch;
 use super::key::{Key, Text};
 use super::tree::Tree;
 use super::validate::Validator;
-use crate::schema::rules::{ArrayRule, ObjectRule, Rule, RuleId, Rules};
+use crate::schema::rules::{ArrayRule, ObjectRule, Rule, RuleId};
 
-/// Decodes `text` with `seed`, checking it against `rules`.
+/// Decodes `text` with `seed`, checking it against the rules of `validator`.
 pub(super) fn decode<'de, S: DeserializeSeed<'de>>(
     text: &'de str,
-    rules: &Rules,
+    validator: Validator<'_>,
     levels: usize,
     seed: S,
 ) -> Result<S::Value, Mismatch> {
     let pass = Pass {
-        validator: Validator::new(rules, text.len()),
+        validator,
         failed_at: Cell::new(String::new()),
     };
     let mut json = serde_json::Deserializer::from_str(text);
     let at = Place {
         pass: &pass,
-        rule: rules.root(),
+        rule: pass.validator.rules.root(),
         levels,
     };
     match Validating(at, seed)

@@ -189,7 +189,8 @@ impl Call {
         let arguments = Arguments {
             text,
             signature: self.tool.signature(),
-            max_depth: self.settings().arguments.max_depth,
+            policy: &self.settings().arguments,
+            null_is_absent: self.options.null_is_absent,
         };
         catch(|| self.tool.prepare(Invocation { arguments, context }))
             .map_err(|panic| CallError::panicked(self.tool.name(), &panic))

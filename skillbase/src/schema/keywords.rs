@@ -14,6 +14,11 @@ pub(super) const DROPPED: &[&str] = &[
     "definitions",
 ];
 
+pub(super) const TYPES: &[&str] = &[
+    "string", "number", "integer", "boolean", "object", "array", "null",
+];
+/// Holds the limits that did not fit into a node beside others of their kind, until they are described.
+pub(super) const ALSO: &str = "skillbase:also";
 pub(super) const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
 pub(crate) const LOWER_BOUNDS: &[&str] = &[
     "minimum",
@@ -39,6 +44,7 @@ const ANNOTATIONS: &[&str] = &[
     "readOnly",
     "writeOnly",
     "discriminator",
+    "contentSchema",
 ];
 
 /// The keywords that constrain each type, in the order in which a missing type is inferred from them.
@@ -50,6 +56,7 @@ pub(super) const BY_TYPE: &[(&str, &[&str])] = &[
             "required",
             "additionalProperties",
             "patternProperties",
+            "propertyNames",
         ],
     ),
     (
@@ -121,6 +128,41 @@ pub(super) fn type_of_value(value: &Value) -> &'static str {
     }
 }
 
+pub(super) fn is_type(name: &Value) -> bool {
+    name.as_str().is_some_and(|name| TYPES.contains(&name))
+}
+
+/// Whether `value` fits a `type` keyword, which names one type or lists several.
+pub(super) fn has_type(value: &Value, types: &Value) -> bool {
+    match types {
+        Value::Array(names) => names.iter().any(|name| has_type(value, name)),
+        _ if types == "number" => value.is_number(),
+        _ if types == "integer" => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+        _ => types == type_of_value(value),
+    }
+}
+
+/// Whether an `enum` has values, and the `type` beside it rules them all out.
+pub(super) fn has_impossible_enum(schema: &Object) -> bool {
+    let Some((types, Value::Array(values))) = schema.get("type").zip(schema.get("enum")) else {
+        return false;
+    };
+    !values.is_empty() && !values.iter().any(|value| has_type(value, types))
+}
+
+/// A limit on a length, which may be written as `2.0`.
+pub(super) fn as_count(limit: &Value) -> Option<u64> {
+    let whole = limit
+        .as_f64()
+        .filter(|count| *count >= 0.0 && count.fract() == 0.0);
+    limit.as_u64().or(whole.map(|count| count as u64))
+}
+
+/// Whether no value fits a normalized schema.
+pub(super) fn is_nothing(schema: &Value) -> bool {
+    schema["enum"].as_array().is_some_and(Vec::is_empty)
+}
+
 /// The keyword and branches of a union.
 pub(super) fn branches(schema: &Object) -> Option<(&'static str, &Vec<Value>)> {
     UNIONS
@@ -140,7 +182,7 @@ pub(super) fn malformed(keyword: &str, value: &Value) -> Option<&'static str> {
             "a number above 0",
         ),
         "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties" => {
-            (value.is_u64(), "a whole number")
+            (as_count(value).is_some(), "a whole number")
         }
         "pattern" | "format" | "description" | "$ref" => (value.is_string(), "a string"),
         "uniqueItems" | "nullable" => (value.is_boolean(), "true or false"),
@@ -175,4 +217,20 @@ pub(super) fn integer_range(format: &str) -> Option<(i128, i128)> {
     } else {
         unsigned(bits)
     })
+}
+
+/// A reference is the fragment of a URI.
+pub(super) fn percent_decoded(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece
+            .split_at_checked(2)
+            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)))
+        {
+            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
+            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }

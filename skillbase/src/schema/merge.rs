@@ -1,9 +1,9 @@
 //! Intersects two schemas in normal form, which is how `allOf` and the siblings of a `$ref` or a union go away.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::keywords::{self, LOWER_BOUNDS, UPPER_BOUNDS};
-use super::normalize::{Normalizer, union};
+use super::keywords::{self, ALSO, LOWER_BOUNDS, UPPER_BOUNDS};
+use super::normalize::{Normalizer, nothing, union};
 use super::{Object, SchemaError, property_path};
 
 type Merged = Result<Option<Object>, SchemaError>;
@@ -46,13 +46,24 @@ impl Normalizer<'_> {
                 this.merge(outer.clone(), branch, path)
             });
         }
+        let mut also = Vec::new();
         for (keyword, theirs) in inner {
             let both = match outer.get_mut(&keyword).map(Value::take) {
+                // A raw schema is also checked as it was written, so the second needs only describing.
+                Some(ours) if ours != theirs && self.origin.is_raw() && !can_combine(&keyword) => {
+                    also.push(json!({ &keyword: theirs }));
+                    Some(ours)
+                }
                 Some(ours) if ours != theirs => self.combine(&keyword, ours, theirs, path)?,
                 _ => Some(theirs),
             };
             let Some(both) = both else { return Ok(None) };
             outer.insert(keyword, both);
+        }
+        if !also.is_empty()
+            && let Value::Array(earlier) = outer.entry(ALSO).or_insert_with(|| json!([]))
+        {
+            earlier.extend(also);
         }
         Ok(narrow_enum(&mut outer).then_some(outer))
     }
@@ -101,7 +112,7 @@ impl Normalizer<'_> {
             ("enum", Value::Array(a), Value::Array(b)) => {
                 a.into_iter().filter(|value| b.contains(value)).collect()
             }
-            ("required", Value::Array(mut a), Value::Array(mut b)) => {
+            ("required" | ALSO, Value::Array(mut a), Value::Array(mut b)) => {
                 b.retain(|name| !a.contains(name));
                 a.extend(b);
                 a.into()
@@ -114,7 +125,12 @@ impl Normalizer<'_> {
                             .map(Value::Object),
                         (_, theirs) => Some(theirs),
                     };
-                    let Some(both) = both else { return Ok(None) };
+                    // An object without this property may still fit.
+                    let Some(both) =
+                        both.or_else(|| self.origin.is_raw().then(|| nothing().into()))
+                    else {
+                        return Ok(None);
+                    };
                     a.insert(name, both);
                 }
                 a.into()
@@ -136,6 +152,24 @@ impl Normalizer<'_> {
     }
 }
 
+fn can_combine(keyword: &str) -> bool {
+    const OTHERS: &[&str] = &[
+        "type",
+        "enum",
+        "required",
+        "properties",
+        "patternProperties",
+        "items",
+        "additionalProperties",
+        "uniqueItems",
+        "format",
+        ALSO,
+    ];
+    [OTHERS, LOWER_BOUNDS, UPPER_BOUNDS]
+        .iter()
+        .any(|keywords| keywords.contains(&keyword))
+}
+
 /// A schema's annotations, and the rest of it.
 fn split(schema: Object) -> (Object, Object) {
     schema
@@ -145,12 +179,10 @@ fn split(schema: Object) -> (Object, Object) {
 
 /// Drops the `enum` values of another type than the schema's, and tells whether any value can still fit.
 fn narrow_enum(schema: &mut Object) -> bool {
-    let kind = keywords::type_of(schema).map(str::to_owned);
+    let kind = schema.get("type").cloned();
     let (Some(kind), Some(Value::Array(values))) = (kind, schema.get_mut("enum")) else {
         return true;
     };
-    values.retain(|value| {
-        keywords::type_of_value(value) == kind || kind == "number" && value.is_number()
-    });
+    values.retain(|value| keywords::has_type(value, &kind));
     !values.is_empty()
 }

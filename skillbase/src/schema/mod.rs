@@ -7,9 +7,11 @@ mod compile;
 mod compiled;
 mod error;
 mod keywords;
+mod literal;
 mod merge;
 mod normalize;
 mod origin;
+mod pattern;
 mod publish;
 pub mod rewrite;
 pub(crate) mod rules;
@@ -19,6 +21,7 @@ pub(crate) use self::compiled::{Schema, generator};
 pub use self::error::SchemaError;
 #[cfg(feature = "cli")]
 pub(crate) use self::keywords::{LOWER_BOUNDS, UPPER_BOUNDS};
+pub(crate) use self::literal::{Literal, Violation};
 pub(crate) use self::origin::Origin;
 
 use self::error::property_path;

@@ -5,16 +5,13 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::keywords::{self, DROPPED};
+use super::keywords::{self, DROPPED, TYPES, percent_decoded};
 use super::{Object, Origin, SchemaError, property_path, simplify};
 use crate::text::excerpt;
 
 /// Inlining can grow a small schema without end, so both its size and its depth are bounded.
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 128;
-const TYPES: &[&str] = &[
-    "string", "number", "integer", "boolean", "object", "array", "null",
-];
 
 pub(super) fn normalize(raw: &Value, origin: Origin) -> Result<Value, SchemaError> {
     let mut normalizer = Normalizer {
@@ -89,6 +86,7 @@ impl<'a> Normalizer<'a> {
             Value::Bool(true) => Ok(Object::new()),
             Value::Bool(false) => Ok(nothing()),
             Value::Object(raw) => self.step(path, |this| this.expand_object(raw, path)),
+            _ if self.origin == Origin::RawCheckedElsewhere => Ok(Object::new()),
             other => {
                 let found = excerpt(&other.to_string());
                 Err(SchemaError::new(
@@ -100,38 +98,68 @@ impl<'a> Normalizer<'a> {
     }
 
     fn expand_object(&mut self, raw: &Object, path: &str) -> Result<Object, SchemaError> {
-        let mut own = Object::new();
-        let mut parts = Vec::new();
+        let (mut own, mut parts) = (Object::new(), Vec::new());
         for (keyword, value) in raw {
-            if let Some(form) = keywords::malformed(keyword, value) {
-                return Err(SchemaError::new(
-                    path,
-                    format!("`{keyword}` must be {form}"),
-                ));
-            }
-            match (keyword.as_str(), value) {
-                ("$ref", Value::String(reference)) => parts.push(self.follow(reference, path)?),
-                ("allOf", Value::Array(all)) => parts.extend(self.expand_each(all, path)?),
-                ("anyOf" | "oneOf", Value::Array(branches)) => {
-                    // Rust's variants exclude each other, and far more hosts read `anyOf`.
-                    let is_derived = matches!(self.origin, Origin::Input | Origin::Output);
-                    let branches = self.expand_each(branches, path)?;
-                    parts.push(union(if is_derived { "anyOf" } else { keyword }, branches));
+            match self.expand_keyword(raw, keyword, value, path) {
+                Ok(Expanded::Own(keyword)) => {
+                    own.extend(keyword.map(|(keyword, value)| (keyword.to_owned(), value)));
                 }
-                ("type", _) => parts.push(types(
-                    value,
-                    raw.get("nullable") == Some(&Value::Bool(true)),
-                    path,
-                )?),
-                _ => own.extend(
-                    self.keyword(keyword, value, path)?
-                        .map(|(key, value)| (key.to_owned(), value)),
-                ),
+                Ok(Expanded::Parts(more)) => parts.extend(more),
+                // Someone else checks what is left out.
+                Err(_) if self.origin == Origin::RawCheckedElsewhere && self.nodes <= MAX_NODES => {
+                }
+                Err(error) => return Err(error),
             }
         }
         parts.into_iter().try_fold(own, |merged, part| {
             Ok(self.merge(merged, part, path)?.unwrap_or_else(nothing))
         })
+    }
+
+    fn expand_keyword<'k>(
+        &mut self,
+        raw: &Object,
+        keyword: &'k str,
+        value: &Value,
+        path: &str,
+    ) -> Result<Expanded<'k>, SchemaError> {
+        if let Some(form) = keywords::malformed(keyword, value) {
+            return Err(SchemaError::new(
+                path,
+                format!("`{keyword}` must be {form}"),
+            ));
+        }
+        let has_tuple = raw.get("items").is_some_and(Value::is_array);
+        let part = match (keyword, value) {
+            ("$ref", Value::String(reference)) => self.follow(reference, path)?,
+            ("allOf", Value::Array(all)) => {
+                return Ok(Expanded::Parts(self.expand_each(all, path)?));
+            }
+            ("anyOf" | "oneOf", Value::Array(branches)) => {
+                // Rust's variants exclude each other, and far more hosts read `anyOf`.
+                let keyword = if self.origin.is_raw() {
+                    keyword
+                } else {
+                    "anyOf"
+                };
+                union(keyword, self.expand_each(branches, path)?)
+            }
+            ("type", _) => {
+                let types = types(value, raw.get("nullable") == Some(&Value::Bool(true)), path)?;
+                if keywords::has_impossible_enum(raw) {
+                    let reason = format!(
+                        "no value of the `enum` has the type {value}; correct one of the two"
+                    );
+                    return Err(SchemaError::new(path, reason));
+                }
+                types
+            }
+            ("not", _) if *value == json!({}) || *value == true => nothing(),
+            ("const", _) => Object::from_iter([("enum".to_owned(), json!([value]))]),
+            ("additionalItems", _) if !has_tuple => return Ok(Expanded::Own(None)),
+            _ => return Ok(Expanded::Own(self.keyword(keyword, value, path)?)),
+        };
+        Ok(Expanded::Parts(vec![part]))
     }
 
     /// The normal form of a keyword that stands by itself, or `None` to drop it.
@@ -170,7 +198,6 @@ impl<'a> Normalizer<'a> {
                 ("prefixItems", self.expand_each(items, &inner)?.into())
             }
             ("items" | "additionalItems", _) => ("items", self.expand(value, &inner)?.into()),
-            ("const", _) => ("enum", json!([value])),
             ("not", Value::Object(not))
                 if not.len() == 1 && not.get("const").is_some_and(Value::is_i64) =>
             {
@@ -178,6 +205,19 @@ impl<'a> Normalizer<'a> {
             }
             // Every key is a string, so this common form says nothing.
             ("propertyNames", _) if *value == json!({ "type": "string" }) => return Ok(None),
+            ("propertyNames", _) => {
+                let mut names = self.expand(value, &inner)?;
+                names.retain(|keyword, _| {
+                    !keywords::is_annotation(keyword) && keyword != keywords::ALSO
+                });
+                (keyword, names.into())
+            }
+            (
+                "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties"
+                | "maxProperties",
+                _,
+            ) => (keyword, keywords::as_count(value).into()),
+            ("contentSchema", _) if has_reference(value) => return Ok(None),
             ("enum" | "format", _) => (keyword, value.clone()),
             _ if keywords::is_annotation(keyword)
                 || keywords::constrained_type(keyword).is_some() =>
@@ -185,7 +225,7 @@ impl<'a> Normalizer<'a> {
                 (keyword, value.clone())
             }
             _ if matches!(self.origin, Origin::RawCheckedElsewhere | Origin::Output) => {
-                (keyword, value.clone())
+                return Ok((!has_reference(value)).then(|| (keyword, value.clone())));
             }
             _ => {
                 let reason = format!(
@@ -296,8 +336,21 @@ impl<'a> Normalizer<'a> {
     }
 }
 
+/// What one keyword comes to.
+enum Expanded<'k> {
+    /// A keyword of the node itself, or nothing.
+    Own(Option<(&'k str, Value)>),
+    /// Schemas that a value must fit as well.
+    Parts(Vec<Object>),
+}
+
+/// A keyword that is passed on as it is must not point into `$defs`, which are inlined and dropped.
+fn has_reference(value: &Value) -> bool {
+    value.to_string().contains("\"$ref\"")
+}
+
 /// The schema that no value fits.
-fn nothing() -> Object {
+pub(super) fn nothing() -> Object {
     Object::from_iter([("enum".to_owned(), json!([]))])
 }
 
@@ -352,19 +405,4 @@ pub(super) fn union(keyword: &str, mut branches: Vec<Object>) -> Object {
     }
     union.insert(keyword.to_owned(), flat.into());
     union
-}
-
-fn percent_decoded(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece
-            .split_at_checked(2)
-            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)))
-        {
-            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -12,3 +12,9 @@ pub(crate) enum Origin {
     /// Written by hand. Keywords that we cannot enforce are someone else's to check.
     RawCheckedElsewhere,
 }
+
+impl Origin {
+    pub(crate) fn is_raw(self) -> bool {
+        matches!(self, Self::Raw | Self::RawCheckedElsewhere)
+    }
+}

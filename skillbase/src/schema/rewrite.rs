@@ -127,7 +127,7 @@ pub fn keep_only(node: &mut Map<String, Value>, allowed: &[&str]) {
     others.iter().for_each(|keyword| describe(node, keyword));
 }
 
-fn in_words(keyword: &str, value: &Value) -> Option<String> {
+pub(super) fn in_words(keyword: &str, value: &Value) -> Option<String> {
     let bare = value
         .as_str()
         .map_or_else(|| value.to_string(), str::to_owned);
@@ -147,6 +147,7 @@ fn in_words(keyword: &str, value: &Value) -> Option<String> {
         "default" => format!("Default: {value}."),
         "enum" => format!("One of {value}."),
         "not" if value["const"].is_number() => format!("Not {}.", value["const"]),
+        "propertyNames" => format!("Each key fits the schema {value}."),
         "deprecated" if value == true => "Deprecated.".to_owned(),
         "additionalProperties" if value.is_object() => {
             format!("Any keys, each with a value of schema {value}.")

@@ -20,6 +20,18 @@ impl Rules {
     pub(crate) fn root(&self) -> &Rule {
         &self.arena[self.root]
     }
+
+    /// Whether an object of `rule` can have `key` among its listed properties.
+    pub(crate) fn declares(&self, rule: &Rule, key: &str) -> bool {
+        match rule {
+            Rule::Object(object) => object.property(key).is_some(),
+            Rule::Union(union) => union
+                .branches
+                .iter()
+                .any(|id| self.declares(&self[*id], key)),
+            _ => false,
+        }
+    }
 }
 
 impl Index<RuleId> for Rules {
@@ -107,7 +119,10 @@ impl NumberRule {
 }
 
 /// Allows for rounding, so that 0.3 is a multiple of 0.1.
-fn is_multiple(value: f64, step: f64) -> bool {
+pub(super) fn is_multiple(value: f64, step: f64) -> bool {
+    if step.fract() == 0.0 {
+        return value % step == 0.0;
+    }
     let steps = value / step;
     (steps - steps.round()).abs() <= 4.0 * f64::EPSILON * steps.abs()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::keywords::{self, BY_TYPE};
+use super::keywords::{self, ALSO, BY_TYPE};
 use super::rewrite::{self, take};
 use super::{Object, Origin, SchemaError};
 
@@ -11,13 +11,19 @@ const VARIANT_DOCS: &str = "x-skillbase-variant-docs";
 
 pub(super) fn simplify(schema: &mut Object, origin: Origin) {
     simplify_node(schema, origin);
-    describe_variants(schema);
+    finish_descriptions(schema);
 }
 
-fn describe_variants(schema: &mut Object) {
-    rewrite::for_each_child(schema, "", &mut |child, _| describe_variants(child));
+fn finish_descriptions(schema: &mut Object) {
+    rewrite::for_each_child(schema, "", &mut |child, _| finish_descriptions(child));
     if let Some(Value::String(docs)) = take(schema, VARIANT_DOCS) {
         rewrite::append_description(schema, "\n", &docs);
+    }
+    if let Some(Value::Array(limits)) = take(schema, ALSO) {
+        let limits = limits.iter().filter_map(Value::as_object).flatten();
+        for sentence in limits.filter_map(|(keyword, limit)| rewrite::in_words(keyword, limit)) {
+            rewrite::note(schema, &sentence);
+        }
     }
 }
 
@@ -53,6 +59,10 @@ pub(super) fn root(schema: &mut Value) -> Result<(), SchemaError> {
     };
     root.insert("type".into(), "object".into());
     root.retain(|keyword, _| keyword != "description" && keyword != "default");
+    // Inside a schema, an object that lists no properties is free-form. A tool that lists none takes none.
+    if root.get("properties") == Some(&json!({})) && !root.contains_key("patternProperties") {
+        root.entry("additionalProperties").or_insert(false.into());
+    }
     if keywords::branches(root).is_none() {
         root.entry("properties").or_insert_with(|| json!({}));
     }
@@ -90,7 +100,7 @@ fn drop_idle_keywords(schema: &mut Object) {
     schema.retain(|keyword, _| match keyword.as_str() {
         "enum" => kind != "null",
         "format" => kind == "string" || kind == "number",
-        "not" => kind != "null",
+        "not" | ALSO => kind != "null",
         _ => keywords::constrained_type(keyword).is_none_or(|constrained| constrained == kind),
     });
 }
@@ -154,6 +164,9 @@ fn close(schema: &mut Object, origin: Origin) {
     let Some(Value::Object(properties)) = schema.get_mut("properties") else {
         return;
     };
+    if properties.is_empty() && required.is_empty() && origin.is_raw() {
+        return;
+    }
     let lists_none = properties.is_empty() && !required.is_empty();
     for (name, property) in properties.iter_mut() {
         if let Some(property) = property
@@ -169,6 +182,14 @@ fn close(schema: &mut Object, origin: Origin) {
     schema
         .entry("additionalProperties")
         .or_insert(lists_none.into());
+    // A closed object forbids a key by not listing it.
+    if schema["additionalProperties"] == false
+        && let Some(Value::Object(properties)) = schema.get_mut("properties")
+    {
+        properties.retain(|name, property| {
+            !keywords::is_nothing(property) || required.contains(&name.as_str().into())
+        });
+    }
 }
 
 /// Leaves "may be left out" as the one way to say that a property is optional.
@@ -196,7 +217,12 @@ fn settle_items(schema: &mut Object) {
         .and_then(Value::as_array)
         .cloned()
         .unwrap_or_default();
-    let most = schema.get("maxItems").and_then(Value::as_u64);
+    let mut most = schema.get("maxItems").and_then(Value::as_u64);
+    if schema.get("items").is_some_and(keywords::is_nothing) {
+        take(schema, "items");
+        most = Some(most.unwrap_or(u64::MAX).min(members.len() as u64));
+        schema.insert("maxItems".into(), most.into());
+    }
     let is_closed = most.is_some_and(|most| most <= members.len() as u64);
     match members.first() {
         Some(first) if is_closed && members.iter().all(|member| member == first) => {

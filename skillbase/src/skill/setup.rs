@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Config, ConfigValues};
-use crate::arguments::{Arguments, Signature};
+use crate::arguments::{ArgumentPolicy, Arguments, Signature};
 use crate::tool::{Services, ToolError};
 
 /// What a skill is set up from: its checked configuration and the provided services.
@@ -27,7 +27,8 @@ impl Setup {
         let values = ConfigValues(Arguments {
             text: &self.values,
             signature: &self.signature,
-            max_depth: 64,
+            policy: &ArgumentPolicy::new(),
+            null_is_absent: true,
         });
         (C::layout().build)(values)
             .map_err(|mismatch| ToolError::new(format!("configuration {mismatch}")))

@@ -9,19 +9,16 @@ use super::{ArgumentPolicy, Fault, Faults, Path, coerce, explain, tree};
 use crate::schema::rules::{ArrayRule, ObjectRule, Rule, Rules};
 use crate::text::suggest;
 
-/// The arguments in `text`, made to fit `rules`.
-///
-/// With `null_is_absent`, a null stands for an optional property left out even when repair is off.
-pub(super) fn repair(
+/// Parses the whole arguments, and gives with them the keys that they repeat.
+pub(super) fn read(
     text: &str,
     rules: &Rules,
     policy: &ArgumentPolicy,
-    null_is_absent: bool,
-) -> Result<Value, Faults> {
+) -> Result<(Value, Faults), Fault> {
     let mut pass = Repair {
         validator: &Validator::new(rules, text.len()),
         policy,
-        null_is_absent: null_is_absent || policy.repair,
+        null_is_absent: false,
         faults: Faults::default(),
     };
     let mut arguments = pass
@@ -29,9 +26,29 @@ pub(super) fn repair(
         .map_err(|problem| Fault::new(Path::Root, problem))?;
     if let Value::Object(object) = &mut arguments {
         object.retain(|key, _| {
-            !policy.ignored_keys.contains(key) || declares(rules.root(), key, rules)
+            !policy.ignored_keys.contains(key) || rules.declares(rules.root(), key)
         });
     }
+    Ok((arguments, pass.faults))
+}
+
+/// The `arguments` that were [`read`] from `bytes` bytes, made to fit `rules`.
+///
+/// With `null_is_absent`, a null stands for an optional property left out even when repair is off.
+pub(super) fn repair(
+    mut arguments: Value,
+    faults: Faults,
+    bytes: usize,
+    rules: &Rules,
+    policy: &ArgumentPolicy,
+    null_is_absent: bool,
+) -> Result<Value, Faults> {
+    let mut pass = Repair {
+        validator: &Validator::new(rules, bytes),
+        policy,
+        null_is_absent: null_is_absent || policy.repair,
+        faults,
+    };
     pass.value(&mut arguments, rules.root(), Path::Root, policy.max_depth);
     if pass.validator.is_spent() {
         return Err(Fault::new(
@@ -62,17 +79,6 @@ pub(super) fn repair_part(
         faults: Faults::default(),
     }
     .attempt(value, rule, policy.max_depth)
-}
-
-fn declares(rule: &Rule, key: &str, rules: &Rules) -> bool {
-    match rule {
-        Rule::Object(object) => object.property(key).is_some(),
-        Rule::Union(union) => union
-            .branches
-            .iter()
-            .any(|branch| declares(&rules[*branch], key, rules)),
-        _ => false,
-    }
 }
 
 struct Repair<'a> {
