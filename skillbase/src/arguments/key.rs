@@ -55,7 +55,11 @@ pub(super) enum Key<'a, 'de, E> {
     Unescaped(&'a str, PhantomData<E>),
 }
 
-impl<E> Key<'_, '_, E> {
+impl<'a, E> Key<'a, '_, E> {
+    pub(super) fn unescaped(text: &'a str) -> Self {
+        Self::Unescaped(text, PhantomData)
+    }
+
     pub(super) fn text(&self) -> &str {
         match self {
             Self::Borrowed(text) => text,

@@ -3,6 +3,7 @@
 //! Well-formed arguments take one pass ([`validating`]), checked as they stream by. When that fails, [`repair`]
 //! repairs what has exactly one meaning or reports every fault, and the repaired text takes the first pass again.
 
+mod buffered;
 mod coerce;
 mod decode;
 mod explain;
@@ -11,6 +12,7 @@ mod key;
 mod layout;
 mod param;
 mod policy;
+mod probe;
 mod repair;
 mod signature;
 pub(crate) mod slots;

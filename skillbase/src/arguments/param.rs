@@ -4,7 +4,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::slots;
+use super::{probe, slots};
+use crate::schema::{NullMeaning, Step};
 
 /// A type that a model's argument can be decoded to: any that is `Deserialize` and `JsonSchema`.
 #[diagnostic::on_unimplemented(
@@ -30,6 +31,7 @@ impl<T: DeserializeOwned + JsonSchema> Parameter for T {}
 pub struct Param {
     pub(crate) name: String,
     pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
+    pub(super) null_meaning: fn(&[Step]) -> NullMeaning,
     pub(super) is_optional: bool,
     pub(super) is_flattened: bool,
     pub(crate) keywords: Map<String, Value>,
@@ -37,10 +39,13 @@ pub struct Param {
 
 impl Param {
     /// A parameter of type `T`. It is required unless `T` is an `Option`.
+    ///
+    /// An `Option<Option<T>>` is `None` when it is left out, and `Some(None)` for null.
     pub fn new<T: Parameter>(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
             schema: SchemaGenerator::subschema_for::<T>,
+            null_meaning: probe::null_meaning::<T>,
             is_optional: slots::absent::<T>().is_some(),
             is_flattened: false,
             keywords: Map::new(),

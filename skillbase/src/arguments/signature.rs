@@ -6,7 +6,7 @@ use super::layout::Layout;
 use super::validate::Validator;
 use super::{ArgumentPolicy, Fault, Faults, Param, Path, explain, repair};
 use crate::schema::rules::{Rule, Rules};
-use crate::schema::{self, Literal, Origin, Schema, SchemaError, Violation};
+use crate::schema::{self, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation};
 
 #[derive(Debug)]
 pub(crate) struct Signature {
@@ -19,7 +19,7 @@ pub(crate) struct Signature {
 impl Signature {
     pub(crate) fn of_raw(schema: &Value, origin: Origin) -> Result<Self, SchemaError> {
         Ok(Self {
-            schema: Schema::new(schema, origin)?,
+            schema: Schema::new(schema, origin, &|_| NullMeaning::Absent)?,
             layout: Layout::default(),
             literal: Some(match origin {
                 Origin::RawCheckedElsewhere => Literal::lenient(schema),
@@ -37,7 +37,7 @@ impl Signature {
             let own = (param.schema)(&mut generator).to_value();
             if param.is_flattened {
                 let alone = json!({ "allOf": [own], "$defs": generator.definitions() });
-                let rules = Schema::new(&alone, Origin::Input)?.rules;
+                let rules = Schema::new(&alone, Origin::Input, &|_| NullMeaning::Absent)?.rules;
                 layout.route_fields(rules.root(), &rules, slot)?;
                 layout.flattened.push(slot);
                 parts.push(own);
@@ -51,8 +51,19 @@ impl Signature {
             }
         }
         let raw = json!({ "allOf": parts, "$defs": generator.definitions() });
+        let ask_type = |path: &[Step]| {
+            let slot = match path.first() {
+                Some(Step::Key(key)) => layout.slot_of(key),
+                _ => None,
+            };
+            match slot.and_then(|slot| params.get(slot)) {
+                Some(param) if param.is_flattened => (param.null_meaning)(path),
+                Some(param) => (param.null_meaning)(&path[1..]),
+                None => NullMeaning::Unknown,
+            }
+        };
         let signature = Self {
-            schema: Schema::new(&raw, Origin::Input)?,
+            schema: Schema::new(&raw, Origin::Input, &ask_type)?,
             layout,
             literal: None,
         };

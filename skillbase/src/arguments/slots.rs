@@ -5,8 +5,9 @@
 use std::fmt;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Visitor};
-use serde_json::{Map, Value};
+use serde_json::Map;
 
+use super::buffered::Buffered;
 pub use super::key::Text;
 use super::layout::Layout;
 
@@ -146,7 +147,7 @@ impl<'de, S: Slots<'de>> ParamsVisitor<'_, S> {
         }
         for (index, fields) in gathered {
             self.slots
-                .fill(index, Value::Object(fields))
+                .fill(index, Buffered(fields.into()))
                 .map_err(de::Error::custom)?;
         }
         self.finish()

@@ -10,10 +10,11 @@ use serde::de::{
     self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess,
     Visitor,
 };
-use serde_json::Value;
 
 use super::Mismatch;
+use super::buffered::Buffered;
 use super::key::{Key, Text};
+use super::probe::is_double_option;
 use super::tree::Tree;
 use super::validate::Validator;
 use crate::schema::rules::{ArrayRule, ObjectRule, Rule, RuleId};
@@ -78,15 +79,15 @@ impl Place<'_> {
         match self.rule {
             Rule::Any | Rule::Choice(..) | Rule::Union(_) => false,
             Rule::Array(rule) => !rule.unique,
-            Rule::Object(rule) => rule.properties.len() <= u64::BITS as usize,
+            Rule::Object(rule) => rule.properties.len() <= u64::BITS as usize && !rule.passes_a_null,
             _ => true,
         }
     }
 
-    fn buffer<'de, D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+    fn buffer<'de, D: Deserializer<'de>>(self, deserializer: D) -> Result<Buffered, D::Error> {
         let value = Tree::strict(self.levels).deserialize(deserializer)?;
         require(self.pass.validator.is_valid(&value, self.rule))?;
-        Ok(value)
+        Ok(Buffered(value))
     }
 
     fn note_failure(self, step: fmt::Arguments<'_>) {
@@ -149,6 +150,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Validating<'_, D> {
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         let Self(at, inner) = self;
         match at.rule {
+            _ if is_double_option::<V::Value>() => visitor.visit_some(Self(at, inner)),
             Rule::Union(union) if union.nullable.is_some() => {
                 inner.deserialize_option(Validating(at, visitor))
             }
@@ -450,6 +452,6 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for NextKey<'_, '_, S> {
     }
 
     fn visit_str<E: de::Error>(self, key: &str) -> Result<S::Value, E> {
-        self.pass_on(Key::Unescaped(key, std::marker::PhantomData))
+        self.pass_on(Key::unescaped(key))
     }
 }

@@ -4,6 +4,7 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::normalize::endless;
+use super::nulls::KEEPS_NULL;
 use super::rules::*;
 use super::{Object, Origin, SchemaError, keywords, property_path};
 use crate::text::excerpt;
@@ -193,6 +194,7 @@ impl Compiler<'_> {
                 name: name.clone(),
                 rule: self.add(property, &property_path(path, name))?,
                 required,
+                passes_null: property[KEEPS_NULL] == false,
             });
         }
         let mut others = match schema.get("additionalProperties") {
@@ -211,6 +213,7 @@ impl Compiler<'_> {
             .map(|(bit, property)| u64::from(property.required) << bit)
             .sum();
         Ok(ObjectRule {
+            passes_a_null: properties.iter().any(|property| property.passes_null),
             properties,
             patterns,
             others,

@@ -4,6 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::Value;
 
+use super::nulls::{AskType, NullMeaning};
 use super::rules::Rules;
 use super::{Origin, SchemaError, compile, normalize, publish, simplify};
 
@@ -16,8 +17,8 @@ pub(crate) struct Schema {
 
 impl Schema {
     /// Normalizes and compiles the schema of a set of arguments.
-    pub(crate) fn new(raw: &Value, origin: Origin) -> Result<Self, SchemaError> {
-        let mut json = normalize::normalize(raw, origin)?;
+    pub(crate) fn new(raw: &Value, origin: Origin, ask_type: AskType<'_>) -> Result<Self, SchemaError> {
+        let mut json = normalize::normalize(raw, origin, ask_type)?;
         simplify::root(&mut json)?;
         let rules = compile::compile(&json, origin)?;
         publish::to_public_schema(&mut json);
@@ -30,7 +31,7 @@ impl Schema {
             .for_serialize()
             .into_generator()
             .into_root_schema_for::<T>();
-        let mut json = normalize::normalize(raw.as_value(), Origin::Output).ok()?;
+        let mut json = normalize::normalize(raw.as_value(), Origin::Output, &|_| NullMeaning::Absent).ok()?;
         let is_portable = json.get("$defs").is_none() && simplify::is_object(&json);
         (is_portable && simplify::root(&mut json).is_ok()).then(|| {
             publish::to_public_schema(&mut json);

@@ -1,7 +1,8 @@
 //! The normalized schema of a tool, and the rewriting steps that hosts' dialects are made of.
 //!
 //! A normalized schema has its references inlined (except recursion), its objects closed, no `title`, `$schema`
-//! or Rust number formats, and an optional property simply left out of `required`.
+//! or Rust number formats, and an optional property simply left out of `required`. It has null too only where
+//! that means something else.
 
 mod compile;
 mod compiled;
@@ -10,6 +11,7 @@ mod keywords;
 mod literal;
 mod merge;
 mod normalize;
+mod nulls;
 mod origin;
 mod pattern;
 mod publish;
@@ -22,6 +24,7 @@ pub use self::error::SchemaError;
 #[cfg(feature = "cli")]
 pub(crate) use self::keywords::{LOWER_BOUNDS, UPPER_BOUNDS};
 pub(crate) use self::literal::{Literal, Violation};
+pub(crate) use self::nulls::{NullMeaning, Step};
 pub(crate) use self::origin::Origin;
 
 use self::error::property_path;

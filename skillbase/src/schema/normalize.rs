@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::keywords::{self, DROPPED, TYPES, percent_decoded};
+use super::nulls::{AskType, NullMarker};
 use super::{Object, Origin, SchemaError, property_path, simplify};
 use crate::text::excerpt;
 
@@ -13,7 +14,7 @@ use crate::text::excerpt;
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 128;
 
-pub(super) fn normalize(raw: &Value, origin: Origin) -> Result<Value, SchemaError> {
+pub(super) fn normalize(raw: &Value, origin: Origin, ask_type: AskType<'_>) -> Result<Value, SchemaError> {
     let mut normalizer = Normalizer {
         root: raw,
         origin,
@@ -26,11 +27,14 @@ pub(super) fn normalize(raw: &Value, origin: Origin) -> Result<Value, SchemaErro
     if let Some(Value::String(reference)) = root.get("$ref") {
         return Err(endless(reference, ""));
     }
+    let mut nulls = NullMarker::new(ask_type);
+    nulls.mark(&mut root, None);
     simplify::simplify(&mut root, origin);
 
     let mut definitions = Object::new();
     while let Some((reference, name)) = normalizer.definitions.get(definitions.len()).cloned() {
         let mut definition = normalizer.inline(&reference, &name)?;
+        nulls.mark(&mut definition, Some(&name));
         simplify::simplify(&mut definition, origin);
         definitions.insert(name, definition.into());
     }

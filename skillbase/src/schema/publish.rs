@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::nulls::KEEPS_NULL;
 use super::rewrite::{self, take};
 use super::{Object, keywords};
 
@@ -31,6 +32,7 @@ fn publish_node(schema: &mut Object) {
     let is_number = matches!(keywords::type_of(schema), Some("integer" | "number"));
     schema.retain(|keyword, value| match keyword.as_str() {
         "format" => !is_number,
+        KEEPS_NULL => false,
         "additionalProperties" => *value != true,
         "required" => *value != json!([]),
         _ => true,

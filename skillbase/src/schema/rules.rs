@@ -21,6 +21,14 @@ impl Rules {
         &self.arena[self.root]
     }
 
+    /// The other form of a rule that is one form or null, and else the rule itself.
+    pub(crate) fn without_null<'a>(&'a self, rule: &'a Rule) -> &'a Rule {
+        match rule {
+            Rule::Union(UnionRule { nullable: Some(other), .. }) => &self[*other],
+            _ => rule,
+        }
+    }
+
     /// Whether an object of `rule` can have `key` among its listed properties.
     pub(crate) fn declares(&self, rule: &Rule, key: &str) -> bool {
         match rule {
@@ -177,6 +185,8 @@ pub(crate) struct ObjectRule {
     pub(crate) len: Count,
     /// A bit for each of the first 64 properties that is required.
     pub(crate) required_bits: u64,
+    /// Whether any property [passes null](Property::passes_null).
+    pub(crate) passes_a_null: bool,
 }
 
 #[derive(Debug)]
@@ -184,6 +194,8 @@ pub(crate) struct Property {
     pub(crate) name: String,
     pub(crate) rule: RuleId,
     pub(crate) required: bool,
+    /// Its rule has no null, but its type may tell null from absence, so a null is passed on to it.
+    pub(crate) passes_null: bool,
 }
 
 impl ObjectRule {

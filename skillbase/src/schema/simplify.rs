@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::keywords::{self, ALSO, BY_TYPE};
+use super::nulls::KEEPS_NULL;
 use super::rewrite::{self, take};
 use super::{Object, Origin, SchemaError};
 
@@ -199,7 +200,7 @@ fn drop_null(property: &mut Object, origin: Origin) {
         take(property, "default");
     }
     // In a hand-written schema, null may mean something that leaving the property out does not.
-    if origin != Origin::Input && !defaults_to_null {
+    if origin != Origin::Input && !defaults_to_null || property.get(KEEPS_NULL) == Some(&true.into()) {
         return;
     }
     for keyword in keywords::UNIONS {

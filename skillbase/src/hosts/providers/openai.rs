@@ -31,6 +31,7 @@ const STRICT_KEYWORDS: &[&str] = &[
 
 /// The fields that both APIs have. `strict` is always sent, since Responses takes its absence for "if possible".
 pub(super) fn function(tool: &ToolInfo, is_strict: bool) -> Result<Value, SchemaError> {
+    let is_strict = is_strict && !tells_null_from_absent(tool);
     let parameters = if is_strict {
         strict_schema(tool)?
     } else {
@@ -39,6 +40,29 @@ pub(super) fn function(tool: &ToolInfo, is_strict: bool) -> Result<Value, Schema
     Ok(
         json!({ "name": tool.name(), "description": tool.description(), "parameters": parameters, "strict": is_strict }),
     )
+}
+
+/// Strict mode sends null for what is left out, which such a tool would take as "clear it".
+pub(crate) fn tells_null_from_absent(tool: &ToolInfo) -> bool {
+    fn takes_null(schema: &Value) -> bool {
+        let forms = schema["anyOf"].as_array().or(schema["oneOf"].as_array());
+        schema["type"] == "null"
+            || schema["enum"].as_array().is_some_and(|values| values.contains(&Value::Null))
+            || forms.is_some_and(|forms| forms.iter().any(takes_null))
+    }
+    let (root, mut is_found) = (tool.schema(), false);
+    _ = rewrite::walk(&mut root.clone(), |node, _| {
+        let properties = node.get("properties").and_then(Value::as_object);
+        is_found |= properties.into_iter().flatten().any(|(name, property)| {
+            let pointer = property["$ref"].as_str().and_then(|to| to.strip_prefix('#'));
+            let schema = pointer.and_then(|pointer| root.pointer(pointer)).unwrap_or(property);
+            // A free-form value takes null too, but strict mode refuses that for another reason.
+            let is_free = schema["anyOf"].as_array().is_some_and(|forms| forms.contains(&json!({ "type": "object" })));
+            !strict::is_required(node, name) && takes_null(schema) && !is_free
+        });
+        Ok(())
+    });
+    is_found
 }
 
 fn strict_schema(tool: &ToolInfo) -> Result<Value, SchemaError> {

@@ -55,6 +55,9 @@ impl Provider {
     }
 
     /// Makes every tool strict. One that strict mode cannot express is an error.
+    ///
+    /// OpenAI's strict mode sends null for what is left out. So there, a tool that tells the two apart,
+    /// as `Option<Option<T>>` does, is sent as not strict.
     #[must_use]
     pub const fn strict(self) -> Self {
         Self {
