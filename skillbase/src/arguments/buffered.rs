@@ -32,7 +32,9 @@ impl<'de> Deserializer<'de> for Buffered {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.0 {
-            Value::Array(items) => SeqDeserializer::new(items.into_iter().map(Self)).deserialize_any(visitor),
+            Value::Array(items) => {
+                SeqDeserializer::new(items.into_iter().map(Self)).deserialize_any(visitor)
+            }
             Value::Object(object) => visitor.visit_map(Entries::new(object)),
             scalar => scalar.deserialize_any(visitor),
         }
@@ -45,7 +47,11 @@ impl<'de> Deserializer<'de> for Buffered {
         visitor.visit_some(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         // serde_json asks for a `RawValue` by a name of its own.
         if name.starts_with('$') {
             return self.0.deserialize_newtype_struct(name, visitor);
@@ -53,9 +59,16 @@ impl<'de> Deserializer<'de> for Buffered {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, name: &'static str, variants: &'static [&'static str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         match self.0 {
-            Value::Object(object) if object.len() == 1 => visitor.visit_enum(MapAccessDeserializer::new(Entries::new(object))),
+            Value::Object(object) if object.len() == 1 => {
+                visitor.visit_enum(MapAccessDeserializer::new(Entries::new(object)))
+            }
             other => other.deserialize_enum(name, variants, visitor),
         }
     }
@@ -89,7 +102,10 @@ impl Entries {
 impl<'de> MapAccess<'de> for Entries {
     type Error = Error;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
         let Some((key, value)) = self.rest.next() else {
             return Ok(None);
         };

@@ -2,6 +2,8 @@
 
 use serde_json::{Number, Value};
 
+use super::formats::Format;
+use super::tree;
 use crate::schema::rules::{Rule, Rules};
 
 /// From here up, a float may stand for a neighbouring integer, and JavaScript clients round.
@@ -99,34 +101,27 @@ pub(super) fn scalar(value: &Value, rule: &Rule) -> Option<Value> {
     }
 }
 
-/// Whether a rule takes free text, which is never reinterpreted.
-pub(super) fn takes_text(rule: &Rule, rules: &Rules) -> bool {
-    match rule {
+/// Whether a rule takes free text, which is never reinterpreted. With `checks_formats`, a date is not that.
+pub(super) fn takes_text(rule: &Rule, rules: &Rules, checks_formats: bool) -> bool {
+    rules.forms(rule).iter().any(|form| match form {
         Rule::Any => true,
-        Rule::String(rule) => rule.choices.is_none(),
-        Rule::Union(union) => union
-            .branches
-            .iter()
-            .any(|branch| takes_text(&rules[*branch], rules)),
+        Rule::String(rule) => {
+            rule.choices.is_none()
+                && !(checks_formats && Format::named(rule.format.as_deref()).is_some())
+        }
         _ => false,
-    }
+    })
 }
 
 /// Reads text from a command line or the environment as the type that `rule` declares.
 pub(crate) fn read_as_declared(text: &str, rule: &Rule, rules: &Rules) -> Value {
-    let is_text =
-        matches!(rule, Rule::String(_)) || !matches!(rule, Rule::Any) && takes_text(rule, rules);
+    let is_text = matches!(rule, Rule::String(_))
+        || !matches!(rule, Rule::Any) && takes_text(rule, rules, false);
     let as_text = Value::from(text);
     // Text is left for repair to read where it can, which notices repeated keys and inexact numbers.
     match serde_json::from_str::<Value>(text) {
         Ok(value) if !is_text && !value.is_string() && !value.is_f64() => {
-            let mut faults = super::Faults::default();
-            let reread = super::tree::parse(text, super::Path::Root, usize::MAX, &mut faults);
-            if reread.is_ok() && faults.count() == 0 {
-                value
-            } else {
-                as_text
-            }
+            tree::parse_strictly(text, usize::MAX).unwrap_or(as_text)
         }
         Ok(value) if !is_text && value.is_f64() && takes_fractions(rule, rules) => value,
         _ => as_text,

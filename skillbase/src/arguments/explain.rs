@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::formats::Format;
 use crate::schema::rules::{Count, IntegerRule, NumberRule, ObjectRule, Rule, Rules, StringRule};
 use crate::text::{QUOTED_CHARS, code_list, cut, echo, echo_up_to, excerpt, list};
 
@@ -179,6 +180,7 @@ fn string(rule: &StringRule) -> String {
             .as_ref()
             .map(|format| format!(" in the format {format}")),
     );
+    words.extend(Format::named(rule.format.as_deref()).map(|format| format!(" ({})", format.form)));
     words.extend(
         rule.pattern
             .as_ref()

@@ -52,7 +52,7 @@ impl Fault {
         &self.path
     }
 
-    /// Whether the fault is in the top-level value `key`.
+    /// Whether the fault is in the value at `key`.
     pub(crate) fn is_under(&self, key: &str) -> bool {
         self.path
             .strip_prefix(key)
@@ -95,6 +95,11 @@ impl Faults {
         } else {
             self.unlisted += 1;
         }
+    }
+
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.unlisted += more.unlisted;
+        more.listed.into_iter().for_each(|fault| self.add(|| fault));
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -156,6 +161,17 @@ impl Mismatch {
         Self {
             path,
             problem: without_position(error),
+        }
+    }
+
+    /// The better explanation: `faults`, if one of them is where the type refused a value, or else its own.
+    pub(crate) fn explained_by(&self, faults: Faults) -> Faults {
+        let own = self.to_fault();
+        let is_cause = |fault: &Fault| own.path.is_empty() || fault.is_under(&own.path);
+        if faults.listed.iter().any(is_cause) {
+            faults
+        } else {
+            own.into()
         }
     }
 

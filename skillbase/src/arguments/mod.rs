@@ -8,6 +8,7 @@ mod coerce;
 mod decode;
 mod explain;
 mod fault;
+mod formats;
 mod key;
 mod layout;
 mod param;

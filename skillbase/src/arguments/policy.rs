@@ -11,6 +11,8 @@
 #[derive(Clone, Debug)]
 pub struct ArgumentPolicy {
     pub(crate) repair: bool,
+    /// Whether repair may also respell keys, unwrap the arguments, and make a list of one value.
+    pub(crate) reshapes: bool,
     pub(crate) ignored_keys: Vec<String>,
     pub(crate) max_bytes: usize,
     pub(crate) max_depth: usize,
@@ -21,6 +23,7 @@ impl ArgumentPolicy {
     pub const fn new() -> Self {
         Self {
             repair: true,
+            reshapes: true,
             ignored_keys: Vec::new(),
             max_bytes: 4 << 20,
             max_depth: 64,

@@ -4,7 +4,9 @@ use std::any::type_name;
 use std::cell::Cell;
 
 use serde::de::value::{Error, MapAccessDeserializer};
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor,
+};
 
 use super::key::Key;
 use crate::panic::catch;
@@ -12,7 +14,8 @@ use crate::schema::{NullMeaning, Step};
 
 /// Whether `T` is an `Option<Option<_>>`, which serde alone would decode as if it were one `Option`.
 pub(super) fn is_double_option<T>() -> bool {
-    type_name::<T>().starts_with(type_name::<Option<Option<()>>>().trim_end_matches(['(', ')', '>']))
+    type_name::<T>()
+        .starts_with(type_name::<Option<Option<()>>>().trim_end_matches(['(', ')', '>']))
 }
 
 pub(super) fn null_meaning<'de, T: Deserialize<'de>>(path: &[Step]) -> NullMeaning {
@@ -61,12 +64,21 @@ impl<'de> Deserializer<'de> for Probe<'_> {
             return visitor.visit_some(self);
         }
         // A field of another type that reads an `Option` has code of its own, as with `deserialize_with`.
-        let is_plain = type_name::<V::Value>() == self.field_type && !is_double_option::<V::Value>();
-        self.found.set(if is_plain { NullMeaning::Absent } else { NullMeaning::Distinct });
+        let is_plain =
+            type_name::<V::Value>() == self.field_type && !is_double_option::<V::Value>();
+        self.found.set(if is_plain {
+            NullMeaning::Absent
+        } else {
+            NullMeaning::Distinct
+        });
         Err(end())
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -78,11 +90,21 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         visitor.visit_map(self)
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         visitor.visit_map(self)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &'static str, _: &'static [&'static str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         visitor.visit_enum(MapAccessDeserializer::new(self))
     }
 
@@ -95,7 +117,10 @@ impl<'de> Deserializer<'de> for Probe<'_> {
 impl<'de> MapAccess<'de> for Probe<'_> {
     type Error = Error;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
         let key = match self.path.first() {
             Some(Step::Key(key)) => key,
             // Both text and numbers can be read from this.
@@ -113,7 +138,10 @@ impl<'de> MapAccess<'de> for Probe<'_> {
 impl<'de> SeqAccess<'de> for Probe<'_> {
     type Error = Error;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
         match self.path.first() {
             Some(Step::Item) => self.descend(seed).and(Err(end())),
             _ => Err(end()),

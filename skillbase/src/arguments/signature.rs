@@ -3,8 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::layout::Layout;
+use super::repair::Repair;
 use super::validate::Validator;
-use super::{ArgumentPolicy, Fault, Faults, Param, Path, explain, repair};
+use super::{ArgumentPolicy, Fault, Faults, Param, Path, explain};
 use crate::schema::rules::{Rule, Rules};
 use crate::schema::{self, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation};
 
@@ -107,39 +108,30 @@ impl Signature {
             );
         }
         let exact = ArgumentPolicy::new().repair(false);
+        let fits = |default: &Value| {
+            let validator = Validator::new(rules, default.to_string().len());
+            Repair::new(&validator, &exact, true)
+                .attempt(default, rule, exact.max_depth)
+                .is_some()
+        };
         match param.keywords.get("default") {
-            Some(default)
-                if !default.is_null()
-                    && repair::repair_part(default, rule, rules, &exact).is_none() =>
-            {
-                refuse(format!(
-                    "the default, {}, is not {}",
-                    explain::found(default),
-                    explain::expected(rule, rules)
-                ))
-            }
+            Some(default) if !default.is_null() && !fits(default) => refuse(format!(
+                "the default, {}, is not {}",
+                explain::found(default),
+                explain::expected(rule, rules)
+            )),
             _ => Ok(()),
         }
     }
 
     /// The rules of a top-level key: one for each variant that has it, where an enum is flattened.
     pub(crate) fn rules_of(&self, key: &str) -> Vec<&Rule> {
-        fn find<'a>(rule: &'a Rule, rules: &'a Rules, key: &str) -> Vec<&'a Rule> {
-            match rule {
-                Rule::Object(object) => object
-                    .value_rule(key)
-                    .map(|id| &rules[id])
-                    .into_iter()
-                    .collect(),
-                Rule::Union(union) => union
-                    .branches
-                    .iter()
-                    .flat_map(|id| find(&rules[*id], rules, key))
-                    .collect(),
-                _ => Vec::new(),
-            }
-        }
-        find(self.schema.rules.root(), &self.schema.rules, key)
+        let rules = &self.schema.rules;
+        let forms = rules.object_forms(rules.root());
+        forms
+            .iter()
+            .filter_map(|form| Some(&rules[form.value_rule(key)?]))
+            .collect()
     }
 
     /// The first of them.
@@ -162,26 +154,45 @@ impl Signature {
             );
             return Err(Fault::new(Path::Root, problem).into());
         }
-        let rules = &self.schema.rules;
-        let (arguments, faults) = repair::read(text, rules, policy)?;
-        let Some(literal) = &self.literal else {
-            return repair::repair(arguments, faults, text.len(), rules, policy, null_is_absent);
-        };
-        let is_valid = faults.count() == 0 && literal.check(&arguments, text.len()).is_ok();
-        if is_valid && literal.is_lenient() && arguments.is_object() {
-            return Ok(arguments);
+        let validator = Validator::for_call(&self.schema.rules, text.len(), policy, null_is_absent);
+        let mut pass = Repair::new(&validator, policy, null_is_absent);
+        let mut arguments = pass.read(text)?;
+        if let Some(literal) = &self.literal
+            && !pass.has_faults()
+            && arguments.is_object()
+            && literal.check(&arguments, text.len()).is_ok()
+        {
+            if literal.is_lenient() {
+                return Ok(arguments);
+            }
+            // A null that the author allows as the default is not in the normalized schema.
+            pass.take_null_as_absent();
         }
-        // A null that the author allows, as the default, is not in the normalized schema.
-        let repaired = repair::repair(
-            arguments,
-            faults,
-            text.len(),
-            rules,
-            policy,
-            null_is_absent || is_valid,
-        )?;
-        literal.check(&repaired, text.len()).map_err(fault_of)?;
-        Ok(repaired)
+        let faults = pass.finish(&mut arguments);
+        if faults.count() > 0 {
+            return Err(faults);
+        }
+        if let Some(literal) = &self.literal {
+            literal.check(&arguments, text.len()).map_err(fault_of)?;
+        }
+        Ok(arguments)
+    }
+
+    /// For repaired `text` that a type has refused all the same. Dates, times and UUIDs are then not taken for
+    /// free text: an empty one is left out, and the malformed ones are given with what is left.
+    pub(crate) fn repair_formats(
+        &self,
+        text: &str,
+        policy: &ArgumentPolicy,
+        null_is_absent: bool,
+    ) -> Result<(Value, Faults), Faults> {
+        let mut validator =
+            Validator::for_call(&self.schema.rules, text.len(), policy, null_is_absent);
+        validator.checks_formats = true;
+        let mut pass = Repair::new(&validator, policy, null_is_absent);
+        let mut arguments = pass.read(text)?;
+        let faults = pass.finish(&mut arguments);
+        Ok((arguments, faults))
     }
 
     /// Whether a raw tool takes `arguments` as they are. One that is checked elsewhere goes by its

@@ -20,30 +20,24 @@ static NUMBER_KEY: LazyLock<Option<&str>> = LazyLock::new(|| {
     keeps_digits.then_some("$serde_json::private::Number")
 });
 
-/// Parses `text`, found at `path`, adding each repeated key to `faults`.
+/// Parses `text`, found at `path`, and gives with it a fault for each repeated key.
 pub(super) fn parse(
     text: &str,
     path: Path<'_>,
     levels: usize,
-    faults: &mut Faults,
-) -> serde_json::Result<Value> {
-    let repeats = RefCell::new(std::mem::take(faults));
-    let mut json = serde_json::Deserializer::from_str(text);
-    let value = Tree {
+) -> serde_json::Result<(Value, Faults)> {
+    let repeats = RefCell::default();
+    let tree = Tree {
         path,
         levels,
         repeats: Some(&repeats),
-    }
-    .deserialize(&mut json);
-    *faults = repeats.into_inner();
-    value.and_then(|value| json.end().map(|()| value))
+    };
+    Ok((tree.read(text)?, repeats.into_inner()))
 }
 
 /// Parses `text`, and fails on a repeated key.
 pub(super) fn parse_strictly(text: &str, levels: usize) -> serde_json::Result<Value> {
-    let mut json = serde_json::Deserializer::from_str(text);
-    let value = Tree::strict(levels).deserialize(&mut json)?;
-    json.end().map(|()| value)
+    Tree::strict(levels).read(text)
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +56,12 @@ impl Tree<'_> {
             levels,
             repeats: None,
         }
+    }
+
+    fn read(self, text: &str) -> serde_json::Result<Value> {
+        let mut json = serde_json::Deserializer::from_str(text);
+        let value = self.deserialize(&mut json)?;
+        json.end().map(|()| value)
     }
 
     fn levels_inside<E: de::Error>(&self) -> Result<usize, E> {

@@ -5,11 +5,17 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::schema::rules::{ObjectRule, Rule, Rules};
+use super::ArgumentPolicy;
+use super::formats::Format;
+use crate::schema::rules::{ObjectRule, Property, Rule, Rules};
 
 /// Checks values within a budget, since a recursive union whose branches overlap can take exponential time.
 pub(super) struct Validator<'a> {
     pub(super) rules: &'a Rules,
+    /// Whether a null that the schema leaves out is [passed on](Property::passes_null) to a type that takes it.
+    pub(super) passes_nulls: bool,
+    /// Whether dates, times and UUIDs must be well-formed. Only a value's type can say that it matters.
+    pub(super) checks_formats: bool,
     steps_left: Cell<usize>,
 }
 
@@ -18,8 +24,34 @@ impl<'a> Validator<'a> {
     pub(super) fn new(rules: &'a Rules, bytes: usize) -> Self {
         Self {
             rules,
+            passes_nulls: false,
+            checks_formats: false,
             steps_left: Cell::new(bytes.saturating_mul(32).saturating_add(200_000)),
         }
+    }
+
+    /// With repair off only what the schema allows is taken, and in a strict mode null means "left out".
+    pub(super) fn for_call(
+        rules: &'a Rules,
+        bytes: usize,
+        policy: &ArgumentPolicy,
+        null_is_absent: bool,
+    ) -> Self {
+        Self {
+            passes_nulls: policy.repair && !null_is_absent,
+            ..Self::new(rules, bytes)
+        }
+    }
+
+    pub(super) fn passes_null(&self, property: &Property) -> bool {
+        self.passes_nulls && property.passes_null
+    }
+
+    pub(super) fn is_passed_null(&self, rule: &ObjectRule, key: &str, value: &Value) -> bool {
+        value.is_null()
+            && rule
+                .property(key)
+                .is_some_and(|property| self.passes_null(property))
     }
 
     /// Takes `steps` from the budget, or empties it if there are too few.
@@ -46,7 +78,11 @@ impl<'a> Validator<'a> {
                 (Rule::Number(rule), Value::Number(number)) => {
                     number.as_f64().is_some_and(|n| rule.allows(n))
                 }
-                (Rule::String(rule), Value::String(text)) => rule.allows(text),
+                (Rule::String(rule), Value::String(text)) => {
+                    let format =
+                        Format::named(rule.format.as_deref().filter(|_| self.checks_formats));
+                    rule.allows(text) && format.is_none_or(|format| format.allows(text))
+                }
                 (Rule::Array(rule), Value::Array(items)) => {
                     rule.len.allows(items.len())
                         && items
@@ -72,8 +108,10 @@ impl<'a> Validator<'a> {
 
     fn is_valid_object(&self, object: &serde_json::Map<String, Value>, rule: &ObjectRule) -> bool {
         let is_valid_entry = |(key, value): (&String, &Value)| {
-            rule.value_rule(key)
-                .is_some_and(|rule| self.is_valid(value, &self.rules[rule]))
+            self.is_passed_null(rule, key, value)
+                || rule
+                    .value_rule(key)
+                    .is_some_and(|rule| self.is_valid(value, &self.rules[rule]))
         };
         // Keys and scalars go first: they tell the branches of a union apart without descending.
         let is_container = |(_, value): &(&String, &Value)| value.is_object() || value.is_array();

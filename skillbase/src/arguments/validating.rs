@@ -79,7 +79,9 @@ impl Place<'_> {
         match self.rule {
             Rule::Any | Rule::Choice(..) | Rule::Union(_) => false,
             Rule::Array(rule) => !rule.unique,
-            Rule::Object(rule) => rule.properties.len() <= u64::BITS as usize && !rule.passes_a_null,
+            Rule::Object(rule) => {
+                rule.properties.len() <= u64::BITS as usize && !rule.passes_a_null
+            }
             _ => true,
         }
     }

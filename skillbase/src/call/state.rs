@@ -164,20 +164,40 @@ impl Call {
     }
 
     pub(super) fn check(self: &Arc<Self>, mut text: Arc<str>) -> Result<Arc<str>, CallError> {
-        let (policy, context) = (&self.settings().arguments, CallContext(self.clone()));
-        if text.len() > policy.max_bytes || self.prepare(&text, &context)?.is_err() {
-            let repaired = self
-                .tool
-                .signature()
-                .repair(&text, policy, self.options.null_is_absent);
-            let repaired =
-                repaired.map_err(|faults| CallError::invalid(self.tool.name(), faults))?;
-            text = repaired.to_string().into();
-            self.prepare(&text, &context)?
-                .map_err(|mismatch| self.invalid(&mismatch))?;
+        let context = CallContext(self.clone());
+        if text.len() > self.settings().arguments.max_bytes
+            || self.prepare(&text, &context)?.is_err()
+        {
+            text = self.repair(&text, &context)?.into();
         }
         *lock(&self.arguments) = text.clone();
         Ok(text)
+    }
+
+    fn repair(&self, text: &str, context: &CallContext) -> Result<String, CallError> {
+        let (signature, policy) = (self.tool.signature(), &self.settings().arguments);
+        let invalid = |faults| CallError::invalid(self.tool.name(), faults);
+        let repaired = signature.repair(text, policy, self.options.null_is_absent);
+        let mut text = repaired.map_err(invalid)?.to_string();
+        let mut refusal = self
+            .prepare(&text, context)?
+            .err()
+            .map(|mismatch| mismatch.to_fault().into());
+        // What fits the schema can still be refused by its type: first a date, then a null that was passed on.
+        for null_is_absent in [self.options.null_is_absent, true] {
+            if refusal.is_none() {
+                break;
+            }
+            let (arguments, malformed) = signature
+                .repair_formats(&text, policy, null_is_absent)
+                .map_err(invalid)?;
+            text = arguments.to_string();
+            refusal = self
+                .prepare(&text, context)?
+                .err()
+                .map(|mismatch| mismatch.explained_by(malformed));
+        }
+        refusal.map_or(Ok(text), |faults| Err(invalid(faults)))
     }
 
     /// Decodes `text` for the handler, which does not run until it is polled. The outer error is a panic.

@@ -88,8 +88,13 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     };
     let signature = Signature::of_params(&[Param::new::<ConfigFile>("file").flatten()])
         .map_err(|error| error.to_string())?;
+    // A person can mend a file once, so its keys and tables must be right.
+    let policy = ArgumentPolicy {
+        reshapes: false,
+        ..ArgumentPolicy::new()
+    };
     let checked = signature
-        .repair(&json, &ArgumentPolicy::new(), true)
+        .repair(&json, &policy, true)
         .map_err(|mut faults| {
             // Whatever is in the wrong place may be a key, or hold one.
             faults

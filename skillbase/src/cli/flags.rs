@@ -120,7 +120,10 @@ fn declared<'a>(tool: &'a ToolInfo, flag: &str) -> Option<(String, &'a Rule, &'a
     let name = name.or((!["help", "json", "yes"].contains(&flag)).then_some(flag))?;
     Some((
         name.to_owned(),
-        signature.schema.rules.without_null(signature.rule_of(name)?),
+        signature
+            .schema
+            .rules
+            .without_null(signature.rule_of(name)?),
         &signature.schema.rules,
     ))
 }

@@ -17,7 +17,11 @@ pub(crate) struct Schema {
 
 impl Schema {
     /// Normalizes and compiles the schema of a set of arguments.
-    pub(crate) fn new(raw: &Value, origin: Origin, ask_type: AskType<'_>) -> Result<Self, SchemaError> {
+    pub(crate) fn new(
+        raw: &Value,
+        origin: Origin,
+        ask_type: AskType<'_>,
+    ) -> Result<Self, SchemaError> {
         let mut json = normalize::normalize(raw, origin, ask_type)?;
         simplify::root(&mut json)?;
         let rules = compile::compile(&json, origin)?;
@@ -31,7 +35,8 @@ impl Schema {
             .for_serialize()
             .into_generator()
             .into_root_schema_for::<T>();
-        let mut json = normalize::normalize(raw.as_value(), Origin::Output, &|_| NullMeaning::Absent).ok()?;
+        let mut json =
+            normalize::normalize(raw.as_value(), Origin::Output, &|_| NullMeaning::Absent).ok()?;
         let is_portable = json.get("$defs").is_none() && simplify::is_object(&json);
         (is_portable && simplify::root(&mut json).is_ok()).then(|| {
             publish::to_public_schema(&mut json);

@@ -14,7 +14,11 @@ use crate::text::excerpt;
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 128;
 
-pub(super) fn normalize(raw: &Value, origin: Origin, ask_type: AskType<'_>) -> Result<Value, SchemaError> {
+pub(super) fn normalize(
+    raw: &Value,
+    origin: Origin,
+    ask_type: AskType<'_>,
+) -> Result<Value, SchemaError> {
     let mut normalizer = Normalizer {
         root: raw,
         origin,

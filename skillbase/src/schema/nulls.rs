@@ -50,13 +50,20 @@ impl<'a> NullMarker<'a> {
 
     /// Marks a schema in normal form. It is the root, or else the definition `name`.
     pub(super) fn mark(&mut self, schema: &mut Object, name: Option<&str>) {
-        let used = self.uses.iter().find(|(known, _)| Some(known.as_str()) == name);
+        let used = self
+            .uses
+            .iter()
+            .find(|(known, _)| Some(known.as_str()) == name);
         let mut path = used.map(|(_, path)| path.clone()).unwrap_or_default();
         self.node(schema, &mut path);
     }
 
     fn node(&mut self, schema: &mut Object, path: &mut Vec<Step>) {
-        let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+        let required = schema
+            .get("required")
+            .and_then(Value::as_array)
+            .cloned()
+            .unwrap_or_default();
         for (keyword, value) in schema {
             match (keyword.as_str(), value) {
                 ("$ref", Value::String(reference)) => {
@@ -74,7 +81,9 @@ impl<'a> NullMarker<'a> {
                     }
                 }
                 ("anyOf", Value::Array(forms)) => self.each(forms, None, path),
-                ("prefixItems", Value::Array(members)) => self.each(members, Some(Step::Member), path),
+                ("prefixItems", Value::Array(members)) => {
+                    self.each(members, Some(Step::Member), path)
+                }
                 ("items", items) => self.each([items], Some(Step::Item), path),
                 ("additionalProperties", values) => self.each([values], Some(Step::Entry), path),
                 ("patternProperties", Value::Object(values)) => {
@@ -85,7 +94,12 @@ impl<'a> NullMarker<'a> {
         }
     }
 
-    fn each<'v>(&mut self, schemas: impl IntoIterator<Item = &'v mut Value>, step: Option<Step>, path: &mut Vec<Step>) {
+    fn each<'v>(
+        &mut self,
+        schemas: impl IntoIterator<Item = &'v mut Value>,
+        step: Option<Step>,
+        path: &mut Vec<Step>,
+    ) {
         let len = path.len();
         path.extend(step);
         for schema in schemas.into_iter().filter_map(Value::as_object_mut) {
@@ -102,7 +116,9 @@ impl<'a> NullMarker<'a> {
         match (self.ask)(path) {
             NullMeaning::Distinct => property[KEEPS_NULL] = true.into(),
             // Beside a default, null stands for that default.
-            NullMeaning::Unknown if property["default"].is_null() => property[KEEPS_NULL] = false.into(),
+            NullMeaning::Unknown if property["default"].is_null() => {
+                property[KEEPS_NULL] = false.into()
+            }
             NullMeaning::Unknown | NullMeaning::Absent => {}
         }
     }

@@ -24,21 +24,40 @@ impl Rules {
     /// The other form of a rule that is one form or null, and else the rule itself.
     pub(crate) fn without_null<'a>(&'a self, rule: &'a Rule) -> &'a Rule {
         match rule {
-            Rule::Union(UnionRule { nullable: Some(other), .. }) => &self[*other],
+            Rule::Union(UnionRule {
+                nullable: Some(other),
+                ..
+            }) => &self[*other],
             _ => rule,
         }
     }
 
     /// Whether an object of `rule` can have `key` among its listed properties.
     pub(crate) fn declares(&self, rule: &Rule, key: &str) -> bool {
+        self.object_forms(rule)
+            .iter()
+            .any(|form| form.property(key).is_some())
+    }
+
+    /// The branches of a union, at any depth, or else the rule itself.
+    pub(crate) fn forms<'a>(&'a self, rule: &'a Rule) -> Vec<&'a Rule> {
         match rule {
-            Rule::Object(object) => object.property(key).is_some(),
             Rule::Union(union) => union
                 .branches
                 .iter()
-                .any(|id| self.declares(&self[*id], key)),
-            _ => false,
+                .flat_map(|id| self.forms(&self[*id]))
+                .collect(),
+            _ => vec![rule],
         }
+    }
+
+    /// Those of them that are objects.
+    pub(crate) fn object_forms<'a>(&'a self, rule: &'a Rule) -> Vec<&'a ObjectRule> {
+        let object = |form: &'a Rule| match form {
+            Rule::Object(object) => Some(object),
+            _ => None,
+        };
+        self.forms(rule).into_iter().filter_map(object).collect()
     }
 }
 

@@ -200,7 +200,9 @@ fn drop_null(property: &mut Object, origin: Origin) {
         take(property, "default");
     }
     // In a hand-written schema, null may mean something that leaving the property out does not.
-    if origin != Origin::Input && !defaults_to_null || property.get(KEEPS_NULL) == Some(&true.into()) {
+    if origin != Origin::Input && !defaults_to_null
+        || property.get(KEEPS_NULL) == Some(&true.into())
+    {
         return;
     }
     for keyword in keywords::UNIONS {

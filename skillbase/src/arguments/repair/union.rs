@@ -1,11 +1,12 @@
 //! Finds which of several forms a value was meant to have.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::object::{is_same_key, respelt};
 use super::{Repair, has_shape};
 use crate::arguments::validate::is_among;
-use crate::arguments::{Fault, Path, coerce, explain, tree};
-use crate::schema::rules::{Rule, UnionRule};
+use crate::arguments::{Fault, Path, explain};
+use crate::schema::rules::{ObjectRule, Rule, UnionRule};
 use crate::text::list;
 
 impl<'a> Repair<'a> {
@@ -18,7 +19,7 @@ impl<'a> Repair<'a> {
         levels: usize,
     ) {
         if self.validator.is_valid(value, whole)
-            || self.drop_absent(value, union) && self.validator.is_valid(value, whole)
+            || self.drop_absent(value, whole) && self.validator.is_valid(value, whole)
         {
             return;
         }
@@ -36,14 +37,14 @@ impl<'a> Repair<'a> {
         }
         if let Value::String(text) = &*value
             && self.policy.repair
-            && !coerce::takes_text(whole, self.validator.rules)
-            && let Ok(inner) = tree::parse(text, path, levels, &mut self.faults)
+            && !self.takes_text(whole)
+            && let Ok(inner) = self.parse(text, path, levels)
             && branches().any(|branch| has_shape(&inner, branch))
         {
             *value = inner;
             return self.union(value, union, whole, path, levels);
         }
-        let is_text = value.is_string() && coerce::takes_text(whole, self.validator.rules);
+        let is_text = value.is_string() && self.takes_text(whole);
         let likely = self.likely_branches(
             value,
             branches().filter(|branch| !is_text || matches!(branch, Rule::String(_))),
@@ -128,25 +129,48 @@ impl<'a> Repair<'a> {
     }
 
     /// Drops the keys that are sent as unset for the sake of other branches, as they are when a dialect has merged them.
-    fn drop_absent(&self, value: &mut Value, union: &UnionRule) -> bool {
+    fn drop_absent(&self, value: &mut Value, union: &'a Rule) -> bool {
         let Value::Object(object) = value else {
             return false;
         };
+        let forms = self.validator.rules.object_forms(union);
+        let is_meant = |form: &&&ObjectRule| {
+            let is_known =
+                |(key, value): (&String, &Value)| value.is_null() || self.knows(form, key);
+            self.tags_agree(form, object) && object.iter().all(is_known)
+        };
+        let meant: Vec<&ObjectRule> = forms.iter().filter(is_meant).copied().collect();
         let before = object.len();
         object.retain(|key, value| {
-            let forms = union.branches.iter().filter_map(|id| {
-                if let Rule::Object(form) = self.rule(*id) {
-                    Some(form)
-                } else {
-                    None
-                }
-            });
-            let mut rules = forms.filter_map(|form| form.value_rule(key)).peekable();
+            let mut rules = forms
+                .iter()
+                .filter_map(|form| form.value_rule(key))
+                .peekable();
             !(value.is_null()
+                && !meant
+                    .iter()
+                    .any(|form| self.validator.is_passed_null(form, key, value))
                 && rules.peek().is_some()
                 && rules.all(|rule| self.means_absent(value, self.rule(rule))))
         });
         object.len() < before
+    }
+
+    fn knows(&self, form: &ObjectRule, key: &str) -> bool {
+        form.value_rule(key).is_some() || self.reshapes() && respelt(key, form).is_some()
+    }
+
+    fn tags_agree(&self, form: &ObjectRule, object: &Map<String, Value>) -> bool {
+        explain::tags_of(form, self.validator.rules).all(|(name, tag)| {
+            let respelt = || {
+                object
+                    .iter()
+                    .find(|(key, _)| is_same_key(key, name))
+                    .map(|(_, value)| value)
+            };
+            let given = object.get(name).or_else(respelt).and_then(Value::as_str);
+            given.is_some_and(|given| given.to_lowercase() == tag.to_lowercase())
+        })
     }
 
     /// The branches that `value` may have been meant for, going by its shape, then its tag, then its keys.
@@ -164,17 +188,12 @@ impl<'a> Repair<'a> {
         let Value::Object(object) = value else {
             return likely;
         };
-        let tags_agree = |branch: &&Rule| {
-            explain::tags(branch, self.validator.rules).all(|(name, tag)| {
-                object
-                    .get(name)
-                    .and_then(Value::as_str)
-                    .is_some_and(|given| given.to_lowercase() == tag.to_lowercase())
-            })
-        };
-        likely.retain(tags_agree);
+        likely.retain(|branch| match branch {
+            Rule::Object(form) => self.tags_agree(form, object),
+            _ => true,
+        });
         let knows_keys = |branch: &&Rule| match branch {
-            Rule::Object(rule) => object.keys().all(|key| rule.value_rule(key).is_some()),
+            Rule::Object(rule) => object.keys().all(|key| self.knows(rule, key)),
             _ => true,
         };
         if likely.iter().any(knows_keys) {

@@ -47,17 +47,25 @@ pub(crate) fn tells_null_from_absent(tool: &ToolInfo) -> bool {
     fn takes_null(schema: &Value) -> bool {
         let forms = schema["anyOf"].as_array().or(schema["oneOf"].as_array());
         schema["type"] == "null"
-            || schema["enum"].as_array().is_some_and(|values| values.contains(&Value::Null))
+            || schema["enum"]
+                .as_array()
+                .is_some_and(|values| values.contains(&Value::Null))
             || forms.is_some_and(|forms| forms.iter().any(takes_null))
     }
     let (root, mut is_found) = (tool.schema(), false);
     _ = rewrite::walk(&mut root.clone(), |node, _| {
         let properties = node.get("properties").and_then(Value::as_object);
         is_found |= properties.into_iter().flatten().any(|(name, property)| {
-            let pointer = property["$ref"].as_str().and_then(|to| to.strip_prefix('#'));
-            let schema = pointer.and_then(|pointer| root.pointer(pointer)).unwrap_or(property);
+            let pointer = property["$ref"]
+                .as_str()
+                .and_then(|to| to.strip_prefix('#'));
+            let schema = pointer
+                .and_then(|pointer| root.pointer(pointer))
+                .unwrap_or(property);
             // A free-form value takes null too, but strict mode refuses that for another reason.
-            let is_free = schema["anyOf"].as_array().is_some_and(|forms| forms.contains(&json!({ "type": "object" })));
+            let is_free = schema["anyOf"]
+                .as_array()
+                .is_some_and(|forms| forms.contains(&json!({ "type": "object" })));
             !strict::is_required(node, name) && takes_null(schema) && !is_free
         });
         Ok(())

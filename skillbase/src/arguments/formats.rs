@@ -1,0 +1,88 @@
+//! The forms of dates, times and UUIDs. A value's type decides what is taken; these say where and how it was missed.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+pub(super) struct Format {
+    name: &'static str,
+    /// How a model should write it.
+    pub(super) form: &'static str,
+    pattern: Option<Regex>,
+}
+
+static FORMATS: LazyLock<[Format; 8]> = LazyLock::new(|| {
+    let date = r"(\d{4})-(\d\d)-(\d\d)";
+    let time = r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?";
+    let zone = r"(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)";
+    let format = |name, form, pattern: &str| Format {
+        name,
+        form,
+        pattern: Regex::new(&format!("^{pattern}$")).ok(),
+    };
+    [
+        format("date", "YYYY-MM-DD", date),
+        format(
+            "date-time",
+            "RFC 3339 with a time zone, such as 2031-03-04T05:06:07Z",
+            &format!("{date}T{time}{zone}"),
+        ),
+        format(
+            "partial-date-time",
+            "YYYY-MM-DDTHH:MM:SS, with no time zone",
+            &format!("{date}T{time}"),
+        ),
+        format(
+            "zoned-date-time",
+            "such as 2031-03-04T05:06:07+01:00[Europe/Paris]",
+            &format!(r"{date}T{time}{zone}?\[[^\]]+\]"),
+        ),
+        format(
+            "time",
+            "HH:MM:SS with a time zone, such as 05:06:07Z",
+            &format!("{time}{zone}"),
+        ),
+        format("partial-time", "HH:MM:SS", time),
+        format(
+            "duration",
+            "ISO 8601, such as PT1H30M",
+            r"[+-]?P(?:\d+[YMWD])*(?:T(?:[\d.]+[HMS])+)?",
+        ),
+        format(
+            "uuid",
+            "a UUID of 8-4-4-4-12 hexadecimal digits",
+            "[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}",
+        ),
+    ]
+});
+
+impl Format {
+    pub(super) fn named(name: Option<&str>) -> Option<&'static Self> {
+        let name = name?;
+        FORMATS.iter().find(|format| format.name == name)
+    }
+
+    pub(super) fn allows(&self, text: &str) -> bool {
+        let Some(found) = self
+            .pattern
+            .as_ref()
+            .and_then(|pattern| pattern.captures(text))
+        else {
+            return false;
+        };
+        match [1, 2, 3].map(|group| found.get(group)?.as_str().parse().ok()) {
+            [Some(year), Some(month), Some(day)] => (1..=days_in(year, month)).contains(&day),
+            _ => true,
+        }
+    }
+}
+
+fn days_in(year: u32, month: u32) -> u32 {
+    let is_leap = year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
+    match month {
+        2 => 28 + u32::from(is_leap),
+        4 | 6 | 9 | 11 => 30,
+        1..=12 => 31,
+        _ => 0,
+    }
+}
