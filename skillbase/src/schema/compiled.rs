@@ -40,6 +40,7 @@ impl Schema {
         let is_portable = json.get("$defs").is_none() && simplify::is_object(&json);
         (is_portable && simplify::root(&mut json).is_ok()).then(|| {
             publish::to_public_schema(&mut json);
+            publish::describe_other_formats(&mut json);
             json
         })
     }

@@ -10,12 +10,14 @@ mod error;
 mod keywords;
 mod literal;
 mod merge;
+mod node;
 mod normalize;
 mod nulls;
 mod origin;
 mod pattern;
 mod publish;
 pub mod rewrite;
+mod root_union;
 pub(crate) mod rules;
 mod simplify;
 

@@ -9,6 +9,33 @@ use super::{Object, keywords};
 /// Keywords that open a node, in this order, so that a schema reads from the top down.
 const LEADING: &[&str] = &["type", "description", "enum", "properties", "required"];
 
+/// The formats of JSON Schema 2020-12 that common validators know. They warn about any other.
+const STANDARD_FORMATS: &[&str] = &[
+    "date-time",
+    "date",
+    "time",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "uri",
+    "uri-reference",
+    "uri-template",
+    "uuid",
+    "json-pointer",
+    "relative-json-pointer",
+    "regex",
+];
+
+/// Moves a string's `format` into its description, unless it is a standard one.
+pub(super) fn describe_other_formats(schema: &mut Value) {
+    _ = rewrite::walk(schema, |node, _| {
+        rewrite::limit_format(node, STANDARD_FORMATS);
+        Ok(())
+    });
+}
+
 pub(super) fn to_public_schema(schema: &mut Value) {
     if let Value::Object(root) = schema {
         publish_node(root);

@@ -16,9 +16,12 @@
 //! # Ok::<(), skillbase::schema::SchemaError>(())
 //! ```
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::keywords::{self, UNIONS};
+use super::keywords;
+pub use super::node::{note, take};
+use super::root_union::any_of;
+pub use super::root_union::merge_root_union;
 use super::{Object, SchemaError, property_path};
 
 /// Calls `step` on every node, parents first, with the node's path. Property names are never taken for keywords.
@@ -85,35 +88,21 @@ pub(super) fn for_each_child(
     }
 }
 
-/// Removes a keyword, keeping the order of the others.
-pub fn take(node: &mut Map<String, Value>, keyword: &str) -> Option<Value> {
-    let value = node.get_mut(keyword)?.take();
-    node.retain(|key, _| key != keyword);
-    Some(value)
-}
-
-/// Adds a sentence to the node's description.
-pub fn note(node: &mut Map<String, Value>, sentence: &str) {
-    let is_list = node
-        .get("description")
-        .and_then(Value::as_str)
-        .is_some_and(|text| text.contains('\n'));
-    append_description(node, if is_list { "\n" } else { " " }, sentence);
-}
-
-pub(super) fn append_description(node: &mut Object, separator: &str, text: &str) {
-    match node.get_mut("description") {
-        Some(Value::String(description)) if !description.is_empty() => {
-            description.extend([separator, text])
-        }
-        _ => _ = node.insert("description".into(), text.into()),
-    }
-}
-
 /// Removes a keyword and says what it meant in the description.
 pub fn describe(node: &mut Map<String, Value>, keyword: &str) {
     if let Some(sentence) = take(node, keyword).and_then(|value| in_words(keyword, &value)) {
         note(node, &sentence);
+    }
+}
+
+/// Keeps a `format` only if it is one of `allowed`.
+pub(crate) fn limit_format(node: &mut Map<String, Value>, allowed: &[&str]) {
+    if node
+        .get("format")
+        .and_then(Value::as_str)
+        .is_some_and(|format| !allowed.contains(&format))
+    {
+        describe(node, "format");
     }
 }
 
@@ -177,131 +166,6 @@ pub fn loosen_tuple(node: &mut Map<String, Value>) {
     note(node, &format!("In this order: {}.", order.join(", ")));
     let items = any_of(members.iter().cloned().chain(take(node, "items")));
     node.insert("items".into(), items);
-}
-
-/// A schema that accepts what any of `schemas` does.
-fn any_of(schemas: impl IntoIterator<Item = Value>) -> Value {
-    let mut distinct = Vec::new();
-    for schema in schemas {
-        if !distinct.contains(&schema) {
-            distinct.push(schema);
-        }
-    }
-    let is_choice = |schema: &Value| schema["type"] == "string" && schema["enum"].is_array();
-    match distinct.as_slice() {
-        [only] => only.clone(),
-        all if all.iter().all(is_choice) => {
-            let values: Vec<&Value> = all
-                .iter()
-                .filter_map(|schema| schema["enum"].as_array())
-                .flatten()
-                .collect();
-            json!({ "type": "string", "enum": values })
-        }
-        all => json!({ "anyOf": all }),
-    }
-}
-
-/// Writes a union of objects at the root, which no host takes, as one object with the properties of them all.
-pub fn merge_root_union(schema: &mut Value) {
-    let Some(root) = schema.as_object_mut() else {
-        return;
-    };
-    let Some(Value::Array(mut forms)) = UNIONS.into_iter().find_map(|keyword| take(root, keyword))
-    else {
-        return;
-    };
-    forms.iter_mut().for_each(merge_root_union);
-    let requires = |form: &Value, name: &str| {
-        form["required"]
-            .as_array()
-            .is_some_and(|all| all.contains(&name.into()))
-    };
-
-    let mut properties = Object::new();
-    let mut required = Vec::new();
-    for name in forms
-        .iter()
-        .filter_map(|form| form["properties"].as_object())
-        .flat_map(Object::keys)
-    {
-        if properties.contains_key(name) {
-            continue;
-        }
-        let users: Vec<&Value> = forms
-            .iter()
-            .filter(|form| form["properties"].get(name).is_some())
-            .collect();
-        let mut property = any_of(users.iter().map(|form| form["properties"][name].clone()));
-        if forms.iter().all(|form| requires(form, name)) {
-            required.push(name.clone());
-        } else if let Some(property) = property
-            .as_object_mut()
-            .filter(|_| users.len() < forms.len())
-        {
-            let companions: Vec<String> = users.iter().map(|form| marks_of(form, name)).collect();
-            let need = if users.iter().all(|form| requires(form, name)) {
-                ", and then required"
-            } else {
-                ""
-            };
-            note(
-                property,
-                &format!("Only with {}{need}.", companions.join(", or with ")),
-            );
-        }
-        if let Some(property) = property.as_object_mut() {
-            users
-                .iter()
-                .filter_map(|form| meaning_of_tag(form, name))
-                .for_each(|meaning| note(property, &meaning));
-        }
-        properties.insert(name.clone(), property);
-    }
-    root.insert("properties".into(), properties.into());
-    root.extend((!required.is_empty()).then(|| ("required".to_owned(), required.into())));
-    if forms
-        .iter()
-        .all(|form| form["additionalProperties"] == false)
-    {
-        root.insert("additionalProperties".into(), false.into());
-    }
-}
-
-/// The value of a property that can have only one, as a tag can.
-fn only_value(property: &Value) -> Option<&Value> {
-    if let [value] = property["enum"].as_array()?.as_slice() {
-        Some(value)
-    } else {
-        None
-    }
-}
-
-/// The description of a form, under its tag, if `name` is that tag.
-fn meaning_of_tag(form: &Value, name: &str) -> Option<String> {
-    let tag = only_value(&form["properties"][name])?;
-    Some(format!("{tag}: {}", form["description"].as_str()?))
-}
-
-/// What tells one form of a union from the others: its tag, or else its keys other than `besides`.
-fn marks_of(form: &Value, besides: &str) -> String {
-    let properties = || {
-        form["properties"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(name, _)| *name != besides)
-    };
-    let tag = properties()
-        .find_map(|(name, property)| Some(format!("{name} = {}", only_value(property)?)));
-    let keys: Vec<&str> = properties().map(|(name, _)| name.as_str()).collect();
-    tag.unwrap_or_else(|| {
-        if keys.is_empty() {
-            "no other key".to_owned()
-        } else {
-            keys.join(", ")
-        }
-    })
 }
 
 /// Removes `$ref` and `$defs`: each recursive type is written out once more, and below that is only described.

@@ -18,7 +18,7 @@ pub(super) fn simplify(schema: &mut Object, origin: Origin) {
 fn finish_descriptions(schema: &mut Object) {
     rewrite::for_each_child(schema, "", &mut |child, _| finish_descriptions(child));
     if let Some(Value::String(docs)) = take(schema, VARIANT_DOCS) {
-        rewrite::append_description(schema, "\n", &docs);
+        super::node::append_description(schema, "\n", &docs);
     }
     if let Some(Value::Array(limits)) = take(schema, ALSO) {
         let limits = limits.iter().filter_map(Value::as_object).flatten();

@@ -69,7 +69,7 @@ fn make_strict(schema: &mut Value, budget: &mut Budget) -> Result<(), SchemaErro
             ));
         }
         strict::require_closed(node, path)?;
-        strict::limit_format(node, &[strict::FORMATS, &["uri"]].concat());
+        rewrite::limit_format(node, &[strict::FORMATS, &["uri"]].concat());
         if node.get("minItems").and_then(Value::as_u64) > Some(1) {
             rewrite::describe(node, "minItems");
         }

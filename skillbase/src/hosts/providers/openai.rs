@@ -77,7 +77,7 @@ fn strict_schema(tool: &ToolInfo) -> Result<Value, SchemaError> {
     let (mut properties, mut choices, mut characters) = (0, 0, 0);
     let schema = rewrite::portable(tool.schema(), |node, path| {
         strict::require_closed(node, path)?;
-        strict::limit_format(node, strict::FORMATS);
+        rewrite::limit_format(node, strict::FORMATS);
         rewrite::keep_only(node, STRICT_KEYWORDS);
         // A reference may have no siblings, so one with a description goes inside a union of one.
         if let Some(reference) = (node.len() > 1)

@@ -42,17 +42,6 @@ pub(super) fn require_closed(node: &mut Map<String, Value>, path: &str) -> Resul
     Ok(())
 }
 
-/// Keeps a `format` only if it is one of `allowed`.
-pub(super) fn limit_format(node: &mut Map<String, Value>, allowed: &[&str]) {
-    if node
-        .get("format")
-        .and_then(Value::as_str)
-        .is_some_and(|format| !allowed.contains(&format))
-    {
-        rewrite::describe(node, "format");
-    }
-}
-
 pub(super) fn is_required(node: &Map<String, Value>, name: &str) -> bool {
     node.get("required")
         .and_then(Value::as_array)
