@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 pub const PROBE: &str = env!("CARGO_BIN_EXE_probe");
+pub const VALUES: &str = env!("CARGO_BIN_EXE_values");
 pub const DESK: &str = env!("CARGO_BIN_EXE_desk");
 
 #[derive(Debug)]
@@ -35,7 +36,7 @@ impl Ran {
     }
 }
 
-fn run_with(command: &mut Command, input: &[u8]) -> Ran {
+pub fn run_with(command: &mut Command, input: &[u8]) -> Ran {
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -90,9 +91,18 @@ fn encodings(text: &str) -> [Vec<u8>; 3] {
 
 #[test]
 fn every_recorded_argument_case_has_its_outcome() {
-    for case in json_data("argument-cases.json").as_array().unwrap() {
+    check_cases(PROBE, "argument-cases.json");
+}
+
+#[test]
+fn every_recorded_value_case_has_its_outcome() {
+    check_cases(VALUES, "value-cases.json");
+}
+
+fn check_cases(program: &str, file: &str) {
+    for case in json_data(file).as_array().unwrap() {
         let ran = run_with(
-            Command::new(PROBE).args(["call", case["tool"].as_str().unwrap(), "-"]),
+            Command::new(program).args(["call", case["tool"].as_str().unwrap(), "-"]),
             case["arguments"].as_str().unwrap().as_bytes(),
         );
         match case["expect"]["error_names"].as_array() {

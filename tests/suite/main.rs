@@ -22,6 +22,7 @@ mod providers;
 mod raw_schemas;
 mod redaction;
 mod repairs;
+mod results;
 mod scenario;
 mod schemas;
 mod sessions;

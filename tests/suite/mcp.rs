@@ -21,7 +21,7 @@ async fn mount(settings: Mcp) -> String {
         + "/tools"
 }
 
-fn request(url: &str, token: &str, method: &str, mut params: Value) -> reqwest::RequestBuilder {
+pub fn request(url: &str, token: &str, method: &str, mut params: Value) -> reqwest::RequestBuilder {
     params["_meta"] = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
     let request = http()
         .post(url)
@@ -37,7 +37,7 @@ fn request(url: &str, token: &str, method: &str, mut params: Value) -> reqwest::
     request.json(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
 }
 
-async fn send(request: reqwest::RequestBuilder) -> Value {
+pub async fn send(request: reqwest::RequestBuilder) -> Value {
     request.send().await.unwrap().json().await.unwrap()
 }
 

@@ -1,5 +1,6 @@
 //! A `#[tool]`.
 
+use darling::FromMeta;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -107,6 +108,18 @@ fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
             destructive,
             "a `read_only` tool cannot be `destructive`; remove one",
         );
+    }
+    // MCP takes these two hints as true unless it is told otherwise.
+    for (key, denial) in [
+        ("destructive", "not_destructive"),
+        ("open_world", "closed_world"),
+    ] {
+        if keys
+            .get(key)
+            .is_some_and(|meta| bool::from_meta(meta).is_ok_and(|holds| !holds))
+        {
+            keys.settings.push(Setting::Call(denial, Vec::new()));
+        }
     }
     let blocking = keys.set_flag("blocking");
     let timeout = keys.parsed("timeout", validate::duration);

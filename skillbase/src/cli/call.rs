@@ -10,7 +10,9 @@ use super::list;
 use super::output::{Failure, print, warn};
 use crate::text::{DONE, excerpt, same_name, suggest};
 use crate::tool::Cause;
-use crate::{Abilities, AgentBuilder, CallError, PendingCall, Reply, Session, ToolInfo, file};
+use crate::{
+    Abilities, AgentBuilder, CallError, Media, PendingCall, Reply, Session, ToolInfo, file,
+};
 
 /// Reading stops here. It is far above any limit on arguments, so that the agent's own is the one that is named.
 const MAX_STDIN_BYTES: u64 = 256 << 20;
@@ -126,6 +128,11 @@ fn print_reply(reply: &Reply) -> Result<(), Failure> {
     if let Some(words) = reply.as_verbatim().filter(|words| *words != reply.text()) {
         print(words)?;
     }
+    reply
+        .media()
+        .iter()
+        .filter_map(Media::as_text)
+        .try_for_each(print)?;
     reply.undelivered(&Abilities::new()).for_each(warn);
     Ok(())
 }
@@ -134,7 +141,13 @@ fn reply_json(reply: &Reply) -> Value {
     let media: Value = reply
         .media()
         .iter()
-        .map(|media| json!({ "mime": media.mime(), "base64": media.base64() }))
+        .map(|media| {
+            let mut entry = json!({ "mime": media.mime(), "base64": media.base64() });
+            if let Some(name) = media.name() {
+                entry["name"] = name.into();
+            }
+            entry
+        })
         .collect();
     let actions = reply
         .actions()

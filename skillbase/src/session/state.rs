@@ -146,9 +146,9 @@ impl SessionState {
         let _turn = lock(&self.shared.updating);
         let mut data = self.read(namespace)?;
         let result = change(&mut data);
-        let new = check_finite(&data)
-            .and_then(|()| serde_json::to_value(data))
-            .map_err(|error| format!("the data under `{namespace}` was not changed: {error}"))?;
+        let refusal = |why: String| format!("the data under `{namespace}` was not changed: {why}");
+        check_finite(&data).map_err(|found| refusal(found.to_string()))?;
+        let new = serde_json::to_value(data).map_err(|error| refusal(error.to_string()))?;
         let mut contents = lock(&self.shared.contents);
         if contents.data.get(namespace) != Some(&new) {
             contents.data.insert(namespace.to_owned(), new);

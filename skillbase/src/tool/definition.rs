@@ -58,6 +58,8 @@ pub(super) struct Flags {
     pub(super) destructive: bool,
     pub(super) idempotent: bool,
     pub(super) open_world: bool,
+    pub(super) not_destructive: bool,
+    pub(super) closed_world: bool,
 }
 
 macro_rules! flag_setters {
@@ -166,6 +168,8 @@ impl Tool {
     }
 
     /// Says that the handler of a [raw](Self::raw) tool checks the keywords that skillbase cannot.
+    ///
+    /// Arguments that the schema allows then reach the handler unchanged, with keys that it does not list.
     #[must_use]
     pub fn checked_elsewhere(mut self) -> Self {
         if let Input::Raw(_, origin) = &mut self.input {
@@ -247,6 +251,10 @@ impl Tool {
         idempotent;
         /// A hint that it deals with the outside world.
         open_world;
+        /// A hint that what it changes, it only adds to. `#[tool(destructive = false)]` gives this.
+        not_destructive;
+        /// A hint that it keeps to its own data. `#[tool(open_world = false)]` gives this.
+        closed_world;
     }
 }
 

@@ -1,7 +1,7 @@
 //! A tool once it has been checked, as hosts read it.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::definition::Input;
 use super::{Invocation, Need, Run, Tool};
 use crate::arguments::{Mismatch, Signature};
+use crate::schema::Literal;
 use crate::secret::Secret;
 use crate::session::Access;
 use crate::text::excerpt;
@@ -30,6 +31,8 @@ struct Compiled {
     tool: Tool,
     signature: Signature,
     output: Option<Value>,
+    /// Made when a host first holds a result to the output schema.
+    output_check: OnceLock<Literal>,
 }
 
 macro_rules! flag_getters {
@@ -51,10 +54,23 @@ impl ToolInfo {
                 &"it has no description; a model chooses tools by theirs",
             ));
         }
-        if tool.flags.read_only && tool.flags.destructive {
-            return Err(fail(
-                &"it cannot be both `read_only` and `destructive`; remove one",
-            ));
+        let flags = tool.flags;
+        let contradictions = [
+            (
+                flags.read_only && flags.destructive,
+                "`read_only` and `destructive`",
+            ),
+            (
+                flags.not_destructive && flags.destructive,
+                "`destructive` and `not_destructive`",
+            ),
+            (
+                flags.closed_world && flags.open_world,
+                "`open_world` and `closed_world`",
+            ),
+        ];
+        if let Some((_, both)) = contradictions.iter().find(|(holds, _)| *holds) {
+            return Err(fail(&format_args!("it cannot be both {both}; remove one")));
         }
         let signature = match &tool.input {
             Input::Params(params) => Signature::of_params(params),
@@ -78,6 +94,7 @@ impl ToolInfo {
                 tool,
                 signature,
                 output,
+                output_check: OnceLock::new(),
             }),
         })
     }
@@ -107,6 +124,24 @@ impl ToolInfo {
     /// The schema of its data.
     pub fn output_schema(&self) -> Option<&Value> {
         self.compiled.output.as_ref()
+    }
+
+    /// Says where `data`, of about `bytes` bytes, contradicts the output schema. It quotes no value.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn check_output(&self, data: &Value, bytes: usize) -> Result<(), String> {
+        let Some(schema) = self.output_schema() else {
+            return Ok(());
+        };
+        let literal = self
+            .compiled
+            .output_check
+            .get_or_init(|| Literal::lenient(schema));
+        literal
+            .check(data, bytes)
+            .map_err(|violation| match violation.path().as_str() {
+                "" => violation.problem(),
+                path => format!("`{path}`: {}", violation.problem()),
+            })
     }
 
     /// The level that a caller needs.
@@ -160,6 +195,18 @@ impl ToolInfo {
         is_idempotent => idempotent;
         /// Whether it deals with the outside world.
         is_open_world => open_world;
+    }
+
+    /// Whether it may destroy something, if its author has said.
+    pub fn destructive_hint(&self) -> Option<bool> {
+        let flags = self.compiled.tool.flags;
+        (flags.destructive || flags.not_destructive).then_some(flags.destructive)
+    }
+
+    /// Whether it deals with the outside world, if its author has said.
+    pub fn open_world_hint(&self) -> Option<bool> {
+        let flags = self.compiled.tool.flags;
+        (flags.open_world || flags.closed_world).then_some(flags.open_world)
     }
 
     /// Adds a skill's settings for a host under the tool's own.

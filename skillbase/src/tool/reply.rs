@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::ToolError;
+use super::{Media, ToolError, data};
 
 /// A tool's result: text for the model to reword, words to say verbatim, data, media and host actions.
 ///
@@ -58,10 +57,10 @@ impl Reply {
     ///
     /// # Errors
     ///
-    /// If the value has no JSON form, as a map with tuples for keys has not.
+    /// If the value has no JSON form: it holds NaN or an infinity, or a map with tuples for keys.
     pub fn json<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
         Ok(Self {
-            data: Some(serde_json::to_string(value)?),
+            data: Some(data::to_text(value)?),
             ..Self::default()
         })
     }
@@ -80,13 +79,28 @@ impl Reply {
         self
     }
 
-    /// Adds an image or audio, told apart by a MIME type such as `image/png` or `audio/wav`.
+    /// Adds an image, audio or other content, told apart by a MIME type such as `image/png` or `text/csv`.
     #[must_use]
-    pub fn with_media(mut self, mime: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        self.extra.get_or_insert_default().media.push(Media {
-            mime: mime.into(),
-            bytes: bytes.into(),
-        });
+    pub fn with_media(self, mime: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        self.attach(None, mime.into(), bytes.into())
+    }
+
+    /// As [`with_media`](Self::with_media), for content that has a name, such as `sales.csv`.
+    #[must_use]
+    pub fn with_file(
+        self,
+        name: impl Into<String>,
+        mime: impl Into<String>,
+        bytes: impl Into<Vec<u8>>,
+    ) -> Self {
+        self.attach(Some(name.into()), mime.into(), bytes.into())
+    }
+
+    fn attach(mut self, name: Option<String>, mime: String, bytes: Vec<u8>) -> Self {
+        self.extra
+            .get_or_insert_default()
+            .media
+            .push(Media { name, mime, bytes });
         self
     }
 
@@ -119,12 +133,12 @@ impl Reply {
         self.extra.as_ref()?.verbatim.as_deref()
     }
 
-    /// The structured data.
+    /// The structured data. An integer beyond 64 bits, which a `Value` cannot hold, is a string of its digits.
     pub fn data(&self) -> Option<Value> {
-        serde_json::from_str(self.data.as_ref()?).ok()
+        data::to_value(self.data.as_ref()?)
     }
 
-    /// The images and audio.
+    /// The images, audio and files.
     pub fn media(&self) -> &[Media] {
         self.extra.as_ref().map_or(&[], |extra| &extra.media)
     }
@@ -134,7 +148,8 @@ impl Reply {
         self.extra.as_ref().map_or(&[], |extra| &extra.actions)
     }
 
-    /// The whole reply as text for a host's model, with a note on each part that the host cannot deliver.
+    /// The whole reply as text for a host's model, with the content of each text file that the host has no
+    /// other way to show, and a note on each part that it cannot deliver.
     pub fn text_for(&self, host: &Abilities) -> Cow<'_, str> {
         let mut text = Cow::from(
             self.output
@@ -152,6 +167,14 @@ impl Reply {
         if let Some(words) = self.as_verbatim().filter(|_| !host.speaks) {
             add(format_args!("Tell the user this, word for word: {words}"));
         }
+        for media in self.media().iter().filter(|media| !host.shows(media)) {
+            if let Some(content) = media.as_text() {
+                add(format_args!(
+                    "[The {} that the tool returned:]\n{content}",
+                    media.label()
+                ));
+            }
+        }
         for note in self.undelivered(host) {
             add(format_args!("{note}"));
         }
@@ -163,11 +186,11 @@ impl Reply {
         let media = self
             .media()
             .iter()
-            .filter(|media| !host.shows(media))
+            .filter(|media| !host.shows(media) && media.as_text().is_none())
             .map(|media| {
                 format!(
                     "[Not delivered: this host cannot take the {} that the tool returned.]",
-                    media.mime
+                    media.label()
                 )
             });
         let actions = self
@@ -225,36 +248,6 @@ impl Abilities {
         self.media
             .iter()
             .any(|prefix| media.mime.starts_with(prefix))
-    }
-}
-
-/// An image or a sound in a [`Reply`].
-#[derive(Clone, PartialEq, Eq)]
-pub struct Media {
-    mime: String,
-    bytes: Vec<u8>,
-}
-
-impl Media {
-    /// The MIME type.
-    pub fn mime(&self) -> &str {
-        &self.mime
-    }
-
-    /// The content.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// The content in standard Base64, as every host sends it.
-    pub fn base64(&self) -> String {
-        BASE64_STANDARD.encode(&self.bytes)
-    }
-}
-
-impl fmt::Debug for Media {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Media({}, {} bytes)", self.mime, self.bytes.len())
     }
 }
 

@@ -33,15 +33,14 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
     }
     // A hint that is left out is read as the more dangerous value, so only what the author said is stated.
     let hints = [
-        ("readOnlyHint", tool.is_read_only()),
-        ("destructiveHint", tool.is_destructive()),
-        ("idempotentHint", tool.is_idempotent()),
-        ("openWorldHint", tool.is_open_world()),
+        ("readOnlyHint", tool.is_read_only().then_some(true)),
+        ("destructiveHint", tool.destructive_hint()),
+        ("idempotentHint", tool.is_idempotent().then_some(true)),
+        ("openWorldHint", tool.open_world_hint()),
     ];
     let annotations: Map<_, _> = hints
         .into_iter()
-        .filter(|(_, holds)| *holds)
-        .map(|(hint, _)| (hint.into(), json!(true)))
+        .filter_map(|(hint, holds)| Some((hint.into(), json!(holds?))))
         .collect();
     entry.extend((!annotations.is_empty()).then(|| ("annotations".to_owned(), annotations.into())));
     match tool.meta(HOST) {

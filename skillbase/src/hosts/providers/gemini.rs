@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::wire::{Answer, ModelTurn, ToolCall, check_names};
 use crate::ToolInfo;
 use crate::schema::{SchemaError, rewrite};
+use crate::tool::data;
 
 /// What Google's SDK lists as supported in a JSON Schema, less references.
 const KEYWORDS: &[&str] = &[
@@ -101,7 +102,7 @@ pub(super) fn results(answers: &[(&ToolCall, &Answer)]) -> Vec<Value> {
     let part = |(call, answer): &(&ToolCall, &Answer)| {
         // A `$ref` key would be read as a pointer to one of the result's parts, so such data goes as text.
         let data = (answer.is_data && !answer.text.contains("\"$ref\""))
-            .then(|| serde_json::from_str(&answer.text).ok())
+            .then(|| data::to_value(&answer.text))
             .flatten();
         let key = if answer.is_error { "error" } else { "output" };
         let mut response = json!({ "name": call.name, "response": { key: data.unwrap_or_else(|| Value::from(answer.text.as_str())) } });

@@ -12,7 +12,7 @@ use super::progress::with_progress;
 use super::results::result;
 use super::shared::{Context, Exchange, Server};
 use crate::hosts::mcp::HOST;
-use crate::{CallError, CallOptions, Cancellation, HostRequest};
+use crate::{CallError, CallOptions, Cancellation, HostRequest, Reply};
 
 pub(super) async fn call_tool(
     server: &Server,
@@ -27,13 +27,20 @@ pub(super) async fn call_tool(
     let options = CallOptions::new().request(host_request(&request, arguments.clone(), &context));
     let session = &exchange.session;
 
+    let respond = async |outcome: Result<Reply, CallError>| {
+        let tool = match &outcome {
+            Ok(_) => session.tool(&request.name).await.ok().flatten(),
+            Err(_) => None,
+        };
+        result(outcome, tool.as_ref()).map(Into::into)
+    };
     let verdict = match approval::answered(&request, &server.seal)? {
         Some(verdict) => verdict,
         None => {
             let call = |options| session.call_with(&request.name, &*arguments, options);
             let outcome = for_client(server, &context, exchange, options.clone(), call).await;
             let Some(pending) = outcome.as_ref().err().and_then(CallError::pending) else {
-                return result(outcome).map(Into::into);
+                return respond(outcome).await;
             };
             Box::pin(approval::ask(
                 pending.clone(),
@@ -47,8 +54,7 @@ pub(super) async fn call_tool(
     match verdict {
         Verdict::Run(pending) => {
             let resume = |options| session.resume_with(&pending, options);
-            result(Box::pin(for_client(server, &context, exchange, options, resume)).await)
-                .map(Into::into)
+            respond(Box::pin(for_client(server, &context, exchange, options, resume)).await).await
         }
         Verdict::Respond(response) => Ok(*response),
     }

@@ -1,5 +1,6 @@
 //! A call's outcome as MCP has it.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
@@ -7,7 +8,9 @@ use serde_json::{Value, json};
 use super::convert::{internal, typed};
 use crate::text::DONE;
 use crate::tool::Cause;
-use crate::{Abilities, CallError, CallErrorKind, Media, Reply};
+use crate::{Abilities, CallError, CallErrorKind, Media, Reply, ToolInfo};
+
+const IN_FILE_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 pub(super) fn failure(message: impl ToString) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(message.to_string())])
@@ -15,7 +18,10 @@ pub(super) fn failure(message: impl ToString) -> CallToolResult {
 
 /// Only a tool that is not there, or a session's store that is not, is an error of the protocol.
 /// The model can act on any other failure.
-pub(super) fn result(outcome: Result<Reply, CallError>) -> Result<CallToolResult, ErrorData> {
+pub(super) fn result(
+    outcome: Result<Reply, CallError>,
+    tool: Option<&ToolInfo>,
+) -> Result<CallToolResult, ErrorData> {
     let reply = match outcome {
         Ok(reply) => reply,
         Err(error)
@@ -29,6 +35,21 @@ pub(super) fn result(outcome: Result<Reply, CallError>) -> Result<CallToolResult
         Err(error) if error.cause() == Cause::Store => return Err(internal(error)),
         Err(error) => return Ok(failure(error)),
     };
+    let data = reply.data().filter(Value::is_object);
+    // The official clients throw on a result that contradicts the schema that they were given.
+    if let Some(tool) = tool
+        && let Err(problem) =
+            tool.check_output(data.as_ref().unwrap_or(&Value::Null), reply.text().len())
+    {
+        tracing::error!(
+            tool = tool.name(),
+            "a result does not fit its output schema: {problem}"
+        );
+        return Ok(failure(format_args!(
+            "`{}` ran, but its result does not fit its output schema and was not sent. Calling it again will not help.",
+            tool.name()
+        )));
+    }
     let text = reply.text_for(&Abilities::new().media(&[""]));
     let mut content = Vec::new();
     if !text.is_empty() || reply.media().is_empty() {
@@ -42,7 +63,7 @@ pub(super) fn result(outcome: Result<Reply, CallError>) -> Result<CallToolResult
         content.push(typed(block(index, media))?);
     }
     let mut result = CallToolResult::success(content);
-    result.structured_content = reply.data().filter(Value::is_object);
+    result.structured_content = data;
     Ok(result)
 }
 
@@ -51,9 +72,12 @@ fn block(index: usize, media: &Media) -> Value {
     if let Some(kind @ ("image" | "audio")) = mime.split('/').next() {
         return json!({ "type": kind, "data": media.base64(), "mimeType": mime });
     }
-    let is_text = mime.starts_with("text/") || mime.ends_with("json") || mime.ends_with("xml");
-    let mut resource = json!({ "uri": format!("attachment://{index}"), "mimeType": mime });
-    match std::str::from_utf8(media.bytes()).ok().filter(|_| is_text) {
+    let name = media
+        .name()
+        .map(|name| format!("/{}", utf8_percent_encode(name, IN_FILE_NAMES)));
+    let uri = format!("attachment://{index}{}", name.unwrap_or_default());
+    let mut resource = json!({ "uri": uri, "mimeType": mime });
+    match media.as_text() {
         Some(text) => resource["text"] = text.into(),
         None => resource["blob"] = media.base64().into(),
     }
