@@ -26,6 +26,7 @@ mod results;
 mod scenario;
 mod schemas;
 mod sessions;
+mod settings;
 mod skill_files;
 mod stored_forms;
 mod stores;

@@ -127,3 +127,26 @@ pub(crate) fn read_as_declared(text: &str, rule: &Rule, rules: &Rules) -> Value 
         _ => as_text,
     }
 }
+
+/// As [`read_as_declared`], and with the ways in which people write booleans and lists in an environment variable.
+pub(crate) fn read_variable(text: &str, rule: &Rule, rules: &Rules) -> Value {
+    match (
+        rules.without_null(rule),
+        text.trim().to_ascii_lowercase().as_str(),
+    ) {
+        (Rule::Boolean, "1" | "yes" | "y" | "on") => true.into(),
+        (Rule::Boolean, "0" | "no" | "n" | "off") => false.into(),
+        (Rule::Array(array), list) if !list.starts_with(['[', '{']) => {
+            let items = text
+                .split(',')
+                .map(str::trim)
+                .filter(|item| !item.is_empty());
+            let read = |(index, item)| match &rules[array.item(index)] {
+                rule @ Rule::Boolean => read_variable(item, rule, rules),
+                rule => read_as_declared(item, rule, rules),
+            };
+            items.enumerate().map(read).collect()
+        }
+        _ => read_as_declared(text, rule, rules),
+    }
+}

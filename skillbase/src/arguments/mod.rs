@@ -21,7 +21,9 @@ mod tree;
 mod validate;
 mod validating;
 
+#[cfg(feature = "cli")]
 pub(crate) use self::coerce::read_as_declared;
+pub(crate) use self::coerce::read_variable;
 pub(crate) use self::decode::Arguments;
 #[cfg(feature = "cli")]
 pub(crate) use self::explain::either;

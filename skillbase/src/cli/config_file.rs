@@ -7,9 +7,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::config_variables;
+use super::output::warn;
 use crate::arguments::{ArgumentPolicy, Param, Signature};
 use crate::text::same_name;
-use crate::{Access, Secret, SkillSpec, file};
+use crate::{Access, Environment, Secret, SkillSpec, file};
 
 const MAX_BYTES: usize = 4 << 20;
 
@@ -35,11 +37,22 @@ struct Entry {
 }
 
 /// Adds the file's skills to `specs`. An entry for a skill that can be there only once, and is, configures that one.
-pub(super) fn apply(path: &Path, specs: &mut Vec<SkillSpec>) -> Result<(), String> {
+pub(super) fn apply(
+    path: &Path,
+    specs: &mut Vec<SkillSpec>,
+    environment: &Environment,
+) -> Result<(), String> {
     let text = file::read_text(path, MAX_BYTES)?;
     let lines = lines_of_entries(&text);
     let mut unclaimed: Vec<usize> = (0..specs.len()).collect();
-    for (index, entry) in parse(path, &text)?.skills.into_iter().enumerate() {
+    let entries = parse(path, &text)?.skills;
+    if entries.is_empty() {
+        warn(format_args!(
+            "{}: warning: this file names no skill, so it changes nothing; add one under `skills`",
+            path.display()
+        ));
+    }
+    for (index, mut entry) in entries.into_iter().enumerate() {
         let is_same = |at: &usize| {
             specs[*at]
                 .info()
@@ -58,7 +71,14 @@ pub(super) fn apply(path: &Path, specs: &mut Vec<SkillSpec>) -> Result<(), Strin
             .get(index)
             .map(|line| format!(":{line}"))
             .unwrap_or_default();
-        spec.origin = Some(format!("{}{line}: skills[{index}]", path.display()));
+        let origin = format!("{}{line}: skills[{index}]", path.display());
+        config_variables::fill_in(
+            &mut entry.config,
+            spec.info().ok().as_ref(),
+            environment,
+            &origin,
+        )?;
+        spec.origin = Some(origin);
         let mut config = spec.config.as_object().cloned().unwrap_or_default();
         config.extend(entry.config);
         spec.config = config.into();
@@ -75,8 +95,12 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     let is_json = path
         .extension()
         .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
-        || text.trim_start().starts_with('{');
+        || ["{", "//", "/*"]
+            .iter()
+            .any(|start| text.trim_start().starts_with(start));
     let json = if is_json {
+        check_json(text)
+            .map_err(|(line, problem)| format!("{name}:{line}: not valid JSON: {problem}"))?;
         text.to_owned()
     } else {
         // The error's own display quotes the line, which may hold a key.
@@ -91,7 +115,7 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     // A person can mend a file once, so its keys and tables must be right.
     let policy = ArgumentPolicy {
         reshapes: false,
-        ..ArgumentPolicy::new()
+        ..ArgumentPolicy::new().ignore_key("$schema")
     };
     let checked = signature
         .repair(&json, &policy, true)
@@ -113,6 +137,27 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
             .into_owned()
         })?;
     serde_json::from_value(checked).map_err(|error| format!("{name}: {error}"))
+}
+
+/// The error is a line, and what a person should do there.
+fn check_json(text: &str) -> Result<(), (usize, String)> {
+    let error = match serde_json::from_str::<serde::de::IgnoredAny>(text) {
+        Err(error) if !text.trim().is_empty() => error,
+        _ => return Ok(()),
+    };
+    let line = text
+        .lines()
+        .nth(error.line().saturating_sub(1))
+        .unwrap_or_default();
+    let message = error.to_string();
+    let problem = match line.as_bytes().get(error.column().saturating_sub(1)) {
+        _ if error.is_eof() => "the file ends too soon; close each string and bracket",
+        Some(b'/' | b'#') => "JSON has no comments; remove this one, or write the file in TOML",
+        Some(b'\'') => "JSON has no single quotes; use double ones",
+        Some(b'}' | b']') => "a bracket closes too soon; remove any comma before it",
+        _ => message.split(" at line ").next().unwrap_or_default(),
+    };
+    Err((error.line(), problem.to_owned()))
 }
 
 /// The line of each skill's entry, if `text` is TOML.

@@ -16,7 +16,8 @@ pub(super) fn configure(
     }
     builder = builder.take_deferred_steps();
     for path in &options.config {
-        config_file::apply(path, &mut builder.specs).map_err(Failure::failed)?;
+        config_file::apply(path, &mut builder.specs, &builder.settings.environment)
+            .map_err(Failure::failed)?;
     }
     #[cfg(feature = "skill-files")]
     for path in &options.skills {

@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use super::config_variables::looks_substituted;
+use super::output::warn;
 use crate::{Environment, file};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -10,8 +12,9 @@ const MAX_BYTES: usize = 1 << 20;
 /// Adds the file's variables that `environment` does not have.
 pub(super) fn apply(path: &Path, environment: Environment) -> Result<Environment, String> {
     let text = file::read_text(path, MAX_BYTES)?;
-    let mut vars =
-        parse(&text).map_err(|(line, problem)| format!("{}:{line}: {problem}", path.display()))?;
+    let warn_at = |line, doubt| warn(format_args!("{}:{line}: warning: {doubt}", path.display()));
+    let mut vars = parse(&text, warn_at)
+        .map_err(|(line, problem)| format!("{}:{line}: {problem}", path.display()))?;
     vars.retain(|(name, _)| environment.var(name).is_none());
     Ok(vars
         .into_iter()
@@ -20,22 +23,24 @@ pub(super) fn apply(path: &Path, environment: Environment) -> Result<Environment
         }))
 }
 
-fn parse(text: &str) -> Result<Vec<(&str, String)>, (usize, &'static str)> {
+fn parse(
+    text: &str,
+    warn_at: impl Fn(usize, String),
+) -> Result<Vec<(&str, String)>, (usize, &'static str)> {
     let mut vars = Vec::new();
     let mut rest = text.trim_start();
+    let (mut number, mut counted) = (1, 0);
     while !rest.is_empty() {
-        let fail = |problem| {
-            (
-                1 + text[..text.len() - rest.len()].matches('\n').count(),
-                problem,
-            )
-        };
+        let start = text.len() - rest.len();
+        number += text[counted..start].matches('\n').count();
+        counted = start;
+        let fail = |problem| (number, problem);
         let (line, after) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
         if line.starts_with('#') {
             rest = after.trim_start();
             continue;
         }
-        let (name, _) = line
+        let (name, written) = line
             .split_once('=')
             .ok_or_else(|| fail("expected NAME=value; start a comment with #"))?;
         let (value, after) = value(&rest[name.len() + 1..]).map_err(fail)?;
@@ -46,6 +51,24 @@ fn parse(text: &str) -> Result<Vec<(&str, String)>, (usize, &'static str)> {
             return Err(fail(
                 "a variable's name is letters, digits and `_`, and starts with no digit",
             ));
+        }
+        if written.starts_with('#') {
+            warn_at(
+                number,
+                format!(
+                    "the `#` after `{name}=` starts its value and no comment; put a space before a comment, or quotes round the value"
+                ),
+            );
+        } else if value.contains("${")
+            && looks_substituted(&value)
+            && !written.trim_start().starts_with('\'')
+        {
+            warn_at(
+                number,
+                format!(
+                    "nothing is substituted in the value of {name}; write it out, or put single quotes round it if it is meant so"
+                ),
+            );
         }
         vars.push((name, value));
         rest = after.trim_start();

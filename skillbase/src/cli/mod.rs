@@ -5,6 +5,7 @@ mod check;
 mod command;
 mod compatibility;
 mod config_file;
+mod config_variables;
 mod configure;
 mod dialects;
 mod env_file;

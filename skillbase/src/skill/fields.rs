@@ -170,7 +170,7 @@ impl Fields {
             {
                 own.insert(
                     name.clone(),
-                    arguments::read_as_declared(&text, rule, &self.own_signature.schema.rules),
+                    arguments::read_variable(&text, rule, &self.own_signature.schema.rules),
                 );
                 from_variables.push(name);
             }
