@@ -111,13 +111,13 @@ fn a_faulty_or_empty_configuration_file_is_explained_to_a_person() {
     for (text, problem) in [
         (
             "{\n  // the shop\n  \"skills\": []\n}",
-            "a.json:2: not valid JSON: JSON has no comments",
+            "line 2 column 3); JSON has no comments",
         ),
         (
             "{\"skills\": [\n{\"name\": \"shop\"},\n]}",
-            "a.json:3: not valid JSON: a bracket closes too soon; remove any comma",
+            "line 3 column 1); remove any comma",
         ),
-        ("{\"skills\": [", "ends too soon"),
+        ("{\"skills\": [", "cut short"),
     ] {
         assert_lacks(
             shop(&[], &[("a.json", text)]).fails(1, &[problem]),

@@ -100,7 +100,7 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
             .any(|start| text.trim_start().starts_with(start));
     let json = if is_json {
         check_json(text)
-            .map_err(|(line, problem)| format!("{name}:{line}: not valid JSON: {problem}"))?;
+            .map_err(|problem| format!("{name} is not a valid configuration:\n- {problem}"))?;
         text.to_owned()
     } else {
         // The error's own display quotes the line, which may hold a key.
@@ -139,8 +139,8 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     serde_json::from_value(checked).map_err(|error| format!("{name}: {error}"))
 }
 
-/// The error is a line, and what a person should do there.
-fn check_json(text: &str) -> Result<(), (usize, String)> {
+/// The error says what a person should do.
+fn check_json(text: &str) -> Result<(), String> {
     let error = match serde_json::from_str::<serde::de::IgnoredAny>(text) {
         Err(error) if !text.trim().is_empty() => error,
         _ => return Ok(()),
@@ -149,15 +149,14 @@ fn check_json(text: &str) -> Result<(), (usize, String)> {
         .lines()
         .nth(error.line().saturating_sub(1))
         .unwrap_or_default();
-    let message = error.to_string();
-    let problem = match line.as_bytes().get(error.column().saturating_sub(1)) {
-        _ if error.is_eof() => "the file ends too soon; close each string and bracket",
-        Some(b'/' | b'#') => "JSON has no comments; remove this one, or write the file in TOML",
-        Some(b'\'') => "JSON has no single quotes; use double ones",
-        Some(b'}' | b']') => "a bracket closes too soon; remove any comma before it",
-        _ => message.split(" at line ").next().unwrap_or_default(),
+    let fix = match line.as_bytes().get(error.column().saturating_sub(1)) {
+        _ if error.is_eof() => "the file is cut short, so close each string and bracket",
+        Some(b'/' | b'#') => "JSON has no comments, so remove this one or write the file in TOML",
+        Some(b'\'') => "JSON has no single quotes, so use double ones",
+        Some(b'}' | b']') => "remove any comma before this bracket",
+        _ => "correct it there",
     };
-    Err((error.line(), problem.to_owned()))
+    Err(format!("not valid JSON ({error}); {fix}"))
 }
 
 /// The line of each skill's entry, if `text` is TOML.
