@@ -131,13 +131,77 @@ async fn repair_never_changes_valid_arguments() {
     }
 }
 
+/// `value` as Python prints it, with a comma after each item.
+fn as_python(value: &Value) -> String {
+    let quoted = |text: &str| format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'"));
+    match value {
+        Value::Null => "None".into(),
+        Value::Bool(truth) => if *truth { "True" } else { "False" }.into(),
+        Value::Number(number) => number.to_string(),
+        Value::String(text) => quoted(text),
+        Value::Array(items) => format!(
+            "[{}]",
+            String::from_iter(items.iter().map(|item| as_python(item) + ", "))
+        ),
+        Value::Object(object) => {
+            let entry = |(key, value): (&String, &Value)| {
+                format!("{}: {}, ", quoted(key), as_python(value))
+            };
+            format!("{{{}}}", String::from_iter(object.iter().map(entry)))
+        }
+    }
+}
+
+#[tokio::test]
+async fn valid_arguments_mean_the_same_in_each_form_that_is_repaired_and_nothing_when_cut() {
+    let (agent, mut rng) = (agent(true).await, fastrand::Rng::with_seed(5));
+    for (tool, samples) in cases(&agent, 5) {
+        for (arguments, _) in samples
+            .into_iter()
+            .filter(|(_, is_valid)| *is_valid)
+            .take(100)
+        {
+            let expected = outcome(&agent, &tool, &arguments).await;
+            let shouted = arguments
+                .as_object()
+                .unwrap()
+                .iter()
+                .map(|(key, value)| (key.to_uppercase(), value.clone()));
+            let forms = [
+                format!("```json\n{arguments:#}\n```"),
+                format!("{{}}{arguments}{arguments}</tool_call>"),
+                json!({ "arguments": arguments }).to_string(),
+                Value::from_iter(shouted).to_string(),
+                as_python(&arguments),
+            ];
+            for form in &forms {
+                let reply = agent.call(tool.name(), form).await.ok();
+                assert_eq!(
+                    reply.map(|reply| reply.text().to_owned()),
+                    expected,
+                    "{form}"
+                );
+            }
+            let python: Vec<char> = forms[4].chars().collect();
+            let cut = String::from_iter(&python[..rng.usize(1..python.len())]);
+            assert!(
+                agent
+                    .call(tool.name(), format!("{cut}</tool_call>"))
+                    .await
+                    .is_err(),
+                "{cut}"
+            );
+        }
+    }
+}
+
 #[tokio::test]
 async fn no_input_panics_or_makes_a_long_message() {
     let agent = agent(true).await;
     let mut rng = fastrand::Rng::with_seed(4);
     let splinters = [
         "\"", "\\", "{", "}", "[", "]", ",", ":", "\\ud800", "1e999", "-", "é", "\0", "null",
-        "\"a\":1,",
+        "\"a\":1,", "'", "(", ")", "```", "</a>", "None", "\\x", "\\U", "\n", "{}",
     ];
     for (tool, samples) in cases(&agent, 4) {
         for (arguments, _) in samples {

@@ -18,7 +18,8 @@ use tower_service::Service;
 const SPLINTERS: &[&str] = &[
     "\"", "\\", "{", "}", "[", "]", ",", ":", ": ", "\n", "\n  ", "\r", "---\n", "#", "'", "|",
     ">", "&a ", "*a", "%", "%ff", ".", "=", "é", "😀", "\u{feff}", "\0", "null", "true", "-0",
-    "1e999", "\\ud800", "<!--", "name: ", "\t",
+    "1e999", "\\ud800", "<!--", "name: ", "\t", "(", ")", "```", "</a>", "<|", "None", "True",
+    "\\x", "\\U", "{}",
 ];
 const MANIFEST: &str = "---\nname: a\ndescription: >\n  Use when: asked\nmetadata:\n  version: 1.10\nallowed-tools: [a, b]\n---\n# Body\n";
 
@@ -78,7 +79,10 @@ fn random_schema(rng: &mut Rng, depth: u8) -> Value {
                 json!([random_schema(rng, depth - 1), random_schema(rng, depth - 1)]),
             ),
             _ => (
-                pick(rng, "items additionalProperties"),
+                pick(
+                    rng,
+                    "items additionalProperties additionalItems propertyNames unevaluatedProperties not",
+                ),
                 random_schema(rng, depth - 1),
             ),
         };
@@ -96,9 +100,12 @@ async fn call(agent: &Agent, tool: &str, text: &str) {
 }
 
 async fn lower(schema: Value, rng: &mut Rng) {
-    let skill =
-        Definition::new("a", "A.")
-            .tool(Tool::raw("a", "A.", schema, |given: Value| async { given }));
+    let tool = Tool::raw("a", "A.", schema, |given: Value| async { given });
+    let skill = Definition::new("a", "A.").tool(if rng.bool() {
+        tool.checked_elsewhere()
+    } else {
+        tool
+    });
     let Ok(agent) = Agent::builder("fuzz").add_skill(skill).build().await else {
         return;
     };
@@ -150,12 +157,15 @@ async fn main() -> Result<(), Box<dyn Error>> {
             inputs += 1;
             match target {
                 "arguments" => {
-                    call(
-                        &agent,
-                        "order",
-                        &mutated(&workload::order_text(2, rng.bool()), &mut rng),
-                    )
-                    .await
+                    let json = workload::order_text(2, rng.bool());
+                    let text = match rng.u8(..5) {
+                        0 => format!("```json\n{json}\n```"),
+                        1 => format!("{{}}{json}{json}</tool_call>"),
+                        2 => json.replace('"', "'").replace('}', ",}"),
+                        3 => format!("{{\"arguments\":{}}}", json.to_uppercase()),
+                        _ => json,
+                    };
+                    call(&agent, "order", &mutated(&text, &mut rng)).await
                 }
                 "schemas" => {
                     let [root, a, b] = [3, 2, 2].map(|depth| random_schema(&mut rng, depth));
