@@ -55,7 +55,7 @@ pub fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// | `approval` | Each call must be approved |
 /// | `timeout = "5s"` | For an `async` or `blocking` tool |
 /// | `blocking` | A sync tool that runs on a thread of its own |
-/// | `read_only`, `destructive`, `idempotent`, `open_world` | Hints for hosts. A `destructive` tool is left to finish |
+/// | `read_only`, `destructive`, `idempotent`, `open_world` | Hints for hosts. A `destructive` tool is left to finish. MCP takes `destructive` and `open_world` as true unless you write `= false` |
 /// | `undocumented_params` | Its parameters need no description |
 /// | `meta(host = json!(..))` | Settings for one host |
 ///
