@@ -60,6 +60,11 @@ pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+/// A letter or digit of any script, or an accent that is written apart from its letter.
+pub(crate) fn is_name_letter(character: char) -> bool {
+    character.is_alphanumeric() || ('\u{300}'..='\u{36f}').contains(&character)
+}
+
 /// A name with `_` for `-`, as a key under which [`same_name`]s are one.
 pub(crate) fn folded(name: &str) -> String {
     name.replace('-', "_")

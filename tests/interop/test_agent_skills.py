@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -29,10 +30,31 @@ async def read_by_microsoft(source):
     assert await office.get_resource("absent.md") is None
 
 
-@pytest.mark.parametrize("command", [[SHOWCASE], [PROBE, "--skills", "../data/skill-files"]])
-def test_the_validator_accepts_every_export(tmp_path, command):
+# A loaded skill keeps its own long description and its own keys.
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [([SHOWCASE], []), ([PROBE, "--skills", "../data/skill-files"], ["Description excee", "Unexpected fields"])],
+)
+def test_the_validator_faults_an_export_only_for_what_its_author_wrote(tmp_path, command, kept):
     folders = export(tmp_path, *command)
-    assert len(folders) >= 3 and [skills_ref.validate(folder) for folder in folders] == [[]] * len(folders)
+    faults = sorted(fault for folder in folders for fault in skills_ref.validate(folder))
+    assert len(folders) >= 3 and [fault[:17] for fault in faults] == kept
+
+
+def test_microsoft_finds_each_text_resource_and_not_the_record(tmp_path):
+    async def read():
+        skills = await FileSkillsSource(str(tmp_path)).get_skills(SkillsSourceContext(agent=None))
+        office = next(skill for skill in skills if skill.frontmatter.name == "front-office")
+        names = re.findall(r'<resource name="([^"]+)"', await office.get_content())
+        return {name: await (await office.get_resource(name)).read() for name in names}
+
+    export(tmp_path, SHOWCASE)
+    assert asyncio.run(read()) == {
+        "hours.json": "[9,17]",
+        "references/rules.md": "# Rules\n\nBe kind.\n",
+        "site/pages-door.html.txt": "<p>Open</p>",
+        "template.txt": "Dear reader,",
+    }
 
 
 def test_an_export_is_read_whole_and_its_instructions_work(tmp_path):

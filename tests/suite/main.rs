@@ -28,6 +28,7 @@ mod schemas;
 mod sessions;
 mod settings;
 mod skill_files;
+mod skill_round_trip;
 mod stored_forms;
 mod stores;
 mod support;

@@ -10,7 +10,7 @@ use skillbase::{
 use crate::cli::probe;
 use crate::support::*;
 
-async fn load(files: SkillFiles) -> (Session, Vec<Diagnostic>) {
+pub async fn load(files: SkillFiles) -> (Session, Vec<Diagnostic>) {
     let (skills, diagnostics) = files.load(&[]);
     let builder = Agent::builder("test")
         .disclosure(Disclosure::Progressive)
@@ -27,16 +27,16 @@ async fn load(files: SkillFiles) -> (Session, Vec<Diagnostic>) {
     )
 }
 
-fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) {
+pub fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) {
     fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
     fs::write(root.join(path), content).unwrap();
 }
 
-fn manifest(name: &str) -> String {
+pub fn manifest(name: &str) -> String {
     format!("---\nname: {name}\ndescription: Does things.\n---\nBody.\n")
 }
 
-fn joined(diagnostics: &[Diagnostic]) -> String {
+pub fn joined(diagnostics: &[Diagnostic]) -> String {
     diagnostics
         .iter()
         .map(|diagnostic| format!("{diagnostic}\n"))

@@ -80,7 +80,7 @@ async fn catalog_of(call: &CallContext) -> Result<Catalog, ToolError> {
 }
 
 fn skill_named(catalog: &Catalog, name: &str) -> Result<Instance, String> {
-    let skills: Vec<Instance> = catalog.skills().cloned().collect();
+    let skills: Vec<Instance> = catalog.offered_skills().cloned().collect();
     instance_named(&skills, name).cloned()
 }
 
@@ -100,7 +100,18 @@ async fn load(Load { skill_name }: Load, call: CallContext) -> Result<String, To
     Ok(catalog.manifest(&instance, &how).body)
 }
 
-async fn read(read: Read, call: CallContext) -> Result<Reply, ToolError> {
+/// A path as instructions write it, without what stands for the skill's own folder.
+fn within_skill(path: &str) -> &str {
+    let is_own_folder = |first: &str| {
+        first == "." || first.starts_with('$') || first.starts_with('{') && first.ends_with('}')
+    };
+    path.split_once('/')
+        .filter(|(first, _)| is_own_folder(first))
+        .map_or(path, |(_, rest)| rest)
+}
+
+async fn read(mut read: Read, call: CallContext) -> Result<Reply, ToolError> {
+    read.resource_name = within_skill(&read.resource_name).to_owned();
     let session = call.service::<Session>()?;
     let overlay = session.planned(&session.state);
     let skills = session.agent.view(overlay.map(|overlay| &**overlay));
@@ -109,7 +120,12 @@ async fn read(read: Read, call: CallContext) -> Result<Reply, ToolError> {
         &read.resource_name,
         session.state.access(),
     );
-    let (_, resource) = found.map_err(|problem| ToolError::new(sentence(&problem)))?;
+    let (instance, resource) = found.map_err(|problem| ToolError::new(sentence(&problem)))?;
+    if instance.skill().is_hidden_from_model() {
+        return Err(ToolError::new(
+            "Cannot read it: only the user may choose that skill.",
+        ));
+    }
 
     let target = Target::Resource {
         skill: read.skill_name,
@@ -150,7 +166,7 @@ fn resolve_script(
     };
     let instance = skill_named(catalog, &run.skill_name).map_err(unknown)?;
     let tools: Vec<ToolInfo> = catalog.tools_of(&instance).collect();
-    let name = run.script_name.as_str();
+    let name = within_skill(&run.script_name);
     let is_meant = |tool: &&ToolInfo| same_name(tool.name(), name) || tool.title() == Some(name);
     let Some(tool) = tools.iter().find(is_meant) else {
         let fix = suggest(name, tools.iter().map(ToolInfo::name), "tools");

@@ -88,7 +88,7 @@ impl Instance {
         self.0.owner.state.downcast_ref()
     }
 
-    /// Its key as SKILL.md, folders and `skill://` URIs allow it: lower case, with single hyphens.
+    /// Its key as SKILL.md, folders and `skill://` URIs allow it: ASCII in lower case, with single hyphens.
     pub fn portable_name(&self) -> String {
         portable(self.key())
     }
@@ -134,8 +134,14 @@ impl Instance {
     }
 }
 
-/// The letters and digits of `name`, in lower case and with single hyphens between its words.
-pub(crate) fn portable(name: &str) -> String {
+/// The letters and digits of `name`, in lower case and with single hyphens between its words. Some
+/// clients take only ASCII, so any other letter is written as its code point.
+fn portable(name: &str) -> String {
+    let spell = |letter: char| match letter {
+        _ if letter.is_ascii() => letter.to_string(),
+        _ => format!("-u{:x}-", u32::from(letter)),
+    };
+    let name: String = name.chars().map(spell).collect();
     let words: Vec<&str> = name
         .split(|c: char| !c.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())

@@ -1,20 +1,22 @@
 //! An instance as a SKILL.md, which is how it is exported, served by a host and disclosed to a model.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde_json::{Map, Value};
 
 use super::{Catalog, Instance};
 use crate::schema::rewrite;
 use crate::secret::Secret;
-use crate::skill::Section;
+use crate::skill::{ResourceInfo, Section};
 use crate::text::cut;
+use crate::yaml::Entry;
 
 /// The limits of the Agent Skills specification, in characters.
 const MAX_DESCRIPTION: usize = 1024;
 const MAX_COMPATIBILITY: usize = 500;
 
-/// A SKILL.md that keeps to the Agent Skills specification. It displays as the whole file.
+/// A SKILL.md that keeps to the Agent Skills specification, with any other keys that it was loaded with.
+/// It displays as the whole file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[doc(alias = "SkillMd")]
@@ -28,7 +30,18 @@ pub struct Manifest {
 impl Catalog {
     /// What the caller may know of an instance. `how_to_call` introduces its tools, if it has any.
     pub fn manifest(&self, instance: &Instance, how_to_call: &str) -> Manifest {
+        self.manifest_naming(instance, how_to_call, ResourceInfo::name)
+    }
+
+    /// As [`manifest`](Self::manifest), with each resource listed under the name that `name_of` gives.
+    pub(crate) fn manifest_naming<'a>(
+        &self,
+        instance: &'a Instance,
+        how_to_call: &str,
+        name_of: impl Fn(&'a ResourceInfo) -> &'a str,
+    ) -> Manifest {
         let skill = instance.skill();
+        let original = skill.parts().original.as_ref();
         let within = |text: &str, limit: usize| {
             let text = Secret::redact(text);
             Value::from(if text.chars().count() > limit {
@@ -42,9 +55,11 @@ impl Catalog {
             .iter()
             .map(|(key, value)| (key.clone(), within(value, usize::MAX)))
             .collect();
-        metadata
-            .entry("version")
-            .or_insert_with(|| skill.version().into());
+        if original.is_none() {
+            metadata
+                .entry("version")
+                .or_insert_with(|| skill.version().into());
+        }
         let allowed_tools = rewrite::take(&mut metadata, "allowed-tools");
         let entries = [
             ("name", Some(instance.portable_name().into())),
@@ -60,11 +75,17 @@ impl Catalog {
                     .map(|text| within(text, MAX_COMPATIBILITY)),
             ),
             ("allowed-tools", allowed_tools),
-            ("metadata", Some(metadata.into())),
+            ("metadata", (!metadata.is_empty()).then(|| metadata.into())),
         ];
         let frontmatter = entries
             .into_iter()
             .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+            .chain(
+                original
+                    .into_iter()
+                    .flat_map(|original| original.other_keys.clone())
+                    .map(|(key, value)| (key, redacted(value))),
+            )
             .collect();
 
         let mut sections = self.sections_of(instance);
@@ -88,11 +109,22 @@ impl Catalog {
                 Section::new(tool.name()).body(format!("{}\n\n{schema}", tool.description()))
             });
         let tools = tools.fold(Section::new("Tools").body(how_to_call), Section::subsection);
-        let resources = self.resources_of(instance).iter().map(|one| {
-            format!("`{}` {}", one.name(), one.description())
-                .trim_end()
-                .to_owned()
-        });
+        // The instructions of a skill that was exported and then loaded have the list already.
+        let is_listed = |one: &&ResourceInfo| {
+            original.is_some()
+                && skill
+                    .instructions()
+                    .contains(&format!("\n- `{}`", one.name()))
+        };
+        let resources = self
+            .resources_of(instance)
+            .iter()
+            .filter(|one| !is_listed(one))
+            .map(|one| {
+                format!("`{}` {}", name_of(one), one.description())
+                    .trim_end()
+                    .to_owned()
+            });
         let resources = Section::new("Resources").bullets(resources);
         sections.extend(
             [tools, resources]
@@ -111,48 +143,24 @@ impl Catalog {
     }
 }
 
+fn redacted(value: Value) -> Value {
+    match value {
+        Value::String(text) => Secret::redact(&text).into(),
+        Value::Array(items) => items.into_iter().map(redacted).collect(),
+        Value::Object(entries) => entries
+            .into_iter()
+            .map(|(key, value)| (key, redacted(value)))
+            .collect(),
+        other => other,
+    }
+}
+
 impl fmt::Display for Manifest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "---")?;
         for (key, value) in &self.frontmatter {
-            match value {
-                Value::Object(entries) => {
-                    writeln!(f, "{key}:")?;
-                    entries.iter().try_for_each(|(key, value)| {
-                        writeln!(
-                            f,
-                            "  {}: {}",
-                            Quoted(key),
-                            Quoted(value.as_str().unwrap_or_default())
-                        )
-                    })?;
-                }
-                _ => writeln!(f, "{key}: {}", Quoted(value.as_str().unwrap_or_default()))?,
-            }
+            write!(f, "{}", Entry(key, value))?;
         }
         writeln!(f, "---\n\n{}", self.body)
-    }
-}
-
-/// Text as a YAML double-quoted scalar on one line.
-struct Quoted<'a>(&'a str);
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        for (at, character) in self.0.char_indices() {
-            // Some readers end the frontmatter at any three hyphens, even inside a value.
-            let would_fence = self.0[at..].starts_with("---");
-            let is_unprintable = character.is_control()
-                || ['\u{2028}', '\u{2029}', '\u{feff}', '\u{fffe}', '\u{ffff}']
-                    .contains(&character);
-            match character {
-                '"' | '\\' => write!(f, "\\{character}")?,
-                '\n' => f.write_str("\\n")?,
-                _ if would_fence || is_unprintable => write!(f, "\\u{:04x}", u32::from(character))?,
-                _ => f.write_char(character)?,
-            }
-        }
-        f.write_char('"')
     }
 }

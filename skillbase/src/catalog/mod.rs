@@ -13,8 +13,6 @@ mod view;
 pub use self::disclosure::Disclosure;
 pub(crate) use self::disclosure::{LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL, RUN_TOOL};
 pub use self::instance::Instance;
-#[cfg(feature = "skill-files")]
-pub(crate) use self::instance::portable;
 pub(crate) use self::live::{LiveSkills, OwnedSkills};
 pub(crate) use self::load::{LoadContext, validate_all};
 pub use self::manifest::Manifest;

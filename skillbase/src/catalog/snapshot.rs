@@ -48,6 +48,12 @@ impl Catalog {
             .filter(|one| one.access() <= self.access || self.tools_of(one).next().is_some())
     }
 
+    /// Those of them that a model is told of.
+    pub(crate) fn offered_skills(&self) -> impl Iterator<Item = &Instance> {
+        self.skills()
+            .filter(|one| !one.skill().is_hidden_from_model())
+    }
+
     /// The tools of one instance that the caller can use, each with the caller's phrases in its description.
     pub fn tools_of<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = ToolInfo> + 'a {
         let is_shadowed = |tool: &ToolInfo| {
@@ -82,7 +88,11 @@ impl Catalog {
         {
             tools.extend(self.tools_of(meta_tools));
         }
-        for instance in &self.instances {
+        for instance in self
+            .instances
+            .iter()
+            .filter(|one| !one.skill().is_hidden_from_model())
+        {
             let is_listed = self.disclosure.lists_tools_of(instance.key(), &self.loaded);
             // A tool that one host runs by itself cannot be reached through another tool.
             tools.extend(
@@ -96,11 +106,11 @@ impl Catalog {
 
     /// What the prompt says of the skills or resources that the model must ask for.
     fn index_section(&self) -> Option<Section> {
-        let skills = self.skills().map(|one| {
+        let skills = self.offered_skills().map(|one| {
             let words: Vec<&str> = one.skill().description().split_whitespace().collect();
             format!("`{}`: {}", one.key(), words.join(" "))
         });
-        let resources = self.skills().flat_map(|one| {
+        let resources = self.offered_skills().flat_map(|one| {
             let line = |resource: &ResourceInfo| {
                 format!(
                     "`{}` of `{}`: {}",
@@ -140,7 +150,7 @@ impl Catalog {
     pub fn prompt(&self) -> Prompt {
         let mut prompt = self.prompt.clone();
         if self.disclosure.shows_instructions() {
-            for instance in self.skills().filter(|one| !one.0.skip_prompt) {
+            for instance in self.offered_skills().filter(|one| !one.0.skip_prompt) {
                 prompt.sections.extend(self.sections_of(instance));
             }
         }
@@ -152,7 +162,7 @@ impl Catalog {
     pub fn hints(&self) -> Vec<String> {
         let language = self.language.as_deref();
         let mut hints = self.hints.clone();
-        for instance in self.skills() {
+        for instance in self.offered_skills() {
             hints.extend(
                 instance
                     .0

@@ -1,14 +1,15 @@
 //! Applies the options that come before the command.
 
-use super::command::Options;
+use super::command::CommandLine;
 use super::output::Failure;
 use super::{config_file, env_file};
 use crate::{AgentBuilder, Disclosure};
 
 pub(super) fn configure(
     mut builder: AgentBuilder,
-    options: &Options,
+    line: &CommandLine,
 ) -> Result<AgentBuilder, Failure> {
+    let options = &line.options;
     // A variable that is set is kept, so the last file is read first.
     for path in options.env_file.iter().rev() {
         builder.settings.environment =
@@ -20,23 +21,9 @@ pub(super) fn configure(
             .map_err(Failure::failed)?;
     }
     #[cfg(feature = "skill-files")]
-    for path in &options.skills {
-        use crate::skill_files::{Scripts, SkillFiles};
-
-        std::fs::read_dir(path).map_err(|error| {
-            Failure::failed(format!("{}: cannot be read: {error}", path.display()))
-        })?;
-        let scripts = if options.allow_scripts {
-            Scripts::WithApproval
-        } else {
-            Scripts::Off
-        };
-        let files = SkillFiles::new(path)
-            .scripts(scripts)
-            .follow_links(options.follow_links);
-        let (skills, diagnostics) = files.load(builder.specs());
-        diagnostics.iter().for_each(super::output::warn);
-        builder = skills.into_iter().fold(builder, AgentBuilder::add_skill);
+    {
+        let is_check = matches!(line.command, super::command::Command::Check(_));
+        builder = super::skill_folders::add(builder, options, is_check)?;
     }
     if options.progressive {
         builder = builder.disclosure(Disclosure::Progressive);

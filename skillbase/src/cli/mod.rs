@@ -17,3 +17,5 @@ mod run;
 #[cfg(any(feature = "swaig", feature = "mcp"))]
 mod serve;
 mod signals;
+#[cfg(feature = "skill-files")]
+mod skill_folders;

@@ -36,7 +36,7 @@ fn end(outcome: Result<(), Failure>) -> u8 {
 
 async fn run(
     builder: AgentBuilder,
-    CommandLine { options, command }: &CommandLine,
+    line @ CommandLine { options, command }: &CommandLine,
 ) -> Result<(), Failure> {
     if let Some(name) = command.name_if_remote()
         && (options.caller.is_some() || !options.claim.is_empty())
@@ -45,7 +45,7 @@ async fn run(
             "`{name}` takes its callers from requests; leave out `--caller` and `--claim`"
         )));
     }
-    let builder = configure(builder, options)?;
+    let builder = configure(builder, line)?;
     // A model may be what runs `call` and reads its stderr, so the detail of a failure is kept from it.
     logging::start(
         &builder.settings.environment,

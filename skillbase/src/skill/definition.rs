@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{Config, Field, Registrar, Resource, Setup};
+use super::{Config, Field, Original, Registrar, Resource, Setup};
 use crate::session::Access;
 use crate::sync::BoxFuture;
 use crate::tool::{Need, Phrases, Tool, ToolError};
@@ -81,6 +81,7 @@ pub(crate) struct Parts {
     pub(super) tools: Vec<Tool>,
     pub(super) resources: Vec<Resource>,
     pub(super) fields: Vec<Field>,
+    pub(crate) original: Option<Original>,
     pub(super) share: Option<ShareFn>,
     pub(crate) setup_needs: Vec<Need>,
     pub(crate) setup: Option<Box<SetupFn>>,
@@ -107,6 +108,11 @@ impl<S: Send + Sync + 'static> Definition<S> {
     fn with(mut self, change: impl FnOnce(&mut Parts)) -> Self {
         change(&mut self.parts);
         self
+    }
+
+    #[cfg(feature = "skill-files")]
+    pub(crate) fn original(self, original: Original) -> Self {
+        self.with(|parts| parts.original = Some(original))
     }
 
     /// How the model should use the skill. This becomes a section of the prompt.

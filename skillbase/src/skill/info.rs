@@ -13,7 +13,7 @@ use super::{Definition, Environment, Field, Resolved, ResourceInfo, Skill, Skill
 use crate::arguments::Signature;
 use crate::session::Access;
 use crate::sync::lock;
-use crate::text::excerpt;
+use crate::text::{excerpt, is_name_letter};
 use crate::tool::ToolInfo;
 
 /// A skill's metadata, tools and configuration schema. It is cheap to clone.
@@ -123,6 +123,15 @@ impl SkillInfo {
         &self.parts().metadata
     }
 
+    /// Whether only a person may choose it, as `disable-model-invocation` in its SKILL.md says.
+    /// It is then in no prompt, and none of its tools is offered.
+    pub fn is_hidden_from_model(&self) -> bool {
+        self.parts()
+            .original
+            .as_ref()
+            .is_some_and(|original| original.is_hidden_from_model)
+    }
+
     /// The tools that every instance has. An instance may register more.
     ///
     /// # Errors
@@ -215,12 +224,9 @@ fn check(parts: &Parts) -> Result<Validated, SkillError> {
     }
     let mut problems = Vec::new();
     let is_word = |word: &str| {
-        !word.is_empty()
-            && word
-                .bytes()
-                .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        !word.is_empty() && word.chars().all(is_name_letter) && word.to_lowercase() == word
     };
-    if parts.name.len() > 64 || !parts.name.split(['_', '-']).all(is_word) {
+    if parts.name.chars().count() > 64 || !parts.name.split(['_', '-']).all(is_word) {
         problems.push(
             "the name must be up to 64 lower-case letters and digits, with single `_` or `-` between"
                 .to_owned(),

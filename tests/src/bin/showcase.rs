@@ -138,6 +138,20 @@ impl Office {
     #[resource(name = "references/rules.md", mime = "text/markdown")]
     const RULES: &str = "# Rules\n\nBe kind.\n";
 
+    /// How a letter starts.
+    #[resource(name = "template")]
+    const TEMPLATE: &str = "Dear reader,";
+
+    /// The page on the door.
+    #[resource(name = "site/pages/door.html", mime = "text/html")]
+    const DOOR: &str = "<p>Open</p>";
+
+    /// The opening hours.
+    #[resource]
+    fn hours() -> (u8, u8) {
+        (9, 17)
+    }
+
     #[register]
     fn register(registrar: &mut Registrar) {
         registrar.section(

@@ -1,6 +1,7 @@
 //! Agent Skills: folders with a SKILL.md. [`export`] needs no feature; loading needs `skill-files`.
 
 mod export;
+mod file_mode;
 #[cfg(feature = "skill-files")]
 mod load;
 

@@ -122,7 +122,9 @@ impl<'a> Resources<'a> {
                 let description = &self.manifest(one).frontmatter["description"];
                 json!({ "name": one.portable_name(), "type": "skill-md", "description": description, "url": uri(one, MANIFEST) })
             };
-            let index = json!({ "skills": Value::from_iter(self.catalog.skills().map(entry)) });
+            // The index cannot say that a skill is not for the model, as its frontmatter does.
+            let index =
+                json!({ "skills": Value::from_iter(self.catalog.offered_skills().map(entry)) });
             return Ok(contents(
                 wanted,
                 "application/json",

@@ -1,34 +1,62 @@
 //! The files that come with a skill. Each is a resource that is read on demand.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
 use super::contained::contained;
+use super::manifest::Loaded;
 use super::{Diagnostic, Scripts, script, walk};
+use crate::hosts::skill_files::file_mode;
 use crate::text::same_name;
-use crate::{Content, Definition, Resource, ToolError, file};
+use crate::{Content, Resource, ToolError, file};
 
 const MAX_FILES: usize = 2000;
 const MAX_DEPTH: usize = 12;
 const MAX_FILE_BYTES: usize = 16 << 20;
 
+/// `tool_names` has the names that the scripts of all skills have taken.
 pub(super) fn add_files(
-    mut definition: Definition,
-    skill: &str,
+    mut skill: Loaded,
     folder: &Path,
     scripts: Scripts,
+    tool_names: &mut HashSet<String>,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Definition {
-    let mut tool_names = Vec::new();
+) -> Loaded {
+    diagnostics.extend(inner_skills(folder, &skill.name));
     for name in file_names(folder, diagnostics) {
-        if let Some(tool) = script::tool(skill, folder, &name, scripts, &mut tool_names) {
-            definition = definition.tool(tool);
+        if let Some(tool) = script::tool(&skill.name, folder, &name, scripts, tool_names) {
+            skill.definition = skill.definition.tool(tool);
         }
-        definition = definition.resource(resource(folder, name));
+        if file_mode::is_executable(&folder.join(&name)) {
+            skill.original.executables.insert(name.clone());
+        }
+        skill.definition = skill.definition.resource(resource(folder, name));
     }
-    definition
+    skill
+}
+
+/// The search for skills ends at the first SKILL.md, so one further down is not found by it.
+fn inner_skills(folder: &Path, outer: &str) -> impl Iterator<Item = Diagnostic> {
+    let entries = WalkDir::new(folder)
+        .max_depth(MAX_DEPTH)
+        .sort_by_file_name()
+        .into_iter();
+    let entries = entries
+        .filter_entry(|entry| walk::is_entered(entry.path()))
+        .take(MAX_FILES);
+    let inner = entries
+        .flatten()
+        .filter(|entry| entry.depth() > 1 && walk::is_manifest(entry.path()));
+    inner.map(move |entry| Diagnostic {
+        is_skipped: false,
+        ..Diagnostic::skipped(
+            entry.path(),
+            format!("this is inside the skill `{outer}`, and is not loaded as a skill; move its folder out, or load that folder too"),
+        )
+    })
 }
 
 /// The files' paths within the folder, with `/` between their parts. Hidden files are not part of a skill.

@@ -1,3 +1,5 @@
+//! What loading skipped or repaired.
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 

@@ -1,9 +1,12 @@
 //! A folder of skills to load.
 
+use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
+use super::contained::contained;
 use super::diagnostic::Notes;
-use super::{Diagnostic, Scripts, bundle, frontmatter, walk};
+use super::{Diagnostic, Scripts, bundle, manifest, walk};
 use crate::text::same_name;
 use crate::{AgentBuilder, SkillSpec};
 
@@ -40,7 +43,7 @@ impl SkillFiles {
         Self { scripts, ..self }
     }
 
-    /// Whether the search follows links to folders. A link inside a skill never leads out of it.
+    /// Whether the search follows links to folders, and a SKILL.md that is a link. Any other link inside a skill never leads out of it.
     pub fn follow_links(self, follows_links: bool) -> Self {
         Self {
             follows_links,
@@ -55,8 +58,9 @@ impl SkillFiles {
             .filter_map(|spec| Some(spec.info().ok()?.name().to_owned()))
             .collect();
         let (mut skills, mut diagnostics) = (Vec::new(), Vec::new());
+        let mut tools = HashSet::new();
         for file in walk::find_skills(&self.folder, self.follows_links, &mut diagnostics) {
-            skills.extend(self.load_one(&file, &mut names, &mut diagnostics));
+            skills.extend(self.load_one(&file, &mut names, &mut tools, &mut diagnostics));
         }
         (skills, diagnostics)
     }
@@ -65,21 +69,38 @@ impl SkillFiles {
         &self,
         file: &Path,
         names: &mut Vec<String>,
+        tools: &mut HashSet<String>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<SkillSpec> {
         let mut notes = Notes { file, diagnostics };
-        let folder = file.parent()?.canonicalize().ok()?;
-        let (name, definition) = frontmatter::read(file, &folder, &mut notes)?;
+        let (folder, real) = match self.locate(file) {
+            Ok(found) => found,
+            Err(error) => return notes.skip(1, format!("the file cannot be read: {error}")),
+        };
+        let mut loaded = manifest::read(file, &real, &mut notes)?;
+        let name = loaded.name.clone();
         if names.iter().any(|taken| same_name(taken, &name)) {
             return notes.skip(
                 1,
                 format!("a skill named `{name}` was added before this one; rename one of them"),
             );
         }
-        let definition =
-            bundle::add_files(definition, &name, &folder, self.scripts, notes.diagnostics);
+        loaded = bundle::add_files(loaded, &folder, self.scripts, tools, notes.diagnostics);
         names.push(name);
-        Some(SkillSpec::new(definition))
+        Some(SkillSpec::new(loaded.definition.original(loaded.original)))
+    }
+
+    /// The real paths of a skill's folder and of its SKILL.md.
+    fn locate(&self, file: &Path) -> io::Result<(PathBuf, PathBuf)> {
+        let folder = file.parent().unwrap_or(file).canonicalize()?;
+        let real = file.canonicalize()?;
+        if !real.starts_with(&folder) && !self.follows_links {
+            return Err(io::Error::other(format!(
+                "it leads out of the skill's folder; {}",
+                walk::TO_FOLLOW_LINKS
+            )));
+        }
+        Ok((folder, contained(real.parent().unwrap_or(&real), &real)?))
     }
 }
 

@@ -1,126 +1,25 @@
-//! Reads a SKILL.md. Scalars are kept as they were written, and a repair is tried only after a real parse has failed.
+//! The YAML of a SKILL.md. Scalars are kept as they were written, and a repair is tried only after a real parse has failed.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use serde_saphyr::{DefaultMessageFormatter, MessageFormatter};
 
-use super::contained::contained;
 use super::diagnostic::Notes;
-use crate::catalog::portable;
-use crate::text::{cut, excerpt, nearest};
-use crate::{Definition, file};
+use crate::text::{cut, excerpt};
+use crate::yaml::Entry;
 
-const MAX_BYTES: usize = 1 << 20;
 const MAX_FRONTMATTER_BYTES: usize = 64 << 10;
-const KEYS: &[&str] = &[
-    "name",
-    "description",
-    "license",
-    "compatibility",
-    "metadata",
-    "allowed-tools",
-];
 
 /// The YAML between the fences, and the number of the line before it.
-struct Frontmatter {
-    yaml: String,
+pub(super) struct Frontmatter {
+    pub(super) yaml: String,
     offset: usize,
 }
 
-/// The value of one top-level key as a type, or an error if it has another form.
-macro_rules! value {
-    ($frontmatter:expr, $key:literal as $type:ty) => {{
-        #[derive(Deserialize)]
-        struct One {
-            #[serde(rename = $key)]
-            value: Option<$type>,
-        }
-        serde_saphyr::from_str::<One>(&$frontmatter.yaml)
-            .map(|one| one.value)
-            .map_err(drop)
-    }};
-}
-
-/// The skill's name, and its definition without its files.
-pub(super) fn read(
-    path: &Path,
-    folder: &Path,
-    notes: &mut Notes<'_>,
-) -> Option<(String, Definition)> {
-    let text = text_of(path, folder, notes)?;
-    let (mut frontmatter, body) = split(&text, notes)?;
-    frontmatter.make_valid(notes)?;
-
-    let line = frontmatter.line_of("description");
-    let description = match value!(frontmatter, "description" as String) {
-        Ok(Some(text)) if !text.trim().is_empty() => text.trim().to_owned(),
-        Ok(_) => {
-            return notes.skip(
-                line,
-                "there is no `description`; add one that says what the skill does and when to use it",
-            );
-        }
-        Err(()) => {
-            return notes.skip(
-                line,
-                "the `description` is not text; put it in double quotes",
-            );
-        }
-    };
-    if description.chars().count() > 1024 {
-        notes.warn(
-            line,
-            "the `description` is over 1,024 characters, which other programs refuse; shorten it",
-        );
-    }
-    if frontmatter.has_comment("description") {
-        notes.warn(line, "YAML takes all after ` #` for a comment; if that is part of the `description`, put it in double quotes");
-    }
-    if frontmatter.has_mark("description") {
-        notes.warn(line, "YAML drops a first word that starts with `!` or `&`; if that is part of the `description`, put it in double quotes");
-    }
-    let name = name(&frontmatter, path, notes)?;
-    Some((
-        name.clone(),
-        with_options(
-            Definition::new(name, description).instructions(body.trim()),
-            &frontmatter,
-            notes,
-        ),
-    ))
-}
-
-fn text_of(path: &Path, folder: &Path, notes: &mut Notes<'_>) -> Option<String> {
-    let read = contained(folder, path).and_then(|real| file::read(&real, MAX_BYTES));
-    let bytes = read.map_or_else(
-        |error| notes.skip(1, format!("the file cannot be read: {error}")),
-        Some,
-    )?;
-    if !path.ends_with("SKILL.md") {
-        notes.warn(
-            1,
-            "other programs look only for `SKILL.md`, in those capitals; rename the file",
-        );
-    }
-    let decoded = file::decode(&bytes).map_or_else(
-        |line| notes.skip(line, "this is not UTF-8 text; save the file as UTF-8"),
-        Some,
-    )?;
-    if decoded.was_utf16 {
-        notes.warn(
-            1,
-            "the file is UTF-16, which other programs refuse; save it as UTF-8",
-        );
-    }
-    Some(decoded.text)
-}
-
 /// A fence is a whole line of three hyphens.
-fn split(text: &str, notes: &mut Notes<'_>) -> Option<(Frontmatter, String)> {
+pub(super) fn split(text: &str, notes: &mut Notes<'_>) -> Option<(Frontmatter, String)> {
     let lines: Vec<&str> = text.lines().collect();
     let is_fence = |line: &&str| line.trim_end() == "---";
     let is_preamble = |above: &[&str]| {
@@ -209,7 +108,7 @@ fn quote_nested(line: &str, number: usize, notes: &mut Notes<'_>) -> String {
 }
 
 impl Frontmatter {
-    fn line_of(&self, key: &str) -> usize {
+    pub(super) fn line_of(&self, key: &str) -> usize {
         self.offset
             + self
                 .yaml
@@ -218,7 +117,7 @@ impl Frontmatter {
                 .map_or(0, |index| index + 1)
     }
 
-    fn has_comment(&self, key: &str) -> bool {
+    pub(super) fn has_comment(&self, key: &str) -> bool {
         let mut lines = self
             .yaml
             .lines()
@@ -233,14 +132,14 @@ impl Frontmatter {
     }
 
     /// Whether the value starts with a word that YAML takes for a tag or an anchor.
-    fn has_mark(&self, key: &str) -> bool {
+    pub(super) fn has_mark(&self, key: &str) -> bool {
         let line = self.yaml.lines().find(|line| key_of(line) == Some(key));
         line.and_then(|line| line.split_once(':'))
             .is_some_and(|(_, value)| value.trim_start().starts_with(['!', '&']))
     }
 
-    /// Quotes each value that is not valid YAML by itself, keeping every line where it is.
-    fn make_valid(&mut self, notes: &mut Notes<'_>) -> Option<()> {
+    /// Quotes each value that is not valid YAML by itself, keeping every line where it is. Gives the keys.
+    pub(super) fn make_valid(&mut self, notes: &mut Notes<'_>) -> Option<Vec<String>> {
         if keys(&self.yaml).is_err() {
             let lines: Vec<&str> = self.yaml.lines().collect();
             let (mut repaired, mut seen, mut number) = (String::new(), Vec::new(), self.offset + 1);
@@ -294,151 +193,38 @@ impl Frontmatter {
             },
             Some,
         )?;
-        for key in found.keys().filter(|key| !KEYS.contains(&key.as_str())) {
-            let fix = nearest(key, KEYS.iter().copied())
-                .map_or("move it under `metadata`".to_owned(), |near| {
-                    format!("did you mean `{near}`?")
-                });
-            notes.warn(
-                self.line_of(key),
-                format!(
-                    "`{}` is not a key of SKILL.md, and was ignored; {fix}",
-                    excerpt(key)
-                ),
-            );
-        }
-        Some(())
+        Some(found.into_keys().collect())
     }
-}
 
-fn name(frontmatter: &Frontmatter, path: &Path, notes: &mut Notes<'_>) -> Option<String> {
-    let line = frontmatter.line_of("name");
-    let parent = std::path::absolute(path).ok()?;
-    let folder = parent
-        .parent()
-        .and_then(Path::file_name)
-        .unwrap_or_default()
-        .to_string_lossy();
-    let written = value!(frontmatter, "name" as String)
-        .ok()
-        .flatten()
-        .filter(|name| !name.trim().is_empty());
-    let words = |name: &str| portable(&name.to_lowercase());
-    let portable = [written.as_deref().unwrap_or_default(), &folder]
-        .map(words)
-        .into_iter()
-        .find(|name| !name.is_empty());
-    let Some(portable) = portable else {
-        return notes.skip(
-            line,
-            "it has no usable `name`; write one of lower-case letters, digits and hyphens",
-        );
-    };
-    match written {
-        None => notes.warn(
-            line,
-            format!("there is no `name`, so the folder's is used; add `name: {portable}`"),
-        ),
-        Some(written) if written != portable => {
-            notes.warn(
-                line,
-                format!(
-                    "other programs refuse the name `{}`; write `name: {portable}`",
-                    excerpt(&written)
-                ),
-            );
-            return Some(if written.replace('_', "-") == portable {
-                written
-            } else {
-                portable
-            });
-        }
-        Some(written) if written != folder => notes.warn(
-            line,
-            format!("the name `{written}` is not that of its folder, `{folder}`; rename one"),
-        ),
-        Some(_) => {}
+    /// Each top-level key with the lines that belong to it.
+    fn entries(&self) -> Vec<String> {
+        let lines: Vec<&str> = self.yaml.lines().collect();
+        let entries = lines.chunk_by(|_, next| key_of(next).is_none());
+        entries.map(|entry| entry.join("\n") + "\n").collect()
     }
-    Some(portable)
-}
 
-fn with_options(
-    mut definition: Definition,
-    frontmatter: &Frontmatter,
-    notes: &mut Notes<'_>,
-) -> Definition {
-    let mut misshapen = |key: &str, fix: &str| {
-        notes.warn(
-            frontmatter.line_of(key),
-            format!("`{key}` is not of the usual form; {fix}"),
-        )
-    };
-    let mut text = |key: &str, value: Result<Option<String>, ()>| {
-        value
-            .inspect_err(|()| misshapen(key, "it was ignored, so write it as one string"))
-            .ok()
+    /// The entries that can be read by themselves.
+    pub(super) fn readable_entries(&self) -> Map<String, Value> {
+        let read = |entry: String| serde_saphyr::from_str::<Map<String, Value>>(&entry).ok();
+        self.entries()
+            .into_iter()
+            .filter_map(read)
             .flatten()
-            .filter(|text| !text.trim().is_empty())
-    };
-    definition = text("license", value!(frontmatter, "license" as String))
-        .into_iter()
-        .fold(definition, Definition::license);
-    definition = text(
-        "compatibility",
-        value!(frontmatter, "compatibility" as String),
-    )
-    .into_iter()
-    .fold(definition, Definition::compatibility);
-
-    let allowed = value!(frontmatter, "allowed-tools" as String).unwrap_or_else(|()| {
-        misshapen(
-            "allowed-tools",
-            "write one string, with spaces between the tools",
-        );
-        value!(frontmatter, "allowed-tools" as Vec<String>)
-            .ok()
-            .flatten()
-            .map(|tools| tools.join(" "))
-    });
-    let scalars =
-        value!(frontmatter, "metadata" as BTreeMap<String, Option<String>>).map(|found| {
-            found.map(|entries| {
-                entries
-                    .into_iter()
-                    .map(|(key, value)| (key, value.unwrap_or_default()))
-                    .collect::<BTreeMap<_, _>>()
-            })
-        });
-    let mut metadata = scalars.unwrap_or_else(|()| {
-        misshapen(
-            "metadata",
-            "write a string for each key, as lists and maps are kept only as JSON text",
-        );
-        let loose = value!(frontmatter, "metadata" as BTreeMap<String, Value>)
-            .ok()
-            .flatten()?;
-        Some(
-            loose
-                .into_iter()
-                .map(|(key, value)| {
-                    (
-                        key,
-                        value.as_str().map_or_else(|| value.to_string(), Into::into),
-                    )
-                })
-                .collect(),
-        )
-    });
-    metadata
-        .get_or_insert_default()
-        .extend(allowed.map(|tools| ("allowed-tools".to_owned(), tools)));
-    for (key, value) in metadata.into_iter().flatten() {
-        definition = if key == "version" {
-            definition.version(&value)
-        } else {
-            definition
-        }
-        .metadata(key, value);
+            .collect()
     }
-    definition
+
+    /// Sets a top-level key to some text, and leaves every other line as it was written.
+    pub(super) fn set(&mut self, key: &str, text: &str) {
+        let new = Entry(key, &text.into()).to_string();
+        let mut entries = self.entries();
+        match entries.iter().position(|entry| key_of(entry) == Some(key)) {
+            Some(at) => entries[at] = new,
+            None => entries.insert(0, new),
+        }
+        // An anchor or a flow mapping can make a line more than its own entry.
+        let yaml = entries.concat();
+        if keys(&yaml).is_ok() {
+            self.yaml = yaml;
+        }
+    }
 }

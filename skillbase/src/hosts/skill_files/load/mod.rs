@@ -5,6 +5,8 @@ mod contained;
 mod diagnostic;
 mod files;
 mod frontmatter;
+mod interpreter;
+mod manifest;
 mod script;
 mod walk;
 

@@ -1,5 +1,6 @@
 //! A skill's bundled scripts as tools.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::Stdio;
@@ -11,22 +12,20 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 use super::contained::contained;
+use super::interpreter::Interpreter;
 use crate::{CallContext, Cancellation, Tool, ToolError};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 10;
 const OUTPUT_GRACE: Duration = Duration::from_millis(200);
-const INTERPRETERS: &[(&str, &str)] = &[
-    ("py", "python3"),
-    ("sh", "bash"),
-    ("bash", "bash"),
-    ("js", "node"),
-    ("mjs", "node"),
-    ("cjs", "node"),
-    ("rb", "ruby"),
-    ("ps1", "pwsh"),
+/// The only variables that a script inherits. Package runners such as uv keep their caches under the home folder.
+const INHERITED: &[&str] = &[
+    "PATH",
+    "LANG",
+    "HOME",
+    "TMPDIR",
+    "SYSTEMROOT",
+    "USERPROFILE",
 ];
-/// The only variables that a script inherits.
-const INHERITED: &[&str] = &["PATH", "LANG", "SYSTEMROOT"];
 
 /// Whether the scripts that come with SKILL.md folders can be run.
 ///
@@ -52,21 +51,19 @@ struct CommandLine {
     args: Vec<String>,
 }
 
-/// The tool for the file `name`, if that is a script that may run. `taken` has the names of the skill's other scripts.
+/// The tool for the file `name`, if that is a script that may run. `taken` has the names of the other scripts.
 pub(super) fn tool(
     skill: &str,
     folder: &Path,
     name: &str,
     scripts: Scripts,
-    taken: &mut Vec<String>,
+    taken: &mut HashSet<String>,
 ) -> Option<Tool> {
     let (stem, ending) = name
         .strip_prefix("scripts/")
         .filter(|_| scripts != Scripts::Off)?
         .rsplit_once('.')?;
-    let (_, interpreter) = INTERPRETERS
-        .iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(ending))?;
+    let interpreter = Interpreter::for_ending(ending)?;
     let mut base = format!("run_{skill}_{stem}").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     base.truncate(58);
     let tool_name = (1..)
@@ -78,7 +75,7 @@ pub(super) fn tool(
             }
         })
         .find(|name| !taken.contains(name))?;
-    taken.push(tool_name.clone());
+    taken.insert(tool_name.clone());
 
     let (folder, path) = (folder.to_owned(), folder.join(name));
     let handler = move |line: CommandLine, call: CallContext| {
@@ -99,7 +96,7 @@ pub(super) fn tool(
 }
 
 async fn run(
-    interpreter: &str,
+    interpreter: Interpreter,
     folder: PathBuf,
     path: PathBuf,
     args: Vec<String>,
@@ -108,9 +105,10 @@ async fn run(
     let cannot =
         |why: &dyn std::fmt::Display| ToolError::new(format!("The script cannot be run: {why}."));
     let environment = call.agent().environment();
-    let program = environment
-        .program(interpreter)
-        .ok_or_else(|| cannot(&format_args!("`{interpreter}` is not installed")))?;
+    let script = contained(&folder, &path).map_err(|error| cannot(&error))?;
+    let (program, options) = interpreter
+        .find(&script, environment)
+        .map_err(|missing| cannot(&missing))?;
     let inherited = INHERITED.iter().filter_map(|name| {
         Some((
             name,
@@ -120,7 +118,8 @@ async fn run(
 
     let mut command = Command::new(program);
     command
-        .arg(contained(&folder, &path).map_err(|error| cannot(&error))?)
+        .args(options)
+        .arg(script)
         .args(args)
         .current_dir(folder)
         .env_clear()

@@ -7,6 +7,8 @@ use super::Diagnostic;
 
 const MAX_DEPTH: usize = 6;
 const MAX_FOLDERS: usize = 10_000;
+pub(super) const TO_FOLLOW_LINKS: &str =
+    "to follow links, use `--follow-links` or `follow_links(true)`";
 const NEVER_ENTERED: &[&str] = &[".git", "node_modules", "__pycache__", ".venv"];
 
 /// The entries of a folder, by name.
@@ -64,11 +66,19 @@ pub(super) fn find_skills(
             found.push(manifest.clone());
             continue;
         }
-        for inner in entries.into_iter().filter(|path| path.is_dir()) {
-            if inner.is_symlink() && !follows_links {
+        for inner in entries
+            .into_iter()
+            .filter(|path| path.is_dir() || !path.exists())
+        {
+            if !inner.exists() {
                 diagnostics.push(Diagnostic::skipped(
                     &inner,
-                    "this is a link; to follow links, use `--follow-links` or `follow_links(true)`",
+                    "this link leads nowhere; mend or remove it",
+                ));
+            } else if inner.is_symlink() && !follows_links {
+                diagnostics.push(Diagnostic::skipped(
+                    &inner,
+                    format!("this is a link; {TO_FOLLOW_LINKS}"),
                 ));
             } else if depth == MAX_DEPTH {
                 diagnostics.push(Diagnostic::skipped(

@@ -1,4 +1,4 @@
-//! Writes skills as folders, and never over a file that is someone else's.
+//! Writes one skill's folder, and never over a file that is someone else's.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,11 +7,27 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::hosts::skill_files::file_mode;
 use crate::version::FormatVersion;
-use crate::{Content, Secret, Session};
 
-/// In each exported folder, it lists what was written there.
-const RECORD: &str = ".skillbase-export.json";
+/// In each exported folder, it lists what was written there. It has no ending, so that no reader offers it as a resource.
+const RECORD: &str = ".skillbase-export";
+/// The same, as the first release named it.
+const OLD_RECORD: &str = ".skillbase-export.json";
+
+pub(super) struct File {
+    pub(super) bytes: Vec<u8>,
+    pub(super) is_executable: bool,
+}
+
+impl From<Vec<u8>> for File {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self {
+            bytes,
+            is_executable: false,
+        }
+    }
+}
 
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
@@ -21,81 +37,11 @@ struct Record {
 }
 
 /// What is to happen in one skill's folder.
-struct Plan {
-    folder: PathBuf,
-    files: BTreeMap<String, Vec<u8>>,
+pub(super) struct Plan {
+    pub(super) folder: PathBuf,
+    files: BTreeMap<String, File>,
     /// Files of an earlier export that the skill has lost, and that no one has edited.
     stale: Vec<PathBuf>,
-}
-
-/// Writes each skill of the session's caller as `folder/<name>/SKILL.md`, with its resources, and gives those folders.
-///
-/// The instructions tell a model to run the tools as `program call ..`. Secrets are redacted, and computed resources
-/// are written as they are now. A file is replaced only if an earlier export wrote it and no one has edited it.
-///
-/// # Errors
-///
-/// If another file is in the way or a resource cannot be read, in which case nothing is written; or if writing fails.
-pub async fn export(session: &Session, folder: &Path, program: &str) -> io::Result<Vec<PathBuf>> {
-    let catalog = session.catalog().await.map_err(io::Error::other)?;
-    let how = format!(
-        "Run each from a shell, with its arguments as JSON on standard input. It prints the result, or a failure on \
-         stderr. `--param value` pairs work in place of `-`.\n\n```sh\n{} call TOOL - <<'JSON'\n{{\"param\": \"value\"}}\nJSON\n```",
-        shell_word(program)
-    );
-    let mut plans: Vec<Plan> = Vec::new();
-    for instance in catalog.skills() {
-        let mut files = BTreeMap::from([(
-            "SKILL.md".to_owned(),
-            catalog.manifest(instance, &how).to_string().into_bytes(),
-        )]);
-        for resource in catalog.resources_of(instance) {
-            let failed = |why: String| {
-                io::Error::other(format!(
-                    "the resource `{}` of `{}` cannot be exported: {why}",
-                    resource.name(),
-                    instance.key()
-                ))
-            };
-            let content = session
-                .read_resource(instance.key(), resource.name())
-                .await
-                .map_err(|error| failed(error.to_string()))?;
-            files.insert(
-                resource.name().to_owned(),
-                without_secrets(content)
-                    .ok_or_else(|| failed("its bytes hold a secret".to_owned()))?,
-            );
-        }
-        let own = folder.join(instance.portable_name());
-        if plans.iter().any(|plan| plan.folder == own) {
-            return Err(io::Error::other(format!(
-                "two skills would be written to {}; rename one",
-                own.display()
-            )));
-        }
-        plans.push(Plan::new(own, files)?);
-    }
-    plans.into_iter().map(Plan::write).collect()
-}
-
-fn without_secrets(content: Content) -> Option<Vec<u8>> {
-    let text = String::from_utf8_lossy(content.as_bytes());
-    match (Secret::redact(&text), content.as_text()) {
-        (redacted, Some(_)) => Some(redacted.into_owned().into_bytes()),
-        (redacted, None) => (redacted == text).then(|| content.as_bytes().to_vec()),
-    }
-}
-
-fn shell_word(word: &str) -> String {
-    let is_plain = word
-        .chars()
-        .all(|c| c.is_alphanumeric() || "_-./".contains(c));
-    if is_plain {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }
 
 /// FNV-1a, which only has to notice an edit.
@@ -138,18 +84,23 @@ fn existing(folder: &Path, name: &str) -> io::Result<Option<Vec<u8>>> {
 }
 
 impl Plan {
-    fn new(folder: PathBuf, files: BTreeMap<String, Vec<u8>>) -> io::Result<Self> {
-        let record = existing(&folder, RECORD)?
+    pub(super) fn new(folder: PathBuf, files: BTreeMap<String, File>) -> io::Result<Self> {
+        let name = if folder.join(RECORD).exists() {
+            RECORD
+        } else {
+            OLD_RECORD
+        };
+        let record = existing(&folder, name)?
             .map(|bytes| serde_json::from_slice::<Record>(&bytes))
             .transpose();
         let record = record
             .map_err(io::Error::other)
-            .map_err(at(&folder.join(RECORD)))?
+            .map_err(at(&folder.join(name)))?
             .unwrap_or_default();
         let is_ours = |name: &str, bytes: &[u8]| record.files.get(name) == Some(&checksum(bytes));
         for (name, wanted) in &files {
             if existing(&folder, name)?
-                .is_some_and(|bytes| bytes != *wanted && !is_ours(name, &bytes))
+                .is_some_and(|bytes| bytes != wanted.bytes && !is_ours(name, &bytes))
             {
                 let path = folder.join(name);
                 let message = format!(
@@ -178,23 +129,22 @@ impl Plan {
         })
     }
 
-    fn write(self) -> io::Result<PathBuf> {
+    pub(super) fn write(self) -> io::Result<PathBuf> {
         let record = Record {
             files: self
                 .files
                 .iter()
-                .map(|(name, bytes)| (name.clone(), checksum(bytes)))
+                .map(|(name, file)| (name.clone(), checksum(&file.bytes)))
                 .collect(),
             ..Record::default()
         };
         self.stale
             .iter()
             .try_for_each(|path| fs::remove_file(path).map_err(at(path)))?;
-        for (name, bytes) in self
-            .files
-            .into_iter()
-            .chain([(RECORD.to_owned(), serde_json::to_vec_pretty(&record)?)])
-        {
+        for (name, file) in self.files.into_iter().chain([(
+            RECORD.to_owned(),
+            serde_json::to_vec_pretty(&record)?.into(),
+        )]) {
             // Written beside and then moved, so that an export that is cut short leaves no half of a file.
             let (path, draft) = (
                 self.folder.join(name),
@@ -202,10 +152,21 @@ impl Plan {
                     .join(format!(".skillbase-draft-{}", std::process::id())),
             );
             let written = fs::create_dir_all(path.parent().unwrap_or(&self.folder))
-                .and_then(|()| fs::write(&draft, bytes));
+                .and_then(|()| fs::write(&draft, file.bytes))
+                .and_then(|()| {
+                    if file.is_executable {
+                        file_mode::make_executable(&draft)
+                    } else {
+                        Ok(())
+                    }
+                });
             written
                 .and_then(|()| fs::rename(&draft, &path))
                 .map_err(at(&path))?;
+        }
+        let old_record = self.folder.join(OLD_RECORD);
+        if old_record.exists() {
+            fs::remove_file(&old_record).map_err(at(&old_record))?;
         }
         Ok(self.folder)
     }
