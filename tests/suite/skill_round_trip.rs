@@ -163,6 +163,8 @@ async fn no_skill_is_passed_over_in_silence() {
     ] {
         write(root, &format!("{path}/SKILL.md"), manifest(name));
     }
+    write(root, "broken/SKILL.md", "No frontmatter.");
+    write(root, "broken/below/SKILL.md", manifest("below"));
     write(outside.path(), "linked.md", manifest("linked"));
     fs::create_dir(root.join("linked")).unwrap();
     symlink(
@@ -176,6 +178,7 @@ async fn no_skill_is_passed_over_in_silence() {
     let parts = [
         "inner/SKILL.md: warning",
         "deep/SKILL.md: warning",
+        "below/SKILL.md: warning",
         "dangling: skipped",
         "--follow-links",
     ];
@@ -288,4 +291,21 @@ async fn the_text_resources_of_a_skill_in_rust_get_endings_that_other_loaders_of
     assert_eq!(Vec::from_iter(found.keys()), names);
     assert_eq!(found["template-2.txt"].0, "Dear");
     assert_has(&found["SKILL.md"].0, &["`prices.json`", "`template-2.txt`"]);
+}
+
+#[tokio::test]
+async fn an_export_keeps_comments_and_bytes_that_loading_reads_otherwise() {
+    let (folder, wide) = (tempfile::tempdir().unwrap(), [0xff, 0xfe, b'a', 0]);
+    write(
+        folder.path(),
+        "a/SKILL.md",
+        "<!-- Copyright -->\n---\nname: A\n# why\ndescription: Does.\n---\nBody.\n",
+    );
+    write(folder.path(), "a/table.csv", wide);
+    let to = exported(folder.path()).await;
+    assert_eq!(fs::read(to.path().join("a/table.csv")).unwrap(), wide);
+    assert_has(
+        fs::read_to_string(to.path().join("a/SKILL.md")).unwrap(),
+        &["# why\n", "---\n<!-- Copyright -->\n"],
+    );
 }

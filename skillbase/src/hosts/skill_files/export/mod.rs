@@ -78,8 +78,14 @@ async fn files_of(
             Some(_) => name.to_owned(),
             None => file_names::offered_name(resource, &content, &mut taken),
         };
-        let bytes =
-            without_secrets(content).ok_or_else(|| failed("its bytes hold a secret".to_owned()))?;
+        let redacted = without_secrets(&content)
+            .ok_or_else(|| failed("its bytes hold a secret".to_owned()))?;
+        let bytes = match original.and_then(|original| original.read_file.as_ref()) {
+            Some(read_file) if redacted == content.as_bytes() => {
+                read_file(name).map_err(|error| failed(error.to_string()))?
+            }
+            _ => redacted,
+        };
         if offered != name && file_names::keeps_own_name_too(resource) {
             files.insert(name.to_owned(), bytes.clone().into());
         }
@@ -105,7 +111,7 @@ async fn files_of(
     Ok(files)
 }
 
-fn without_secrets(content: Content) -> Option<Vec<u8>> {
+fn without_secrets(content: &Content) -> Option<Vec<u8>> {
     let text = String::from_utf8_lossy(content.as_bytes());
     match (Secret::redact(&text), content.as_text()) {
         (redacted, Some(_)) => Some(redacted.into_owned().into_bytes()),

@@ -25,7 +25,9 @@ pub(super) fn add_files(
     tool_names: &mut HashSet<String>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Loaded {
-    diagnostics.extend(inner_skills(folder, &skill.name));
+    let own = folder.to_owned();
+    let read = move |name: &str| file::read(&contained(&own, &own.join(name))?, MAX_FILE_BYTES);
+    skill.original.read_file = Some(Box::new(read));
     for name in file_names(folder, diagnostics) {
         if let Some(tool) = script::tool(&skill.name, folder, &name, scripts, tool_names) {
             skill.definition = skill.definition.tool(tool);
@@ -39,7 +41,7 @@ pub(super) fn add_files(
 }
 
 /// The search for skills ends at the first SKILL.md, so one further down is not found by it.
-fn inner_skills(folder: &Path, outer: &str) -> impl Iterator<Item = Diagnostic> {
+pub(super) fn inner_skills(folder: &Path) -> impl Iterator<Item = Diagnostic> {
     let entries = WalkDir::new(folder)
         .max_depth(MAX_DEPTH)
         .sort_by_file_name()
@@ -54,7 +56,7 @@ fn inner_skills(folder: &Path, outer: &str) -> impl Iterator<Item = Diagnostic> 
         is_skipped: false,
         ..Diagnostic::skipped(
             entry.path(),
-            format!("this is inside the skill `{outer}`, and is not loaded as a skill; move its folder out, or load that folder too"),
+            "this is inside another skill's folder, and is not loaded as a skill; move its folder out, or load that folder too",
         )
     })
 }

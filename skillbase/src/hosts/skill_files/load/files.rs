@@ -72,6 +72,7 @@ impl SkillFiles {
         tools: &mut HashSet<String>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<SkillSpec> {
+        diagnostics.extend(file.parent().into_iter().flat_map(bundle::inner_skills));
         let mut notes = Notes { file, diagnostics };
         let (folder, real) = match self.locate(file) {
             Ok(found) => found,

@@ -14,6 +14,8 @@ const MAX_FRONTMATTER_BYTES: usize = 64 << 10;
 
 /// The YAML between the fences, and the number of the line before it.
 pub(super) struct Frontmatter {
+    /// The comments that stood above it.
+    pub(super) preamble: String,
     pub(super) yaml: String,
     offset: usize,
 }
@@ -68,6 +70,11 @@ pub(super) fn split(text: &str, notes: &mut Notes<'_>) -> Option<(Frontmatter, S
     }
     Some((
         Frontmatter {
+            preamble: lines[..start]
+                .iter()
+                .filter(|line| !line.trim().is_empty())
+                .map(|line| format!("{line}\n"))
+                .collect(),
             yaml,
             offset: start + 1,
         },
@@ -218,7 +225,10 @@ impl Frontmatter {
         let new = Entry(key, &text.into()).to_string();
         let mut entries = self.entries();
         match entries.iter().position(|entry| key_of(entry) == Some(key)) {
-            Some(at) => entries[at] = new,
+            Some(at) => {
+                let comments = entries[at].lines().filter(|line| line.starts_with('#'));
+                entries[at] = comments.fold(new, |entry, comment| entry + comment + "\n");
+            }
             None => entries.insert(0, new),
         }
         // An anchor or a flow mapping can make a line more than its own entry.

@@ -96,7 +96,12 @@ pub(super) fn read(path: &Path, real: &Path, notes: &mut Notes<'_>) -> Option<Lo
         frontmatter.set("description", &description);
     }
     let original = Original {
-        manifest: format!("---\n{}---\n{}\n", frontmatter.yaml, body.trim_end()),
+        manifest: format!(
+            "---\n{}---\n{}{}\n",
+            frontmatter.yaml,
+            frontmatter.preamble,
+            body.trim_end()
+        ),
         is_hidden_from_model: other_keys.get(HIDING_KEY).is_some_and(is_set),
         other_keys,
         ..Original::default()
