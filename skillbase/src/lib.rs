@@ -56,6 +56,7 @@ mod secret;
 mod sync;
 mod text;
 mod version;
+mod wide_integers;
 mod yaml;
 
 // Each of these uses only those before it.

@@ -86,8 +86,9 @@ pub(crate) fn nearest<'a>(
     let scored = candidates.into_iter().filter_map(|candidate| {
         let known = bare(candidate);
         let distance = strsim::osa_distance(&wanted, &known);
-        let shorter = wanted.len().min(known.len());
-        let is_typo = distance <= wanted.len().max(known.len()) / 3;
+        let lengths = [&wanted, &known].map(|name| name.chars().count());
+        let shorter = lengths[0].min(lengths[1]);
+        let is_typo = distance <= lengths[0].max(lengths[1]) / 3;
         let is_part = shorter >= 3 && (wanted.contains(&known) || known.contains(&wanted));
         (is_typo || is_part).then_some((distance, candidate))
     });

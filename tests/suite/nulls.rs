@@ -53,6 +53,14 @@ enum Tagged {
     },
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(tag = "op", content = "with")]
+#[allow(dead_code, reason = "it is read through `Debug`")]
+enum Adjacent {
+    Edit(Patch),
+    Remove,
+}
+
 struct Editor;
 
 /// Edits things.
@@ -72,6 +80,12 @@ impl Editor {
         change: Option<Change>,
     ) -> String {
         format!("{list:?} {map:?} {change:?}")
+    }
+
+    /// Takes an enum whose tag may come last.
+    #[tool]
+    fn adjacent(change: Adjacent) -> String {
+        format!("{change:?}")
     }
 
     /// Takes a flattened struct.
@@ -136,6 +150,11 @@ async fn so_does_a_field_wherever_its_struct_is() {
     );
     let change = json!({ "change": { "Edit": { "size": null } } });
     assert_has(said(&agent, "nested", change).await, &["size: Some(None)"]);
+    let tag_last = r#"{"change": {"with": {"plain": null}, "op": "Edit"}}"#;
+    assert_has(
+        said(&agent, "adjacent", tag_last).await,
+        &["plain: Some(None)"],
+    );
 }
 
 #[tokio::test]

@@ -50,6 +50,9 @@ async fn what_pydantic_and_zod_write_is_enforced() {
         [{ "type": "object", "properties": { "a": { "type": "null" } } }, { "a": null }, { "unlisted": 1 }],
         [{ "type": "string", "contentMediaType": "application/json", "contentSchema": {} }, "[]", []],
         [{ "type": "string", "pattern": "^\\S+$" }, "é", "a\u{a0}b"],
+        [{ "type": "string", "pattern": "^\\<[\\w-.]+\\>$" }, "<a-b.c>", "b"],
+        [{ "type": "string", "pattern": "^(?!\\.)(?!.*\\.\\.)(?=.{1,9}$)[a-z.]+@(a|b)$" }, "a.b@a", "a..b@a"],
+        [{ "additionalProperties": { "type": "string" } }, { "a": "[1]" }, { "$serde_json::private::RawValue": "[1]" }],
     ]);
     for case in cases.as_array().unwrap() {
         let agent = enforced(&holding(case[0].clone())).await.unwrap();
@@ -120,6 +123,23 @@ async fn checked_elsewhere_passes_on_what_is_valid_and_repairs_the_rest() {
         assert_eq!(received(&agent, &sloppy).await, Some(json!({ "count": 1 })));
     }
     assert_eq!(received(&agent, &json!({ "word": "-" })).await, None);
+    let sloppy = json!({ "word": 7, "count": null, "unlisted": 1 });
+    let meant = json!({ "word": "7", "count": null, "unlisted": 1 });
+    assert_eq!(received(&agent, &sloppy).await, Some(meant));
+    assert_has(
+        said(&agent, "raw", r#"{"count": 25000000000000000001}"#).await,
+        &["beyond 64 bits"],
+    );
+}
+
+#[tokio::test]
+async fn many_unevaluated_keys_are_within_the_budget() {
+    let schema = json!({ "allOf": [{ "patternProperties": { "^k": { "type": "integer" } } }], "unevaluatedProperties": false });
+    let arguments = json!({ "v": Value::from_iter((0..1000).map(|n| (format!("k{n}"), n))) });
+    assert_eq!(
+        received(&enforced(&holding(schema)).await.unwrap(), &arguments).await,
+        Some(arguments)
+    );
 }
 
 fn pick(rng: &mut Rng, all: Value) -> Value {

@@ -40,6 +40,7 @@ struct All {
     events: Option<Vec<Event>>,
     id: Option<Uuid>,
     start: Option<NaiveDateTime>,
+    address: Option<std::net::IpAddr>,
     ab_c: Option<u8>,
     a_bc: Option<u8>,
 }
@@ -96,6 +97,15 @@ async fn text_that_can_only_be_one_json_object_is_read_as_that() {
             one(),
         ),
         ("{\"count\": 1}\n</function>\n</tool_call>", one()),
+        ("<|python_tag|>{\"count\": 1}<|eom_id|>", one()),
+        (
+            "<function=all>``` json\n{\"count\": 1}```</function><tool_call|>",
+            one(),
+        ),
+        (
+            r#"{'free_text': "it's\xa0"}"#,
+            json!({ "free_text": "it's\u{a0}" }),
+        ),
         ("{}{\"count\": 1}", one()),
         (
             "{\"count\": 1, \"tags\": []}\n{\"tags\": [], \"count\": 1}",
@@ -158,6 +168,7 @@ async fn keys_wrappers_and_lone_values_are_repaired_where_they_have_one_reading(
         ),
         (r#"{"kwargs": "{\"count\": \"1\"}"}"#, json!({ "count": 1 })),
         (r#"{"request": {"count": 1}}"#, json!({ "count": 1 })),
+        (r#"{"all": {"count": 1}}"#, json!({ "count": 1 })),
         (r#"{"arguments": {}}"#, json!({})),
         (r#"{"tags": "New York"}"#, json!({ "tags": ["New York"] })),
         (
@@ -177,6 +188,11 @@ async fn keys_wrappers_and_lone_values_are_repaired_where_they_have_one_reading(
     assert_refused(&[
         r#"{"abc": 1}"#,
         r#"{"freeText": "a", "FreeText": "a"}"#,
+        r#"{"exclude": {"count": 1}}"#,
+        r#"{"tags": "<item>a</item><item>b</item>"}"#,
+        r#"{"tags": "{}"}"#,
+        r#"{"tags": "\"a\" \"b\""}"#,
+        r#"{"tags": "a\rb"}"#,
         r#"{"colour": {}}"#,
         r#"{"filter": {"colour": "red"}}"#,
         r#"{"arguments": {"count": 1}, "unit": "kelvin"}"#,
@@ -194,7 +210,7 @@ async fn dates_times_and_uuids_are_not_free_text() {
     let once = json!({ "kind": "Once", "day": "2032-02-29", "id": null });
     assert_repaired(&[
         (
-            r#"{"id": "", "start": "None", "free_text": ""}"#,
+            r#"{"id": "", "start": "None", "address": "", "free_text": ""}"#,
             json!({ "free_text": "" }),
         ),
         (
@@ -226,4 +242,23 @@ async fn dates_times_and_uuids_are_not_free_text() {
         said(&agent, "all", compact).await,
         &[&Uuid::nil().to_string()],
     );
+}
+
+#[tokio::test]
+async fn a_key_in_another_script_is_no_typo_for_a_short_one() {
+    let answer = said(&agent_with(Sink).await, "all", json!({ "菜单天气": 1 })).await;
+    assert_has(answer, &["the keys are"]);
+}
+
+#[tokio::test]
+async fn a_short_year_is_not_taken_for_the_first_century() {
+    let agent = agent_with(Sink).await;
+    let events = json!([{ "kind": "Once", "day": "04-03-31" }]);
+    let answer = said(
+        &agent,
+        "all",
+        json!({ "events": events, "start": "31-03-04T05:06:07" }),
+    )
+    .await;
+    assert_has(answer, &["events[0].day", "start: ", "YYYY-MM-DD"]);
 }

@@ -48,6 +48,7 @@ fn a_variable_takes_booleans_and_lists_as_people_write_them() {
         ),
         ("SHOP_TAGS", "bread", "tags", json!(["bread"])),
         ("SHOP_TAGS", r#"["a,b"]"#, "tags", json!(["a,b"])),
+        ("SHOP_TAGS", "'a,b', \"c\"", "tags", json!(["a,b", "c"])),
         ("SHOP_FLOORS", "-1,2", "floors", json!([-1, 2])),
         ("SHOP_SIGN", "yes, 1", "sign", json!("yes, 1")),
     ] {
@@ -67,6 +68,11 @@ fn a_configuration_file_can_name_a_variable() {
         (&found["open"], &found["labels"]),
         (&json!(true), &json!({ "env": "test", "owner": "ours" }))
     );
+    let nested = entry("floors = [{ \"$env\" = \"A\" }]");
+    assert_eq!(
+        shop(&[("A", "3")], &[("a.toml", &nested)]).json()["floors"],
+        json!([3])
+    );
     shop(&[("A", "1")], &[("a.toml", &config)]).fails(
         1,
         &["a.toml:1", "config.labels.owner", "variable B is unset"],
@@ -82,6 +88,12 @@ fn what_looks_like_a_substitution_or_a_comment_is_kept_with_a_warning() {
             entry("sign = \"$REAL\""),
             "$REAL",
             "config.sign: warning",
+        ),
+        (
+            ".env",
+            "SHOP_SIGN=$REAL/a".into(),
+            "$REAL/a",
+            "nothing is substituted",
         ),
         (
             ".env",

@@ -2,6 +2,9 @@
 //!
 //! It differs from `Value`'s own deserializer in that null for an `Option<Option<T>>` is `Some(None)`.
 
+use std::iter::Chain;
+use std::option;
+
 use serde::de::value::{MapAccessDeserializer, SeqDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, Visitor};
 use serde_json::{Error, Map, Value, map};
@@ -35,7 +38,7 @@ impl<'de> Deserializer<'de> for Buffered {
             Value::Array(items) => {
                 SeqDeserializer::new(items.into_iter().map(Self)).deserialize_any(visitor)
             }
-            Value::Object(object) => visitor.visit_map(Entries::new(object)),
+            Value::Object(object) => visitor.visit_map(Entries::new(None, object)),
             scalar => scalar.deserialize_any(visitor),
         }
     }
@@ -67,9 +70,26 @@ impl<'de> Deserializer<'de> for Buffered {
     ) -> Result<V::Value, Error> {
         match self.0 {
             Value::Object(object) if object.len() == 1 => {
-                visitor.visit_enum(MapAccessDeserializer::new(Entries::new(object)))
+                visitor.visit_enum(MapAccessDeserializer::new(Entries::new(None, object)))
             }
             other => other.deserialize_enum(name, variants, visitor),
+        }
+    }
+
+    /// An adjacently tagged enum reads its content out of our sight unless its tag, the first field, comes first.
+    fn deserialize_struct<V: Visitor<'de>>(
+        mut self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let tag = match (fields, &mut self.0) {
+            ([tag, _], Value::Object(object)) => object.remove_entry(*tag),
+            _ => None,
+        };
+        match self.0 {
+            Value::Object(object) => visitor.visit_map(Entries::new(tag, object)),
+            _ => self.deserialize_any(visitor),
         }
     }
 
@@ -80,20 +100,20 @@ impl<'de> Deserializer<'de> for Buffered {
     }
 
     serde::forward_to_deserialize_any! {
-        bool char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
+        bool char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map identifier ignored_any
     }
 }
 
 struct Entries {
-    rest: map::IntoIter,
+    rest: Chain<option::IntoIter<(String, Value)>, map::IntoIter>,
     /// The value of the latest key.
     value: Value,
 }
 
 impl Entries {
-    fn new(object: Map<String, Value>) -> Self {
+    fn new(first: Option<(String, Value)>, object: Map<String, Value>) -> Self {
         Self {
-            rest: object.into_iter(),
+            rest: first.into_iter().chain(object),
             value: Value::Null,
         }
     }

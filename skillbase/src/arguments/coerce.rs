@@ -2,8 +2,7 @@
 
 use serde_json::{Number, Value};
 
-use super::formats::Format;
-use super::tree;
+use super::{formats, tree};
 use crate::schema::rules::{Rule, Rules};
 
 /// From here up, a float may stand for a neighbouring integer, and JavaScript clients round.
@@ -107,7 +106,7 @@ pub(super) fn takes_text(rule: &Rule, rules: &Rules, checks_formats: bool) -> bo
         Rule::Any => true,
         Rule::String(rule) => {
             rule.choices.is_none()
-                && !(checks_formats && Format::named(rule.format.as_deref()).is_some())
+                && (!checks_formats || formats::is_free_text(rule.format.as_deref()))
         }
         _ => false,
     })
@@ -136,7 +135,16 @@ pub(crate) fn read_variable(text: &str, rule: &Rule, rules: &Rules) -> Value {
     ) {
         (Rule::Boolean, "1" | "yes" | "y" | "on") => true.into(),
         (Rule::Boolean, "0" | "no" | "n" | "off") => false.into(),
-        (Rule::Array(array), list) if !list.starts_with(['[', '{']) => {
+        // Items in quotes are left for repair to read.
+        (Rule::Array(_), list)
+            if list
+                .split(',')
+                .any(|item| item.trim().starts_with(['"', '\'']))
+                && !list.starts_with(['[', '{', '(']) =>
+        {
+            format!("[{text}]").into()
+        }
+        (Rule::Array(array), list) if !list.starts_with(['[', '{', '(']) => {
             let items = text
                 .split(',')
                 .map(str::trim)

@@ -7,6 +7,7 @@ use serde::de::{self, Deserialize, DeserializeSeed};
 use super::slots::{ParamsVisitor, Slots};
 use super::validate::Validator;
 use super::{ArgumentPolicy, Mismatch, Signature, tree, validating};
+use crate::wide_integers::would_be_rounded;
 
 /// Argument text, ready to be decoded in one checked pass.
 #[derive(Clone, Copy)]
@@ -24,9 +25,10 @@ impl<'a> Arguments<'a> {
             return self.in_one_pass(PhantomData);
         }
         let decoded = tree::parse_strictly(self.text, self.policy.max_depth).and_then(|value| {
-            if !self
-                .signature
-                .raw_accepts(&value, self.text.len(), self.policy)
+            if would_be_rounded(self.text)
+                || !self
+                    .signature
+                    .raw_accepts(&value, self.text.len(), self.policy)
             {
                 return Err(de::Error::custom("does not fit the schema"));
             }

@@ -42,7 +42,11 @@ static FORMATS: LazyLock<[Format; 8]> = LazyLock::new(|| {
             "HH:MM:SS with a time zone, such as 05:06:07Z",
             &format!("{time}{zone}"),
         ),
-        format("partial-time", "HH:MM:SS", time),
+        format(
+            "partial-time",
+            "HH:MM:SS",
+            &format!(r"(?:{time}|(?:[01]\d|2[0-3]):[0-5]\d)"),
+        ),
         format(
             "duration",
             "ISO 8601, such as PT1H30M",
@@ -56,13 +60,27 @@ static FORMATS: LazyLock<[Format; 8]> = LazyLock::new(|| {
     ]
 });
 
+/// Other formats that are not free text. Their types' own errors say enough.
+const ADDRESSES: &[&str] = &["ip", "ipv4", "ipv6", "uri"];
+
+pub(super) fn is_free_text(format: Option<&str>) -> bool {
+    Format::named(format).is_none() && format.is_none_or(|name| !ADDRESSES.contains(&name))
+}
+
+pub(super) fn is_well_formed(text: &str, format: Option<&str>) -> bool {
+    match Format::named(format) {
+        Some(format) => format.allows(text),
+        None => is_free_text(format) || !["", "null", "None"].contains(&text),
+    }
+}
+
 impl Format {
     pub(super) fn named(name: Option<&str>) -> Option<&'static Self> {
         let name = name?;
         FORMATS.iter().find(|format| format.name == name)
     }
 
-    pub(super) fn allows(&self, text: &str) -> bool {
+    fn allows(&self, text: &str) -> bool {
         let Some(found) = self
             .pattern
             .as_ref()

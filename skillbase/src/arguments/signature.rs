@@ -8,6 +8,7 @@ use super::validate::Validator;
 use super::{ArgumentPolicy, Fault, Faults, Param, Path, explain};
 use crate::schema::rules::{Rule, Rules};
 use crate::schema::{self, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation};
+use crate::wide_integers::would_be_rounded;
 
 #[derive(Debug)]
 pub(crate) struct Signature {
@@ -15,12 +16,15 @@ pub(crate) struct Signature {
     pub(super) layout: Layout,
     /// A raw schema as it was written.
     pub(super) literal: Option<Literal>,
+    /// Models sometimes wrap the arguments in it.
+    pub(crate) tool_name: String,
 }
 
 impl Signature {
     pub(crate) fn of_raw(schema: &Value, origin: Origin) -> Result<Self, SchemaError> {
         Ok(Self {
             schema: Schema::new(schema, origin, &|_| NullMeaning::Absent)?,
+            tool_name: String::new(),
             layout: Layout::default(),
             literal: Some(match origin {
                 Origin::RawCheckedElsewhere => Literal::lenient(schema),
@@ -67,6 +71,7 @@ impl Signature {
             schema: Schema::new(&raw, Origin::Input, &ask_type)?,
             layout,
             literal: None,
+            tool_name: String::new(),
         };
         params
             .iter()
@@ -154,8 +159,28 @@ impl Signature {
             );
             return Err(Fault::new(Path::Root, problem).into());
         }
-        let validator = Validator::for_call(&self.schema.rules, text.len(), policy, null_is_absent);
-        let mut pass = Repair::new(&validator, policy, null_is_absent);
+        let attempt = |takes_other_keys| {
+            let mut validator =
+                Validator::for_call(&self.schema.rules, text.len(), policy, null_is_absent);
+            validator.takes_other_keys = takes_other_keys;
+            self.repair_with(Repair::new(&validator, policy, null_is_absent), text)
+        };
+        // What is checked elsewhere keeps its unlisted keys if it can. The closed schema explains a fault better.
+        let is_open = self.literal.as_ref().is_some_and(Literal::is_lenient);
+        let repaired = is_open
+            .then(|| attempt(true).ok())
+            .flatten()
+            .map_or_else(|| attempt(false), Ok);
+        if (self.literal.is_some() || repaired.is_err()) && would_be_rounded(text) {
+            let mut faults = repaired.err().unwrap_or_default();
+            let problem = "an integer beyond 64 bits cannot be read exactly in a free-form value, or beside anything that needs repair";
+            faults.add(|| Fault::new(Path::Root, problem));
+            return Err(faults);
+        }
+        repaired
+    }
+
+    fn repair_with(&self, mut pass: Repair<'_>, text: &str) -> Result<Value, Faults> {
         let mut arguments = pass.read(text)?;
         if let Some(literal) = &self.literal
             && !pass.has_faults()
@@ -168,7 +193,7 @@ impl Signature {
             // A null that the author allows as the default is not in the normalized schema.
             pass.take_null_as_absent();
         }
-        let faults = pass.finish(&mut arguments);
+        let faults = pass.finish(&mut arguments, &self.tool_name);
         if faults.count() > 0 {
             return Err(faults);
         }
@@ -191,7 +216,7 @@ impl Signature {
         validator.checks_formats = true;
         let mut pass = Repair::new(&validator, policy, null_is_absent);
         let mut arguments = pass.read(text)?;
-        let faults = pass.finish(&mut arguments);
+        let faults = pass.finish(&mut arguments, &self.tool_name);
         Ok((arguments, faults))
     }
 

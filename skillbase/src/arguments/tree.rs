@@ -124,6 +124,18 @@ impl<'de> Visitor<'de> for Tree<'_> {
                     .map(Value::Number)
                     .map_err(de::Error::custom);
             }
+            // A `Value` that is decoded from this one would be replaced by what such a key holds.
+            if key.starts_with("$serde_json::private") {
+                let faults = self
+                    .repeats
+                    .ok_or_else(|| de::Error::custom("a key is reserved"))?;
+                faults.borrow_mut().add(|| {
+                    Fault::new(
+                        Path::Key(&self.path, &key),
+                        "this key is reserved; use another",
+                    )
+                });
+            }
             let value = map.next_value_seed(Tree {
                 path: Path::Key(&self.path, &key),
                 levels,

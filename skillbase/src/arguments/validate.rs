@@ -5,8 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::ArgumentPolicy;
-use super::formats::Format;
+use super::{ArgumentPolicy, formats};
 use crate::schema::rules::{ObjectRule, Property, Rule, Rules};
 
 /// Checks values within a budget, since a recursive union whose branches overlap can take exponential time.
@@ -16,6 +15,8 @@ pub(super) struct Validator<'a> {
     pub(super) passes_nulls: bool,
     /// Whether dates, times and UUIDs must be well-formed. Only a value's type can say that it matters.
     pub(super) checks_formats: bool,
+    /// Whether closed objects are taken as open, as a raw schema may have left them.
+    pub(super) takes_other_keys: bool,
     steps_left: Cell<usize>,
 }
 
@@ -26,6 +27,7 @@ impl<'a> Validator<'a> {
             rules,
             passes_nulls: false,
             checks_formats: false,
+            takes_other_keys: false,
             steps_left: Cell::new(bytes.saturating_mul(32).saturating_add(200_000)),
         }
     }
@@ -79,9 +81,9 @@ impl<'a> Validator<'a> {
                     number.as_f64().is_some_and(|n| rule.allows(n))
                 }
                 (Rule::String(rule), Value::String(text)) => {
-                    let format =
-                        Format::named(rule.format.as_deref().filter(|_| self.checks_formats));
-                    rule.allows(text) && format.is_none_or(|format| format.allows(text))
+                    rule.allows(text)
+                        && (!self.checks_formats
+                            || formats::is_well_formed(text, rule.format.as_deref()))
                 }
                 (Rule::Array(rule), Value::Array(items)) => {
                     rule.len.allows(items.len())
@@ -109,9 +111,9 @@ impl<'a> Validator<'a> {
     fn is_valid_object(&self, object: &serde_json::Map<String, Value>, rule: &ObjectRule) -> bool {
         let is_valid_entry = |(key, value): (&String, &Value)| {
             self.is_passed_null(rule, key, value)
-                || rule
-                    .value_rule(key)
-                    .is_some_and(|rule| self.is_valid(value, &self.rules[rule]))
+                || rule.value_rule(key).map_or(self.takes_other_keys, |rule| {
+                    self.is_valid(value, &self.rules[rule])
+                })
         };
         // Keys and scalars go first: they tell the branches of a union apart without descending.
         let is_container = |(_, value): &(&String, &Value)| value.is_object() || value.is_array();

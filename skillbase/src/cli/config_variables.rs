@@ -18,7 +18,7 @@ pub(super) fn looks_substituted(text: &str) -> bool {
     // Lower-case names within other text are SignalWire's own variables.
     static SHELL: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(
-            r"\$\{(?:env:)?[A-Z_][A-Z0-9_]*(?::?[-?][^}]*)?\}|^\$\{\w+\}$|^\$[A-Z_][A-Z0-9_]*$",
+            r"\$\{(?:env:)?[A-Z_][A-Z0-9_]*(?::?[-?][^}]*)?\}|^\$\{\w+\}$|^\$[A-Z_][A-Z0-9_]*(?:/|$)",
         )
         .ok()
     });
@@ -71,9 +71,15 @@ fn fill(
         }
         Value::Object(object) => {
             for (key, inner) in object {
+                let rule = rule.and_then(|(rule, rules)| {
+                    Some((
+                        &rules[rules.object_forms(rule).first()?.value_rule(key)?],
+                        rules,
+                    ))
+                });
                 fill(
                     inner,
-                    None,
+                    rule,
                     environment,
                     &format!("{place}.{}", excerpt(key)),
                 )?;
@@ -81,7 +87,11 @@ fn fill(
         }
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
-                fill(item, None, environment, &format!("{place}[{index}]"))?;
+                let rule = rule.and_then(|(rule, rules)| match rules.without_null(rule) {
+                    Rule::Array(array) => Some((&rules[array.item(index)], rules)),
+                    _ => None,
+                });
+                fill(item, rule, environment, &format!("{place}[{index}]"))?;
             }
         }
         Value::String(text) if looks_substituted(text) => warn(format_args!(

@@ -59,7 +59,7 @@ fn parse(
                     "the `#` after `{name}=` starts its value and no comment; put a space before a comment, or quotes round the value"
                 ),
             );
-        } else if value.contains("${")
+        } else if value.contains(['{', '/'])
             && looks_substituted(&value)
             && !written.trim_start().starts_with('\'')
         {

@@ -56,7 +56,7 @@ impl Flags {
                 ));
                 continue;
             };
-            let text = match rule {
+            let text = match rules.without_null(rule) {
                 Rule::Boolean => attached
                     .or_else(|| words.next_if(|next| !next.starts_with('-')))
                     .or(Some("true")),
@@ -77,7 +77,10 @@ impl Flags {
 
     /// An array is given as JSON, or an item at a time.
     fn add(&mut self, name: String, text: &str, rule: &Rule, rules: &Rules) {
-        let array = match rule {
+        let array = match rules.without_null(rule) {
+            Rule::Array(_) if text == "null" && matches!(rule, Rule::Union(_)) => {
+                return self.pairs.push((name, Value::Null));
+            }
             Rule::Array(array) if !text.trim_start().starts_with('[') => array,
             _ => return self.pairs.push((name, read_as_declared(text, rule, rules))),
         };
@@ -120,10 +123,7 @@ fn declared<'a>(tool: &'a ToolInfo, flag: &str) -> Option<(String, &'a Rule, &'a
     let name = name.or((!["help", "json", "yes"].contains(&flag)).then_some(flag))?;
     Some((
         name.to_owned(),
-        signature
-            .schema
-            .rules
-            .without_null(signature.rule_of(name)?),
+        signature.rule_of(name)?,
         &signature.schema.rules,
     ))
 }

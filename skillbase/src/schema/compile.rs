@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::normalize::endless;
 use super::nulls::KEEPS_NULL;
+use super::pattern::Pattern;
 use super::rules::*;
 use super::{Object, Origin, SchemaError, keywords, property_path};
 use crate::text::excerpt;
@@ -136,8 +137,18 @@ impl Compiler<'_> {
 
     fn regex(&self, pattern: &str, path: &str) -> Result<Option<Regex>, SchemaError> {
         match Regex::new(pattern) {
+            // A raw schema is also checked as it was written, which takes what regex-lite alone cannot.
+            Ok(_)
+                if self.origin.is_raw() && (pattern.contains("\\<") || pattern.contains("\\>")) =>
+            {
+                Ok(None)
+            }
             Ok(regex) => Ok(Some(regex)),
-            Err(_) if self.is_lenient() => Ok(None),
+            Err(_)
+                if self.is_lenient() || self.origin.is_raw() && Pattern::new(pattern).is_some() =>
+            {
+                Ok(None)
+            }
             Err(error) => {
                 let reason = format!(
                     "the `pattern` `{}` cannot be enforced: {error}. Write it without look-around, back-references \
@@ -152,6 +163,7 @@ impl Compiler<'_> {
     fn string(&self, schema: &Object, path: &str) -> Result<StringRule, SchemaError> {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         let pattern = schema.get("pattern").and_then(Value::as_str);
+        let format = schema.get("format").and_then(Value::as_str);
         Ok(StringRule {
             chars: count(schema, "minLength", "maxLength"),
             pattern: pattern
@@ -162,7 +174,9 @@ impl Compiler<'_> {
                 .get("enum")
                 .and_then(Value::as_array)
                 .map(|all| all.iter().filter_map(text).collect()),
-            format: schema.get("format").and_then(text),
+            format: format.map(str::to_owned),
+            needs_full_year: self.origin == Origin::Input
+                && matches!(format, Some("date" | "date-time" | "partial-date-time")),
         })
     }
 

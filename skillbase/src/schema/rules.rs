@@ -160,10 +160,15 @@ pub(crate) struct StringRule {
     pub(crate) pattern: Option<Regex>,
     pub(crate) choices: Option<Vec<String>>,
     pub(crate) format: Option<String>,
+    /// chrono reads `04-03-31` as a day in the year 4, which nobody means.
+    pub(crate) needs_full_year: bool,
 }
 
 impl StringRule {
     pub(crate) fn allows(&self, text: &str) -> bool {
+        if self.needs_full_year && has_short_year(text) {
+            return false;
+        }
         self.chars == Count::ANY && self.choices.is_none() && self.pattern.is_none()
             || self.is_within_limits(text)
     }
@@ -179,6 +184,16 @@ impl StringRule {
                 .as_ref()
                 .is_none_or(|pattern| pattern.is_match(text))
     }
+}
+
+fn has_short_year(date: &str) -> bool {
+    let year = date
+        .trim_start()
+        .split_once('-')
+        .map(|(year, _)| year.trim_end());
+    year.is_some_and(|year| {
+        (1..4).contains(&year.len()) && year.bytes().all(|byte| byte.is_ascii_digit())
+    })
 }
 
 #[derive(Debug)]

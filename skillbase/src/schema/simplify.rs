@@ -207,7 +207,11 @@ fn drop_null(property: &mut Object, origin: Origin) {
     }
     for keyword in keywords::UNIONS {
         if let Some(Value::Array(branches)) = property.get_mut(keyword) {
+            let before = branches.len();
             branches.retain(|branch| branch["type"] != "null");
+            if origin == Origin::RawCheckedElsewhere && branches.len() < before {
+                property.insert(KEEPS_NULL.into(), false.into());
+            }
         }
     }
     lift_only_branch(property);

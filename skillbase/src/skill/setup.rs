@@ -5,7 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Config, ConfigValues};
-use crate::arguments::{ArgumentPolicy, Arguments, Signature};
+use crate::arguments::{ArgumentPolicy, Arguments, Fault, Signature};
+use crate::secret::Secret;
 use crate::tool::{Services, ToolError};
 
 /// What a skill is set up from: its checked configuration and the provided services.
@@ -30,8 +31,21 @@ impl Setup {
             policy: &ArgumentPolicy::new(),
             null_is_absent: true,
         });
-        (C::layout().build)(values)
-            .map_err(|mismatch| ToolError::new(format!("configuration {mismatch}")))
+        (C::layout().build)(values).map_err(|mismatch| {
+            // No value is repeated, since the field may be a hidden one.
+            let malformed =
+                self.signature
+                    .repair_formats(&self.values, &ArgumentPolicy::new(), true);
+            let mut faults =
+                mismatch.explained_by(malformed.map(|(_, faults)| faults).unwrap_or_default());
+            faults.listed.iter_mut().for_each(Fault::withhold_value);
+            let problems: Vec<String> = faults
+                .listed
+                .iter()
+                .map(|fault| format!("configuration {fault}"))
+                .collect();
+            ToolError::new(Secret::redact(&problems.join("; ")))
+        })
     }
 
     /// A provided service. The agent's [`Environment`](super::Environment) is always among them.

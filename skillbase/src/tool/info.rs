@@ -76,7 +76,8 @@ impl ToolInfo {
             Input::Params(params) => Signature::of_params(params),
             Input::Raw(schema, origin) => Signature::of_raw(schema, *origin),
         };
-        let signature = signature.map_err(|error| fail(&error))?;
+        let mut signature = signature.map_err(|error| fail(&error))?;
+        signature.tool_name.clone_from(&tool.name);
         if Secret::is_in(&signature.schema.json) {
             return Err(fail(
                 &"a `Secret` must not come from the model; make it a field of the skill's configuration",

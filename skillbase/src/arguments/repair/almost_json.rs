@@ -11,8 +11,8 @@ use crate::arguments::tree;
 
 /// What may stand before and after: code fences, and the tags and tokens of a chat template.
 static WRAPPING: LazyLock<Option<(Regex, Regex)>> = LazyLock::new(|| {
-    let before = Regex::new(r"^(?:\s|(?:```|~~~)\w*|`|<[\w:.-]+>)*$");
-    let after = Regex::new(r"^(?:\s|`|~~~|</[\w:.-]+>|<[|｜][^<>]*[|｜]>)*$");
+    let before = Regex::new(r"^(?:\s|(?:```|~~~) *\w*|`|<[\w:.=-]+>|<[|｜][^<>]*>)*$");
+    let after = Regex::new(r"^(?:\s|`|~~~|</[\w:.-]+>|<[^<>]*[|｜]>)*$");
     before.ok().zip(after.ok())
 });
 
@@ -50,7 +50,7 @@ fn rewrite(text: &str) -> Option<Vec<String>> {
     let (mut values, mut json) = (Vec::new(), String::with_capacity(text.len()));
     // What closes each open bracket, and whether a comma has come inside it.
     let mut open: Vec<(char, bool)> = Vec::new();
-    let mut rest = text;
+    let (mut rest, mut is_python) = (text, false);
     while let Some(first) = rest.chars().next() {
         let mut after = &rest[first.len_utf8()..];
         let expects_value = json.ends_with(['{', '[', ',', ':']);
@@ -80,7 +80,10 @@ fn rewrite(text: &str) -> Option<Vec<String>> {
                 open.last_mut()?.1 = true;
                 json.push(first);
             }
-            '"' | '\'' if expects_value => after = string(after, first, &mut json)?,
+            '"' | '\'' if expects_value => {
+                is_python |= first == '\'';
+                after = string(after, first, is_python, &mut json)?;
+            }
             _ if expects_value && (first.is_ascii_alphanumeric() || first == '-') => {
                 let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c))?;
                 json.push_str(match &rest[..end] {
@@ -99,8 +102,7 @@ fn rewrite(text: &str) -> Option<Vec<String>> {
 }
 
 /// Writes the string that `text` is the inside of, and gives what follows it.
-fn string<'t>(text: &'t str, quote: char, json: &mut String) -> Option<&'t str> {
-    let is_python = quote == '\'';
+fn string<'t>(text: &'t str, quote: char, is_python: bool, json: &mut String) -> Option<&'t str> {
     let mut characters = text.chars();
     json.push('"');
     loop {

@@ -8,7 +8,7 @@ use crate::arguments::{Fault, Path, explain};
 use crate::schema::rules::{ArrayRule, Rule};
 
 /// What people and models put between the items of a list that they write as text.
-const SEPARATORS: [char; 6] = [',', ';', '\n', '，', '；', '、'];
+const SEPARATORS: [char; 7] = [',', ';', '\n', '\r', '，', '；', '、'];
 
 impl<'a> Repair<'a> {
     pub(super) fn array(
@@ -62,9 +62,11 @@ impl<'a> Repair<'a> {
             Value::Null | Value::Array(_) => false,
             Value::Object(object) => !object.is_empty() && !matches!(item, Rule::Any),
             Value::String(text) => {
+                let is_marked_up = text.trim_start().starts_with(['{', '<', '"', '\''])
+                    || text.contains(SEPARATORS);
                 let may_be_list = text.trim_start().starts_with(['[', '(', '`'])
-                    || text.contains(SEPARATORS) && self.takes_text(item);
-                !may_be_list && !["", "null", "None"].contains(&text.trim())
+                    || is_marked_up && self.takes_text(item);
+                !may_be_list && !["", "null", "None", "{}"].contains(&text.trim())
             }
             Value::Bool(_) => !matches!(item, Rule::Any),
             Value::Number(_) => true,

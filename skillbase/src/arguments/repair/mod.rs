@@ -53,9 +53,9 @@ impl<'a> Repair<'a> {
     }
 
     /// Makes the `arguments` that were [read](Self::read) fit as far as it can, and gives the faults that are left.
-    pub(super) fn finish(mut self, arguments: &mut Value) -> Faults {
+    pub(super) fn finish(mut self, arguments: &mut Value, tool: &str) -> Faults {
         if self.reshapes() {
-            self.unwrap_arguments(arguments);
+            self.unwrap_arguments(arguments, tool);
         }
         self.value(
             arguments,

@@ -7,15 +7,28 @@ use crate::arguments::{Fault, Path, explain};
 use crate::schema::rules::{ObjectRule, Property, Rule, Rules};
 use crate::text::{nearest, suggest};
 
-/// What the providers' APIs and the agent frameworks call the arguments.
+/// What APIs and frameworks call the arguments. Any other key, such as `exclude`, may change what is meant.
 const WRAPPERS: &[&str] = &[
+    "argument",
     "arguments",
     "args",
+    "body",
+    "data",
+    "function_args",
+    "function_arguments",
     "input",
+    "inputs",
+    "json",
     "kwargs",
+    "options",
     "parameters",
     "params",
+    "payload",
     "properties",
+    "request",
+    "tool_args",
+    "tool_arguments",
+    "tool_input",
 ];
 
 impl<'a> Repair<'a> {
@@ -73,6 +86,7 @@ impl<'a> Repair<'a> {
                     Some(list) => *value = list,
                     None => self.value(value, self.rule(id), path, levels),
                 },
+                None if self.validator.takes_other_keys => {}
                 None => self
                     .faults
                     .add(|| Fault::new(path, unknown_key(key, rule, rules))),
@@ -105,8 +119,8 @@ impl<'a> Repair<'a> {
         self.policy.repair && !self.takes_text(rule) && !rules.forms(rule).iter().any(is_value)
     }
 
-    /// Takes the arguments out of a lone key that is no parameter.
-    pub(super) fn unwrap_arguments(&mut self, arguments: &mut Value) {
+    /// Takes the arguments out of a lone key that is no parameter, and is a usual wrapper or the name of the `tool`.
+    pub(super) fn unwrap_arguments(&mut self, arguments: &mut Value, tool: &str) {
         let (rules, levels) = (self.validator.rules, self.policy.max_depth);
         let lone = arguments.as_object_mut().filter(|object| object.len() == 1);
         let Some((key, value)) = lone.and_then(|object| object.iter_mut().next()) else {
@@ -118,7 +132,12 @@ impl<'a> Repair<'a> {
                 .iter()
                 .any(|form| form.value_rule(key).is_some() || respelt(key, form).is_some())
         };
-        if takes(key) {
+        if takes(key)
+            || !WRAPPERS
+                .iter()
+                .chain([&tool])
+                .any(|name| is_same_key(key, name))
+        {
             return;
         }
         // It may as well be a parameter that is misspelt.
@@ -135,12 +154,7 @@ impl<'a> Repair<'a> {
         let parsed = value
             .as_str()
             .and_then(|text| self.parse(text, Path::Root, levels).ok());
-        let Value::Object(inner) = parsed.as_ref().unwrap_or(value) else {
-            return;
-        };
-        let is_wrapper = WRAPPERS.contains(&key.as_str())
-            || !inner.is_empty() && inner.keys().all(|key| takes(key));
-        if is_wrapper && !is_misspelt {
+        if parsed.as_ref().unwrap_or(value).is_object() && !is_misspelt {
             *arguments = parsed.unwrap_or_else(|| value.take());
         }
     }

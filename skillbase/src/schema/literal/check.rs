@@ -211,7 +211,11 @@ impl<'a> Check<'a> {
                 None => Ok(Fit::Surely),
             };
         }
-        all(object.iter().map(|(key, value)| {
+        let evaluated = match keyword {
+            "unevaluatedProperties" => self.evaluated(at, (whole, object)),
+            _ => Vec::new(),
+        };
+        all(object.iter().enumerate().map(|(index, (key, value))| {
             // Applies `schema` if it is known to be for this key.
             let apply = |schema: &'a Value, is_for_key: Option<bool>| match is_for_key {
                 Some(true) => self.value(at.child(schema), value),
@@ -229,11 +233,9 @@ impl<'a> Check<'a> {
                 "additionalProperties" => {
                     apply(limit, self.names(at, key).map(|is_named| !is_named))
                 }
-                "unevaluatedProperties" => apply(
-                    limit,
-                    self.evaluates(at, whole, key)
-                        .map(|is_evaluated| !is_evaluated),
-                ),
+                "unevaluatedProperties" => {
+                    apply(limit, evaluated[index].map(|is_evaluated| !is_evaluated))
+                }
                 _ => self
                     .key(at.child(limit), key)
                     .ok_or_else(|| Violation::new(Problem::BadKey(limit), value)),
@@ -258,11 +260,15 @@ impl<'a> Check<'a> {
         either(matches.chain([Some(at.schema["properties"].get(key).is_some())]))
     }
 
-    /// Whether `key` is taken by this schema, or by one that it applies to the same object and that fits.
-    fn evaluates(&self, at: Located<'a>, object: &'a Value, key: &str) -> Option<bool> {
+    /// For each key, whether it is taken by this schema, or by one that it applies to the same object and that fits.
+    fn evaluated(
+        &self,
+        at: Located<'a>,
+        (whole, object): (&'a Value, &'a Object),
+    ) -> Vec<Option<bool>> {
         let has = |keyword: &str| at.schema.get(keyword).is_some();
         if has("additionalProperties") {
-            return Some(true);
+            return vec![Some(true); object.len()];
         }
         let is_conditional = ["if", "dependentSchemas", "$dynamicRef", "$recursiveRef"]
             .into_iter()
@@ -274,23 +280,27 @@ impl<'a> Check<'a> {
         let referred = at.schema["$ref"]
             .as_str()
             .map(|reference| at.follow(reference));
-        let by_inner = inner.chain(referred).map(|inner| {
-            let inner = inner?;
-            let Ok(fit) = self.value(inner, object) else {
-                return Some(false);
+        let own = |key: &String| {
+            either([self.names(at, key), (!is_conditional).then_some(false)].into_iter())
+        };
+        let mut evaluated: Vec<_> = object.keys().map(own).collect();
+        for inner in inner.chain(referred) {
+            let fit = inner.map_or(Ok(Fit::Perhaps), |inner| self.value(inner, whole));
+            let Ok(fit) = fit else { continue };
+            let taken = match inner.filter(|_| self.steps_left.get() > 0) {
+                Some(inner) if inner.schema.get("unevaluatedProperties").is_some() => {
+                    vec![Some(true); object.len()]
+                }
+                Some(inner) => self.evaluated(inner, (whole, object)),
+                None => vec![None; object.len()],
             };
-            if self.steps_left.get() == 0 {
-                return None;
+            for (known, taken) in evaluated.iter_mut().zip(taken) {
+                let taken =
+                    taken.filter(|is_taken| !is_taken || fit == Fit::Surely || !self.is_lenient);
+                *known = either([*known, taken].into_iter());
             }
-            let is_taken = inner.schema.get("unevaluatedProperties").is_some()
-                || self.evaluates(inner, object, key)?;
-            (!is_taken || fit == Fit::Surely || !self.is_lenient).then_some(is_taken)
-        });
-        either(
-            [self.names(at, key), (!is_conditional).then_some(false)]
-                .into_iter()
-                .chain(by_inner),
-        )
+        }
+        evaluated
     }
 }
 
