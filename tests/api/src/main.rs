@@ -39,5 +39,9 @@ fn line(item: &PublicItem) -> String {
             line.push_str(token.text());
         }
     }
-    line
+    // No other crate can tell a struct with one private field from one with several, or named ones.
+    match line.strip_suffix("(_)") {
+        Some(name) if name.starts_with("pub struct") => name.to_owned(),
+        _ => line,
+    }
 }
