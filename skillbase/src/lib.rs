@@ -110,8 +110,9 @@ pub use crate::skill::{
     SkillSpec, registry,
 };
 pub use crate::tool::{
-    Abilities, Action, CallContext, CallError, CallErrorKind, CallOptions, Cancellation, Handler,
-    HostRequest, IntoReply, Invocation, Media, Progress, Reply, Run, Tool, ToolError, ToolInfo,
+    Abilities, Action, AnyError, CallContext, CallError, CallErrorKind, CallOptions, Cancellation,
+    Handler, HostRequest, IntoReply, Invocation, Media, Progress, PublicError, Reply, ResultExt,
+    Run, Tool, ToolError, ToolInfo,
 };
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.
@@ -119,5 +120,5 @@ pub mod prelude {
     pub use serde_json::json;
     pub use skillbase_macros::{Config, skill, tool, tool_group};
 
-    pub use crate::{Agent, CallContext, Registrar, Reply, Secret, ToolError};
+    pub use crate::{Agent, CallContext, Registrar, Reply, ResultExt as _, Secret, ToolError};
 }

@@ -68,13 +68,11 @@ pub(super) async fn call(session: &Session, options: &Call) -> Result<(), Failur
             1,
             format!("{error} Pass `--yes` to give it."),
         )),
-        // Only a person is told, since a model may be what reads a pipe.
-        (Err(error), false) if error.cause() == Cause::Internal && io::stderr().is_terminal() => {
-            Err(Failure::plain(
-                1,
-                format!("{error} Set SKILLBASE_LOG=warn to see it."),
-            ))
-        }
+        // The cause itself is not printed, since a model may be what reads this.
+        (Err(error), false) if error.cause() == Cause::Internal => Err(Failure::plain(
+            1,
+            format!("{error}\nSet SKILLBASE_LOG=warn to see the cause."),
+        )),
         (Err(error), false) => Err(Failure::plain(1, error)),
     }
 }

@@ -2,14 +2,22 @@
 
 use std::error::Error;
 use std::fmt::Display;
+use std::ops::Deref;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::chain::chain;
-use crate::{Content, IntoReply, Reply, Tool, ToolError};
+use crate::{Content, IntoReply, PublicError, Reply, ResultExt, Tool, ToolError};
 
-chain!(WithToolError, WithError, Plain);
+chain!(
+    WithToolError,
+    WithPublicError,
+    WithCauses,
+    WithPointer,
+    WithError,
+    Plain
+);
 
 pub fn outcome<T>(_: &T) -> WithToolError<T> {
     WithToolError::LINK
@@ -31,20 +39,24 @@ impl<T> WithToolError<Result<T, ToolError>> {
     }
 }
 
-macro_rules! boxed_errors {
-    ($($boxed:ty),*) => {$(
-        impl<'e, T> WithToolError<Result<T, $boxed>> {
-            /// A `ToolError` that `?` has boxed keeps its detail for the log.
-            pub fn split(&self, returned: Result<T, $boxed>) -> Result<T, ToolError> {
-                returned.map_err(|error| {
-                    ToolError::carried_by(&*error).unwrap_or_else(|| ToolError::new(error))
-                })
-            }
-        }
-    )*};
+impl<T, E: PublicError> WithPublicError<Result<T, E>> {
+    pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError> {
+        returned.for_model()
+    }
 }
 
-boxed_errors!(Box<dyn Error + 'e>, Box<dyn Error + Send + Sync + 'e>);
+impl<T, E: Error> WithCauses<Result<T, E>> {
+    pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError> {
+        returned.map_err(|error| ToolError::showing(&error))
+    }
+}
+
+/// A boxed error, or anyhow's. A `ToolError` that `?` has put in one keeps its detail for the log.
+impl<T, E: Deref<Target: Error> + Display> WithPointer<Result<T, E>> {
+    pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError> {
+        returned.map_err(|error| ToolError::showing(&*error))
+    }
+}
 
 impl<T, E> WithError<Result<T, E>> {
     /// The bound is on the method, so that a bad error type fails here rather than sliding down the chain.

@@ -17,14 +17,16 @@ const MAX_MESSAGE_CHARS: usize = 4096;
 pub(crate) type Outcome = Result<Reply, CallError>;
 
 /// A failed call. It displays as a message for the model.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct CallError(Box<Details>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Details {
     kind: CallErrorKind,
     message: String,
     cause: Cause,
+    /// What only the log has.
+    detail: Option<String>,
     faults: Vec<Fault>,
     pending: Option<PendingCall>,
     /// Set on the errors of `call_tool`, so that `?` passes their message on to the model.
@@ -81,6 +83,7 @@ impl CallError {
             kind,
             message: message.into(),
             cause: Cause::Other,
+            detail: None,
             faults: Vec::new(),
             pending: None,
             carried: None,
@@ -138,16 +141,19 @@ impl CallError {
         } else {
             Cause::Other
         };
-        Self::new(kind, cut(&error.for_sender_of(request), MAX_MESSAGE_CHARS)).caused_by(cause)
+        let mut made = Self::new(kind, cut(&error.for_sender_of(request), MAX_MESSAGE_CHARS));
+        made.0.detail = error.detail().map(str::to_owned);
+        made.caused_by(cause)
     }
 
     pub(crate) fn panicked(tool: &str, Panic(text): &Panic) -> Self {
         tracing::error!(panic = %text, "a handler panicked");
-        Self::new(
+        let mut made = Self::new(
             CallErrorKind::Panicked,
             format!("`{tool}` {FAILED_INTERNALLY}"),
-        )
-        .caused_by(Cause::Internal)
+        );
+        made.0.detail = Some(text.to_string());
+        made.caused_by(Cause::Internal)
     }
 
     /// This error as the sender of `request` may read it.
@@ -169,6 +175,12 @@ impl CallError {
     /// The step at which the call failed.
     pub fn kind(&self) -> CallErrorKind {
         self.0.kind
+    }
+
+    /// What was kept from the model: the causes of the tool's error, or the text of a panic. It is for a test
+    /// or a log, and secrets are redacted from it.
+    pub fn detail(&self) -> Option<&str> {
+        self.0.detail.as_deref()
     }
 
     /// What is wrong with the arguments, up to 20 validation errors.
@@ -197,6 +209,17 @@ impl From<StoreError> for CallError {
 impl fmt::Display for CallError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)
+    }
+}
+
+/// Leaves out the detail, since a tool may put this form of an inner call's error in its reply.
+impl fmt::Debug for CallError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("CallError");
+        fields
+            .field("kind", &self.0.kind)
+            .field("message", &self.0.message)
+            .finish_non_exhaustive()
     }
 }
 

@@ -7,6 +7,9 @@ use std::fmt;
 use crate::secret::{Redactable, redact};
 use crate::text::FAILED_INTERNALLY;
 
+/// A chain of causes can be made to lead back to itself.
+const MAX_CAUSES: usize = 64;
+
 /// An error that keeps what the model may read apart from what only the log should.
 ///
 /// The model reads what was given to [`ToolError::new`]. Any other error that `?` turns into one shows a generic
@@ -40,8 +43,7 @@ impl ToolError {
         }
     }
 
-    /// An error for the log alone. It is the way in for `anyhow::Error` and boxed errors:
-    /// `.map_err(ToolError::internal)?`.
+    /// An error for the log alone. [`ResultExt::internal`](super::ResultExt::internal) makes one from any error.
     pub fn internal(detail: impl fmt::Display) -> Self {
         Self {
             message: None,
@@ -84,8 +86,19 @@ impl ToolError {
         }
     }
 
+    /// An error that shows the message of `error`, and keeps its causes for the log.
+    pub(crate) fn showing(error: &(impl Error + ?Sized)) -> Self {
+        if let Some(carried) = Self::carried_by(error) {
+            return carried;
+        }
+        match causes(error) {
+            Some(causes) => Self::new(error).with_detail(causes),
+            None => Self::new(error),
+        }
+    }
+
     /// The `ToolError` that `error` stands for, if it is only a carrier of one.
-    pub(crate) fn carried_by(error: &(impl Error + ?Sized)) -> Option<Self> {
+    fn carried_by(error: &(impl Error + ?Sized)) -> Option<Self> {
         let Carried(carried) = error.source()?.downcast_ref()?;
         Some(carried.clone())
     }
@@ -109,11 +122,20 @@ impl<E: Error> From<E> for ToolError {
         if let Some(carried) = Self::carried_by(&error) {
             return carried;
         }
-        let causes = std::iter::successors(error.source(), |cause| (*cause).source());
-        Self::internal(causes.fold(error.to_string(), |chain, cause| {
-            format!("{chain}: {cause}")
-        }))
+        Self::internal(Self::showing(&error).in_full())
     }
+}
+
+/// The causes of `error`, nearest first, with all that a `ToolError` among them keeps for the log.
+fn causes(error: &(impl Error + ?Sized)) -> Option<String> {
+    let mut words: Vec<String> = Vec::new();
+    for cause in std::iter::successors(error.source(), |cause| (*cause).source()).take(MAX_CAUSES) {
+        match cause.downcast_ref() {
+            Some(Carried(carried)) => words.extend(carried.detail().map(str::to_owned)),
+            None => words.push(cause.to_string()),
+        }
+    }
+    (!words.is_empty()).then(|| words.join(": "))
 }
 
 /// A `ToolError` in a `Box<dyn Error>`. A model reads `Display`; `main` and `unwrap` print `Debug`.
@@ -152,6 +174,16 @@ impl From<ToolError> for Box<dyn Error + Send + Sync> {
     }
 }
 
+/// Lets `?` carry a `ToolError` into an `anyhow::Error`, which displays only what the model may read.
+///
+/// Needs the feature `anyhow`.
+#[cfg(feature = "anyhow")]
+impl From<ToolError> for anyhow::Error {
+    fn from(error: ToolError) -> Self {
+        Self::new(Boxed(Carried(error)))
+    }
+}
+
 impl fmt::Display for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.message {
@@ -171,12 +203,23 @@ impl fmt::Debug for ToolError {
 /// and any other error is shown by its `Display`.
 pub(crate) fn error_of(error: impl fmt::Display + 'static) -> ToolError {
     let any: &dyn Any = &error;
-    let known = if let Some(boxed) = any.downcast_ref::<Box<dyn Error + Send + Sync>>() {
-        ToolError::carried_by(&**boxed)
-    } else if let Some(boxed) = any.downcast_ref::<Box<dyn Error>>() {
-        ToolError::carried_by(&**boxed)
+    if let Some(own) = any.downcast_ref::<ToolError>() {
+        return own.clone();
+    }
+    let inner: Option<&dyn Error> = None
+        .or_else(|| Some(&**any.downcast_ref::<Box<dyn Error + Send + Sync>>()? as _))
+        .or_else(|| Some(&**any.downcast_ref::<Box<dyn Error>>()?))
+        .or_else(|| Some(any.downcast_ref::<std::io::Error>()? as _));
+    #[cfg(feature = "anyhow")]
+    let inner = inner.or_else(|| Some(&**any.downcast_ref::<anyhow::Error>()? as _));
+    if let Some(inner) = inner {
+        return ToolError::showing(inner);
+    }
+    // anyhow and its kin give their causes in the alternate form.
+    let (shown, whole) = (ToolError::new(&error), format!("{error:#}"));
+    if whole == error.to_string() {
+        shown
     } else {
-        any.downcast_ref().cloned()
-    };
-    known.unwrap_or_else(|| ToolError::new(&error))
+        shown.with_detail(whole)
+    }
 }

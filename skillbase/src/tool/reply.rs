@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Media, ToolError, data};
@@ -136,6 +137,24 @@ impl Reply {
     /// The structured data. An integer beyond 64 bits, which a `Value` cannot hold, is a string of its digits.
     pub fn data(&self) -> Option<Value> {
         data::to_value(self.data.as_ref()?)
+    }
+
+    /// The structured data as a `T`, or else the text as one, such as a `String`.
+    ///
+    /// ```
+    /// let reply = skillbase::Reply::json(&[1, 2])?;
+    /// assert_eq!(reply.parse::<Vec<u8>>()?, [1, 2]);
+    /// # Ok::<(), skillbase::ToolError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If it is not a `T`.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, ToolError> {
+        Ok(match &self.data {
+            Some(data) => serde_json::from_str(data)?,
+            None => serde_json::from_value(self.text().into())?,
+        })
     }
 
     /// The images, audio and files.

@@ -1,0 +1,158 @@
+//! Says how much of another library's or the application's error a model may read.
+
+use std::error::Error;
+use std::ops::Deref;
+
+use super::ToolError;
+
+/// Turns the error of a `Result` into a [`ToolError`]. The log has its whole chain of causes in each case.
+///
+/// ```
+/// use skillbase::prelude::*;
+///
+/// let told = "x".parse::<u8>().public().unwrap_err();
+/// assert_eq!(told.to_string(), "invalid digit found in string");
+///
+/// let kept = "x".parse::<u8>().internal().unwrap_err();
+/// assert_eq!(kept.to_string(), "The tool failed because of an internal error.");
+/// assert_eq!(kept.detail(), Some("invalid digit found in string"));
+/// ```
+pub trait ResultExt<T, E>: Sized {
+    /// The model reads the error's own message, and none of its causes.
+    ///
+    /// # Errors
+    ///
+    /// If this is an `Err`.
+    fn public<Kind>(self) -> Result<T, ToolError>
+    where
+        E: AnyError<Kind>;
+
+    /// The model reads only that the tool failed.
+    ///
+    /// # Errors
+    ///
+    /// If this is an `Err`.
+    fn internal<Kind>(self) -> Result<T, ToolError>
+    where
+        E: AnyError<Kind>;
+
+    /// The model reads what the error's [`PublicError`] impl allows.
+    ///
+    /// # Errors
+    ///
+    /// If this is an `Err`.
+    fn for_model(self) -> Result<T, ToolError>
+    where
+        E: PublicError;
+}
+
+impl<T, E> ResultExt<T, E> for Result<T, E> {
+    fn public<Kind>(self) -> Result<T, ToolError>
+    where
+        E: AnyError<Kind>,
+    {
+        self.map_err(AnyError::into_public)
+    }
+
+    fn internal<Kind>(self) -> Result<T, ToolError>
+    where
+        E: AnyError<Kind>,
+    {
+        self.map_err(|error| ToolError::internal(error.into_public().in_full()))
+    }
+
+    fn for_model(self) -> Result<T, ToolError>
+    where
+        E: PublicError,
+    {
+        self.map_err(|error| {
+            let everything = ToolError::showing(&error).in_full();
+            match error.public_message() {
+                Some(message) => ToolError::new(message).with_detail(everything),
+                None => ToolError::internal(everything),
+            }
+        })
+    }
+}
+
+/// An application's error type that says once what a model may read of each variant.
+///
+/// That holds when a `#[tool]` returns the type, and for [`ResultExt::for_model`]. A bare `?` into a [`ToolError`]
+/// cannot see the impl, and keeps the error private.
+///
+/// ```
+/// use skillbase::PublicError;
+///
+/// #[derive(Debug)]
+/// enum ShopError {
+///     SoldOut,
+///     Database(std::io::Error),
+/// }
+/// # impl std::fmt::Display for ShopError {
+/// #     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { write!(f, "{self:?}") }
+/// # }
+/// # impl std::error::Error for ShopError {}
+///
+/// impl PublicError for ShopError {
+///     fn public_message(&self) -> Option<String> {
+///         matches!(self, Self::SoldOut).then(|| "That is sold out.".to_owned())
+///     }
+/// }
+/// ```
+pub trait PublicError: Error {
+    /// What the model reads, or `None` to tell it only that the tool failed.
+    fn public_message(&self) -> Option<String>;
+}
+
+/// Any `Error`, an `anyhow::Error`, a boxed error, text, or a [`ToolError`].
+///
+/// `Kind` only keeps those apart, and is inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an error",
+    note = "implement `std::error::Error` for it, or use `.map_err(ToolError::new)` or `.map_err(ToolError::internal)`"
+)]
+pub trait AnyError<Kind> {
+    #[doc(hidden)]
+    fn into_public(self) -> ToolError;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Error> AnyError<()> for E {
+    fn into_public(self) -> ToolError {
+        ToolError::showing(&self)
+    }
+}
+
+macro_rules! behind_a_pointer {
+    ($($error:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<E: Deref<Target = $error>> AnyError<Box<$error>> for E {
+            fn into_public(self) -> ToolError {
+                ToolError::showing(&*self)
+            }
+        }
+    )*};
+}
+
+behind_a_pointer!(dyn Error, dyn Error + Send, dyn Error + Send + Sync);
+
+macro_rules! as_text {
+    ($($text:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl AnyError<String> for $text {
+            fn into_public(self) -> ToolError {
+                ToolError::new(self)
+            }
+        }
+    )*};
+}
+
+as_text!(String, &str);
+
+/// What it keeps private stays so.
+#[diagnostic::do_not_recommend]
+impl AnyError<Self> for ToolError {
+    fn into_public(self) -> ToolError {
+        self
+    }
+}
