@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
-use tracing::Instrument;
+use tracing::{Instrument, Level};
 
 use super::interruption::Stage;
 use super::limits::Limits;
@@ -103,7 +103,7 @@ fn not_saved(tool: &str) -> CallError {
 }
 
 fn report(call: &Call, outcome: &Outcome) {
-    if !call.span.is_disabled() {
+    if tracing::enabled!(Level::INFO) {
         match outcome {
             Ok(_) => call.span.record("outcome", "Ok"),
             Err(error) => call

@@ -4,8 +4,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use tokio::task::JoinHandle;
-use tracing::Span;
 use tracing::field::Empty;
+use tracing::{Span, error_span};
 
 use super::hooks::{Facts, SentArguments};
 use super::limits::Limits;
@@ -241,16 +241,17 @@ impl Call {
     }
 }
 
+/// At the highest level, so that whatever is logged inside it names the skill.
 fn span(kind: CallKind, skill: &str, name: &str) -> Span {
     match kind {
-        CallKind::Tool => tracing::info_span!(
+        CallKind::Tool => error_span!(
             "call",
             skill,
             tool = name,
             outcome = Empty,
             duration_us = Empty
         ),
-        CallKind::Resource => tracing::info_span!(
+        CallKind::Resource => error_span!(
             "read",
             skill,
             resource = name,

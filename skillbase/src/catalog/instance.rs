@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
+use tracing::{Instrument, error_span};
 
 use super::META_SKILL;
 use crate::panic::{Panic, catch_async};
@@ -157,7 +158,8 @@ pub(super) async fn clean_up(skill: &SkillInfo, state: State) {
     let Some(cleanup) = &skill.parts().cleanup else {
         return;
     };
-    match catch_async(|| cleanup(state)).await {
+    let span = error_span!("cleanup", skill = skill.name());
+    match catch_async(|| cleanup(state)).instrument(span).await {
         Ok(Ok(())) => {}
         Ok(Err(error)) => tracing::error!(
             skill = skill.name(),

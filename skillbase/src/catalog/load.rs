@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::Value;
+use tracing::{Instrument, error_span};
 
 use super::instance::{self, Instance, InstanceInner};
 use super::naming::Naming;
@@ -155,7 +156,8 @@ impl ValidatedSpec {
             values,
             services: context.services.clone(),
         };
-        match catch_async(|| setup(from)).await {
+        let span = error_span!("setup", skill = self.skill.name());
+        match catch_async(|| setup(from)).instrument(span).await {
             Ok(made) => made.map_err(|error| format!("its setup failed: {}", error.in_full())),
             Err(Panic(text)) => Err(format!("its setup panicked: {text}")),
         }
@@ -173,7 +175,8 @@ impl ValidatedSpec {
         } = self;
         let mut added = Registrar::default();
         if let Some(register) = &skill.parts().register {
-            match catch(|| register(state.clone(), &mut added)) {
+            let span = error_span!("register", skill = skill.name());
+            match span.in_scope(|| catch(|| register(state.clone(), &mut added))) {
                 Ok(done) => done.map_err(|error| {
                     vec![format!("its registration failed: {}", error.in_full())]
                 })?,

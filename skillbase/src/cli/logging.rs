@@ -10,6 +10,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
+use super::log_filter::LogFilter;
 use crate::panic::{is_catching, message_of};
 use crate::{Environment, Secret};
 
@@ -90,8 +91,10 @@ pub(super) fn start(environment: &Environment, is_quiet: bool) {
         .var("SKILLBASE_LOG")
         .and_then(|filter| filter.parse::<Targets>().ok());
     _ = tracing_subscriber::registry()
-        .with(asked.unwrap_or_else(|| Targets::new().with_default(level)))
         .with(tracing_subscriber::fmt::layer().with_writer(|| LogWriter))
+        .with(LogFilter(
+            asked.unwrap_or_else(|| Targets::new().with_default(level)),
+        ))
         .try_init();
 
     let others = std::panic::take_hook();

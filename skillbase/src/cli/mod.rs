@@ -11,6 +11,7 @@ mod dialects;
 mod env_file;
 mod flags;
 mod list;
+mod log_filter;
 mod logging;
 mod output;
 mod run;
