@@ -43,6 +43,7 @@ impl Agent {
     pub fn builder(name: impl Into<String>) -> AgentBuilder {
         let settings = Settings {
             name: name.into(),
+            version: None,
             environment: Environment::process(),
             at_call_time: vec![
                 TypeId::of::<CallContext>(),
@@ -66,6 +67,12 @@ impl Agent {
 }
 
 impl AgentBuilder {
+    /// The program's version, such as `env!("CARGO_PKG_VERSION")`. `--version` prints it, and MCP reports it.
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        self.settings.version = Some(version.into());
+        self
+    }
+
     /// The plain text that the prompt starts with. Skills' sections follow it.
     pub fn prompt(mut self, text: impl Into<String>) -> Self {
         self.calls.presentation.prompt.text = text.into();

@@ -30,6 +30,7 @@ pub(super) type Planner = Box<
 
 pub(crate) struct Settings {
     pub(crate) name: String,
+    pub(crate) version: Option<String>,
     pub(crate) environment: Environment,
     /// The services that tools may count on although the agent lacks them.
     pub(super) at_call_time: Vec<TypeId>,
@@ -259,6 +260,11 @@ impl Agent {
             }
         }
         Ok(())
+    }
+
+    /// The program's version, if the builder was [given one](crate::AgentBuilder::version).
+    pub fn version(&self) -> Option<&str> {
+        self.inner.settings.version.as_deref()
     }
 
     /// Whether [`shutdown`](Self::shutdown) has begun.

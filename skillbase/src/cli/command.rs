@@ -18,10 +18,14 @@ pub(super) struct CommandLine {
 }
 
 impl CommandLine {
-    pub(super) fn of_process(agent: &str) -> Result<Self, clap::Error> {
-        let mut parser = Self::command().name(agent.to_owned()).about(format!(
-            "The agent `{agent}`: call its tools, or serve them."
-        ));
+    pub(super) fn of_process(agent: &str, version: Option<&str>) -> Result<Self, clap::Error> {
+        let version = version.unwrap_or("(no version: call `.version(..)` on the builder)");
+        let mut parser = Self::command()
+            .name(agent.to_owned())
+            .version(version.to_owned())
+            .about(format!(
+                "The agent `{agent}`: call its tools, or serve them."
+            ));
         let matches = parser.try_get_matches_from_mut(std::env::args_os())?;
         Self::from_arg_matches(&matches).map_err(|error| error.format(&mut parser))
     }
@@ -33,6 +37,9 @@ pub(super) struct Options {
     /// Adds or configures skills from a TOML or JSON file
     #[arg(long, value_name = "FILE")]
     pub(super) config: Vec<PathBuf>,
+    /// Gives a skill a setting, over any in a file
+    #[arg(long, value_name = "SKILL.KEY=VALUE")]
+    pub(super) set: Vec<String>,
     /// Reads variables that are not set already
     #[arg(long, value_name = "FILE")]
     pub(super) env_file: Vec<PathBuf>,
@@ -69,6 +76,7 @@ impl Options {
             ("config", !self.config.is_empty()),
             #[cfg(feature = "skill-files")]
             ("skills", !self.skills.is_empty()),
+            ("set", !self.set.is_empty()),
             ("env-file", !self.env_file.is_empty()),
             ("access", self.access.is_some()),
             ("caller", self.caller.is_some()),

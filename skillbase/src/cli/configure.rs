@@ -2,7 +2,7 @@
 
 use super::command::CommandLine;
 use super::output::Failure;
-use super::{config_file, env_file};
+use super::{config_file, env_file, set};
 use crate::{AgentBuilder, Disclosure};
 
 pub(super) fn configure(
@@ -24,6 +24,9 @@ pub(super) fn configure(
     {
         let is_check = matches!(line.command, super::command::Command::Check(_));
         builder = super::skill_folders::add(builder, options, is_check)?;
+    }
+    for setting in &options.set {
+        set::apply(setting, &mut builder.specs)?;
     }
     if options.progressive {
         builder = builder.disclosure(Disclosure::Progressive);

@@ -17,6 +17,7 @@ mod output;
 mod run;
 #[cfg(any(feature = "swaig", feature = "mcp"))]
 mod serve;
+mod set;
 mod signals;
 #[cfg(feature = "skill-files")]
 mod skill_folders;

@@ -19,7 +19,7 @@ impl AgentBuilder {
     /// returns it, unless a call is still running after the shutdown deadline. Then it ends the process
     /// itself, since the runtime could wait for that call for ever.
     pub async fn run(self) -> ExitCode {
-        match CommandLine::of_process(&self.settings.name) {
+        match CommandLine::of_process(&self.settings.name, self.settings.version.as_deref()) {
             Ok(line) => ExitCode::from(end(Box::pin(run(self, &line)).await)),
             Err(error) => {
                 _ = error.print();

@@ -85,8 +85,9 @@ impl ServerHandler for Handler {
             .enable_resources_list_changed()
             .enable_skills()
             .build();
-        server.server_info =
-            Implementation::new(self.server.agent.name(), env!("CARGO_PKG_VERSION"));
+        let agent = &self.server.agent;
+        let version = agent.version().unwrap_or(env!("CARGO_PKG_VERSION"));
+        server.server_info = Implementation::new(agent.name(), version);
         server
     }
 

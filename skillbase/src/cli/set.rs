@@ -1,0 +1,51 @@
+//! `--set SKILL.KEY=VALUE`.
+
+use super::output::Failure;
+use crate::SkillSpec;
+use crate::arguments::read_variable;
+use crate::text::{excerpt, same_name, suggest};
+
+/// Sets the key on each instance of the skill. No message repeats the value, which may be a secret.
+pub(super) fn apply(setting: &str, specs: &mut [SkillSpec]) -> Result<(), Failure> {
+    let parts = setting
+        .split_once('=')
+        .and_then(|(path, text)| Some((path.split_once('.')?, text)));
+    let ((name, key), text) = parts.ok_or_else(|| {
+        Failure::usage("write `--set SKILL.KEY=VALUE`, as in `--set weather.units=celsius`")
+    })?;
+    let (mut others, mut is_found) = (Vec::new(), false);
+    for spec in specs {
+        let Ok(skill) = spec.info() else {
+            // Building the agent says what is wrong with it.
+            is_found = true;
+            continue;
+        };
+        if !same_name(skill.name(), name) {
+            others.push(skill.name().to_owned());
+            continue;
+        }
+        is_found = true;
+        let signature = skill.config_signature()?;
+        let declared = signature
+            .properties()
+            .into_iter()
+            .flatten()
+            .find(|(known, _)| same_name(known, key));
+        let key = declared.map_or(key, |(known, _)| known);
+        let value = match signature.rule_of(key) {
+            Some(rule) => read_variable(text, rule, &signature.schema.rules),
+            None => text.into(),
+        };
+        let mut config = spec.config.as_object().cloned().unwrap_or_default();
+        config.insert(key.to_owned(), value);
+        spec.config = config.into();
+    }
+    if is_found {
+        return Ok(());
+    }
+    let fix = suggest(name, others.iter().map(String::as_str), "skills");
+    Err(Failure::usage(format!(
+        "`--set` names the skill `{}`, which the agent does not have; {fix}",
+        excerpt(name)
+    )))
+}
