@@ -17,7 +17,7 @@ use crate::skill::{
 };
 use crate::sync::Tracker;
 use crate::text::same_name;
-use crate::tool::{Need, Owner, Services, ToolInfo};
+use crate::tool::{Need, Owner, Services, ToolInfo, ToolNames};
 
 static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
 
@@ -173,7 +173,17 @@ impl ValidatedSpec {
             spec,
             config,
         } = self;
-        let mut added = Registrar::default();
+        let mut naming = Naming {
+            skill: &skill,
+            spec: &spec,
+            common: &config.common,
+            own_prefix: None,
+        };
+        let mut tools = skill.tools().map(<[_]>::to_vec).unwrap_or_default();
+        let mut added = Registrar {
+            tool_names: names_of(&naming.apply(tools.clone(), &mut Vec::new())),
+            ..Registrar::default()
+        };
         if let Some(register) = &skill.parts().register {
             let span = error_span!("register", skill = skill.name());
             match span.in_scope(|| catch(|| register(state.clone(), &mut added))) {
@@ -185,7 +195,6 @@ impl ValidatedSpec {
         }
 
         let mut problems = Vec::new();
-        let mut tools = skill.tools().map(<[_]>::to_vec).unwrap_or_default();
         let mut resources = skill.resources().map(<[_]>::to_vec).unwrap_or_default();
         tools.extend(
             added
@@ -200,12 +209,7 @@ impl ValidatedSpec {
                 .filter_map(|one| ResourceInfo::new(one).map_err(|e| problems.push(e)).ok()),
         );
 
-        let naming = Naming {
-            skill: &skill,
-            spec: &spec,
-            common: &config.common,
-            own_prefix: added.prefix.as_deref(),
-        };
+        naming.own_prefix = added.prefix.as_deref();
         let tools = naming.apply(tools, &mut problems);
         let access = spec.access.unwrap_or(skill.access());
         resources
@@ -230,6 +234,7 @@ impl ValidatedSpec {
                 skill: skill.name().to_owned(),
                 key,
                 namespace,
+                tool_names: names_of(&tools),
                 state,
             },
             access,
@@ -247,6 +252,13 @@ impl ValidatedSpec {
             skill,
         })
     }
+}
+
+fn names_of(tools: &[ToolInfo]) -> ToolNames {
+    let names = tools
+        .iter()
+        .map(|tool| (tool.own_name().to_owned(), tool.name().to_owned()));
+    ToolNames(names.collect())
 }
 
 /// Files can differ in `_` and `-` alone, so only names without an extension count those as equal.

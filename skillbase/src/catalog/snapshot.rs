@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::{Disclosure, Instance, LoadedSkills, SkillTable};
 use crate::session::Access;
 use crate::skill::{Prompt, ResourceInfo, Section};
-use crate::tool::{ToolInfo, likeness};
+use crate::tool::{Phrases, ToolInfo, likeness};
 
 /// The skills, tools and prompt for one caller, at their level and in their language. Hosts are made from it.
 #[derive(Clone, Debug)]
@@ -138,7 +138,7 @@ impl Catalog {
         let skill = instance.skill();
         let examples = examples(skill.phrases(self.language.as_deref()));
         let own = Section::new(instance.key())
-            .body(skill.instructions())
+            .body(with_final_names(skill.instructions(), instance.tools()))
             .bullets(examples);
         let own = (!own.body.is_empty() || !own.bullets.is_empty()).then_some(own);
         own.into_iter()
@@ -190,23 +190,24 @@ impl Catalog {
 
     /// The tools whose phrases, or whose skill's, share words with an utterance, best first, each with a score up to 1.
     ///
-    /// Letter case and punctuation make no difference.
+    /// Letter case and punctuation make no difference. For a caller of no stated language, every language is tried.
     pub fn rank(&self, utterance: &str) -> Vec<(ToolInfo, f64)> {
         let language = self.language.as_deref();
-        let best = |phrases: &[String]| {
+        let best = |phrases: &Phrases| {
             phrases
-                .iter()
+                .to_expect(language)
+                .into_iter()
                 .map(|phrase| likeness(utterance, phrase))
                 .fold(0.0, f64::max)
         };
         let mut ranked = Vec::new();
         for instance in &self.instances {
             // A tool's own phrase outranks an equal match of one that it shares with its siblings.
-            let shared = best(instance.skill().phrases(language))
+            let shared = best(&instance.skill().parts().phrases)
                 * if instance.tools().len() > 1 { 0.9 } else { 1.0 };
             ranked.extend(
                 self.tools_of(instance)
-                    .map(|tool| (best(tool.phrases(language)).max(shared), tool)),
+                    .map(|tool| (best(tool.all_phrases()).max(shared), tool)),
             );
         }
         ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
@@ -216,6 +217,17 @@ impl Catalog {
             .map(|(score, tool)| (tool, score))
             .collect()
     }
+}
+
+/// `instructions` with each tool that they name in backticks under the name that it is called by.
+fn with_final_names(instructions: &str, tools: &[ToolInfo]) -> String {
+    let parts = instructions.split('`').enumerate().map(|(index, part)| {
+        let renamed = tools
+            .iter()
+            .find(|tool| index % 2 == 1 && tool.own_name() == part);
+        renamed.map_or(part, ToolInfo::name)
+    });
+    parts.collect::<Vec<_>>().join("`")
 }
 
 fn examples(phrases: &[String]) -> Option<String> {

@@ -142,6 +142,13 @@ fn schema_warnings(tool: &ToolInfo) -> Vec<String> {
             tool.name()
         ));
     }
+    let parameters = tool.signature().properties().into_iter().flatten();
+    for (name, bare) in parameters.filter_map(|(name, _)| Some((name, name.strip_prefix('_')?))) {
+        warnings.push(format!(
+            "`{}` has the parameter `{name}`, and the model sees the underscore too; give it `#[param(name = \"{bare}\")]`",
+            tool.name()
+        ));
+    }
     _ = rewrite::walk(&mut tool.schema().clone(), |node, path| {
         let forms = node
             .get("anyOf")

@@ -189,6 +189,43 @@ pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
             (!is_required).then_some(need),
         ];
         text += &item(&format!("{mark}{name}"), facts, property, indent + 2);
+        if !mark.is_empty() {
+            text += &fields(property, indent + 6);
+        }
+    }
+    text
+}
+
+/// The fields of the structs in a parameter. A recursive type's `$ref` is not followed.
+fn fields(schema: &Value, indent: usize) -> String {
+    let forms = ["anyOf", "oneOf", "prefixItems"]
+        .into_iter()
+        .filter_map(|keyword| schema[keyword].as_array());
+    let parts = ["items", "additionalProperties"]
+        .into_iter()
+        .filter_map(|keyword| schema.get(keyword));
+    let inner: Vec<String> = forms
+        .flatten()
+        .chain(parts)
+        .map(|part| fields(part, indent))
+        .filter(|text| !text.is_empty())
+        .collect();
+    let mut text = inner.join(&format!("{:indent$}{}\n", "", styled(DIM, "or")));
+    for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+        let is_required = schema["required"]
+            .as_array()
+            .is_some_and(|all| all.contains(&name.as_str().into()));
+        let form = field
+            .get("enum")
+            .map(Value::to_string)
+            .or(field["type"].as_str().map(str::to_owned));
+        text += &item(
+            name,
+            [form, (!is_required).then(|| "optional".to_owned())],
+            field,
+            indent,
+        );
+        text += &fields(field, indent + 4);
     }
     text
 }

@@ -74,7 +74,7 @@ pub(crate) struct Parts {
     pub(super) multiple: bool,
     pub(super) hints: Vec<String>,
     pub(super) access: Access,
-    pub(super) phrases: Phrases,
+    pub(crate) phrases: Phrases,
     pub(super) license: Option<String>,
     pub(super) compatibility: Option<String>,
     pub(super) metadata: BTreeMap<String, String>,

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Resource, Section};
 use crate::sync::BoxFuture;
-use crate::tool::{Tool, ToolError};
+use crate::tool::{Tool, ToolError, ToolNames};
 
 /// Collects what a skill brings that depends on its configuration. A `#[register]` method is given one.
 ///
@@ -38,6 +38,7 @@ pub struct Registrar {
     pub(crate) global_data: Map<String, Value>,
     pub(crate) instance_key: Option<String>,
     pub(crate) prefix: Option<String>,
+    pub(crate) tool_names: ToolNames,
     pub(crate) health_checks: Vec<HealthCheck>,
 }
 
@@ -46,6 +47,12 @@ impl Registrar {
     pub fn tool(&mut self, tool: Tool) -> &mut Self {
         self.tools.push(tool);
         self
+    }
+
+    /// The name that one of the tools that the skill always has is called by, after `tool_name`, and the
+    /// application's prefix and renaming. A [`prefix`](Self::prefix) of the skill's own is not in it.
+    pub fn tool_name(&self, own_name: &str) -> Option<&str> {
+        self.tool_names.of(own_name)
     }
 
     /// Adds a resource.

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
 use serde_json::Value;
 
 use super::{
@@ -15,12 +14,25 @@ use super::{
 };
 use crate::session::{Access, Caller, SessionState};
 use crate::sync::BoxFuture;
+use crate::text::same_name;
+
+/// The name that each of an instance's tools has from its author, and the one that it is called by.
+#[derive(Debug, Default)]
+pub(crate) struct ToolNames(pub(crate) Vec<(String, String)>);
+
+impl ToolNames {
+    pub(crate) fn of(&self, own: &str) -> Option<&str> {
+        let found = self.0.iter().find(|(known, _)| same_name(known, own));
+        found.map(|(_, name)| name.as_str())
+    }
+}
 
 /// The instance of a skill that a tool belongs to.
 pub(crate) struct Owner {
     pub(crate) skill: String,
     pub(crate) key: String,
     pub(crate) namespace: String,
+    pub(crate) tool_names: ToolNames,
     pub(crate) state: Arc<dyn Any + Send + Sync>,
 }
 
@@ -66,6 +78,12 @@ impl CallContext {
     /// The key of the skill's instance: its name, or `name_toolname` for a `multiple` skill.
     pub fn instance(&self) -> &str {
         &self.0.owner().key
+    }
+
+    /// The name that one of this skill's tools is called by, after `tool_name`, any prefix and any renaming.
+    /// It is `None` if the instance has no such tool.
+    pub fn tool_name(&self, own_name: &str) -> Option<&str> {
+        self.0.owner().tool_names.of(own_name)
     }
 
     /// The skill that the tool belongs to, for a tool made from a closure.

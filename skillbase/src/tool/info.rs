@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::definition::Input;
-use super::{Invocation, Need, Run, Tool};
+use super::{Invocation, Need, Phrases, Run, Tool};
 use crate::arguments::{Mismatch, Signature};
 use crate::schema::Literal;
 use crate::secret::Secret;
@@ -158,6 +158,15 @@ impl ToolInfo {
     /// Its phrases in a language. `fr-CA` falls back to `fr`, and no language to the one written first.
     pub fn phrases(&self, language: Option<&str>) -> &[String] {
         self.compiled.tool.phrases.of(language)
+    }
+
+    pub(crate) fn all_phrases(&self) -> &Phrases {
+        &self.compiled.tool.phrases
+    }
+
+    /// The name that its author gave it, before any prefix or renaming.
+    pub(crate) fn own_name(&self) -> &str {
+        &self.compiled.tool.name
     }
 
     /// Its settings for a host.

@@ -21,7 +21,7 @@ pub use self::call_error::{CallError, CallErrorKind};
 pub(crate) use self::call_error::{Cause, Outcome};
 pub use self::cancel::Cancellation;
 pub use self::context::CallContext;
-pub(crate) use self::context::{CallState, Owner};
+pub(crate) use self::context::{CallState, Owner, ToolNames};
 pub use self::definition::Tool;
 pub use self::error::ToolError;
 pub(crate) use self::error::error_of;

@@ -13,6 +13,14 @@ impl Phrases {
         ));
     }
 
+    /// As [`of`](Self::of), except that someone of no stated language may be speaking any.
+    pub(crate) fn to_expect(&self, language: Option<&str>) -> Vec<&String> {
+        match language {
+            Some(_) => self.of(language).iter().collect(),
+            None => self.0.iter().flat_map(|(_, all)| all).collect(),
+        }
+    }
+
     /// The phrases of `language`, or else of the nearest tag that it refines or shares a language with.
     /// A caller of no stated language gets those of the language written first.
     pub(crate) fn of(&self, language: Option<&str>) -> &[String] {
