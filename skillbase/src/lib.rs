@@ -87,7 +87,7 @@ pub mod testing;
 #[path = "glue/mod.rs"]
 pub mod __private;
 
-pub use skillbase_macros::{Config, skill, tool, tool_group};
+pub use skillbase_macros::{Config, skill, tool, tool_group, tool_trait};
 pub use {schemars, serde, serde_json};
 
 pub use crate::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan};
@@ -111,14 +111,14 @@ pub use crate::skill::{
 };
 pub use crate::tool::{
     Abilities, Action, AnyError, CallContext, CallError, CallErrorKind, CallOptions, Cancellation,
-    Handler, HostRequest, IntoReply, Invocation, Media, Progress, PublicError, Reply, ResultExt,
-    Run, Tool, ToolError, ToolInfo,
+    Example, Handler, HostRequest, IntoReply, Invocation, Media, Progress, PublicError, Reply,
+    ResultExt, Run, Tool, ToolError, ToolInfo,
 };
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.
 pub mod prelude {
     pub use serde_json::json;
-    pub use skillbase_macros::{Config, skill, tool, tool_group};
+    pub use skillbase_macros::{Config, skill, tool, tool_group, tool_trait};
 
     pub use crate::{Agent, CallContext, Registrar, Reply, ResultExt as _, Secret, ToolError};
 }

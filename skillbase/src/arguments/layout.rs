@@ -1,5 +1,7 @@
 //! Which parameter each key of the arguments belongs to.
 
+use serde_json::Value;
+
 use crate::schema::SchemaError;
 use crate::schema::rules::{Rule, Rules};
 
@@ -10,6 +12,8 @@ pub(super) struct Layout {
     /// The flattened map that takes all other keys.
     rest: Option<usize>,
     pub(super) flattened: Vec<usize>,
+    /// Each alias, and the name of its parameter.
+    aliases: Vec<(String, String)>,
     slots: usize,
 }
 
@@ -27,6 +31,34 @@ impl Layout {
             .find(|(known, _)| known == key)
             .map(|(_, slot)| *slot)
             .or(self.rest)
+    }
+
+    /// Call it once every key is routed.
+    pub(super) fn add_alias(&mut self, alias: &str, name: &str) -> Result<(), SchemaError> {
+        let is_taken = self.keys.iter().any(|(key, _)| key == alias)
+            || self.aliases.iter().any(|(key, _)| key == alias);
+        if is_taken || self.rest.is_some() {
+            let reason = format!(
+                "its alias `{alias}` is a key of another parameter or of a flattened map; remove it"
+            );
+            return Err(SchemaError::new(name, reason));
+        }
+        self.aliases.push((alias.to_owned(), name.to_owned()));
+        Ok(())
+    }
+
+    /// An alias that comes beside its parameter's name is left as it is, and so refused.
+    pub(super) fn resolve_aliases(&self, arguments: &mut Value) {
+        let Value::Object(object) = arguments else {
+            return;
+        };
+        for (alias, name) in &self.aliases {
+            if !object.contains_key(name)
+                && let Some(value) = object.remove(alias)
+            {
+                object.insert(name.clone(), value);
+            }
+        }
     }
 
     pub(super) fn is_one_struct(&self) -> bool {

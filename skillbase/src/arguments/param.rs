@@ -34,6 +34,7 @@ pub struct Param {
     pub(super) null_meaning: fn(&[Step]) -> NullMeaning,
     pub(super) is_optional: bool,
     pub(super) is_flattened: bool,
+    pub(super) aliases: Vec<String>,
     pub(crate) keywords: Map<String, Value>,
 }
 
@@ -48,6 +49,7 @@ impl Param {
             null_meaning: probe::null_meaning::<T>,
             is_optional: slots::absent::<T>().is_some(),
             is_flattened: false,
+            aliases: Vec::new(),
             keywords: Map::new(),
         }
     }
@@ -93,6 +95,13 @@ impl Param {
     #[must_use]
     pub fn pattern(self, pattern: impl Into<String>) -> Self {
         self.with(&["pattern"], pattern.into().into())
+    }
+
+    /// Another key that is accepted for it, such as an old name. It is not published.
+    #[must_use]
+    pub fn alias(mut self, key: impl Into<String>) -> Self {
+        self.aliases.push(key.into());
+        self
     }
 
     /// Makes the fields of the parameter's struct parameters of the tool itself.

@@ -55,6 +55,12 @@ impl Signature {
                     .push(json!({ "properties": { &param.name: property }, "required": required }));
             }
         }
+        for param in params {
+            param
+                .aliases
+                .iter()
+                .try_for_each(|alias| layout.add_alias(alias, &param.name))?;
+        }
         let raw = json!({ "allOf": parts, "$defs": generator.definitions() });
         let ask_type = |path: &[Step]| {
             let slot = match path.first() {
@@ -182,6 +188,7 @@ impl Signature {
 
     fn repair_with(&self, mut pass: Repair<'_>, text: &str) -> Result<Value, Faults> {
         let mut arguments = pass.read(text)?;
+        self.layout.resolve_aliases(&mut arguments);
         if let Some(literal) = &self.literal
             && !pass.has_faults()
             && arguments.is_object()

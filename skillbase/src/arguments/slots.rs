@@ -60,10 +60,9 @@ pub trait Slots<'de> {
 impl<'de> Slots<'de> for () {
     type Values = ();
 
-    fn fill<D: Deserializer<'de>>(&mut self, _: usize, _: D) -> Result<(), D::Error> {
-        Err(de::Error::custom(
-            "the handler has no place for this parameter",
-        ))
+    /// The keys past the last slot are those of a flattened configuration, which is decoded apart.
+    fn fill<D: Deserializer<'de>>(&mut self, _: usize, deserializer: D) -> Result<(), D::Error> {
+        de::IgnoredAny::deserialize(deserializer).map(drop)
     }
 
     fn finish(self) -> Option<()> {

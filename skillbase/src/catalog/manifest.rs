@@ -101,13 +101,18 @@ impl Catalog {
             0..0,
             (overflow || sections.is_empty()).then(|| Section::default().body(skill.description())),
         );
-        let tools = self
-            .tools_of(instance)
-            .filter(|tool| tool.is_for_any_host())
-            .map(|tool| {
-                let schema = format!("Arguments:\n\n```json\n{}\n```", tool.schema());
-                Section::new(tool.name()).body(format!("{}\n\n{schema}", tool.description()))
-            });
+        let tools =
+            self.tools_of(instance)
+                .filter(|tool| tool.is_for_any_host())
+                .map(|tool| {
+                    let schema = format!("Arguments:\n\n```json\n{}\n```", tool.schema());
+                    let examples = tool.examples().iter().map(|one| {
+                        format!("For \"{}\", send `{}`", one.request(), one.arguments())
+                    });
+                    Section::new(tool.name())
+                        .body(format!("{}\n\n{schema}", tool.description()))
+                        .bullets(examples)
+                });
         let tools = tools.fold(Section::new("Tools").body(how_to_call), Section::subsection);
         // The instructions of a skill that was exported and then loaded have the list already.
         let is_listed = |one: &&ResourceInfo| {

@@ -32,8 +32,15 @@ pub(super) fn show_help(builder: &AgentBuilder, options: &Call) -> Result<bool, 
             print(format_args!(
                 "{usage}\n\n{}",
                 list::tool(tool, "--", 0).trim_end()
-            ))
-            .map(|()| true)
+            ))?;
+            for example in tool.examples() {
+                let quoted = example.arguments().to_string().replace('\'', r"'\''");
+                print(format_args!(
+                    "\nExample: {}\n  call {name} '{quoted}'",
+                    example.request()
+                ))?;
+            }
+            Ok(true)
         }
         None => Err(Failure::failed(format!(
             "there is no tool `{}`; {} Others may need a higher `--access`, or be made at setup, which `list` shows.",

@@ -10,6 +10,7 @@ mod defaults;
 mod members;
 mod params;
 mod returns;
+mod traits;
 
 pub use inventory::submit;
 
@@ -17,3 +18,4 @@ pub use self::defaults::*;
 pub use self::members::*;
 pub use self::params::*;
 pub use self::returns::*;
+pub use self::traits::*;

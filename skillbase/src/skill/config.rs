@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use serde::Deserialize;
+use serde::{Deserialize, de};
+use serde_json::{Map, Value};
 
-use crate::arguments::{Arguments, Mismatch, Param};
+use crate::arguments::{Arguments, Mismatch, Param, Signature};
 
 /// A struct that is filled from a skill's configuration. Derive it with `#[derive(Config)]`.
 #[diagnostic::on_unimplemented(
@@ -51,6 +52,13 @@ impl<C> ConfigLayout<C> {
             build: Box::new(build),
         }
     }
+
+    /// Makes the fields of the configuration `Part` fields of this one too. Read them with [`ConfigValues::flattened`].
+    #[must_use]
+    pub fn flatten<Part: Config>(mut self) -> Self {
+        self.fields.extend(Part::layout().fields);
+        self
+    }
 }
 
 impl<C> fmt::Debug for ConfigLayout<C> {
@@ -73,6 +81,27 @@ impl<'a> ConfigValues<'a> {
     /// If `T` refuses them.
     pub fn decode<T: Deserialize<'a>>(self) -> Result<T, Mismatch> {
         self.0.decode()
+    }
+
+    /// Builds a configuration that was [flattened](ConfigLayout::flatten) into this one.
+    ///
+    /// # Errors
+    ///
+    /// If it refuses its values.
+    pub fn flattened<Part: Config>(self) -> Result<Part, Mismatch> {
+        let layout = Part::layout();
+        let params: Vec<Param> = layout.fields.into_iter().map(|field| field.param).collect();
+        let mismatch = |error: serde_json::Error| Mismatch::new(String::new(), &error);
+        let signature =
+            Signature::of_params(&params).map_err(|error| mismatch(de::Error::custom(error)))?;
+        let mut values: Map<String, Value> = serde_json::from_str(self.0.text).map_err(mismatch)?;
+        values.retain(|key, _| params.iter().any(|param| param.name == *key));
+        let text = Value::from(values).to_string();
+        (layout.build)(ConfigValues(Arguments {
+            text: &text,
+            signature: &signature,
+            ..self.0
+        }))
     }
 }
 

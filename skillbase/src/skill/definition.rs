@@ -188,6 +188,18 @@ impl<S: Send + Sync + 'static> Definition<S> {
         self
     }
 
+    /// Adds the members of a `#[tool_trait]`, noting where its tools came from.
+    pub(crate) fn with_trait(self, name: &'static str, add: fn(Self) -> Self) -> Self {
+        let known = self.parts.tools.len();
+        add(self).with(|parts| {
+            parts
+                .tools
+                .iter_mut()
+                .skip(known)
+                .for_each(|tool| tool.from_trait = Some(name))
+        })
+    }
+
     /// A resource that every instance has.
     #[must_use]
     pub fn resource(mut self, resource: Resource) -> Self {

@@ -13,8 +13,8 @@ use super::{Definition, Environment, Field, Resolved, ResourceInfo, Skill, Skill
 use crate::arguments::Signature;
 use crate::session::Access;
 use crate::sync::lock;
-use crate::text::{excerpt, is_name_letter};
-use crate::tool::ToolInfo;
+use crate::text::{excerpt, is_name_letter, same_name};
+use crate::tool::{Tool, ToolInfo};
 
 /// A skill's metadata, tools and configuration schema. It is cheap to clone.
 #[derive(Clone)]
@@ -235,6 +235,7 @@ fn check(parts: &Parts) -> Result<Validated, SkillError> {
     if parts.description.trim().is_empty() {
         problems.push("it has no description; a model chooses skills by theirs".to_owned());
     }
+    problems.extend(clashes_with_traits(&parts.tools));
     let tools = parts
         .tools
         .iter()
@@ -253,6 +254,29 @@ fn check(parts: &Parts) -> Result<Validated, SkillError> {
         }),
         _ => Err(SkillError::of(&excerpt(&parts.name), problems)),
     }
+}
+
+/// The compiler finds most of these, but not those of a generic skill, a group or a tool under a `cfg`.
+fn clashes_with_traits(tools: &[Tool]) -> Vec<String> {
+    let source = |tool: &Tool| {
+        tool.from_trait
+            .map_or("the skill itself".to_owned(), |name| {
+                format!("the trait `{name}`")
+            })
+    };
+    let clash = |(at, tool): (usize, &Tool)| {
+        tool.from_trait?;
+        let first = tools[..at]
+            .iter()
+            .find(|other| same_name(&other.name, &tool.name))?;
+        Some(format!(
+            "{} and {} both have a tool named `{}`; give one of them another `name`",
+            source(first),
+            source(tool),
+            tool.name
+        ))
+    };
+    tools.iter().enumerate().filter_map(clash).collect()
 }
 
 impl fmt::Debug for SkillInfo {

@@ -38,14 +38,22 @@ pub(crate) struct Owner {
 
 impl Owner {
     pub(crate) fn state<S: 'static>(&self) -> Result<&S, ToolError> {
-        let wrong = || {
-            ToolError::internal(format!(
-                "the skill `{}` is not a `{}`",
-                self.skill,
-                type_name::<S>()
-            ))
-        };
-        self.state.downcast_ref().ok_or_else(wrong)
+        self.state.downcast_ref().ok_or_else(|| self.is_not::<S>())
+    }
+
+    pub(crate) fn shared_state<S: Send + Sync + 'static>(&self) -> Result<Arc<S>, ToolError> {
+        self.state
+            .clone()
+            .downcast()
+            .map_err(|_| self.is_not::<S>())
+    }
+
+    fn is_not<S>(&self) -> ToolError {
+        ToolError::internal(format!(
+            "the skill `{}` is not a `{}`",
+            self.skill,
+            type_name::<S>()
+        ))
     }
 }
 

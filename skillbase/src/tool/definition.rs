@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde_json::Value;
 
-use super::{Handler, Invocation, Need, Phrases, Run};
+use super::{Example, Handler, Invocation, Need, Phrases, Run};
 use crate::arguments::{Mismatch, Param, Parameter};
 use crate::schema::{Origin, Schema};
 use crate::session::Access;
@@ -36,6 +36,9 @@ pub struct Tool {
     pub(super) output: Option<fn() -> Option<Value>>,
     pub(super) access: Option<Access>,
     pub(super) phrases: Phrases,
+    pub(super) examples: Vec<Example>,
+    /// The `#[tool_trait]` that it came from.
+    pub(crate) from_trait: Option<&'static str>,
     pub(super) timeout: Option<Duration>,
     pub(super) flags: Flags,
     pub(super) meta: Vec<(String, Value)>,
@@ -158,6 +161,8 @@ impl Tool {
             output: None,
             access: None,
             phrases: Phrases::default(),
+            examples: Vec::new(),
+            from_trait: None,
             timeout: None,
             flags: Flags::default(),
             meta: Vec::new(),
@@ -207,6 +212,16 @@ impl Tool {
         phrases: impl IntoIterator<Item: Into<String>>,
     ) -> Self {
         self.phrases.add(language, phrases);
+        self
+    }
+
+    /// What a user might say, and the arguments that a model should then send. They are checked when the tool is added.
+    #[must_use]
+    pub fn example(mut self, request: impl Into<String>, arguments: Value) -> Self {
+        self.examples.push(Example {
+            request: request.into(),
+            arguments,
+        });
         self
     }
 

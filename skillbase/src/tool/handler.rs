@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -52,6 +53,15 @@ impl<'a> Invocation<'a> {
     /// If the skill is of another type.
     pub fn skill<S: 'static>(self) -> Result<&'a S, ToolError> {
         self.context.skill()
+    }
+
+    /// The skill that the tool belongs to, in the `Arc` that its calls share.
+    ///
+    /// # Errors
+    ///
+    /// If the skill is of another type.
+    pub fn shared_skill<S: Send + Sync + 'static>(self) -> Result<Arc<S>, ToolError> {
+        self.context.0.owner().shared_state()
     }
 
     /// The call's context.
@@ -155,7 +165,7 @@ macro_rules! text_replies {
 
 text_replies!(String, &String, &str, Box<str>, Cow<'_, str>);
 
-impl IntoReply for std::sync::Arc<str> {
+impl IntoReply for Arc<str> {
     fn into_reply(self) -> Result<Reply, ToolError> {
         Ok(Reply::llm_output(&*self))
     }

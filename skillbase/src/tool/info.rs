@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::definition::Input;
-use super::{Invocation, Need, Phrases, Run, Tool};
+use super::{Example, Invocation, Need, Phrases, Run, Tool};
 use crate::arguments::{Mismatch, Signature};
 use crate::schema::Literal;
 use crate::secret::Secret;
@@ -30,6 +30,7 @@ pub struct ToolInfo {
 struct Compiled {
     tool: Tool,
     signature: Signature,
+    examples: Vec<Example>,
     output: Option<Value>,
     /// Made when a host first holds a result to the output schema.
     output_check: OnceLock<Literal>,
@@ -83,6 +84,13 @@ impl ToolInfo {
                 &"a `Secret` must not come from the model; make it a field of the skill's configuration",
             ));
         }
+        let examples = tool
+            .examples
+            .iter()
+            .map(|example| example.checked(&signature));
+        let examples = examples
+            .collect::<Result<_, _>>()
+            .map_err(|problem| fail(&problem))?;
         let (name, access) = (tool.name.as_str().into(), tool.access.unwrap_or_default());
         let output = tool.output.and_then(|output| output());
         let meta = tool.meta.iter().cloned().collect();
@@ -94,6 +102,7 @@ impl ToolInfo {
             compiled: Arc::new(Compiled {
                 tool,
                 signature,
+                examples,
                 output,
                 output_check: OnceLock::new(),
             }),
@@ -120,6 +129,11 @@ impl ToolInfo {
     /// The normalized schema of its arguments.
     pub fn schema(&self) -> &Value {
         &self.compiled.signature.schema.json
+    }
+
+    /// Its examples, in the order written.
+    pub fn examples(&self) -> &[Example] {
+        &self.compiled.examples
     }
 
     /// The schema of its data.

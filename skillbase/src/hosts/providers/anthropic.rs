@@ -53,6 +53,13 @@ pub(super) fn definition(
         .is_some();
     let mut definition =
         json!({ "name": tool.name(), "description": tool.description(), "input_schema": schema });
+    if !tool.examples().is_empty() {
+        definition["input_examples"] = tool
+            .examples()
+            .iter()
+            .map(|one| one.arguments().clone())
+            .collect();
+    }
     if is_strict {
         definition["strict"] = true.into();
     }
