@@ -2,16 +2,18 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{DeriveInput, Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, Path};
+use syn::{
+    DeriveInput, Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, Path, TraitItem, TraitItemFn,
+};
 
 use crate::errors::Errors;
 use crate::model::{Members, Target};
-use crate::parse::{self, Described, Place};
+use crate::parse::{self, Described, Member, Place};
 use crate::{check, expand};
 
 pub(crate) fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
     with_item(item, |item, errors| match item {
-        Item::Impl(item) if item.trait_.is_none() => impl_skill(keys, item, errors),
+        Item::Impl(item) => impl_skill(keys, item, errors),
         Item::Fn(item) if item.sig.receiver().is_none() => function_skill(keys, item, errors),
         _ => {
             let subject = Described {
@@ -37,7 +39,12 @@ pub(crate) fn tool_group(keys: TokenStream, item: TokenStream) -> TokenStream {
     with_item(item, |item, errors| match item {
         Item::Impl(item) if item.trait_.is_none() => {
             let (name, block) = parse::group(keys, errors);
-            let mut members = parse::members(&mut item.items, Place::Group, &block, errors);
+            let mut members = parse::members(
+                item.items.iter_mut().filter_map(Member::of_impl),
+                Place::Group,
+                &block,
+                errors,
+            );
             check::members(&mut members, errors);
             name.map(|name| expand::group(&impl_target(item, block.krate), &name, &members))
                 .into_token_stream()
@@ -49,11 +56,63 @@ pub(crate) fn tool_group(keys: TokenStream, item: TokenStream) -> TokenStream {
     })
 }
 
+pub(crate) fn tool_trait(keys: TokenStream, item: TokenStream) -> TokenStream {
+    with_item(item, |item, errors| {
+        let block = parse::tool_trait(keys, errors);
+        let Item::Trait(item) = item else {
+            strip(item);
+            let message = "`#[tool_trait]` goes on a trait; an impl of it needs no attribute, and its skill lists it in `traits = [..]`";
+            errors.handle::<()>(Err(syn::Error::new(Span::call_site(), message)));
+            return TokenStream::new();
+        };
+        let mut members = parse::members(
+            item.items.iter_mut().filter_map(Member::of_trait),
+            Place::Trait,
+            &block,
+            errors,
+        );
+        check::members(&mut members, errors);
+        let (name, arguments) = (&item.ident, item.generics.split_for_impl().1);
+        members.belong_to(&syn::parse_quote!(#name #arguments));
+        expand::tool_trait(item, &block.krate, &members)
+    })
+}
+
+/// Makes the functions of an item that will not be expanded plain Rust again.
+fn strip(item: &mut Item) {
+    match item {
+        Item::Impl(item) => {
+            for member in &mut item.items {
+                if let ImplItem::Fn(function) = member {
+                    parse::strip_function(&mut function.attrs, &mut function.sig);
+                }
+            }
+        }
+        Item::Trait(item) => {
+            for member in &mut item.items {
+                if let TraitItem::Fn(function) = member {
+                    parse::strip_function(&mut function.attrs, &mut function.sig);
+                }
+            }
+        }
+        Item::Fn(item) => parse::strip_function(&mut item.attrs, &mut item.sig),
+        _ => {}
+    }
+}
+
 /// `#[skill]` takes `#[tool]` off its methods, so this runs only on one that is outside any skill.
 pub(crate) fn stray_tool(item: TokenStream) -> TokenStream {
     let message = "`#[tool]` works only inside a skill; put `#[skill(name = \"..\")]` or `#[tool_group(..)]` on the impl block, \
                    or `#[skill(name = \"..\")]` above it on a free function";
-    let error = syn::Error::new(Span::call_site(), message).into_compile_error();
+    let error = |message| syn::Error::new(Span::call_site(), message).into_compile_error();
+    if let Ok(mut declared @ TraitItemFn { default: None, .. }) = syn::parse2(item.clone()) {
+        parse::strip_function(&mut declared.attrs, &mut declared.sig);
+        let error = error(
+            "`#[tool]` works in a trait only if that is a tool trait; put `#[tool_trait]` on it",
+        );
+        return quote!(#error #declared);
+    }
+    let error = error(message);
     let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
         return quote!(#error #item);
     };
@@ -103,8 +162,16 @@ fn impl_skill(keys: TokenStream, item: &mut ItemImpl, errors: &mut Errors) -> To
         is_function: false,
     };
     let (skill, block) = parse::skill(keys, &described, errors);
-    let mut members = parse::members(&mut item.items, Place::Skill, &block, errors);
+    let mut members = parse::members(
+        item.items.iter_mut().filter_map(Member::of_impl),
+        Place::Skill,
+        &block,
+        errors,
+    );
     check::members(&mut members, errors);
+    if let Some((path, _)) = &item.trait_ {
+        members.belong_to(path);
+    }
     expand::skill(&impl_target(item, block.krate), &skill, &members)
 }
 
@@ -135,6 +202,7 @@ fn misplaced(
     item: &mut Item,
     errors: &mut Errors,
 ) -> Option<(syn::Type, Generics)> {
+    strip(item);
     let mut on_type = |name: &Ident, generics: &Generics| {
         errors.report(
             name,
@@ -150,22 +218,18 @@ fn misplaced(
             let (ty, path) = (&item.self_ty, item.trait_.as_ref().map(|(path, _)| path));
             let ty_name = ty.to_token_stream();
             errors.report(path, format!("`#[{attribute}]` cannot go on a trait's impl; put the tools in `impl {ty_name} {{ .. }}`, and call the trait from them"));
-            for member in &mut item.items {
-                if let ImplItem::Fn(function) = member {
-                    parse::strip_function(&mut function.attrs, &mut function.sig);
-                }
-            }
             Some(((**ty).clone(), item.generics.clone()))
         }
-        Item::Fn(item) => {
-            parse::strip_function(&mut item.attrs, &mut item.sig);
-            errors.add(
-                &item.sig.ident,
-                format!(
-                    "`#[{attribute}]` goes on the impl block; move it there, and put `#[tool]` here"
-                ),
-            )
-        }
+        Item::Trait(item) => errors.add(
+            &item.ident,
+            format!("`#[{attribute}]` goes on an impl block; on a trait, write `#[tool_trait]`"),
+        ),
+        Item::Fn(item) => errors.add(
+            &item.sig.ident,
+            format!(
+                "`#[{attribute}]` goes on the impl block; move it there, and put `#[tool]` here"
+            ),
+        ),
         _ => errors.handle(Err(syn::Error::new(
             Span::call_site(),
             format!("`#[{attribute}]` goes on an impl block; move it to one"),

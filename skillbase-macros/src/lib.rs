@@ -13,7 +13,7 @@ mod snapshots;
 
 use proc_macro::TokenStream;
 
-/// Makes an impl block, or a free function, a skill.
+/// Makes an impl block, which may be that of a trait, or a free function, a skill.
 ///
 /// The first paragraph of the doc comment is the skill's description, and the rest its instructions.
 ///
@@ -28,6 +28,7 @@ use proc_macro::TokenStream;
 /// | `access = "admin"` | The level for its resources, and for tools that state none |
 /// | `license`, `compatibility`, `metadata(key = "..")` | For SKILL.md |
 /// | `groups = [billing]` | Its [`tool_group`](macro@tool_group) blocks |
+/// | `traits = [Stock]` | The [`tool_trait`](macro@tool_trait)s whose tools it offers, their supertraits among them |
 /// | `undocumented_params` | Parameters need no description |
 /// | `crate = path` | Where skillbase is, if it was renamed |
 ///
@@ -45,7 +46,8 @@ pub fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
     entry::skill(keys.into(), item.into()).into()
 }
 
-/// Makes a function of a [`skill`](macro@skill) a tool. It may take `&self`, and may be `async`.
+/// Makes a function of a [`skill`](macro@skill) a tool. It may take `&self` or `self: Arc<Self>`, and may be
+/// `async` or return `impl Future`.
 ///
 /// | Key | Meaning |
 /// |---|---|
@@ -69,7 +71,11 @@ pub fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// | `min`, `max` | Limits on a number |
 /// | `min_len`, `max_len` | Limits on the length of text or a collection |
 /// | `pattern` | A regular expression that text must match |
+/// | `alias = "old"`, `alias = [..]` | Other keys that are accepted, and not published |
 /// | `flatten` | The fields of its struct are the tool's parameters |
+///
+/// Each `#[example("What the user says", item = "rice", amount = 2)]` on the tool shows a model one use of it. Its
+/// values are written as in `json!`.
 #[proc_macro_attribute]
 pub fn tool(_: TokenStream, item: TokenStream) -> TokenStream {
     entry::stray_tool(item.into()).into()
@@ -84,6 +90,15 @@ pub fn tool_group(keys: TokenStream, item: TokenStream) -> TokenStream {
     entry::tool_group(keys.into(), item.into()).into()
 }
 
+/// Makes the `#[tool]` and `#[resource]` members of a trait a set that several skills can offer.
+///
+/// A skill implements the trait with a plain `impl`, and lists it in `traits = [..]`. The trait gains `Send + Sync` as
+/// supertraits, and each of its `async fn`s must give a `Send` future. It takes the keys `undocumented_params` and `crate`.
+#[proc_macro_attribute]
+pub fn tool_trait(keys: TokenStream, item: TokenStream) -> TokenStream {
+    entry::tool_trait(keys.into(), item.into()).into()
+}
+
 /// Fills a struct from a skill's configuration. A field's doc comment is its description.
 ///
 /// | `#[config(..)]` | Meaning |
@@ -93,6 +108,7 @@ pub fn tool_group(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// | `default`, `default = expr` | The value when there is neither |
 /// | `hidden` | Keeps the value out of listings and errors. A `Secret` is always hidden |
 /// | `min`, `max`, `min_len`, `max_len`, `pattern` | Limits, as on a parameter |
+/// | `flatten` | The fields of another `Config` struct are this one's too |
 /// | `skip` | State rather than configuration, built by its `Default` |
 /// | `crate = path` | On the struct: where skillbase is, if it was renamed |
 #[proc_macro_derive(Config, attributes(config))]

@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 use syn::{Expr, Generics, Ident, Lit, LitStr, Path, Type};
 
+use crate::parse::Limits;
 use crate::parse::types::Passing;
 
 /// A call to a method of one of the library's builders, such as `.version("1.2.0")`.
@@ -24,6 +25,7 @@ pub(crate) struct Skill {
     pub(crate) description: TokenStream,
     pub(crate) settings: Vec<Setting>,
     pub(crate) groups: Vec<Ident>,
+    pub(crate) traits: Vec<Path>,
 }
 
 #[derive(Default)]
@@ -41,6 +43,8 @@ pub(crate) struct Function {
     /// The conditions under which it exists.
     pub(crate) cfgs: Vec<TokenStream>,
     pub(crate) form: Form,
+    /// The trait that it is a member of.
+    pub(crate) of_trait: Option<Path>,
     pub(crate) is_async: bool,
     pub(crate) inputs: Vec<Input>,
     pub(crate) output: Option<Type>,
@@ -49,6 +53,8 @@ pub(crate) struct Function {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
     Method,
+    /// It takes `self: Arc<Self>`.
+    SharedMethod,
     Associated,
     Free,
     Constant,
@@ -84,6 +90,9 @@ pub(crate) struct Param {
     pub(crate) ty: Type,
     pub(crate) passing: Passing,
     pub(crate) default: Option<DefaultValue>,
+    pub(crate) limits: Limits,
+    pub(crate) aliases: Vec<LitStr>,
+    pub(crate) is_flattened: bool,
     pub(crate) settings: Vec<Setting>,
 }
 
@@ -98,7 +107,20 @@ pub(crate) struct Config {
     pub(crate) target: Target,
     /// Each configurable field, with the settings of its `Field`.
     pub(crate) fields: Vec<(Ident, Param, Vec<Setting>)>,
+    pub(crate) flattened: Vec<(Ident, Type)>,
     pub(crate) skipped: Vec<(Ident, Type)>,
+}
+
+impl Members {
+    /// Says that they are all members of the trait at `path`.
+    pub(crate) fn belong_to(&mut self, path: &Path) {
+        let tools = self.tools.iter_mut().map(|tool| &mut tool.function);
+        let resources = self.resources.iter_mut().map(|one| &mut one.function);
+        let others = [&mut self.setups, &mut self.registers, &mut self.cleanups];
+        for function in tools.chain(resources).chain(others.into_iter().flatten()) {
+            function.of_trait = Some(path.clone());
+        }
+    }
 }
 
 impl Function {

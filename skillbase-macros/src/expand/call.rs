@@ -18,15 +18,21 @@ pub(super) fn call(
     argument: impl FnMut(&Input) -> TokenStream,
 ) -> Called {
     let ident = &function.ident;
-    let receiver = (function.form == Form::Method).then_some(receiver);
+    let receiver = matches!(function.form, Form::Method | Form::SharedMethod).then_some(receiver);
     let arguments = receiver
         .into_iter()
         .chain(function.inputs.iter().map(argument));
     let awaited = function.is_async.then(|| quote!(.await));
+    let owner = function
+        .of_trait
+        .as_ref()
+        .map_or(quote!(Self), |path| quote!(<Self as #path>));
     let expr = match function.form {
-        Form::Constant => quote!(Self::#ident),
+        Form::Constant => quote!(#owner::#ident),
         Form::Free => quote!(#ident(#(#arguments),*) #awaited),
-        Form::Method | Form::Associated => quote!(Self::#ident(#(#arguments),*) #awaited),
+        Form::Method | Form::SharedMethod | Form::Associated => {
+            quote!(#owner::#ident(#(#arguments),*) #awaited)
+        }
     };
 
     let whole = function

@@ -16,6 +16,7 @@ pub(crate) fn config(
             krate,
         },
         fields,
+        flattened,
         skipped,
     }: &Config,
     is_faulty: bool,
@@ -36,15 +37,20 @@ pub(crate) fn config(
         .iter()
         .map(|(ident, ty)| quote!(#ident: #krate::__private::default_of::<#ty>()));
 
+    let parts = flattened
+        .iter()
+        .map(|(ident, ty)| quote!(#ident: #values.flattened::<#ty>()?));
+    let part_types = flattened.iter().map(|(_, ty)| ty);
+
     // One function holds every use of a field's type and default, so that the compiler reports a mistake there once.
-    let parts = match is_faulty {
+    let layout = match is_faulty {
         true => quote!(#krate::__private::stub()),
         false => quote! {
             #defaults
             #krate::ConfigLayout::new([#(#declarations),*], move |#values| {
                 #decode
-                ::core::result::Result::Ok(Self { #(#given,)* #(#built,)* })
-            })
+                ::core::result::Result::Ok(Self { #(#given,)* #(#parts,)* #(#built,)* })
+            }) #(.flatten::<#part_types>())*
         },
     };
     let ((parameters, _, bounds), allowances) = (generics.split_for_impl(), lint_allowances());
@@ -53,7 +59,7 @@ pub(crate) fn config(
         #allowances
         impl #parameters #krate::Config for #ty #bounds {
             fn layout() -> #krate::ConfigLayout<Self> {
-                #parts
+                #layout
             }
         }
     }

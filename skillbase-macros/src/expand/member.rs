@@ -9,7 +9,7 @@ use super::call::{Called, call};
 use super::glue::{Glue, cfg_attributes, local, located};
 use super::param::{self, Numbered};
 use crate::check::folded;
-use crate::model::{Function, Input, Members, Resource, Tool};
+use crate::model::{Form, Function, Input, Members, Resource, Tool};
 use crate::parse::types;
 
 /// Statements that each rebind the variable `definition` with one more member.
@@ -113,15 +113,14 @@ fn run(
 ) -> TokenStream {
     let (krate, invocation) = (glue.krate, local("call"));
     let mut params = params.iter();
-    let called = call(
-        glue,
-        function,
-        quote!(#invocation.skill::<Self>()?),
-        |input| match input {
-            Input::Service(service) => quote!(#krate::__private::inject::<#service>(#invocation)?),
-            _ => params.next().map(Numbered::argument).to_token_stream(),
-        },
-    );
+    let receiver = match function.form {
+        Form::SharedMethod => quote!(#invocation.shared_skill::<Self>()?),
+        _ => quote!(#invocation.skill::<Self>()?),
+    };
+    let called = call(glue, function, receiver, |input| match input {
+        Input::Service(service) => quote!(#krate::__private::inject::<#service>(#invocation)?),
+        _ => params.next().map(Numbered::argument).to_token_stream(),
+    });
     let future = future(function, &called.converted(glue, chain));
     located(
         quote!(#krate::__private::drop_what_is_not_send_before_each_await(#future)),

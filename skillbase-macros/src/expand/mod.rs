@@ -8,6 +8,8 @@ mod glue;
 mod member;
 mod param;
 mod skill;
+mod traits;
 
 pub(crate) use self::config::config;
 pub(crate) use self::skill::{function_skill, group, skill, stub};
+pub(crate) use self::traits::tool_trait;

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Generics, Ident, ItemFn, Path};
 
 use super::glue::{Glue, lint_allowances, local, located};
-use super::member;
+use super::{member, traits};
 use crate::check::folded;
 use crate::model::{Members, Skill, Target};
 
@@ -93,6 +93,7 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
         .iter()
         .all(|setup| !setup.cfgs.is_empty())
         .then(|| quote!(let #definition = #krate::__private::construction::<Self>().apply(#definition);));
+    let of_traits = traits::additions(target, &skill.traits);
     let function = format_ident!("__skillbase_{}", folded(name));
     let (generics, allowances) = (shared_generics(target), lint_allowances());
     let (parameters, _, bounds) = generics.split_for_impl();
@@ -104,6 +105,7 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
                 #construction
                 #statements
                 #(#groups)*
+                #of_traits
                 #definition
             }
         }
@@ -120,7 +122,8 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
         .is_empty()
         .then(|| quote!(#krate::register_skill!(#ty);));
     let (skill_impl, claims) = (skill_impl(target, &body), name_claims(target, members));
-    quote!(#definition_impl #skill_impl #claims #registration)
+    let checks = traits::name_checks(target, &skill.traits, members);
+    quote!(#definition_impl #skill_impl #claims #checks #registration)
 }
 
 /// A skill for a function: a type of the function's name, which does not clash with it, stands for the skill.

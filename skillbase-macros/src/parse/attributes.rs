@@ -6,6 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, FnArg, Meta, Signature, Token};
 
 pub(super) const ROLES: &[&str] = &["tool", "resource", "setup", "register", "cleanup"];
+pub(super) const EXAMPLES: &[&str] = &["example"];
 pub(super) const ON_PARAMS: &[&str] = &["param", "inject"];
 
 /// One of our attributes.
@@ -84,5 +85,6 @@ pub(super) fn strip_params(signature: &mut Signature) {
 /// Makes a function that will not be expanded plain Rust again.
 pub(crate) fn strip_function(attrs: &mut Vec<Attribute>, signature: &mut Signature) {
     take(attrs, ROLES);
+    take(attrs, EXAMPLES);
     strip_params(signature);
 }

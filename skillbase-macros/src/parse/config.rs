@@ -4,7 +4,7 @@ use syn::{Attribute, Data, DataStruct, DeriveInput, Field, Fields, Ident, Meta, 
 
 use super::docs::Docs;
 use super::keys::{Keys, Known};
-use super::types::{self, Passing};
+use super::types::{self, Kind, Passing};
 use super::{limits, param, validate};
 use crate::check;
 use crate::errors::Errors;
@@ -22,6 +22,7 @@ const KEYS: Known = &[
     ("min_len", "min_len = 1"),
     ("max_len", "max_len = 100"),
     ("pattern", "pattern = \"^[a-z]+$\""),
+    ("flatten", "flatten"),
     ("skip", "skip"),
 ];
 /// What every skill's configuration takes already.
@@ -45,6 +46,7 @@ pub(crate) fn config(input: &DeriveInput, errors: &mut Errors) -> Config {
     let mut config = Config {
         target,
         fields: Vec::new(),
+        flattened: Vec::new(),
         skipped: Vec::new(),
     };
     match &input.data {
@@ -82,6 +84,14 @@ fn add_field(config: &mut Config, field: &Field, ident: &Ident, errors: &mut Err
         config.skipped.push((ident.clone(), field.ty.clone()));
         return Some(());
     }
+    if let Some(flatten) = keys.flag("flatten") {
+        keys.alone("flatten", "put it on the fields of that struct");
+        if Kind::of(&field.ty) != Kind::Unknown || types::is_named(&field.ty, "Option") {
+            return keys.errors.add(flatten, "only a `#[derive(Config)]` struct can be flattened; remove `flatten`, or take one that is not in an `Option`");
+        }
+        config.flattened.push((ident.clone(), field.ty.clone()));
+        return Some(());
+    }
     if let Some(reference) = types::find(&field.ty, |ty| matches!(ty, Type::Reference(_))) {
         return keys.errors.add(
             reference,
@@ -103,12 +113,15 @@ fn add_field(config: &mut Config, field: &Field, ident: &Ident, errors: &mut Err
         .prose("description")
         .or_else(|| Docs::new(&field.attrs).description());
     keys.set("description", description);
-    let default = limits::read(&mut keys, &field.ty);
+    let (limits, default) = limits::read(&mut keys, &field.ty);
     let param = Param {
         name,
         ty: field.ty.clone(),
         passing: Passing::Owned,
         default,
+        limits,
+        aliases: Vec::new(),
+        is_flattened: false,
         settings: keys.settings,
     };
     config.fields.push((ident.clone(), param, field_settings));

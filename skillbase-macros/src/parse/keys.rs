@@ -17,6 +17,16 @@ use crate::model::Setting;
 /// Each key of an attribute, with an example of its use.
 pub(super) type Known = &'static [(&'static str, &'static str)];
 
+/// The name that `wanted` is most likely a typo for, as darling judges it.
+pub(super) fn nearest(wanted: &str, names: &[impl AsRef<str>]) -> Option<String> {
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    let guess = darling::Error::unknown_field_with_alts(wanted, &names).to_string();
+    let near = names
+        .into_iter()
+        .find(|name| guess.ends_with(&format!("mean `{name}`?")));
+    near.map(str::to_owned)
+}
+
 pub(super) struct Keys<'e> {
     given: Vec<Meta>,
     known: Known,
@@ -93,11 +103,7 @@ impl<'e> Keys<'e> {
 
     fn unknown(&self, key: &str) -> String {
         let names: Vec<&str> = self.known.iter().map(|(name, _)| *name).collect();
-        let guess = darling::Error::unknown_field_with_alts(key, &names).to_string();
-        match names
-            .iter()
-            .find(|name| guess.ends_with(&format!("mean `{name}`?")))
-        {
+        match nearest(key, &names) {
             Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
             None => format!(
                 "unknown key `{key}`; the keys here are `{}`",

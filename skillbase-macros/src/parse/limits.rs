@@ -1,74 +1,16 @@
 //! The default and the limits of a parameter or a configuration field.
 
-use proc_macro2::Literal;
 use quote::ToTokens;
-use syn::{Expr, ExprLit, ExprUnary, Lit, Meta, Type, UnOp};
+use syn::{Meta, Type};
 
 use super::keys::Keys;
+use super::literal::{Limits, Misfit, Number, Range, example_of, fits_kind, literal};
 use super::types::Kind;
-use super::{text, validate};
+use super::validate;
 use crate::model::DefaultValue;
 
-/// A literal number, kept exact if it is whole.
-#[derive(Clone, Copy)]
-enum Number {
-    Whole(i128),
-    Float(f64),
-}
-
-impl Number {
-    fn of(literal: &Lit) -> Option<Self> {
-        match literal {
-            Lit::Int(whole) => whole.base10_parse().ok().map(Self::Whole),
-            Lit::Float(float) => float
-                .base10_parse()
-                .ok()
-                .filter(|float: &f64| float.is_finite())
-                .map(Self::Float),
-            _ => None,
-        }
-    }
-
-    fn exceeds(self, other: Self) -> bool {
-        let float = |number: Self| match number {
-            Self::Whole(whole) => whole as f64,
-            Self::Float(float) => float,
-        };
-        if let (Self::Whole(a), Self::Whole(b)) = (self, other) {
-            a > b
-        } else {
-            float(self) > float(other)
-        }
-    }
-
-    /// A literal of a type that JSON holds.
-    fn literal(self) -> Literal {
-        match self {
-            Self::Whole(whole) => i64::try_from(whole)
-                .map(Literal::i64_suffixed)
-                .or_else(|_| u64::try_from(whole).map(Literal::u64_suffixed))
-                .unwrap_or_else(|_| Literal::f64_suffixed(whole as f64)),
-            Self::Float(float) => Literal::f64_suffixed(float),
-        }
-    }
-}
-
-/// The literal that `expr` is, with any minus sign folded in.
-fn literal(expr: &Expr) -> Option<Lit> {
-    match text::ungrouped(expr) {
-        Expr::Lit(ExprLit { lit, .. }) => Some(lit.clone()),
-        Expr::Unary(ExprUnary {
-            op: UnOp::Neg(_), ..
-        }) => syn::parse2(expr.to_token_stream()).ok(),
-        _ => None,
-    }
-}
-
-/// The lower and upper limit of one pair of keys, where they are literals.
-type Range = [Option<Number>; 2];
-
-/// Reads the limits into the settings of `keys`, and gives the default.
-pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> Option<DefaultValue> {
+/// Reads the limits into the settings of `keys`, and gives them with the default.
+pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> (Limits, Option<DefaultValue>) {
     let kind = Kind::of(ty);
     let is_number = matches!(kind, Kind::Integer { .. } | Kind::Float);
     let misfits = [
@@ -105,7 +47,7 @@ pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> Option<DefaultValue> {
         }
     }
     if keys.errors.count() > before {
-        return None;
+        return (Limits::default(), None);
     }
     let values = range(keys, ["min", "max"], kind);
     let lengths = range(
@@ -119,6 +61,17 @@ pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> Option<DefaultValue> {
     let pattern = keys.text("pattern", validate::pattern);
     keys.set("pattern", pattern.as_ref());
 
+    let limits = Limits {
+        values,
+        lengths,
+        pattern: pattern.and_then(|pattern| regex_lite::Regex::new(&pattern.value()).ok()),
+    };
+    let are_sound = keys.errors.count() == before;
+    let default = default(keys, kind, are_sound.then_some(&limits));
+    (limits, default)
+}
+
+fn default(keys: &mut Keys<'_>, kind: Kind, limits: Option<&Limits>) -> Option<DefaultValue> {
     let Meta::NameValue(_) = keys.get("default")? else {
         return keys.flag("default").map(|_| DefaultValue::OfType);
     };
@@ -126,33 +79,12 @@ pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> Option<DefaultValue> {
     let Some(literal) = literal(&expr) else {
         return Some(DefaultValue::Expr(expr));
     };
-    let pattern = pattern.and_then(|pattern| regex_lite::Regex::new(&pattern.value()).ok());
-    let problem = match &literal {
-        _ if keys.errors.count() > before => None,
-        Lit::Str(text) if matches!(kind, Kind::Text | Kind::Unknown) => {
-            let length = Number::Whole(text.value().chars().count() as i128);
-            let misses = pattern.is_some_and(|pattern| !pattern.is_match(&text.value()));
-            outside(length, lengths, ["min_len", "max_len"])
-                .or(misses.then(|| "does not match `pattern`".to_owned()))
-        }
-        Lit::Bool(_) if kind == Kind::Boolean => None,
-        Lit::Bool(_) | Lit::Char(_) if kind == Kind::Unknown => None,
-        _ => match Number::of(&literal)
-            .filter(|number| is_number && fits_kind(*number, kind) || kind == Kind::Unknown)
-        {
-            Some(number) => outside(number, values, ["min", "max"]),
-            None => {
-                return keys
-                    .errors
-                    .add(&expr, format!("the default must be {}", example_of(kind)));
-            }
-        },
-    };
-    match problem {
-        Some(problem) => keys
+    match limits.map_or(Ok(()), |limits| limits.check(&literal, kind)) {
+        Ok(()) => Some(DefaultValue::Literal(literal)),
+        Err(Misfit::OtherKind(problem)) => keys.errors.add(&expr, format!("the default {problem}")),
+        Err(Misfit::PastLimit(problem)) => keys
             .errors
             .add(&expr, format!("the default {problem}; change one of them")),
-        None => Some(DefaultValue::Literal(literal)),
     }
 }
 
@@ -191,33 +123,4 @@ fn range(keys: &mut Keys<'_>, names: [&'static str; 2], kind: Kind) -> Range {
         );
     }
     range
-}
-
-fn fits_kind(number: Number, kind: Kind) -> bool {
-    match (kind, number) {
-        (Kind::Integer { min, max }, Number::Whole(whole)) => (min..=max).contains(&whole),
-        (Kind::Integer { .. }, Number::Float(_)) => false,
-        _ => true,
-    }
-}
-
-fn outside(number: Number, [min, max]: Range, [min_key, max_key]: [&str; 2]) -> Option<String> {
-    let below = min
-        .filter(|min| min.exceeds(number))
-        .map(|_| format!("is below `{min_key}`"));
-    below.or_else(|| {
-        max.filter(|max| number.exceeds(*max))
-            .map(|_| format!("is above `{max_key}`"))
-    })
-}
-
-fn example_of(kind: Kind) -> String {
-    match kind {
-        Kind::Integer { min, max } => format!("a whole number from {min} to {max}, without quotes"),
-        Kind::Float => "a number, without quotes".to_owned(),
-        Kind::Text => "text in double quotes".to_owned(),
-        Kind::Boolean => "`true` or `false`".to_owned(),
-        Kind::Collection => "a collection; write a bare `default` for an empty one".to_owned(),
-        Kind::Unknown => "an expression of the parameter's type".to_owned(),
-    }
 }

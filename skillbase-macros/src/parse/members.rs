@@ -2,16 +2,17 @@
 
 use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
-use syn::{Attribute, Ident, ImplItem, ImplItemFn, ItemFn, LitStr, Meta, Signature, Type};
+use syn::{Attribute, Ident, ImplItem, ItemFn, LitStr, Meta, Signature, TraitItem, Type};
 
-use super::attributes::{self, Helper, ON_PARAMS, ROLES};
+use super::attributes::{self, EXAMPLES, Helper, ON_PARAMS, ROLES};
 use super::docs::Docs;
 use super::keys::{Keys, Known};
+use super::lifecycle::{cleanup, register, setup};
 use super::signature::Role;
 use super::tool::{self, Source};
-use super::{Block, signature, types, validate};
+use super::{Block, signature, validate};
 use crate::errors::Errors;
-use crate::model::{Form, Function, Input, Members, Resource, Tool};
+use crate::model::{Form, Function, Members, Resource, Tool};
 
 const RESOURCE_KEYS: Known = &[
     ("name", "name = \"style-guide\""),
@@ -23,58 +24,105 @@ const RESOURCE_KEYS: Known = &[
 pub(crate) enum Place {
     Skill,
     Group,
+    Trait,
 }
 
-pub(crate) fn members(
-    items: &mut [ImplItem],
+/// An item of an impl block or of a trait.
+pub(crate) struct Member<'a> {
+    attrs: &'a mut Vec<Attribute>,
+    shape: Shape<'a>,
+}
+
+enum Shape<'a> {
+    Function(&'a mut Signature),
+    Constant(&'a Ident, &'a Type),
+    Other,
+}
+
+impl<'a> Member<'a> {
+    pub(crate) fn of_impl(item: &'a mut ImplItem) -> Option<Self> {
+        let (attrs, shape) = match item {
+            ImplItem::Fn(item) => (&mut item.attrs, Shape::Function(&mut item.sig)),
+            ImplItem::Const(item) => (&mut item.attrs, Shape::Constant(&item.ident, &item.ty)),
+            ImplItem::Type(item) => (&mut item.attrs, Shape::Other),
+            ImplItem::Macro(item) => (&mut item.attrs, Shape::Other),
+            _ => return None,
+        };
+        Some(Self { attrs, shape })
+    }
+
+    pub(crate) fn of_trait(item: &'a mut TraitItem) -> Option<Self> {
+        let (attrs, shape) = match item {
+            TraitItem::Fn(item) => (&mut item.attrs, Shape::Function(&mut item.sig)),
+            TraitItem::Const(item) => (&mut item.attrs, Shape::Constant(&item.ident, &item.ty)),
+            TraitItem::Type(item) => (&mut item.attrs, Shape::Other),
+            TraitItem::Macro(item) => (&mut item.attrs, Shape::Other),
+            _ => return None,
+        };
+        Some(Self { attrs, shape })
+    }
+}
+
+pub(crate) fn members<'a>(
+    items: impl Iterator<Item = Member<'a>>,
     place: Place,
     block: &Block,
     errors: &mut Errors,
 ) -> Members {
     let mut members = Members::default();
-    for item in items {
-        let attrs = match item {
-            ImplItem::Fn(item) => &mut item.attrs,
-            ImplItem::Const(item) => &mut item.attrs,
-            ImplItem::Type(item) => &mut item.attrs,
-            ImplItem::Macro(item) => &mut item.attrs,
-            _ => continue,
-        };
+    for Member { attrs, mut shape } in items {
         let role = role_of(attrs, errors);
+        let examples = examples_of(
+            attrs,
+            role.as_ref().is_some_and(|role| role.name == "tool"),
+            errors,
+        );
         let cfgs = attributes::cfgs(attrs)
             .into_iter()
             .chain(role.as_ref().and_then(|role| role.condition.clone()))
             .collect();
-        match (&mut *item, role) {
-            (ImplItem::Fn(item), None) => refuse_stray_params(&mut item.sig, errors),
-            (ImplItem::Fn(item), Some(role))
-                if place == Place::Group && !["tool", "resource"].contains(&role.name) =>
+        match (&mut shape, role) {
+            (Shape::Function(signature), None) if examples.is_some() => {
+                refuse_stray_params(signature, errors)
+            }
+            (Shape::Function(signature), Some(role))
+                if place != Place::Skill && !["tool", "resource"].contains(&role.name) =>
             {
+                let holder = if place == Place::Group {
+                    "a group"
+                } else {
+                    "a tool trait"
+                };
                 errors.report(
                     &role.meta,
-                    format!(
-                        "a group holds only tools and resources; move `{}` to the `#[skill]` block",
-                        item.sig.ident
-                    ),
+                    format!("{holder} holds only tools and resources; move `{}` to the `#[skill]` block", signature.ident),
                 );
             }
-            (ImplItem::Fn(item), Some(role)) => {
-                add_function(&mut members, item, &role, cfgs, block, errors)
+            (Shape::Function(signature), Some(role)) => {
+                let examples = examples.unwrap_or_default();
+                let source = Source {
+                    meta: Some(&role.meta),
+                    attrs,
+                    signature,
+                    cfgs,
+                    block,
+                    examples,
+                    description: None,
+                };
+                add_function(&mut members, source, &role, errors);
             }
-            (ImplItem::Const(item), Some(role)) if role.name == "resource" => {
-                let (ident, output) = (item.ident.clone(), Some(item.ty.clone()));
+            (Shape::Constant(ident, ty), Some(role)) if role.name == "resource" => {
                 let function = Function {
-                    ident,
+                    ident: (*ident).clone(),
                     cfgs,
                     form: Form::Constant,
+                    of_trait: None,
                     is_async: false,
                     inputs: Vec::new(),
-                    output,
+                    output: Some((*ty).clone()),
                 };
                 members.resources.extend(
-                    errors.only_if_clean(|errors| {
-                        resource(&role.meta, &item.attrs, function, errors)
-                    }),
+                    errors.only_if_clean(|errors| resource(&role.meta, attrs, function, errors)),
                 );
             }
             (_, Some(role)) => errors.report(
@@ -86,11 +134,27 @@ pub(crate) fn members(
             ),
             (_, None) => {}
         }
-        if let ImplItem::Fn(item) = item {
-            attributes::strip_params(&mut item.sig);
+        if let Shape::Function(signature) = shape {
+            attributes::strip_params(signature);
         }
     }
     members
+}
+
+/// Takes an item's examples off it. It is `None` if they were reported as being on what is no tool.
+fn examples_of(
+    attrs: &mut Vec<Attribute>,
+    is_tool: bool,
+    errors: &mut Errors,
+) -> Option<Vec<Helper>> {
+    let examples = attributes::take(attrs, EXAMPLES);
+    match examples.first() {
+        Some(first) if !is_tool => errors.add(
+            &first.meta,
+            "`#[example]` goes on a tool; put `#[tool]` here, or remove the example",
+        ),
+        _ => Some(examples),
+    }
 }
 
 /// The one tool of a function that is a skill.
@@ -101,6 +165,7 @@ pub(crate) fn free_function(
     errors: &mut Errors,
 ) -> Option<Tool> {
     let tool = errors.only_if_clean(|errors| {
+        let examples = attributes::take(&mut item.attrs, EXAMPLES);
         let role = role_of(&mut item.attrs, errors);
         if let Some(other) = role.as_ref().filter(|role| role.name != "tool") {
             return errors.add(
@@ -116,7 +181,8 @@ pub(crate) fn free_function(
             attrs: &item.attrs,
             signature: &item.sig,
             cfgs: Vec::new(),
-            undocumented_params: block.undocumented_params,
+            block,
+            examples,
             description: Some(description),
         };
         let mut tool = tool::tool(source, errors)?;
@@ -174,15 +240,8 @@ fn refuse_stray_params(signature: &mut Signature, errors: &mut Errors) {
     }
 }
 
-fn add_function(
-    members: &mut Members,
-    item: &ImplItemFn,
-    role: &Helper,
-    cfgs: Vec<TokenStream>,
-    block: &Block,
-    errors: &mut Errors,
-) {
-    let ImplItemFn { attrs, sig, .. } = item;
+fn add_function(members: &mut Members, source: Source<'_>, role: &Helper, errors: &mut Errors) {
+    let (attrs, sig, cfgs) = (source.attrs, source.signature, source.cfgs.clone());
     if !["tool", "resource"].contains(&role.name) && !matches!(role.meta, Meta::Path(_)) {
         errors.report(
             &role.meta,
@@ -190,11 +249,7 @@ fn add_function(
         );
     }
     match role.name {
-        "tool" => {
-            let undocumented_params = block.undocumented_params;
-            let source = Source { meta: Some(&role.meta), attrs, signature: sig, cfgs, undocumented_params, description: None };
-            members.tools.extend(errors.only_if_clean(|errors| tool::tool(source, errors)));
-        }
+        "tool" => members.tools.extend(errors.only_if_clean(|errors| tool::tool(source, errors))),
         "resource" => members.resources.extend(errors.only_if_clean(|errors| {
             let function = signature::function(Role::Resource, sig, cfgs, errors, |input, _, errors| {
                 errors.add(input, "a resource takes nothing from the model; mark this `#[inject]`, or make the function a `#[tool]`")
@@ -242,96 +297,4 @@ fn resource(
         settings: keys.settings,
         function,
     })
-}
-
-fn setup(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -> Option<Function> {
-    let mut has_config = false;
-    let function = signature::function(
-        Role::Setup,
-        signature,
-        cfgs,
-        errors,
-        |input, params, errors| {
-            match params {
-                [param, ..] => errors
-                    .add(param, "`#[param]` is for tools; put `#[config(..)]` on the configuration's fields"),
-                _ if matches!(types::bare(&input.ty), Type::Reference(_)) => errors.add(
-                    &input.ty,
-                    "take the configuration by value; if this is a provided service, mark it `#[inject]`",
-                ),
-                _ if std::mem::replace(&mut has_config, true) => errors.add(
-                    input,
-                    "a `#[setup]` function takes one `#[derive(Config)]` struct; make this a field of it",
-                ),
-                _ => Some(Input::Config(types::outside(&input.ty, &signature.generics))),
-            }
-        },
-    )?;
-    if let Some(context) = function
-        .services()
-        .find(|ty| types::is_named(ty, "CallContext"))
-    {
-        errors.report(
-            context,
-            "there is no call yet during setup; take the `CallContext` in a tool",
-        );
-    }
-    if function.output.is_none() && function.form != Form::Method {
-        errors.report(
-            &function.ident,
-            "a `#[setup]` function makes the skill; return `Self` or `Result<Self, E>`",
-        );
-    }
-    Some(function)
-}
-
-fn register(
-    signature: &Signature,
-    cfgs: Vec<TokenStream>,
-    errors: &mut Errors,
-) -> Option<Function> {
-    const FORM: &str = "write `fn register(&self, registrar: &mut Registrar)`";
-    if let Some(keyword) = signature.asyncness {
-        errors.report(keyword, "a `#[register]` method cannot be `async`; do the waiting in `#[setup]`, and keep the result in `self`");
-    }
-    let function = errors.only_if_clean(|errors| {
-        signature::function(
-            Role::Register,
-            signature,
-            cfgs,
-            errors,
-            |input, _, errors| match types::bare(&input.ty) {
-                Type::Reference(reference) if reference.mutability.is_some() => {
-                    Some(Input::Registrar((*reference.elem).clone()))
-                }
-                _ => errors.add(
-                    &input.ty,
-                    format!("a `#[register]` method takes only the registrar; {FORM}"),
-                ),
-            },
-        )
-    })?;
-    match function.inputs[..] {
-        [Input::Registrar(_)] => Some(function),
-        _ => errors.add(
-            &signature.ident,
-            format!("a `#[register]` method takes the registrar and nothing else; {FORM}"),
-        ),
-    }
-}
-
-fn cleanup(signature: &Signature, cfgs: Vec<TokenStream>, errors: &mut Errors) -> Option<Function> {
-    const ONLY_SELF: &str =
-        "a `#[cleanup]` method takes only `&self`; keep what it needs in the skill";
-    let function = signature::function(
-        Role::Cleanup,
-        signature,
-        cfgs,
-        errors,
-        |input, _, errors| errors.add(input, ONLY_SELF),
-    )?;
-    function
-        .services()
-        .for_each(|service| errors.report(service, ONLY_SELF));
-    Some(function)
 }

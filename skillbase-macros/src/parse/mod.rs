@@ -3,8 +3,11 @@
 mod attributes;
 mod config;
 mod docs;
+mod example;
 mod keys;
+mod lifecycle;
 mod limits;
+mod literal;
 mod members;
 mod param;
 mod signature;
@@ -16,5 +19,6 @@ mod validate;
 
 pub(crate) use self::attributes::strip_function;
 pub(crate) use self::config::config;
-pub(crate) use self::members::{Place, free_function, members};
-pub(crate) use self::skill::{Block, Described, group, skill};
+pub(crate) use self::literal::Limits;
+pub(crate) use self::members::{Member, Place, free_function, members};
+pub(crate) use self::skill::{Block, Described, group, skill, tool_trait};

@@ -2,10 +2,11 @@
 
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Generics, Ident, LitStr, Meta, Pat, PatIdent, PatType, Type};
+use syn::{Expr, Generics, Ident, LitStr, Meta, Pat, PatIdent, PatType, Type};
 
 use super::docs::{Argument, Docs};
 use super::keys::{Keys, Known};
+use super::literal::Limits;
 use super::types::{self, Kind, Passing};
 use super::{limits, validate};
 use crate::errors::Errors;
@@ -20,6 +21,7 @@ const KEYS: Known = &[
     ("min_len", "min_len = 1"),
     ("max_len", "max_len = 100"),
     ("pattern", "pattern = \"^[a-z]+$\""),
+    ("alias", "alias = \"old_name\""),
     ("flatten", "flatten"),
 ];
 
@@ -79,6 +81,9 @@ pub(super) fn param(
             ty,
             passing,
             default: None,
+            limits: Limits::default(),
+            aliases: Vec::new(),
+            is_flattened: true,
             settings: keys.settings,
         });
     }
@@ -109,14 +114,32 @@ pub(super) fn param(
         }
     }
     keys.set("description", description);
-    let default = limits::read(&mut keys, &ty);
+    let (limits, default) = limits::read(&mut keys, &ty);
+    let aliases = aliases(&mut keys);
     Some(Param {
         name,
         ty,
         passing,
         default,
+        limits,
+        aliases,
+        is_flattened: false,
         settings: keys.settings,
     })
+}
+
+/// `alias = "old"`, or a list of them.
+fn aliases(keys: &mut Keys<'_>) -> Vec<LitStr> {
+    let written = match keys.expr("alias") {
+        Some(Expr::Array(_)) => keys.list("alias"),
+        one => Vec::from_iter(one),
+    };
+    let check = |value: &Expr| Some(keys.check_text("alias", value, validate::not_blank)?.0);
+    let aliases: Vec<LitStr> = written.iter().filter_map(check).collect();
+    aliases
+        .iter()
+        .for_each(|alias| keys.set("alias", Some(alias)));
+    aliases
 }
 
 fn undescribed(ident: &Ident, ty: &Type, passing: &Passing) -> String {

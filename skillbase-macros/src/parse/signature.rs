@@ -61,27 +61,47 @@ pub(super) fn function(
     for input in &signature.inputs {
         match input {
             FnArg::Receiver(receiver) => {
-                form = Form::Method;
-                check_receiver(role, receiver, errors);
+                form = receiver_form(role, receiver, errors);
             }
             FnArg::Typed(input) => inputs.extend(typed_input(input, signature, errors, &mut other)),
         }
     }
     let output = match &signature.output {
-        ReturnType::Type(_, ty) => Some(types::outside(ty, &signature.generics)),
+        ReturnType::Type(_, ty) => Some(types::outside(
+            future_output(signature).unwrap_or(ty),
+            &signature.generics,
+        )),
         ReturnType::Default => None,
     };
     Some(Function {
         ident: signature.ident.clone(),
         cfgs,
         form,
-        is_async: signature.asyncness.is_some(),
+        of_trait: None,
+        is_async: is_async(signature),
         inputs,
         output,
     })
 }
 
-fn check_receiver(role: Role, receiver: &syn::Receiver, errors: &mut Errors) {
+/// Whether a call of the function gives a future.
+pub(super) fn is_async(signature: &Signature) -> bool {
+    signature.asyncness.is_some() || future_output(signature).is_some()
+}
+
+fn future_output(signature: &Signature) -> Option<&Type> {
+    match &signature.output {
+        ReturnType::Type(_, ty) if signature.asyncness.is_none() => types::future_output(ty),
+        _ => None,
+    }
+}
+
+fn receiver_form(role: Role, receiver: &syn::Receiver, errors: &mut Errors) -> Form {
+    let is_shared =
+        matches!(&receiver.kind, ReceiverKind::Typed(_, ty) if types::is_named(ty, "Arc"));
+    if is_shared && matches!(role, Role::Tool | Role::Resource) {
+        return Form::SharedMethod;
+    }
     let (is_borrowed, is_unique) = match &receiver.kind {
         ReceiverKind::Reference(_, _, mutability) => (true, mutability.is_some()),
         ReceiverKind::Typed(_, ty) => match types::bare(ty) {
@@ -107,6 +127,7 @@ fn check_receiver(role: Role, receiver: &syn::Receiver, errors: &mut Errors) {
             format!("the skill is shared, so a {role} cannot own it; take `&self`"),
         );
     }
+    Form::Method
 }
 
 fn typed_input(

@@ -29,6 +29,7 @@ const KEYS: Known = &[
     ("compatibility", "compatibility = \"Needs network access.\""),
     ("metadata", "metadata(key = \"value\")"),
     ("groups", "groups = [billing]"),
+    ("traits", "traits = [Stock, Store::<u32>]"),
     ("undocumented_params", "undocumented_params"),
     ("crate", "crate = my_skillbase"),
 ];
@@ -110,7 +111,7 @@ pub(crate) fn skill(
             keys.settings.push(Setting::Call("metadata", pair));
         }
     }
-    let groups = groups(&mut keys, item);
+    let (groups, traits) = (groups(&mut keys, item), traits(&mut keys, item));
     let name = name.unwrap_or_else(|| LitStr::new("unnamed", Span::call_site()));
     (
         Skill {
@@ -118,6 +119,7 @@ pub(crate) fn skill(
             description,
             settings: keys.settings,
             groups,
+            traits,
         },
         block,
     )
@@ -170,6 +172,35 @@ fn groups(keys: &mut Keys<'_>, item: &Described<'_>) -> Vec<Ident> {
         }
     }
     groups
+}
+
+fn traits(keys: &mut Keys<'_>, item: &Described<'_>) -> Vec<Path> {
+    let mut traits: Vec<Path> = Vec::new();
+    let spelling = |path: &Path| path.to_token_stream().to_string();
+    for entry in keys.list("traits") {
+        match &entry {
+            _ if item.is_function => keys.errors.report(
+                &entry,
+                "a function is a skill of one tool; for traits, use an impl block",
+            ),
+            Expr::Path(named)
+                if traits
+                    .iter()
+                    .any(|known| spelling(known) == spelling(&named.path)) =>
+            {
+                keys.errors
+                    .report(&entry, "this trait is given twice; keep one");
+            }
+            Expr::Path(named) => traits.push(named.path.clone()),
+            _ => _ = keys.misused::<()>("traits", &entry),
+        }
+    }
+    traits
+}
+
+/// The keys of `#[tool_trait]`.
+pub(crate) fn tool_trait(tokens: TokenStream, errors: &mut Errors) -> Block {
+    Block::new(&mut Keys::new(tokens, GROUP_KEYS, errors))
 }
 
 /// The name and keys of `#[tool_group(name, ..)]`.

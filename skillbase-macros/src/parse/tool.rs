@@ -6,11 +6,12 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Attribute, FnArg, Meta, Pat, Signature};
 
+use super::attributes::Helper;
 use super::docs::{Argument, Docs};
 use super::keys::{Keys, Known};
 use super::param::{self, Surroundings};
 use super::signature::Role;
-use super::{signature, validate};
+use super::{Block, example, signature, validate};
 use crate::check;
 use crate::errors::Errors;
 use crate::model::{Function, Input, Setting, Tool};
@@ -38,7 +39,8 @@ pub(super) struct Source<'a> {
     pub(super) attrs: &'a [Attribute],
     pub(super) signature: &'a Signature,
     pub(super) cfgs: Vec<TokenStream>,
-    pub(super) undocumented_params: bool,
+    pub(super) block: &'a Block,
+    pub(super) examples: Vec<Helper>,
     /// For a function that is a whole skill, the skill's description.
     pub(super) description: Option<TokenStream>,
 }
@@ -61,9 +63,10 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
     }
     read_settings(&mut keys, signature);
     let is_waived = keys.flag("undocumented_params").is_some()
-        || source.undocumented_params
+        || source.block.undocumented_params
         || keys.has_parse_error;
-    let settings = keys.settings;
+    let mut settings = keys.settings;
+    let before = errors.count();
 
     let listed = docs.arguments();
     // An entry with a misspelt name would otherwise also be reported as a parameter without a description.
@@ -85,9 +88,32 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
     report_strays(&strays, &function, errors);
     check::distinct(
         "parameters",
-        function.params().map(|param| &param.name),
+        function
+            .params()
+            .map(|param| &param.name)
+            .chain(function.params().flat_map(|param| &param.aliases)),
         errors,
     );
+    // A faulty parameter is left out, and an example that has it would be reported too.
+    if errors.count() == before {
+        for Helper {
+            meta, condition, ..
+        } in &source.examples
+        {
+            if let Some(condition) = condition {
+                errors.report(
+                    condition,
+                    "an example cannot be conditional; write a plain `#[example(..)]`",
+                );
+            }
+            settings.extend(example::example(
+                meta,
+                &function,
+                &source.block.krate,
+                errors,
+            ));
+        }
+    }
     Some(Tool {
         function,
         name: name?,
@@ -123,14 +149,18 @@ fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
     }
     let blocking = keys.set_flag("blocking");
     let timeout = keys.parsed("timeout", validate::duration);
-    match (signature.asyncness, blocking, keys.get("timeout").cloned()) {
-        (Some(_), Some(blocking), _) => {
+    match (
+        signature::is_async(signature),
+        blocking,
+        keys.get("timeout").cloned(),
+    ) {
+        (true, Some(blocking), _) => {
             keys.errors.report(
                 blocking,
                 "`blocking` is for a sync tool; remove it, or remove `async` if the body blocks",
             );
         }
-        (None, None, Some(meta)) if timeout.is_some() && !keys.has_parse_error => {
+        (false, None, Some(meta)) if timeout.is_some() && !keys.has_parse_error => {
             keys.errors.report(
                 meta,
                 "a sync tool runs inline and cannot be stopped; add `blocking`, or make it `async`",

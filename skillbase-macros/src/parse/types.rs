@@ -2,7 +2,7 @@
 
 use proc_macro2::Span;
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, Generics, Lifetime, PathArguments, PathSegment, Type};
+use syn::{GenericArgument, Generics, Lifetime, PathArguments, PathSegment, Type, TypeParamBound};
 
 /// How a decoded value is handed to the method.
 #[derive(Clone)]
@@ -122,6 +122,36 @@ pub(crate) fn arguments_of<'a>(ty: &'a Type, name: &str) -> Vec<&'a Type> {
             }
         })
         .collect()
+}
+
+/// The `T` of a type that is spelt as a future of it: `impl Future<Output = T>`, the boxed form that
+/// `async_trait` writes, or `BoxFuture<'_, T>`.
+pub(super) fn future_output(ty: &Type) -> Option<&Type> {
+    let bounds = match bare(ty) {
+        Type::ImplTrait(opaque) => &opaque.bounds,
+        _ if is_named(ty, "BoxFuture") => return arguments_of(ty, "BoxFuture").last().copied(),
+        _ => match bare(arguments_of(arguments_of(ty, "Pin").first()?, "Box").first()?) {
+            Type::TraitObject(object) => &object.bounds,
+            _ => return None,
+        },
+    };
+    bounds.iter().find_map(|bound| {
+        let TypeParamBound::Trait(bound) = bound else {
+            return None;
+        };
+        let last = bound
+            .path
+            .segments
+            .last()
+            .filter(|last| last.ident == "Future")?;
+        match &last.arguments {
+            PathArguments::AngleBracketed(arguments) => match arguments.args.first()? {
+                GenericArgument::AssocType(output) => Some(&output.ty),
+                _ => None,
+            },
+            _ => None,
+        }
+    })
 }
 
 fn option_of(ty: &Type) -> Option<&Type> {
