@@ -170,8 +170,15 @@ pub(super) fn name_checks(target: &Target, traits: &[Path], members: &Members) -
     let check = |path: &Path| {
         let (name, members) = (name_of(path), members_of(ty, path));
         let claims = quote!((#name, #krate::__private::tool_names(#members)));
-        let refuse = Glue { krate }.helper("refuse_repeated_tool_names", path.span());
-        let check = quote_spanned!(path.span()=> const _: () = #refuse(#claims, &[#(#earlier),*]););
+        let (find, message) = (
+            Glue { krate }.helper("repeated_tool_name", path.span()),
+            local("message"),
+        );
+        let check = quote_spanned! {path.span()=>
+            const _: () = if let ::core::option::Option::Some(#message) = #find(#claims, &[#(#earlier),*]) {
+                ::core::panic!("{}", #message.as_str())
+            };
+        };
         earlier.push(claims);
         check
     };

@@ -67,7 +67,7 @@ impl Agent {
 }
 
 impl AgentBuilder {
-    /// The program's version, such as `env!("CARGO_PKG_VERSION")`. `--version` prints it, and MCP reports it.
+    /// The program's version, such as `env!("CARGO_PKG_VERSION")`. `--version` prints it, and hosts report it.
     pub fn version(mut self, version: impl Into<String>) -> Self {
         self.settings.version = Some(version.into());
         self

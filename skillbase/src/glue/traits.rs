@@ -33,12 +33,15 @@ pub const fn tool_names<S, Names: ToolNames>(
 /// Where some tools come from, and their names.
 type Claims = (&'static str, &'static [&'static str]);
 
-/// Run by the compiler, which shows the panic as an error. A constant cannot use `format!` or `for`.
-pub const fn refuse_repeated_tool_names((source, names): Claims, mut earlier: &[Claims]) {
+/// Run by the compiler, which shows the message as an error. A constant cannot use `format!` or `for`.
+pub const fn repeated_tool_name(
+    (source, names): Claims,
+    mut earlier: &[Claims],
+) -> Option<Message> {
     while let [(other, taken), rest @ ..] = earlier {
         if let Some(name) = first_shared(names, taken) {
             let fix = "`; give one of them another `name`";
-            panic_with(&[
+            return Some(Message::of(&[
                 "the tool name `",
                 name,
                 "` of `",
@@ -46,10 +49,11 @@ pub const fn refuse_repeated_tool_names((source, names): Claims, mut earlier: &[
                 "` is taken by `",
                 other,
                 fix,
-            ]);
+            ]));
         }
         earlier = rest;
     }
+    None
 }
 
 const fn first_shared(mut names: &[&'static str], taken: &[&str]) -> Option<&'static str> {
@@ -76,21 +80,31 @@ const fn is_same(mut a: &[u8], mut b: &[u8]) -> bool {
     a.is_empty() && b.is_empty()
 }
 
-const fn panic_with(mut parts: &[&str]) -> ! {
-    let (mut message, mut len) = ([0; 512], 0);
-    while let [part, rest @ ..] = parts
-        && len + part.len() <= message.len()
-    {
-        message
-            .split_at_mut(len)
-            .1
-            .split_at_mut(part.len())
-            .0
-            .copy_from_slice(part.as_bytes());
-        (len, parts) = (len + part.len(), rest);
+/// Text that is put together at compile time.
+pub struct Message {
+    bytes: [u8; 512],
+    len: usize,
+}
+
+impl Message {
+    const fn of(mut parts: &[&str]) -> Self {
+        let (mut bytes, mut len) = ([0; 512], 0);
+        while let [part, rest @ ..] = parts
+            && len + part.len() <= bytes.len()
+        {
+            let free = bytes.split_at_mut(len).1;
+            free.split_at_mut(part.len())
+                .0
+                .copy_from_slice(part.as_bytes());
+            (len, parts) = (len + part.len(), rest);
+        }
+        Self { bytes, len }
     }
-    match str::from_utf8(message.split_at(len).0) {
-        Ok(message) => panic!("{}", message),
-        Err(_) => panic!("two tools have one name"),
+
+    pub const fn as_str(&self) -> &str {
+        match str::from_utf8(self.bytes.split_at(self.len).0) {
+            Ok(message) => message,
+            Err(_) => "two tools have one name",
+        }
     }
 }

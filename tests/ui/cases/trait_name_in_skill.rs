@@ -1,0 +1,24 @@
+use skillbase::prelude::*;
+
+#[tool_trait]
+trait Stock {
+    /// Counts.
+    #[tool]
+    fn count(&self) -> u32 {
+        0
+    }
+}
+
+struct Desk;
+
+impl Stock for Desk {}
+
+/// Minds a desk.
+#[skill(name = "desk", traits = [Stock])] //~
+impl Desk {
+    /// Counts again.
+    #[tool(name = "count")]
+    fn again() {}
+}
+
+fn main() {}

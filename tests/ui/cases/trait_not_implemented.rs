@@ -1,0 +1,18 @@
+use skillbase::prelude::*;
+
+#[tool_trait]
+trait Stock {
+    /// Counts.
+    #[tool]
+    fn count(&self) -> u32 {
+        0
+    }
+}
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk", traits = [Stock])] //~
+impl Desk {}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use skillbase::prelude::*;
+
+#[tool_trait]
+pub trait Stock {
+    #[setup] //~
+    fn new() -> Self;
+}
+
+fn main() {}

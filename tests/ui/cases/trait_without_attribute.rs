@@ -1,0 +1,17 @@
+use skillbase::prelude::*;
+
+trait Stock {
+    fn count(&self) -> u32 {
+        0
+    }
+}
+
+struct Desk;
+
+impl Stock for Desk {}
+
+/// Minds a desk.
+#[skill(name = "desk", traits = [Stock])] //~
+impl Desk {}
+
+fn main() {}

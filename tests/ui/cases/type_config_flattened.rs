@@ -1,0 +1,11 @@
+use skillbase::prelude::*;
+
+pub struct Drawer;
+
+#[derive(Config)]
+pub struct Desk {
+    #[config(flatten)]
+    pub drawer: Drawer, //~
+}
+
+fn main() {}
