@@ -5,6 +5,7 @@
 
 pub mod billing;
 pub mod forms;
+pub mod shelf;
 
 use skillbase::prelude::*;
 
