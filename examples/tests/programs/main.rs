@@ -2,6 +2,7 @@
 
 mod clinic;
 mod converter;
+mod pantry;
 mod portal;
 mod quickstart;
 mod support;
