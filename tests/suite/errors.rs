@@ -1,7 +1,7 @@
 //! What the model reads of each kind of error, and that the log has all its causes.
 
 use std::error::Error;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
 use anyhow::Context;
@@ -82,6 +82,18 @@ impl Faulty {
         })
     }
 
+    /// Returns it in a box.
+    #[tool]
+    fn boxed(how: &str) -> Result<(), Box<ShopError>> {
+        Ok(Self::own(how)?)
+    }
+
+    /// Returns it in an `Arc`.
+    #[tool]
+    fn shared(how: &str) -> Result<(), Arc<ShopError>> {
+        Ok(Self::own(how)?)
+    }
+
     /// Returns anyhow's.
     #[tool]
     fn any(how: &str) -> anyhow::Result<()> {
@@ -112,6 +124,9 @@ async fn the_model_reads_what_was_allowed_and_the_log_has_the_root_cause() {
         ("convert", "bare", PRIVATE),
         ("own", "sold out", "Sold out."),
         ("own", "database", PRIVATE),
+        ("boxed", "sold out", "Sold out."),
+        ("boxed", "database", PRIVATE),
+        ("shared", "database", PRIVATE),
         ("any", "plain", "No scale."),
         ("any", "carried", PRIVATE),
         ("any", "carried with context", "No scale."),

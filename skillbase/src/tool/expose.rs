@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use super::ToolError;
 
@@ -78,7 +79,8 @@ impl<T, E> ResultExt<T, E> for Result<T, E> {
 /// An application's error type that says once what a model may read of each variant.
 ///
 /// That holds when a `#[tool]` returns the type, and for [`ResultExt::for_model`]. A bare `?` into a [`ToolError`]
-/// cannot see the impl, and keeps the error private.
+/// cannot see the impl, and keeps the error private. Nor can a tool that returns an `anyhow::Error`, a `Box<dyn Error>`
+/// or a generic type without this bound, and that shows the error's `Display`: write `.for_model()?` there.
 ///
 /// ```
 /// use skillbase::PublicError;
@@ -102,6 +104,18 @@ impl<T, E> ResultExt<T, E> for Result<T, E> {
 pub trait PublicError: Error {
     /// What the model reads, or `None` to tell it only that the tool failed.
     fn public_message(&self) -> Option<String>;
+}
+
+impl<E: PublicError> PublicError for Box<E> {
+    fn public_message(&self) -> Option<String> {
+        E::public_message(self)
+    }
+}
+
+impl<E: PublicError + ?Sized> PublicError for Arc<E> {
+    fn public_message(&self) -> Option<String> {
+        E::public_message(self)
+    }
 }
 
 /// Any `Error`, an `anyhow::Error`, a boxed error, text, or a [`ToolError`].
