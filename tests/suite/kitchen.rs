@@ -124,3 +124,15 @@ fn what_a_skill_logs_names_it_and_can_be_filtered_by_it() {
     assert_lacks(over_mcp("pantry=debug", "bake").err, &["oven"]);
     assert_lacks(over_mcp("warn,oven=off", "bake").err, &["oven"]);
 }
+
+#[test]
+fn set_without_a_value_is_refused() {
+    kitchen("", "--set pantry.place= list", "").fails(2, &["`pantry.place` has no value"]);
+}
+
+#[test]
+fn a_log_filter_may_have_spaces_and_a_faulty_directive_is_named() {
+    assert_has(over_mcp("warn, oven = debug", "bake").err, &["baking"]);
+    let log = kitchen("warn,oven=loud", "call bake", "").err;
+    assert_has(log, &["SKILLBASE_LOG", "`oven=loud`", "smoking"]);
+}

@@ -80,6 +80,23 @@ impl Write for LogWriter {
     }
 }
 
+/// A directive that cannot be read is named and left out, so that the others still hold.
+fn read_filter(filter: &str) -> Option<Targets> {
+    let filter = filter.replace(char::is_whitespace, "");
+    let directives = filter.split(',').filter(|directive| !directive.is_empty());
+    let (sound, faulty): (Vec<&str>, Vec<&str>) =
+        directives.partition(|directive| directive.parse::<Targets>().is_ok());
+    for directive in faulty {
+        log(&format!(
+            "SKILLBASE_LOG: `{directive}` is ignored; write a level (off, error, warn, info, debug or trace) or NAME=LEVEL\n"
+        ));
+    }
+    if sound.is_empty() {
+        return None;
+    }
+    sound.join(",").parse().ok()
+}
+
 /// Leaves a subscriber that the program has set up itself in place.
 pub(super) fn start(environment: &Environment, is_quiet: bool) {
     let level = if is_quiet {
@@ -89,7 +106,7 @@ pub(super) fn start(environment: &Environment, is_quiet: bool) {
     };
     let asked = environment
         .var("SKILLBASE_LOG")
-        .and_then(|filter| filter.parse::<Targets>().ok());
+        .and_then(|filter| read_filter(&filter));
     _ = tracing_subscriber::registry()
         .with(tracing_subscriber::fmt::layer().with_writer(|| LogWriter))
         .with(LogFilter(

@@ -13,6 +13,14 @@ pub(super) fn apply(setting: &str, specs: &mut [SkillSpec]) -> Result<(), Failur
     let ((name, key), text) = parts.ok_or_else(|| {
         Failure::usage("write `--set SKILL.KEY=VALUE`, as in `--set weather.units=celsius`")
     })?;
+    // In a script this is a shell variable that was never set, and it would hide the setting's own variable.
+    if text.trim().is_empty() {
+        let path = format!("{name}.{key}");
+        return Err(Failure::usage(format!(
+            "`{}` has no value; give one, or leave this `--set` out",
+            excerpt(&path)
+        )));
+    }
     let (mut others, mut is_found) = (Vec::new(), false);
     for spec in specs {
         let Ok(skill) = spec.info() else {
