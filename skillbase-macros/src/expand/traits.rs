@@ -4,7 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Attribute, Ident, ItemTrait, Path, ReturnType, TraitItem, TraitItemFn, parse_quote};
+use syn::{
+    Attribute, Ident, ItemTrait, Path, ReturnType, TraitItem, TraitItemFn, parse_quote,
+    parse_quote_spanned,
+};
 
 use super::glue::{Glue, lint_allowances, local, located};
 use super::member;
@@ -121,8 +124,7 @@ fn promise_send(function: &mut TraitItemFn) {
         ReturnType::Type(_, ty) => ty.to_token_stream(),
         ReturnType::Default => quote!(()),
     };
-    signature.output =
-        parse_quote!(-> impl ::core::future::Future<Output = #output> + ::core::marker::Send);
+    signature.output = parse_quote_spanned!(signature.ident.span()=> -> impl ::core::future::Future<Output = #output> + ::core::marker::Send);
     if let Some(body) = &mut function.default {
         *body = parse_quote!({ #keyword move #body });
         function

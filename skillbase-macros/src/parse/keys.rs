@@ -2,7 +2,7 @@
 
 use darling::FromMeta;
 use darling::ast::NestedMeta;
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
@@ -25,6 +25,18 @@ pub(super) fn nearest(wanted: &str, names: &[impl AsRef<str>]) -> Option<String>
         .into_iter()
         .find(|name| guess.ends_with(&format!("mean `{name}`?")));
     near.map(str::to_owned)
+}
+
+/// Whether a list has `Name<..>`, which in an attribute is read as a comparison.
+fn lists_generic_without_turbofish(tokens: &TokenStream) -> bool {
+    tokens.clone().into_iter().any(|token| {
+        let TokenTree::Group(list) = token else {
+            return false;
+        };
+        let entries: Vec<TokenTree> = list.stream().into_iter().collect();
+        let is_generic = |pair: &[TokenTree]| matches!(pair, [TokenTree::Ident(_), TokenTree::Punct(next)] if next.as_char() == '<');
+        list.delimiter() == Delimiter::Bracket && entries.windows(2).any(is_generic)
+    })
 }
 
 pub(super) struct Keys<'e> {
@@ -79,8 +91,13 @@ impl<'e> Keys<'e> {
             "write keys with commas between, each like `{}`",
             self.known[0].1
         );
-        let items = NestedMeta::parse_meta_list(tokens)
-            .map_err(|error| syn::Error::new(error.span(), &form));
+        let fix = if lists_generic_without_turbofish(&tokens) {
+            "write a generic trait with `::`, as in `Store::<u32>`"
+        } else {
+            &form
+        };
+        let items =
+            NestedMeta::parse_meta_list(tokens).map_err(|error| syn::Error::new(error.span(), fix));
         let Some(items) = self.errors.handle(items) else {
             return self.has_parse_error = true;
         };
