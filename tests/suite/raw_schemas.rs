@@ -255,3 +255,17 @@ async fn nothing_forbidden_is_accepted_and_elsewhere_nothing_valid_is_changed() 
         "{accepted} and {forbidden} test too little"
     );
 }
+
+#[test]
+fn what_is_copied_into_each_branch_counts_towards_a_schema_s_size() {
+    let fields: serde_json::Map<_, _> = (0..400).map(|n| (format!("f{n}"), json!({}))).collect();
+    let branches: Vec<_> = (0..400)
+        .map(|n| json!({ "required": [format!("f{n}")] }))
+        .collect();
+    let schema = json!({ "properties": { "a": { "properties": fields, "anyOf": branches } } });
+    let refusal = raw_echo("raw", schema)
+        .check()
+        .err()
+        .map(|error| error.to_string());
+    assert_has(refusal.unwrap_or_default(), &["grows past 100000 nodes"]);
+}

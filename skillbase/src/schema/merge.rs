@@ -38,12 +38,14 @@ impl Normalizer<'_> {
         }
         if let Some((keyword, branches)) = keywords::branches(&outer) {
             return self.distribute(keyword, branches, |this, branch| {
-                this.merge(branch, inner.clone(), path)
+                let inner = this.copy(&inner);
+                this.merge(branch, inner, path)
             });
         }
         if let Some((keyword, branches)) = keywords::branches(&inner) {
             return self.distribute(keyword, branches, |this, branch| {
-                this.merge(outer.clone(), branch, path)
+                let outer = this.copy(&outer);
+                this.merge(outer, branch, path)
             });
         }
         let mut also = Vec::new();

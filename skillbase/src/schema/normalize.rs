@@ -89,6 +89,12 @@ impl<'a> Normalizer<'a> {
         result
     }
 
+    /// A copy for one more branch of a union. It counts towards the limit, which the next step enforces.
+    pub(super) fn copy(&mut self, schema: &Object) -> Object {
+        self.nodes += schema.values().map(objects_in).sum::<usize>();
+        schema.clone()
+    }
+
     fn expand(&mut self, raw: &Value, path: &str) -> Result<Object, SchemaError> {
         match raw {
             Value::Bool(true) => Ok(Object::new()),
@@ -350,6 +356,14 @@ enum Expanded<'k> {
     Own(Option<(&'k str, Value)>),
     /// Schemas that a value must fit as well.
     Parts(Vec<Object>),
+}
+
+fn objects_in(value: &Value) -> usize {
+    match value {
+        Value::Object(object) => 1 + object.values().map(objects_in).sum::<usize>(),
+        Value::Array(items) => items.iter().map(objects_in).sum(),
+        _ => 0,
+    }
 }
 
 /// A keyword that is passed on as it is must not point into `$defs`, which are inlined and dropped.
