@@ -101,8 +101,8 @@ pub use crate::secret::Secret;
 #[cfg(feature = "redis")]
 pub use crate::session::RedisStore;
 pub use crate::session::{
-    Access, Caller, MemoryStore, PendingCall, SavedSession, SessionKey, SessionRecord,
-    SessionStore, UnknownAccess,
+    Access, Answer, Caller, MemoryStore, PendingCall, Question, QuestionKind, SavedSession,
+    SessionKey, SessionRecord, SessionStore, UnknownAccess,
 };
 pub use crate::skill::{
     Config, ConfigLayout, ConfigValues, Content, Definition, Environment, Field, IntoSkillSpec,

@@ -41,6 +41,13 @@ pub(crate) fn echo(text: &str) -> String {
     echo_up_to(text, QUOTED_CHARS).replace(char::is_control, " ")
 }
 
+/// `text` with a space for each character that could start a line, drive a terminal or reverse what follows.
+pub(crate) fn one_line(text: &str) -> String {
+    let is_layout =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(is_layout, " ")
+}
+
 /// `` `a`, `b`, `c` ``, ending in a count when there are too many to read.
 pub(crate) fn code_list<T: Display>(names: impl IntoIterator<Item = T>) -> String {
     list(names.into_iter().map(|name| format!("`{name}`")))

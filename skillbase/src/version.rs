@@ -14,15 +14,22 @@ impl<const CURRENT: u32> Serialize for FormatVersion<CURRENT> {
     }
 }
 
-impl<'de, const CURRENT: u32> Deserialize<'de> for FormatVersion<CURRENT> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+impl<const CURRENT: u32> FormatVersion<CURRENT> {
+    /// The number itself, for a form that is still written in an earlier version where that says all.
+    pub(crate) fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
         let version = u32::deserialize(deserializer)?;
         if (1..=CURRENT).contains(&version) {
-            return Ok(Self);
+            return Ok(version);
         }
         Err(de::Error::custom(format!(
             "this was stored in format version {version}, and this program reads version {CURRENT}; upgrade skillbase"
         )))
+    }
+}
+
+impl<'de, const CURRENT: u32> Deserialize<'de> for FormatVersion<CURRENT> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::read(deserializer).map(|_| Self)
     }
 }
 

@@ -277,7 +277,7 @@ impl AgentBuilder {
     }
 
     /// Sees each call to a tool that exists, once, even if its caller has gone. For a tool that was left
-    /// to finish, it sees what the tool gave when it did.
+    /// to finish, it sees what the tool gave when it did. It does not see the rounds that end in a question.
     pub fn after_call(
         mut self,
         hook: impl Fn(&CallInfo, &Result<Reply, CallError>) + Send + Sync + 'static,
@@ -298,8 +298,8 @@ impl AgentBuilder {
         self
     }
 
-    /// How long the approver may take, which does not count towards a call's own time limit. It is an
-    /// hour unless set.
+    /// How long the approver, or the user who is asked a question, may take. That does not count towards a call's own
+    /// time limit. It is an hour unless set.
     pub fn approval_timeout(mut self, timeout: Duration) -> Self {
         self.calls.approval_timeout = timeout;
         self

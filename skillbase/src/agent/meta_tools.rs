@@ -11,11 +11,11 @@ use crate::catalog::{
     Catalog, Disclosure, Instance, LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL, RUN_TOOL,
     instance_named,
 };
-use crate::session::Access;
+use crate::session::{Access, Target};
 use crate::skill::{Content, Definition};
 use crate::text::{echo, same_name, sentence, suggest};
 use crate::tool::{
-    CallContext, CallError, CallErrorKind, CallOptions, Reply, Target, Tool, ToolError, ToolInfo,
+    CallContext, CallError, CallErrorKind, CallOptions, Reply, Tool, ToolError, ToolInfo,
 };
 
 pub(super) const RUN_FORWARDER: Forwarder = Forwarder {

@@ -1,5 +1,6 @@
 //! An agent and its sessions, as an application has them.
 
+mod answering;
 mod builder;
 #[allow(dead_code, reason = "only some hosts use it")]
 mod carried;

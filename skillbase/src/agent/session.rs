@@ -7,11 +7,9 @@ use super::sessions::{Overlays, Sessions};
 use super::{Agent, Changes};
 use crate::call::{self, Admission, Limits, Origin, Request, Scope};
 use crate::catalog::{Catalog, SessionOverlay};
-use crate::session::{
-    Access, Caller, Checkout, PendingCall, SavedSession, SessionState, StoredSession,
-};
+use crate::session::{Access, Caller, Checkout, SavedSession, SessionState, StoredSession, Target};
 use crate::skill::Content;
-use crate::tool::{CallError, CallOptions, Outcome, Reply, Services, Target, ToolError, ToolInfo};
+use crate::tool::{CallError, CallOptions, Outcome, Reply, Services, ToolError, ToolInfo};
 
 /// One conversation, whose caller and skill data last between calls. It is cheap to clone, and clones share them.
 ///
@@ -159,7 +157,12 @@ impl Session {
             .await
     }
 
-    async fn send(self, target: Target, arguments: Arc<str>, options: CallOptions) -> Outcome {
+    pub(crate) async fn send(
+        self,
+        target: Target,
+        arguments: Arc<str>,
+        options: CallOptions,
+    ) -> Outcome {
         call::call(
             self,
             Request {
@@ -169,36 +172,6 @@ impl Session {
             },
         )
         .await
-    }
-
-    /// Runs a call that has been approved. Its access and arguments are checked again.
-    ///
-    /// # Errors
-    ///
-    /// As [`call`](Self::call), and if the call was another caller's or has been run already.
-    pub async fn resume(&self, pending: &PendingCall) -> Result<Reply, CallError> {
-        self.resume_with(pending, CallOptions::new()).await
-    }
-
-    /// Runs a call that has been approved, for a host.
-    ///
-    /// # Errors
-    ///
-    /// As [`resume`](Self::resume).
-    pub async fn resume_with(
-        &self,
-        pending: &PendingCall,
-        mut options: CallOptions,
-    ) -> Result<Reply, CallError> {
-        if !pending.is_for(self.state.identified()) {
-            return Err(CallError::not_run(
-                pending.tool(),
-                "the approval was for another caller",
-            ));
-        }
-        options.approved = Some(Arc::new(pending.clone()));
-        self.call_with(pending.tool(), pending.requested(), options)
-            .await
     }
 
     /// Reads a resource of the instance with the key or name `skill`.

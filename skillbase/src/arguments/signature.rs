@@ -249,6 +249,10 @@ impl Signature {
         })
     }
 
+    pub(crate) fn resolve_aliases(&self, arguments: &mut Value) {
+        self.layout.resolve_aliases(arguments);
+    }
+
     /// The properties of the published schema.
     pub(crate) fn properties(&self) -> Option<&Map<String, Value>> {
         self.schema.json["properties"].as_object()

@@ -116,7 +116,11 @@ fn report(call: &Call, outcome: &Outcome) {
     tracing::info!("answered");
 
     let observers = &call.settings().hooks.after_call;
-    if observers.is_empty() || call.kind != CallKind::Tool {
+    // A call that waits for an answer goes on in its next round.
+    let goes_on = outcome
+        .as_ref()
+        .is_err_and(|error| error.kind() == CallErrorKind::NeedsAnswer);
+    if observers.is_empty() || call.kind != CallKind::Tool || goes_on {
         return;
     }
     let info = call.info(lock(&call.arguments).clone());

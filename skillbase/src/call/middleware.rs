@@ -1,11 +1,11 @@
-//! The middleware step: the application's, in the order added, and then approval.
+//! The middleware step: the application's, in the order added, and then what the user must be asked.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::Next;
-use super::approval::approve;
+use super::questions::ask_user;
 use super::run::run;
 use super::state::Call;
 use crate::panic::catch_async;
@@ -19,7 +19,7 @@ pub(super) fn through_middleware(
     let position = Position {
         call,
         index: 0,
-        requested: arguments.clone(),
+
         arguments,
     };
     position.run()
@@ -30,8 +30,6 @@ pub(super) fn through_middleware(
 struct Position {
     call: Arc<Call>,
     index: usize,
-    /// The arguments before any middleware changed them.
-    requested: Arc<str>,
     arguments: Arc<str>,
 }
 
@@ -40,7 +38,7 @@ impl Position {
         Box::pin(async move {
             let call = self.call.clone();
             let Some(middleware) = call.settings().hooks.middleware.get(self.index) else {
-                approve(&call, &self.requested, &self.arguments).await?;
+                ask_user(&call, &self.arguments).await?;
                 return run(&call, self.arguments).await;
             };
             let info = call.info(self.arguments.clone());

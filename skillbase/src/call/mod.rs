@@ -1,6 +1,6 @@
 //! The pipeline that every call takes. Start at `pipeline.rs`.
 
-mod approval;
+mod answers;
 mod finish;
 mod hooks;
 mod interruption;
@@ -8,6 +8,8 @@ mod limits;
 mod middleware;
 mod nested;
 mod pipeline;
+mod questions;
+mod rounds;
 mod run;
 mod scope;
 mod settings;

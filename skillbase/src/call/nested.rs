@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::limits::Limits;
 use super::state::Call;
 use super::{Admission, Origin, Request, Scope, pipeline};
-use crate::session::SessionState;
-use crate::sync::BoxFuture;
+use crate::arguments::Form;
+use crate::session::{Answer, Question, SessionState, Target};
+use crate::sync::{BoxFuture, lock};
 use crate::tool::{
     CallError, CallErrorKind, CallOptions, CallState, Cancellation, Outcome, Owner, Services,
-    Target,
 };
 
 const MAX_DEPTH: usize = 8;
@@ -57,6 +59,28 @@ impl CallState for Call {
             // The error may quote the tool's arguments, which are not the caller's.
             outcome.map_err(|error| error.for_sender_of(|| sent.text()))
         })
+    }
+
+    fn answer_to(&self, question: &Question) -> Option<Answer> {
+        self.find_answer(question)
+    }
+
+    fn check_answer(&self, key: &str, form: &Form, fields: &Value) -> Result<Value, CallError> {
+        self.check_form(key, form, fields)
+    }
+
+    fn declared_answer(&self, key: &str) -> Option<Value> {
+        lock(&self.exchange).declared.get(key).cloned()
+    }
+
+    fn remember(&self, key: &str, value: Value) {
+        lock(&self.exchange)
+            .remembered
+            .insert(key.to_owned(), value);
+    }
+
+    fn recall(&self, key: &str) -> Option<Value> {
+        self.remembered().remove(key)
     }
 }
 

@@ -43,7 +43,7 @@ async fn answer(origin: impl Origin, request: Request, limits: Arc<Limits>) -> O
     let steps = async {
         call.authorize()?;
         let arguments = call.decode()?;
-        // Hooks, then approval, and last `run`, which runs the handler.
+        // Hooks, then approval and questions, and last `run`, which runs the handler.
         through_middleware(call.clone(), arguments).await
     };
     let answered = async {

@@ -8,17 +8,17 @@ use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tracing::{Instrument, Span};
 
-use super::approval::use_approval;
 use super::interruption::Stage;
+use super::rounds::{use_round, wait_for};
 use super::state::Call;
 use crate::panic::catch_async;
 use crate::sync::lock;
-use crate::tool::{CallContext, CallError, CallErrorKind, Outcome};
+use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Stop, in_round};
 
 pub(super) async fn run(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
     let ticket = call.ticket()?;
     let session = &ticket.admission.checkout;
-    if !call.tool.is_read_only() || call.options.approved.is_some() {
+    if !call.tool.is_read_only() || call.options.resumed.is_some() {
         session.lock().await?;
     }
     if session.has_discarded() {
@@ -30,7 +30,7 @@ pub(super) async fn run(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
     }
     // The access level may have fallen during a wait for the approver or the lock.
     call.authorize()?;
-    use_approval(call).await?;
+    use_round(call).await?;
     let outcome = run_handler(call, arguments.clone()).await;
 
     // A read-only tool takes no lock unless it turns out to change the session. If another call has
@@ -79,10 +79,19 @@ async fn invoke(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
     let handler = call
         .prepare(&arguments, &context)?
         .map_err(|mismatch| call.invalid(&mismatch))?;
-    catch_async(|| handler.0)
-        .await
-        .map_err(|panic| CallError::panicked(call.tool.name(), &panic))?
-        .map_err(|error| call.sent.error(CallErrorKind::Failed, &error))
+    let handler = catch_async(|| handler.0);
+    let ended = if call.tool.is_blocking() {
+        Ok(handler.await)
+    } else {
+        in_round(Arc::as_ptr(&call).addr(), handler).await
+    };
+    match ended {
+        Ok(returned) => returned
+            .map_err(|panic| CallError::panicked(call.tool.name(), &panic))?
+            .map_err(|error| call.sent.error(CallErrorKind::Failed, &error)),
+        Err(Stop::Unanswered(open)) => Err(wait_for(&call, &arguments, open)),
+        Err(Stop::Invalid(error)) => Err(error),
+    }
 }
 
 fn invoke_blocking(call: Arc<Call>, arguments: Arc<str>) -> Outcome {

@@ -8,8 +8,8 @@ use super::hooks::SentArguments;
 use super::limits::Limits;
 use super::settings::Place;
 use crate::catalog::{Catalog, SessionOverlay, SkillView};
-use crate::session::{Backend, Checkout, SessionState};
-use crate::tool::{CallError, CallOptions, Services, Target};
+use crate::session::{Backend, Checkout, SessionState, Target};
+use crate::tool::{CallError, CallOptions, Services};
 
 pub(crate) struct Request {
     pub(crate) target: Target,
@@ -39,7 +39,7 @@ pub(crate) struct Scope {
     pub(crate) pipeline: Arc<Pipeline>,
     pub(crate) overlay: Option<Arc<SessionOverlay>>,
     pub(crate) session: SessionState,
-    /// Where used approvals are kept.
+    /// Where the rounds that have been answered are noted.
     pub(crate) store: Backend,
     /// The services that come before the overlay's and the agent's. They are made when a tool first asks.
     pub(crate) services: Arc<dyn Deref<Target = Services> + Send + Sync>,

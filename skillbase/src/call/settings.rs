@@ -63,6 +63,8 @@ pub(crate) struct Pipeline {
     call_places: Arc<Semaphore>,
     /// Counted apart from calls, so that a client can still cancel one when they are at their limit.
     hook_places: Arc<Semaphore>,
+    /// For the questions that hosts are waiting on, between the rounds of their calls.
+    question_places: Arc<Semaphore>,
 }
 
 /// A place among the calls in flight.
@@ -81,6 +83,7 @@ impl Pipeline {
         Self {
             call_places: places(),
             hook_places: places(),
+            question_places: places(),
             calls: Tracker::default(),
             settings,
             skills,
@@ -110,6 +113,18 @@ impl Pipeline {
         let limits = self.limits(options);
         limits.begin(name, Stage::Begun)?;
         limits.enforce(name, work).await
+    }
+
+    /// Waits for a person, between two rounds of the call to `name`.
+    pub(crate) async fn limit_wait<T>(
+        &self,
+        name: &str,
+        options: &CallOptions,
+        wait: impl Future<Output = T>,
+    ) -> Result<T, CallError> {
+        let _permit = permit(&self.question_places)?;
+        let limits = Limits::new(self.settings.approval_timeout, options);
+        limits.enforce(name, async { Ok(wait.await) }).await
     }
 }
 

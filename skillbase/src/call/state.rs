@@ -1,8 +1,10 @@
 //! One call, and its first steps: find, authorize and decode.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use serde_json::Value;
 use tokio::task::JoinHandle;
 use tracing::field::Empty;
 use tracing::{Span, error_span};
@@ -14,16 +16,17 @@ use crate::arguments::{Arguments, Mismatch};
 use crate::catalog::Instance;
 use crate::panic::catch;
 use crate::random::random_id;
+use crate::session::{Answer, Question, Target};
 use crate::sync::{Tracked, lock};
 use crate::text::{echo, sentence, suggest};
 use crate::tool::{
-    CallContext, CallError, CallErrorKind, CallOptions, Cause, Invocation, Outcome, Run, Target,
-    ToolInfo,
+    CallContext, CallError, CallErrorKind, CallOptions, Cause, Invocation, Outcome, Run, ToolInfo,
 };
 
 /// A call to a tool or a resource that has been found. `CallContext` and `CallInfo` are views of it.
 pub(super) struct Call {
     pub(super) scope: Scope,
+    pub(super) target: Target,
     pub(super) kind: CallKind,
     pub(super) instance: Instance,
     pub(super) tool: ToolInfo,
@@ -33,14 +36,25 @@ pub(super) struct Call {
     pub(super) span: Span,
     /// As they came, and then as the latest step had them.
     pub(super) arguments: Mutex<Arc<str>>,
-    /// The arguments that the approver has agreed to.
+    /// The arguments that have been approved.
     pub(super) approved: Mutex<Option<Arc<str>>>,
-    pub(super) has_used_approval: AtomicBool,
+    pub(super) exchange: Mutex<Exchange>,
+    pub(super) has_used_round: AtomicBool,
     /// Handlers that were left to finish.
     pub(super) abandoned: Mutex<Vec<JoinHandle<Outcome>>>,
     id: OnceLock<String>,
     /// Weak, since a tool may keep its context for longer than the call lasts.
     ticket: Weak<Ticket>,
+}
+
+/// What this round of a call has learnt from its user, or keeps for the next.
+#[derive(Default)]
+pub(super) struct Exchange {
+    /// The forms whose answers came before they were asked.
+    pub(super) answered_unasked: Vec<(Question, Answer)>,
+    /// The checked answers to the tool's declared questions.
+    pub(super) declared: BTreeMap<String, Value>,
+    pub(super) remembered: BTreeMap<String, Value>,
 }
 
 /// What a call holds until it has ended.
@@ -112,6 +126,7 @@ impl Call {
         Ok(Self {
             span: span(kind, instance.key(), tool.name()),
             scope,
+            target,
             kind,
             instance,
             tool,
@@ -120,7 +135,8 @@ impl Call {
             sent,
             arguments: arguments.into(),
             approved: Mutex::default(),
-            has_used_approval: AtomicBool::new(false),
+            exchange: Mutex::default(),
+            has_used_round: AtomicBool::new(false),
             abandoned: Mutex::default(),
             id: OnceLock::new(),
             ticket: Weak::new(),
@@ -221,12 +237,22 @@ impl Call {
         CallError::invalid(self.tool.name(), mismatch.to_fault().into())
     }
 
+    /// The same in each round.
+    pub(super) fn id(&self) -> &str {
+        match self
+            .options
+            .resumed
+            .as_ref()
+            .and_then(|pending| pending.dialogue())
+        {
+            Some(earlier) => &earlier.call_id,
+            None => self.id.get_or_init(|| random_id().unwrap_or_default()),
+        }
+    }
+
     pub(super) fn info(&self, arguments: Arc<str>) -> CallInfo {
         CallInfo(Arc::new(Facts {
-            id: self
-                .id
-                .get_or_init(|| random_id().unwrap_or_default())
-                .clone(),
+            id: self.id().to_owned(),
             kind: self.kind,
             tool: self.tool.clone(),
             instance: self.instance.key().to_owned(),

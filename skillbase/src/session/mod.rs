@@ -5,6 +5,7 @@ mod caller;
 mod checkout;
 mod memory;
 mod pending;
+mod question;
 mod record;
 #[cfg(feature = "redis")]
 mod redis;
@@ -12,12 +13,16 @@ mod saved;
 mod state;
 mod store;
 mod table;
+mod target;
 
 pub(crate) use self::backend::{Backend, StoreError};
 pub use self::caller::{Access, Caller, UnknownAccess};
 pub(crate) use self::checkout::{Checkout, StoredSession};
 pub use self::memory::MemoryStore;
 pub use self::pending::PendingCall;
+pub(crate) use self::pending::{Dialogue, usual_approval};
+pub(crate) use self::question::APPROVAL_KEY;
+pub use self::question::{Answer, Question, QuestionKind};
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
 pub use self::saved::SavedSession;
@@ -26,3 +31,4 @@ pub(crate) use self::state::{NAMESPACE_PREFIX, SessionState};
 pub(crate) use self::store::IDLE_LIMIT;
 pub use self::store::{SessionKey, SessionRecord, SessionStore};
 pub(crate) use self::table::FairTable;
+pub(crate) use self::target::Target;

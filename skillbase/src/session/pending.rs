@@ -1,21 +1,25 @@
-//! A call that waits for approval.
+//! A call that waits for its user.
 
+use std::collections::BTreeMap;
 use std::io;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Caller;
+use super::{APPROVAL_KEY, Answer, Caller, Question, QuestionKind, Target};
 use crate::random::random_id;
 use crate::version::FormatVersion;
 
-/// A checked call that waits for approval. Store it as JSON, and give it to
-/// [`Session::resume`](crate::Session::resume) once it is approved.
+/// A checked call that waits for an approval, or for answers to its [`questions`](Self::questions). It can be
+/// stored as JSON, and given on any replica to [`Session::answer`](crate::Session::answer).
 ///
 /// Whoever can change the stored value decides what runs, so keep it out of the caller's reach.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingCall {
-    version: FormatVersion<1>,
+    /// 2 if there is a `dialogue`. A program that reads only version 1 would take that for an approval.
+    #[serde(deserialize_with = "FormatVersion::<2>::read")]
+    version: u32,
     id: String,
     caller: String,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
@@ -26,6 +30,46 @@ pub struct PendingCall {
     /// The arguments before middleware changed them. They take the pipeline again on resuming.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     requested: Option<String>,
+    /// Without one, the call waits for nothing but an approval in the usual words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    dialogue: Option<Box<Dialogue>>,
+}
+
+/// What a call has asked, and been told, so far.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Dialogue {
+    pub(crate) target: Target,
+    /// What hooks know the call by, in every round.
+    pub(crate) call_id: String,
+    /// Counts from 1.
+    pub(crate) round: usize,
+    /// In milliseconds since 1970.
+    pub(crate) expiry: u64,
+    pub(crate) is_approved: bool,
+    pub(crate) open: Vec<Question>,
+    pub(crate) answered: Vec<(Question, Answer)>,
+    /// What the handler keeps for its later rounds.
+    pub(crate) remembered: BTreeMap<String, Value>,
+}
+
+impl Dialogue {
+    pub(crate) fn expiry_after(lifetime: Duration) -> u64 {
+        now()
+            .saturating_add(lifetime)
+            .as_millis()
+            .try_into()
+            .unwrap_or(u64::MAX)
+    }
+
+    pub(crate) fn time_left(&self) -> Duration {
+        Duration::from_millis(self.expiry).saturating_sub(now())
+    }
+}
+
+fn now() -> Duration {
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
 }
 
 impl PendingCall {
@@ -34,15 +78,17 @@ impl PendingCall {
         tool: &str,
         requested: &str,
         arguments: &str,
+        dialogue: Option<Dialogue>,
     ) -> io::Result<Self> {
         Ok(Self {
-            version: FormatVersion,
+            version: if dialogue.is_some() { 2 } else { 1 },
             id: random_id()?,
             caller: caller.id().into(),
             claims: caller.claims().clone(),
             tool: tool.into(),
             arguments: arguments.into(),
             requested: (requested != arguments).then(|| requested.into()),
+            dialogue: dialogue.map(Box::new),
         })
     }
 
@@ -50,7 +96,18 @@ impl PendingCall {
         self.requested.as_deref().unwrap_or(&self.arguments)
     }
 
-    /// Whether it approves a run with `arguments`, of a call whose checked arguments were `requested`.
+    pub(crate) fn dialogue(&self) -> Option<&Dialogue> {
+        self.dialogue.as_deref()
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        self.dialogue().map_or_else(
+            || Target::Tool(self.tool.clone()),
+            |dialogue| dialogue.target.clone(),
+        )
+    }
+
+    /// Whether it is about a run with `arguments`, of a call whose checked arguments were `requested`.
     pub(crate) fn covers(&self, requested: &str, arguments: &str) -> bool {
         arguments == self.arguments || (self.requested.is_none() && arguments == requested)
     }
@@ -65,7 +122,7 @@ impl PendingCall {
         &self.id
     }
 
-    /// The tool that would run.
+    /// The tool that would run, or the name of the prompt or resource.
     pub fn tool(&self) -> &str {
         &self.tool
     }
@@ -74,4 +131,30 @@ impl PendingCall {
     pub fn arguments(&self) -> Value {
         serde_json::from_str(&self.arguments).unwrap_or_default()
     }
+
+    /// Whether what it waits for is an approval, which is always asked alone.
+    pub fn needs_approval(&self) -> bool {
+        self.dialogue()
+            .is_none_or(|dialogue| dialogue.open.iter().any(Question::is_approval))
+    }
+
+    /// What the user is to be asked.
+    pub fn questions(&self) -> Vec<Question> {
+        match self.dialogue() {
+            Some(dialogue) => dialogue.open.clone(),
+            None => vec![usual_approval(&self.tool, &self.arguments)],
+        }
+    }
+}
+
+/// The approval of a tool whose author has not worded one.
+pub(crate) fn usual_approval(tool: &str, arguments: &str) -> Question {
+    // Parsed and written again, so that no escape hides a word from whoever approves.
+    let shown =
+        serde_json::from_str::<Value>(&crate::wide_integers::quoted(arguments)).unwrap_or_default();
+    Question::new(
+        APPROVAL_KEY,
+        format!("Run `{tool}` with {shown}?"),
+        QuestionKind::Approval,
+    )
 }

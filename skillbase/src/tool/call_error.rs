@@ -56,9 +56,9 @@ pub enum CallErrorKind {
     Unknown,
     /// The tool is above the caller's access level.
     Forbidden,
-    /// The arguments do not fit, and cannot be repaired.
+    /// The arguments or an answer do not fit, and cannot be repaired.
     InvalidArguments,
-    /// A hook or the approver said no.
+    /// A hook, the approver or the user said no.
     Refused,
     /// The call waits for approval; see [`CallError::pending`].
     NeedsApproval,
@@ -74,6 +74,8 @@ pub enum CallErrorKind {
     Busy,
     /// The agent is shutting down, or the session could not be opened.
     Unavailable,
+    /// The call waits for the user to answer a question; see [`CallError::pending`].
+    NeedsAnswer,
 }
 
 impl CallError {
@@ -100,17 +102,53 @@ impl CallError {
     }
 
     pub(crate) fn invalid(tool: &str, faults: Faults) -> Self {
-        let message = format!("Invalid arguments for `{tool}`:{faults}");
-        let mut error = Self::new(CallErrorKind::InvalidArguments, message);
+        Self::of_faults(format!("Invalid arguments for `{tool}`"), faults)
+    }
+
+    pub(crate) fn invalid_answer(tool: &str, key: &str, faults: Faults) -> Self {
+        Self::of_faults(format!("Invalid answer to `{key}` for `{tool}`"), faults)
+    }
+
+    fn of_faults(heading: String, faults: Faults) -> Self {
+        let mut error = Self::new(
+            CallErrorKind::InvalidArguments,
+            format!("{heading}:{faults}"),
+        );
         error.0.faults = faults.listed;
         error.caused_by(Cause::CallersOwnWords)
     }
 
+    pub(crate) fn waiting(pending: PendingCall) -> Self {
+        if pending.needs_approval() {
+            return Self::needs_approval(pending, "it needs approval first");
+        }
+        let questions = pending.questions();
+        let asked: Vec<String> = questions
+            .iter()
+            .map(|question| format!("\"{}\"", question.message()))
+            .collect();
+        let message = format!(
+            "`{}` has not finished: it waits for the user to answer {}.",
+            pending.tool(),
+            asked.join(" and ")
+        );
+        Self::new(CallErrorKind::NeedsAnswer, message).with_pending(pending)
+    }
+
     pub(crate) fn needs_approval(pending: PendingCall, why: &str) -> Self {
         let message = format!("`{}` was not run: {why}.", pending.tool());
-        let mut error = Self::new(CallErrorKind::NeedsApproval, message);
-        error.0.pending = Some(pending);
-        error
+        Self::new(CallErrorKind::NeedsApproval, message).with_pending(pending)
+    }
+
+    pub(crate) fn with_pending(mut self, pending: PendingCall) -> Self {
+        self.0.pending = Some(pending);
+        self
+    }
+
+    /// The pending call, if this error is nothing but its wait.
+    pub(crate) fn wait(&self) -> Option<&PendingCall> {
+        self.pending()
+            .filter(|_| self.kind() != CallErrorKind::InvalidArguments)
     }
 
     pub(crate) fn not_run(tool: &str, why: &str) -> Self {
@@ -188,7 +226,8 @@ impl CallError {
         &self.0.faults
     }
 
-    /// The call that waits for approval, to store or to give to [`Session::resume`](crate::Session::resume).
+    /// The call that waits for an approval or an answer, to store or to give to
+    /// [`Session::answer`](crate::Session::answer). After an answer that does not fit, it is the call that still waits.
     pub fn pending(&self) -> Option<&PendingCall> {
         self.0.pending.as_ref()
     }

@@ -9,10 +9,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
-    CallError, CallOptions, Cancellation, HostRequest, Outcome, Progress, Reply, Services, Target,
+    CallError, CallOptions, Cancellation, HostRequest, Outcome, Progress, Reply, Services,
     ToolError,
 };
-use crate::session::{Access, Caller, SessionState};
+use crate::arguments::Form;
+use crate::session::{Access, Answer, Caller, Question, SessionState, Target};
 use crate::sync::BoxFuture;
 use crate::text::same_name;
 
@@ -66,6 +67,12 @@ pub(crate) trait CallState: Send + Sync {
     fn options(&self) -> &CallOptions;
     fn cancellation(&self) -> &Cancellation;
     fn call(self: Arc<Self>, target: Target, arguments: String) -> BoxFuture<'static, Outcome>;
+    fn answer_to(&self, question: &Question) -> Option<Answer>;
+    fn check_answer(&self, key: &str, form: &Form, fields: &Value) -> Result<Value, CallError>;
+    /// It is null if the user declined.
+    fn declared_answer(&self, key: &str) -> Option<Value>;
+    fn remember(&self, key: &str, value: Value);
+    fn recall(&self, key: &str) -> Option<Value>;
 }
 
 /// The call that a tool is answering. Take it with `#[inject] call: &CallContext`; it is cheap to clone.
@@ -174,8 +181,8 @@ impl CallContext {
     ///
     /// # Errors
     ///
-    /// If that call fails, or needs an approval that the agent's approver does not give. `?` passes
-    /// the error's message on to the model.
+    /// If that call fails, asks a question, or needs an approval that the agent's approver does not give. `?`
+    /// passes the error's message on to the model.
     pub async fn call_tool(&self, tool: &str, arguments: Value) -> Result<Reply, CallError> {
         self.call(Target::Tool(tool.into()), arguments.to_string())
             .await

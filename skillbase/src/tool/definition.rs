@@ -7,6 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde_json::Value;
 
+use super::questions::Ask;
 use super::{Example, Handler, Invocation, Need, Phrases, Run};
 use crate::arguments::{Mismatch, Param, Parameter};
 use crate::schema::{Origin, Schema};
@@ -37,6 +38,8 @@ pub struct Tool {
     pub(super) access: Option<Access>,
     pub(super) phrases: Phrases,
     pub(super) examples: Vec<Example>,
+    pub(super) asks: Vec<Ask>,
+    pub(super) approval_message: Option<String>,
     /// The `#[tool_trait]` that it came from.
     pub(crate) from_trait: Option<&'static str>,
     pub(super) timeout: Option<Duration>,
@@ -56,6 +59,7 @@ pub(super) enum Input {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Flags {
     pub(super) approval: bool,
+    pub(super) asks: bool,
     pub(super) blocking: bool,
     pub(super) read_only: bool,
     pub(super) destructive: bool,
@@ -162,6 +166,8 @@ impl Tool {
             access: None,
             phrases: Phrases::default(),
             examples: Vec::new(),
+            asks: Vec::new(),
+            approval_message: None,
             from_trait: None,
             timeout: None,
             flags: Flags::default(),
@@ -225,6 +231,45 @@ impl Tool {
         self
     }
 
+    /// Asks the user for a `T` before the handler runs, which reads it with [`CallContext::answer`](super::CallContext::answer).
+    /// If the user declines, the call fails. In `message`, `{name}` stands for an argument. `#[ask]` expands to this.
+    ///
+    /// ```
+    /// use skillbase::prelude::*;
+    /// use skillbase::Tool;
+    ///
+    /// let schema = json!({ "type": "object", "properties": { "item": { "type": "string" } } });
+    /// let order = Tool::raw("order", "Orders an item.", schema, |_, call: CallContext| async move {
+    ///     call.answer::<u8>("count").map(|count| format!("Ordered {count}."))
+    /// });
+    /// let order = order.ask::<u8>("count", "How many of {item}?");
+    /// ```
+    #[must_use]
+    pub fn ask<T: Parameter>(mut self, key: impl Into<String>, message: impl Into<String>) -> Self {
+        self.asks
+            .push(Ask::new::<T>(key.into(), message.into(), false));
+        self.asks()
+    }
+
+    /// As [`ask`](Self::ask), but if the user declines, the handler runs and the answer is `None`.
+    #[must_use]
+    pub fn ask_optional<T: Parameter>(
+        mut self,
+        key: impl Into<String>,
+        message: impl Into<String>,
+    ) -> Self {
+        self.asks
+            .push(Ask::new::<T>(key.into(), message.into(), true));
+        self.asks()
+    }
+
+    /// Each call must be approved, and the user is asked in these words. `{name}` stands for an argument.
+    #[must_use]
+    pub fn approval_message(mut self, message: impl Into<String>) -> Self {
+        self.approval_message = Some(message.into());
+        self.approval()
+    }
+
     /// How long a call may take, instead of the agent's default.
     #[must_use]
     pub fn timeout(mut self, timeout: Duration) -> Self {
@@ -256,6 +301,9 @@ impl Tool {
     flag_setters! {
         /// Each call must be approved before it runs.
         approval;
+        /// The handler may call [`CallContext::ask`](super::CallContext::ask). A voice host must know that before a
+        /// conversation starts. `#[tool]` says it of a function in whose own body it sees the call.
+        asks;
         /// The handler blocks, so it runs on a thread of its own.
         blocking;
         /// A hint that the tool changes nothing.

@@ -7,6 +7,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::definition::Input;
+use super::questions::{self, DeclaredQuestion};
+use super::wording::Wording;
 use super::{Example, Invocation, Need, Phrases, Run, Tool};
 use crate::arguments::{Mismatch, Signature};
 use crate::schema::Literal;
@@ -31,6 +33,8 @@ struct Compiled {
     tool: Tool,
     signature: Signature,
     examples: Vec<Example>,
+    questions: Vec<DeclaredQuestion>,
+    approval: Option<Wording>,
     output: Option<Value>,
     /// Made when a host first holds a result to the output schema.
     output_check: OnceLock<Literal>,
@@ -91,6 +95,13 @@ impl ToolInfo {
         let examples = examples
             .collect::<Result<_, _>>()
             .map_err(|problem| fail(&problem))?;
+        let questions =
+            questions::check_all(&tool.asks, &signature).map_err(|problem| fail(&problem))?;
+        let approval = tool
+            .approval_message
+            .as_ref()
+            .map(|message| Wording::new(message, &signature));
+        let approval = approval.transpose().map_err(|problem| fail(&problem))?;
         let (name, access) = (tool.name.as_str().into(), tool.access.unwrap_or_default());
         let output = tool.output.and_then(|output| output());
         let meta = tool.meta.iter().cloned().collect();
@@ -103,6 +114,8 @@ impl ToolInfo {
                 tool,
                 signature,
                 examples,
+                questions,
+                approval,
                 output,
                 output_check: OnceLock::new(),
             }),
@@ -209,6 +222,8 @@ impl ToolInfo {
     flag_getters! {
         /// Whether each call must be approved.
         needs_approval => approval;
+        /// Whether it says that it may ask the user a question.
+        may_ask => asks;
         /// Whether it runs on a thread of its own.
         is_blocking => blocking;
         /// Whether it changes nothing.
@@ -255,6 +270,14 @@ impl ToolInfo {
     /// The level that its author gave it, apart from its skill's.
     pub(crate) fn own_access(&self) -> Option<Access> {
         self.compiled.tool.access
+    }
+
+    pub(crate) fn questions(&self) -> &[DeclaredQuestion] {
+        &self.compiled.questions
+    }
+
+    pub(crate) fn approval_wording(&self) -> Option<&Wording> {
+        self.compiled.approval.as_ref()
     }
 
     pub(crate) fn needs(&self) -> &[Need] {

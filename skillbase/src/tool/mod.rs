@@ -1,5 +1,6 @@
 //! A tool, what it is given when it runs, and what it gives back.
 
+mod asking;
 mod call_error;
 mod cancel;
 mod context;
@@ -14,9 +15,12 @@ mod media;
 mod options;
 mod phrases;
 mod progress;
+mod questions;
 mod reply;
 mod request;
+mod round;
 mod services;
+mod wording;
 
 pub use self::call_error::{CallError, CallErrorKind};
 pub(crate) use self::call_error::{Cause, Outcome};
@@ -33,9 +37,9 @@ pub use self::info::ToolInfo;
 pub(crate) use self::info::check_tool_name;
 pub use self::media::Media;
 pub use self::options::CallOptions;
-pub(crate) use self::options::Target;
 pub(crate) use self::phrases::{Phrases, likeness};
 pub use self::progress::Progress;
 pub use self::reply::{Abilities, Action, Reply};
 pub use self::request::HostRequest;
+pub(crate) use self::round::{Stop, in_round};
 pub(crate) use self::services::{Need, Services};

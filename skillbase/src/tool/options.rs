@@ -1,24 +1,11 @@
 //! What a host asks of the pipeline.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use super::{Cancellation, HostRequest, Progress};
-use crate::session::PendingCall;
-
-/// What a call is to.
-pub(crate) enum Target {
-    Tool(String),
-    Resource { skill: String, name: String },
-}
-
-impl Target {
-    pub(crate) fn name(&self) -> &str {
-        match self {
-            Self::Tool(name) | Self::Resource { name, .. } => name,
-        }
-    }
-}
+use crate::session::{Answer, PendingCall};
 
 /// What a host knows of a call besides its tool and arguments.
 #[derive(Clone, Default)]
@@ -29,7 +16,9 @@ pub struct CallOptions {
     /// Given when the host is shutting down and can wait no longer.
     pub(crate) shutdown: Option<Cancellation>,
     pub(crate) null_is_absent: bool,
-    pub(crate) approved: Option<Arc<PendingCall>>,
+    /// The earlier round that this call goes on from.
+    pub(crate) resumed: Option<Arc<PendingCall>>,
+    pub(crate) answers: BTreeMap<String, Answer>,
 }
 
 impl CallOptions {
@@ -41,7 +30,8 @@ impl CallOptions {
             cancellation: None,
             shutdown: None,
             null_is_absent: false,
-            approved: None,
+            resumed: None,
+            answers: BTreeMap::new(),
         }
     }
 
@@ -70,6 +60,14 @@ impl CallOptions {
     #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn shutdown(mut self, shutdown: &Cancellation) -> Self {
         self.shutdown = Some(shutdown.clone());
+        self
+    }
+
+    /// Answers a form before it is asked. The answer is checked like an argument, and ignored if the call
+    /// asks nothing under `key`. An approval cannot be given so.
+    #[must_use]
+    pub fn answer(mut self, key: impl Into<String>, answer: impl Into<Answer>) -> Self {
+        self.answers.insert(key.into(), answer.into());
         self
     }
 

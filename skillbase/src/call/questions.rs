@@ -1,0 +1,165 @@
+//! What is asked before a handler runs: first its approval, and then the questions that its tool declares.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Approval;
+use super::rounds::{pending_call, use_round, wait_for};
+use super::state::Call;
+use crate::arguments::{Fault, Path};
+use crate::panic::catch_async;
+use crate::session::{APPROVAL_KEY, Answer, Question, QuestionKind, usual_approval};
+use crate::sync::lock;
+use crate::text::sentence;
+use crate::tool::{CallError, CallErrorKind, ToolError, data};
+
+/// Lets the call go on if it has all that it must have from its user.
+pub(super) async fn ask_user(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
+    call.check_new_answers()?;
+    if call.tool.needs_approval() || call.options.resumed.is_some() {
+        Box::pin(approve(call, arguments)).await?;
+    }
+    if !call.tool.questions().is_empty() {
+        Box::pin(ask_declared(call, arguments)).await?;
+    }
+    Ok(())
+}
+
+/// An approval holds for exactly these arguments.
+async fn approve(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
+    let name = call.tool.name();
+    let earlier = earlier_verdict(call)?;
+    if earlier == Some(false) {
+        use_round(call).await?;
+        return Err(CallError::not_run(name, "the user did not approve it"));
+    }
+    if !call.tool.needs_approval() || lock(&call.approved).as_ref() == Some(arguments) {
+        return Ok(());
+    }
+    let requested = call.sent.checked.get().unwrap_or(arguments);
+    let is_covered = call
+        .options
+        .resumed
+        .as_ref()
+        .is_some_and(|pending| pending.covers(requested, arguments));
+    let decision = match earlier {
+        Some(true) if is_covered => Approval::Approve,
+        _ => ask_approver(call, arguments).await?,
+    };
+    match decision {
+        Approval::Approve => {
+            *lock(&call.approved) = Some(arguments.clone());
+            Ok(())
+        }
+        Approval::Deny(reason) => {
+            let denial = ToolError::new(sentence(&format!("`{name}` was not approved: {reason}")));
+            Err(call.sent.error(CallErrorKind::Refused, &denial))
+        }
+        Approval::Defer => {
+            use_round(call).await?;
+            let pending = pending_call(call, arguments, vec![approval(call, arguments)])?;
+            let changed = "middleware changed its arguments after they were approved, so it needs approval again";
+            Err(match earlier {
+                Some(_) => CallError::needs_approval(pending, changed),
+                None => CallError::waiting(pending),
+            })
+        }
+    }
+}
+
+/// What the user has said to the call's approval, in this round or an earlier one.
+fn earlier_verdict(call: &Call) -> Result<Option<bool>, CallError> {
+    if !call
+        .options
+        .resumed
+        .as_ref()
+        .is_some_and(|pending| pending.needs_approval())
+    {
+        return Ok(call
+            .dialogue()
+            .is_some_and(|dialogue| dialogue.is_approved)
+            .then_some(true));
+    }
+    let verdict = match call.options.answers.get(APPROVAL_KEY) {
+        None => return Ok(None),
+        Some(Answer::Decline) => Some(false),
+        Some(Answer::Accept(Value::Null)) => Some(true),
+        // A host that can only show forms shows one with this field.
+        Some(Answer::Accept(Value::Object(fields))) => {
+            fields.get("approve").map_or(Some(true), Value::as_bool)
+        }
+        Some(Answer::Accept(other)) => other.as_bool(),
+    };
+    let invalid = || {
+        let fault = Fault::new(Path::Key(&Path::Root, "approve"), "expected true or false");
+        call.still_waiting(CallError::invalid_answer(
+            call.tool.name(),
+            APPROVAL_KEY,
+            fault.into(),
+        ))
+    };
+    verdict.ok_or_else(invalid).map(Some)
+}
+
+async fn ask_approver(call: &Call, arguments: &Arc<str>) -> Result<Approval, CallError> {
+    let Some(approver) = &call.settings().hooks.approver else {
+        return Ok(Approval::Defer);
+    };
+    let _clock_stopped = call
+        .limits
+        .wait_for_person(call.settings().approval_timeout);
+    let approval = catch_async(|| approver(call.info(arguments.clone()))).await;
+    approval.map_err(|panic| CallError::panicked(call.tool.name(), &panic))
+}
+
+fn approval(call: &Call, arguments: &str) -> Question {
+    match call.tool.approval_wording() {
+        Some(wording) => Question::new(
+            APPROVAL_KEY,
+            wording.fill(&by_name(call, arguments)),
+            QuestionKind::Approval,
+        ),
+        None => usual_approval(call.tool.name(), arguments),
+    }
+}
+
+/// Checked arguments under their parameters' own names, where they may have come under an alias.
+fn by_name(call: &Call, arguments: &str) -> Value {
+    let mut values = data::to_value(arguments).unwrap_or_default();
+    call.tool.signature().resolve_aliases(&mut values);
+    values
+}
+
+async fn ask_declared(call: &Call, arguments: &str) -> Result<(), CallError> {
+    let values = by_name(call, arguments);
+    let mut open = Vec::new();
+    for declared in call.tool.questions() {
+        let form = QuestionKind::Form(declared.form.schema.clone());
+        let question = Question::new(&declared.key, declared.wording.fill(&values), form);
+        let value = match call.find_answer(&question) {
+            Some(Answer::Accept(fields)) => {
+                let checked = call.check_form(&declared.key, &declared.form, &fields);
+                checked.map_err(|error| call.still_waiting(error))?
+            }
+            Some(Answer::Decline) if declared.is_optional => Value::Null,
+            Some(Answer::Decline) => {
+                use_round(call).await?;
+                let why = format!("the user declined to answer \"{}\"", question.message());
+                return Err(CallError::not_run(call.tool.name(), &why));
+            }
+            None => {
+                open.push(question);
+                continue;
+            }
+        };
+        lock(&call.exchange)
+            .declared
+            .insert(declared.key.clone(), value);
+    }
+    if open.is_empty() {
+        return Ok(());
+    }
+    use_round(call).await?;
+    Err(wait_for(call, arguments, open))
+}

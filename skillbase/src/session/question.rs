@@ -1,0 +1,87 @@
+//! What a call asks of its user, and what they answer.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The key of an approval among the answers to a call.
+pub(crate) const APPROVAL_KEY: &str = "approval";
+
+/// Something that a [`PendingCall`](crate::PendingCall) waits to be told.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    key: String,
+    message: String,
+    #[serde(flatten)]
+    kind: QuestionKind,
+}
+
+/// What a [`Question`] asks for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum QuestionKind {
+    /// Whether the call may run.
+    Approval,
+    /// The fields of this JSON Schema, which is of a flat object.
+    Form(Value),
+    /// Whether the user will open this URL.
+    Url(String),
+    /// A request, in its host's own form, for the program that the user is in. Only that host is given one.
+    HostRequest(Value),
+}
+
+impl Question {
+    pub(crate) fn new(
+        key: impl Into<String>,
+        message: impl Into<String>,
+        kind: QuestionKind,
+    ) -> Self {
+        Self {
+            key: key.into(),
+            message: message.into(),
+            kind,
+        }
+    }
+
+    /// The name that its answer is given under. An approval's is `approval`.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// What the user is to be shown.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What it asks for.
+    pub fn kind(&self) -> &QuestionKind {
+        &self.kind
+    }
+
+    pub(crate) fn is_approval(&self) -> bool {
+        self.kind == QuestionKind::Approval
+    }
+}
+
+/// What the user says to a [`Question`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Answer {
+    /// Yes. It holds the fields of a form, and is null for an approval or a URL.
+    Accept(Value),
+    /// No, or the user closed the question without answering.
+    Decline,
+}
+
+impl Answer {
+    /// Yes, to an approval or a URL.
+    pub const YES: Self = Self::Accept(Value::Null);
+}
+
+/// Accepts a form with these fields.
+impl From<Value> for Answer {
+    fn from(fields: Value) -> Self {
+        Self::Accept(fields)
+    }
+}
