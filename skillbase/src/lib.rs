@@ -105,14 +105,14 @@ pub use crate::session::{
     SessionKey, SessionRecord, SessionStore, UnknownAccess,
 };
 pub use crate::skill::{
-    Config, ConfigLayout, ConfigValues, Content, Definition, Environment, Field, IntoSkillSpec,
-    Prompt, Registrar, Resource, ResourceInfo, Section, Setup, Skill, SkillError, SkillInfo,
-    SkillSpec, registry,
+    Config, ConfigLayout, ConfigValues, Definition, Environment, Field, IntoSkillSpec,
+    PartialArgument, Prompt, PromptInfo, PromptTemplate, Registrar, Resource, ResourceInfo,
+    Section, Setup, Skill, SkillError, SkillInfo, SkillSpec, registry,
 };
 pub use crate::tool::{
     Abilities, Action, AnyError, CallContext, CallError, CallErrorKind, CallOptions, Cancellation,
-    Example, Handler, HostRequest, IntoReply, Invocation, Media, Progress, PublicError, Reply,
-    ResultExt, Run, Tool, ToolError, ToolInfo,
+    Content, Example, Handler, HostRequest, IntoReply, Invocation, Media, Progress, PromptMessage,
+    PublicError, Reply, ResultExt, Run, Tool, ToolError, ToolInfo,
 };
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.

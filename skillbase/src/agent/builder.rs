@@ -234,7 +234,7 @@ impl AgentBuilder {
         self
     }
 
-    /// Wraps the rest of each call to a tool or a resource, once its arguments are checked. Middleware
+    /// Wraps the rest of each call, of any [kind](crate::CallKind), once its arguments are checked. Middleware
     /// can time, retry or cache the call, and change its arguments or its reply.
     ///
     /// Middleware and `before_call` hooks run in the order added, so add a guard before a cache.

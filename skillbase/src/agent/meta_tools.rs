@@ -12,10 +12,10 @@ use crate::catalog::{
     instance_named,
 };
 use crate::session::{Access, Target};
-use crate::skill::{Content, Definition};
+use crate::skill::Definition;
 use crate::text::{echo, same_name, sentence, suggest};
 use crate::tool::{
-    CallContext, CallError, CallErrorKind, CallOptions, Reply, Tool, ToolError, ToolInfo,
+    CallContext, CallError, CallErrorKind, CallOptions, Content, Reply, Tool, ToolError, ToolInfo,
 };
 
 pub(super) const RUN_FORWARDER: Forwarder = Forwarder {
@@ -131,7 +131,7 @@ async fn read(mut read: Read, call: CallContext) -> Result<Reply, ToolError> {
         skill: read.skill_name,
         name: read.resource_name,
     };
-    let content = Content::of_reply(&call.call(target, "{}".into()).await?);
+    let content = call.call(target, "{}".into()).await?.content();
     Ok(match &content {
         Content::Text(text) => Reply::llm_output(text),
         Content::Bytes(bytes) => Reply::new().with_media(resource.mime_of(&content), bytes.clone()),

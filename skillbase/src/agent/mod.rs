@@ -7,6 +7,7 @@ mod carried;
 mod changes;
 mod handle;
 mod meta_tools;
+mod reading;
 mod session;
 mod session_plan;
 mod sessions;

@@ -8,7 +8,6 @@ use super::{Agent, Changes};
 use crate::call::{self, Admission, Limits, Origin, Request, Scope};
 use crate::catalog::{Catalog, SessionOverlay};
 use crate::session::{Access, Caller, Checkout, SavedSession, SessionState, StoredSession, Target};
-use crate::skill::Content;
 use crate::tool::{CallError, CallOptions, Outcome, Reply, Services, ToolError, ToolInfo};
 
 /// One conversation, whose caller and skill data last between calls. It is cheap to clone, and clones share them.
@@ -172,35 +171,6 @@ impl Session {
             },
         )
         .await
-    }
-
-    /// Reads a resource of the instance with the key or name `skill`.
-    ///
-    /// # Errors
-    ///
-    /// If the caller has no such resource, or computing it fails.
-    pub async fn read_resource(&self, skill: &str, resource: &str) -> Result<Content, CallError> {
-        self.read_resource_with(skill, resource, CallOptions::new())
-            .await
-    }
-
-    /// Reads a resource for a host.
-    ///
-    /// # Errors
-    ///
-    /// As [`read_resource`](Self::read_resource).
-    pub async fn read_resource_with(
-        &self,
-        skill: &str,
-        resource: &str,
-        options: CallOptions,
-    ) -> Result<Content, CallError> {
-        let target = Target::Resource {
-            skill: skill.into(),
-            name: resource.into(),
-        };
-        let reply = self.clone().send(target, "{}".into(), options).await?;
-        Ok(Content::of_reply(&reply))
     }
 
     /// What the caller is offered now.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::layout::Layout;
 use super::repair::Repair;
 use super::validate::Validator;
-use super::{ArgumentPolicy, Fault, Faults, Param, Path, explain};
+use super::{ArgumentPolicy, Fault, Faults, Param, Path, coerce, explain};
 use crate::schema::rules::{Rule, Rules};
 use crate::schema::{self, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation};
 use crate::wide_integers::would_be_rounded;
@@ -247,6 +247,18 @@ impl Signature {
                 && !has_ignored_key()
                 && literal.check(arguments, bytes).is_ok()
         })
+    }
+
+    /// Arguments from a source that has only text, each read as its parameter's type. Text stays text, and an empty
+    /// value of any other type was not filled in.
+    pub(crate) fn read_texts(&self, texts: impl IntoIterator<Item = (String, String)>) -> Value {
+        let rules = &self.schema.rules;
+        let read = |(name, text): (String, String)| match self.rule_of(&name) {
+            Some(rule) if text.is_empty() && !coerce::takes_text(rule, rules, true) => None,
+            Some(rule) => Some((name, coerce::read_as_declared(&text, rule, rules))),
+            None => Some((name, text.into())),
+        };
+        texts.into_iter().filter_map(read).collect()
     }
 
     pub(crate) fn resolve_aliases(&self, arguments: &mut Value) {

@@ -60,8 +60,13 @@ pub enum Approval {
 pub enum CallKind {
     /// A tool.
     Tool,
-    /// A resource. It appears as a read-only tool of its name, with no arguments.
+    /// A resource. It appears as a read-only tool of its name, whose arguments are the variables of its URI.
     Resource,
+    /// A prompt template. It appears as a read-only tool of its name.
+    Prompt,
+    /// The completion of an argument. It appears as a read-only tool of its template's name, whose arguments are a
+    /// [`PartialArgument`](crate::PartialArgument).
+    Completion,
 }
 
 /// A call, as hooks, middleware and approvers see it. It is cheap to clone.
@@ -88,7 +93,7 @@ impl CallInfo {
         &self.0.id
     }
 
-    /// Whether the call is to a tool or a resource. Only `around_call` sees resources.
+    /// What the call is to. Only `around_call` sees anything but tools.
     pub fn kind(&self) -> CallKind {
         self.0.kind
     }

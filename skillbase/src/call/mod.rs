@@ -1,6 +1,7 @@
 //! The pipeline that every call takes. Start at `pipeline.rs`.
 
 mod answers;
+mod find;
 mod finish;
 mod hooks;
 mod interruption;

@@ -9,6 +9,7 @@ use tokio::task::JoinHandle;
 use tracing::field::Empty;
 use tracing::{Span, error_span};
 
+use super::find::{find, unknown_tool};
 use super::hooks::{Facts, SentArguments};
 use super::limits::Limits;
 use super::{Admission, CallInfo, CallKind, CallSettings, Request, Scope};
@@ -18,12 +19,11 @@ use crate::panic::catch;
 use crate::random::random_id;
 use crate::session::{Answer, Question, Target};
 use crate::sync::{Tracked, lock};
-use crate::text::{echo, sentence, suggest};
 use crate::tool::{
-    CallContext, CallError, CallErrorKind, CallOptions, Cause, Invocation, Outcome, Run, ToolInfo,
+    CallContext, CallError, CallErrorKind, CallOptions, Invocation, Outcome, Run, ToolInfo,
 };
 
-/// A call to a tool or a resource that has been found. `CallContext` and `CallInfo` are views of it.
+/// A call to a tool, a resource or a prompt that has been found. `CallContext` and `CallInfo` are views of it.
 pub(super) struct Call {
     pub(super) scope: Scope,
     pub(super) target: Target,
@@ -112,17 +112,7 @@ impl Call {
                 checked: OnceLock::new(),
             }),
         };
-        let (kind, (instance, tool)) = match &target {
-            Target::Tool(name) => (
-                CallKind::Tool,
-                find_tool(&scope, name, &mut arguments, &options)?,
-            ),
-            Target::Resource { skill, name } => {
-                let found = scope.skills().resource(skill, name, scope.session.access());
-                let (instance, resource) = found.map_err(|problem| unknown(&problem))?;
-                (CallKind::Resource, (instance, resource.reader))
-            }
-        };
+        let (kind, instance, tool) = find(&scope, &target, &mut arguments, &options)?;
         Ok(Self {
             span: span(kind, instance.key(), tool.name()),
             scope,
@@ -277,6 +267,20 @@ fn span(kind: CallKind, skill: &str, name: &str) -> Span {
             outcome = Empty,
             duration_us = Empty
         ),
+        CallKind::Prompt => error_span!(
+            "prompt",
+            skill,
+            prompt = name,
+            outcome = Empty,
+            duration_us = Empty
+        ),
+        CallKind::Completion => error_span!(
+            "complete",
+            skill,
+            template = name,
+            outcome = Empty,
+            duration_us = Empty
+        ),
         CallKind::Resource => error_span!(
             "read",
             skill,
@@ -285,54 +289,4 @@ fn span(kind: CallKind, skill: &str, name: &str) -> Span {
             duration_us = Empty
         ),
     }
-}
-
-/// The tool that a call is for. A forwarding tool stands for another, and changes `arguments` to that one's.
-fn find_tool(
-    scope: &Scope,
-    name: &str,
-    arguments: &mut Arc<str>,
-    options: &CallOptions,
-) -> Result<(Instance, ToolInfo), CallError> {
-    let skills = scope.skills();
-    let is_offered = |tool: &ToolInfo| {
-        options
-            .request
-            .as_ref()
-            .is_none_or(|request| tool.is_for(request.host()))
-    };
-    let Some((instance, tool)) = skills.tool(name).filter(|(_, tool)| is_offered(tool)) else {
-        return Err(unknown_tool(scope, name, options));
-    };
-    let settings = &scope.pipeline.settings;
-    match settings
-        .forwarders
-        .iter()
-        .find(|one| instance.is_meta() && one.tool == tool.name())
-    {
-        None => Ok((instance.clone(), tool.clone())),
-        Some(forwarder) => {
-            let (name, inner) = (forwarder.resolve)(
-                &scope.catalog(),
-                tool,
-                arguments,
-                &settings.arguments,
-                options,
-            )?;
-            *arguments = inner.into();
-            find_tool(scope, &name, arguments, options)
-        }
-    }
-}
-
-fn unknown_tool(scope: &Scope, name: &str, options: &CallOptions) -> CallError {
-    let tools = scope
-        .catalog()
-        .tools_for(options.request.as_ref().map(|request| request.host()));
-    let fix = suggest(name, tools.iter().map(ToolInfo::name), "tools");
-    unknown(&format!("There is no tool `{}`; {fix}", echo(name)))
-}
-
-fn unknown(problem: &str) -> CallError {
-    CallError::new(CallErrorKind::Unknown, sentence(problem)).caused_by(Cause::CallersOwnWords)
 }

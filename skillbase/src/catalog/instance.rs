@@ -11,7 +11,7 @@ use super::META_SKILL;
 use crate::panic::{Panic, catch_async};
 use crate::secret::Secret;
 use crate::session::Access;
-use crate::skill::{HealthCheck, ResourceInfo, Section, SkillInfo, State};
+use crate::skill::{HealthCheck, PromptInfo, ResourceInfo, Section, SkillInfo, State};
 use crate::sync::{Tracked, Tracker};
 use crate::text::folded;
 use crate::tool::{Owner, ToolInfo};
@@ -30,7 +30,10 @@ pub(super) struct InstanceInner {
     pub(super) owner: Owner,
     pub(super) access: Access,
     pub(super) tools: Vec<ToolInfo>,
+    /// In the order of their access levels, so that those of any one caller are a slice.
     pub(super) resources: Vec<ResourceInfo>,
+    pub(super) resource_templates: Vec<ResourceInfo>,
+    pub(super) prompts: Vec<PromptInfo>,
     pub(super) sections: Vec<Section>,
     pub(super) skip_prompt: bool,
     pub(super) hints: Vec<String>,
@@ -59,7 +62,7 @@ impl Instance {
         &self.0.skill
     }
 
-    /// The level needed for its resources.
+    /// The level needed for whatever of it states none.
     pub fn access(&self) -> Access {
         self.0.access
     }
@@ -69,9 +72,39 @@ impl Instance {
         &self.0.tools
     }
 
-    /// Its resources.
+    /// Its resources, without the templates.
     pub fn resources(&self) -> &[ResourceInfo] {
         &self.0.resources
+    }
+
+    /// Its resources whose URIs have variables.
+    pub fn resource_templates(&self) -> &[ResourceInfo] {
+        &self.0.resource_templates
+    }
+
+    /// Its prompt templates, under their final names.
+    pub fn prompts(&self) -> &[PromptInfo] {
+        &self.0.prompts
+    }
+
+    /// Whether a caller of `access` can use any of its resources or prompt templates, or needs no more for the skill itself.
+    pub(super) fn is_open_to(&self, access: Access) -> bool {
+        let resources = self
+            .resources()
+            .iter()
+            .chain(self.resource_templates())
+            .map(ResourceInfo::access);
+        let prompts = self.prompts().iter().map(PromptInfo::access);
+        [self.access()]
+            .into_iter()
+            .chain(resources)
+            .chain(prompts)
+            .any(|needed| needed <= access)
+    }
+
+    pub(super) fn resources_at(&self, access: Access) -> &[ResourceInfo] {
+        let resources = self.resources();
+        &resources[..resources.partition_point(|resource| resource.access() <= access)]
     }
 
     /// The sections that it registered.

@@ -12,8 +12,8 @@ use super::naming::Naming;
 use crate::panic::{Panic, catch, catch_async};
 use crate::session::NAMESPACE_PREFIX;
 use crate::skill::{
-    Environment, Registrar, Resolved, ResourceInfo, Setup, SkillError, SkillInfo, SkillSpec,
-    Source, State,
+    Environment, PromptInfo, Registrar, Resolved, ResourceInfo, Setup, SkillError, SkillInfo,
+    SkillSpec, Source, State,
 };
 use crate::sync::Tracker;
 use crate::text::same_name;
@@ -88,7 +88,7 @@ fn resolve(
             .as_ref()
             .is_none_or(|only| only.iter().any(|name| same_name(name, tool.name())))
     };
-    let readers = skill.resources()?.iter().map(|resource| &resource.reader);
+    let readers = handlers(skill.resources()?, skill.prompts()?);
     let mut needs = context.missing_for_calls(skill.tools()?.iter().filter(is_kept).chain(readers));
 
     let mut problems =
@@ -209,15 +209,26 @@ impl ValidatedSpec {
                 .filter_map(|one| ResourceInfo::new(one).map_err(|e| problems.push(e)).ok()),
         );
 
+        let mut prompts = skill.prompts().map(<[_]>::to_vec).unwrap_or_default();
+        prompts.extend(
+            added
+                .prompts
+                .into_iter()
+                .filter_map(|one| PromptInfo::new(one).map_err(|e| problems.push(e)).ok()),
+        );
         naming.own_prefix = added.prefix.as_deref();
         let tools = naming.apply(tools, &mut problems);
         let access = spec.access.unwrap_or(skill.access());
-        resources
+        for resource in &mut resources {
+            resource.reader.access = naming.access_of(&resource.reader);
+        }
+        resources.sort_by_key(ResourceInfo::access);
+        prompts
             .iter_mut()
-            .for_each(|resource| resource.reader.access = access);
-        problems.extend(describe_missing(context.missing_for_calls(
-            tools.iter().chain(resources.iter().map(|one| &one.reader)),
-        )));
+            .for_each(|prompt| naming.apply_to_prompt(prompt));
+        problems.extend(describe_missing(
+            context.missing_for_calls(tools.iter().chain(handlers(&resources, &prompts))),
+        ));
         problems.extend(repeated_resource(&resources));
         if !problems.is_empty() {
             return Err(problems);
@@ -228,6 +239,8 @@ impl ValidatedSpec {
             "{NAMESPACE_PREFIX}{}",
             added.prefix.as_deref().unwrap_or(&key)
         );
+        let (resource_templates, resources) =
+            resources.into_iter().partition(ResourceInfo::is_template);
         Ok(InstanceInner {
             serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed),
             owner: Owner {
@@ -240,6 +253,8 @@ impl ValidatedSpec {
             access,
             tools,
             resources,
+            resource_templates,
+            prompts,
             sections: added.sections,
             skip_prompt: config.common.skip_prompt,
             hints: skill.hints().iter().cloned().chain(added.hints).collect(),
@@ -252,6 +267,16 @@ impl ValidatedSpec {
             skill,
         })
     }
+}
+
+fn handlers<'a>(
+    resources: &'a [ResourceInfo],
+    prompts: &'a [PromptInfo],
+) -> impl Iterator<Item = &'a ToolInfo> {
+    resources
+        .iter()
+        .map(|one| &one.reader)
+        .chain(prompts.iter().map(|one| &one.writer))
 }
 
 fn names_of(tools: &[ToolInfo]) -> ToolNames {

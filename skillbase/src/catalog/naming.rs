@@ -1,6 +1,7 @@
-//! The final names and levels of an instance's tools.
+//! The final names and levels of an instance's tools, prompts and resources.
 
-use crate::skill::{CommonSettings, SkillInfo, SkillSpec};
+use crate::session::Access;
+use crate::skill::{CommonSettings, PromptInfo, SkillInfo, SkillSpec};
 use crate::text::{excerpt, same_name, suggest};
 use crate::tool::{ToolInfo, check_tool_name};
 
@@ -63,15 +64,36 @@ impl Naming<'_> {
             let name = self.name_of(tool.name(), index);
             problems.extend(check_tool_name(&name).err());
             tool.name = name.into();
-            tool.access = match (tool.own_access(), self.spec.access) {
-                (Some(own), Some(asked)) => own.max(asked),
-                (own, asked) => own.or(asked).unwrap_or(self.skill.access()),
-            };
+            tool.access = self.access_of(tool);
             for (key, settings) in &self.common.host_fields {
                 tool.inherit_meta(key.trim_end_matches("_fields"), settings.clone());
             }
         }
         tools
+    }
+
+    /// The application can raise the level that an author stated, and not lower it.
+    pub(super) fn access_of(&self, member: &ToolInfo) -> Access {
+        match (member.own_access(), self.spec.access) {
+            (Some(own), Some(asked)) => own.max(asked),
+            (own, asked) => own.or(asked).unwrap_or(self.skill.access()),
+        }
+    }
+
+    /// A prompt takes the prefixes that tell this instance's tools from another's.
+    pub(super) fn apply_to_prompt(&self, prompt: &mut PromptInfo) {
+        let instance_name = self
+            .common
+            .tool_name
+            .as_deref()
+            .filter(|_| self.skill.is_multiple());
+        let prefixes = [instance_name, self.own_prefix, self.spec.prefix.as_deref()];
+        prompt.writer.name = prefixes
+            .into_iter()
+            .flatten()
+            .fold(prompt.name().to_owned(), prefixed)
+            .into();
+        prompt.writer.access = self.access_of(&prompt.writer);
     }
 
     fn name_of(&self, original: &str, index: usize) -> String {
@@ -84,8 +106,7 @@ impl Naming<'_> {
         {
             return to.clone();
         }
-        let prefixed =
-            |name: String, prefix: &str| format!("{}_{name}", prefix.trim_end_matches('_'));
+
         let name = match self.common.tool_name.as_deref() {
             Some(tool_name) if index == 0 => tool_name.to_owned(),
             Some(tool_name) if self.skill.is_multiple() => prefixed(original.to_owned(), tool_name),
@@ -96,6 +117,10 @@ impl Naming<'_> {
             .chain(self.spec.prefix.as_deref())
             .fold(name, prefixed)
     }
+}
+
+fn prefixed(name: String, prefix: &str) -> String {
+    format!("{}_{name}", prefix.trim_end_matches('_'))
 }
 
 /// The tools that a skill is known to have with nothing set up, under the names that they will have.

@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::{Disclosure, Instance, LoadedSkills, SkillTable};
 use crate::session::Access;
-use crate::skill::{Prompt, ResourceInfo, Section};
+use crate::skill::{Prompt, PromptInfo, ResourceInfo, Section};
+use crate::text::same_name;
 use crate::tool::{Phrases, ToolInfo, likeness};
 
 /// The skills, tools and prompt for one caller, at their level and in their language. Hosts are made from it.
@@ -45,7 +46,7 @@ impl Catalog {
     pub fn skills(&self) -> impl Iterator<Item = &Instance> {
         self.instances
             .iter()
-            .filter(|one| one.access() <= self.access || self.tools_of(one).next().is_some())
+            .filter(|one| one.is_open_to(self.access) || self.tools_of(one).next().is_some())
     }
 
     /// Those of them that a model is told of.
@@ -126,11 +127,36 @@ impl Catalog {
 
     /// The resources of one instance that the caller can read.
     pub fn resources_of<'a>(&self, instance: &'a Instance) -> &'a [ResourceInfo] {
-        if instance.access() <= self.access {
-            instance.resources()
-        } else {
-            &[]
-        }
+        instance.resources_at(self.access)
+    }
+
+    /// The resource templates of one instance that the caller can read.
+    pub fn resource_templates_of<'a>(
+        &'a self,
+        instance: &'a Instance,
+    ) -> impl Iterator<Item = &'a ResourceInfo> {
+        instance
+            .resource_templates()
+            .iter()
+            .filter(|template| template.access() <= self.access)
+    }
+
+    /// The prompt templates of one instance that the caller can use.
+    pub fn prompts_of<'a>(
+        &'a self,
+        instance: &'a Instance,
+    ) -> impl Iterator<Item = &'a PromptInfo> {
+        let is_shadowed = move |prompt: &PromptInfo| {
+            let own = self.own.iter().flat_map(|own| &own.instances);
+            let mut rivals = own
+                .filter(|holder| holder.serial() != instance.serial())
+                .flat_map(Instance::prompts);
+            rivals.any(|rival| same_name(rival.name(), prompt.name()))
+        };
+        instance
+            .prompts()
+            .iter()
+            .filter(move |prompt| prompt.access() <= self.access && !is_shadowed(prompt))
     }
 
     /// All that an instance says to the model: its instructions, its phrases and its registered sections.

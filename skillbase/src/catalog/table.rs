@@ -66,12 +66,28 @@ impl SkillTable {
                 None => (!own.insert(folded(name))).then(|| format!("it has two tools named `{name}`; rename one")),
             }
         });
-        let clashes: Vec<String> = clashes.collect();
+        let clashes: Vec<String> = clashes.chain(self.prompt_clashes(instance)).collect();
         if clashes.is_empty() {
             Ok(())
         } else {
             Err(SkillError::of(skill.name(), clashes))
         }
+    }
+
+    fn prompt_clashes<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = String> + 'a {
+        let mut own = HashSet::new();
+        instance.prompts().iter().filter_map(move |prompt| {
+            let name = prompt.name();
+            let has_it = |other: &&Instance| other.prompts().iter().any(|one| same_name(one.name(), name));
+            match self.instances.iter().find(has_it) {
+                Some(other) => Some(format!(
+                    "the prompt `{name}` of `{}` clashes with that of `{}`; use `prefix` on one of them",
+                    instance.key(),
+                    other.key()
+                )),
+                None => (!own.insert(folded(name))).then(|| format!("it has two prompts named `{name}`; rename one")),
+            }
+        })
     }
 
     /// This table with only the instances that `keep` chooses.

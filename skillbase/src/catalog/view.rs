@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
+use percent_encoding::percent_decode_str;
+
 use super::table::instance_named;
 use super::{Catalog, Disclosure, Instance, LoadedSkills, OwnedSkills, SkillTable};
 use crate::session::{Access, SessionState};
-use crate::skill::{Prompt, ResourceInfo};
+use crate::skill::{Prompt, PromptInfo, ResourceInfo};
 use crate::text::{echo, same_name, suggest};
 use crate::tool::{Services, ToolInfo};
+
+/// A longer URI is of no resource.
+const MAX_URI_BYTES: usize = 8 << 10;
 
 /// What an agent says to a model besides what its skills do.
 #[derive(Default)]
@@ -77,12 +82,12 @@ impl SkillView<'_> {
     ) -> Result<(Instance, ResourceInfo), String> {
         let readable: Vec<Instance> = self
             .instances()
-            .filter(|one| one.access() <= access)
+            .filter(|one| one.is_open_to(access))
             .cloned()
             .collect();
         let instance = instance_named(&readable, skill)
             .map_err(|problem| format!("Cannot read it: {problem}"))?;
-        let resources = instance.resources();
+        let resources = instance.resources_at(access);
         let exact = resources.iter().find(|one| one.name() == name);
         match exact.or_else(|| resources.iter().find(|one| same_name(one.name(), name))) {
             Some(resource) => Ok((instance.clone(), resource.clone())),
@@ -91,6 +96,78 @@ impl SkillView<'_> {
                 Err(format!("`{skill}` has no resource `{}`; {fix}", echo(name)))
             }
         }
+    }
+
+    /// The resource of any access level that `uri` is of, and its instance. Of equal ones, it is the first that a
+    /// caller of `access` may read.
+    pub(crate) fn resource_at(
+        &self,
+        uri: &str,
+        access: Access,
+    ) -> Option<(&Instance, &ResourceInfo)> {
+        if uri.len() > MAX_URI_BYTES {
+            return None;
+        }
+        let (skill, path) = uri
+            .strip_prefix("skill://")
+            .and_then(|rest| rest.split_once('/'))
+            .unwrap_or_default();
+        let path = percent_decode_str(path).decode_utf8_lossy();
+        let mut best = None;
+        for instance in self.instances() {
+            for resource in instance
+                .resources()
+                .iter()
+                .chain(instance.resource_templates())
+            {
+                let is_named = !resource.is_template()
+                    && resource.name() == path
+                    && instance.portable_name() == skill;
+                let fit = is_named.then_some(usize::MAX).or_else(|| resource.fit(uri));
+                let rank = fit.map(|fit| (fit, resource.access() <= access));
+                if rank > best.and_then(|(rank, _)| rank) {
+                    best = Some((rank, (instance, resource)));
+                }
+            }
+        }
+        best.map(|(_, found)| found)
+    }
+
+    /// The resource template that is written `uri`, and its instance.
+    pub(crate) fn resource_template(&self, uri: &str) -> Option<(&Instance, &ResourceInfo)> {
+        let mut all = self.instances().flat_map(|instance| {
+            instance
+                .resource_templates()
+                .iter()
+                .map(move |one| (instance, one))
+        });
+        all.find(|(_, template)| template.uri() == Some(uri))
+    }
+
+    /// A prompt of any access level, and its instance; or why a caller of `access` has none.
+    pub(crate) fn prompt(
+        &self,
+        name: &str,
+        access: Access,
+    ) -> Result<(&Instance, &PromptInfo), String> {
+        let all = || {
+            self.instances()
+                .flat_map(|instance| instance.prompts().iter().map(move |one| (instance, one)))
+        };
+        // The session's own come last, and win.
+        all()
+            .filter(|(_, prompt)| same_name(prompt.name(), name))
+            .last()
+            .ok_or_else(|| {
+                let known = all()
+                    .filter(|(_, prompt)| prompt.access() <= access)
+                    .map(|(_, prompt)| prompt.name());
+                format!(
+                    "There is no prompt `{}`; {}",
+                    echo(name),
+                    suggest(name, known, "prompts")
+                )
+            })
     }
 
     pub(crate) fn catalog(&self, presentation: &Presentation, session: &SessionState) -> Catalog {

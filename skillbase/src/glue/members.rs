@@ -1,15 +1,7 @@
 //! Putting a skill's members together.
 
 use super::chain::chain;
-use crate::{Config, Definition, Invocation, Reply, Resource, Run, ToolError};
-
-pub fn resource(
-    name: &str,
-    description: impl Into<String>,
-    read: for<'a> fn(Invocation<'a>) -> Run<'a>,
-) -> Resource {
-    Resource::declared(name, description, read)
-}
+use crate::{Config, Definition, Reply, Run, ToolError};
 
 /// [`Run::new`], under a name that completes the compiler's error for a future that is not `Send`.
 pub fn drop_what_is_not_send_before_each_await<'a>(

@@ -6,6 +6,7 @@
 #![allow(missing_debug_implementations)]
 
 mod chain;
+mod completions;
 mod defaults;
 mod members;
 mod params;
@@ -14,6 +15,7 @@ mod traits;
 
 pub use inventory::submit;
 
+pub use self::completions::*;
 pub use self::defaults::*;
 pub use self::members::*;
 pub use self::params::*;

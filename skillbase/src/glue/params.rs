@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use super::chain::chain;
@@ -96,4 +97,38 @@ impl MaybeSecret<Secret> {
 
 impl<S: ?Sized> NotSecret<S> {
     pub fn refuse<T>(&self) {}
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a question cannot ask for a `Secret`",
+    label = "the client would see it",
+    note = "send the user to a page of your own with `call.ask_to_open(..)`, or make it a field of the skill's configuration"
+)]
+pub trait FromTheUser {}
+
+impl MaybeSecret<Secret> {
+    pub fn refuse_answer<T: FromTheUser>(&self) {}
+}
+
+impl<S: ?Sized> NotSecret<S> {
+    pub fn refuse_answer<T>(&self) {}
+}
+
+chain!(Answered, Unanswerable);
+
+/// As with [`slot`], a type that cannot be decoded has been reported where its question is declared.
+pub fn answer<T>() -> Answered<T> {
+    Answered::LINK
+}
+
+impl<T: DeserializeOwned> Answered<T> {
+    pub fn of(&self, call: Invocation<'_>, key: &str) -> Result<T, ToolError> {
+        call.context().answer(key)
+    }
+}
+
+impl<T> Unanswerable<T> {
+    pub fn of(&self, _: Invocation<'_>, key: &str) -> Result<T, ToolError> {
+        Err(ToolError::internal(key))
+    }
 }

@@ -140,7 +140,7 @@ pub trait Readable {}
 
 impl<T: Into<Content>> AsContent<T> {
     pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
-        Ok(value.into().into_reply())
+        Ok(Reply::of_content(value.into()))
     }
 }
 

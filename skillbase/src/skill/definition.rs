@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{Config, Field, Original, Registrar, Resource, Setup};
+use super::{Config, Field, Original, PromptTemplate, Registrar, Resource, Setup};
 use crate::session::Access;
 use crate::sync::BoxFuture;
 use crate::tool::{Need, Phrases, Tool, ToolError};
@@ -80,6 +80,7 @@ pub(crate) struct Parts {
     pub(super) metadata: BTreeMap<String, String>,
     pub(super) tools: Vec<Tool>,
     pub(super) resources: Vec<Resource>,
+    pub(super) prompts: Vec<PromptTemplate>,
     pub(super) fields: Vec<Field>,
     pub(crate) original: Option<Original>,
     pub(super) share: Option<ShareFn>,
@@ -151,7 +152,7 @@ impl<S: Send + Sync + 'static> Definition<S> {
         self.with(|parts| parts.hints.extend(hints.into_iter().map(Into::into)))
     }
 
-    /// The level needed for its resources, and for each tool that states none.
+    /// The level needed for each tool, resource and prompt template that states none.
     #[must_use]
     pub fn access(self, access: Access) -> Self {
         self.with(|parts| parts.access = access)
@@ -204,6 +205,13 @@ impl<S: Send + Sync + 'static> Definition<S> {
     #[must_use]
     pub fn resource(mut self, resource: Resource) -> Self {
         self.parts.resources.push(resource);
+        self
+    }
+
+    /// A prompt template that every instance has.
+    #[must_use]
+    pub fn prompt(mut self, prompt: PromptTemplate) -> Self {
+        self.parts.prompts.push(prompt);
         self
     }
 

@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use super::definition::Parts;
 use super::fields::Fields;
-use super::{Definition, Environment, Field, Resolved, ResourceInfo, Skill, SkillError};
+use super::{
+    Definition, Environment, Field, PromptInfo, Resolved, ResourceInfo, Skill, SkillError,
+};
 use crate::arguments::Signature;
 use crate::session::Access;
 use crate::sync::lock;
@@ -24,6 +26,7 @@ pub struct SkillInfo(Arc<(Parts, OnceLock<Result<Validated, SkillError>>)>);
 struct Validated {
     tools: Vec<ToolInfo>,
     resources: Vec<ResourceInfo>,
+    prompts: Vec<PromptInfo>,
     fields: Fields,
 }
 
@@ -98,7 +101,7 @@ impl SkillInfo {
         &self.parts().hints
     }
 
-    /// The level needed for its resources, and for each tool that states none.
+    /// The level needed for each tool, resource and prompt template that states none.
     pub fn access(&self) -> Access {
         self.parts().access
     }
@@ -141,13 +144,22 @@ impl SkillInfo {
         Ok(&self.checked()?.tools)
     }
 
-    /// The resources that every instance has.
+    /// The resources that every instance has, templates among them.
     ///
     /// # Errors
     ///
     /// If the definition is faulty.
     pub fn resources(&self) -> Result<&[ResourceInfo], SkillError> {
         Ok(&self.checked()?.resources)
+    }
+
+    /// The prompt templates that every instance has.
+    ///
+    /// # Errors
+    ///
+    /// If the definition is faulty.
+    pub fn prompts(&self) -> Result<&[PromptInfo], SkillError> {
+        Ok(&self.checked()?.prompts)
     }
 
     /// Its configuration as a JSON Schema.
@@ -246,10 +258,16 @@ fn check(parts: &Parts) -> Result<Validated, SkillError> {
         .iter()
         .filter_map(|one| keep(ResourceInfo::new(one.clone()), &mut problems))
         .collect();
+    let prompts = parts
+        .prompts
+        .iter()
+        .filter_map(|one| keep(PromptInfo::new(one.clone()), &mut problems))
+        .collect();
     match keep(Fields::new(&parts.fields), &mut problems) {
         Some(fields) if problems.is_empty() => Ok(Validated {
             tools,
             resources,
+            prompts,
             fields,
         }),
         _ => Err(SkillError::of(&excerpt(&parts.name), problems)),

@@ -1,6 +1,7 @@
 //! A skill: its tools, configuration, resources and prompt, and the registry that finds it by name.
 
 mod common;
+mod completion;
 mod config;
 mod definition;
 mod environment;
@@ -9,13 +10,16 @@ mod fields;
 mod info;
 mod original;
 mod prompt;
+mod prompt_template;
 mod registrar;
 pub mod registry;
 mod resource;
 mod setup;
 mod spec;
+mod uri_template;
 
 pub(crate) use self::common::{CommonSettings, HostFields};
+pub use self::completion::PartialArgument;
 pub use self::config::{Config, ConfigLayout, ConfigValues, Field};
 pub(crate) use self::definition::State;
 pub use self::definition::{Definition, Skill};
@@ -25,9 +29,10 @@ pub(crate) use self::fields::Resolved;
 pub use self::info::SkillInfo;
 pub(crate) use self::original::Original;
 pub use self::prompt::{Prompt, Section};
+pub use self::prompt_template::{PromptInfo, PromptTemplate};
 pub(crate) use self::registrar::HealthCheck;
 pub use self::registrar::Registrar;
-pub use self::resource::{Content, Resource, ResourceInfo};
+pub use self::resource::{Resource, ResourceInfo};
 pub use self::setup::Setup;
 pub(crate) use self::spec::Source;
 pub use self::spec::{IntoSkillSpec, SkillSpec};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use super::{Resource, Section};
+use super::{PromptTemplate, Resource, Section};
 use crate::sync::BoxFuture;
 use crate::tool::{Tool, ToolError, ToolNames};
 
@@ -33,6 +33,7 @@ use crate::tool::{Tool, ToolError, ToolNames};
 pub struct Registrar {
     pub(crate) tools: Vec<Tool>,
     pub(crate) resources: Vec<Resource>,
+    pub(crate) prompts: Vec<PromptTemplate>,
     pub(crate) sections: Vec<Section>,
     pub(crate) hints: Vec<String>,
     pub(crate) global_data: Map<String, Value>,
@@ -58,6 +59,12 @@ impl Registrar {
     /// Adds a resource.
     pub fn resource(&mut self, resource: Resource) -> &mut Self {
         self.resources.push(resource);
+        self
+    }
+
+    /// Adds a prompt template.
+    pub fn prompt(&mut self, prompt: PromptTemplate) -> &mut Self {
+        self.prompts.push(prompt);
         self
     }
 

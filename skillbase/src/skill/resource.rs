@@ -2,75 +2,14 @@
 
 use std::sync::Arc;
 
+use super::PartialArgument;
+use super::completion::Completers;
+use super::uri_template::UriTemplate;
+use crate::session::Access;
 use crate::text::excerpt;
-use crate::tool::{CallContext, Invocation, Reply, Run, Tool, ToolError, ToolInfo, error_of};
-
-const BINARY: &str = "application/octet-stream";
-
-/// What a resource holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Content {
-    /// UTF-8 text.
-    Text(String),
-    /// Anything else.
-    Bytes(Vec<u8>),
-}
-
-impl Content {
-    /// The text, if that is what it is.
-    pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text(text) = self {
-            Some(text)
-        } else {
-            None
-        }
-    }
-
-    /// The bytes of either kind.
-    pub fn as_bytes(&self) -> &[u8] {
-        match self {
-            Self::Text(text) => text.as_bytes(),
-            Self::Bytes(bytes) => bytes,
-        }
-    }
-
-    /// A resource is read through the same path as a tool is called, so its content travels as a reply.
-    pub(crate) fn into_reply(self) -> Reply {
-        match self {
-            Self::Text(text) => Reply::llm_output(text),
-            Self::Bytes(bytes) => Reply::new().with_media(BINARY, bytes),
-        }
-    }
-
-    pub(crate) fn of_reply(reply: &Reply) -> Self {
-        reply.media().first().map_or_else(
-            || Self::Text(reply.text().to_owned()),
-            |media| Self::Bytes(media.bytes().to_vec()),
-        )
-    }
-}
-
-macro_rules! content_from {
-    ($($variant:ident: $($source:ty),*;)*) => {$($(
-        impl From<$source> for Content {
-            fn from(content: $source) -> Self {
-                Self::$variant(content.into())
-            }
-        }
-    )*)*};
-}
-
-content_from! {
-    Text: String, &String, &str, std::borrow::Cow<'_, str>;
-    Bytes: Vec<u8>, &[u8], std::borrow::Cow<'_, [u8]>;
-}
-
-impl<const N: usize> From<&[u8; N]> for Content {
-    fn from(bytes: &[u8; N]) -> Self {
-        Self::Bytes(bytes.to_vec())
-    }
-}
+use crate::tool::{
+    BINARY, CallContext, Content, Invocation, Reply, Run, Tool, ToolError, ToolInfo, error_of,
+};
 
 /// A resource made at run time. `#[resource]` expands to this.
 ///
@@ -81,25 +20,55 @@ impl<const N: usize> From<&[u8; N]> for Content {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Resource {
-    name: String,
     description: String,
     mime: Option<String>,
     uri: Option<String>,
+    /// Whether braces in its URI are variables.
+    may_be_template: bool,
+    is_constant: bool,
     reader: Tool,
+    completers: Completers,
 }
 
 impl Resource {
+    /// A resource with the name, description, access level and questions of `reader`, whose reply is its content. The
+    /// tool's parameters are the variables of the resource's [`uri`](Self::uri), and it is never offered to a model.
+    ///
+    /// ```
+    /// use skillbase::{Resource, Tool};
+    ///
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Day {
+    ///     number: u16,
+    /// }
+    ///
+    /// let read = |day: Day| async move { format!("Day {} was calm.", day.number) };
+    /// let log = Resource::new(Tool::new("log", "One day of the log.", read)).uri("log://days/{number}");
+    /// ```
+    pub fn new(reader: Tool) -> Self {
+        Self {
+            description: reader.description.clone(),
+            mime: None,
+            uri: None,
+            may_be_template: true,
+            is_constant: false,
+            reader: reader.read_only(),
+            completers: Completers::default(),
+        }
+    }
+
     /// A resource that is always the same.
     pub fn fixed(
         name: impl Into<String>,
         description: impl Into<String>,
         content: impl Into<Content>,
     ) -> Self {
-        let reply = Arc::new(content.into().into_reply());
+        let reply = Arc::new(Reply::of_content(content.into()));
         Self::declared(name, description, move |_| {
             let reply = reply.clone();
             Run::new(async move { Ok(Reply::clone(&reply)) })
         })
+        .constant()
     }
 
     /// A resource that is computed each time it is read.
@@ -121,24 +90,22 @@ impl Resource {
                     .await
                     .map(Into::into)
                     .map_err(error_of);
-                content.map(Content::into_reply)
+                content.map(Reply::of_content)
             })
         })
     }
 
-    pub(crate) fn declared(
+    fn declared(
         name: impl Into<String>,
         description: impl Into<String>,
         read: impl for<'a> Fn(Invocation<'a>) -> Run<'a> + Send + Sync + 'static,
     ) -> Self {
-        let reader =
-            Tool::declared("read", "Reads a resource.", [], move |call| Ok(read(call))).read_only();
+        // A file needs no description, where a tool does.
+        let reader = Tool::declared(name, "Reads a resource.", [], move |call| Ok(read(call)));
         Self {
-            name: name.into(),
             description: description.into(),
-            mime: None,
-            uri: None,
-            reader,
+            may_be_template: false,
+            ..Self::new(reader)
         }
     }
 
@@ -149,10 +116,35 @@ impl Resource {
         self
     }
 
-    /// An address for hosts that list resources by one. It can always be read at `skill://<skill>/<name>` too.
+    /// An address for hosts that list resources by one. Unless it is a template, it can be read at
+    /// `skill://<skill>/<name>` too.
+    ///
+    /// For a resource from [`new`](Self::new), `{name}` matches one part of a path, `{+name}` any text, and a last
+    /// `{?a,b}` a query.
     #[must_use]
     pub fn uri(mut self, uri: impl Into<String>) -> Self {
         self.uri = Some(uri.into());
+        self
+    }
+
+    /// Says that the content never changes, so that a host may publish its digest.
+    #[must_use]
+    pub fn constant(mut self) -> Self {
+        self.is_constant = true;
+        self
+    }
+
+    /// Suggests values for `argument` as the user types it. An enum or a boolean is completed without this.
+    #[must_use]
+    pub fn complete<Found>(
+        mut self,
+        argument: impl Into<String>,
+        complete: impl Fn(PartialArgument, CallContext) -> Found + Send + Sync + 'static,
+    ) -> Self
+    where
+        Found: Future<Output = Result<Vec<String>, ToolError>> + Send + 'static,
+    {
+        self.completers.add(argument.into(), complete);
         self
     }
 
@@ -170,37 +162,86 @@ pub struct ResourceInfo {
     description: String,
     mime: Option<String>,
     uri: Option<String>,
+    template: Option<UriTemplate>,
+    is_constant: bool,
     /// It bears the resource's name.
     pub(crate) reader: ToolInfo,
+    /// Only a template has one.
+    pub(crate) completer: Option<ToolInfo>,
 }
 
 impl ResourceInfo {
     pub(crate) fn new(resource: Resource) -> Result<Self, String> {
         let Resource {
-            name,
             description,
             mime,
             uri,
+            may_be_template,
+            is_constant,
             reader,
+            completers,
         } = resource;
-        let is_segment = |part: &str| {
-            !["", ".", ".."].contains(&part)
-                && !part.contains(|c: char| c == '\\' || c.is_control())
-        };
-        if !name.split('/').all(is_segment) || name.eq_ignore_ascii_case("SKILL.md") {
-            let name = excerpt(&name);
-            return Err(format!(
-                "`{name}` is not a valid resource name; use a relative path such as `references/guide.md`"
-            ));
-        }
-        let mut reader = ToolInfo::new(reader)?;
-        reader.name = name.into();
+        check_name(&reader.name)?;
+        let reader = ToolInfo::new_as("resource", reader)?;
+        let fail = |problem: String| format!("resource `{}`: {problem}", reader.name());
+        let template = uri
+            .as_deref()
+            .filter(|uri| may_be_template && uri.contains(['{', '}']));
+        let template = template.map(UriTemplate::new).transpose().map_err(fail)?;
+        check_variables(template.as_ref(), &reader).map_err(fail)?;
+        let completer = template.as_ref().map(|_| completers.into_tool(&reader));
+        let completer = completer.transpose().map_err(fail)?;
         Ok(Self {
             description,
             mime,
             uri,
+            template,
+            is_constant,
             reader,
+            completer,
         })
+    }
+
+    /// How closely `uri` fits its own URI or template, if it does. The closest is the one that is meant.
+    pub(crate) fn fit(&self, uri: &str) -> Option<usize> {
+        match &self.template {
+            Some(template) => template.matches(uri).then_some(template.fixed_len),
+            None => (self.uri() == Some(uri)).then_some(usize::MAX),
+        }
+    }
+
+    /// The reader's arguments for a `uri` that fits.
+    pub(crate) fn arguments_in(&self, uri: &str) -> Result<String, String> {
+        let values = self
+            .template
+            .as_ref()
+            .map(|template| template.values(uri))
+            .transpose()?;
+        Ok(self
+            .reader
+            .signature()
+            .read_texts(values.unwrap_or_default())
+            .to_string())
+    }
+
+    /// Whether its URI has variables.
+    pub fn is_template(&self) -> bool {
+        self.template.is_some()
+    }
+
+    /// Whether its content is known never to change.
+    pub fn is_constant(&self) -> bool {
+        self.is_constant
+    }
+
+    /// Its name for people.
+    pub fn title(&self) -> Option<&str> {
+        self.reader.title()
+    }
+
+    /// The level that a caller needs.
+    pub fn access(&self) -> Access {
+        self.reader.access()
     }
 
     /// Its name within its skill, which may be a relative path.
@@ -230,5 +271,47 @@ impl ResourceInfo {
         } else {
             BINARY
         })
+    }
+}
+
+fn check_name(name: &str) -> Result<(), String> {
+    let is_segment = |part: &str| {
+        !["", ".", ".."].contains(&part) && !part.contains(|c: char| c == '\\' || c.is_control())
+    };
+    if name.split('/').all(is_segment) && !name.eq_ignore_ascii_case("SKILL.md") {
+        return Ok(());
+    }
+    let name = excerpt(name);
+    Err(format!(
+        "`{name}` is not a valid resource name; use a relative path such as `references/guide.md`"
+    ))
+}
+
+/// The variables and the parameters must be the same.
+fn check_variables(template: Option<&UriTemplate>, reader: &ToolInfo) -> Result<(), String> {
+    let variables: Vec<&String> = template
+        .into_iter()
+        .flat_map(UriTemplate::variables)
+        .collect();
+    for (index, variable) in variables.iter().enumerate() {
+        if reader.signature().rule_of(variable).is_none() {
+            return Err(format!(
+                "its URI has `{{{variable}}}`, which is not a parameter; add one of that name"
+            ));
+        }
+        if variables[..index].contains(variable) {
+            return Err(format!("its URI has `{{{variable}}}` twice; keep one"));
+        }
+    }
+    let mut parameters = reader
+        .signature()
+        .properties()
+        .into_iter()
+        .flat_map(|all| all.keys());
+    match parameters.find(|name| !variables.contains(name)) {
+        Some(name) => Err(format!(
+            "nothing fills its parameter `{name}`; put `{{{name}}}` in its URI"
+        )),
+        None => Ok(()),
     }
 }

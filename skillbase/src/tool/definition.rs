@@ -31,7 +31,7 @@ type Prepare = dyn for<'a> Fn(Invocation<'a>) -> Result<Run<'a>, Mismatch> + Sen
 #[derive(Clone)]
 pub struct Tool {
     pub(crate) name: String,
-    pub(super) description: String,
+    pub(crate) description: String,
     pub(super) title: Option<String>,
     pub(super) input: Input,
     pub(super) output: Option<fn() -> Option<Value>>,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{CallContext, Reply, ToolError, error_of};
+use super::{CallContext, PromptMessage, Reply, ToolError, error_of};
 use crate::arguments::{Arguments, Mismatch};
 use crate::sync::BoxFuture;
 
@@ -168,6 +168,24 @@ text_replies!(String, &String, &str, Box<str>, Cow<'_, str>);
 impl IntoReply for Arc<str> {
     fn into_reply(self) -> Result<Reply, ToolError> {
         Ok(Reply::llm_output(&*self))
+    }
+}
+
+impl IntoReply for Vec<PromptMessage> {
+    fn into_reply(self) -> Result<Reply, ToolError> {
+        Ok(Reply::of_messages(self))
+    }
+}
+
+impl<const N: usize> IntoReply for [PromptMessage; N] {
+    fn into_reply(self) -> Result<Reply, ToolError> {
+        Vec::from(self).into_reply()
+    }
+}
+
+impl IntoReply for PromptMessage {
+    fn into_reply(self) -> Result<Reply, ToolError> {
+        [self].into_reply()
     }
 }
 

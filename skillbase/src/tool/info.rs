@@ -52,8 +52,16 @@ macro_rules! flag_getters {
 impl ToolInfo {
     /// Checks a tool and builds its schemas.
     pub(crate) fn new(tool: Tool) -> Result<Self, String> {
-        check_tool_name(&tool.name)?;
-        let fail = |problem: &dyn fmt::Display| format!("tool `{}`: {problem}", tool.name);
+        Self::new_as("tool", tool)
+    }
+
+    /// As [`new`](Self::new), for one that answers for a `role`, such as a prompt.
+    pub(crate) fn new_as(role: &str, tool: Tool) -> Result<Self, String> {
+        // A resource's name is a path, and has its own check.
+        if role != "resource" {
+            check_tool_name(&tool.name)?;
+        }
+        let fail = |problem: &dyn fmt::Display| format!("{role} `{}`: {problem}", tool.name);
         if tool.description.trim().is_empty() {
             return Err(fail(
                 &"it has no description; a model chooses tools by theirs",
@@ -270,6 +278,15 @@ impl ToolInfo {
     /// The level that its author gave it, apart from its skill's.
     pub(crate) fn own_access(&self) -> Option<Access> {
         self.compiled.tool.access
+    }
+
+    /// This tool under the name and access level of `other`.
+    pub(crate) fn standing_for(&self, other: &Self) -> Self {
+        Self {
+            name: other.name.clone(),
+            access: other.access,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn questions(&self) -> &[DeclaredQuestion] {

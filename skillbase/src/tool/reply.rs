@@ -7,7 +7,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Media, ToolError, data};
+use super::{Content, Media, PromptMessage, ToolError, data};
+
+/// The MIME type of bytes that are of no known kind.
+pub(crate) const BINARY: &str = "application/octet-stream";
 
 /// A tool's result: text for the model to reword, words to say verbatim, data, media and host actions.
 ///
@@ -33,6 +36,7 @@ struct Extra {
     verbatim: Option<String>,
     media: Vec<Media>,
     actions: Vec<Action>,
+    messages: Option<Vec<PromptMessage>>,
 }
 
 impl Reply {
@@ -83,7 +87,7 @@ impl Reply {
     /// Adds an image, audio or other content, told apart by a MIME type such as `image/png` or `text/csv`.
     #[must_use]
     pub fn with_media(self, mime: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        self.attach(None, mime.into(), bytes.into())
+        self.attach(Media::new(None, mime.into(), bytes.into()))
     }
 
     /// As [`with_media`](Self::with_media), for content that has a name, such as `sales.csv`.
@@ -94,15 +98,60 @@ impl Reply {
         mime: impl Into<String>,
         bytes: impl Into<Vec<u8>>,
     ) -> Self {
-        self.attach(Some(name.into()), mime.into(), bytes.into())
+        self.attach(Media::new(Some(name.into()), mime.into(), bytes.into()))
     }
 
-    fn attach(mut self, name: Option<String>, mime: String, bytes: Vec<u8>) -> Self {
-        self.extra
-            .get_or_insert_default()
-            .media
-            .push(Media { name, mime, bytes });
+    /// As [`with_media`](Self::with_media), for the content of a resource.
+    #[must_use]
+    pub fn with_resource(
+        self,
+        uri: impl Into<String>,
+        mime: impl Into<String>,
+        content: impl Into<Content>,
+    ) -> Self {
+        self.attach(Media::of_resource(uri.into(), mime.into(), content.into()))
+    }
+
+    fn attach(mut self, media: Media) -> Self {
+        self.extra.get_or_insert_default().media.push(media);
         self
+    }
+
+    /// A resource is read through the same path as a tool is called, so its content travels as a reply.
+    pub(crate) fn of_content(content: Content) -> Self {
+        match content {
+            Content::Text(text) => Self::llm_output(text),
+            Content::Bytes(bytes) => Self::new().with_media(BINARY, bytes),
+        }
+    }
+
+    pub(crate) fn content(&self) -> Content {
+        match self.media().first() {
+            Some(media) => media
+                .as_text()
+                .map_or_else(|| media.bytes().into(), Content::from),
+            None => self.text().into(),
+        }
+    }
+
+    /// Its text is their transcript, for a host that has no messages.
+    pub(super) fn of_messages(messages: Vec<PromptMessage>) -> Self {
+        let transcript: Vec<String> = messages.iter().map(PromptMessage::to_string).collect();
+        let mut reply = Self::llm_output(transcript.join("\n\n"));
+        reply.extra.get_or_insert_default().messages = Some(messages);
+        reply
+    }
+
+    /// The reply of a prompt template as messages. One that is not made of messages is one from the user.
+    pub fn messages(&self) -> Vec<PromptMessage> {
+        self.extra
+            .as_ref()
+            .and_then(|extra| extra.messages.clone())
+            .unwrap_or_else(|| {
+                let mut message = PromptMessage::user(self.text());
+                message.media = self.media().to_vec();
+                vec![message]
+            })
     }
 
     /// Adds something for a host to do, such as transferring a phone call.
