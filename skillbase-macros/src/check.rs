@@ -7,32 +7,25 @@ use crate::model::{Function, Members};
 
 /// Reports each repeated name or role, and drops the later member so that nothing else follows from it.
 pub(crate) fn members(members: &mut Members, errors: &mut Errors) {
-    drop_repeats(
-        &mut members.tools,
-        errors,
-        |tool| (&tool.function, folded(&tool.name)),
-        |tool, first, errors| {
-            let message = format!(
-                "the tool name `{}` is taken by `{}`; {RENAME}",
-                tool.name.value(),
-                first.function.ident
-            );
-            errors.report(&tool.name, message);
-        },
-    );
-    drop_repeats(
-        &mut members.resources,
-        errors,
-        |one| (&one.function, folded(&one.name)),
-        |one, first, errors| {
-            let message = format!(
-                "the resource name `{}` is taken by `{}`; {RENAME}",
-                one.name.value(),
-                first.function.ident
-            );
-            errors.report(&one.name, message);
-        },
-    );
+    for (role, all) in [
+        ("tool", &mut members.tools),
+        ("resource", &mut members.resources),
+        ("prompt", &mut members.prompts),
+    ] {
+        drop_repeats(
+            all,
+            errors,
+            |one| (&one.function, folded(&one.name)),
+            |one, first, errors| {
+                let message = format!(
+                    "the {role} name `{}` is taken by `{}`; {RENAME}",
+                    one.name.value(),
+                    first.function.ident
+                );
+                errors.report(&one.name, message);
+            },
+        );
+    }
     for (role, functions) in [
         ("setup", &mut members.setups),
         ("register", &mut members.registers),

@@ -31,7 +31,8 @@ pub(crate) struct Skill {
 #[derive(Default)]
 pub(crate) struct Members {
     pub(crate) tools: Vec<Tool>,
-    pub(crate) resources: Vec<Resource>,
+    pub(crate) resources: Vec<Tool>,
+    pub(crate) prompts: Vec<Tool>,
     pub(crate) setups: Vec<Setup>,
     pub(crate) registers: Vec<Function>,
     pub(crate) cleanups: Vec<Function>,
@@ -62,24 +63,30 @@ pub(crate) enum Form {
 
 pub(crate) enum Input {
     Param(Box<Param>),
+    Question(Box<Question>),
     /// The `T` of `#[inject] _: &T`.
     Service(Type),
     Config(Type),
     Registrar(Type),
 }
 
+/// A parameter that the user fills in.
+pub(crate) struct Question {
+    pub(crate) key: LitStr,
+    pub(crate) message: Expr,
+    pub(crate) ty: Type,
+    /// The `T` of an `Option<T>`, which the user may decline.
+    pub(crate) optional: Option<Type>,
+}
+
+/// A tool, or what answers for a resource or a prompt.
 pub(crate) struct Tool {
     pub(crate) function: Function,
     pub(crate) name: LitStr,
     pub(crate) description: TokenStream,
     pub(crate) settings: Vec<Setting>,
-}
-
-pub(crate) struct Resource {
-    pub(crate) function: Function,
-    pub(crate) name: LitStr,
-    pub(crate) description: TokenStream,
-    pub(crate) settings: Vec<Setting>,
+    /// Those of the resource that is made of it.
+    pub(crate) outer_settings: Vec<Setting>,
 }
 
 pub(crate) type Setup = Function;
@@ -92,6 +99,7 @@ pub(crate) struct Param {
     pub(crate) default: Option<DefaultValue>,
     pub(crate) limits: Limits,
     pub(crate) aliases: Vec<LitStr>,
+    pub(crate) completer: Option<Expr>,
     pub(crate) is_flattened: bool,
     pub(crate) settings: Vec<Setting>,
 }
@@ -114,10 +122,10 @@ pub(crate) struct Config {
 impl Members {
     /// Says that they are all members of the trait at `path`.
     pub(crate) fn belong_to(&mut self, path: &Path) {
-        let tools = self.tools.iter_mut().map(|tool| &mut tool.function);
-        let resources = self.resources.iter_mut().map(|one| &mut one.function);
+        let callable = [&mut self.tools, &mut self.resources, &mut self.prompts];
+        let callable = callable.into_iter().flatten().map(|one| &mut one.function);
         let others = [&mut self.setups, &mut self.registers, &mut self.cleanups];
-        for function in tools.chain(resources).chain(others.into_iter().flatten()) {
+        for function in callable.chain(others.into_iter().flatten()) {
             function.of_trait = Some(path.clone());
         }
     }
@@ -131,6 +139,13 @@ impl Function {
             } else {
                 None
             }
+        })
+    }
+
+    pub(crate) fn questions(&self) -> impl Iterator<Item = &Question> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Question(question) => Some(&**question),
+            _ => None,
         })
     }
 

@@ -9,7 +9,7 @@ use super::call::{Called, call};
 use super::glue::{Glue, cfg_attributes, local, located};
 use super::param::{self, Numbered};
 use crate::check::folded;
-use crate::model::{Form, Function, Input, Members, Resource, Tool};
+use crate::model::{Form, Function, Input, Members, Param, Question, Tool};
 use crate::parse::types;
 
 /// Statements that each rebind the variable `definition` with one more member.
@@ -22,6 +22,10 @@ pub(super) fn statements(glue: Glue<'_>, members: &Members) -> TokenStream {
         .resources
         .iter()
         .map(|one| (&one.function, resource(glue, one)));
+    let prompts = members
+        .prompts
+        .iter()
+        .map(|one| (&one.function, prompt(glue, one)));
     let setups = members
         .setups
         .iter()
@@ -41,6 +45,7 @@ pub(super) fn statements(glue: Glue<'_>, members: &Members) -> TokenStream {
     };
     tools
         .chain(resources)
+        .chain(prompts)
         .chain(setups)
         .chain(registers)
         .chain(cleanups)
@@ -62,14 +67,15 @@ pub(super) fn name_claims(members: &Members) -> TokenStream {
             .replace(|c: char| !c.is_alphanumeric(), "_");
         format_ident!("{what}_{spelt}_needs_a_name_of_its_own", span = name.span())
     };
-    let tools = members
-        .tools
-        .iter()
-        .map(|tool| claim(&tool.function, named("tool", &tool.name)));
-    let resources = members
-        .resources
-        .iter()
-        .map(|one| claim(&one.function, named("resource", &one.name)));
+    let called = [
+        ("tool", &members.tools),
+        ("resource", &members.resources),
+        ("prompt", &members.prompts),
+    ];
+    let called = called.into_iter().flat_map(|(role, all)| {
+        all.iter()
+            .map(move |one| claim(&one.function, named(role, &one.name)))
+    });
     let roles = [
         ("setup", &members.setups),
         ("register", &members.registers),
@@ -86,7 +92,7 @@ pub(super) fn name_claims(members: &Members) -> TokenStream {
                 )
             })
         });
-    tools.chain(resources).chain(roles).collect()
+    called.chain(roles).collect()
 }
 
 fn needs(function: &Function) -> TokenStream {
@@ -104,7 +110,7 @@ fn future(function: &Function, body: &TokenStream) -> TokenStream {
     quote!(#keywords #block)
 }
 
-/// The `Run` that calls a tool or reads a resource.
+/// The `Run` that calls the function of a tool, a resource or a prompt.
 fn run(
     glue: Glue<'_>,
     function: &Function,
@@ -119,6 +125,10 @@ fn run(
     };
     let called = call(glue, function, receiver, |input| match input {
         Input::Service(service) => quote!(#krate::__private::inject::<#service>(#invocation)?),
+        Input::Question(question) => {
+            let Question { key, ty, .. } = &**question;
+            quote!(#krate::__private::answer::<#ty>().of(#invocation, #key)?)
+        }
         _ => params.next().map(Numbered::argument).to_token_stream(),
     });
     let future = future(function, &called.converted(glue, chain));
@@ -128,15 +138,20 @@ fn run(
     )
 }
 
-fn tool(
+/// The `Tool` that answers for a member. `chain` converts what the function gives, and `finish` adds to the tool.
+fn handler(
     glue: Glue<'_>,
-    Tool {
+    member: &Tool,
+    chain: TokenStream,
+    finish: impl FnOnce(TokenStream) -> TokenStream,
+) -> TokenStream {
+    let Tool {
         function,
         name,
         description,
         settings,
-    }: &Tool,
-) -> TokenStream {
+        ..
+    } = member;
     let (krate, invocation) = (glue.krate, local("call"));
     let params = Numbered::all(glue, function.params());
     let preamble = params.iter().flat_map(|param| {
@@ -145,46 +160,91 @@ fn tool(
             .into_iter()
             .chain(param.define_default())
     });
+    let secrets = function.questions().filter_map(|question| {
+        let secret = types::find(&question.ty, |ty| types::is_named(ty, "Secret"))?;
+        Some(quote!(#krate::__private::maybe_secret::<#secret>().refuse_answer::<#secret>();))
+    });
+    let questions = function.questions().map(
+        |Question {
+             key,
+             message,
+             ty,
+             optional,
+         }| match optional {
+            Some(inner) => quote!(.ask_optional::<#inner>(#key, #message)),
+            None => quote!(.ask::<#ty>(#key, #message)),
+        },
+    );
     let declarations = params.iter().map(Numbered::declaration);
     let decode = param::decode(glue, quote!(arguments), &invocation, &params);
     let (run, settings, needs) = (
-        run(glue, function, &params, quote!(reply)),
+        run(glue, function, &params, chain),
         glue.settings(settings),
         needs(function),
     );
-    let mut tool = quote! {
+    let tool = finish(quote! {
         #krate::Tool::declared(#name, #description, [#(#declarations),*], move |#invocation| {
             #decode
             ::core::result::Result::Ok(#run)
-        }) #settings #needs
-    };
-    let is_unnameable = |ty: &Type| matches!(ty, Type::ImplTrait(_) | Type::Never(_));
-    if let Some(output) = function
-        .output
-        .as_ref()
-        .filter(|output| types::find(output, is_unnameable).is_none())
-    {
-        tool = quote!(#krate::__private::output::<#output>().value().describe(#tool));
-    }
-    quote!(.tool({ #(#preamble)* #tool }))
+        }) #settings #needs #(#questions)*
+    });
+    quote!({ #(#preamble)* #(#secrets)* #tool })
 }
 
-fn resource(
-    glue: Glue<'_>,
-    Resource {
-        function,
-        name,
-        description,
-        settings,
-    }: &Resource,
-) -> TokenStream {
-    let (krate, invocation) = (glue.krate, local("call"));
-    let (run, settings, needs) = (
-        run(glue, function, &[], quote!(content)),
-        glue.settings(settings),
-        needs(function),
+fn tool(glue: Glue<'_>, member: &Tool) -> TokenStream {
+    let krate = glue.krate;
+    let is_unnameable = |ty: &Type| matches!(ty, Type::ImplTrait(_) | Type::Never(_));
+    let output = member
+        .function
+        .output
+        .as_ref()
+        .filter(|output| types::find(output, is_unnameable).is_none());
+    let tool = handler(glue, member, quote!(reply), |tool| match output {
+        Some(output) => quote!(#krate::__private::output::<#output>().value().describe(#tool)),
+        None => tool,
+    });
+    quote!(.tool(#tool))
+}
+
+fn resource(glue: Glue<'_>, member: &Tool) -> TokenStream {
+    let (krate, reader) = (
+        glue.krate,
+        handler(glue, member, quote!(content), |tool| tool),
     );
-    quote!(.resource(#krate::__private::resource(#name, #description, |#invocation| #run) #settings #needs))
+    let (settings, completers) = (
+        glue.settings(&member.outer_settings),
+        completers(glue, &member.function),
+    );
+    quote!(.resource(#krate::Resource::new(#reader) #settings #completers))
+}
+
+fn prompt(glue: Glue<'_>, member: &Tool) -> TokenStream {
+    let (krate, writer) = (
+        glue.krate,
+        handler(glue, member, quote!(reply), |tool| tool),
+    );
+    let completers = completers(glue, &member.function);
+    quote!(.prompt(#krate::PromptTemplate::new(#writer) #completers))
+}
+
+fn completers(glue: Glue<'_>, function: &Function) -> TokenStream {
+    let (partial, context, given) = (local("partial"), local("context"), local("given"));
+    let complete = |param: &Param| {
+        let (name, completer) = (&param.name, param.completer.as_ref()?);
+        let (at, completions) = (
+            completer.span(),
+            glue.helper("completions", completer.span()),
+        );
+        let (called, given) = (
+            quote_spanned!(at=> #completer(#context.skill::<Self>()?, #partial.typed())),
+            located(quote!(#given), at),
+        );
+        Some(quote!(.complete(#name, |#partial, #context| async move {
+            let #given = #called;
+            #completions(#given).await
+        })))
+    };
+    function.params().filter_map(complete).collect()
 }
 
 fn setup(glue: Glue<'_>, function: &Function) -> TokenStream {
@@ -198,7 +258,7 @@ fn setup(glue: Glue<'_>, function: &Function) -> TokenStream {
             quote!(#setup.config::<#ty>()?)
         }
         Input::Service(ty) => quote!(#setup.service::<#ty>()?),
-        Input::Param(_) | Input::Registrar(_) => TokenStream::new(),
+        Input::Param(_) | Input::Question(_) | Input::Registrar(_) => TokenStream::new(),
     });
     let (needs, future) = (
         needs(function),

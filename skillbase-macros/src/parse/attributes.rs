@@ -5,9 +5,9 @@ use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, FnArg, Meta, Signature, Token};
 
-pub(super) const ROLES: &[&str] = &["tool", "resource", "setup", "register", "cleanup"];
+pub(super) const ROLES: &[&str] = &["tool", "resource", "prompt", "setup", "register", "cleanup"];
 pub(super) const EXAMPLES: &[&str] = &["example"];
-pub(super) const ON_PARAMS: &[&str] = &["param", "inject"];
+pub(super) const ON_PARAMS: &[&str] = &["param", "inject", "ask"];
 
 /// One of our attributes.
 pub(super) struct Helper {

@@ -121,6 +121,7 @@ fn add_field(config: &mut Config, field: &Field, ident: &Ident, errors: &mut Err
         default,
         limits,
         aliases: Vec::new(),
+        completer: None,
         is_flattened: false,
         settings: keys.settings,
     };

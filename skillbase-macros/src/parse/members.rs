@@ -1,24 +1,19 @@
-//! Sorts the items of an impl block into tools, resources and the functions of a skill's life.
+//! Sorts the items of an impl block into tools, resources, prompts and the functions of a skill's life.
 
 use proc_macro2::TokenStream;
-use syn::ext::IdentExt;
-use syn::{Attribute, Ident, ImplItem, ItemFn, LitStr, Meta, Signature, TraitItem, Type};
+use quote::ToTokens;
+use syn::{Attribute, Ident, ImplItem, ItemFn, Meta, Signature, TraitItem, Type};
 
 use super::attributes::{self, EXAMPLES, Helper, ON_PARAMS, ROLES};
-use super::docs::Docs;
-use super::keys::{Keys, Known};
 use super::lifecycle::{cleanup, register, setup};
-use super::signature::Role;
+use super::question::seems_to_ask;
 use super::tool::{self, Source};
-use super::{Block, signature, validate};
+use super::{Block, resource};
 use crate::errors::Errors;
-use crate::model::{Form, Function, Members, Resource, Tool};
+use crate::model::{Form, Function, Members, Tool};
 
-const RESOURCE_KEYS: Known = &[
-    ("name", "name = \"style-guide\""),
-    ("description", "description = \"What it holds.\""),
-    ("mime", "mime = \"text/markdown\""),
-];
+/// The roles that a group or a tool trait may hold, and that take keys.
+const CALLED: &[&str] = &["tool", "resource", "prompt"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -34,7 +29,8 @@ pub(crate) struct Member<'a> {
 }
 
 enum Shape<'a> {
-    Function(&'a mut Signature),
+    /// With its body, which a trait may leave out.
+    Function(&'a mut Signature, Option<&'a syn::Block>),
     Constant(&'a Ident, &'a Type),
     Other,
 }
@@ -42,7 +38,10 @@ enum Shape<'a> {
 impl<'a> Member<'a> {
     pub(crate) fn of_impl(item: &'a mut ImplItem) -> Option<Self> {
         let (attrs, shape) = match item {
-            ImplItem::Fn(item) => (&mut item.attrs, Shape::Function(&mut item.sig)),
+            ImplItem::Fn(item) => (
+                &mut item.attrs,
+                Shape::Function(&mut item.sig, Some(&item.block)),
+            ),
             ImplItem::Const(item) => (&mut item.attrs, Shape::Constant(&item.ident, &item.ty)),
             ImplItem::Type(item) => (&mut item.attrs, Shape::Other),
             ImplItem::Macro(item) => (&mut item.attrs, Shape::Other),
@@ -53,7 +52,10 @@ impl<'a> Member<'a> {
 
     pub(crate) fn of_trait(item: &'a mut TraitItem) -> Option<Self> {
         let (attrs, shape) = match item {
-            TraitItem::Fn(item) => (&mut item.attrs, Shape::Function(&mut item.sig)),
+            TraitItem::Fn(item) => (
+                &mut item.attrs,
+                Shape::Function(&mut item.sig, item.default.as_ref()),
+            ),
             TraitItem::Const(item) => (&mut item.attrs, Shape::Constant(&item.ident, &item.ty)),
             TraitItem::Type(item) => (&mut item.attrs, Shape::Other),
             TraitItem::Macro(item) => (&mut item.attrs, Shape::Other),
@@ -82,11 +84,11 @@ pub(crate) fn members<'a>(
             .chain(role.as_ref().and_then(|role| role.condition.clone()))
             .collect();
         match (&mut shape, role) {
-            (Shape::Function(signature), None) if examples.is_some() => {
+            (Shape::Function(signature, _), None) if examples.is_some() => {
                 refuse_stray_params(signature, errors)
             }
-            (Shape::Function(signature), Some(role))
-                if place != Place::Skill && !["tool", "resource"].contains(&role.name) =>
+            (Shape::Function(signature, _), Some(role))
+                if place != Place::Skill && !CALLED.contains(&role.name) =>
             {
                 let holder = if place == Place::Group {
                     "a group"
@@ -95,15 +97,16 @@ pub(crate) fn members<'a>(
                 };
                 errors.report(
                     &role.meta,
-                    format!("{holder} holds only tools and resources; move `{}` to the `#[skill]` block", signature.ident),
+                    format!("{holder} holds only tools, resources and prompts; move `{}` to the `#[skill]` block", signature.ident),
                 );
             }
-            (Shape::Function(signature), Some(role)) => {
+            (Shape::Function(signature, body), Some(role)) => {
                 let examples = examples.unwrap_or_default();
                 let source = Source {
                     meta: Some(&role.meta),
                     attrs,
                     signature,
+                    asks: seems_to_ask(body.to_token_stream()),
                     cfgs,
                     block,
                     examples,
@@ -121,9 +124,9 @@ pub(crate) fn members<'a>(
                     inputs: Vec::new(),
                     output: Some((*ty).clone()),
                 };
-                members.resources.extend(
-                    errors.only_if_clean(|errors| resource(&role.meta, attrs, function, errors)),
-                );
+                members.resources.extend(errors.only_if_clean(|errors| {
+                    resource::of_constant(&role.meta, attrs, function, errors)
+                }));
             }
             (_, Some(role)) => errors.report(
                 &role.meta,
@@ -134,7 +137,7 @@ pub(crate) fn members<'a>(
             ),
             (_, None) => {}
         }
-        if let Shape::Function(signature) = shape {
+        if let Shape::Function(signature, _) = shape {
             attributes::strip_params(signature);
         }
     }
@@ -180,6 +183,7 @@ pub(crate) fn free_function(
             meta: role.as_ref().map(|role| &role.meta),
             attrs: &item.attrs,
             signature: &item.sig,
+            asks: seems_to_ask(item.block.to_token_stream()),
             cfgs: Vec::new(),
             block,
             examples,
@@ -241,60 +245,31 @@ fn refuse_stray_params(signature: &mut Signature, errors: &mut Errors) {
 }
 
 fn add_function(members: &mut Members, source: Source<'_>, role: &Helper, errors: &mut Errors) {
-    let (attrs, sig, cfgs) = (source.attrs, source.signature, source.cfgs.clone());
-    if !["tool", "resource"].contains(&role.name) && !matches!(role.meta, Meta::Path(_)) {
+    let (sig, cfgs) = (source.signature, source.cfgs.clone());
+    if !CALLED.contains(&role.name) && !matches!(role.meta, Meta::Path(_)) {
         errors.report(
             &role.meta,
             format!("`#[{0}]` takes no keys; write a bare `#[{0}]`", role.name),
         );
     }
     match role.name {
-        "tool" => members.tools.extend(errors.only_if_clean(|errors| tool::tool(source, errors))),
-        "resource" => members.resources.extend(errors.only_if_clean(|errors| {
-            let function = signature::function(Role::Resource, sig, cfgs, errors, |input, _, errors| {
-                errors.add(input, "a resource takes nothing from the model; mark this `#[inject]`, or make the function a `#[tool]`")
-            });
-            resource(&role.meta, attrs, function?, errors)
-        })),
-        "setup" => members.setups.extend(errors.only_if_clean(|errors| setup(sig, cfgs, errors))),
-        "register" => members.registers.extend(errors.only_if_clean(|errors| register(sig, cfgs, errors))),
-        _ => members.cleanups.extend(errors.only_if_clean(|errors| cleanup(sig, cfgs, errors))),
+        "tool" => members
+            .tools
+            .extend(errors.only_if_clean(|errors| tool::tool(source, errors))),
+        "resource" => members
+            .resources
+            .extend(errors.only_if_clean(|errors| resource::of_function(source, errors))),
+        "prompt" => members
+            .prompts
+            .extend(errors.only_if_clean(|errors| tool::prompt(source, errors))),
+        "setup" => members
+            .setups
+            .extend(errors.only_if_clean(|errors| setup(sig, cfgs, errors))),
+        "register" => members
+            .registers
+            .extend(errors.only_if_clean(|errors| register(sig, cfgs, errors))),
+        _ => members
+            .cleanups
+            .extend(errors.only_if_clean(|errors| cleanup(sig, cfgs, errors))),
     }
-}
-
-fn resource(
-    meta: &Meta,
-    attrs: &[Attribute],
-    function: Function,
-    errors: &mut Errors,
-) -> Option<Resource> {
-    let ident: &Ident = &function.ident;
-    let mut keys = Keys::of([meta], RESOURCE_KEYS, errors);
-    let name = keys
-        .text("name", validate::resource_name)
-        .unwrap_or_else(|| LitStr::new(&ident.unraw().to_string().to_lowercase(), ident.span()));
-    keys.set_text("mime", validate::mime);
-    let description = keys
-        .prose("description")
-        .or_else(|| Docs::new(attrs).description());
-    if description.is_none() && !keys.has_parse_error {
-        keys.errors.report(
-            ident,
-            format!(
-                "the resource `{ident}` has no description; put a `///` comment on it that says what it holds"
-            ),
-        );
-    }
-    if function.output.is_none() {
-        keys.errors.report(
-            ident,
-            "a resource must return its content; add a return type, such as `-> String`",
-        );
-    }
-    Some(Resource {
-        name,
-        description: description?,
-        settings: keys.settings,
-        function,
-    })
 }

@@ -10,6 +10,8 @@ mod limits;
 mod literal;
 mod members;
 mod param;
+mod question;
+mod resource;
 mod signature;
 mod skill;
 mod text;

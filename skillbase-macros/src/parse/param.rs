@@ -23,6 +23,7 @@ const KEYS: Known = &[
     ("pattern", "pattern = \"^[a-z]+$\""),
     ("alias", "alias = \"old_name\""),
     ("flatten", "flatten"),
+    ("complete", "complete = Self::names"),
 ];
 
 /// What a tool says of all its parameters.
@@ -83,6 +84,7 @@ pub(super) fn param(
             default: None,
             limits: Limits::default(),
             aliases: Vec::new(),
+            completer: None,
             is_flattened: true,
             settings: keys.settings,
         });
@@ -123,6 +125,7 @@ pub(super) fn param(
         default,
         limits,
         aliases,
+        completer: keys.expr("complete"),
         is_flattened: false,
         settings: keys.settings,
     })

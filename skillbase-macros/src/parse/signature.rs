@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use syn::{FnArg, GenericParam, Meta, PatType, ReceiverKind, ReturnType, Safety, Signature, Type};
 
 use super::attributes::{self, ON_PARAMS};
-use super::types;
+use super::{question, types};
 use crate::errors::Errors;
 use crate::model::{Form, Function, Input};
 
@@ -15,9 +15,17 @@ use crate::model::{Form, Function, Input};
 pub(super) enum Role {
     Tool,
     Resource,
+    Prompt,
     Setup,
     Register,
     Cleanup,
+}
+
+impl Role {
+    /// Whether a caller asks for it by name.
+    fn is_called(self) -> bool {
+        matches!(self, Self::Tool | Self::Resource | Self::Prompt)
+    }
 }
 
 impl fmt::Display for Role {
@@ -25,6 +33,7 @@ impl fmt::Display for Role {
         f.write_str(match self {
             Self::Tool => "tool",
             Self::Resource => "resource",
+            Self::Prompt => "prompt",
             Self::Setup => "`#[setup]` function",
             Self::Register => "`#[register]` method",
             Self::Cleanup => "`#[cleanup]` method",
@@ -63,7 +72,9 @@ pub(super) fn function(
             FnArg::Receiver(receiver) => {
                 form = receiver_form(role, receiver, errors);
             }
-            FnArg::Typed(input) => inputs.extend(typed_input(input, signature, errors, &mut other)),
+            FnArg::Typed(input) => {
+                inputs.extend(typed_input(role, input, signature, errors, &mut other))
+            }
         }
     }
     let output = match &signature.output {
@@ -99,7 +110,7 @@ fn future_output(signature: &Signature) -> Option<&Type> {
 fn receiver_form(role: Role, receiver: &syn::Receiver, errors: &mut Errors) -> Form {
     let is_shared =
         matches!(&receiver.kind, ReceiverKind::Typed(_, ty) if types::is_named(ty, "Arc"));
-    if is_shared && matches!(role, Role::Tool | Role::Resource) {
+    if is_shared && role.is_called() {
         return Form::SharedMethod;
     }
     let (is_borrowed, is_unique) = match &receiver.kind {
@@ -131,6 +142,7 @@ fn receiver_form(role: Role, receiver: &syn::Receiver, errors: &mut Errors) -> F
 }
 
 fn typed_input(
+    role: Role,
     input: &PatType,
     signature: &Signature,
     errors: &mut Errors,
@@ -153,6 +165,26 @@ fn typed_input(
             .map(|helper| &helper.meta)
             .collect::<Vec<_>>()
     };
+    if let Some(ask) = named("ask").first() {
+        if !role.is_called() {
+            return errors.add(
+                ask,
+                format!("a {role} has no user to ask; make this a setting, or ask in a tool"),
+            );
+        }
+        if let Some(other) = helpers
+            .iter()
+            .find(|helper| !std::ptr::eq(&helper.meta, *ask))
+        {
+            let message = format!(
+                "the user fills this parameter, by one question; remove this `#[{}]`",
+                other.name
+            );
+            return errors.add(&other.meta, message);
+        }
+        return question::question(ask, input, &signature.generics, errors)
+            .map(|one| Input::Question(Box::new(one)));
+    }
     match (&named("inject")[..], &named("param")[..]) {
         ([], params) => other(input, params, errors),
         ([_, again, ..], _) => errors.add(again, "`#[inject]` is given twice; keep one"),

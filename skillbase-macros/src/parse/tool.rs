@@ -1,17 +1,17 @@
-//! A `#[tool]`.
+//! A `#[tool]` or a `#[prompt]`, and what a `#[resource]` function shares with them.
 
 use darling::FromMeta;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Attribute, FnArg, Meta, Pat, Signature};
+use syn::{Attribute, Expr, FnArg, Ident, LitStr, Meta, Pat, Signature};
 
 use super::attributes::Helper;
 use super::docs::{Argument, Docs};
 use super::keys::{Keys, Known};
 use super::param::{self, Surroundings};
 use super::signature::Role;
-use super::{Block, example, signature, validate};
+use super::{Block, example, question, signature, types, validate};
 use crate::check;
 use crate::errors::Errors;
 use crate::model::{Function, Input, Setting, Tool};
@@ -22,7 +22,8 @@ const KEYS: Known = &[
     ("title", "title = \"Weather\""),
     ("access", "access = \"admin\""),
     ("phrases", "phrases(en = [\"what is the weather\"])"),
-    ("approval", "approval"),
+    ("approval", "approval = \"Drop {table}?\""),
+    ("asks", "asks"),
     ("timeout", "timeout = \"5s\""),
     ("blocking", "blocking"),
     ("undocumented_params", "undocumented_params"),
@@ -33,11 +34,23 @@ const KEYS: Known = &[
     ("meta", "meta(host = json!({ \"key\": true }))"),
 ];
 
+const PROMPT_KEYS: Known = &[
+    ("name", "name = \"review\""),
+    ("description", "description = \"What it asks for.\""),
+    ("title", "title = \"Review a file\""),
+    ("access", "access = \"admin\""),
+    ("timeout", "timeout = \"5s\""),
+    ("blocking", "blocking"),
+    ("undocumented_params", "undocumented_params"),
+];
+
 /// A function with what is written on and around it.
 pub(super) struct Source<'a> {
     pub(super) meta: Option<&'a Meta>,
     pub(super) attrs: &'a [Attribute],
     pub(super) signature: &'a Signature,
+    /// Whether its body seems to ask a question.
+    pub(super) asks: bool,
     pub(super) cfgs: Vec<TokenStream>,
     pub(super) block: &'a Block,
     pub(super) examples: Vec<Helper>,
@@ -46,26 +59,63 @@ pub(super) struct Source<'a> {
 }
 
 pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
+    let mut keys = Keys::of(source.meta, KEYS, errors);
+    let name = param::name(&mut keys, "tool", &source.signature.ident);
+    callable(Role::Tool, source, keys, name)
+}
+
+pub(super) fn prompt(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
+    let mut keys = Keys::of(source.meta, PROMPT_KEYS, errors);
+    let name = param::name(&mut keys, "prompt", &source.signature.ident);
+    callable(Role::Prompt, source, keys, name)
+}
+
+/// The `description` key, or else what the comments say.
+pub(super) fn description(
+    role: Role,
+    keys: &mut Keys<'_>,
+    ident: &Ident,
+    from_docs: Option<TokenStream>,
+) -> Option<TokenStream> {
+    let description = keys.prose("description").or(from_docs);
+    if description.is_none() && !keys.has_parse_error {
+        let what = match role {
+            Role::Resource => "holds",
+            Role::Prompt => "asks for",
+            _ => "does",
+        };
+        let message = format!(
+            "the {role} `{ident}` has no description; put a `///` comment on it that says what it {what}"
+        );
+        keys.errors.report(ident, message);
+    }
+    description
+}
+
+/// Reads those of a tool's keys that `keys` knows, and the function's parameters.
+pub(super) fn callable(
+    role: Role,
+    source: Source<'_>,
+    mut keys: Keys<'_>,
+    name: Option<LitStr>,
+) -> Option<Tool> {
     let Source { signature, .. } = source;
     let docs = Docs::new(source.attrs);
-    let mut keys = Keys::of(source.meta, KEYS, errors);
-    let name = param::name(&mut keys, "tool", &signature.ident);
-    let description = keys
-        .prose("description")
-        .or_else(|| docs.description())
-        .or(source.description);
-    if description.is_none() && !keys.has_parse_error {
-        let message = format!(
-            "the tool `{}` has no description; put a `///` comment on it that says what it does",
-            signature.ident
-        );
-        keys.errors.report(&signature.ident, message);
-    }
-    read_settings(&mut keys, signature);
+    let description = description(
+        role,
+        &mut keys,
+        &signature.ident,
+        docs.description().or(source.description),
+    );
+    read_settings(role, &mut keys, signature);
+    let approval = read_approval(&mut keys);
+    let says_it_asks = keys.get("asks").is_some();
+    // Hosts have no place for the description of a URI's variable.
     let is_waived = keys.flag("undocumented_params").is_some()
         || source.block.undocumented_params
+        || role == Role::Resource
         || keys.has_parse_error;
-    let mut settings = keys.settings;
+    let (mut settings, errors) = (keys.settings, keys.errors);
     let before = errors.count();
 
     let listed = docs.arguments();
@@ -77,7 +127,7 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
         generics: &signature.generics,
     };
     let function = signature::function(
-        Role::Tool,
+        role,
         signature,
         source.cfgs,
         errors,
@@ -94,8 +144,22 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
             .chain(function.params().flat_map(|param| &param.aliases)),
         errors,
     );
-    // A faulty parameter is left out, and an example that has it would be reported too.
+    check_role(role, &function, errors);
+    let has_context = function
+        .services()
+        .any(|ty| types::is_named(ty, "CallContext"));
+    if source.asks && has_context && !says_it_asks {
+        settings.push(Setting::Call("asks", Vec::new()));
+    }
+    // A faulty parameter is left out, and an example or a question that has it would be reported too.
     if errors.count() == before {
+        for message in function
+            .questions()
+            .map(|question| &question.message)
+            .chain(&approval)
+        {
+            question::check_wording(message, &function, errors);
+        }
         for Helper {
             meta, condition, ..
         } in &source.examples
@@ -119,13 +183,45 @@ pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
         name: name?,
         description: description?,
         settings,
+        outer_settings: Vec::new(),
     })
 }
 
-fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
+fn check_role(role: Role, function: &Function, errors: &mut Errors) {
+    if role == Role::Tool {
+        for completer in function
+            .params()
+            .filter_map(|param| param.completer.as_ref())
+        {
+            errors.report(completer, "a model fills a tool's parameters, and only those of a prompt or a resource are completed; remove `complete`");
+        }
+    } else if function.output.is_none() {
+        errors.report(
+            &function.ident,
+            format!("a {role} must return its content; add a return type, such as `-> String`"),
+        );
+    }
+}
+
+/// Reads `approval`, and gives its words if it has any.
+fn read_approval(keys: &mut Keys<'_>) -> Option<Expr> {
+    match keys.get("approval")? {
+        meta @ Meta::NameValue(_) if bool::from_meta(meta).is_err() => {
+            let message = keys.prose("approval")?;
+            keys.set("approval_message", Some(message));
+            keys.expr("approval")
+        }
+        _ => {
+            keys.set_flag("approval");
+            None
+        }
+    }
+}
+
+fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     keys.set_text("title", validate::not_blank);
     keys.set_access_and_phrases();
-    for flag in ["approval", "idempotent", "open_world"] {
+    for flag in ["asks", "idempotent", "open_world"] {
         keys.set_flag(flag);
     }
     if let (Some(_), Some(destructive)) = (keys.set_flag("read_only"), keys.set_flag("destructive"))
@@ -157,13 +253,13 @@ fn read_settings(keys: &mut Keys<'_>, signature: &Signature) {
         (true, Some(blocking), _) => {
             keys.errors.report(
                 blocking,
-                "`blocking` is for a sync tool; remove it, or remove `async` if the body blocks",
+                format!("`blocking` is for a sync {role}; remove it, or remove `async` if the body blocks"),
             );
         }
         (false, None, Some(meta)) if timeout.is_some() && !keys.has_parse_error => {
             keys.errors.report(
                 meta,
-                "a sync tool runs inline and cannot be stopped; add `blocking`, or make it `async`",
+                format!("a sync {role} runs inline and cannot be stopped; add `blocking`, or make it `async`"),
             );
         }
         _ => {}
