@@ -90,7 +90,7 @@ pub mod __private;
 pub use skillbase_macros::{Config, skill, tool, tool_group, tool_trait};
 pub use {schemars, serde, serde_json};
 
-pub use crate::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan};
+pub use crate::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan, Subscription};
 pub use crate::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
 pub use crate::call::{Approval, CallInfo, CallKind, Next};
 pub use crate::catalog::{Catalog, Disclosure, Instance, Manifest};

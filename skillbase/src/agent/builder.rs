@@ -354,7 +354,7 @@ impl AgentBuilder {
         let inner = AgentInner {
             pipeline: Arc::new(Pipeline::new(calls, skills)),
             planner: planner(on_session),
-            sessions: Sessions::new(store, settings.default_access),
+            sessions: Sessions::new(&settings.name, store, settings.default_access),
             other_sessions: Default::default(),
             first_live_serial,
             settings,

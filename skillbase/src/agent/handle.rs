@@ -23,6 +23,9 @@ use crate::tool::{CallContext, CallError, Services, ToolError, ToolInfo};
 /// How long a skill's health check may take.
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
 
+/// How long a shutdown waits for notices of change to reach the store.
+const LAST_NOTICES_TIMEOUT: Duration = Duration::from_secs(2);
+
 /// Runs the `on_session` hooks for a caller, and sets up what they chose.
 pub(super) type Planner = Box<
     dyn Fn(Agent, Caller) -> BoxFuture<'static, Result<SessionOverlay, CallError>> + Send + Sync,
@@ -96,6 +99,16 @@ impl Agent {
             shared: self.live_skills().table(),
             overlay,
         }
+    }
+
+    /// Those of each store: its own, and any mount's.
+    pub(super) fn all_sessions(&self) -> Vec<Arc<Sessions>> {
+        let others = lock(&self.inner.other_sessions);
+        others
+            .iter()
+            .filter_map(Weak::upgrade)
+            .chain([self.inner.sessions.clone()])
+            .collect()
     }
 
     /// `caller`, at the default access level if they have none.
@@ -236,13 +249,8 @@ impl Agent {
         if self.is_closed() {
             return Err(ToolError::new("Shutting down"));
         }
-        let others = lock(&self.inner.other_sessions).clone();
-        let all = others
-            .iter()
-            .filter_map(Weak::upgrade)
-            .chain([self.inner.sessions.clone()]);
         let probe = SessionKey::new(self.name(), &Caller::default(), "");
-        for sessions in all {
+        for sessions in self.all_sessions() {
             let loaded = sessions.backend.load(&probe).await;
             loaded.map_err(|_| ToolError::new("The session store is unavailable"))?;
         }
@@ -284,6 +292,9 @@ impl Agent {
             tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
         }
         self.live_skills().clean_up_all(deadline).await;
+        for sessions in self.all_sessions() {
+            _ = tokio::time::timeout(LAST_NOTICES_TIMEOUT, sessions.notices.sent()).await;
+        }
         is_drained
     }
 }

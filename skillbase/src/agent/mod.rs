@@ -12,6 +12,7 @@ mod session;
 mod session_plan;
 mod sessions;
 mod stored;
+mod subscription;
 
 pub use self::builder::AgentBuilder;
 pub use self::changes::Changes;
@@ -20,3 +21,6 @@ pub use self::session::Session;
 pub use self::session_plan::SessionPlan;
 #[allow(unused_imports, reason = "only some hosts use it")]
 pub(crate) use self::sessions::Sessions;
+#[allow(unused_imports, reason = "only some hosts use it")]
+pub(crate) use self::subscription::MAX_SUBSCRIBED_URIS;
+pub use self::subscription::Subscription;

@@ -3,12 +3,17 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::sessions::{Overlays, Sessions};
 use super::{Agent, Changes};
 use crate::call::{self, Admission, Limits, Origin, Request, Scope};
 use crate::catalog::{Catalog, SessionOverlay};
 use crate::session::{Access, Caller, Checkout, SavedSession, SessionState, StoredSession, Target};
-use crate::tool::{CallError, CallOptions, Outcome, Reply, Services, ToolError, ToolInfo};
+use crate::tool::{
+    CallError, CallErrorKind, CallOptions, Outcome, Reply, Services, ToolError, ToolInfo,
+};
 
 /// One conversation, whose caller and skill data last between calls. It is cheap to clone, and clones share them.
 ///
@@ -223,7 +228,56 @@ impl Session {
         services
     }
 
-    async fn check_out(&self) -> Result<Checkout, CallError> {
+    /// Fails as a call to `target` would if that is not there, and otherwise tells the access level that it needs and
+    /// the one that the caller has.
+    pub(crate) async fn access_for(&self, target: &Target) -> Result<(Access, Access), CallError> {
+        let checkout = self.check_out().await?;
+        self.limited_overlay(checkout.state()).await?;
+        let scope = Self {
+            state: checkout.state().clone(),
+            ..self.clone()
+        }
+        .into_scope(None);
+        let (.., tool) = call::find(&scope, target, &mut "{}".into(), &CallOptions::new())?;
+        Ok((tool.access(), checkout.state().access()))
+    }
+
+    /// Changes what is kept in the session under `namespace` for its host, as a call would change skill data.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) async fn update_data<T: Serialize + DeserializeOwned + Default, R>(
+        &self,
+        namespace: &str,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R, CallError> {
+        let update = async {
+            let checkout = self.check_out().await?;
+            checkout.lock().await?;
+            let changed = checkout
+                .state()
+                .update(namespace, change)
+                .map_err(|problem| CallError::new(CallErrorKind::Failed, problem))?;
+            checkout.save().await?;
+            Ok(changed)
+        };
+        self.agent
+            .pipeline()
+            .limit(namespace, &CallOptions::new(), update)
+            .await
+    }
+
+    /// The same caller, with no skill data, and with nothing kept for any other request.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn afresh(self) -> Self {
+        let caller = self.state.identified().clone();
+        Self {
+            planned_access: Some(caller.access()),
+            state: SessionState::new(caller),
+            stored: None,
+            ..self
+        }
+    }
+
+    pub(super) async fn check_out(&self) -> Result<Checkout, CallError> {
         let stored = self.stored.as_ref().filter(|_| !self.is_checked_out);
         Ok(Checkout::open(&self.state, stored).await?)
     }

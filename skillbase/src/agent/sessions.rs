@@ -7,7 +7,9 @@ use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
 
 use crate::catalog::SessionOverlay;
-use crate::session::{Access, Backend, Caller, FairTable, SessionKey, SessionState, StoredSession};
+use crate::session::{
+    Access, Backend, Caller, FairTable, Notices, SessionKey, SessionState, StoredSession,
+};
 use crate::sync::lock;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
@@ -30,6 +32,7 @@ impl Overlays {
 /// The sessions of one store.
 pub(crate) struct Sessions {
     pub(super) backend: Backend,
+    pub(super) notices: Arc<Notices>,
     default_access: Access,
     live: Mutex<Live>,
 }
@@ -54,12 +57,13 @@ impl Entry {
 }
 
 impl Sessions {
-    pub(super) fn new(backend: Backend, default_access: Access) -> Arc<Self> {
+    pub(super) fn new(agent: &str, backend: Backend, default_access: Access) -> Arc<Self> {
         let live = Live {
             table: FairTable::new(Entry::is_in_use),
             is_being_swept: false,
         };
         Arc::new(Self {
+            notices: Notices::new(agent, backend.clone()),
             backend,
             default_access,
             live: live.into(),

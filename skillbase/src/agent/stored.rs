@@ -63,7 +63,7 @@ impl Agent {
     /// The sessions of a mount that has a store of its own.
     #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn sessions_in(&self, store: impl SessionStore) -> Arc<Sessions> {
-        let sessions = Sessions::new(Backend::shared(store), self.default_access());
+        let sessions = Sessions::new(self.name(), Backend::shared(store), self.default_access());
         let mut others = lock(&self.inner.other_sessions);
         others.retain(|other| other.strong_count() > 0);
         others.push(Arc::downgrade(&sessions));

@@ -16,6 +16,7 @@ mod scope;
 mod settings;
 mod state;
 
+pub(crate) use self::find::find;
 pub use self::hooks::{Approval, CallInfo, CallKind, Next};
 pub(crate) use self::hooks::{Hooks, before_call};
 pub(crate) use self::limits::Limits;

@@ -13,6 +13,9 @@ use crate::catalog::{Catalog, LiveSkills, Presentation};
 use crate::sync::{Tracked, Tracker};
 use crate::tool::{CallError, CallErrorKind, CallOptions, Services, ToolInfo};
 
+/// How many subscriptions one replica holds open.
+const MAX_SUBSCRIPTIONS: usize = 10_000;
+
 /// What the builder sets for calls.
 pub(crate) struct CallSettings {
     pub(crate) arguments: ArgumentPolicy,
@@ -65,6 +68,7 @@ pub(crate) struct Pipeline {
     hook_places: Arc<Semaphore>,
     /// For the questions that hosts are waiting on, between the rounds of their calls.
     question_places: Arc<Semaphore>,
+    subscription_places: Arc<Semaphore>,
 }
 
 /// A place among the calls in flight.
@@ -84,6 +88,7 @@ impl Pipeline {
             call_places: places(),
             hook_places: places(),
             question_places: places(),
+            subscription_places: Arc::new(Semaphore::new(MAX_SUBSCRIPTIONS)),
             calls: Tracker::default(),
             settings,
             skills,
@@ -100,6 +105,18 @@ impl Pipeline {
             _permit: permit(&self.call_places)?,
             _tracked: tracked,
         })
+    }
+
+    pub(crate) fn take_subscription_place(&self) -> Result<OwnedSemaphorePermit, CallError> {
+        let busy = |_| {
+            CallError::new(
+                CallErrorKind::Busy,
+                format!(
+                    "{MAX_SUBSCRIPTIONS} subscriptions are open, which is the limit. Try again later."
+                ),
+            )
+        };
+        permit(&self.subscription_places).map_err(busy)
     }
 
     /// Runs what is no part of a call, such as a host's hook, under the same limits as one.

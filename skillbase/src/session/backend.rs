@@ -36,6 +36,12 @@ trait Erased: Send + Sync {
     fn remove<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, ()>;
     fn lock<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Lock>;
     fn use_once<'a>(&'a self, id: &'a str, lifetime: Duration) -> Pending<'a, bool>;
+    fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> Pending<'a, ()>;
+    fn notices<'a>(
+        &'a self,
+        agent: &'a str,
+        after: Option<&'a str>,
+    ) -> Pending<'a, Vec<(String, String)>>;
 }
 
 impl<S: SessionStore> Erased for S {
@@ -57,6 +63,18 @@ impl<S: SessionStore> Erased for S {
 
     fn use_once<'a>(&'a self, id: &'a str, lifetime: Duration) -> Pending<'a, bool> {
         Box::pin(SessionStore::use_once(self, id, lifetime))
+    }
+
+    fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> Pending<'a, ()> {
+        Box::pin(SessionStore::add_notice(self, agent, notice))
+    }
+
+    fn notices<'a>(
+        &'a self,
+        agent: &'a str,
+        after: Option<&'a str>,
+    ) -> Pending<'a, Vec<(String, String)>> {
+        Box::pin(SessionStore::notices(self, agent, after))
     }
 }
 
@@ -110,6 +128,18 @@ impl Backend {
 
     pub(crate) async fn use_once(&self, id: &str, lifetime: Duration) -> Result<bool, StoreError> {
         self.ask(|| self.store.use_once(id, lifetime)).await
+    }
+
+    pub(super) async fn add_notice(&self, agent: &str, notice: &str) -> Result<(), StoreError> {
+        self.ask(|| self.store.add_notice(agent, notice)).await
+    }
+
+    pub(super) async fn notices(
+        &self,
+        agent: &str,
+        after: Option<&str>,
+    ) -> Result<Vec<(String, String)>, StoreError> {
+        self.ask(|| self.store.notices(agent, after)).await
     }
 
     async fn ask<'a, T>(&self, request: impl FnOnce() -> Pending<'a, T>) -> Result<T, StoreError> {

@@ -1,6 +1,6 @@
 //! Sessions kept in the process's memory.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 use std::{fmt, io};
@@ -8,6 +8,7 @@ use std::{fmt, io};
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
+use super::store::KEPT_NOTICES;
 use super::{FairTable, SessionKey, SessionRecord, SessionStore};
 use crate::sync::lock;
 
@@ -27,6 +28,8 @@ struct Tables {
     locks: HashMap<SessionKey, Weak<AsyncMutex<()>>>,
     /// When each ID was used, and for how long that counts.
     used_ids: HashMap<String, (Instant, Duration)>,
+    /// By agent, each with its number.
+    notices: HashMap<String, VecDeque<(u64, String)>>,
     last_sweep: Instant,
 }
 
@@ -37,6 +40,7 @@ impl MemoryStore {
             records: FairTable::new(|_| false),
             locks: HashMap::new(),
             used_ids: HashMap::new(),
+            notices: HashMap::new(),
             last_sweep: Instant::now(),
         })))
     }
@@ -97,7 +101,7 @@ impl SessionStore for MemoryStore {
             }
             if tables.used_ids.len() >= MAX_USED_IDS {
                 return Err(io::Error::other(format!(
-                    "{MAX_USED_IDS} used approvals are remembered already"
+                    "{MAX_USED_IDS} used approvals and answers are remembered already"
                 )));
             }
             tables
@@ -105,6 +109,35 @@ impl SessionStore for MemoryStore {
                 .insert(id.to_owned(), (Instant::now(), lifetime));
             Ok(true)
         })
+    }
+
+    async fn add_notice(&self, agent: &str, notice: &str) -> io::Result<()> {
+        self.with_tables(|tables| {
+            let kept = tables.notices.entry(agent.to_owned()).or_default();
+            kept.push_back((
+                kept.back().map_or(1, |(last, _)| last + 1),
+                notice.to_owned(),
+            ));
+            if kept.len() > KEPT_NOTICES {
+                kept.pop_front();
+            }
+        });
+        Ok(())
+    }
+
+    async fn notices(&self, agent: &str, after: Option<&str>) -> io::Result<Vec<(String, String)>> {
+        let after = after.map_or(Ok(0), str::parse).map_err(io::Error::other)?;
+        Ok(self.with_tables(|tables| {
+            let later = tables
+                .notices
+                .get(agent)
+                .into_iter()
+                .flatten()
+                .filter(|(number, _)| *number > after);
+            later
+                .map(|(number, notice)| (number.to_string(), notice.clone()))
+                .collect()
+        }))
     }
 }
 

@@ -10,6 +10,9 @@ pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(3600);
 /// How many sessions are kept in one process's memory.
 pub(crate) const MAX_SESSIONS: usize = 10_000;
 
+/// How many of an agent's notices a store keeps.
+pub(super) const KEPT_NOTICES: usize = 1000;
+
 /// Where sessions are kept between requests. Give one to
 /// [`AgentBuilder::session_store`](crate::AgentBuilder::session_store).
 ///
@@ -49,6 +52,25 @@ pub trait SessionStore: Send + Sync + 'static {
         id: &str,
         lifetime: Duration,
     ) -> impl Future<Output = io::Result<bool>> + Send;
+
+    /// Adds to the notices by which the replicas of `agent` tell each other of changed resources. Keep the latest
+    /// 1,000, for a minute at least. Unless this and [`notices`](Self::notices) are implemented, a subscriber hears only
+    /// of the changes that are announced on its own replica.
+    fn add_notice(&self, agent: &str, notice: &str) -> impl Future<Output = io::Result<()>> + Send {
+        _ = (agent, notice);
+        async { Ok(()) }
+    }
+
+    /// The notices that were added after the one with the ID `after`, oldest first, each as its ID and its text.
+    /// With no ID, they are all that are kept. A replica that has subscribers asks ten times a second.
+    fn notices(
+        &self,
+        agent: &str,
+        after: Option<&str>,
+    ) -> impl Future<Output = io::Result<Vec<(String, String)>>> + Send {
+        _ = (agent, after);
+        async { Ok(Vec::new()) }
+    }
 }
 
 /// The name of a session in a store. It displays as text that no other session's does.

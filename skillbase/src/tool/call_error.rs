@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fmt;
 
-use super::error::Carried;
+use super::error::{Carried, Status};
 use super::{Reply, ToolError};
 use crate::arguments::{Fault, Faults};
 use crate::panic::Panic;
@@ -43,6 +43,8 @@ pub(crate) enum Cause {
     Internal,
     /// The call was interrupted before its handler began.
     NotBegun,
+    /// The handler found nothing under what it was asked for.
+    NotFound,
     /// The session's store failed before anything ran.
     Store,
 }
@@ -176,6 +178,8 @@ impl CallError {
         }
         let cause = if error.is_internal() {
             Cause::Internal
+        } else if error.status == Some(Status::NotFound) {
+            Cause::NotFound
         } else {
             Cause::Other
         };

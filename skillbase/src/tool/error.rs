@@ -32,6 +32,14 @@ const MAX_CAUSES: usize = 64;
 pub struct ToolError {
     message: Option<Box<Redactable>>,
     detail: Option<Box<str>>,
+    pub(crate) status: Option<Status>,
+}
+
+/// What a host may have a code of its own for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Status {
+    NotFound,
+    Unavailable,
 }
 
 impl ToolError {
@@ -40,6 +48,24 @@ impl ToolError {
         Self {
             message: Some(Box::new(Redactable::new(message.to_string()))),
             detail: None,
+            status: None,
+        }
+    }
+
+    /// As [`new`](Self::new). From a resource, it tells the client that there is nothing at that URI.
+    pub fn not_found(message: impl fmt::Display) -> Self {
+        Self {
+            status: Some(Status::NotFound),
+            ..Self::new(message)
+        }
+    }
+
+    /// As [`new`](Self::new). From an `identify` hook, it tells the client that the service which knows callers is
+    /// down, and not that its credentials are bad.
+    pub fn unavailable(message: impl fmt::Display) -> Self {
+        Self {
+            status: Some(Status::Unavailable),
+            ..Self::new(message)
         }
     }
 
@@ -48,6 +74,7 @@ impl ToolError {
         Self {
             message: None,
             detail: None,
+            status: None,
         }
         .with_detail(detail)
     }

@@ -31,6 +31,8 @@ pub use self::content::Content;
 pub use self::context::CallContext;
 pub(crate) use self::context::{CallState, Owner, ToolNames};
 pub use self::definition::Tool;
+#[allow(unused_imports, reason = "only some hosts use it")]
+pub(crate) use self::error::Status;
 pub use self::error::ToolError;
 pub(crate) use self::error::error_of;
 pub use self::example::Example;

@@ -12,6 +12,7 @@ use super::Refusal;
 use super::hook::run_hook;
 use crate::random::random_id;
 use crate::sync::BoxFuture;
+use crate::tool::Status;
 use crate::{Agent, CallOptions, Caller, Secret, ToolError};
 
 /// The credentials of an `Authorization` header of a scheme, whose letter case does not matter.
@@ -56,7 +57,7 @@ impl<B: Send + 'static> Identify<B> {
         head: &Parts,
         body: B,
         sent: &[u8],
-        refuse: fn(String) -> Refusal,
+        refuse: impl FnOnce(String) -> Refusal,
     ) -> Result<Caller, Refusal> {
         let mut request = Request::from_parts(head.clone(), body);
         request.extensions_mut().insert(agent.clone());
@@ -64,7 +65,15 @@ impl<B: Send + 'static> Identify<B> {
         run_hook(agent, "identify", CallOptions::new(), move || hook(request))
             .await
             .map_err(|limit| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, limit))?
-            .map_err(|error| refuse(error.for_sender_of(|| text_of(head, sent))))
+            .map_err(|error| {
+                let message = error.for_sender_of(|| text_of(head, sent));
+                match error.status {
+                    Some(Status::Unavailable) => {
+                        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message)
+                    }
+                    _ => refuse(message),
+                }
+            })
     }
 }
 

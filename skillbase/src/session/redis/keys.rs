@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use redis::{Cmd, cmd};
 
+use crate::session::store::{IDLE_LIMIT, KEPT_NOTICES};
 use crate::session::{SessionKey, SessionRecord};
 
 /// A value is its record's JSON with the revision as the first key. The first release wrote none.
@@ -23,6 +24,10 @@ const CLAIM: &str = "
 
 const RELEASE: &str =
     "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end";
+
+const ADD_NOTICE: &str = "
+redis.call('XADD', KEYS[1], 'MAXLEN', ARGV[2], '*', 'notice', ARGV[1])
+redis.call('EXPIRE', KEYS[1], ARGV[3])";
 
 pub(super) fn record_name(key: &SessionKey) -> String {
     format!("skillbase:conversation:{key}")
@@ -83,4 +88,26 @@ pub(super) fn release(name: &str, holder: &str) -> Cmd {
 
 pub(super) fn delete(name: &str) -> Cmd {
     cmd("DEL").arg(name).clone()
+}
+
+/// A stream, and not publish and subscribe: a replica that loses its connection then misses nothing.
+fn notices_name(agent: &str) -> String {
+    format!("skillbase:notices:{agent}")
+}
+
+pub(super) fn add_notice(agent: &str, notice: &str) -> Cmd {
+    script(ADD_NOTICE, &notices_name(agent))
+        .arg(notice)
+        .arg(KEPT_NOTICES)
+        .arg(IDLE_LIMIT.as_secs())
+        .clone()
+}
+
+pub(super) fn notices(agent: &str, after: Option<&str>) -> Cmd {
+    let start = after.map_or("-".to_owned(), |id| format!("({id}"));
+    cmd("XRANGE")
+        .arg(notices_name(agent))
+        .arg(start)
+        .arg("+")
+        .clone()
 }

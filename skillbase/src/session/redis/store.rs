@@ -85,6 +85,19 @@ impl SessionStore for RedisStore {
             .run(keys::claim(&keys::used_name(id), &random_id()?, lifetime))
             .await
     }
+
+    async fn add_notice(&self, agent: &str, notice: &str) -> io::Result<()> {
+        self.0.run(keys::add_notice(agent, notice)).await
+    }
+
+    async fn notices(&self, agent: &str, after: Option<&str>) -> io::Result<Vec<(String, String)>> {
+        let entries: Vec<(String, (String, String))> =
+            self.0.run(keys::notices(agent, after)).await?;
+        Ok(entries
+            .into_iter()
+            .map(|(id, (_field, notice))| (id, notice))
+            .collect())
+    }
 }
 
 struct Lease {

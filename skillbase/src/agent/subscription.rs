@@ -1,0 +1,230 @@
+//! Tells whoever has subscribed to a resource that it has changed.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{Agent, Session};
+use crate::session::{Listener, Notice, Target};
+use crate::text::echo_up_to;
+use crate::tool::{CallContext, CallError, CallErrorKind};
+
+/// The most URIs of one subscription, and the most bytes that they may come to.
+pub(crate) const MAX_SUBSCRIBED_URIS: usize = 1000;
+const MAX_SUBSCRIBED_BYTES: usize = 128 << 10;
+/// Where a session keeps the URIs that it subscribes to.
+const NAMESPACE: &str = "subscriptions";
+
+type Uris = BTreeSet<String>;
+
+impl Agent {
+    /// Announces that the resource at `uri` has changed. Its subscribers are told the URI and nothing else, on each
+    /// replica that shares the agent's session store.
+    pub fn resource_changed(&self, uri: impl Into<String>) {
+        let notice = Notice::Resource(uri.into());
+        for sessions in self.all_sessions() {
+            sessions.notices.announce(notice.clone());
+        }
+    }
+}
+
+impl CallContext {
+    /// As [`Agent::resource_changed`].
+    pub fn resource_changed(&self, uri: impl Into<String>) {
+        self.agent().resource_changed(uri);
+    }
+}
+
+/// Hears of changes to some resources until it is dropped.
+pub struct Subscription {
+    session: Session,
+    listener: Listener,
+    uris: Uris,
+    /// Those that have changed, and have not been given out yet.
+    changed: Uris,
+    /// Whether `uris` are the ones that are kept in the session.
+    follows_session: bool,
+    /// Whether those have to be read again before they are used.
+    is_stale: bool,
+    has_overflowed: bool,
+    _place: Option<OwnedSemaphorePermit>,
+}
+
+impl Session {
+    /// Subscribes to changes of the resources at `uris`. One that the caller may not read is never heard of.
+    ///
+    /// ```
+    /// use skillbase::{Agent, Caller, Definition, Resource};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let menu = Resource::fixed("menu", "Today's menu.", "Soup").uri("cafe://menu");
+    /// let agent = Agent::builder("cafe").add_skill(Definition::<()>::new("cafe", "Serves lunch.").resource(menu)).build().await?;
+    /// let mut subscription = agent.session(Caller::new("u-17")).subscribe(["cafe://menu"]).await?;
+    /// agent.resource_changed("cafe://menu");
+    /// assert_eq!(subscription.changed().await, "cafe://menu");
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there are over 1,000 URIs or 128 KiB of them, or 10,000 subscriptions are open.
+    pub async fn subscribe(
+        &self,
+        uris: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<Subscription, CallError> {
+        self.subscribe_with(self.listener(), uris.into_iter().map(Into::into).collect())
+            .await
+    }
+
+    /// For a host that must not miss what happens before it can make the subscription.
+    pub(crate) fn listener(&self) -> Listener {
+        self.sessions.notices.listener()
+    }
+
+    pub(crate) async fn follow_other_replicas(&self) {
+        self.sessions.notices.follow_store().await;
+    }
+
+    pub(crate) async fn subscribe_with(
+        &self,
+        listener: Listener,
+        uris: Uris,
+    ) -> Result<Subscription, CallError> {
+        check_size(&uris)?;
+        let place = self.agent.pipeline().take_subscription_place()?;
+        self.follow_other_replicas().await;
+        Ok(Subscription {
+            uris,
+            _place: Some(place),
+            ..Subscription::new(self, listener)
+        })
+    }
+}
+
+/// For a host whose requests to subscribe may reach another replica than the one that holds its stream.
+#[allow(dead_code, reason = "only some hosts use it")]
+impl Session {
+    /// Adds `uri` to those that are kept in the session, or takes it out.
+    pub(crate) async fn set_subscribed(
+        &self,
+        uri: String,
+        is_subscribed: bool,
+    ) -> Result<(), CallError> {
+        if is_subscribed && !self.may_read(&uri).await? {
+            return Err(CallError::new(
+                CallErrorKind::Unknown,
+                format!("There is no resource at `{}`.", echo_up_to(&uri, 200)),
+            ));
+        }
+        let change = |uris: &mut Uris| {
+            if !is_subscribed {
+                uris.remove(&uri);
+                return Ok(());
+            }
+            uris.insert(uri.clone());
+            check_size(uris).inspect_err(|_| _ = uris.remove(&uri))
+        };
+        self.update_data(NAMESPACE, change).await??;
+        let notice = Notice::Subscriptions(self.id().unwrap_or_default().to_owned());
+        Ok(self.sessions.notices.announce_now(notice).await?)
+    }
+
+    /// Hears of the resources that are kept in the session. The limit on sessions is the limit on these.
+    pub(crate) async fn kept_subscription(&self) -> Subscription {
+        let listener = self.listener();
+        self.follow_other_replicas().await;
+        Subscription {
+            follows_session: true,
+            is_stale: true,
+            ..Subscription::new(self, listener)
+        }
+    }
+
+    async fn may_read(&self, uri: &str) -> Result<bool, CallError> {
+        match self.access_for(&Target::Uri(uri.to_owned())).await {
+            Ok((needed, held)) => Ok(needed <= held),
+            Err(error) if error.kind() == CallErrorKind::Unavailable => Err(error),
+            Err(_) => Ok(false),
+        }
+    }
+}
+
+fn check_size(uris: &Uris) -> Result<(), CallError> {
+    if uris.len() <= MAX_SUBSCRIBED_URIS
+        && uris.iter().map(String::len).sum::<usize>() <= MAX_SUBSCRIBED_BYTES
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "A subscription takes at most {MAX_SUBSCRIBED_URIS} URIs, of {} KiB in all. Subscribe to fewer.",
+        MAX_SUBSCRIBED_BYTES >> 10
+    );
+    Err(CallError::new(CallErrorKind::InvalidArguments, message))
+}
+
+impl Subscription {
+    fn new(session: &Session, listener: Listener) -> Self {
+        Self {
+            session: session.clone(),
+            listener,
+            uris: Uris::new(),
+            changed: Uris::new(),
+            follows_session: false,
+            is_stale: false,
+            has_overflowed: false,
+            _place: None,
+        }
+    }
+
+    /// Waits for a change, and gives the resource's URI. Several changes may come as one, and after a flood of them
+    /// every resource counts as changed. If the wait is dropped, no change is lost.
+    pub async fn changed(&mut self) -> String {
+        loop {
+            if self.is_stale && (self.has_overflowed || !self.changed.is_empty()) {
+                self.read_kept_uris().await;
+            }
+            if std::mem::take(&mut self.has_overflowed) {
+                self.changed.extend(self.uris.clone());
+            }
+            if let Some(uri) = self.changed.first().cloned() {
+                // The caller's level may have fallen. While the store is down, they had better look for themselves.
+                let is_told =
+                    self.uris.contains(&uri) && self.session.may_read(&uri).await.unwrap_or(true);
+                self.changed.remove(&uri);
+                if is_told {
+                    return uri;
+                }
+                continue;
+            }
+            match self.listener.next().await {
+                Some(Notice::Resource(uri)) if self.is_stale || self.uris.contains(&uri) => {
+                    _ = self.changed.insert(uri)
+                }
+                Some(Notice::Subscriptions(id)) if id == self.session.id().unwrap_or_default() => {
+                    self.is_stale = self.follows_session
+                }
+                Some(Notice::Overflow) => {
+                    (self.has_overflowed, self.is_stale) = (true, self.follows_session)
+                }
+                Some(_) => {}
+                None => std::future::pending().await,
+            }
+        }
+    }
+
+    async fn read_kept_uris(&mut self) {
+        if let Ok(checkout) = self.session.check_out().await {
+            self.uris = checkout.state().read(NAMESPACE).unwrap_or_default();
+            self.is_stale = false;
+        }
+    }
+}
+
+impl fmt::Debug for Subscription {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Subscription")
+            .field("uris", &self.uris)
+            .finish_non_exhaustive()
+    }
+}
