@@ -38,12 +38,8 @@ impl Session {
         pending: &PendingCall,
         answers: impl IntoIterator<Item = (impl Into<String>, impl Into<Answer>)>,
     ) -> Result<Reply, CallError> {
-        let options = answers
-            .into_iter()
-            .fold(CallOptions::new(), |options, (key, answer)| {
-                options.answer(key, answer)
-            });
-        self.answer_with(pending, options).await
+        self.answer_with(pending, CallOptions::new().answers(answers))
+            .await
     }
 
     /// As [`answer`](Self::answer), for a host. The answers are those of [`CallOptions::answer`].

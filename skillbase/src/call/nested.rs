@@ -46,6 +46,7 @@ impl CallState for Call {
         let options = CallOptions {
             request: self.options.request.clone(),
             progress: self.options.progress.clone(),
+            host_link: self.options.host_link.clone(),
             ..CallOptions::new()
         };
         let request = Request {

@@ -57,7 +57,6 @@ async fn approve(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
             Err(call.sent.error(CallErrorKind::Refused, &denial))
         }
         Approval::Defer => {
-            use_round(call).await?;
             let pending = pending_call(call, arguments, vec![approval(call, arguments)])?;
             let changed = "middleware changed its arguments after they were approved, so it needs approval again";
             Err(match earlier {

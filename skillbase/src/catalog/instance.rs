@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 use tracing::{Instrument, error_span};
@@ -125,6 +126,26 @@ impl Instance {
     /// Its key as SKILL.md, folders and `skill://` URIs allow it: ASCII in lower case, with single hyphens.
     pub fn portable_name(&self) -> String {
         portable(self.key())
+    }
+
+    /// Where one of its resources is read: at the URI or template that its author gave, or else under `skill://`.
+    pub fn uri_of(&self, resource: &ResourceInfo) -> String {
+        resource
+            .uri()
+            .map_or_else(|| self.skill_uri(resource.name()), str::to_owned)
+    }
+
+    pub(crate) fn skill_uri(&self, path: &str) -> String {
+        const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+            .remove(b'/')
+            .remove(b'-')
+            .remove(b'_')
+            .remove(b'.');
+        format!(
+            "skill://{}/{}",
+            self.portable_name(),
+            utf8_percent_encode(path, ESCAPED)
+        )
     }
 
     pub(crate) fn serial(&self) -> u64 {

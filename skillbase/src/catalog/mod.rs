@@ -1,5 +1,6 @@
 //! The skills that an agent has, and what one caller sees of them.
 
+mod by_uri;
 mod disclosure;
 mod instance;
 mod live;

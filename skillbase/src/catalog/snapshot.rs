@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use super::by_uri::resource_at;
 use super::{Disclosure, Instance, LoadedSkills, SkillTable};
 use crate::session::Access;
 use crate::skill::{Prompt, PromptInfo, ResourceInfo, Section};
@@ -128,6 +129,12 @@ impl Catalog {
     /// The resources of one instance that the caller can read.
     pub fn resources_of<'a>(&self, instance: &'a Instance) -> &'a [ResourceInfo] {
         instance.resources_at(self.access)
+    }
+
+    /// The resource or template that `uri` is of, if the caller can read it.
+    pub fn resource_at(&self, uri: &str) -> Option<&ResourceInfo> {
+        let (_, resource) = resource_at(self.instances.iter(), uri, self.access)?;
+        (resource.access() <= self.access).then_some(resource)
     }
 
     /// The resource templates of one instance that the caller can read.

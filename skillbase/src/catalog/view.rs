@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use percent_encoding::percent_decode_str;
-
+use super::by_uri::resource_at;
 use super::table::instance_named;
 use super::{Catalog, Disclosure, Instance, LoadedSkills, OwnedSkills, SkillTable};
 use crate::session::{Access, SessionState};
 use crate::skill::{Prompt, PromptInfo, ResourceInfo};
 use crate::text::{echo, same_name, suggest};
 use crate::tool::{Services, ToolInfo};
-
-/// A longer URI is of no resource.
-const MAX_URI_BYTES: usize = 8 << 10;
 
 /// What an agent says to a model besides what its skills do.
 #[derive(Default)]
@@ -98,39 +94,12 @@ impl SkillView<'_> {
         }
     }
 
-    /// The resource of any access level that `uri` is of, and its instance. Of equal ones, it is the first that a
-    /// caller of `access` may read.
     pub(crate) fn resource_at(
         &self,
         uri: &str,
         access: Access,
     ) -> Option<(&Instance, &ResourceInfo)> {
-        if uri.len() > MAX_URI_BYTES {
-            return None;
-        }
-        let (skill, path) = uri
-            .strip_prefix("skill://")
-            .and_then(|rest| rest.split_once('/'))
-            .unwrap_or_default();
-        let path = percent_decode_str(path).decode_utf8_lossy();
-        let mut best = None;
-        for instance in self.instances() {
-            for resource in instance
-                .resources()
-                .iter()
-                .chain(instance.resource_templates())
-            {
-                let is_named = !resource.is_template()
-                    && resource.name() == path
-                    && instance.portable_name() == skill;
-                let fit = is_named.then_some(usize::MAX).or_else(|| resource.fit(uri));
-                let rank = fit.map(|fit| (fit, resource.access() <= access));
-                if rank > best.and_then(|(rank, _)| rank) {
-                    best = Some((rank, (instance, resource)));
-                }
-            }
-        }
-        best.map(|(_, found)| found)
+        resource_at(self.instances(), uri, access)
     }
 
     /// The resource template that is written `uri`, and its instance.

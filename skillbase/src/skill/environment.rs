@@ -53,6 +53,14 @@ impl Environment {
             .filter(|value| !value.trim().is_empty())
     }
 
+    /// Whether a variable that is a switch is set to `1`, `true` or `yes`.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn is_on(&self, name: &str) -> bool {
+        self.var(name).is_some_and(|value| {
+            ["1", "true", "yes"].contains(&value.trim().to_lowercase().as_str())
+        })
+    }
+
     /// Where a program is: on `PATH`, or at the path that its name is.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let runnable = |path: PathBuf| {

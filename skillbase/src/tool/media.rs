@@ -59,6 +59,11 @@ impl Media {
             .filter(|_| is_text && !mime.starts_with("image/"))
     }
 
+    pub(crate) fn content(&self) -> Content {
+        self.as_text()
+            .map_or_else(|| self.bytes().into(), Content::from)
+    }
+
     /// What a model is told that it is.
     pub(crate) fn label(&self) -> String {
         match &self.name {

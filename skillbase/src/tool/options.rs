@@ -1,5 +1,6 @@
 //! What a host asks of the pipeline.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -16,6 +17,8 @@ pub struct CallOptions {
     /// Given when the host is shutting down and can wait no longer.
     pub(crate) shutdown: Option<Cancellation>,
     pub(crate) null_is_absent: bool,
+    /// What a host needs to reach its client from inside the call.
+    pub(crate) host_link: Option<Arc<dyn Any + Send + Sync>>,
     /// The earlier round that this call goes on from.
     pub(crate) resumed: Option<Arc<PendingCall>>,
     pub(crate) answers: BTreeMap<String, Answer>,
@@ -30,6 +33,7 @@ impl CallOptions {
             cancellation: None,
             shutdown: None,
             null_is_absent: false,
+            host_link: None,
             resumed: None,
             answers: BTreeMap::new(),
         }
@@ -69,6 +73,15 @@ impl CallOptions {
     pub fn answer(mut self, key: impl Into<String>, answer: impl Into<Answer>) -> Self {
         self.answers.insert(key.into(), answer.into());
         self
+    }
+
+    pub(crate) fn answers(
+        self,
+        answers: impl IntoIterator<Item = (impl Into<String>, impl Into<Answer>)>,
+    ) -> Self {
+        answers
+            .into_iter()
+            .fold(self, |options, (key, answer)| options.answer(key, answer))
     }
 
     /// Reads null as an optional property left out even when repair is off, for a dialect that sends it so.

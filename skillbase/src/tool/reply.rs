@@ -126,12 +126,9 @@ impl Reply {
     }
 
     pub(crate) fn content(&self) -> Content {
-        match self.media().first() {
-            Some(media) => media
-                .as_text()
-                .map_or_else(|| media.bytes().into(), Content::from),
-            None => self.text().into(),
-        }
+        self.media()
+            .first()
+            .map_or_else(|| self.text().into(), Media::content)
     }
 
     /// Its text is their transcript, for a host that has no messages.

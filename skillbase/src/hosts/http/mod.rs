@@ -5,6 +5,7 @@ mod body;
 mod health;
 mod hook;
 mod response;
+mod state_key;
 mod tower;
 
 pub(crate) use self::auth::{Identify, credentials, is_same_secret, random_secret};
@@ -18,4 +19,5 @@ pub(crate) use self::health::probe;
 pub(crate) use self::hook::run_hook;
 pub use self::response::ResponseBody;
 pub(crate) use self::response::{Refusal, json_response};
+pub(crate) use self::state_key::StateKey;
 pub(crate) use self::tower::tower_service;

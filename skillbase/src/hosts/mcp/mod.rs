@@ -7,6 +7,6 @@ mod server;
 
 pub use self::dialect::definition;
 #[cfg(feature = "mcp")]
-pub use self::server::{Mcp, McpService, Stdio};
+pub use self::server::{Client, Mcp, McpService, Stdio};
 
 pub use self::name::HOST;

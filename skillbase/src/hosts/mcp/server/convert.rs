@@ -12,3 +12,11 @@ pub(super) fn typed<T: DeserializeOwned>(json: Value) -> Result<T, ErrorData> {
 pub(super) fn internal(error: impl ToString) -> ErrorData {
     ErrorData::internal_error(error.to_string(), None)
 }
+
+/// An object without the keys whose values are null.
+pub(super) fn present(mut object: Value) -> Value {
+    if let Value::Object(entries) = &mut object {
+        entries.retain(|_, value| !value.is_null());
+    }
+    object
+}

@@ -4,47 +4,76 @@ use std::sync::{Arc, OnceLock};
 
 use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
-use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
+use rmcp::{ErrorData, ServerHandler};
 use serde_json::{Value, json};
 use tokio::task::AbortHandle;
 
 use super::call::call_tool;
+use super::client::LOG_LEVEL;
 use super::convert::{internal, typed};
-use super::resources::{Resources, catalog};
-use super::shared::{Context, Exchange, Server};
+use super::results::protocol_error;
+use super::shared::{Context, Exchange, Server, catalog};
+use super::{changes, prompts, resources, skills};
 use crate::hosts::mcp::{HOST, definition};
-use crate::{Agent, DialectError, ToolInfo};
+use crate::{Agent, Catalog, DialectError, ToolInfo};
 
 pub(super) struct Handler {
     server: Arc<Server>,
-    /// Tells a client before 2026-07-28 that its lists have changed.
-    list_changed_task: OnceLock<AbortHandle>,
+    /// Tells a client before 2026-07-28 of changes.
+    announcing: OnceLock<AbortHandle>,
 }
 
 impl Handler {
     pub(super) fn new(server: Arc<Server>) -> Self {
         Self {
             server,
-            list_changed_task: OnceLock::new(),
+            announcing: OnceLock::new(),
         }
     }
 
-    fn announce_changes(&self, context: &Context) -> Result<(), ErrorData> {
-        let (session, client) = (Exchange::of(context)?.session.clone(), context.peer.clone());
-        let mut changes = session.changes();
-        let task = async move {
-            while changes.changed().await && announce_change(&client).await {}
-            // Its changes are heard only while the session is kept on this replica.
-            drop(session);
-        };
-        self.list_changed_task
+    async fn announce_changes(&self, context: &Context) -> Result<(), ErrorData> {
+        let task =
+            changes::announce(Exchange::of(context)?.session.clone(), context.peer.clone()).await;
+        self.announcing
             .get_or_init(|| tokio::spawn(task).abort_handle());
         Ok(())
     }
+}
 
-    async fn resources<'a>(&'a self, context: &'a Context) -> Result<Resources<'a>, ErrorData> {
-        Resources::of(&self.server, context).await
+/// Each list is sent whole, so no cursor is one that this server gave.
+fn check_cursor(page: Option<PaginatedRequestParams>) -> Result<(), ErrorData> {
+    match page
+        .and_then(|page| page.cursor)
+        .filter(|cursor| !cursor.is_empty())
+    {
+        Some(_) => Err(ErrorData::invalid_params(
+            "the cursor is not valid; ask again without one",
+            None,
+        )),
+        None => Ok(()),
     }
+}
+
+async fn to_list(
+    page: Option<PaginatedRequestParams>,
+    context: &Context,
+) -> Result<Catalog, ErrorData> {
+    check_cursor(page)?;
+    catalog(context).await
+}
+
+async fn set_subscribed(
+    uri: String,
+    is_subscribed: bool,
+    context: &Context,
+) -> Result<(), ErrorData> {
+    let done = Box::pin(
+        Exchange::of(context)?
+            .session
+            .set_subscribed(uri.clone(), is_subscribed),
+    )
+    .await;
+    done.map_err(|error| resources::failure(error, &uri))
 }
 
 async fn instructions(context: &Context) -> Result<Option<String>, ErrorData> {
@@ -57,12 +86,6 @@ pub(super) fn tool_with_header_parameter(agent: &Agent, name: &str) -> Option<To
     agent
         .tool(name)
         .filter(|tool| has_header_parameter(tool.schema()))
-}
-
-/// Whether the client heard it.
-async fn announce_change(client: &Peer<RoleServer>) -> bool {
-    client.notify_tool_list_changed().await.is_ok()
-        && client.notify_resource_list_changed().await.is_ok()
 }
 
 fn has_header_parameter(schema: &Value) -> bool {
@@ -78,13 +101,18 @@ impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let mut server = ServerConfig::default();
         let capabilities = ServerCapabilities::builder()
+            .enable_completions()
+            .enable_prompts()
+            .enable_prompts_list_changed()
             .enable_tools()
             .enable_tool_list_changed()
             .enable_resources();
         server.capabilities = capabilities
             .enable_resources_list_changed()
+            .enable_resources_subscribe()
             .enable_skills()
             .build();
+        server.capabilities.logging = Some(JsonObject::new());
         let agent = &self.server.agent;
         let version = agent.version().unwrap_or(env!("CARGO_PKG_VERSION"));
         server.server_info = Implementation::new(agent.name(), version);
@@ -99,7 +127,7 @@ impl ServerHandler for Handler {
         let mut server = self.negotiate_initialize(&request)?;
         context.peer.set_peer_info(request);
         server.instructions = instructions(&context).await?;
-        self.announce_changes(&context)?;
+        Box::pin(self.announce_changes(&context)).await?;
         Ok(server)
     }
 
@@ -116,36 +144,47 @@ impl ServerHandler for Handler {
         &self,
         requested: &SubscriptionFilter,
     ) -> Option<SubscriptionFilter> {
-        let mut accepted = requested.clone();
-        (
-            accepted.prompts_list_changed,
-            accepted.resource_subscriptions,
-        ) = (None, None);
-        Some(accepted)
+        Some(changes::accepted(requested))
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = Exchange::of(subscription.request_context())?
+        Box::pin(changes::listen(&self.server, subscription)).await
+    }
+
+    async fn subscribe(
+        &self,
+        request: SubscribeRequestParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        set_subscribed(request.uri, true, &context).await
+    }
+
+    async fn unsubscribe(
+        &self,
+        request: UnsubscribeRequestParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        set_subscribed(request.uri, false, &context).await
+    }
+
+    #[expect(deprecated, reason = "clients before 2026-07-28 send it")]
+    async fn set_level(
+        &self,
+        request: SetLevelRequestParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        let set = Exchange::of(&context)?
             .session
-            .changes();
-        loop {
-            tokio::select! {
-                () = subscription.cancelled() => return Ok(()),
-                () = self.server.shutdown.cancelled() => return Ok(()),
-                true = changes.changed() => {}
-            }
-            // The sink refuses what the client did not ask for.
-            _ = Box::pin(subscription.sink().notify_tool_list_changed()).await;
-            _ = Box::pin(subscription.sink().notify_resource_list_changed()).await;
-        }
+            .update_data(LOG_LEVEL, |level: &mut Value| *level = json!(request.level));
+        Box::pin(set).await.map_err(protocol_error)
     }
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = DialectError::collect(&catalog(&context).await?.tools(HOST), definition)
+        let tools = DialectError::collect(&to_list(page, &context).await?.tools(HOST), definition)
             .map_err(internal)?;
         typed(json!({ "tools": tools }))
     }
@@ -164,12 +203,44 @@ impl ServerHandler for Handler {
         Box::pin(call_tool(&self.server, request, context))
     }
 
+    async fn list_prompts(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        typed(prompts::list(&to_list(page, &context).await?))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        Box::pin(prompts::get(&self.server, request, context)).await
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: Context,
+    ) -> Result<CompleteResult, ErrorData> {
+        typed(Box::pin(prompts::complete(&self.server, request, context)).await?)
+    }
+
     async fn list_resources(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourcesResult, ErrorData> {
-        typed(self.resources(&context).await?.list())
+        typed(resources::list(&to_list(page, &context).await?))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        typed(resources::list_templates(&to_list(page, &context).await?))
     }
 
     async fn read_resource(
@@ -177,18 +248,16 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        typed::<ReadResourceResult>(
-            Box::pin(self.resources(&context).await?.read(&request.uri)).await?,
-        )
-        .map(Into::into)
+        Box::pin(resources::read(&self.server, request, context)).await
     }
 
     async fn list_skills(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
-        typed(Box::pin(self.resources(&context).await?.skills()).await)
+        check_cursor(page)?;
+        typed(Box::pin(skills::list(&self.server, &context)).await?)
     }
 
     async fn get_skill(
@@ -196,13 +265,13 @@ impl ServerHandler for Handler {
         request: GetSkillRequestParams,
         context: Context,
     ) -> Result<GetSkillResult, ErrorData> {
-        typed(Box::pin(self.resources(&context).await?.skill(&request.uri)).await?)
+        typed(Box::pin(skills::get(&self.server, &context, &request.uri)).await?)
     }
 }
 
 impl Drop for Handler {
     fn drop(&mut self) {
-        if let Some(task) = self.list_changed_task.get() {
+        if let Some(task) = self.announcing.get() {
             task.abort();
         }
     }

@@ -46,10 +46,6 @@ struct Mount {
     notices: Vec<String>,
 }
 
-fn settings_of(agent: &Agent) -> Arc<Mcp> {
-    agent.service().cloned().unwrap_or_default()
-}
-
 /// The mount's own Redis comes first, then the agent's store, and then the environment's Redis.
 fn sessions(agent: &Agent, settings: &Mcp) -> io::Result<Arc<Sessions>> {
     let from_environment = agent.environment().var("SKILLBASE_REDIS_URL");
@@ -73,7 +69,7 @@ impl McpService {
     ///
     /// If a setting is malformed, or a tool's `meta(mcp = ..)` is.
     pub fn new(agent: &Agent) -> io::Result<Self> {
-        Self::with_tokens(agent, settings_of(agent))
+        Self::with_tokens(agent, Mcp::of(agent))
     }
 
     /// The service with settings of its own, for an agent that is mounted more than once.
@@ -120,7 +116,7 @@ impl McpService {
     ///
     /// As [`new`](Self::new).
     pub fn without_auth(agent: &Agent) -> io::Result<Self> {
-        Self::build(agent, settings_of(agent), Vec::new(), Vec::new())
+        Self::build(agent, Mcp::of(agent), Vec::new(), Vec::new())
     }
 
     fn build(
@@ -150,7 +146,11 @@ impl McpService {
                 .into_iter()
                 .chain(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS")),
         );
-        let router = Router::new(Server::new(agent)?, sessions(agent, &settings)?, config);
+        let router = Router::new(
+            Server::new(agent, &settings)?,
+            sessions(agent, &settings)?,
+            config,
+        );
         Ok(Self(Arc::new(Mount {
             router,
             settings,

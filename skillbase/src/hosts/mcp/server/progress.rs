@@ -30,10 +30,17 @@ pub(super) async fn with_progress<Call: Future>(
     ));
     let ended = Cancellation::new();
     let mut forward = pin!(async {
+        let mut highest = None;
         loop {
             tokio::select! {
                 biased;
-                Some(report) = reports.recv() => notify(context, exchange, token.clone(), report).await,
+                Some(report) = reports.recv() => {
+                    // The specification has progress rise with each notice.
+                    if Some(report.done) > highest {
+                        highest = Some(report.done);
+                        notify(context, exchange, token.clone(), report).await;
+                    }
+                }
                 () = ended.cancelled() => return,
             }
         }

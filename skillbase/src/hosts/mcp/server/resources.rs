@@ -1,195 +1,120 @@
-//! Resources, and skills in both dialects: the skills extension and `skill://index.json`.
+//! Resources and resource templates.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use rmcp::ErrorData;
-use rmcp::model::SkillResource;
+use rmcp::model::{ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult};
 use serde_json::{Value, json};
 
-use super::call::for_client;
-use super::convert::internal;
-use super::shared::{Context, Exchange, Server};
+use super::convert::{present, typed};
+use super::results::{protocol_error, resource_contents};
+use super::rounds::{self, Ended, Request};
+use super::shared::{Context, Server, catalog};
+use super::skills::{self, INDEX, MANIFEST};
+use crate::session::Target;
+use crate::text::echo_up_to;
 use crate::tool::Cause;
-use crate::{CallOptions, Catalog, Content, Instance, Manifest, ResourceInfo};
+use crate::{CallError, CallErrorKind, Catalog, Instance, Reply, ResourceInfo};
 
-const INDEX: &str = "skill://index.json";
-const MANIFEST: &str = "SKILL.md";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.');
-
-/// What one caller can read.
-pub(super) struct Resources<'a> {
-    server: &'a Server,
-    context: &'a Context,
-    catalog: Catalog,
-}
-
-fn uri(instance: &Instance, path: &str) -> String {
-    format!(
-        "skill://{}/{}",
-        instance.portable_name(),
-        utf8_percent_encode(path, ESCAPED)
+fn entry(key: &str, uri: &str, one: &ResourceInfo) -> Value {
+    present(
+        json!({ key: uri, "name": one.name(), "title": one.title(), "description": one.description(), "mimeType": one.mime() }),
     )
 }
 
-/// Microsoft's client takes any other form of this error for a failure of the server.
-fn not_found(uri: &str) -> ErrorData {
-    ErrorData::resource_not_found("there is no such resource", Some(json!({ "uri": uri })))
+pub(super) fn list(catalog: &Catalog) -> Value {
+    let of_skill = |instance: &Instance| -> Vec<Value> {
+        let (name, description) = (instance.portable_name(), instance.skill().description());
+        let manifest = json!({ "uri": instance.skill_uri(MANIFEST), "name": name, "description": description, "mimeType": "text/markdown" });
+        let listed = |one: &ResourceInfo| entry("uri", &instance.uri_of(one), one);
+        catalog
+            .resources_of(instance)
+            .iter()
+            .map(listed)
+            .chain([manifest])
+            .collect()
+    };
+    json!({ "resources": Value::from_iter(catalog.skills().flat_map(of_skill)) })
 }
 
-fn contents(uri: &str, mime: &str, content: &Content) -> Value {
-    let (key, value) = content.as_text().map_or_else(
-        || ("blob", BASE64_STANDARD.encode(content.as_bytes())),
-        |text| ("text", text.to_owned()),
-    );
-    json!({ "contents": [{ "uri": uri, "mimeType": mime, key: value }] })
+pub(super) fn list_templates(catalog: &Catalog) -> Value {
+    let templates = catalog
+        .skills()
+        .flat_map(|instance| catalog.resource_templates_of(instance));
+    let entries = templates.map(|one| entry("uriTemplate", one.uri().unwrap_or_default(), one));
+    json!({ "resourceTemplates": Value::from_iter(entries) })
 }
 
-/// What the caller of a request is offered.
-pub(super) async fn catalog(context: &Context) -> Result<Catalog, ErrorData> {
-    Box::pin(Exchange::of(context)?.session.catalog())
-        .await
-        .map_err(|error| match error.cause() {
-            Cause::Store => internal(error),
-            _ => ErrorData::invalid_request(error.to_string(), None),
-        })
-}
-
-impl<'a> Resources<'a> {
-    pub(super) async fn of(server: &'a Server, context: &'a Context) -> Result<Self, ErrorData> {
-        Ok(Self {
-            server,
-            context,
-            catalog: catalog(context).await?,
-        })
-    }
-
-    async fn content(
-        &self,
-        instance: &Instance,
-        resource: &ResourceInfo,
-    ) -> Result<Content, ErrorData> {
-        let exchange = Exchange::of(self.context)?;
-        let read = |options| {
-            exchange
-                .session
-                .read_resource_with(instance.key(), resource.name(), options)
-        };
-        for_client(
-            self.server,
-            self.context,
-            exchange,
-            CallOptions::new(),
-            read,
-        )
-        .await
-        .map_err(internal)
-    }
-
-    fn manifest(&self, instance: &Instance) -> Manifest {
-        self.catalog.manifest(
-            instance,
-            "These are tools of the MCP server that this skill came from.",
-        )
-    }
-
-    pub(super) fn list(&self) -> Value {
-        let entry = |instance: &Instance, one: &ResourceInfo| {
-            let uri = one
-                .uri()
-                .map_or_else(|| uri(instance, one.name()), Into::into);
-            json!({ "uri": uri, "name": one.name(), "description": one.description(), "mimeType": one.mime() })
-        };
-        let of_skill = |instance: &Instance| -> Vec<Value> {
-            let (name, description) = (instance.portable_name(), instance.skill().description());
-            let manifest = json!({ "uri": uri(instance, MANIFEST), "name": name, "description": description, "mimeType": "text/markdown" });
-            self.catalog
-                .resources_of(instance)
-                .iter()
-                .map(|one| entry(instance, one))
-                .chain([manifest])
-                .collect()
-        };
-        json!({ "resources": Value::from_iter(self.catalog.skills().flat_map(of_skill)) })
-    }
-
-    pub(super) async fn read(&self, wanted: &str) -> Result<Value, ErrorData> {
-        if wanted == INDEX {
-            let entry = |one: &Instance| {
-                let description = &self.manifest(one).frontmatter["description"];
-                json!({ "name": one.portable_name(), "type": "skill-md", "description": description, "url": uri(one, MANIFEST) })
+pub(super) async fn read(
+    server: &Server,
+    params: ReadResourceRequestParams,
+    context: Context,
+) -> Result<ReadResourceResponse, ErrorData> {
+    let (uri, catalog) = (params.uri, catalog(&context).await?);
+    let contents = match generated(&catalog, &uri) {
+        Some((mime, text)) => vec![resource_contents(&uri, mime, &text.into())],
+        None => {
+            let request = Request {
+                target: Target::Uri(uri.clone()),
+                arguments: "{}".into(),
+                state: params.request_state,
+                responses: params.input_responses,
             };
-            // The index cannot say that a skill is not for the model, as its frontmatter does.
-            let index =
-                json!({ "skills": Value::from_iter(self.catalog.offered_skills().map(entry)) });
-            return Ok(contents(
-                wanted,
-                "application/json",
-                &index.to_string().into(),
-            ));
-        }
-        let (skill, path) = wanted
-            .strip_prefix("skill://")
-            .and_then(|rest| rest.split_once('/'))
-            .unwrap_or_default();
-        let path = percent_decode_str(path).decode_utf8_lossy();
-        for instance in self.catalog.skills() {
-            let is_named = instance.portable_name() == skill;
-            if is_named && path == MANIFEST {
-                return Ok(contents(
-                    wanted,
-                    "text/markdown",
-                    &self.manifest(instance).to_string().into(),
-                ));
-            }
-            if let Some(found) = self
-                .catalog
-                .resources_of(instance)
-                .iter()
-                .find(|one| is_named && one.name() == path || one.uri() == Some(wanted))
-            {
-                let content = self.content(instance, found).await?;
-                return Ok(contents(wanted, found.mime_of(&content), &content));
+            match rounds::run(server, &context, request).await? {
+                Ended::Done(outcome) => contents(
+                    &catalog,
+                    &uri,
+                    &outcome.map_err(|error| failure(error, &uri))?,
+                ),
+                Ended::InputRequired(asked) => return Ok((*asked).into()),
             }
         }
-        Err(not_found(wanted))
-    }
+    };
+    typed::<ReadResourceResult>(json!({ "contents": contents })).map(Into::into)
+}
 
-    /// A skill with the digest of each file. A resource that cannot be read now is left out of it.
-    async fn entry(&self, instance: &Instance) -> Value {
-        let (manifest, address) = (self.manifest(instance), uri(instance, MANIFEST));
-        let mut files = vec![SkillResource::from_bytes(
-            &address,
-            manifest.to_string().as_bytes(),
+/// The MIME type and the text of a resource that is this host's own.
+fn generated(catalog: &Catalog, uri: &str) -> Option<(&'static str, String)> {
+    if uri == INDEX {
+        return Some(("application/json", skills::index(catalog).to_string()));
+    }
+    let (skill, path) = uri.strip_prefix("skill://")?.split_once('/')?;
+    let is_manifest = percent_decode_str(path).eq(MANIFEST.bytes());
+    let instance = catalog
+        .skills()
+        .find(|instance| is_manifest && instance.portable_name() == skill)?;
+    Some((
+        "text/markdown",
+        skills::manifest(catalog, instance).to_string(),
+    ))
+}
+
+fn contents(catalog: &Catalog, uri: &str, reply: &Reply) -> Vec<Value> {
+    let declared = catalog.resource_at(uri).and_then(ResourceInfo::mime);
+    if reply.media().is_empty() {
+        return vec![resource_contents(
+            uri,
+            declared.unwrap_or("text/plain"),
+            &reply.content(),
         )];
-        for resource in self.catalog.resources_of(instance) {
-            let content = self.content(instance, resource).await;
-            files.extend(content.map(|content| {
-                SkillResource::from_bytes(uri(instance, resource.name()), content.as_bytes())
-            }));
-        }
-        json!({ "uri": address, "frontmatter": manifest.frontmatter, "resources": files })
     }
+    // What the reply says of a resource that it names comes before what was declared.
+    let of_media = |media: &crate::Media| match media.uri() {
+        Some(own) => resource_contents(own, media.mime(), &media.content()),
+        None => resource_contents(uri, declared.unwrap_or(media.mime()), &media.content()),
+    };
+    reply.media().iter().map(of_media).collect()
+}
 
-    pub(super) async fn skills(&self) -> Value {
-        let mut skills = Vec::new();
-        for instance in self.catalog.skills() {
-            skills.push(self.entry(instance).await);
+/// Microsoft's client takes any other form of "not found" for a failure of the server.
+pub(super) fn failure(error: CallError, uri: &str) -> ErrorData {
+    let data = Some(json!({ "uri": echo_up_to(uri, 8 << 10) }));
+    match error.kind() {
+        CallErrorKind::Unknown | CallErrorKind::Forbidden => {
+            ErrorData::resource_not_found("there is no such resource", data)
         }
-        json!({ "skills": skills })
-    }
-
-    pub(super) async fn skill(&self, wanted: &str) -> Result<Value, ErrorData> {
-        let instance = self
-            .catalog
-            .skills()
-            .find(|instance| uri(instance, MANIFEST) == wanted);
-        let instance = instance.ok_or_else(|| {
-            ErrorData::invalid_params("there is no such skill", Some(json!({ "uri": wanted })))
-        })?;
-        Ok(json!({ "skill": self.entry(instance).await }))
+        _ if error.cause() == Cause::NotFound => {
+            ErrorData::resource_not_found(error.to_string(), data)
+        }
+        _ => protocol_error(error),
     }
 }

@@ -1,5 +1,6 @@
 //! A call's outcome as MCP has it.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -8,11 +9,11 @@ use serde_json::{Value, json};
 use super::convert::{internal, typed};
 use crate::text::DONE;
 use crate::tool::Cause;
-use crate::{Abilities, CallError, CallErrorKind, Media, Reply, ToolInfo};
+use crate::{Abilities, CallError, CallErrorKind, Content, Media, Reply, ToolInfo};
 
 const IN_FILE_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
-pub(super) fn failure(message: impl ToString) -> CallToolResult {
+fn failure(message: impl ToString) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(message.to_string())])
 }
 
@@ -67,19 +68,37 @@ pub(super) fn result(
     Ok(result)
 }
 
-fn block(index: usize, media: &Media) -> Value {
+/// The failure of a prompt, a resource or a completion, none of which has a result that can say so.
+pub(super) fn protocol_error(error: CallError) -> ErrorData {
+    use CallErrorKind::{Forbidden, InvalidArguments, Refused, Unknown};
+    if matches!(
+        error.kind(),
+        Unknown | Forbidden | InvalidArguments | Refused
+    ) || error.cause() == Cause::NotFound
+    {
+        ErrorData::invalid_params(error.to_string(), None)
+    } else {
+        internal(error)
+    }
+}
+
+pub(super) fn block(index: usize, media: &Media) -> Value {
     let mime = media.mime();
-    if let Some(kind @ ("image" | "audio")) = mime.split('/').next() {
+    if let (None, Some(kind @ ("image" | "audio"))) = (media.uri(), mime.split('/').next()) {
         return json!({ "type": kind, "data": media.base64(), "mimeType": mime });
     }
     let name = media
         .name()
         .map(|name| format!("/{}", utf8_percent_encode(name, IN_FILE_NAMES)));
-    let uri = format!("attachment://{index}{}", name.unwrap_or_default());
-    let mut resource = json!({ "uri": uri, "mimeType": mime });
-    match media.as_text() {
-        Some(text) => resource["text"] = text.into(),
-        None => resource["blob"] = media.base64().into(),
+    let attachment = format!("attachment://{index}{}", name.unwrap_or_default());
+    json!({ "type": "resource", "resource": resource_contents(media.uri().unwrap_or(&attachment), mime, &media.content()) })
+}
+
+pub(super) fn resource_contents(uri: &str, mime: &str, content: &Content) -> Value {
+    match content.as_text() {
+        Some(text) => json!({ "uri": uri, "mimeType": mime, "text": text }),
+        None => {
+            json!({ "uri": uri, "mimeType": mime, "blob": BASE64_STANDARD.encode(content.as_bytes()) })
+        }
     }
-    json!({ "type": "resource", "resource": resource })
 }

@@ -15,7 +15,7 @@ use tokio::sync::{Semaphore, oneshot};
 use super::convert::internal;
 use super::handler::{Handler, tool_with_header_parameter};
 use super::message::Message;
-use super::shared::{Exchange, Server, Stream, is_stateless_version};
+use super::shared::{Exchange, LISTEN, Server, Stream, is_stateless_version};
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use crate::agent::Sessions;
 use crate::hosts::http::{Refusal, json_response};
@@ -103,7 +103,12 @@ impl Router {
                 Box::pin(self.start_session(caller, request)).await
             }
             None => {
-                let session = self.sessions.of_caller(agent, caller);
+                let session = self
+                    .server
+                    .between_requests(self.sessions.of_caller(agent, caller));
+                if request.method == LISTEN {
+                    Box::pin(session.follow_other_replicas()).await;
+                }
                 Ok(self.to_rmcp(request, session, None).await.map(ResponseBody))
             }
         }

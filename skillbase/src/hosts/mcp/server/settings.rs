@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::hosts::http::Identify;
-use crate::{AgentBuilder, Caller, Secret, ToolError};
+use crate::{Agent, AgentBuilder, Caller, Secret, ToolError};
 
-/// Who may use MCP over HTTP. Give it to [`AgentBuilder::mcp`].
+/// Who may use MCP over HTTP, and what lasts between requests. Give it to [`AgentBuilder::mcp`].
 ///
 /// Needs the feature `mcp`.
 ///
@@ -28,6 +28,7 @@ pub struct Mcp {
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
     pub(super) redis: Option<Secret>,
+    pub(super) is_stateless: bool,
 }
 
 impl Mcp {
@@ -44,9 +45,10 @@ impl Mcp {
         self
     }
 
-    /// Turns each request into its caller, in place of bearer tokens. An error is a 401.
+    /// Turns each request into its caller, in place of bearer tokens. An error is a 401, unless it is
+    /// [`ToolError::unavailable`], which is a 503.
     ///
-    /// The request's extensions hold the [`Agent`](crate::Agent), for its services.
+    /// The request's extensions hold the [`Agent`], for its services.
     pub fn identify<Found>(
         self,
         identify: impl Fn(http::Request<()>) -> Found + Send + Sync + 'static,
@@ -70,6 +72,19 @@ impl Mcp {
             redis: Some(url.into()),
             ..self
         }
+    }
+
+    /// Keeps neither skill data nor a changed access level from one request of protocol 2026-07-28 or later to the
+    /// next, as that specification demands. `SKILLBASE_MCP_STATELESS=true` does the same. It holds on stdio too.
+    pub fn stateless(self) -> Self {
+        Self {
+            is_stateless: true,
+            ..self
+        }
+    }
+
+    pub(super) fn of(agent: &Agent) -> Arc<Self> {
+        agent.service().cloned().unwrap_or_default()
     }
 
     /// Allows a `Host` header, as does an entry of the comma-separated `SKILLBASE_MCP_HOSTS`.

@@ -1,53 +1,77 @@
 //! What either transport gives the handler: a server, and with each request its session.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use http::request::Parts;
-use rmcp::model::{ProtocolVersion, RequestStateCodec};
+use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
+use super::Mcp;
 use super::convert::internal;
-use crate::hosts::http::random_secret;
+use crate::hosts::http::{StateKey, random_secret};
 use crate::hosts::mcp::{HOST, definition};
+use crate::session::Listener;
 use crate::sync::{Tracked, Tracker};
-use crate::{Access, Agent, Cancellation, DialectError, Session};
+use crate::tool::Cause;
+use crate::{Access, Agent, Cancellation, Catalog, Changes, DialectError, Session};
 
 /// How long calls that were stopped may take to save their sessions and say so.
 const STOP_GRACE: Duration = Duration::from_secs(3);
 /// How long rmcp is given to send the last results.
 const SEND_GRACE: Duration = Duration::from_millis(100);
 
+/// How long a question waits for its answer.
+pub(super) const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
+pub(super) const LISTEN: &str = "subscriptions/listen";
+
 pub(super) type Context = RequestContext<RoleServer>;
 
 /// What all the connections of one server share.
 pub(super) struct Server {
     pub(super) agent: Agent,
-    pub(super) seal: RequestStateCodec,
+    pub(super) state_key: StateKey,
+    /// Whether nothing lasts from one request of 2026-07-28 or later to the next.
+    is_strictly_stateless: bool,
     /// Stops the calls that outlast the deadline of a shutdown.
     pub(super) shutdown: Cancellation,
     requests: Tracker,
 }
 
 impl Server {
-    pub(super) fn new(agent: &Agent) -> io::Result<Arc<Self>> {
+    pub(super) fn new(agent: &Agent, settings: &Mcp) -> io::Result<Arc<Self>> {
         let tools = agent.catalog().at(Access::Admin).tools(HOST);
         DialectError::collect(&tools, definition).map_err(io::Error::other)?;
         let secret = match agent.environment().var("SKILLBASE_MCP_SECRET") {
             Some(secret) => secret.into(),
             None => random_secret()?,
         };
-        let too_short = |_| io::Error::other("SKILLBASE_MCP_SECRET must be at least 32 characters");
+        if secret.expose().len() < 32 {
+            return Err(io::Error::other(
+                "SKILLBASE_MCP_SECRET must be at least 32 characters",
+            ));
+        }
         Ok(Arc::new(Self {
             agent: agent.clone(),
-            seal: RequestStateCodec::try_new(secret.expose()).map_err(too_short)?,
+            state_key: StateKey::new(&secret, ANSWER_TIMEOUT),
+            is_strictly_stateless: settings.is_stateless
+                || agent.environment().is_on("SKILLBASE_MCP_STATELESS"),
             shutdown: Cancellation::new(),
             requests: Tracker::default(),
         }))
+    }
+
+    /// The session of a request that is of no protocol session.
+    pub(super) fn between_requests(&self, session: Session) -> Session {
+        if self.is_strictly_stateless {
+            session.afresh()
+        } else {
+            session
+        }
     }
 
     /// What a message of `method` takes to the handler.
@@ -58,11 +82,11 @@ impl Server {
         arguments: Option<Arc<str>>,
     ) -> Exchange {
         // A subscription never ends by itself, so a shutdown does not wait for it.
-        let running = self
-            .requests
-            .enter()
-            .filter(|_| method != "subscriptions/listen");
+        let running = self.requests.enter().filter(|_| method != LISTEN);
         Exchange {
+            listening: Mutex::new(
+                (method == LISTEN).then(|| Box::new((session.changes(), session.listener()))),
+            ),
             session,
             arguments,
             stream: None,
@@ -85,6 +109,8 @@ pub(super) struct Exchange {
     /// A call's arguments, as the client wrote them.
     pub(super) arguments: Option<Arc<str>>,
     pub(super) stream: Option<Stream>,
+    /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
+    pub(super) listening: Mutex<Option<Box<(Changes, Listener)>>>,
     _running: Option<Tracked>,
 }
 
@@ -120,6 +146,16 @@ impl Exchange {
             .map(Arc::as_ref)
             .ok_or_else(|| internal("the request has no session"))
     }
+}
+
+/// What the caller of a request is offered.
+pub(super) async fn catalog(context: &Context) -> Result<Catalog, ErrorData> {
+    Box::pin(Exchange::of(context)?.session.catalog())
+        .await
+        .map_err(|error| match error.cause() {
+            Cause::Store => internal(error),
+            _ => ErrorData::invalid_request(error.to_string(), None),
+        })
 }
 
 /// Whether a protocol version is 2026-07-28 or later, which have no handshake and no session.

@@ -6,6 +6,7 @@ use std::pin::pin;
 
 use rmcp::service::ServerInitializeError;
 
+use super::Mcp;
 use super::handler::Handler;
 use super::shared::Server;
 use super::stdio_lines::{read_lines, write_lines};
@@ -69,7 +70,10 @@ impl Stdio {
     ///
     /// If a tool's `meta(mcp = ..)` is malformed, the MCP handshake fails, or the last answers are not read in time.
     pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
-        let (server, stopped) = (Server::new(session.agent())?, Cancellation::new());
+        let (server, stopped) = (
+            Server::new(session.agent(), &Mcp::of(session.agent()))?,
+            Cancellation::new(),
+        );
         let cut_short = Cancellation::new();
         let transport = StdioTransport {
             server: server.clone(),

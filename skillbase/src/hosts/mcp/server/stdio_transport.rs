@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex_lite::Regex;
-use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::json;
@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
 use super::message::Message;
-use super::shared::Server;
+use super::shared::{Server, is_stateless_version};
 use super::stdio_lines::{Incoming, Line, MAX_LINE_BYTES, Outgoing};
 use crate::sync::BoxFuture;
 use crate::{Cancellation, Session};
@@ -103,12 +103,25 @@ impl StdioTransport {
                 ));
             }
         };
-        let exchange =
-            self.server
-                .exchange(self.session.clone(), &message.method, message.arguments);
+        let session = match &parsed {
+            ClientJsonRpcMessage::Request(request) if is_stateless(&request.request) => {
+                self.server.between_requests(self.session.clone())
+            }
+            _ => self.session.clone(),
+        };
+        let exchange = self
+            .server
+            .exchange(session, &message.method, message.arguments);
         parsed.insert_extension(Arc::new(exchange));
         Ok(Some(parsed))
     }
+}
+
+fn is_stateless(request: &ClientRequest) -> bool {
+    request
+        .get_meta()
+        .protocol_version()
+        .is_some_and(|version| is_stateless_version(version.as_str()))
 }
 
 /// The ID of a request that cannot be parsed, if it stands where clients put it: first or last.

@@ -159,7 +159,7 @@ fn resource(folder: &Path, name: String) -> Resource {
             })
         }
     });
-    mime.into_iter().fold(resource, Resource::mime)
+    mime.into_iter().fold(resource.constant(), Resource::mime)
 }
 
 fn is_text(mime: &str) -> bool {

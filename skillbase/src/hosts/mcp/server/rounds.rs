@@ -1,0 +1,220 @@
+//! Takes a request through the questions of its call, in whichever way the protocol version has.
+//!
+//! From 2026-07-28 on, a round ends with the questions and a state, and the client repeats its request with the
+//! answers. An older client is sent each question while its request waits.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use rmcp::ErrorData;
+use rmcp::model::{CustomRequest, InputRequiredResult, InputResponses, ServerRequest};
+use rmcp::service::PeerRequestOptions;
+use serde_json::{Value, json};
+
+use super::client::Link;
+use super::convert::{internal, typed};
+use super::elicitation;
+use super::progress::with_progress;
+use super::shared::{ANSWER_TIMEOUT, Context, Exchange, Server, is_stateless};
+use crate::session::Target;
+use crate::text::echo;
+use crate::tool::Outcome;
+use crate::{Answer, CallError, CallOptions, Cancellation, PendingCall, Question, QuestionKind};
+
+/// A `tools/call`, a `prompts/get` or a `resources/read`.
+pub(super) struct Request {
+    pub(super) target: Target,
+    pub(super) arguments: Arc<str>,
+    pub(super) state: Option<String>,
+    pub(super) responses: Option<InputResponses>,
+}
+
+pub(super) enum Ended {
+    Done(Outcome),
+    InputRequired(Box<InputRequiredResult>),
+}
+
+pub(super) async fn run(
+    server: &Server,
+    context: &Context,
+    request: Request,
+) -> Result<Ended, ErrorData> {
+    let exchange = Exchange::of(context)?;
+    let session = &exchange.session;
+    let resumed = request
+        .state
+        .as_ref()
+        .map(|state| open(server, exchange, &request, state))
+        .transpose()?;
+    let link = Link::new(context);
+    let options = answers(
+        &request,
+        resumed.as_ref(),
+        link.call_options(&request.target, &request.arguments),
+    )?;
+    let call = async |options: CallOptions| {
+        let for_later_rounds = (!is_stateless(context)).then(|| options.clone());
+        let outcome = match &resumed {
+            Some(pending) => Box::pin(session.answer_with(pending, options)).await,
+            None => {
+                session
+                    .clone()
+                    .send(request.target.clone(), request.arguments.clone(), options)
+                    .await
+            }
+        };
+        match (
+            outcome.as_ref().err().and_then(CallError::wait),
+            for_later_rounds,
+        ) {
+            (Some(pending), Some(options)) => {
+                Box::pin(session.ask_user(pending, options, |question| {
+                    ask_now(context, &link, pending.id(), question)
+                }))
+                .await
+            }
+            _ => outcome,
+        }
+    };
+    let outcome = for_client(server, context, exchange, options, call).await;
+    let Some(pending) = outcome.as_ref().err().and_then(CallError::wait) else {
+        return Ok(Ended::Done(outcome));
+    };
+    let (questions, declared) = (pending.questions(), link.capabilities());
+    let unaskable = questions.iter().find_map(|question| {
+        Some((
+            question,
+            elicitation::missing_capability(question, &declared)?,
+        ))
+    });
+    let refusal = |why: &str| CallError::not_run(pending.tool(), why);
+    match (unaskable, is_stateless(context)) {
+        // From 2026-07-28 on, the protocol has an error of its own for this.
+        (Some((question, needed)), true) => {
+            let mut error = ErrorData::missing_required_client_capability(typed(needed)?);
+            error.message = refusal(cannot_ask(question)).to_string().into();
+            Err(error)
+        }
+        (Some((question, _)), false) => Ok(Ended::Done(Err(refusal(cannot_ask(question))))),
+        (None, false) if pending.needs_approval() => Ok(Ended::Done(Err(refusal(
+            "the request for approval got no answer",
+        )))),
+        (None, false) => Ok(Ended::Done(Err(refusal("its question got no answer")))),
+        (None, true) => {
+            let requests = questions
+                .iter()
+                .map(|question| (question.key(), elicitation::request(question, pending.id())));
+            let state = server
+                .state_key
+                .seal(pending, &binding(exchange, &request))
+                .map_err(internal)?;
+            Ok(Ended::InputRequired(Box::new(InputRequiredResult::new(
+                Some(typed(requests.collect())?),
+                Some(state),
+            ))))
+        }
+    }
+}
+
+fn cannot_ask(question: &Question) -> &'static str {
+    match question.kind() {
+        QuestionKind::Approval => "it needs approval, and this client cannot ask the user for it",
+        QuestionKind::Form(_) => "it needs an answer, and this client cannot ask the user for it",
+        QuestionKind::Url(_) => {
+            "it needs the user to open a page, and this client cannot ask them to"
+        }
+        QuestionKind::HostRequest(_) => "it needs a capability that this client has not declared",
+    }
+}
+
+/// What a state is good for. A client may write the same arguments in another order when it repeats them.
+fn binding(exchange: &Exchange, request: &Request) -> Value {
+    let mut arguments = crate::tool::data::to_value(&request.arguments)
+        .unwrap_or_else(|| (*request.arguments).into());
+    arguments.sort_all_objects();
+    json!([
+        exchange.session.caller().identity_key(),
+        request.target,
+        arguments
+    ])
+}
+
+fn open(
+    server: &Server,
+    exchange: &Exchange,
+    request: &Request,
+    state: &str,
+) -> Result<PendingCall, ErrorData> {
+    const PROBLEM: &str = "the request state is not valid, has expired, or is for another request; send the request afresh";
+    server
+        .state_key
+        .open(state, &binding(exchange, request))
+        .ok_or_else(|| ErrorData::invalid_params(PROBLEM, None))
+}
+
+/// A response to what has not been asked is only of use if it is a form's, so it is never an error.
+fn answers(
+    request: &Request,
+    resumed: Option<&PendingCall>,
+    mut options: CallOptions,
+) -> Result<CallOptions, ErrorData> {
+    let open = resumed.map(PendingCall::questions).unwrap_or_default();
+    for (key, response) in request.responses.iter().flatten() {
+        let malformed = || {
+            let problem = format!(
+                "the response to `{}` is not a result of its request",
+                echo(key)
+            );
+            ErrorData::invalid_params(problem, None)
+        };
+        let answer = match open.iter().find(|question| question.key() == key) {
+            Some(question) => Some(elicitation::answer(question, response).ok_or_else(malformed)?),
+            None => elicitation::elicited(response),
+        };
+        if let Some(answer) = answer {
+            options = options.answer(key, answer);
+        }
+    }
+    Ok(options)
+}
+
+async fn ask_now(
+    context: &Context,
+    link: &Link,
+    pending_id: &str,
+    question: Question,
+) -> Option<Answer> {
+    if elicitation::missing_capability(&question, &link.capabilities()).is_some() {
+        return None;
+    }
+    let request = elicitation::request(&question, pending_id);
+    let request = CustomRequest::new(request["method"].as_str()?, request.get("params").cloned());
+    let options = PeerRequestOptions::with_timeout(ANSWER_TIMEOUT);
+    let sent = context
+        .peer
+        .send_request_with_option(ServerRequest::CustomRequest(request), options)
+        .await
+        .ok()?;
+    elicitation::answer(&question, &json!(sent.await_response().await.ok()?))
+}
+
+/// Runs `call` with the client's cancellation and progress, and the server's shutdown.
+pub(super) async fn for_client<Call: Future>(
+    server: &Server,
+    context: &Context,
+    exchange: &Exchange,
+    options: CallOptions,
+    call: impl FnOnce(CallOptions) -> Call,
+) -> Call::Output {
+    let cancellation = Cancellation::new();
+    let options = options
+        .cancellation(cancellation.clone())
+        .shutdown(&server.shutdown);
+    let mut call = pin!(with_progress(context, exchange, options, call));
+    tokio::select! {
+        biased;
+        outcome = &mut call => return outcome,
+        () = exchange.abandoned(context) => cancellation.cancel(),
+    }
+    call.await
+}
