@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::api::Api;
 use super::wire::{Answer, ModelTurn, ToolCall};
+use crate::session::APPROVAL_KEY;
 use crate::text::cut;
 use crate::tool::Cause;
 use crate::version::FormatVersion;
@@ -19,7 +20,8 @@ const CUT_OFF: &str = "This call was not run: your reply was cut off before its 
 /// A model's reply with a result for each of its tool calls.
 ///
 /// A call that needs approval has a result that says so, until it is [approved](Self::approve) or
-/// [denied](Self::deny). To wait for that, store the turn as JSON, out of the caller's reach.
+/// [denied](Self::deny), and so has one that asks a question, until it is [answered](Self::answer).
+/// To wait for that, store the turn as JSON, out of the caller's reach.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
     version: FormatVersion<1>,
@@ -113,7 +115,7 @@ impl Turn {
         &self.text
     }
 
-    /// The calls that wait for approval.
+    /// The calls that wait for an approval or an answer.
     pub fn pending(&self) -> Vec<PendingCall> {
         self.steps
             .iter()
@@ -121,13 +123,30 @@ impl Turn {
             .collect()
     }
 
-    /// Runs one of the [`pending`](Self::pending) calls, and puts its result in place. Any other call is ignored.
-    ///
-    /// If the agent is too busy to begin it in time, or unavailable, its result says so and it stays pending.
+    /// Approves one of the [`pending`](Self::pending) calls, and goes on with it as [`answer`](Self::answer) does.
     pub async fn approve(&mut self, session: &Session, pending: &PendingCall) {
+        let approval = pending
+            .needs_approval()
+            .then_some((APPROVAL_KEY, crate::Answer::YES));
+        self.answer(session, pending, approval).await;
+    }
+
+    /// Gives one of the [`pending`](Self::pending) calls the answers to its [questions](PendingCall::questions), and puts
+    /// its result in place. Any other call is ignored.
+    ///
+    /// It stays pending, with a result that says why, if an answer does not fit or the agent is too busy or
+    /// unavailable. If it asks a further question, a new pending call takes its place.
+    pub async fn answer(
+        &mut self,
+        session: &Session,
+        pending: &PendingCall,
+        answers: impl IntoIterator<Item = (impl Into<String>, impl Into<crate::Answer>)>,
+    ) {
         let api = self.api;
         if let Some(step) = self.step_of(pending) {
-            let outcome = session.resume_with(pending, options(api, &step.call)).await;
+            let outcome = session
+                .answer_with(pending, options(api, &step.call).answers(answers))
+                .await;
             *step = Step::new(api, step.call.clone(), &outcome);
             let is_not_run = |error: CallError| {
                 matches!(
@@ -143,9 +162,14 @@ impl Turn {
 
     /// Tells the model why one of the [`pending`](Self::pending) calls will not run.
     pub fn deny(&mut self, pending: &PendingCall, reason: &str) {
+        let what = if pending.needs_approval() {
+            "approved"
+        } else {
+            "answered"
+        };
         if let Some(step) = self.step_of(pending) {
             (step.answer, step.pending) = (
-                Answer::failure(format!("`{}` was not approved: {reason}", pending.tool())),
+                Answer::failure(format!("`{}` was not {what}: {reason}", pending.tool())),
                 None,
             );
         }
