@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::mount::Server;
+use super::questions::{self, ANSWER_FUNCTION};
 use super::settings::overlay;
 use super::token::Binding;
 use crate::hosts::swaig::{HOST, definition, dialect::function_name};
@@ -66,7 +67,8 @@ impl Links<'_> {
 
     /// Every function, with those above the caller's level switched off until it rises.
     pub(super) fn functions(&self, catalog: &Catalog) -> Result<Vec<Value>, DialectError> {
-        DialectError::collect(&catalog.at(Access::Admin).tools(HOST), |tool| {
+        let tools = catalog.at(Access::Admin).tools(HOST);
+        let mut functions = DialectError::collect(&tools, |tool| {
             let mut entry = definition(tool)?;
             if tool.access() > catalog.access() {
                 entry["active"] = false.into();
@@ -85,7 +87,19 @@ impl Links<'_> {
                 entry["web_hook_url"] = self.url("swaig", Some(&function_name(tool))).into();
             }
             Ok(entry)
-        })
+        })?;
+        // A tool that is not disclosed yet may ask too.
+        let everything = catalog.at(Access::Admin);
+        let reachable: Vec<ToolInfo> = everything
+            .skills()
+            .flat_map(|one| everything.tools_of(one))
+            .filter(|tool| tool.is_for(HOST))
+            .collect();
+        if let Some(mut entry) = questions::declaration(&reachable, &self.server.settings) {
+            entry["web_hook_url"] = self.url("swaig", Some(ANSWER_FUNCTION)).into();
+            functions.push(entry);
+        }
+        Ok(functions)
     }
 
     /// The functions for another document to include, where there is no default URL to fall back on.

@@ -6,6 +6,7 @@ mod document;
 mod event;
 mod mount;
 mod opening;
+mod questions;
 mod request;
 mod service;
 mod settings;

@@ -8,7 +8,7 @@ use super::Swaig;
 use super::address::Addressing;
 use super::auth::Login;
 use super::token::Sealer;
-use crate::hosts::http::random_secret;
+use crate::hosts::http::{StateKey, random_secret};
 use crate::hosts::swaig::{HOST, definition};
 use crate::{Access, Agent, Cancellation, DialectError, Secret};
 
@@ -17,6 +17,7 @@ pub(super) struct Server {
     pub(super) settings: Arc<Swaig>,
     pub(super) login: Option<Login>,
     pub(super) sealer: Sealer,
+    pub(super) state_key: StateKey,
     /// Stops the calls that outlast the deadline of a shutdown.
     pub(super) shutdown: Cancellation,
     pub(super) signing_key: Option<Secret>,
@@ -31,11 +32,7 @@ impl Server {
 
         let mut notices = Vec::new();
         let var = |name: &str| agent.environment().var(name);
-        let is_on = |name: &str| {
-            var(name).is_some_and(|value| {
-                ["1", "true", "yes"].contains(&value.trim().to_lowercase().as_str())
-            })
-        };
+        let is_on = |name: &str| agent.environment().is_on(name);
         if is_on("SWML_SSL_ENABLED") {
             return Err(io::Error::other(
                 "SWML_SSL_ENABLED is set, but this server speaks plain HTTP; unset it, and put a TLS proxy in front",
@@ -71,14 +68,13 @@ impl Server {
             .public_url
             .clone()
             .or_else(|| var("SWML_PROXY_URL_BASE"));
+        let lifetime = settings.token_lifetime.unwrap_or(Duration::from_secs(3600));
         Ok(Self {
             shutdown: Cancellation::new(),
             agent: agent.clone(),
             login,
-            sealer: Sealer::new(
-                &token_secret,
-                settings.token_lifetime.unwrap_or(Duration::from_secs(3600)),
-            )?,
+            sealer: Sealer::new(&token_secret, lifetime)?,
+            state_key: StateKey::new(&token_secret, lifetime),
             signing_key: settings
                 .signing_key
                 .clone()

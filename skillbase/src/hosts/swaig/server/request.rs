@@ -14,6 +14,9 @@ use crate::session::NAMESPACE_PREFIX;
 /// The key of `global_data` under which a changed access level travels.
 pub(super) const ACCESS_KEY: &str = "skillbase:access";
 
+/// The key under which a call that waits for an answer does.
+pub(super) const QUESTION_KEY: &str = "skillbase:question";
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Body<'a> {
@@ -86,6 +89,14 @@ impl<'a> Body<'a> {
         object
             .or_else(text)
             .unwrap_or_else(|| self.arguments.map_or("{}", RawValue::get).into())
+    }
+
+    pub(super) fn question_state(&self) -> Option<String> {
+        read(
+            read::<HashMap<String, &RawValue>>(self.global_data)?
+                .get(QUESTION_KEY)
+                .copied(),
+        )
     }
 
     /// The skills' namespaces of `global_data`, and the sealed access level.

@@ -45,6 +45,7 @@ pub struct Swaig {
     pub(super) token_lifetime: Option<Duration>,
     pub(super) public_url: Option<String>,
     pub(super) trusts_proxy: bool,
+    pub(crate) approves_by_voice: bool,
 }
 
 /// Adds `more` to `base`: objects key by key, lists end to end, and anything else in its place.
@@ -197,6 +198,15 @@ impl Swaig {
     {
         Self {
             identify: Some(Identify::new(identify)),
+            ..self
+        }
+    }
+
+    /// Lets the voice agent ask the caller for an approval. It is the model that reports their answer, and a model can
+    /// be mistaken or misled, so this is off unless it is set.
+    pub fn approve_by_voice(self) -> Self {
+        Self {
+            approves_by_voice: true,
             ..self
         }
     }

@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::document::{HANGUP_HOOK, IDENTITY, START_HOOK, SUMMARY, is_active, is_secure};
 use super::mount::Server;
-use super::request::{ACCESS_KEY, Body};
+use super::questions::{ANSWER_FUNCTION, Voice};
+use super::request::{ACCESS_KEY, Body, QUESTION_KEY};
 use super::settings::Hook;
 use super::token::Binding;
 use super::{Event, address};
@@ -139,6 +140,7 @@ impl Exchange<'_> {
             return Ok(json!({ "response": NOT_ALLOWED }));
         }
 
+        let mut question_state = None;
         let outcome = match (name, &settings.on_start, &settings.on_hangup) {
             (START_HOOK, Some(hook), _) => {
                 Box::pin(self.run_hook("on_start", hook, &session)).await
@@ -149,21 +151,61 @@ impl Exchange<'_> {
                 }
                 Box::pin(self.run_hook("on_hangup", hook, &session)).await
             }
-            _ => {
-                let outcome = session
-                    .call_with(name, self.body.arguments(), self.options())
-                    .await;
-                outcome.map_err(|error| error.to_string())
-            }
+            _ => self.run_function(name, &session, &mut question_state).await,
         };
         let mut body = reply_body(&outcome.unwrap_or_else(Reply::llm_output));
         let mut actions = self.state_changes(was, &session).await;
+        actions.extend(question_state.map(|state| {
+            action::update_global_data(json!({ QUESTION_KEY: state }))
+                .payload()
+                .clone()
+        }));
         if !actions.is_empty() {
             // They go first, since an action after a transfer or a hang-up may never run.
             actions.extend(body["action"].as_array().into_iter().flatten().cloned());
             body["action"] = actions.into();
         }
         Ok(body)
+    }
+
+    /// Calls a tool, or goes on with the one whose question is answered. A call that then waits sets `question_state`.
+    /// The error is what the reply is to say.
+    async fn run_function(
+        &self,
+        name: &str,
+        session: &Session,
+        question_state: &mut Option<String>,
+    ) -> Result<Reply, String> {
+        let voice = Voice {
+            server: self.server,
+            session,
+            call_id: self.call_id(),
+        };
+        let outcome = match name {
+            ANSWER_FUNCTION => {
+                Box::pin(voice.answer(
+                    self.body.question_state(),
+                    &self.body.arguments(),
+                    self.options(),
+                ))
+                .await
+            }
+            _ => {
+                session
+                    .call_with(name, self.body.arguments(), self.options())
+                    .await
+            }
+        };
+        let error = match outcome {
+            Ok(reply) => return Ok(reply),
+            Err(error) => error,
+        };
+        let Some(pending) = error.pending() else {
+            return Err(error.to_string());
+        };
+        let (told, state) = Box::pin(voice.ask(&error, pending)).await;
+        *question_state = state;
+        Err(told)
     }
 
     /// The actions that carry changed skill data and a changed access level to the call's next request.
