@@ -72,6 +72,16 @@ impl Form {
         Ok(checked)
     }
 
+    /// What a person has typed for a field, as that field's type.
+    #[cfg(feature = "cli")]
+    pub(crate) fn read_typed(&self, field: &str, text: &str) -> Value {
+        let rule = self.signature.rule_of(field);
+        rule.map_or_else(
+            || text.into(),
+            |rule| super::read_variable(text, rule, &self.signature.schema.rules),
+        )
+    }
+
     /// A form of one field may be answered with that field's value.
     fn as_object(&self, answer: &Value) -> Result<Value, Fault> {
         let fields: Vec<&String> = self.schema["properties"]

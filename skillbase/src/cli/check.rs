@@ -7,7 +7,8 @@ use super::compatibility;
 use super::dialects::{self, Dialect};
 use super::output::{Failure, print};
 use crate::schema::rewrite;
-use crate::{Access, Agent, Instance, ToolInfo};
+use crate::text::code_list;
+use crate::{Access, Agent, Instance, PromptInfo, ResourceInfo, ToolInfo};
 
 pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
     let skills = agent.skills();
@@ -47,6 +48,9 @@ pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
     {
         print(format_args!("warning: {warning}"))?;
     }
+    notes(&skills)
+        .into_iter()
+        .try_for_each(|note| print(format_args!("note: {note}")))?;
     if let Some(saved) = &options.against {
         let breaks = compatibility::breaks(saved, &agent.catalog(), options.dialect)
             .map_err(Failure::failed)?;
@@ -116,8 +120,45 @@ pub(super) fn guest_warning(agent: &Agent) -> Option<String> {
     })
 }
 
-/// A voice call has no way to ask for approval, so only an approver can give it there.
+/// What some hosts have no form for.
+fn notes(skills: &[Instance]) -> Vec<String> {
+    let prompts: Vec<&str> = skills
+        .iter()
+        .flat_map(Instance::prompts)
+        .map(PromptInfo::name)
+        .collect();
+    let templates: Vec<&str> = skills
+        .iter()
+        .flat_map(Instance::resource_templates)
+        .filter_map(ResourceInfo::uri)
+        .collect();
+    let note = |(what, names): (&str, Vec<&str>)| {
+        let hosts = "swaig, openai, anthropic, gemini and SKILL.md";
+        (!names.is_empty()).then(|| {
+            format!(
+                "{hosts} have no form for {what}, so only mcp and the command line offer {}",
+                code_list(names)
+            )
+        })
+    };
+    [
+        ("prompt templates", prompts),
+        ("resource templates", templates),
+    ]
+    .into_iter()
+    .filter_map(note)
+    .collect()
+}
+
+/// On a voice call, only an approver can approve unless the model is trusted to relay the answer.
 fn approval_warnings(agent: &Agent, tools: &[ToolInfo]) -> Vec<String> {
+    #[cfg(feature = "swaig")]
+    if agent
+        .service::<crate::swaig::Swaig>()
+        .is_ok_and(|settings| settings.approves_by_voice)
+    {
+        return Vec::new();
+    }
     if agent.pipeline().settings.hooks.approver.is_some() {
         return Vec::new();
     }
@@ -127,7 +168,7 @@ fn approval_warnings(agent: &Agent, tools: &[ToolInfo]) -> Vec<String> {
     let warning = |tool: &ToolInfo| {
         format!(
             "`{}` needs approval, which SWAIG cannot ask for, so it can never run on a SignalWire call; \
-             call `.approver(..)` on the builder",
+             call `.approver(..)` on the builder, or switch on `Swaig::approve_by_voice`",
             tool.name()
         )
     };

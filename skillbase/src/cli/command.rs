@@ -6,7 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::dialects::{self, Dialect};
-use crate::Access;
+use super::questions::parse_answer;
+use crate::{Access, Answer};
 
 #[derive(Parser)]
 #[command(after_help = "Set SKILLBASE_LOG=info to see logs on stderr.")]
@@ -89,7 +90,7 @@ impl Options {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Lists skills, tools, parameters and configuration
+    /// Lists skills, tools, prompts, resources and configuration
     List {
         /// Prints JSON
         #[arg(long)]
@@ -105,8 +106,21 @@ pub(super) enum Command {
     },
     /// Reports what is missing, and which tools fit which host
     Check(Check),
-    /// Prints the assembled prompt
-    Prompt,
+    /// Prints a prompt template, or with no name the assembled prompt
+    Prompt {
+        #[command(flatten)]
+        answers: Answers,
+        /// The template, then its arguments as for `call`
+        #[arg(value_names = ["NAME", "ARGUMENTS"], num_args = 1.., trailing_var_arg = true)]
+        words: Vec<String>,
+    },
+    /// Prints a resource
+    Read {
+        #[command(flatten)]
+        answers: Answers,
+        /// Its URI, as `list` shows it
+        uri: String,
+    },
     /// Writes each skill as DIR/<name>/SKILL.md
     #[allow(rustdoc::invalid_html_tags)]
     Export {
@@ -149,9 +163,18 @@ pub(super) struct Call {
     /// Approves the call
     #[arg(long)]
     pub(super) yes: bool,
+    #[command(flatten)]
+    pub(super) answers: Answers,
     /// The tool, then a JSON object, `-` to read one from stdin, or `--param value` pairs
     #[arg(value_names = ["TOOL", "ARGUMENTS"], required = true, num_args = 1.., trailing_var_arg = true)]
     words: Vec<String>,
+}
+
+#[derive(Args)]
+pub(super) struct Answers {
+    /// Answers a question; null declines it
+    #[arg(long = "answer", value_name = "KEY=JSON", value_parser = parse_answer)]
+    pub(super) all: Vec<(String, Answer)>,
 }
 
 impl Call {

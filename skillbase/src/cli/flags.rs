@@ -1,8 +1,10 @@
-//! The words after `call TOOL`, read by the types of that tool's parameters.
+//! The words after `call TOOL` or `prompt NAME`, read by the types of its parameters.
 
 use serde_json::Value;
 
+use super::input::read_all;
 use super::output::Failure;
+use super::questions::{Given, parse_answer};
 use crate::ToolInfo;
 use crate::arguments::read_as_declared;
 use crate::schema::rules::{Rule, Rules};
@@ -11,12 +13,12 @@ use crate::text::{excerpt, same_name};
 #[derive(Default)]
 pub(super) struct Flags {
     /// The arguments as one word: JSON, or `-`.
-    pub(super) whole: Option<String>,
+    whole: Option<String>,
     /// A list, so that a parameter that is given twice reaches the agent, which refuses it.
     pairs: Vec<(String, Value)>,
     pub(super) wants_help: bool,
     pub(super) wants_json: bool,
-    pub(super) approves: bool,
+    pub(super) given: Given,
 }
 
 impl Flags {
@@ -37,13 +39,21 @@ impl Flags {
             let switch = [
                 ("help", &mut flags.wants_help),
                 ("json", &mut flags.wants_json),
-                ("yes", &mut flags.approves),
+                ("yes", &mut flags.given.approves),
             ];
             if let Some((_, switch)) = switch
                 .into_iter()
                 .find(|(known, _)| *known == flag && (declared.is_none() || word == "-h"))
             {
                 *switch = true;
+                continue;
+            }
+            if name == "answer" && declared.is_none() {
+                let answer = parse_answer(attached.or_else(|| words.next()).unwrap_or_default());
+                flags
+                    .given
+                    .answers
+                    .push(answer.map_err(|fix| Failure::usage(format!("`--answer`: {fix}")))?);
                 continue;
             }
             let Some((name, rule, rules)) = declared else {
@@ -97,8 +107,16 @@ impl Flags {
         }
     }
 
-    /// The pairs as a JSON object.
-    pub(super) fn object(&self) -> String {
+    /// The arguments as JSON text, however they were given.
+    pub(super) async fn arguments(&self) -> Result<String, Failure> {
+        match self.whole.as_deref() {
+            Some("-") => read_all().await,
+            Some(json) => Ok(json.to_owned()),
+            None => Ok(self.object()),
+        }
+    }
+
+    fn object(&self) -> String {
         let entries: Vec<String> = self
             .pairs
             .iter()
@@ -120,7 +138,7 @@ fn declared<'a>(tool: &'a ToolInfo, flag: &str) -> Option<(String, &'a Rule, &'a
     let name = names()
         .find(|name| *name == flag)
         .or_else(|| names().find(|name| same_name(name, flag)));
-    let name = name.or((!["help", "json", "yes"].contains(&flag)).then_some(flag))?;
+    let name = name.or((!["help", "json", "yes", "answer"].contains(&flag)).then_some(flag))?;
     Some((
         name.to_owned(),
         signature.rule_of(name)?,

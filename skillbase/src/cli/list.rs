@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::output::{Failure, print, print_json, styled, wrapped};
 use crate::arguments::either;
 use crate::schema::rewrite;
-use crate::{Access, Catalog, ResourceInfo, SkillInfo, ToolInfo};
+use crate::{Access, Catalog, PromptInfo, ResourceInfo, SkillInfo, ToolInfo};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -16,7 +16,9 @@ struct Entry<'a> {
     key: &'a str,
     skill: &'a SkillInfo,
     tools: Vec<ToolInfo>,
-    resources: &'a [ResourceInfo],
+    /// Each with its URI, if that is known.
+    resources: Vec<(&'a ResourceInfo, Option<String>)>,
+    prompts: Vec<&'a PromptInfo>,
     config: Map<String, Value>,
 }
 
@@ -25,7 +27,13 @@ pub(super) fn list(agent: &str, catalog: &Catalog, as_json: bool) -> Result<(), 
         key: instance.key(),
         skill: instance.skill(),
         tools: catalog.tools_of(instance).collect(),
-        resources: catalog.resources_of(instance),
+        resources: (catalog
+            .resources_of(instance)
+            .iter()
+            .chain(catalog.resource_templates_of(instance)))
+        .map(|one| (one, Some(instance.uri_of(one))))
+        .collect(),
+        prompts: catalog.prompts_of(instance).collect(),
         config: instance.config().clone(),
     });
     show(Some(agent), &entries.collect::<Vec<_>>(), as_json)
@@ -37,7 +45,10 @@ pub(super) fn declared(skills: &[SkillInfo], as_json: bool) -> Result<(), Failur
         key: skill.name(),
         skill,
         tools: skill.tools().unwrap_or_default().to_vec(),
-        resources: skill.resources().unwrap_or_default(),
+        resources: (skill.resources().unwrap_or_default().iter())
+            .map(|one| (one, one.uri().map(Into::into)))
+            .collect(),
+        prompts: skill.prompts().unwrap_or_default().iter().collect(),
         config: Map::new(),
     });
     show(None, &entries.collect::<Vec<_>>(), as_json)
@@ -66,6 +77,7 @@ fn json_of(
         skill,
         tools,
         resources,
+        prompts,
         config,
     }: &Entry<'_>,
 ) -> Value {
@@ -79,7 +91,8 @@ fn json_of(
             "output": tool.output_schema(),
         })
     };
-    let resource = |one: &ResourceInfo| json!({ "name": one.name(), "description": one.description(), "mime": one.mime() });
+    let resource = |(one, uri): &(&ResourceInfo, Option<String>)| json!({ "name": one.name(), "description": one.description(), "mime": one.mime(), "uri": uri });
+    let prompt = |one: &&PromptInfo| json!({ "name": one.name(), "description": one.description(), "access": one.access(), "parameters": one.schema() });
     json!({
         "name": skill.name(),
         "key": key,
@@ -90,6 +103,7 @@ fn json_of(
         "multiple": skill.is_multiple(),
         "tools": Value::from_iter(tools.iter().map(tool)),
         "resources": Value::from_iter(resources.iter().map(resource)),
+        "prompts": Value::from_iter(prompts.iter().map(prompt)),
         "parameter_schema": skill.parameter_schema().ok(),
         "config": config,
     })
@@ -101,6 +115,7 @@ fn text_of(
         skill,
         tools,
         resources,
+        prompts,
         config,
     }: &Entry<'_>,
 ) -> String {
@@ -111,11 +126,19 @@ fn text_of(
         wrapped(skill.description(), 2)
     );
     text.extend(tools.iter().map(|one| format!("\n{}", tool(one, "", 2))));
-    for resource in *resources {
+    text.extend(
+        prompts
+            .iter()
+            .map(|one| format!("\n{}", prompt(one, "", 2))),
+    );
+    for (resource, uri) in resources {
         text += &format!(
             "\n  {} {}\n{}",
             styled(BOLD, resource.name()),
-            styled(DIM, "(resource)"),
+            styled(
+                DIM,
+                format_args!("(resource) {}", uri.as_deref().unwrap_or_default())
+            ),
             wrapped(resource.description(), 4)
         );
     }
@@ -151,10 +174,18 @@ fn text_of(
 
 /// A tool with its parameters, each name after `mark`.
 pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
+    with_parameters(tool, &traits(tool), mark, indent)
+}
+
+pub(super) fn prompt(prompt: &PromptInfo, mark: &str, indent: usize) -> String {
+    with_parameters(&prompt.writer, &["prompt"], mark, indent)
+}
+
+fn with_parameters(tool: &ToolInfo, traits: &[&str], mark: &str, indent: usize) -> String {
     let access = (tool.access() != Access::User).then(|| tool.access().to_string());
     let traits: Vec<String> = access
         .into_iter()
-        .chain(traits(tool).into_iter().map(|one| one.replace('_', " ")))
+        .chain(traits.iter().map(|one| one.replace('_', " ")))
         .collect();
     let traits = if traits.is_empty() {
         String::new()
@@ -257,6 +288,7 @@ fn traits(tool: &ToolInfo) -> Vec<&'static str> {
         ("idempotent", tool.is_idempotent()),
         ("open_world", tool.is_open_world()),
         ("needs_approval", tool.needs_approval()),
+        ("asks", tool.may_ask()),
     ];
     all.into_iter()
         .filter(|(_, holds)| *holds)

@@ -10,10 +10,13 @@ mod configure;
 mod dialects;
 mod env_file;
 mod flags;
+mod input;
 mod list;
 mod log_filter;
 mod logging;
 mod output;
+mod questions;
+mod read;
 mod run;
 #[cfg(any(feature = "swaig", feature = "mcp"))]
 mod serve;

@@ -55,9 +55,14 @@ impl<E: std::error::Error> From<E> for Failure {
     }
 }
 
-/// Prints a line. A reader that has stopped reading, as `head` does, is no error.
 pub(super) fn print(text: impl Display) -> Result<(), Failure> {
-    match writeln!(io::stdout().lock(), "{text}") {
+    print_bytes(format!("{text}\n").as_bytes())
+}
+
+/// A reader that has stopped reading, as `head` does, is no error.
+pub(super) fn print_bytes(bytes: &[u8]) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::failed(format!("cannot print: {error}")))
         }

@@ -7,7 +7,7 @@ use super::command::{Command, CommandLine, Options};
 use super::configure::configure;
 use super::output::{Failure, print, print_json, warn};
 use super::signals::Stop;
-use super::{call, check, list, logging};
+use super::{call, check, list, logging, read};
 use crate::{Agent, AgentBuilder, CallError, CallErrorKind, Caller, Catalog, Session};
 
 impl AgentBuilder {
@@ -76,10 +76,14 @@ async fn run(
                 .await
         }
         Command::Check(check) => check::check(&agent, check),
-        Command::Prompt => {
-            stop.or(async { print(catalog(&session).await?.prompt()) })
-                .await
-        }
+        Command::Prompt { answers, words } => match words.split_first() {
+            Some((name, words)) => stop.or(read::prompt(&session, name, words, answers)).await,
+            None => {
+                stop.or(async { print(catalog(&session).await?.prompt()) })
+                    .await
+            }
+        },
+        Command::Read { answers, uri } => stop.or(read::read(&session, uri, answers)).await,
         Command::Export { folder } => stop.or(export(&session, options, folder)).await,
         #[cfg(feature = "swaig")]
         Command::Swml { url } => {

@@ -1,0 +1,201 @@
+//! Answers a call's questions: from `--yes` and `--answer`, or else at the terminal.
+
+use std::io::{self, IsTerminal};
+
+use serde_json::{Map, Value, json};
+
+use super::input::read_line;
+use super::output::warn;
+use crate::arguments::Form;
+use crate::text::one_line;
+use crate::tool::Outcome;
+use crate::{
+    Answer, ArgumentPolicy, CallError, CallOptions, PendingCall, Question, QuestionKind, Session,
+};
+
+/// What the command line has said in advance.
+#[derive(Default)]
+pub(super) struct Given {
+    pub(super) approves: bool,
+    pub(super) answers: Vec<(String, Answer)>,
+}
+
+/// The value of `--answer`. Null declines, and what is not JSON is text.
+pub(super) fn parse_answer(text: &str) -> Result<(String, Answer), &'static str> {
+    let (key, value) = text
+        .split_once('=')
+        .ok_or("write KEY=JSON, as in sure=true")?;
+    let answer = match serde_json::from_str(value) {
+        Ok(Value::Null) => Answer::Decline,
+        Err(_) if value.trim_start().starts_with('{') => {
+            return Err("the answer is not valid JSON; put it in single quotes");
+        }
+        // Repair reads this as a number where one is wanted, and text keeps its digits where not.
+        Ok(Value::Number(_)) | Err(_) => Answer::Accept(value.into()),
+        Ok(json) => Answer::Accept(json),
+    };
+    Ok((key.to_owned(), answer))
+}
+
+impl Given {
+    /// Makes a call, and takes it through its questions as far as they can be answered.
+    pub(super) async fn run<Called: Future<Output = Outcome>>(
+        &self,
+        session: &Session,
+        call: impl FnOnce(CallOptions) -> Called,
+    ) -> Outcome {
+        let options = CallOptions::new().answers(self.answers.clone());
+        let outcome = call(options.clone()).await;
+        match outcome.as_ref().err().and_then(CallError::wait) {
+            Some(pending) => {
+                session
+                    .ask_user(pending, options, |question| self.answer(question))
+                    .await
+            }
+            None => outcome,
+        }
+    }
+
+    async fn answer(&self, question: Question) -> Option<Answer> {
+        let given = self.answers.iter().rfind(|(key, _)| key == question.key());
+        match (question.kind(), given) {
+            (QuestionKind::Approval, _) if self.approves => Some(Answer::YES),
+            (QuestionKind::Url(_), Some((_, given))) => {
+                Some(if *given == Answer::Accept(true.into()) {
+                    Answer::YES
+                } else {
+                    Answer::Decline
+                })
+            }
+            _ if !io::stdin().is_terminal() => None,
+            (QuestionKind::Approval, _) => Some(agree(question.message()).await),
+            (QuestionKind::Url(url), _) => {
+                Some(agree(&format!("{}\nWill you open {url} ?", question.message())).await)
+            }
+            (QuestionKind::Form(schema), _) => {
+                show(&format!("{} (Ctrl-D declines)", question.message()));
+                Some(
+                    fill_in(schema)
+                        .await
+                        .map_or(Answer::Decline, Answer::Accept),
+                )
+            }
+            (QuestionKind::HostRequest(_), _) => None,
+        }
+    }
+}
+
+/// A question may quote a model, which must not be able to drive the terminal.
+fn show(text: &str) {
+    text.lines().map(one_line).for_each(warn);
+}
+
+async fn agree(message: &str) -> Answer {
+    show(&format!("{message} [y/N]"));
+    match read_line()
+        .await
+        .unwrap_or_default()
+        .trim()
+        .to_lowercase()
+        .as_str()
+    {
+        "y" | "yes" => Answer::YES,
+        _ => Answer::Decline,
+    }
+}
+
+/// Asks for each field until it is valid. It is `None` at the end of the input.
+async fn fill_in(schema: &Value) -> Option<Value> {
+    let mut answer = Map::new();
+    for (name, field) in schema["properties"].as_object()? {
+        let required = Vec::from_iter(is_required(schema, name).then_some(name));
+        let form = Form::raw(
+            &json!({ "type": "object", "properties": { name: field }, "required": required }),
+        )
+        .ok()?;
+        loop {
+            show(&format!("  {}:", describe(schema, name, field)));
+            let line = read_line().await?;
+            let typed = if line.is_empty() {
+                json!({})
+            } else {
+                json!({ name: form.read_typed(name, &line) })
+            };
+            match form.check(&typed, &ArgumentPolicy::new()) {
+                Ok(checked) => break answer.extend(checked.as_object()?.clone()),
+                Err(faults) => show(faults.to_string().trim_start()),
+            }
+        }
+    }
+    Some(answer.into())
+}
+
+fn is_required(schema: &Value, name: &str) -> bool {
+    schema["required"]
+        .as_array()
+        .is_some_and(|all| all.iter().any(|one| one == name))
+}
+
+/// Such as `keep_copy: Whether to keep a copy. (true or false; optional)`.
+fn describe(schema: &Value, name: &str, field: &Value) -> String {
+    let choices = |node: &Value| {
+        let titled = node["oneOf"].as_array().or(node["anyOf"].as_array());
+        let values = node["enum"]
+            .as_array()
+            .cloned()
+            .or_else(|| Some(titled?.iter().map(|one| one["const"].clone()).collect()))?;
+        Some(
+            values
+                .iter()
+                .map(Value::to_string)
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
+    };
+    let kind = match (
+        field["type"].as_str().unwrap_or_default(),
+        choices(field),
+        choices(&field["items"]),
+    ) {
+        (_, Some(choices), _) => format!("one of {choices}"),
+        (_, _, Some(choices)) => format!("any of {choices}"),
+        ("boolean", ..) => "true or false".to_owned(),
+        (kind, ..) => field["format"].as_str().unwrap_or(kind).to_owned(),
+    };
+    let need = match field.get("default") {
+        _ if is_required(schema, name) => String::new(),
+        Some(default) => format!("; {default} unless given"),
+        None => "; optional".to_owned(),
+    };
+    let description = field["description"]
+        .as_str()
+        .map(|text| format!(": {text}"));
+    format!("{name}{} ({kind}{need})", description.unwrap_or_default())
+}
+
+/// How to answer a call that still waits, to follow its error.
+pub(super) fn how_to_answer(pending: &PendingCall) -> String {
+    let how = |question: &Question| match question.kind() {
+        QuestionKind::Approval => "Pass `--yes` to give it.".to_owned(),
+        QuestionKind::Form(schema) => {
+            let fields = schema["properties"].as_object().into_iter().flatten();
+            let fields: String = fields
+                .map(|(name, field)| format!("\n  {}", describe(schema, name, field)))
+                .collect();
+            format!(
+                "\nPass `--answer {}=JSON`, with null to decline or an object of these fields:{fields}",
+                question.key()
+            )
+        }
+        QuestionKind::Url(url) => {
+            format!("\nOpen {url} and pass `--answer {}=true`.", question.key())
+        }
+        QuestionKind::HostRequest(_) => String::new(),
+    };
+    let hints: String = pending.questions().iter().map(how).collect();
+    if pending.needs_approval() {
+        format!(" {hints}")
+    } else {
+        hints
+    }
+}
