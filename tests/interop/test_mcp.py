@@ -99,11 +99,13 @@ def test_typescript_lists_and_calls(mode):
     assert printed.split() == [VERSIONS[mode]] * 2
 
 
-@pytest.mark.parametrize("version", VERSIONS.values())
-def test_conformance(version):
+@pytest.mark.parametrize(("version", "required"), [("2025-11-25", 30), ("2026-07-28", 37)])
+def test_conformance(version, required):
     with started(SHOWCASE, "--no-auth") as (_, address):
-        options = ["--requirements", version, "--expected-failures", f"conformance-{version}.yml"]
-        print(output("node_modules/.bin/conformance", "server", "--url", f"http://{address}/mcp", *options))
+        report = output("node_modules/.bin/conformance", "server", "--url", f"http://{address}/mcp", "--requirements", version)
+    scored, unscored = report.split("=== SUMMARY ===")[1].split("Not scored")
+    results = [line[0] for line in scored.splitlines() if line[:1] in ("✓", "✗") and f" {line[2:].split(':')[0]} (" not in unscored]
+    assert results == ["✓"] * required
 
 
 @pytest.mark.parametrize("scenario", ["sep-2640-skills-enumeration", "sep-2640-skills-manifest"])

@@ -1,5 +1,6 @@
 //! What the tests and their fixture programs share.
 
+pub mod conformance;
 pub mod scenario;
 pub mod types;
 
