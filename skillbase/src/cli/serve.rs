@@ -54,7 +54,12 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
         notices.extend_from_slice(mcp.notices());
         router = router
             .route_service("/mcp", mcp.clone())
-            .route_service("/mcp/", mcp.clone());
+            .route_service("/mcp/", mcp.clone())
+            .route_service(crate::mcp::METADATA_PATH, mcp.clone())
+            .route_service(
+                &format!("{}/{{*path}}", crate::mcp::METADATA_PATH),
+                mcp.clone(),
+            );
     }
     #[cfg(feature = "swaig")]
     let swaig = if is_open {

@@ -53,6 +53,18 @@ impl Environment {
             .filter(|value| !value.trim().is_empty())
     }
 
+    /// The entries of a variable that has commas between them.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn list(&self, name: &str) -> Vec<String> {
+        let listed = self.var(name).unwrap_or_default();
+        listed
+            .split(',')
+            .map(str::trim)
+            .filter(|entry| !entry.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+
     /// Whether a variable that is a switch is set to `1`, `true` or `yes`.
     #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn is_on(&self, name: &str) -> bool {

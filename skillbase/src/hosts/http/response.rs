@@ -56,7 +56,7 @@ pub(crate) fn json_response(status: StatusCode, body: &Value) -> Response<Respon
 pub(crate) struct Refusal {
     pub(crate) status: StatusCode,
     pub(crate) message: String,
-    pub(crate) challenge: Option<&'static str>,
+    pub(crate) challenge: Option<HeaderValue>,
 }
 
 impl Refusal {
@@ -70,7 +70,7 @@ impl Refusal {
 
     pub(crate) fn unauthorized(challenge: &'static str) -> Self {
         Self {
-            challenge: Some(challenge),
+            challenge: Some(HeaderValue::from_static(challenge)),
             ..Self::new(StatusCode::UNAUTHORIZED, "Unauthorized")
         }
     }
@@ -79,7 +79,7 @@ impl Refusal {
         let mut response = json_response(self.status, &json!({ "error": self.message }));
         response.headers_mut().extend(
             self.challenge
-                .map(|scheme| (header::WWW_AUTHENTICATE, HeaderValue::from_static(scheme))),
+                .map(|challenge| (header::WWW_AUTHENTICATE, challenge)),
         );
         response
     }

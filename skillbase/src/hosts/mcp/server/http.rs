@@ -1,28 +1,28 @@
 //! Streamable HTTP.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::{fmt, io};
 
+use http::header::ORIGIN;
 use http::request::Parts;
-use http::{Request, Response};
+use http::{HeaderValue, Request, Response, StatusCode};
 use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
 
-use super::Mcp;
+use super::auth::Auth;
 use super::routing::Router;
 use super::shared::Server;
+use super::{METADATA_PATH, Mcp, cors};
 use crate::agent::Sessions;
 use crate::hosts::http::{
-    BoxError, MAX_BODY_BYTES, Refusal, credentials, is_same_secret, random_secret, read_body,
-    tower_service,
+    BoxError, MAX_BODY_BYTES, Refusal, json_response, read_body, tower_service,
 };
-use crate::{Agent, Caller, ResponseBody, Secret};
+use crate::{Agent, ResponseBody, Secret};
 
 const LOOPBACK_ORIGINS: [&str; 3] = ["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"];
 
 /// An agent as an MCP server over streamable HTTP: a tower service that can be mounted at any path.
 ///
-/// Needs the feature `mcp`.
+/// Needs the feature `mcp`. With OAuth, also route `/.well-known/oauth-protected-resource` and the paths under it here.
 ///
 /// ```
 /// use skillbase::mcp::{Mcp, McpService};
@@ -40,10 +40,8 @@ pub struct McpService(Arc<Mount>);
 
 struct Mount {
     router: Router,
-    settings: Arc<Mcp>,
-    /// With none, anyone is let in.
-    tokens: Vec<(Secret, Caller)>,
-    notices: Vec<String>,
+    auth: Auth,
+    origins: Vec<String>,
 }
 
 /// The mount's own Redis comes first, then the agent's store, and then the environment's Redis.
@@ -63,13 +61,13 @@ fn sessions(agent: &Agent, settings: &Mcp) -> io::Result<Arc<Sessions>> {
 
 impl McpService {
     /// The service, with the settings given to [`AgentBuilder::mcp`](crate::AgentBuilder::mcp) and the agent's
-    /// environment. With no token or hook in either, it makes a token; see [`notices`](Self::notices).
+    /// environment. With no token, hook or OAuth in either, it makes a token; see [`notices`](Self::notices).
     ///
     /// # Errors
     ///
     /// If a setting is malformed, or a tool's `meta(mcp = ..)` is.
     pub fn new(agent: &Agent) -> io::Result<Self> {
-        Self::with_tokens(agent, Mcp::of(agent))
+        Self::with_auth(agent, Mcp::of(agent))
     }
 
     /// The service with settings of its own, for an agent that is mounted more than once.
@@ -78,36 +76,11 @@ impl McpService {
     ///
     /// As [`new`](Self::new).
     pub fn with_settings(agent: &Agent, settings: Mcp) -> io::Result<Self> {
-        Self::with_tokens(agent, Arc::new(settings))
+        Self::with_auth(agent, Arc::new(settings))
     }
 
-    fn with_tokens(agent: &Agent, settings: Arc<Mcp>) -> io::Result<Self> {
-        let (mut tokens, mut notices) = (settings.tokens.clone(), Vec::new());
-        if tokens.is_empty() && settings.identify.is_none() {
-            let given = agent
-                .environment()
-                .var("SKILLBASE_MCP_TOKEN")
-                .map(Secret::new);
-            let token = given.clone().map_or_else(random_secret, Ok)?;
-            notices.extend(given.is_none().then(|| {
-                format!(
-                    "MCP bearer token for this run: {} (set SKILLBASE_MCP_TOKEN to choose it)",
-                    token.expose()
-                )
-            }));
-            tokens.push((token, Caller::default()));
-        }
-        let mut seen = HashSet::new();
-        if let Some((_, caller)) = tokens
-            .iter()
-            .find(|(token, _)| token.expose().trim().is_empty() || !seen.insert(token.expose()))
-        {
-            let id = caller.id();
-            return Err(io::Error::other(format!(
-                "the bearer token of the caller `{id}` is empty or is also another's; give each their own"
-            )));
-        }
-        Self::build(agent, settings, tokens, notices)
+    fn with_auth(agent: &Agent, settings: Arc<Mcp>) -> io::Result<Self> {
+        Self::build(agent, &settings, Auth::new(agent, settings.clone())?)
     }
 
     /// The service without a bearer token, for a port that only you can reach. An `identify` hook still runs.
@@ -116,23 +89,13 @@ impl McpService {
     ///
     /// As [`new`](Self::new).
     pub fn without_auth(agent: &Agent) -> io::Result<Self> {
-        Self::build(agent, Mcp::of(agent), Vec::new(), Vec::new())
+        let settings = Mcp::of(agent);
+        Self::build(agent, &settings, Auth::open(settings.clone()))
     }
 
-    fn build(
-        agent: &Agent,
-        settings: Arc<Mcp>,
-        tokens: Vec<(Secret, Caller)>,
-        notices: Vec<String>,
-    ) -> io::Result<Self> {
+    fn build(agent: &Agent, settings: &Mcp, auth: Auth) -> io::Result<Self> {
         let with_listed = |own: &[String], variable: &str| {
-            let listed = agent.environment().var(variable).unwrap_or_default();
-            listed
-                .split(',')
-                .map(|entry| entry.trim().to_owned())
-                .filter(|entry| !entry.is_empty())
-                .chain(own.to_vec())
-                .collect::<Vec<_>>()
+            [agent.environment().list(variable), own.to_vec()].concat()
         };
         let mut config = StreamableHttpServerConfig::default()
             .with_json_response(true)
@@ -140,28 +103,31 @@ impl McpService {
         config
             .allowed_hosts
             .extend(with_listed(&settings.hosts, "SKILLBASE_MCP_HOSTS"));
-        config.allowed_origins.extend(
-            LOOPBACK_ORIGINS
-                .map(String::from)
-                .into_iter()
-                .chain(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS")),
-        );
+        config
+            .allowed_hosts
+            .extend(auth.public_host().map(str::to_owned));
+        config
+            .allowed_origins
+            .extend(LOOPBACK_ORIGINS.map(String::from));
+        config
+            .allowed_origins
+            .extend(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS"));
+        let origins = config.allowed_origins.clone();
         let router = Router::new(
-            Server::new(agent, &settings)?,
-            sessions(agent, &settings)?,
+            Server::new(agent, settings)?,
+            sessions(agent, settings)?,
             config,
         );
         Ok(Self(Arc::new(Mount {
             router,
-            settings,
-            tokens,
-            notices,
+            auth,
+            origins,
         })))
     }
 
     /// What whoever starts the server must be told, once: a token that was made up. Print it to the terminal, not to a log.
     pub fn notices(&self) -> &[String] {
-        &self.0.notices
+        &self.0.auth.notices
     }
 
     /// Waits for running calls up to the agent's shutdown deadline, and answers the rest as stopped. It
@@ -174,41 +140,58 @@ impl McpService {
         &self.0.router.server.agent
     }
 
-    async fn caller(&self, request: &Parts) -> Result<Caller, Refusal> {
-        let refusal = || Refusal::unauthorized("Bearer");
-        if let Some(identify) = &self.0.settings.identify {
-            let refuse = |message| Refusal {
-                message,
-                ..Refusal::unauthorized("Bearer")
-            };
-            return identify
-                .caller(self.agent(), request, (), &[], refuse)
-                .await;
-        }
-        if self.0.tokens.is_empty() {
-            return Ok(Caller::default());
-        }
-        let given = credentials(&request.headers, "Bearer")
-            .unwrap_or_default()
-            .as_bytes();
-        let known = self
-            .0
-            .tokens
-            .iter()
-            .find(|(token, _)| is_same_secret(given, token.expose().as_bytes()));
-        known.map(|(_, caller)| caller.clone()).ok_or_else(refusal)
-    }
-
     async fn respond<B: http_body::Body<Error: Into<BoxError>>>(
         &self,
         request: Request<B>,
     ) -> Result<Response<ResponseBody>, Refusal> {
         let (head, body) = request.into_parts();
-        let caller = self.caller(&head).await?;
+        if head.uri.path().starts_with(METADATA_PATH) {
+            return self.metadata(&head);
+        }
+        let origin = head
+            .headers
+            .get(ORIGIN)
+            .filter(|origin| cors::is_allowed(origin, &self.0.origins))
+            .cloned();
+        let answer = match cors::preflight(&head) {
+            Some(_) if origin.is_none() => Err(Refusal::new(
+                StatusCode::FORBIDDEN,
+                "This origin is not allowed; add it to SKILLBASE_MCP_ORIGINS",
+            )),
+            Some(allowed) => Ok(allowed),
+            None => self.serve(head, body).await,
+        };
+        // A page must be able to read a refusal too, to learn where to sign in.
+        let mut response = answer.unwrap_or_else(Refusal::into_response);
+        if let Some(origin) = origin {
+            cors::share_with(origin, response.headers_mut());
+        }
+        Ok(response)
+    }
+
+    async fn serve<B: http_body::Body<Error: Into<BoxError>>>(
+        &self,
+        head: Parts,
+        body: B,
+    ) -> Result<Response<ResponseBody>, Refusal> {
+        let (caller, step_up) = self.0.auth.caller(self.agent(), &head).await?;
         self.0
             .router
-            .route(caller, head, read_body(body).await?)
+            .route(caller, step_up, head, read_body(body).await?)
             .await
+    }
+
+    /// It is public, so any page may read it.
+    fn metadata(&self, head: &Parts) -> Result<Response<ResponseBody>, Refusal> {
+        let metadata = self
+            .0
+            .auth
+            .metadata()
+            .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "Path not found"))?;
+        let mut response =
+            cors::preflight(head).unwrap_or_else(|| json_response(StatusCode::OK, &metadata));
+        cors::share_with(HeaderValue::from_static("*"), response.headers_mut());
+        Ok(response)
     }
 }
 

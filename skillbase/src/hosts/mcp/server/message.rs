@@ -11,6 +11,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use crate::session::Target;
+
 /// The most values that rmcp is given to parse in one message.
 const MAX_VALUES: usize = 50_000;
 
@@ -23,6 +25,8 @@ pub(super) struct Message<'a> {
     /// Empty for a response, and for what is no message at all.
     pub(super) method: String,
     pub(super) arguments: Option<Arc<str>>,
+    name: Option<&'a RawValue>,
+    uri: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -40,6 +44,8 @@ struct Envelope<'a> {
 struct Params<'a> {
     #[serde(borrow)]
     name: Option<&'a RawValue>,
+    #[serde(borrow)]
+    uri: Option<&'a RawValue>,
     #[serde(borrow, deserialize_with = "even_if_null")]
     arguments: Option<&'a RawValue>,
 }
@@ -52,7 +58,11 @@ impl<'a> Message<'a> {
     /// `rmcp_reads` tells whether rmcp must see the arguments of a tool too.
     pub(super) fn read(bytes: &'a [u8], rmcp_reads: impl FnOnce(&str) -> bool) -> Self {
         let Envelope { id, method, params } = serde_json::from_slice(bytes).unwrap_or_default();
-        let Params { name, arguments } = params.unwrap_or_default();
+        let Params {
+            name,
+            uri,
+            arguments,
+        } = params.unwrap_or_default();
         let arguments = arguments
             .map(RawValue::get)
             .filter(|_| method == "tools/call");
@@ -80,6 +90,18 @@ impl<'a> Message<'a> {
             id,
             method,
             arguments: arguments.map(Into::into),
+            name,
+            uri,
+        }
+    }
+
+    /// The tool, prompt or resource that it is for.
+    pub(super) fn target(&self) -> Option<Target> {
+        match self.method.as_str() {
+            "tools/call" => parsed(self.name?).map(Target::Tool),
+            "prompts/get" => parsed(self.name?).map(Target::Prompt),
+            "resources/read" | "resources/subscribe" => parsed(self.uri?).map(Target::Uri),
+            _ => None,
         }
     }
 

@@ -1,13 +1,18 @@
 //! The servers, on rmcp.
 
+mod auth;
+mod batch;
 mod call;
 mod changes;
 mod client;
 mod convert;
+mod cors;
 mod elicitation;
 mod handler;
 mod http;
 mod message;
+#[cfg(feature = "oauth")]
+mod oauth;
 mod progress;
 mod prompts;
 mod resources;
@@ -20,9 +25,13 @@ mod skills;
 mod stdio;
 mod stdio_lines;
 mod stdio_transport;
+mod step_up;
 mod workers;
 
 pub use self::client::Client;
 pub use self::http::McpService;
+#[cfg(feature = "oauth")]
+pub use self::oauth::OAuth;
 pub use self::settings::Mcp;
 pub use self::stdio::Stdio;
+pub(crate) use self::step_up::METADATA_PATH;

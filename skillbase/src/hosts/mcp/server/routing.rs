@@ -12,14 +12,16 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 
+use super::batch;
 use super::convert::internal;
 use super::handler::{Handler, tool_with_header_parameter};
 use super::message::Message;
 use super::shared::{Exchange, LISTEN, Server, Stream, is_stateless_version};
+use super::step_up::StepUp;
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use crate::agent::Sessions;
 use crate::hosts::http::{Refusal, json_response};
-use crate::session::IDLE_LIMIT;
+use crate::session::{IDLE_LIMIT, Target};
 use crate::{CallError, Caller, ResponseBody, Session};
 
 const SESSION_ID: &str = "mcp-session-id";
@@ -36,12 +38,23 @@ pub(super) struct Router {
 }
 
 /// A request that has been read, and whose caller is known.
-struct Incoming {
+struct Incoming<'a> {
     head: Parts,
     body: Bytes,
     id: Option<RequestId>,
     method: String,
     arguments: Option<Arc<str>>,
+    /// What it is for, if its caller could ask for a scope that this needs.
+    step_up: Option<(&'a StepUp, Target)>,
+}
+
+impl Incoming<'_> {
+    async fn check_scope(&self, session: &Session) -> Result<(), Refusal> {
+        match &self.step_up {
+            Some((step_up, target)) => Box::pin(step_up.check(session, target)).await,
+            None => Ok(()),
+        }
+    }
 }
 
 impl Router {
@@ -67,7 +80,68 @@ impl Router {
         self.rmcp.config.cancellation_token.cancel();
     }
 
-    pub(super) async fn route(&self, caller: Caller, mut head: Parts, body: Bytes) -> Answer {
+    pub(super) async fn route(
+        &self,
+        caller: Caller,
+        step_up: Option<&StepUp>,
+        head: Parts,
+        body: Bytes,
+    ) -> Answer {
+        if batch::is_batch(&body) && head.headers.contains_key(SESSION_ID) {
+            return Box::pin(self.route_batch(caller, step_up, head, body)).await;
+        }
+        self.route_one(caller, step_up, head, body).await
+    }
+
+    /// Each message is routed as if it had come alone, and their responses share one stream.
+    async fn route_batch(
+        &self,
+        caller: Caller,
+        step_up: Option<&StepUp>,
+        head: Parts,
+        body: Bytes,
+    ) -> Answer {
+        let id = head
+            .headers
+            .get(SESSION_ID)
+            .and_then(|id| id.to_str().ok())
+            .unwrap_or_default();
+        let handshake = match self
+            .sessions
+            .find(&self.server.agent, caller.clone(), id)
+            .await
+        {
+            Ok(found) => found.ok_or_else(session_not_found)?.1,
+            Err(error) => return store_failure(None, &error),
+        };
+        let version = handshake["initialize_params"]["protocolVersion"].as_str();
+        let messages = batch::split(&body, version)
+            .map_err(|problem| Refusal::new(StatusCode::BAD_REQUEST, problem))?;
+        let mut responses = Vec::new();
+        for message in messages {
+            let answer = self
+                .route_one(
+                    caller.clone(),
+                    step_up,
+                    head.clone(),
+                    body.slice_ref(message),
+                )
+                .await;
+            responses.push((
+                Message::read(message, |_| false).id,
+                answer.unwrap_or_else(Refusal::into_response),
+            ));
+        }
+        Ok(batch::merge(responses).await)
+    }
+
+    async fn route_one(
+        &self,
+        caller: Caller,
+        step_up: Option<&StepUp>,
+        mut head: Parts,
+        body: Bytes,
+    ) -> Answer {
         let agent = &self.server.agent;
         let message = Message::read(&body, |tool| {
             tool_with_header_parameter(agent, tool).is_some()
@@ -81,6 +155,7 @@ impl Router {
             .and_then(|version| version.to_str().ok());
         let is_stateless = version.is_some_and(is_stateless_version);
 
+        let step_up = step_up.and_then(|step_up| Some((step_up, message.target()?)));
         let Message {
             json,
             id,
@@ -94,6 +169,7 @@ impl Router {
             id,
             method,
             arguments,
+            step_up,
         };
         match session_id.filter(|_| !is_stateless) {
             Some(id) => {
@@ -106,6 +182,7 @@ impl Router {
                 let session = self
                     .server
                     .between_requests(self.sessions.of_caller(agent, caller));
+                request.check_scope(&session).await?;
                 if request.method == LISTEN {
                     Box::pin(session.follow_other_replicas()).await;
                 }
@@ -114,7 +191,7 @@ impl Router {
         }
     }
 
-    async fn start_session(&self, caller: Caller, request: Incoming) -> Answer {
+    async fn start_session(&self, caller: Caller, request: Incoming<'_>) -> Answer {
         let handshake = handshake(&request.body).map_err(too_large)?;
         let session = match self
             .sessions
@@ -137,17 +214,13 @@ impl Router {
         Ok(response.map(ResponseBody))
     }
 
-    async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming) -> Answer {
+    async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming<'_>) -> Answer {
         let (session, handshake) = match self.sessions.find(&self.server.agent, caller, id).await {
             Ok(Some(found)) => found,
-            Ok(None) => {
-                return Err(Refusal::new(
-                    StatusCode::NOT_FOUND,
-                    "Session not found. It may have ended; start a new one",
-                ));
-            }
+            Ok(None) => return Err(session_not_found()),
             Err(error) => return store_failure(request.id, &error),
         };
+        request.check_scope(&session).await?;
         let failed =
             |error: &dyn std::fmt::Display| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
         let (worker, ended) = self
@@ -177,7 +250,7 @@ impl Router {
 
     async fn to_rmcp(
         &self,
-        request: Incoming,
+        request: Incoming<'_>,
         session: Session,
         stream: Option<Stream>,
     ) -> Response<Body> {
@@ -224,6 +297,13 @@ fn watched(body: Body, stream: Stream, listening: Option<oneshot::Sender<()>>) -
         }
         frame
     }))
+}
+
+fn session_not_found() -> Refusal {
+    Refusal::new(
+        StatusCode::NOT_FOUND,
+        "Session not found. It may have ended; start a new one",
+    )
 }
 
 fn too_large(problem: String) -> Refusal {

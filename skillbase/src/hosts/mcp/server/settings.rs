@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(feature = "oauth")]
+use super::oauth::OAuth;
 use crate::hosts::http::Identify;
 use crate::{Agent, AgentBuilder, Caller, Secret, ToolError};
 
@@ -29,6 +31,8 @@ pub struct Mcp {
     pub(super) origins: Vec<String>,
     pub(super) redis: Option<Secret>,
     pub(super) is_stateless: bool,
+    #[cfg(feature = "oauth")]
+    pub(super) oauth: Option<OAuth>,
 }
 
 impl Mcp {
@@ -58,6 +62,19 @@ impl Mcp {
     {
         Self {
             identify: Some(Identify::new(identify)),
+            ..self
+        }
+    }
+
+    /// Takes the access tokens of an OAuth issuer, beside any [bearer tokens](Self::bearer_token), and tells clients
+    /// where to sign in. It comes before the `SKILLBASE_OAUTH_` variables. With an [`identify`](Self::identify) hook, it
+    /// only tells clients, and the hook checks their tokens.
+    ///
+    /// Needs the feature `oauth`.
+    #[cfg(feature = "oauth")]
+    pub fn oauth(self, oauth: OAuth) -> Self {
+        Self {
+            oauth: Some(oauth),
             ..self
         }
     }
@@ -93,7 +110,7 @@ impl Mcp {
         self
     }
 
-    /// Allows an `Origin` such as `https://app.example.com:443`, as does an entry of `SKILLBASE_MCP_ORIGINS`.
+    /// Lets in browsers on an `Origin` such as `https://app.example.com:443`, as does an entry of `SKILLBASE_MCP_ORIGINS`.
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
         self.origins.push(origin.into());
         self

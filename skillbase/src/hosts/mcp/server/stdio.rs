@@ -83,6 +83,7 @@ impl Stdio {
             stop: stopped.clone(),
             cut_short: cut_short.clone(),
             draining: None,
+            batches: Default::default(),
         };
         let mut serving = pin!(async {
             match rmcp::serve_server(Handler::new(server), transport).await {

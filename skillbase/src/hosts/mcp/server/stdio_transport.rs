@@ -1,17 +1,22 @@
 //! Lines as rmcp's messages. Whatever is wrong with a line, the client gets an answer.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex_lite::Regex;
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, GetMeta, RequestId,
+    ServerJsonRpcMessage,
+};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
+use super::batch::{self, Answers};
 use super::message::Message;
 use super::shared::{Server, is_stateless_version};
 use super::stdio_lines::{Incoming, Line, MAX_LINE_BYTES, Outgoing};
@@ -32,6 +37,37 @@ pub(super) struct StdioTransport {
     pub(super) cut_short: Cancellation,
     /// The wait for running calls once the input has ended. rmcp's own gives up after 5 seconds.
     pub(super) draining: Option<BoxFuture<'static, ()>>,
+    pub(super) batches: Batches,
+}
+
+#[derive(Default)]
+pub(super) struct Batches {
+    /// The protocol version that the client has asked for.
+    version: Option<String>,
+    /// The messages of the latest batch that rmcp has not taken yet.
+    unread: VecDeque<ClientJsonRpcMessage>,
+    open: Vec<Answers>,
+}
+
+impl Batches {
+    /// Takes the answer to `id` if that is of a batch, and gives what is then to be written. A request that was
+    /// cancelled has no answer.
+    fn settle(
+        &mut self,
+        id: &RequestId,
+        answer: impl FnOnce() -> Option<String>,
+    ) -> Option<String> {
+        let at = self
+            .open
+            .iter()
+            .position(|batch| batch.awaited.contains(id))?;
+        let batch = &mut self.open[at];
+        batch.awaited.retain(|awaited| awaited != id);
+        batch.ready.extend(answer());
+        let line = batch.line();
+        self.open.retain(|batch| !batch.awaited.is_empty());
+        Some(line.unwrap_or_default())
+    }
 }
 
 /// The answer to a line that is no message. `id` is of the request that it was meant to be.
@@ -48,17 +84,47 @@ impl StdioTransport {
     async fn next_message(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             let room = self.output.clone().reserve_owned().await.ok()?;
-            let line = self.input.next().await?;
-            match self.parse(line) {
-                Ok(Some(message)) => return Some(message),
+            let next = match self.batches.unread.pop_front() {
+                Some(message) => Ok(Some(message)),
+                None => {
+                    let line = self.input.next().await?;
+                    self.read(line)
+                }
+            };
+            match next {
+                Ok(Some(message)) => {
+                    if let Some(line) = self.note(&message) {
+                        room.send((line.into_bytes(), None));
+                    }
+                    return Some(message);
+                }
                 Ok(None) => {}
                 Err(answer) => _ = room.send((answer.into_bytes(), None)),
             }
         }
     }
 
+    /// Notes what `message` means for batches, and gives the answers to one that it completes.
+    fn note(&mut self, message: &ClientJsonRpcMessage) -> Option<String> {
+        match message {
+            ClientJsonRpcMessage::Request(request) => {
+                if let ClientRequest::InitializeRequest(hello) = &request.request {
+                    self.batches.version = Some(hello.params.protocol_version.to_string());
+                }
+                None
+            }
+            ClientJsonRpcMessage::Notification(notice) => match &notice.notification {
+                ClientNotification::CancelledNotification(cancelled) => self
+                    .batches
+                    .settle(cancelled.params.request_id.as_ref()?, || None),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// The error is the answer to send.
-    fn parse(&self, line: Line) -> Result<Option<ClientJsonRpcMessage>, String> {
+    fn read(&mut self, line: Line) -> Result<Option<ClientJsonRpcMessage>, String> {
         let line = match &line {
             Line::Whole(line) => line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line),
             Line::TooLong(ends) => {
@@ -75,6 +141,36 @@ impl StdioTransport {
         if line.trim_ascii().is_empty() {
             return Ok(None);
         }
+        if batch::is_batch(line) {
+            return self.read_batch(line).map(|()| None);
+        }
+        self.parse(line)
+    }
+
+    fn read_batch(&mut self, line: &[u8]) -> Result<(), String> {
+        let messages = batch::split(line, self.batches.version.as_deref());
+        let mut answers = Answers::default();
+        for message in
+            messages.map_err(|problem| refusal(ErrorData::invalid_request(problem, None), None))?
+        {
+            match self.parse(message) {
+                Ok(parsed) => {
+                    if let Some(ClientJsonRpcMessage::Request(request)) = &parsed {
+                        answers.awaited.push(request.id.clone());
+                    }
+                    self.batches.unread.extend(parsed);
+                }
+                Err(answer) => answers.ready.push(answer.trim_end().to_owned()),
+            }
+        }
+        let only_refusals = answers.line();
+        self.batches
+            .open
+            .extend((!answers.awaited.is_empty()).then_some(answers));
+        only_refusals.map_or(Ok(()), Err)
+    }
+
+    fn parse(&self, line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, String> {
         let message = Message::read(line, |_| false);
         let id = || message.id.clone().or_else(|| id_in_broken(line));
         message
@@ -155,7 +251,19 @@ impl Transport<RoleServer> for StdioTransport {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let output = self.output.clone();
+        let answered = match &message {
+            ServerJsonRpcMessage::Response(response) => Some(&response.id),
+            ServerJsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        let of_batch = answered.and_then(|id| {
+            self.batches
+                .settle(id, || serde_json::to_string(&message).ok())
+        });
         async move {
+            if let Some(line) = of_batch {
+                return write(output, line.into_bytes()).await;
+            }
             let mut line = serde_json::to_vec(&message)?;
             drop(message);
             line.push(b'\n');
