@@ -148,6 +148,17 @@ impl Resource {
         self
     }
 
+    /// Makes the checks that adding the resource would, for leaving out a faulty one that came from elsewhere.
+    ///
+    /// # Errors
+    ///
+    /// If its name, URI or parameters would be refused.
+    pub fn check(&self) -> Result<(), ToolError> {
+        ResourceInfo::new(self.clone())
+            .map(drop)
+            .map_err(ToolError::new)
+    }
+
     /// Declares a service that reading takes, so that its absence is reported when the skill is added.
     #[must_use]
     pub fn needs<T: ?Sized + 'static>(mut self) -> Self {

@@ -34,7 +34,7 @@ pub struct Tool {
     pub(crate) description: String,
     pub(super) title: Option<String>,
     pub(super) input: Input,
-    pub(super) output: Option<fn() -> Option<Value>>,
+    pub(super) output: Option<Output>,
     pub(super) access: Option<Access>,
     pub(super) phrases: Phrases,
     pub(super) examples: Vec<Example>,
@@ -54,6 +54,12 @@ pub struct Tool {
 pub(super) enum Input {
     Params(Vec<Param>),
     Raw(Value, Origin),
+}
+
+#[derive(Clone)]
+pub(super) enum Output {
+    OfType(fn() -> Option<Value>),
+    Raw(Value),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -199,7 +205,14 @@ impl Tool {
     /// Publishes the schema of `T` as that of the tool's data, if it is an object without recursion.
     #[must_use]
     pub fn output<T: JsonSchema + ?Sized>(mut self) -> Self {
-        self.output = Some(Schema::of_output::<T>);
+        self.output = Some(Output::OfType(Schema::of_output::<T>));
+        self
+    }
+
+    /// Publishes a JSON Schema, as it is written, as that of the tool's data, if it is of an object.
+    #[must_use]
+    pub fn raw_output(mut self, schema: Value) -> Self {
+        self.output = (schema["type"] == "object").then_some(Output::Raw(schema));
         self
     }
 

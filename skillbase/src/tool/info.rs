@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::definition::Input;
+use super::definition::{Input, Output};
 use super::questions::{self, DeclaredQuestion};
 use super::wording::Wording;
 use super::{Example, Invocation, Need, Phrases, Run, Tool};
@@ -111,7 +111,10 @@ impl ToolInfo {
             .map(|message| Wording::new(message, &signature));
         let approval = approval.transpose().map_err(|problem| fail(&problem))?;
         let (name, access) = (tool.name.as_str().into(), tool.access.unwrap_or_default());
-        let output = tool.output.and_then(|output| output());
+        let output = tool.output.as_ref().and_then(|output| match output {
+            Output::OfType(schema) => schema(),
+            Output::Raw(schema) => Some(schema.clone()),
+        });
         let meta = tool.meta.iter().cloned().collect();
         Ok(Self {
             name,

@@ -160,11 +160,11 @@ impl<'a> Repair<'a> {
     }
 }
 
-/// Whether two keys differ only in case style, as `startPath` and `start_path` do.
+/// Whether two keys differ only in case style or in signs, as `startPath`, `start_path` and `$start.path` do.
 pub(super) fn is_same_key(a: &str, b: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = char> {
         key.chars()
-            .filter(|c| !['_', '-', ' '].contains(c))
+            .filter(|c| !['_', '-', ' ', '$', '@', '.'].contains(c))
             .flat_map(char::to_lowercase)
     }
     letters(a).eq(letters(b))

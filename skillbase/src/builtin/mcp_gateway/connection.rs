@@ -1,0 +1,220 @@
+//! The connection to the server, which is opened again whenever it ends.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use rmcp::RoleClient;
+use rmcp::model::ProtocolVersion;
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, Peer, RunningService};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
+use skillbase::{Cancellation, Environment, ToolError};
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::client::Client;
+use super::settings::Settings;
+
+/// The only variables that a server inherits, so that it does not get this program's keys.
+const INHERITED: &[&str] = &[
+    "PATH",
+    "HOME",
+    "USER",
+    "LANG",
+    "TMPDIR",
+    "SYSTEMROOT",
+    "APPDATA",
+    "USERPROFILE",
+    "TEMP",
+];
+/// The wait before a restart doubles from the first to the longest, until a server has lasted as long as that.
+const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
+/// How long a call waits for a server that is being restarted.
+const RESTART_PATIENCE: Duration = Duration::from_secs(2);
+
+type Running = RunningService<RoleClient, Client>;
+
+#[derive(Clone)]
+pub(super) struct Connection {
+    pub(super) peer: Peer<RoleClient>,
+    pub(super) client: Client,
+}
+
+impl Connection {
+    fn of(running: &Running) -> Self {
+        Self {
+            peer: running.peer().clone(),
+            client: running.service().clone(),
+        }
+    }
+
+    fn is_open(&self) -> bool {
+        !self.peer.is_transport_closed()
+    }
+}
+
+/// Dropping it ends the connection, and any child process.
+pub(super) struct Server {
+    latest: watch::Receiver<Connection>,
+    stop: Cancellation,
+    supervisor: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Server {
+    pub(super) async fn open(
+        settings: Settings,
+        environment: Environment,
+    ) -> Result<Self, ToolError> {
+        let running = connect(&settings, &environment).await?;
+        let ((publish, latest), stop) = (
+            watch::channel(Connection::of(&running)),
+            Cancellation::new(),
+        );
+        let supervisor = Supervisor {
+            settings,
+            environment,
+            publish,
+            stop: stop.clone(),
+            back_off: FIRST_BACK_OFF,
+        };
+        Ok(Self {
+            latest,
+            stop,
+            supervisor: Mutex::new(Some(tokio::spawn(supervisor.keep_up(running)))),
+        })
+    }
+
+    pub(super) fn is_up(&self) -> bool {
+        self.latest.borrow().is_open()
+    }
+
+    pub(super) async fn connection(&self) -> Result<Connection, ToolError> {
+        match timeout(
+            RESTART_PATIENCE,
+            self.latest.clone().wait_for(Connection::is_open),
+        )
+        .await
+        {
+            Ok(Ok(connection)) => Ok(connection.clone()),
+            _ => Err(ToolError::new(
+                "The server of this tool is not answering, so nothing was sent to it. Try again later.",
+            )),
+        }
+    }
+
+    pub(super) async fn close(&self) {
+        self.stop.cancel();
+        if let Some(supervisor) = self.supervisor.lock().ok().and_then(|mut task| task.take()) {
+            _ = supervisor.await;
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.stop.cancel();
+    }
+}
+
+struct Supervisor {
+    settings: Settings,
+    environment: Environment,
+    publish: watch::Sender<Connection>,
+    stop: Cancellation,
+    back_off: Duration,
+}
+
+impl Supervisor {
+    async fn keep_up(mut self, mut running: Running) {
+        let stop = self.stop.clone();
+        loop {
+            let (started, end) = (Instant::now(), running.cancellation_token());
+            let mut ended = Box::pin(running.waiting());
+            tokio::select! {
+                _ = &mut ended => tracing::warn!("the connection to an MCP server has ended, and will be opened again"),
+                () = stop.cancelled() => {
+                    end.cancel();
+                    return drop(ended.await);
+                }
+            }
+            if started.elapsed() > LONGEST_BACK_OFF {
+                self.back_off = FIRST_BACK_OFF;
+            }
+            running = tokio::select! {
+                running = self.reconnect() => running,
+                () = stop.cancelled() => return,
+            };
+            self.publish.send_replace(Connection::of(&running));
+        }
+    }
+
+    async fn reconnect(&mut self) -> Running {
+        loop {
+            sleep(self.back_off).await;
+            self.back_off = LONGEST_BACK_OFF.min(self.back_off * 2);
+            match timeout(
+                self.settings.timeout(),
+                connect(&self.settings, &self.environment),
+            )
+            .await
+            {
+                Ok(Ok(running)) => return running,
+                Ok(Err(error)) => tracing::warn!(?error, "an MCP server could not be restarted"),
+                Err(_) => tracing::warn!("an MCP server did not answer in time after its restart"),
+            }
+        }
+    }
+}
+
+async fn connect(settings: &Settings, environment: &Environment) -> Result<Running, ToolError> {
+    let lifecycle = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+        legacy_version: None,
+    };
+    match (&settings.command, &settings.gateway_url) {
+        (Some(program), None) => {
+            let program = environment.program(program).ok_or_else(|| {
+                ToolError::new(format!(
+                    "the program `{program}` is not on PATH; install it"
+                ))
+            })?;
+            let mut command = tokio::process::Command::new(program);
+            command.args(&settings.args).env_clear().kill_on_drop(true);
+            command.envs(
+                INHERITED
+                    .iter()
+                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
+            );
+            command.envs(
+                settings
+                    .env
+                    .iter()
+                    .map(|(name, value)| (name, value.expose())),
+            );
+            let (child, _) = TokioChildProcess::builder(command)
+                .process_tree_cleanup(true)
+                .spawn()?;
+            Ok(Client::default()
+                .serve_with_lifecycle(child, lifecycle)
+                .await?)
+        }
+        (None, Some(url)) => {
+            let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+            let config = settings
+                .auth_token
+                .iter()
+                .fold(config, |config, token| config.auth_header(token.expose()));
+            Ok(Client::default()
+                .serve_with_lifecycle(
+                    StreamableHttpClientTransport::from_config(config),
+                    lifecycle,
+                )
+                .await?)
+        }
+        _ => Err(ToolError::new(
+            "it needs one server; set either `command` or `gateway_url`",
+        )),
+    }
+}

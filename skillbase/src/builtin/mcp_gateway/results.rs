@@ -1,0 +1,96 @@
+//! The server's results as replies.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+use skillbase::{Content, PromptMessage, Reply, ToolError};
+
+fn items<'a>(result: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
+    result[key].as_array().into_iter().flatten()
+}
+
+/// The MIME type and the content of a block or a resource. A link, which has neither text nor data, is its JSON.
+fn content(block: &Value) -> Result<(&str, Content), ToolError> {
+    let (usual, content) = match (
+        block["text"].as_str(),
+        block["data"].as_str().or(block["blob"].as_str()),
+    ) {
+        (Some(text), _) => ("text/plain", text.into()),
+        (_, Some(base64)) => (
+            "application/octet-stream",
+            BASE64_STANDARD.decode(base64)?.into(),
+        ),
+        _ => ("text/plain", block.to_string().into()),
+    };
+    Ok((block["mimeType"].as_str().unwrap_or(usual), content))
+}
+
+pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {
+    let (mut texts, mut media) = (Vec::new(), Vec::new());
+    for block in items(result, "content") {
+        match content(block.get("resource").unwrap_or(block))? {
+            (_, Content::Text(text)) => texts.push(text),
+            (mime, bytes) => media.push((mime, bytes)),
+        }
+    }
+    let (text, data) = (texts.join("\n"), result.get("structuredContent").cloned());
+    let reply = match data {
+        Some(data) if result["isError"] == true && text.is_empty() => {
+            return Err(ToolError::new(data));
+        }
+        _ if result["isError"] == true && text.is_empty() => {
+            return Err(ToolError::new(
+                "The tool failed, and its server gave no reason.",
+            ));
+        }
+        _ if result["isError"] == true => return Err(ToolError::new(text)),
+        // The text usually only repeats the data.
+        Some(data)
+            if text.is_empty()
+                || serde_json::from_str::<Value>(&text).is_ok_and(|repeated| repeated == data) =>
+        {
+            Reply::new().with_data(data)
+        }
+        data => data
+            .into_iter()
+            .fold(Reply::llm_output(text), Reply::with_data),
+    };
+    Ok(media.into_iter().fold(reply, |reply, (mime, content)| {
+        reply.with_media(mime, content.as_bytes())
+    }))
+}
+
+pub(super) fn of_resource(result: &Value) -> Result<Reply, ToolError> {
+    items(result, "contents").try_fold(Reply::new(), |reply, part| {
+        let (mime, content) = content(part)?;
+        Ok(reply.with_resource(part["uri"].as_str().unwrap_or_default(), mime, content))
+    })
+}
+
+pub(super) fn of_prompt(result: &Value) -> Result<Vec<PromptMessage>, ToolError> {
+    let message = |message: &Value| {
+        let start = |text: &str| match message["role"].as_str() {
+            Some("assistant") => PromptMessage::assistant(text),
+            _ => PromptMessage::user(text),
+        };
+        let resource = message["content"].get("resource");
+        Ok(
+            match (resource, content(resource.unwrap_or(&message["content"]))?) {
+                (Some(resource), (mime, content)) => start("").with_resource(
+                    resource["uri"].as_str().unwrap_or_default(),
+                    mime,
+                    content,
+                ),
+                (None, (_, Content::Text(text))) => start(&text),
+                (None, (mime, bytes)) => start("").with_media(mime, bytes.as_bytes()),
+            },
+        )
+    };
+    items(result, "messages").map(message).collect()
+}
+
+pub(super) fn of_completion(result: &Value) -> Vec<String> {
+    items(&result["completion"], "values")
+        .filter_map(Value::as_str)
+        .map(str::to_owned)
+        .collect()
+}

@@ -1,0 +1,40 @@
+//! Which server the gateway is in front of, and its limits.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use skillbase::prelude::*;
+
+#[derive(Clone, Config)]
+pub(super) struct Settings {
+    /// The program of a server that speaks on stdio.
+    pub(super) command: Option<String>,
+    /// Its arguments. No shell reads them.
+    #[config(default)]
+    pub(super) args: Vec<String>,
+    /// Its variables, besides PATH, HOME and the like.
+    #[config(default)]
+    pub(super) env: BTreeMap<String, Secret>,
+    /// The URL of a server that speaks streamable HTTP, instead.
+    #[config(pattern = "^https?://")]
+    pub(super) gateway_url: Option<String>,
+    /// Its bearer token.
+    pub(super) auth_token: Option<Secret>,
+    /// Goes before the names of the tools and prompts, and names the instance.
+    pub(super) tool_prefix: Option<String>,
+    /// How many seconds connecting, and then each call, may take.
+    #[config(default = 30, min = 0.1, max = 3600)]
+    pub(super) request_timeout: f64,
+    /// How many calls the server is sent at once. Others wait for their turn.
+    #[config(default = 64, min = 1, max = 10000)]
+    pub(super) max_calls: usize,
+    /// Leaves out the server's resources and prompts.
+    #[config(default = false)]
+    pub(super) tools_only: bool,
+}
+
+impl Settings {
+    pub(super) fn timeout(&self) -> Duration {
+        Duration::from_secs_f64(self.request_timeout)
+    }
+}

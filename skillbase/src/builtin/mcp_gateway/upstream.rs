@@ -1,0 +1,271 @@
+//! Takes one request to the server through its questions, which become this call's own.
+//!
+//! Asking drops the handler, so the request's place is remembered in the call. A server from 2026-07-28 on gives a
+//! state for that. An older one keeps its request open, which is parked here until the answer comes.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use rmcp::model::{ErrorCode, ProgressNotificationParam};
+use rmcp::service::ServiceError;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use skillbase::{CallContext, Environment, Progress, ToolError};
+use tokio::sync::{Semaphore, oneshot};
+
+use super::client::{Event, InFlight};
+use super::connection::Server;
+use super::settings::Settings;
+
+const MAX_PARKED: usize = 1000;
+const PARKING_TIME: Duration = Duration::from_secs(600);
+/// The wait before a request is repeated for a server that has asked nothing. The call's time limit ends these.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+const ROUND: &str = "mcp_gateway";
+
+pub(super) struct Upstream {
+    pub(super) settings: Settings,
+    pub(super) server: Server,
+    places: Semaphore,
+    parked: Mutex<HashMap<u64, Parked>>,
+}
+
+struct Parked {
+    request: InFlight,
+    respond: oneshot::Sender<Value>,
+    /// Dropping it ends the timer that would give the request up.
+    _timer: oneshot::Sender<()>,
+}
+
+/// What the server waits for.
+#[derive(Serialize, Deserialize)]
+struct Round {
+    /// How many rounds with questions came before it.
+    earlier: usize,
+    /// The parameters of each elicitation, by its key.
+    questions: BTreeMap<String, Value>,
+    state: Option<String>,
+    parked: Option<u64>,
+}
+
+impl Upstream {
+    pub(super) async fn open(
+        settings: Settings,
+        environment: Environment,
+    ) -> Result<Arc<Self>, ToolError> {
+        let server = Server::open(settings.clone(), environment).await?;
+        Ok(Arc::new(Self {
+            places: Semaphore::new(settings.max_calls),
+            settings,
+            server,
+            parked: Mutex::default(),
+        }))
+    }
+
+    /// The result of a request.
+    pub(super) async fn request(
+        self: &Arc<Self>,
+        call: &CallContext,
+        method: &str,
+        params: Value,
+    ) -> Result<Value, ToolError> {
+        // A destructive tool is left to finish, but its server is still told that the call is over.
+        tokio::select! {
+            biased;
+            () = call.cancellation().cancelled() => Err(ToolError::new("The call was cancelled. Check its effect before calling it again.")),
+            result = self.through_rounds(call, method, params) => result,
+        }
+    }
+
+    async fn through_rounds(
+        self: &Arc<Self>,
+        call: &CallContext,
+        method: &str,
+        params: Value,
+    ) -> Result<Value, ToolError> {
+        let mut round: Option<Round> = call.recall(ROUND)?;
+        let mut scale = 1.0;
+        loop {
+            let responses = match &round {
+                Some(round) => responses(call, round).await?,
+                None => Map::new(),
+            };
+            let _place = self.places.acquire().await?;
+            let mut request = self
+                .go_on(method, params.clone(), round.as_ref(), responses)
+                .await?;
+            let earlier = round.map_or(0, |round| {
+                round.earlier + usize::from(!round.questions.is_empty())
+            });
+            let next = loop {
+                match request.next().await {
+                    Event::Progress(report) => call.report(progress(report, &mut scale)),
+                    Event::Question(question, respond) => {
+                        let questions = BTreeMap::from([("question".to_owned(), question)]);
+                        break Round {
+                            earlier,
+                            questions,
+                            state: None,
+                            parked: Some(self.park(request, respond)?),
+                        };
+                    }
+                    Event::Ended(Ok(result)) if result["resultType"] == "input_required" => {
+                        break required_input(&result, earlier)?;
+                    }
+                    Event::Ended(result) => return result.map_err(failure),
+                }
+            };
+            call.remember(ROUND, &next)?;
+            round = Some(next);
+        }
+    }
+
+    /// Sends the request, or the answers to its last round.
+    async fn go_on(
+        &self,
+        method: &str,
+        mut params: Value,
+        round: Option<&Round>,
+        responses: Map<String, Value>,
+    ) -> Result<InFlight, ToolError> {
+        if let Some(id) = round.and_then(|round| round.parked) {
+            let gone = || {
+                ToolError::new(
+                    "The server no longer waits for this answer, or waits on another replica. Call it afresh.",
+                )
+            };
+            let Parked {
+                request, respond, ..
+            } = self.parked.lock()?.remove(&id).ok_or_else(gone)?;
+            respond
+                .send(responses.into_values().next().unwrap_or_default())
+                .map_err(|_| gone())?;
+            return Ok(request);
+        }
+        if let Some(round) = round {
+            params["requestState"] = json!(round.state);
+            params["inputResponses"] = json!((!responses.is_empty()).then_some(responses));
+        }
+        let request = serde_json::from_value(json!({ "method": method, "params": params }))?;
+        let connection = self.server.connection().await?;
+        connection
+            .client
+            .send(&connection.peer, request)
+            .await
+            .map_err(failure)
+    }
+
+    fn park(
+        self: &Arc<Self>,
+        request: InFlight,
+        respond: oneshot::Sender<Value>,
+    ) -> Result<u64, ToolError> {
+        let mut parked = self.parked.lock()?;
+        if parked.len() >= MAX_PARKED {
+            return Err(ToolError::new(format!(
+                "{MAX_PARKED} questions of this server are open, which is the limit. Try again later."
+            )));
+        }
+        // Random, so that an answer which reaches another replica finds nothing there.
+        let id = RandomState::new().hash_one(());
+        let ((timer, taken), upstream) = (oneshot::channel(), Arc::downgrade(self));
+        parked.insert(
+            id,
+            Parked {
+                request,
+                respond,
+                _timer: timer,
+            },
+        );
+        tokio::spawn(async move {
+            if tokio::time::timeout(PARKING_TIME, taken).await.is_err()
+                && let Some(upstream) = upstream.upgrade()
+            {
+                _ = upstream.parked.lock().map(|mut parked| parked.remove(&id));
+            }
+        });
+        Ok(id)
+    }
+}
+
+fn required_input(result: &Value, earlier: usize) -> Result<Round, ToolError> {
+    let requests = result["inputRequests"].as_object().into_iter().flatten();
+    let questions = requests.map(|(key, request)| match request["method"].as_str() {
+        Some("elicitation/create") => Ok((key.clone(), request["params"].clone())),
+        _ => Err(ToolError::new(format!(
+            "The server needs {} of its client, which this gateway does not offer.",
+            request["method"]
+        ))),
+    });
+    Ok(Round {
+        earlier,
+        questions: questions.collect::<Result<_, _>>()?,
+        state: result["requestState"].as_str().map(Into::into),
+        parked: None,
+    })
+}
+
+/// Asks a round's questions together, and gives the results for the server.
+async fn responses(call: &CallContext, round: &Round) -> Result<Map<String, Value>, ToolError> {
+    if round.questions.is_empty() {
+        tokio::time::sleep(POLL_INTERVAL).await;
+    }
+    let asked = round
+        .questions
+        .iter()
+        .map(|(key, question)| respond(call, round.earlier, key, question));
+    Ok(try_join_all(asked).await?.into_iter().collect())
+}
+
+async fn respond(
+    call: &CallContext,
+    earlier: usize,
+    key: &str,
+    question: &Value,
+) -> Result<(String, Value), ToolError> {
+    // A server may use a key again in a later round, and a call may not.
+    let own_key = if earlier == 0 {
+        key.to_owned()
+    } else {
+        format!("{key}_{}", earlier + 1)
+    };
+    let message = question["message"].as_str().unwrap_or_default();
+    let accepted = match question["url"].as_str() {
+        Some(url) => call
+            .ask_to_open(&own_key, message, url)
+            .await?
+            .then(|| json!({ "action": "accept" })),
+        None => {
+            let content = call
+                .ask_with_schema(&own_key, message, &question["requestedSchema"])
+                .await?;
+            content.map(|content| json!({ "action": "accept", "content": content }))
+        }
+    };
+    Ok((
+        key.to_owned(),
+        accepted.unwrap_or_else(|| json!({ "action": "decline" })),
+    ))
+}
+
+/// Our progress is in whole units, so it is in hundredths from the server's first fraction on.
+fn progress(report: ProgressNotificationParam, scale: &mut f64) -> Progress {
+    if report.progress.fract() != 0.0 {
+        *scale = 100.0;
+    }
+    let whole = |amount: f64| (amount * *scale).round() as usize;
+    let mut progress = Progress::new(whole(report.progress));
+    (progress.total, progress.message) = (report.total.map(whole), report.message);
+    progress
+}
+
+fn failure(error: ServiceError) -> ToolError {
+    match error {
+        ServiceError::McpError(refusal) if refusal.code == ErrorCode::RESOURCE_NOT_FOUND => ToolError::not_found(refusal.message),
+        ServiceError::McpError(refusal) => ToolError::new(refusal.message),
+        lost => ToolError::new("The server of this tool is not answering. Check whether the call took effect before you repeat it.").with_detail(lost),
+    }
+}
