@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::ToolError;
+use crate::sync::BoxFuture;
 use crate::tool::error_of;
 
 /// `Kind` only keeps the impls apart.
@@ -37,8 +38,9 @@ impl<F: Future<Output: Completions<()>> + Send> Completions<fn()> for F {
     }
 }
 
-pub fn completions<Kind>(
-    given: impl Completions<Kind>,
-) -> impl Future<Output = Result<Vec<String>, ToolError>> + Send {
-    given.values()
+/// Boxed, so that a type which does not fit is reported here alone, and not again where this is awaited.
+pub fn completions<'a, Kind: 'a>(
+    given: impl Completions<Kind> + 'a,
+) -> BoxFuture<'a, Result<Vec<String>, ToolError>> {
+    Box::pin(given.values())
 }
