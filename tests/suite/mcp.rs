@@ -21,8 +21,18 @@ async fn mount(settings: Mcp) -> String {
         + "/tools"
 }
 
-pub fn request(url: &str, token: &str, method: &str, mut params: Value) -> reqwest::RequestBuilder {
-    params["_meta"] = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
+pub fn request(url: &str, token: &str, method: &str, params: Value) -> reqwest::RequestBuilder {
+    request_from(json!({}), url, token, method, params)
+}
+
+pub fn request_from(
+    capabilities: Value,
+    url: &str,
+    token: &str,
+    method: &str,
+    mut params: Value,
+) -> reqwest::RequestBuilder {
+    params["_meta"] = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": capabilities });
     let request = http()
         .post(url)
         .bearer_auth(token)
@@ -32,6 +42,7 @@ pub fn request(url: &str, token: &str, method: &str, mut params: Value) -> reqwe
         .header("Mcp-Method", method);
     let request = params["name"]
         .as_str()
+        .or(params["uri"].as_str())
         .into_iter()
         .fold(request, |request, name| request.header("Mcp-Name", name));
     request.json(&json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
@@ -186,4 +197,171 @@ async fn one_id_at_two_tenants_is_two_callers() {
             format!("Count is {count}")
         );
     }
+}
+
+#[tokio::test]
+async fn a_browser_on_an_allowed_origin_gets_its_preflight_and_can_read_each_answer() {
+    let url = mount(
+        Mcp::new()
+            .bearer_token("token", Caller::default())
+            .allow_origin("https://app.example:443"),
+    )
+    .await;
+    let cases = [
+        ("https://app.example", true),
+        ("http://localhost:6274", true),
+        ("http://[::1]:6274", true),
+        ("https://app.example:8443", false),
+        ("http://app.example", false),
+        ("https://app.example.other.example", false),
+        ("null", false),
+    ];
+    for (origin, is_allowed) in cases {
+        let preflight = http()
+            .request(reqwest::Method::OPTIONS, &url)
+            .header("Access-Control-Request-Method", "POST");
+        let preflight = preflight.header(
+            "Access-Control-Request-Headers",
+            "authorization,mcp-param-region",
+        );
+        let list = |token| request(&url, token, "tools/list", json!({}));
+        for (request, allowed_status, other_status) in [
+            (preflight, 204, 403),
+            (list("token"), 200, 403),
+            (list("wrong"), 401, 401),
+        ] {
+            let response = request.header("Origin", origin).send().await.unwrap();
+            let header = |name: &str| {
+                response
+                    .headers()
+                    .get(format!("access-control-{name}"))
+                    .map(|value| value.to_str().unwrap())
+            };
+            assert_eq!(
+                response.status(),
+                if is_allowed {
+                    allowed_status
+                } else {
+                    other_status
+                },
+                "{origin}"
+            );
+            assert_eq!(header("allow-origin"), is_allowed.then_some(origin));
+            if is_allowed {
+                assert_has(
+                    header("expose-headers").unwrap(),
+                    &["Mcp-Session-Id", "WWW-Authenticate"],
+                );
+                assert_eq!(
+                    header("allow-headers"),
+                    (allowed_status == 204).then_some("authorization,mcp-param-region")
+                );
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_hook_can_say_that_its_service_is_down() {
+    let url = mount(
+        Mcp::new().identify(|_| async { Err(ToolError::unavailable("The directory is down.")) }),
+    )
+    .await;
+    assert_eq!(
+        request(&url, "token", "tools/list", json!({}))
+            .send()
+            .await
+            .unwrap()
+            .status(),
+        503
+    );
+}
+
+#[tokio::test]
+async fn the_strictly_stateless_setting_keeps_nothing_between_requests() {
+    for (settings, second) in [
+        (Mcp::new(), "Count is 2"),
+        (Mcp::new().stateless(), "Count is 1"),
+    ] {
+        let url = mount(settings.bearer_token("token", Caller::new("a"))).await;
+        let bump = || {
+            send(request(
+                &url,
+                "token",
+                "tools/call",
+                json!({ "name": "bump" }),
+            ))
+        };
+        bump().await;
+        assert_eq!(bump().await["result"]["content"][0]["text"], second);
+    }
+}
+
+#[tokio::test]
+async fn a_made_up_cursor_is_refused_by_each_list() {
+    let url = mount(Mcp::new().bearer_token("token", Caller::default())).await;
+    for list in [
+        "tools",
+        "prompts",
+        "resources",
+        "resources/templates",
+        "skills",
+    ] {
+        let answer = send(request(
+            &url,
+            "token",
+            &format!("{list}/list"),
+            json!({ "cursor": "7" }),
+        ))
+        .await;
+        assert_eq!(answer["error"]["code"], -32602, "{list}");
+    }
+}
+
+#[tokio::test]
+async fn progress_only_rises_and_a_skill_that_can_change_has_no_digests() {
+    use skillbase::{Definition, Progress, Resource, Tool};
+    let report = |_, call: CallContext| async move {
+        [1, 1, 0, 2]
+            .into_iter()
+            .for_each(|done| call.report(Progress::new(done)))
+    };
+    let skill =
+        |name: &str, resource| Definition::<()>::new(name, "Has a file.").resource(resource);
+    let failing = Resource::computed("file", "", |_| async { Err::<String, _>("gone") });
+    let agent = Agent::builder("test")
+        .add_skill(
+            skill("fixed", Resource::fixed("file", "", "text")).tool(Tool::raw(
+                "work",
+                "Works.",
+                json!({}),
+                report,
+            )),
+        )
+        .add_skill(skill(
+            "computed",
+            Resource::computed("file", "", |_| async { Ok::<_, String>("text") }),
+        ))
+        .add_skill(skill("failing", failing.constant()));
+    let service = McpService::without_auth(&agent.build().await.unwrap()).unwrap();
+    let url = serve(axum::Router::new().route_service("/", service)).await;
+    let listed = send(request(&url, "", "skills/list", json!({}))).await;
+    let [fixed, computed, failing] =
+        [0, 1, 2].map(|index| &listed["result"]["skills"][index]["resources"]);
+    assert_eq!(
+        (fixed.as_array().unwrap().len(), computed, failing),
+        (2, &json!("dynamic"), &json!("dynamic"))
+    );
+
+    let mut call = request(&url, "", "tools/call", json!({ "name": "work" }))
+        .build()
+        .unwrap();
+    let mut body: Value = serde_json::from_slice(call.body().unwrap().as_bytes().unwrap()).unwrap();
+    body["params"]["_meta"]["progressToken"] = "t".into();
+    *call.body_mut() = Some(body.to_string().into());
+    let stream = http().execute(call).await.unwrap().text().await.unwrap();
+    assert_eq!(
+        Vec::from_iter(stream.split("\"progress\":").skip(1).map(|rest| &rest[..1])),
+        ["1", "2"]
+    );
 }

@@ -7,7 +7,9 @@ use skillbase::{
     Access, AgentBuilder, Caller, Definition, Environment, Section, SessionPlan, Tool,
 };
 
+use crate::approval::Shredder;
 use crate::cli::probe;
+use crate::questions::Depot;
 use crate::sessions::{Bank, Counter};
 use crate::support::*;
 
@@ -547,4 +549,110 @@ async fn on_session_runs_again_for_a_raised_caller() {
         platform.call("promote", json!({})).await;
     }
     assert_eq!(events.take(), ["user", "admin"]);
+}
+
+/// The ID that the voice agent is told to send back.
+fn question_id(reply: &Value) -> String {
+    reply["response"]
+        .as_str()
+        .unwrap()
+        .split("`question_id` \"")
+        .nth(1)
+        .unwrap_or_else(|| panic!("{reply}"))[..8]
+        .to_owned()
+}
+
+#[tokio::test]
+async fn the_voice_agent_relays_each_question_and_its_answer_on_any_replica() {
+    const ANSWER: &str = "skillbase_answer_question";
+    let events = Events::default();
+    let replica = || {
+        mount(
+            Agent::builder("desk").add_skill(Depot::new(&events)),
+            voice(),
+        )
+    };
+    let (one, two) = (replica().await, replica().await);
+    let mut phone = Platform::dial(&one, "call-1").await;
+    let asked = phone.call("ship", json!({ "item": "private tea" })).await;
+    assert_has(
+        &asked["response"],
+        &["How do 2 {of} private tea travel?", "boxes", ANSWER],
+    );
+    assert_lacks(&phone.global_data, &["private"]);
+
+    let id = question_id(&asked);
+    let answer = |id: &str, answer: &str| json!({ "question_id": id, "answer": answer });
+    let fields = r#"{"speed": "fast", "boxes": 2}"#;
+    let mut other = Platform::dial(&one, "call-2").await;
+    other.global_data = phone.global_data.clone();
+    assert_has(
+        other.call(ANSWER, answer(&id, fields)).await,
+        &["No question with that ID"],
+    );
+    assert_has(
+        phone.call(ANSWER, answer("00000000", fields)).await,
+        &["No question with that ID"],
+    );
+    assert_has(
+        phone.call(ANSWER, answer(&id, "{}")).await,
+        &["speed: missing", &id],
+    );
+
+    phone.document = Platform::dial(&two, "call-1").await.document;
+    let note = phone.call(ANSWER, answer(&id, fields)).await;
+    assert_has(&note["response"], &["Any note?"]);
+    let last = answer(&question_id(&note), "007");
+    assert_eq!(
+        phone.call(ANSWER, last.clone()).await["response"],
+        r#"Fast in 2 boxes, Some("007")"#
+    );
+    assert_has(phone.call(ANSWER, last).await, &["answered already"]);
+    assert_eq!(events.take(), ["shipped 2 private tea"]);
+    assert_has(
+        phone.call("pay", json!({})).await,
+        &["cannot be done on a phone call"],
+    );
+}
+
+#[tokio::test]
+async fn approval_by_voice_is_off_until_it_is_set_and_then_takes_only_a_plain_yes() {
+    const ANSWER: &str = "skillbase_answer_question";
+    let events = Events::default();
+    let builder = || Agent::builder("desk").add_skill(Shredder(events.clone()));
+    let mut phone = Platform::dial(&mount(builder(), voice()).await, "call-1").await;
+    assert_lacks(&phone.document, &[ANSWER]);
+    assert_eq!(
+        phone.call("shred", json!({ "page": 7 })).await,
+        json!({ "response": "`shred` was not run: it needs approval first." })
+    );
+
+    let mut phone = Platform::dial(
+        &mount(builder(), voice().approve_by_voice()).await,
+        "call-1",
+    )
+    .await;
+    let id = question_id(&phone.call("shred", json!({ "page": 7 })).await);
+    for unclear in ["", "{}", "perhaps"] {
+        assert_has(
+            phone
+                .call(ANSWER, json!({ "question_id": id, "answer": unclear }))
+                .await,
+            &["Send "],
+        );
+    }
+    assert_has(
+        phone
+            .call(ANSWER, json!({ "question_id": id, "answer": "false" }))
+            .await,
+        &["did not approve"],
+    );
+    assert!(events.take().is_empty());
+    let id = question_id(&phone.call("shred", json!({ "page": 8 })).await);
+    assert_eq!(
+        phone
+            .call(ANSWER, json!({ "question_id": id, "answer": "true" }))
+            .await["response"],
+        "Page 8 is gone."
+    );
 }
