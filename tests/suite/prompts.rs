@@ -1,0 +1,241 @@
+//! Prompt templates and completion.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use skillbase::prelude::*;
+use skillbase::{
+    Access, CallErrorKind, CallInfo, Caller, Next, PartialArgument, PromptMessage, SkillSpec,
+};
+
+use crate::questions::tables;
+use crate::support::*;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Tone {
+    Formal,
+    Friendly,
+    Blunt,
+}
+
+#[tool_trait(undocumented_params)]
+trait Signs {
+    /// Asks for a signature.
+    #[prompt]
+    async fn sign(&self, #[param(complete = Self::signers)] name: &str) -> String {
+        format!("Sign as {name}.")
+    }
+
+    fn signers(&self, typed: &str) -> Vec<String>;
+}
+
+#[derive(Default)]
+struct Letters;
+
+/// Writes letters.
+#[skill(name = "letters", undocumented_params, multiple, traits = [Signs])]
+impl Letters {
+    /// Starts a letter.
+    #[prompt(title = "A letter")]
+    fn letter(
+        #[param(complete = Self::people)] to: &str,
+        tone: Option<Tone>,
+        #[param(default = 1, max = 3)] pages: u8,
+    ) -> Vec<PromptMessage> {
+        vec![
+            PromptMessage::user(format!("Write {pages} to {to}, {tone:?}.")),
+            PromptMessage::assistant("Dear"),
+        ]
+    }
+
+    /// Starts a notice of dismissal.
+    #[prompt(access = "admin")]
+    fn dismissal(#[param(complete = Self::people)] to: &str) -> String {
+        format!("Dismiss {to}.")
+    }
+
+    /// Never ends.
+    #[prompt(timeout = "1s")]
+    async fn novel() -> &'static str {
+        std::future::pending().await
+    }
+
+    async fn people(&self, typed: &str) -> Result<Vec<&'static str>, ToolError> {
+        assert_ne!(typed, "panic");
+        Ok(["Ada", "Alan", "Grace"]
+            .into_iter()
+            .filter(|name| name.starts_with(typed))
+            .collect())
+    }
+}
+
+impl Signs for Letters {
+    fn signers(&self, typed: &str) -> Vec<String> {
+        vec![format!("{typed} herself")]
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_prompt_takes_the_pipeline_but_not_the_hooks_of_tools() {
+    let events = Events::default();
+    let (around, before) = (events.clone(), events.clone());
+    let builder =
+        Agent::builder("test")
+            .add_skill(Letters)
+            .around_call(move |call: CallInfo, next: Next| {
+                around.add(format!("{:?} {}", call.kind(), call.tool().name()));
+                async move { next.run().await }
+            });
+    let builder = builder.after_call(move |_, _| before.add("after_call"));
+    let session = builder.build().await.unwrap().session(Caller::new("a"));
+    let messages = session
+        .get_prompt("letter", r#"{"to": "Ada", "tone": "BLUNT", "pages": "2"}"#)
+        .await
+        .unwrap()
+        .messages();
+    assert_eq!(
+        messages,
+        [
+            PromptMessage::user("Write 2 to Ada, Some(Blunt)."),
+            PromptMessage::assistant("Dear")
+        ]
+    );
+    assert_eq!(
+        session
+            .get_prompt("sign", r#"{"name": "Ada"}"#)
+            .await
+            .unwrap()
+            .messages(),
+        [PromptMessage::user("Sign as Ada.")]
+    );
+    session
+        .complete_prompt("letter", PartialArgument::new("to", ""))
+        .await
+        .unwrap();
+    assert_eq!(
+        events.take(),
+        ["Prompt letter", "Prompt sign", "Completion letter"]
+    );
+
+    assert_has(
+        session
+            .get_prompt("letter", r#"{"pages": 4}"#)
+            .await
+            .unwrap_err(),
+        &["to: missing", "pages:"],
+    );
+    assert_has(
+        session.get_prompt("leter", "{}").await.unwrap_err(),
+        &["did you mean `letter`?"],
+    );
+    assert_lacks(
+        session.get_prompt("dismisal", "{}").await.unwrap_err(),
+        &["dismissal"],
+    );
+    assert_eq!(
+        error_kind(session.get_prompt("novel", "{}").await),
+        CallErrorKind::TimedOut
+    );
+    assert_eq!(
+        error_kind(session.call("letter", "{}").await),
+        CallErrorKind::Unknown
+    );
+}
+
+#[tokio::test]
+async fn completion_comes_from_a_function_or_an_enum_and_keeps_to_access_levels() {
+    let agent = agent_with(Letters).await;
+    let session = agent.session(Caller::new("a"));
+    let cases: [(_, _, _, &[&str]); 5] = [
+        ("letter", "to", "A", &["Ada", "Alan"]),
+        ("letter", "tone", "F", &["formal", "friendly"]),
+        ("letter", "pages", "", &[]),
+        ("letter", "nothing", "", &[]),
+        ("sign", "name", "Ada", &["Ada herself"]),
+    ];
+    for (prompt, argument, typed, values) in cases {
+        assert_eq!(
+            session
+                .complete_prompt(prompt, PartialArgument::new(argument, typed))
+                .await
+                .unwrap(),
+            values
+        );
+    }
+    assert_eq!(
+        error_kind(
+            session
+                .complete_prompt("letter", PartialArgument::new("to", "panic"))
+                .await
+        ),
+        CallErrorKind::Panicked
+    );
+    assert_eq!(
+        error_kind(
+            session
+                .complete_prompt("dismissal", PartialArgument::new("to", ""))
+                .await
+        ),
+        CallErrorKind::Forbidden
+    );
+    assert_eq!(
+        error_kind(session.get_prompt("dismissal", r#"{"to": "Ada"}"#).await),
+        CallErrorKind::Forbidden
+    );
+    let (catalog, letters) = (agent.catalog(), agent.skill("letters").unwrap());
+    assert_eq!(
+        [Access::Guest, Access::User, Access::Admin]
+            .map(|level| catalog.at(level).prompts_of(&letters).count()),
+        [0, 3, 4]
+    );
+}
+
+#[tokio::test]
+async fn the_prompts_of_two_instances_are_told_apart_by_their_prefixes() {
+    let agent = Agent::builder("test")
+        .add_skill(Letters)
+        .add_skill(SkillSpec::new(Letters).prefix("old"))
+        .build()
+        .await
+        .unwrap();
+    assert!(
+        agent
+            .session(Caller::new("a"))
+            .get_prompt("old_sign", r#"{"name": "Ada"}"#)
+            .await
+            .is_ok()
+    );
+    let twin = skillbase::Definition::<()>::new("twin", "Signs too.")
+        .prompt(skillbase::PromptTemplate::new(raw_echo("sign", json!({}))));
+    assert_has(
+        agent.add_skill(twin).await.unwrap_err(),
+        &["the prompt `sign` of `twin` clashes", "`prefix`"],
+    );
+}
+
+#[test]
+fn the_command_line_prints_prompts_and_resources_and_check_names_the_hosts_that_cannot() {
+    assert_eq!(
+        tables("prompt explain --table users --sentences 4").ok(),
+        "Explain users in 4 sentences."
+    );
+    assert_has(
+        tables("prompt explain --help").ok(),
+        &["--sentences: an integer from 1 to 9"],
+    );
+    tables("prompt explain --table users --sentences 40").fails(1, &["sentences:"]);
+    assert_eq!(tables("read table://orders/rows").ok(), "12 rows");
+    tables("read table://orders").fails(1, &["table://{name}/rows"]);
+    assert_has(
+        tables("list").ok(),
+        &["explain (prompt)", "rows (resource) table://{name}/rows"],
+    );
+    assert_has(
+        tables("check").ok(),
+        &[
+            "no form for prompt templates",
+            "`explain`",
+            "no form for resource templates",
+        ],
+    );
+}
