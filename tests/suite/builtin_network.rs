@@ -187,7 +187,8 @@ async fn web_search_uses_brave_or_searxng() {
 
 #[cfg(unix)]
 #[tokio::test]
-async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_ends_its_process() {
+async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_restarts_or_ends_its_process()
+ {
     let pid_file = tempfile::NamedTempFile::new().unwrap();
     let script = "echo $$ > \"$1\"; exec \"$0\" mcp 2> /dev/null";
     let config = json!({ "command": "sh", "args": ["-c", script, env!("CARGO_BIN_EXE_showcase"), pid_file.path()], "tool_prefix": "far", "request_timeout": 3 });
@@ -252,20 +253,33 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_ends_its
         .await
         .unwrap();
     session.agent().check_ready().await.unwrap();
+    let killed = pid();
     assert!(signal("KILL"));
-    assert_has(
+    let becomes_ready = async |is_ready: bool| {
+        while session.agent().check_ready().await.is_ok() != is_ready {
+            assert!(
+                std::time::Instant::now() < deadline,
+                "its readiness did not become {is_ready}"
+            );
+            tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+        }
+    };
+    becomes_ready(false).await;
+    becomes_ready(true).await;
+    assert_eq!(
         said(&session, "far_bump", json!({})).await,
-        &["not answering"],
+        r#"{"count":1}"#
     );
-    // A write can fail a moment before the reader sees the end of the pipe.
-    while session.agent().check_ready().await.is_ok() {
-        assert!(std::time::Instant::now() < deadline, "it is still ready");
-        tokio::time::sleep(std::time::Duration::from_millis(5)).await;
-    }
-    assert_has(
-        session.agent().check_ready().await.unwrap_err(),
-        &["not ready"],
+    assert_ne!(pid(), killed);
+    let cut_short = async {
+        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        assert!(signal("KILL"));
+    };
+    let (told, ()) = tokio::join!(
+        said(&session, "far_linger", json!({ "millis": 2500 })),
+        cut_short
     );
+    assert_has(told, &["not answering"]);
     let silent = json!({ "command": "sleep", "args": ["600"], "request_timeout": 0.2 });
     assert_has(
         Trial::new("mcp_gateway")

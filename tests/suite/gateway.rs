@@ -1,0 +1,189 @@
+//! The gateway in front of a stand-in server. `interop/test_gateway.py` has the official example server.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use serde_json::Value;
+use skillbase::prelude::*;
+use skillbase::providers::Provider;
+use skillbase::testing::Trial;
+use skillbase::{Answer, Session};
+
+use crate::support::*;
+
+/// How many calls are running, and the most that ever were.
+type Load = Arc<(AtomicUsize, AtomicUsize)>;
+
+fn tools() -> Value {
+    let open = json!({ "type": "object" });
+    let odd = json!({
+        "type": "object",
+        "properties": { "$filter": { "type": "string" }, "x-id": { "type": "integer" }, "rows": { "type": "array", "items": { "$ref": "#/$defs/Row" } }, "free": open },
+        "required": ["$filter"],
+        "$defs": { "Row": { "type": "object", "properties": { "@type": { "type": "string" } } } },
+    });
+    let hinted = json!({ "title": "Draw", "destructiveHint": false, "idempotentHint": true, "openWorldHint": false });
+    let mut tools = vec![
+        json!({ "name": "3d_render", "inputSchema": open, "annotations": hinted, "outputSchema": open }),
+        json!({ "name": "query", "inputSchema": odd }),
+    ];
+    tools.extend(
+        ["files.read", "files_read", "poll", "ask", "slow", "quota"]
+            .map(|name| json!({ "name": name, "inputSchema": open })),
+    );
+    tools.into()
+}
+
+async fn call(params: &Value, load: &Load) -> Value {
+    let question = json!({ "method": "elicitation/create", "params": { "message": "Which?", "requestedSchema": { "type": "object", "properties": { "n": { "type": "integer" } } } } });
+    match (
+        params["name"].as_str().unwrap(),
+        params["requestState"].as_str(),
+    ) {
+        ("poll", None) => json!({ "resultType": "input_required", "requestState": "s1" }),
+        ("ask", None) => {
+            load.1.fetch_add(1, Ordering::SeqCst);
+            json!({ "resultType": "input_required", "requestState": "first", "inputRequests": { "pick": question } })
+        }
+        ("ask", Some("first")) => {
+            json!({ "resultType": "input_required", "requestState": params["inputResponses"].to_string(), "inputRequests": { "pick": question } })
+        }
+        ("quota", _) => {
+            json!({ "resultType": "complete", "isError": true, "content": [], "structuredContent": { "error": "quota" } })
+        }
+        (name, state) => {
+            if name == "slow" {
+                load.1
+                    .fetch_max(load.0.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+                tokio::time::sleep(Duration::from_millis(30)).await;
+                load.0.fetch_sub(1, Ordering::SeqCst);
+            }
+            json!({ "resultType": "complete", "content": [], "structuredContent": { "name": name, "arguments": params["arguments"], "state": state, "responses": params["inputResponses"] } })
+        }
+    }
+}
+
+async fn stand_in(State(load): State<Load>, Json(request): Json<Value>) -> Json<Value> {
+    let mut result = match request["method"].as_str().unwrap() {
+        "server/discover" => {
+            json!({ "supportedVersions": ["2026-07-28"], "capabilities": { "tools": {} } })
+        }
+        "tools/list" => json!({ "tools": tools() }),
+        _ => {
+            return Json(
+                json!({ "jsonrpc": "2.0", "id": request["id"], "result": call(&request["params"], &load).await }),
+            );
+        }
+    };
+    (result["resultType"], result["ttlMs"], result["cacheScope"]) =
+        ("complete".into(), 0.into(), "private".into());
+    Json(json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }))
+}
+
+async fn gateway() -> (Session, Load) {
+    let load = Load::default();
+    let url = serve(
+        axum::Router::new()
+            .fallback(axum::routing::post(stand_in))
+            .with_state(load.clone()),
+    )
+    .await;
+    (
+        Trial::new("mcp_gateway")
+            .config(json!({ "gateway_url": url, "max_calls": 2 }))
+            .start()
+            .await
+            .unwrap(),
+        load,
+    )
+}
+
+async fn sent(session: &Session, tool: &str, arguments: Value) -> Value {
+    session
+        .call(tool, arguments.to_string())
+        .await
+        .unwrap()
+        .data()
+        .unwrap()
+}
+
+#[tokio::test]
+async fn any_name_is_offered_to_every_provider_and_reaches_the_server_as_its_own() {
+    let (session, _) = gateway().await;
+    for provider in [Provider::anthropic(), Provider::gemini()] {
+        provider.tools(&session.catalog().await.unwrap()).unwrap();
+    }
+    for (ours, theirs) in [
+        ("_3d_render", "3d_render"),
+        ("files_read", "files_read"),
+        ("files_read_2", "files.read"),
+    ] {
+        assert_eq!(sent(&session, ours, json!({})).await["name"], theirs);
+    }
+    let ours = json!({ "_filter": "a", "x_id": 1, "rows": [{ "_type": "b" }], "free": { "_filter": "c" }, "extra": true });
+    let theirs = json!({ "$filter": "a", "x-id": 1, "rows": [{ "@type": "b" }], "free": { "_filter": "c" }, "extra": true });
+    assert_eq!(sent(&session, "query", ours).await["arguments"], theirs);
+    let as_the_server_has_it = json!({ "$filter": "a", "x-id": 1 });
+    assert_eq!(
+        sent(&session, "query", as_the_server_has_it.clone()).await["arguments"],
+        as_the_server_has_it
+    );
+}
+
+#[tokio::test]
+async fn hints_and_the_reason_of_a_failure_pass_through() {
+    let (session, _) = gateway().await;
+    let [hinted, plain] = ["_3d_render", "poll"]
+        .map(|name| skillbase::mcp::definition(&session.agent().tool(name).unwrap()).unwrap());
+    assert_eq!(
+        hinted["annotations"],
+        json!({ "destructiveHint": false, "idempotentHint": true, "openWorldHint": false })
+    );
+    assert_eq!(
+        (&hinted["title"], &hinted["outputSchema"]),
+        (&json!("Draw"), &json!({ "type": "object" }))
+    );
+    assert_eq!(
+        plain["annotations"],
+        json!({ "destructiveHint": true, "openWorldHint": true })
+    );
+    assert_has(session.call("quota", "{}").await.unwrap_err(), &["quota"]);
+}
+
+#[tokio::test]
+async fn the_rounds_of_a_server_go_on_from_its_state() {
+    let (session, load) = gateway().await;
+    assert_eq!(sent(&session, "poll", json!({})).await["state"], "s1");
+    let first = session.call("ask", "{}").await.unwrap_err();
+    let second = session
+        .answer(first.pending().unwrap(), [("pick", json!({ "n": "7" }))])
+        .await
+        .unwrap_err();
+    let last = session
+        .answer(second.pending().unwrap(), [("pick_2", Answer::Decline)])
+        .await
+        .unwrap()
+        .data()
+        .unwrap();
+    assert_has(last["state"].as_str().unwrap(), &[r#""content":{"n":7}"#]);
+    assert_eq!(
+        last["responses"],
+        json!({ "pick": { "action": "decline" } })
+    );
+    assert_eq!(
+        load.1.load(Ordering::SeqCst),
+        1,
+        "the first round was sent again"
+    );
+}
+
+#[tokio::test]
+async fn the_server_is_sent_no_more_calls_at_once_than_is_set() {
+    let (session, load) = gateway().await;
+    let slow = || sent(&session, "slow", json!({}));
+    tokio::join!(slow(), slow(), slow(), slow(), slow());
+    assert!((1..=2).contains(&load.1.load(Ordering::SeqCst)));
+}
