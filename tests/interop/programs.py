@@ -11,7 +11,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 BUILT = Path(os.environ.get("CARGO_TARGET_DIR", HERE / "../../target")).resolve() / "debug"
-PROBE, SHOWCASE, RELAY = (str(BUILT / name) for name in ("probe", "showcase", "relay"))
+PROBE, SHOWCASE, RELAY, DATABASE = (str(BUILT / name) for name in ("probe", "showcase", "relay", "database"))
 TOKEN = "interop-token"
 CREDENTIALS = {"SWML_BASIC_AUTH_USER": "user", "SWML_BASIC_AUTH_PASSWORD": "p@ss/word", "SKILLBASE_MCP_TOKEN": TOKEN}
 
@@ -24,9 +24,14 @@ def output(*command: str, given: str = "") -> str:
 
 
 @contextmanager
-def started(program: str, *options: str, **variables: str) -> Iterator[tuple[subprocess.Popen[str], str]]:
+def started(program: str | list[str], *options: str, **variables: str) -> Iterator[tuple[subprocess.Popen[str], str]]:
     """A server on a free loopback port, and its address."""
-    command = [program, "serve", "--port", "0", *options]
+    command = [
+        *([program] if isinstance(program, str) else program),
+        "serve",
+        *([] if "PORT" in variables else ["--port", "0"]),
+        *options,
+    ]
     env = {**os.environ, **CREDENTIALS, **variables}
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
         try:

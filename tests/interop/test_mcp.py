@@ -1,30 +1,16 @@
 """The official MCP clients, and the official conformance suite."""
 
 import asyncio
-from contextlib import ExitStack, asynccontextmanager
+import json
+import os
+import pty
+import subprocess
 
-import httpx2
 import pytest
-from mcp import Client, MCPError, StdioServerParameters, types
-from mcp.client.streamable_http import streamable_http_client
-from programs import PROBE, SHOWCASE, TOKEN, output, started
-
-VERSIONS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
-every_way = pytest.mark.parametrize("way", [(t, mode) for t in ("stdio", "http") for mode in VERSIONS], ids="-".join)
-
-
-@asynccontextmanager
-async def connected(program, way, **options):
-    transport, mode = way
-    with ExitStack() as stack:
-        server = StdioServerParameters(command=program, args=["mcp"])
-        if transport == "http":
-            _, address = stack.enter_context(started(program))
-            http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=30)
-            server = streamable_http_client(f"http://{address}/mcp", http_client=http)
-        async with Client(server, mode=mode, read_timeout_seconds=30, cache=None, **options) as client:
-            assert client.protocol_version == VERSIONS[mode]
-            yield client
+from clients import VERSIONS, connected, every_way
+from mcp import MCPError, types
+from programs import BUILT, PROBE, SHOWCASE, TOKEN, output, started
+from stress import HELLO, Server, next_message
 
 
 @every_way
@@ -102,9 +88,13 @@ def test_typescript_lists_and_calls(mode):
 @pytest.mark.parametrize(("version", "required"), [("2025-11-25", 30), ("2026-07-28", 37)])
 def test_conformance(version, required):
     with started(SHOWCASE, "--no-auth") as (_, address):
-        report = output("node_modules/.bin/conformance", "server", "--url", f"http://{address}/mcp", "--requirements", version)
+        report = output(
+            "node_modules/.bin/conformance", "server", "--url", f"http://{address}/mcp", "--requirements", version
+        )
     scored, unscored = report.split("=== SUMMARY ===")[1].split("Not scored")
-    results = [line[0] for line in scored.splitlines() if line[:1] in ("✓", "✗") and f" {line[2:].split(':')[0]} (" not in unscored]
+    results = [
+        line[0] for line in scored.splitlines() if line[:1] in ("✓", "✗") and f" {line[2:].split(':')[0]} (" not in unscored
+    ]
     assert results == ["✓"] * required
 
 
@@ -113,3 +103,59 @@ def test_conformance_of_the_skills_extension(scenario):
     with started(SHOWCASE, "--no-auth") as (_, address):
         report = output("node_modules/.bin/conformance", "server", "--url", f"http://{address}/mcp", "--scenario", scenario)
     assert ", 0 failed" in report
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+def test_log_messages_keep_to_the_level_that_the_client_set():
+    async def talk():
+        heard = []
+
+        async def hear(message):
+            heard.append(message.data)
+
+        async with connected(SHOWCASE, ("stdio", "legacy"), logging_callback=hear) as client:
+            for level in (None, "error", "info"):
+                if level:
+                    await client.set_logging_level(level)
+                await client.call_tool("test_logging_tool", {})
+            async with asyncio.timeout(10):
+                while not heard:
+                    await asyncio.sleep(0.02)
+        assert heard == ["Logged."]
+
+    asyncio.run(talk())
+
+
+BATCH = [
+    {"jsonrpc": "2.0", "method": "notifications/initialized"},
+    {"jsonrpc": "2.0", "id": "a", "method": "ping"},
+    {"jsonrpc": "2.0", "id": "b", "method": "tools/call", "params": {"name": "nothing"}},
+    7,
+]
+
+
+@pytest.mark.parametrize("version", ["2025-03-26", "2025-11-25"])
+def test_only_the_version_that_has_batches_takes_one(stack, version):
+    hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO | {"protocolVersion": version}}
+    lines = output(PROBE, "mcp", given=f"{json.dumps(hello)}\n{json.dumps(BATCH)}\n").splitlines()
+    on_stdio = next(json.loads(line) for line in lines if "serverInfo" not in line)
+    server, headers = Server(stack), {"Authorization": "Bearer token-of-owner"}
+    headers["Mcp-Session-Id"] = server.send("POST", "/mcp", hello, headers).getresponse().headers["Mcp-Session-Id"]
+    response = server.send("POST", "/mcp", BATCH, headers).getresponse()
+    if version != "2025-03-26":
+        assert "by itself" in on_stdio["error"]["message"] and response.status == 400
+        return
+    for answers in (on_stdio, [next_message(response) for _ in range(3)]):
+        assert {answer["id"]: "result" in answer for answer in answers} == {"a": True, "b": False, None: False}
+
+
+@pytest.mark.parametrize(("typed", "says"), [("perhaps\ny\n", "copy true"), ("\x04", "declined")])
+def test_a_person_is_asked_at_a_terminal(typed, says):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed.encode())
+    command = [BUILT / "questions", "call", "drop_table", "--table", "orders"]
+    done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=30, check=False)
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Keep a copy of orders?" in done.stderr and says in done.stdout + done.stderr
+    assert ("expected true or false" in done.stderr) == ("perhaps" in typed)

@@ -163,3 +163,17 @@ def test_a_cluster_keeps_sessions(stack, size):
         session = Session(server)
         assert [session.call("count") for _ in range(2)] == ["1", "2"]
     assert all(int(node.ask("DBSIZE")) > 0 for node in nodes)
+
+
+def test_a_subscription_made_on_one_replica_is_served_by_the_one_that_holds_the_stream(stack, redis):
+    one, two = (Server(stack, SKILLBASE_REDIS_URL=redis.url) for _ in range(2))
+    on_one = Session(one)
+    stream = one.send("GET", "/mcp", None, on_one.headers).getresponse()
+    on_two = Session(two, session_id=on_one.id)
+    for method, uri in [("subscribe", "visits"), ("subscribe", "other"), ("unsubscribe", "other")]:
+        answered = next_message(on_two.request(f"resources/{method}", {"uri": f"skill://kit/{uri}"}).getresponse())
+        assert ("error" in answered) == ((method, uri) == ("subscribe", "other"))
+    redis.ask("CLIENT", "KILL", "TYPE", "normal")
+    for uri in ("other", "visits"):
+        two.call("announce", uri=f"skill://kit/{uri}")
+    assert next_message(stream)["params"] == {"uri": "skill://kit/visits"}

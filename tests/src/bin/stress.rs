@@ -149,6 +149,12 @@ impl Kit {
         Ok(n)
     }
 
+    /// Announces that a resource has changed.
+    #[tool]
+    fn announce(uri: &str, #[inject] call: &CallContext) {
+        call.resource_changed(uri);
+    }
+
     /// Keeps a memo, or tells it.
     #[tool]
     fn memo(text: Option<String>, #[inject] call: &CallContext) -> Result<String, ToolError> {
