@@ -31,14 +31,15 @@
 //! | To | Start from |
 //! |---|---|
 //! | Write a skill | [`skill`](macro@skill), [`tool`](macro@tool), [`Config`](macro@Config); then [`Reply`], [`ToolError`] and [`CallContext`] |
+//! | Ask the user | [`CallContext::ask`], [`Session::answer`] |
 //! | Test it | [`testing::Trial`] |
 //! | Run skills | [`Agent`], [`AgentBuilder`], [`Session`] |
 //! | Serve them | [`mcp`], [`swaig`], [`providers`], [`skill_files`] |
-//! | Do without the macros | [`Skill`], [`Definition`], [`Tool`], [`Resource`] |
+//! | Do without the macros | [`Skill`], [`Definition`], [`Tool`], [`Resource`], [`PromptTemplate`] |
 //! | Add a host | [`Catalog`], [`CallOptions`], [`Abilities`], [`schema`] |
 //!
 //! No feature is on by default: a crate of skills needs none, and a program wants `app`, which gives `cli`, `mcp`,
-//! `swaig`, `skill-files` and `preserve-order`. `full` adds `redis` and the built-in skills. An item that needs a
+//! `swaig`, `skill-files` and `preserve-order`. `full` adds `redis`, `oauth` and the built-in skills. An item that needs a
 //! feature says so.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]

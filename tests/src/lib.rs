@@ -20,6 +20,8 @@ mod manual {
         arguments: "../../docs/arguments.md",
         configuration: "../../docs/configuration.md",
         sessions: "../../docs/sessions.md",
+        questions: "../../docs/questions.md",
+        prompts_and_resources: "../../docs/prompts-and-resources.md",
         compile_errors: "../../docs/compile-errors.md",
         command_line: "../../docs/command-line.md",
         signalwire: "../../docs/signalwire.md",
