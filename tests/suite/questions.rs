@@ -398,13 +398,10 @@ async fn a_stored_question_opens_and_has_a_version_that_the_first_release_refuse
     );
 }
 
-fn asking<Asked: Future<Output = Result<String, ToolError>> + Send>(
+fn asking<Asked: Future<Output = Result<String, ToolError>> + Send + 'static>(
     name: &str,
     ask: fn(CallContext) -> Asked,
-) -> Tool
-where
-    Asked: 'static,
-{
+) -> Tool {
     Tool::raw(name, "Asks.", json!({}), move |_, call: CallContext| {
         ask(call)
     })

@@ -193,11 +193,7 @@ fn quoted(name: &str) -> String {
 }
 
 fn rows_of(mut statement: Statement<'_>) -> Result<Vec<Row>, ToolError> {
-    let columns: Vec<String> = statement
-        .column_names()
-        .into_iter()
-        .map(Into::into)
-        .collect();
+    let columns: Vec<String> = statement.column_names().map(Into::into).collect();
     let rows = statement.query_map([], |row| {
         columns
             .iter()
