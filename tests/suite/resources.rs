@@ -34,6 +34,12 @@ impl Files {
     #[resource(access = "admin")]
     const AUDIT: &str = "the audit";
 
+    /// A dish.
+    #[resource(uri = "menu://café/{dish}")]
+    fn dish(dish: &str) -> String {
+        dish.to_owned()
+    }
+
     /// One page of a book.
     #[resource(uri = "book://{title}/{page}{?zoom,note}")]
     fn page(
@@ -51,6 +57,8 @@ async fn a_variable_is_decoded_once_and_text_stays_text() {
     let session = agent_with(Files).await.session(Caller::new("a"));
     let cases = [
         ("files://index", "the index"),
+        ("menu://café/soup", "soup"),
+        ("menu://caf%C3%a9/soup", "soup"),
         ("skill://files/index", "the index"),
         ("files://a/b%20c.txt", r#"file "a/b c.txt""#),
         ("files://%252e%252e/x", r#"file "%2e%2e/x""#),
@@ -77,6 +85,7 @@ async fn a_variable_is_decoded_once_and_text_stays_text() {
         ("book://a/1?page=2", "unknown key `page`"),
         ("book://a/1?zoom=true&zoom=false", "twice"),
         ("book://a/b/1", "no resource"),
+        ("book://a/1?note=x#part", "no resource"),
         (&long, "no resource"),
     ];
     for (uri, says) in refusals {
@@ -99,7 +108,12 @@ async fn a_looser_template_does_not_stand_in_for_one_that_the_caller_may_not_rea
     let agent = agent_with(Files).await;
     let [user, admin] = [Access::User, Access::Admin]
         .map(|level| agent.session(Caller::new("a").with_access(level)));
-    for uri in ["files://private/pay", "skill://files/audit"] {
+    for uri in [
+        "files://private/pay",
+        "files://%70rivate/pay",
+        "files://private%2Fpay",
+        "skill://files/audit",
+    ] {
         assert_eq!(
             error_kind(user.read_uri(uri).await),
             CallErrorKind::Forbidden
@@ -116,7 +130,7 @@ async fn a_looser_template_does_not_stand_in_for_one_that_the_caller_may_not_rea
             catalog.resources_of(&files).len(),
             catalog.resource_templates_of(&files).count()
         ),
-        (1, 2)
+        (1, 3)
     );
 }
 

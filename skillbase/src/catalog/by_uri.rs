@@ -24,6 +24,7 @@ pub(super) fn resource_at<'a>(
         .and_then(|rest| rest.split_once('/'))
         .unwrap_or_default();
     let path = percent_decode_str(path).decode_utf8_lossy();
+    let decoded = percent_decode_str(uri).decode_utf8_lossy();
     let (mut best, mut best_rank) = (None, None);
     for instance in instances {
         for resource in instance
@@ -35,7 +36,10 @@ pub(super) fn resource_at<'a>(
                 && resource.name() == path
                 && instance.portable_name() == skill;
             let fit = is_named.then_some(usize::MAX).or_else(|| resource.fit(uri));
-            let rank = fit.map(|fit| (fit, resource.access() <= access));
+            let may_read = resource.access() <= access;
+            // A looser template would decode `%70rivate/a` to the very path that a closer one keeps from the caller.
+            let fit = fit.or_else(|| (!may_read).then(|| resource.fit(&decoded))?);
+            let rank = fit.map(|fit| (fit, may_read));
             if rank > best_rank {
                 (best, best_rank) = (Some((instance, resource)), rank);
             }

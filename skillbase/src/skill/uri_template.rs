@@ -1,6 +1,6 @@
 //! The URI templates of RFC 6570 that a URI can be matched against: `{name}`, `{+name}` and a last `{?a,b}`.
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use regex_lite::Regex;
 
 use crate::text::{echo, excerpt, suggest};
@@ -32,7 +32,7 @@ impl UriTemplate {
         };
         let mut pieces = path.split('{');
         let mut fixed = vec![pieces.next().unwrap_or_default()];
-        let (mut pattern, mut in_path) = (regex_lite::escape(fixed[0]), Vec::new());
+        let (mut pattern, mut in_path) = (pattern_of(fixed[0]), Vec::new());
         for piece in pieces {
             let (variable, after) = piece.split_once('}').ok_or_else(unsupported)?;
             pattern += if variable.starts_with('+') {
@@ -40,7 +40,7 @@ impl UriTemplate {
             } else {
                 "([^/?#]+)"
             };
-            pattern += &regex_lite::escape(after);
+            pattern += &pattern_of(after);
             in_path.push(variable.strip_prefix('+').unwrap_or(variable).to_owned());
             fixed.push(after);
         }
@@ -58,7 +58,7 @@ impl UriTemplate {
         let query = if in_query.is_empty() {
             ""
         } else {
-            r"(?:\?(.*))?"
+            r"(?:\?([^#]*))?"
         };
         Ok(Self {
             pattern: Regex::new(&format!("^{pattern}{query}$")).map_err(|_| unsupported())?,
@@ -113,6 +113,21 @@ impl UriTemplate {
             .map(|(name, value)| Ok((name.to_owned(), decode(name, value)?)))
             .collect()
     }
+}
+
+/// The pattern of a template's fixed text. A client percent-encodes what a URI cannot hold, such as `é`.
+fn pattern_of(fixed: &str) -> String {
+    let one = |c: char| {
+        let text = c.to_string();
+        if c.is_ascii_graphic() {
+            return regex_lite::escape(&text);
+        }
+        format!(
+            "(?:{text}|(?i:{}))",
+            utf8_percent_encode(&text, NON_ALPHANUMERIC)
+        )
+    };
+    fixed.chars().map(one).collect()
 }
 
 fn decode(name: &str, value: &str) -> Result<String, String> {
