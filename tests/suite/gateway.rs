@@ -31,8 +31,16 @@ fn tools() -> Value {
         json!({ "name": "query", "inputSchema": odd }),
     ];
     tools.extend(
-        ["files.read", "files_read", "poll", "ask", "slow", "quota"]
-            .map(|name| json!({ "name": name, "inputSchema": open })),
+        [
+            "files.read",
+            "files_read",
+            "poll",
+            "ask",
+            "slow",
+            "quota",
+            "embed",
+        ]
+        .map(|name| json!({ "name": name, "inputSchema": open })),
     );
     tools.into()
 }
@@ -50,6 +58,13 @@ async fn call(params: &Value, load: &Load) -> Value {
         }
         ("ask", Some("first")) => {
             json!({ "resultType": "input_required", "requestState": params["inputResponses"].to_string(), "inputRequests": { "pick": question } })
+        }
+        ("embed", _) => {
+            let resources = [
+                json!({ "uri": "demo://a", "mimeType": "text/csv", "text": "a,b" }),
+                json!({ "uri": "demo://b", "blob": "AAE=" }),
+            ];
+            json!({ "resultType": "complete", "content": resources.map(|resource| json!({ "type": "resource", "resource": resource })) })
         }
         ("quota", _) => {
             json!({ "resultType": "complete", "isError": true, "content": [], "structuredContent": { "error": "quota" } })
@@ -186,4 +201,24 @@ async fn the_server_is_sent_no_more_calls_at_once_than_is_set() {
     let slow = || sent(&session, "slow", json!({}));
     tokio::join!(slow(), slow(), slow(), slow(), slow());
     assert!((1..=2).contains(&load.1.load(Ordering::SeqCst)));
+}
+
+#[tokio::test]
+async fn a_resource_in_a_result_keeps_its_uri_and_its_type() {
+    let (session, _) = gateway().await;
+    let reply = session.call("embed", "{}").await.unwrap();
+    let kept = Vec::from_iter(
+        reply
+            .media()
+            .iter()
+            .map(|media| (media.uri(), media.mime(), media.bytes())),
+    );
+    assert_eq!(
+        kept,
+        [
+            (Some("demo://a"), "text/csv", &b"a,b"[..]),
+            (Some("demo://b"), "application/octet-stream", &[0, 1])
+        ]
+    );
+    assert_has(reply.text_for(&skillbase::Abilities::new()), &["a,b"]);
 }

@@ -27,9 +27,11 @@ fn content(block: &Value) -> Result<(&str, Content), ToolError> {
 pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {
     let (mut texts, mut media) = (Vec::new(), Vec::new());
     for block in items(result, "content") {
-        match content(block.get("resource").unwrap_or(block))? {
-            (_, Content::Text(text)) => texts.push(text),
-            (mime, bytes) => media.push((mime, bytes)),
+        let resource = block.get("resource");
+        let uri = resource.and_then(|resource| resource["uri"].as_str());
+        match (uri, content(resource.unwrap_or(block))?) {
+            (None, (_, Content::Text(text))) => texts.push(text),
+            (uri, (mime, content)) => media.push((uri, mime, content)),
         }
     }
     let (text, data) = (texts.join("\n"), result.get("structuredContent").cloned());
@@ -54,9 +56,12 @@ pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {
             .into_iter()
             .fold(Reply::llm_output(text), Reply::with_data),
     };
-    Ok(media.into_iter().fold(reply, |reply, (mime, content)| {
-        reply.with_media(mime, content.as_bytes())
-    }))
+    Ok(media
+        .into_iter()
+        .fold(reply, |reply, (uri, mime, content)| match uri {
+            Some(uri) => reply.with_resource(uri, mime, content),
+            None => reply.with_media(mime, content.as_bytes()),
+        }))
 }
 
 pub(super) fn of_resource(result: &Value) -> Result<Reply, ToolError> {
