@@ -316,20 +316,32 @@ async fn a_new_key_is_fetched_and_an_issuer_that_is_down_is_not_a_bad_token() {
 
 #[tokio::test]
 async fn a_faulty_setting_is_refused_at_the_start() {
-    let agent = Agent::builder("test")
-        .environment(Environment::empty().with("SKILLBASE_OAUTH_ISSUER", "https://login.example"))
-        .build()
-        .await
-        .unwrap();
-    assert_has(
-        McpService::new(&agent).unwrap_err(),
-        &["SKILLBASE_OAUTH_RESOURCE"],
-    );
+    let agent_with = async |variable: &str| {
+        let environment = Environment::empty().with(variable, "https://login.example");
+        Agent::builder("test")
+            .environment(environment)
+            .build()
+            .await
+            .unwrap()
+    };
+    for alone in ["SKILLBASE_OAUTH_ISSUER", "SKILLBASE_OAUTH_USER_SCOPE"] {
+        assert_has(
+            McpService::new(&agent_with(alone).await).unwrap_err(),
+            &["SKILLBASE_OAUTH_RESOURCE"],
+        );
+    }
+    let agent = agent_with("OTHER").await;
     let usual = || OAuth::new("https://login.example", RESOURCE);
     let cases = [
         (OAuth::new("http://login.example", RESOURCE), "https://"),
         (OAuth::new("https://login.example", "tools"), "not a URL"),
         (usual().scope("a b", Access::User), "one scope"),
+        (
+            usual()
+                .scope("all", Access::User)
+                .scope("all", Access::Admin),
+            "for two access levels",
+        ),
         (usual().claim("jti"), "changes with each token"),
     ];
     for (oauth, says) in cases {

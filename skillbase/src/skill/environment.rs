@@ -68,9 +68,12 @@ impl Environment {
     /// Whether a variable that is a switch is set to `1`, `true` or `yes`.
     #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn is_on(&self, name: &str) -> bool {
-        self.var(name).is_some_and(|value| {
-            ["1", "true", "yes"].contains(&value.trim().to_lowercase().as_str())
-        })
+        let value = self.var(name).unwrap_or_default().trim().to_lowercase();
+        let is_on = ["1", "true", "yes"].contains(&value.as_str());
+        if !is_on && !["", "0", "false", "no", "off"].contains(&value.as_str()) {
+            tracing::warn!("{name} counts as off, since it is neither `true` nor `false`");
+        }
+        is_on
     }
 
     /// Where a program is: on `PATH`, or at the path that its name is.

@@ -34,6 +34,19 @@ pub(super) fn is_allowed(origin: &HeaderValue, allowed: &[String]) -> bool {
         .any(|entry| matches(entry.trim()).unwrap_or(origin == "null" && entry == origin))
 }
 
+/// Warns of each entry that no browser's `Origin` can match.
+pub(super) fn check_entries(allowed: &[String]) {
+    for entry in allowed {
+        let without_any_port = entry.trim().trim_end_matches(":*");
+        if entry != "null" && (!without_any_port.contains("://") || without_any_port.contains('*'))
+        {
+            tracing::warn!(
+                "the allowed origin `{entry}` matches nothing; write a scheme and a whole host, as in https://app.example.com:443"
+            );
+        }
+    }
+}
+
 /// The answer to a preflight request, if this is one. A browser sends it with no credentials.
 pub(super) fn preflight(request: &Parts) -> Option<Response<ResponseBody>> {
     if request.method != Method::OPTIONS

@@ -113,6 +113,7 @@ impl McpService {
             .allowed_origins
             .extend(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS"));
         let origins = config.allowed_origins.clone();
+        cors::check_entries(&origins);
         let router = Router::new(
             Server::new(agent, settings)?,
             sessions(agent, settings)?,

@@ -52,6 +52,17 @@ impl Guard {
                 "the OAuth scope `{scope}` for `{access}` is not one word; give one scope, with no spaces or quotes"
             )));
         }
+        let is_shared = |(access, scope): &&(Access, String)| {
+            settings
+                .scopes
+                .iter()
+                .any(|(level, other)| other == scope && level != access)
+        };
+        if let Some((_, scope)) = settings.scopes.iter().find(is_shared) {
+            return Err(io::Error::other(format!(
+                "the OAuth scope `{scope}` is set for two access levels; give each level a scope of its own"
+            )));
+        }
         if let Some(claim) = settings
             .claims
             .iter()
@@ -181,8 +192,9 @@ impl Guard {
     async fn verify(&self, token: &str) -> Result<Value, Refusal> {
         let invalid = |message: &str| self.unauthorized(true, message);
         // What no key could make valid is refused first, even while the issuer is down.
-        let unverified = dangerous::insecure_decode::<Value>(token)
-            .map_err(|_| invalid("The token is not a signed JWT"))?;
+        let unverified = dangerous::insecure_decode::<Value>(token).map_err(|_| {
+            invalid("The token is not a signed JWT, or its algorithm is not supported")
+        })?;
         let algorithm = unverified.header.alg;
         if algorithm.family() == AlgorithmFamily::Hmac {
             return Err(invalid("The token is not signed with a key pair"));

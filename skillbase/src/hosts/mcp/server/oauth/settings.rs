@@ -4,6 +4,16 @@ use std::io;
 
 use crate::{Access, Environment};
 
+/// What may follow `SKILLBASE_OAUTH_`, besides `ISSUER` and `RESOURCE`.
+const OPTIONAL_VARIABLES: [&str; 6] = [
+    "GUEST_SCOPE",
+    "USER_SCOPE",
+    "ADMIN_SCOPE",
+    "AUDIENCES",
+    "CLAIMS",
+    "KEYS_URL",
+];
+
 /// The authorization server whose access tokens are taken. Give it to [`Mcp::oauth`](crate::mcp::Mcp::oauth).
 ///
 /// Needs the feature `oauth`.
@@ -81,11 +91,17 @@ impl OAuth {
         };
         let list = |name: &str| environment.list(&format!("SKILLBASE_OAUTH_{name}"));
         let (issuer, resource) = match (var("ISSUER"), var("RESOURCE")) {
-            (None, None) => return Ok(None),
+            (None, None)
+                if OPTIONAL_VARIABLES
+                    .into_iter()
+                    .all(|name| var(name).is_none()) =>
+            {
+                return Ok(None);
+            }
             (Some(issuer), Some(resource)) => (issuer, resource),
             _ => {
                 return Err(io::Error::other(
-                    "OAuth needs both SKILLBASE_OAUTH_ISSUER and SKILLBASE_OAUTH_RESOURCE, which is this server's own URL; set the other",
+                    "OAuth needs both SKILLBASE_OAUTH_ISSUER and SKILLBASE_OAUTH_RESOURCE, which is this server's own URL; set both",
                 ));
             }
         };
