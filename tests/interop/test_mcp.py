@@ -126,6 +126,34 @@ def test_log_messages_keep_to_the_level_that_the_client_set():
     asyncio.run(talk())
 
 
+def test_a_question_is_withdrawn_when_its_call_is_cancelled():
+    async def talk():
+        server = await asyncio.create_subprocess_exec(
+            SHOWCASE, "mcp", stdin=asyncio.subprocess.PIPE, stdout=asyncio.subprocess.PIPE
+        )
+
+        def send(**message):
+            server.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
+
+        async def until(method):
+            while (message := json.loads(await server.stdout.readline())).get("method") != method:
+                pass
+            return message
+
+        try:
+            send(id=1, method="initialize", params=HELLO | {"capabilities": {"elicitation": {}}})
+            send(method="notifications/initialized")
+            send(id=2, method="tools/call", params={"name": "shred", "arguments": {"page": 7}})
+            question = await until("elicitation/create")
+            send(method="notifications/cancelled", params={"requestId": 2})
+            assert (await until("notifications/cancelled"))["params"]["requestId"] == question["id"]
+        finally:
+            server.kill()
+            await server.wait()
+
+    asyncio.run(asyncio.wait_for(talk(), 20))
+
+
 BATCH = [
     {"jsonrpc": "2.0", "method": "notifications/initialized"},
     {"jsonrpc": "2.0", "id": "a", "method": "ping"},

@@ -6,10 +6,15 @@
 use std::pin::pin;
 use std::sync::Arc;
 
-use rmcp::ErrorData;
-use rmcp::model::{CustomRequest, InputRequiredResult, InputResponses, ServerRequest};
+use rmcp::model::{
+    CancelledNotificationParam, CustomRequest, InputRequiredResult, InputResponses, RequestId,
+    ServerRequest,
+};
 use rmcp::service::PeerRequestOptions;
+use rmcp::{ErrorData, Peer, RoleServer};
 use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use tokio::time::timeout;
 
 use super::client::Link;
 use super::convert::{internal, typed};
@@ -195,7 +200,25 @@ async fn ask_now(
         .send_request_with_option(ServerRequest::CustomRequest(request), options)
         .await
         .ok()?;
-    elicitation::answer(&question, &json!(sent.await_response().await.ok()?))
+    let mut open = OpenRequest(Some((sent.peer.clone(), sent.id.clone())));
+    let response = sent.await_response().await;
+    open.0 = None;
+    elicitation::answer(&question, &json!(response.ok()?))
+}
+
+/// Tells the client to take a question away if its call ends first.
+struct OpenRequest(Option<(Peer<RoleServer>, RequestId)>);
+
+impl Drop for OpenRequest {
+    fn drop(&mut self) {
+        if let (Some((client, id)), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
+            let notice =
+                CancelledNotificationParam::new(Some(id), Some("the call has ended".to_owned()));
+            runtime.spawn(
+                async move { timeout(ANSWER_TIMEOUT, client.notify_cancelled(notice)).await },
+            );
+        }
+    }
 }
 
 /// Runs `call` with the client's cancellation and progress, and the server's shutdown.
