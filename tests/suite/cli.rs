@@ -255,6 +255,7 @@ fn access_and_approval_are_given_by_flags() {
         &["Usage: call key_length"],
     );
     desk(&["call", "clear"]).fails(1, &["approval", "--yes"]);
+    desk(&["call", "clear", "--yes", "--answer", "approval=false"]).fails(1, &["did not approve"]);
     assert_eq!(
         [
             desk(&["call", "--yes", "clear"]).ok(),

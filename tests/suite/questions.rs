@@ -350,6 +350,76 @@ async fn a_form_can_be_answered_in_advance_and_an_approval_or_a_page_cannot() {
 }
 
 #[tokio::test]
+async fn only_a_clear_yes_approves_a_call_or_opens_a_page() {
+    let (session, _) = depot(Agent::builder("test")).await;
+    let scrap = pending(session.call("scrap", r#"{"item": "tea"}"#).await);
+    let page = pending(session.call("pay", "{}").await);
+    for (waiting, key) in [(&scrap, "approval"), (&page, "page")] {
+        for unclear in [
+            json!({ "approved": false }),
+            json!({ "approve": "no" }),
+            json!("no"),
+            json!(0),
+        ] {
+            let error = session.answer(waiting, [(key, unclear)]).await.unwrap_err();
+            assert_has(&error, &["expected true or false"]);
+            assert_eq!(error.pending(), Some(waiting));
+        }
+    }
+    let opened = session.answer(&page, [("page", json!(false))]).await;
+    assert_eq!(opened.unwrap().text(), "false");
+}
+
+#[tokio::test]
+async fn an_answer_under_a_mistyped_key_is_named_and_uses_nothing_up() {
+    let (session, _) = depot(Agent::builder("test")).await;
+    let waiting = pending(session.call("ship", r#"{"item": "tea"}"#).await);
+    let error = session
+        .answer(&waiting, [("shiping", json!({}))])
+        .await
+        .unwrap_err();
+    assert_has(&error, &["`shiping`", "did you mean `shipping`?"]);
+    assert_eq!(error.pending(), Some(&waiting));
+    session.answer(&waiting, shipping()).await.unwrap();
+}
+
+#[tokio::test]
+async fn nothing_more_is_asked_once_a_needed_answer_is_declined() {
+    let (session, events) = depot(Agent::builder("test")).await;
+    let waiting = pending(session.call("ship", r#"{"item": "tea"}"#).await);
+    let outcome = session.ask_user(&waiting, CallOptions::new(), |question| {
+        events.add(question.key());
+        async { Some(Answer::Decline) }
+    });
+    assert_has(outcome.await.unwrap_err(), &["declined"]);
+    assert_eq!(events.take(), ["shipping"]);
+}
+
+#[tokio::test]
+async fn a_form_may_share_the_key_of_an_approval_and_any_number_is_remembered() {
+    let tool = asking("sign", |call| async move {
+        if call.recall::<u128>("n")?.is_none() {
+            call.remember("n", &u128::MAX)?;
+        }
+        let said = call.ask::<String>("approval", "Whose approval?").await?;
+        Ok(format!(
+            "{said:?} {:?}",
+            call.recall::<u128>("n")? == Some(u128::MAX)
+        ))
+    });
+    let session = agent_with(skill_of([tool.approval()]))
+        .await
+        .session(Caller::new("a"));
+    let form = pending(
+        session
+            .resume(&pending(session.call("sign", "{}").await))
+            .await,
+    );
+    let reply = session.answer(&form, [("approval", json!(true))]).await;
+    assert_eq!(reply.unwrap().text(), r#"Some("true") true"#);
+}
+
+#[tokio::test]
 async fn a_declined_approval_is_spent_and_an_expired_question_runs_nothing() {
     let (session, events) = depot(Agent::builder("test")).await;
     let approval = pending(session.call("scrap", r#"{"item": "tea"}"#).await);

@@ -647,6 +647,11 @@ async fn approval_by_voice_is_off_until_it_is_set_and_then_takes_only_a_plain_ye
             .await,
         &["did not approve"],
     );
+    for (declined, says) in [("True", "did not approve"), ("yes", "Send `declined`")] {
+        let id = question_id(&phone.call("shred", json!({ "page": 7 })).await);
+        let sent = json!({ "question_id": id, "answer": "true", "declined": declined });
+        assert_has(phone.call(ANSWER, sent).await, &[says]);
+    }
     assert!(events.take().is_empty());
     let id = question_id(&phone.call("shred", json!({ "page": 8 })).await);
     assert_eq!(

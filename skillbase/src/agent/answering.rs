@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::session::{APPROVAL_KEY, Answer, PendingCall, Question};
-use crate::tool::{CallError, CallOptions, Reply};
+use crate::text::{echo, sentence, suggest};
+use crate::tool::{CallError, CallErrorKind, CallOptions, Reply};
 
 impl Session {
     /// Goes on with a call, given the answers to its [questions](PendingCall::questions) by their keys. Its access and
@@ -32,14 +33,39 @@ impl Session {
     /// # Errors
     ///
     /// As [`call`](Self::call), which includes a wait for further answers. Nothing runs if the call was another
-    /// caller's, has expired, or has been answered already.
+    /// caller's, has expired or has been answered already, or if none of the keys is that of an open question.
     pub async fn answer(
         &self,
         pending: &PendingCall,
         answers: impl IntoIterator<Item = (impl Into<String>, impl Into<Answer>)>,
     ) -> Result<Reply, CallError> {
-        self.answer_with(pending, CallOptions::new().answers(answers))
+        self.answer_by_key(pending, CallOptions::new().answers(answers))
             .await
+    }
+
+    /// For answers whose keys a programmer wrote. A protocol's client may send others, which are to be ignored.
+    pub(crate) async fn answer_by_key(
+        &self,
+        pending: &PendingCall,
+        options: CallOptions,
+    ) -> Result<Reply, CallError> {
+        let questions = pending.questions();
+        let open = || questions.iter().map(Question::key);
+        if let Some(stray) = options.answers.keys().next()
+            && !open().any(|key| options.answers.contains_key(key))
+        {
+            let message = format!(
+                "`{}` has no open question `{}`; {}",
+                pending.tool(),
+                echo(stray),
+                suggest(stray, open(), "open ones")
+            );
+            return Err(
+                CallError::new(CallErrorKind::InvalidArguments, sentence(&message))
+                    .with_pending(pending.clone()),
+            );
+        }
+        self.answer_with(pending, options).await
     }
 
     /// As [`answer`](Self::answer), for a host. The answers are those of [`CallOptions::answer`].
@@ -99,9 +125,14 @@ impl Session {
                     .pipeline()
                     .limit_wait(pending.tool(), &options, ask(question))
                     .await?;
-                match answer {
-                    Some(answer) => options = options.answer(key, answer),
-                    None => return Err(CallError::waiting(pending)),
+                let Some(answer) = answer else {
+                    return Err(CallError::waiting(pending));
+                };
+                let is_declined = answer == Answer::Decline;
+                options = options.answer(key, answer);
+                // That may end the call. If not, the rest are asked in the next round.
+                if is_declined {
+                    break;
                 }
             }
             let outcome = self.answer_with(&pending, options.clone()).await;

@@ -92,6 +92,10 @@ impl Form {
         match (answer, &fields[..]) {
             (Value::Object(_), _) => Ok(answer.clone()),
             (Value::Null, _) => Ok(json!({})),
+            // A host that reads what was typed as JSON cannot know that it was meant as text.
+            (Value::Bool(word), [only]) if self.schema["properties"][only]["type"] == "string" => {
+                Ok(json!({ *only: word.to_string() }))
+            }
             (value, [only]) => Ok(json!({ *only: value })),
             _ => Err(Fault::new(
                 Path::Root,

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::state::Call;
-use crate::arguments::Form;
-use crate::session::{Answer, Dialogue, Question, QuestionKind};
+use crate::arguments::{Fault, Form, Path};
+use crate::session::{APPROVAL_KEY, Answer, Dialogue, Question, QuestionKind};
 use crate::sync::lock;
 use crate::tool::CallError;
 
@@ -41,11 +41,12 @@ impl Call {
             return answer.filter(|_| shown == question).cloned();
         }
         let is_form = matches!(question.kind(), QuestionKind::Form(_));
+        let is_for_approval = question.key() == APPROVAL_KEY && self.tool.needs_approval();
         let answer = self
             .options
             .answers
             .get(question.key())
-            .filter(|_| is_form)?;
+            .filter(|_| is_form && !is_for_approval)?;
         lock(&self.exchange)
             .answered_unasked
             .push((question.clone(), answer.clone()));
@@ -70,7 +71,7 @@ impl Call {
         answers
     }
 
-    pub(super) fn remembered(&self) -> BTreeMap<String, Value> {
+    pub(super) fn remembered(&self) -> BTreeMap<String, String> {
         let mut all = self
             .dialogue()
             .map(|dialogue| dialogue.remembered.clone())
@@ -89,19 +90,35 @@ impl Call {
             .map_err(|faults| CallError::invalid_answer(self.tool.name(), key, faults))
     }
 
-    /// Checks the answers to the open forms before the round's state is used up, so that it can be answered again.
+    /// Whether the answer to an approval or a URL is a yes.
+    pub(super) fn check_verdict(&self, key: &str, answer: &Answer) -> Result<bool, CallError> {
+        answer.agrees().ok_or_else(|| {
+            let fault = Fault::new(Path::Key(&Path::Root, "approve"), "expected true or false");
+            self.still_waiting(CallError::invalid_answer(
+                self.tool.name(),
+                key,
+                fault.into(),
+            ))
+        })
+    }
+
+    /// Checks the answers to the open questions before the round's state is used up, so that it can be answered again.
     pub(super) fn check_new_answers(&self) -> Result<(), CallError> {
         for question in self
             .dialogue()
             .into_iter()
             .flat_map(|dialogue| &dialogue.open)
         {
-            if let (QuestionKind::Form(schema), Some(Answer::Accept(fields))) =
-                (question.kind(), self.options.answers.get(question.key()))
-                && let Ok(form) = Form::raw(schema)
-            {
-                self.check_form(question.key(), &form, fields)
-                    .map_err(|error| self.still_waiting(error))?;
+            let key = question.key();
+            match (question.kind(), self.options.answers.get(key)) {
+                (QuestionKind::Form(schema), Some(Answer::Accept(fields))) => {
+                    if let Ok(form) = Form::raw(schema) {
+                        self.check_form(key, &form, fields)
+                            .map_err(|error| self.still_waiting(error))?;
+                    }
+                }
+                (QuestionKind::Url(_), Some(answer)) => _ = self.check_verdict(key, answer)?,
+                _ => {}
             }
         }
         Ok(())

@@ -74,13 +74,13 @@ impl CallState for Call {
         lock(&self.exchange).declared.get(key).cloned()
     }
 
-    fn remember(&self, key: &str, value: Value) {
+    fn remember(&self, key: &str, value: String) {
         lock(&self.exchange)
             .remembered
             .insert(key.to_owned(), value);
     }
 
-    fn recall(&self, key: &str) -> Option<Value> {
+    fn recall(&self, key: &str) -> Option<String> {
         self.remembered().remove(key)
     }
 }

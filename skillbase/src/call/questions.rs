@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::Approval;
 use super::rounds::{pending_call, use_round, wait_for};
 use super::state::Call;
-use crate::arguments::{Fault, Path};
 use crate::panic::catch_async;
 use crate::session::{APPROVAL_KEY, Answer, Question, QuestionKind, usual_approval};
 use crate::sync::lock;
@@ -80,25 +79,10 @@ fn earlier_verdict(call: &Call) -> Result<Option<bool>, CallError> {
             .is_some_and(|dialogue| dialogue.is_approved)
             .then_some(true));
     }
-    let verdict = match call.options.answers.get(APPROVAL_KEY) {
-        None => return Ok(None),
-        Some(Answer::Decline) => Some(false),
-        Some(Answer::Accept(Value::Null)) => Some(true),
-        // A host that can only show forms shows one with this field.
-        Some(Answer::Accept(Value::Object(fields))) => {
-            fields.get("approve").map_or(Some(true), Value::as_bool)
-        }
-        Some(Answer::Accept(other)) => other.as_bool(),
-    };
-    let invalid = || {
-        let fault = Fault::new(Path::Key(&Path::Root, "approve"), "expected true or false");
-        call.still_waiting(CallError::invalid_answer(
-            call.tool.name(),
-            APPROVAL_KEY,
-            fault.into(),
-        ))
-    };
-    verdict.ok_or_else(invalid).map(Some)
+    let answer = call.options.answers.get(APPROVAL_KEY);
+    answer
+        .map(|answer| call.check_verdict(APPROVAL_KEY, answer))
+        .transpose()
 }
 
 async fn ask_approver(call: &Call, arguments: &Arc<str>) -> Result<Approval, CallError> {

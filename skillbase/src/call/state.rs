@@ -54,7 +54,7 @@ pub(super) struct Exchange {
     pub(super) answered_unasked: Vec<(Question, Answer)>,
     /// The checked answers to the tool's declared questions.
     pub(super) declared: BTreeMap<String, Value>,
-    pub(super) remembered: BTreeMap<String, Value>,
+    pub(super) remembered: BTreeMap<String, String>,
 }
 
 /// What a call holds until it has ended.

@@ -59,14 +59,12 @@ impl Given {
     async fn answer(&self, question: Question) -> Option<Answer> {
         let given = self.answers.iter().rfind(|(key, _)| key == question.key());
         match (question.kind(), given) {
-            (QuestionKind::Approval, _) if self.approves => Some(Answer::YES),
-            (QuestionKind::Url(_), Some((_, given))) => {
-                Some(if *given == Answer::Accept(true.into()) {
-                    Answer::YES
-                } else {
-                    Answer::Decline
-                })
+            (QuestionKind::Url(_), Some((_, given))) => Some(given.clone()),
+            // Only `--yes` approves, but a no is not overruled by it.
+            (QuestionKind::Approval, Some((_, given))) if given.agrees() != Some(true) => {
+                Some(given.clone())
             }
+            (QuestionKind::Approval, _) if self.approves => Some(Answer::YES),
             _ if !io::stdin().is_terminal() => None,
             (QuestionKind::Approval, _) => Some(agree(question.message()).await),
             (QuestionKind::Url(url), _) => {

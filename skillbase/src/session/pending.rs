@@ -49,7 +49,8 @@ pub(crate) struct Dialogue {
     pub(crate) open: Vec<Question>,
     pub(crate) answered: Vec<(Question, Answer)>,
     /// What the handler keeps for its later rounds.
-    pub(crate) remembered: BTreeMap<String, Value>,
+    /// Each is JSON text, in which a number of any width stays exact.
+    pub(crate) remembered: BTreeMap<String, String>,
 }
 
 impl Dialogue {

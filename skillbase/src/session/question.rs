@@ -68,7 +68,7 @@ impl Question {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Answer {
-    /// Yes. It holds the fields of a form, and is null for an approval or a URL.
+    /// It holds the fields of a form. For an approval or a URL, null and `true` are a yes, and `false` is a no.
     Accept(Value),
     /// No, or the user closed the question without answering.
     Decline,
@@ -77,6 +77,20 @@ pub enum Answer {
 impl Answer {
     /// Yes, to an approval or a URL.
     pub const YES: Self = Self::Accept(Value::Null);
+
+    /// Whether this is a yes to an approval or a URL. It is `None` if that is not clear.
+    pub(crate) fn agrees(&self) -> Option<bool> {
+        match self {
+            Self::Decline => Some(false),
+            Self::Accept(Value::Null) => Some(true),
+            // A host that can only show forms shows one with this field, which a client may leave out or misname.
+            Self::Accept(Value::Object(fields)) => match fields.get("approve") {
+                Some(approve) => approve.as_bool(),
+                None => fields.values().all(|value| value == true).then_some(true),
+            },
+            Self::Accept(other) => other.as_bool(),
+        }
+    }
 }
 
 /// Accepts a form with these fields.

@@ -83,7 +83,7 @@ impl CallContext {
             )));
         }
         let question = Question::new(key, message, QuestionKind::Url(url.to_owned()));
-        Ok(self.put(question).await? != Answer::Decline)
+        Ok(self.put(question).await?.agrees() == Some(true))
     }
 
     /// The answer to a question that the tool declared with [`Tool::ask`](super::Tool::ask). For one from
@@ -110,8 +110,7 @@ impl CallContext {
     ///
     /// If the value has no JSON form.
     pub fn remember(&self, key: &str, value: &impl Serialize) -> Result<(), ToolError> {
-        self.0
-            .remember(key, serde_json::from_str(&data::to_text(value)?)?);
+        self.0.remember(key, data::to_text(value)?);
         Ok(())
     }
 
@@ -121,7 +120,12 @@ impl CallContext {
     ///
     /// If that is not a `T`.
     pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, ToolError> {
-        Ok(self.0.recall(key).map(serde_json::from_value).transpose()?)
+        Ok(self
+            .0
+            .recall(key)
+            .as_deref()
+            .map(serde_json::from_str)
+            .transpose()?)
     }
 
     async fn fill_in(

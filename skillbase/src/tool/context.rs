@@ -71,8 +71,8 @@ pub(crate) trait CallState: Send + Sync {
     fn check_answer(&self, key: &str, form: &Form, fields: &Value) -> Result<Value, CallError>;
     /// It is null if the user declined.
     fn declared_answer(&self, key: &str) -> Option<Value>;
-    fn remember(&self, key: &str, value: Value);
-    fn recall(&self, key: &str) -> Option<Value>;
+    fn remember(&self, key: &str, value: String);
+    fn recall(&self, key: &str) -> Option<String>;
 }
 
 /// The call that a tool is answering. Take it with `#[inject] call: &CallContext`; it is cheap to clone.

@@ -145,7 +145,7 @@ impl Turn {
         let api = self.api;
         if let Some(step) = self.step_of(pending) {
             let outcome = session
-                .answer_with(pending, options(api, &step.call).answers(answers))
+                .answer_by_key(pending, options(api, &step.call).answers(answers))
                 .await;
             *step = Step::new(api, step.call.clone(), &outcome);
             let is_not_run = |error: CallError| {

@@ -130,8 +130,19 @@ impl Voice<'_> {
         let (question, pending) = open.ok_or_else(|| {
             invalid("No question with that ID is open. Call the function that asked it again.")
         })?;
+        let is_declined = match relayed
+            .declined
+            .to_string()
+            .trim_matches(['"', ' '])
+            .to_lowercase()
+            .as_str()
+        {
+            "true" => true,
+            "false" | "null" | "" => false,
+            _ => return Err(invalid("Send `declined` as true or false.")),
+        };
         let answer = match relayed.answer {
-            _ if relayed.declined == true || relayed.declined == "true" => Answer::Decline,
+            _ if is_declined => Answer::Decline,
             Value::String(text) if !text.trim().is_empty() => Answer::Accept(as_json(text)),
             Value::String(_) | Value::Null => {
                 return Err(invalid("Send the user's `answer`, or `declined` as true."));
