@@ -77,8 +77,12 @@ def test_both_dialects_over_mcp(mode):
             skills = {skill.name: skill for skill in (await reader.list_skills()).skills}
             assert sorted(skills) == NAMES
             office = (await reader.get_skill(skills["front-office"].uri)).skill
-            assert "Ask before shredding." in (await reader.read_file(office, "SKILL.md")).text
-            assert "Be kind." in (await reader.read_file(office, "references/rules.md")).text
+            # Its opening hours are computed, so no digest of them would stay true.
+            assert office.resources == "dynamic"
+            assert "Ask before shredding." in (await reader.read_file(office, "SKILL.md", allow_dynamic=True)).text
+            assert "Be kind." in (await reader.read_file(office, "references/rules.md", allow_dynamic=True)).text
+            # These are checked against their digests.
+            assert "Takes awkward types." in (await reader.read_file(skills["corpus"], "SKILL.md")).text
             await reader.read_file(skills["conformance"], "static.png")
 
     asyncio.run(talk())

@@ -218,11 +218,14 @@ def test_check_says_that_a_phone_call_cannot_ask_for_approval(stack):
     assert b"`pay` needs approval" in program.process.communicate(timeout=20)[0]
 
 
-@pytest.mark.parametrize("content", [False, "no", [False]])
-def test_an_answer_of_the_wrong_form_approves_nothing(stack, content):
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [(False, "did not approve"), ("no", "expected true or false"), ([False], "expected true or false")],
+)
+def test_an_answer_of_the_wrong_form_approves_nothing(stack, content, told):
     server = Server(stack)
     payment = server.approved_payment() | {"inputResponses": {"approval": {"action": "accept", "content": content}}}
-    assert "did not approve" in answer(server.request("tools/call", payment))
+    assert told in answer(server.request("tools/call", payment))
     assert server.journal() == []
 
 
