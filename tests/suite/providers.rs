@@ -262,7 +262,12 @@ async fn calls_run_together_and_each_gets_one_result_in_order() {
         .unwrap()
         .messages();
     assert_eq!(started.elapsed().as_secs(), 9);
-    assert_eq!(messages[0], message);
+    // Only arguments that a strict server would refuse are changed.
+    let mut mended = message;
+    mended["tool_calls"][1]["function"]["arguments"] = json!("{}");
+    mended["tool_calls"][2]["function"]["arguments"] = json!(r#"{"seconds":2}"#);
+    mended["tool_calls"][3]["function"]["arguments"] = json!("{}");
+    assert_eq!(messages[0], mended);
     assert!(
         messages[1..5]
             .iter()

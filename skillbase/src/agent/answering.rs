@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Session;
 use crate::session::{APPROVAL_KEY, Answer, PendingCall, Question};
 use crate::text::{echo, sentence, suggest};
-use crate::tool::{CallError, CallErrorKind, CallOptions, Reply};
+use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, Reply};
 
 impl Session {
     /// Goes on with a call, given the answers to its [questions](PendingCall::questions) by their keys. Its access and
@@ -87,7 +87,8 @@ impl Session {
             return Err(CallError::not_run(
                 pending.tool(),
                 &format!("the {what} was for another caller"),
-            ));
+            )
+            .caused_by(Cause::Spent));
         }
         if pending
             .dialogue()
@@ -96,7 +97,8 @@ impl Session {
             return Err(CallError::not_run(
                 pending.tool(),
                 &format!("the {what} has expired; call it afresh"),
-            ));
+            )
+            .caused_by(Cause::Spent));
         }
         options.resumed = Some(Arc::new(pending.clone()));
         self.clone()

@@ -6,7 +6,7 @@ use super::{CallKind, Scope};
 use crate::catalog::Instance;
 use crate::session::Target;
 use crate::text::{echo, echo_up_to, sentence, suggest};
-use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, ToolInfo};
+use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, ToolInfo, bare_tool_name};
 
 /// What `target` names, of any access level. Where the name stands for other `arguments`, they are changed to those.
 pub(crate) fn find(
@@ -100,10 +100,16 @@ fn find_tool(
             .as_ref()
             .is_none_or(|request| tool.is_for(request.host()))
     };
-    let Some((instance, tool)) = skills.tool(name).filter(|(_, tool)| is_offered(tool)) else {
+    let settings = &scope.pipeline.settings;
+    let repaired = || {
+        skills
+            .tool(bare_tool_name(name))
+            .filter(|_| settings.arguments.repair)
+    };
+    let found = skills.tool(name).or_else(repaired);
+    let Some((instance, tool)) = found.filter(|(_, tool)| is_offered(tool)) else {
         return Err(unknown_tool(scope, name, options));
     };
-    let settings = &scope.pipeline.settings;
     match settings
         .forwarders
         .iter()

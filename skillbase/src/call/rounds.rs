@@ -136,7 +136,7 @@ pub(super) async fn use_round(call: &Call) -> Result<(), CallError> {
             .await
             .map_err(in_doubt)?
     {
-        return Err(CallError::not_run(name, spent));
+        return Err(CallError::not_run(name, spent).caused_by(Cause::Spent));
     }
     if time_left.is_none() {
         session.note_used_approval(id);

@@ -38,6 +38,7 @@ pub(super) const ALL: &[Dialect] = &[
     provider!("anthropic", Provider::anthropic()),
     provider!("anthropic-strict", Provider::anthropic().strict()),
     provider!("gemini", Provider::gemini()),
+    provider!("local", Provider::openai().local()),
 ];
 
 pub(super) fn named(name: &str) -> Option<&'static Dialect> {

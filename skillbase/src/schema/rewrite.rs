@@ -62,6 +62,23 @@ pub(crate) fn portable(
     Ok(schema)
 }
 
+/// Leaves no reference, and no keyword but those `allowed`.
+pub(crate) fn flatten(schema: &mut Value, allowed: &[&str]) -> Result<(), SchemaError> {
+    unroll_recursion(schema);
+    walk(schema, |node, _| {
+        loosen_one_of(node);
+        if let Some(Value::Object(patterns)) = take(node, "patternProperties") {
+            let keys: Vec<&str> = patterns.keys().map(String::as_str).collect();
+            note(node, &format!("Keys match {}.", keys.join(" or ")));
+            if let Some(values) = patterns.values().next() {
+                node.insert("additionalProperties".into(), values.clone());
+            }
+        }
+        keep_only(node, allowed);
+        Ok(())
+    })
+}
+
 pub(super) fn for_each_child(
     node: &mut Object,
     path: &str,

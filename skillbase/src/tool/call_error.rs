@@ -45,6 +45,8 @@ pub(crate) enum Cause {
     NotBegun,
     /// The handler found nothing under what it was asked for.
     NotFound,
+    /// The approval or question that the call went on from was used already, had expired or was another caller's.
+    Spent,
     /// The session's store failed before anything ran.
     Store,
 }

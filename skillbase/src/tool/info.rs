@@ -350,3 +350,14 @@ pub(crate) fn check_tool_name(name: &str) -> Result<(), String> {
         "`{name}` is not a valid tool name; use up to 64 letters, digits, `_` and `-`, starting with a letter or `_`"
     ))
 }
+
+/// A tool's name without what a model's chat template leaks into it, as in `functions.search<|channel|>commentary`.
+/// No valid name is changed.
+pub(crate) fn bare_tool_name(name: &str) -> &str {
+    const NAMESPACES: [&str; 4] = ["functions", "tools", "tool", "default_api"];
+    let name = name.split_once("<|").map_or(name, |(name, _)| name).trim();
+    match name.split_once(['.', ':', '/']) {
+        Some((namespace, name)) if NAMESPACES.contains(&namespace) => name,
+        _ => name,
+    }
+}

@@ -39,7 +39,7 @@ pub use self::example::Example;
 pub use self::expose::{AnyError, PublicError, ResultExt};
 pub use self::handler::{Handler, IntoReply, Invocation, Run};
 pub use self::info::ToolInfo;
-pub(crate) use self::info::check_tool_name;
+pub(crate) use self::info::{bare_tool_name, check_tool_name};
 pub use self::media::Media;
 pub use self::message::PromptMessage;
 pub use self::options::CallOptions;

@@ -247,3 +247,11 @@ fn size(value: &Value) -> usize {
         _ => 0,
     }
 }
+
+/// The object that `text` stands for, as far as that can be told with no schema.
+pub(crate) fn meant_object(text: &str) -> Option<Map<String, Value>> {
+    let text = serde_json::from_str::<String>(text).unwrap_or_else(|_| text.to_owned());
+    let levels = ArgumentPolicy::new().max_depth;
+    let parse = |json: &str| serde_json::from_str(json).ok();
+    parse(&text).or_else(|| parse(&almost_json::as_json(&text, levels)?))
+}

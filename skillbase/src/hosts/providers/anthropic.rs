@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::strict;
-use super::wire::{Answer, ModelTurn, ToolCall, check_names, texts};
+use super::history::{Ids, Shape};
+use super::wire::{Answer, ModelTurn, ToolCall, check_names, first_words, texts};
+use super::{Ending, strict};
 use crate::ToolInfo;
 use crate::schema::{SchemaError, rewrite};
 
@@ -121,23 +122,55 @@ fn make_strict(schema: &mut Value, budget: &mut Budget) -> Result<(), SchemaErro
 }
 
 pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
-    let content = &reply["content"];
-    let calls = content
-        .as_array()?
-        .iter()
-        .filter(|block| block["type"] == "tool_use")
-        .map(|block| ToolCall::new(&block["id"], &block["name"], &block["input"]));
-    Some(ModelTurn {
-        messages: vec![json!({ "role": "assistant", "content": content })],
-        calls: calls.collect(),
-        is_cut_off: matches!(
-            reply["stop_reason"].as_str(),
-            Some("max_tokens" | "model_context_window_exceeded" | "refusal")
-        ) && content
-            .as_array()?
+    const CALL: Shape = Shape {
+        id: "id",
+        arguments: "input",
+        is_text: false,
+    };
+    let mut blocks = reply["content"].as_array()?.clone();
+    let ending = match reply["stop_reason"].as_str().unwrap_or_default() {
+        "pause_turn" | "compaction" => Ending::Paused,
+        "max_tokens" | "model_context_window_exceeded" => Ending::CutOff,
+        "refusal" => Ending::Refused,
+        "schema_enforcement_failed" => Ending::Failed,
+        _ => Ending::Finished,
+    };
+    let is_last_call_cut = ending == Ending::CutOff
+        && blocks
             .last()
-            .is_some_and(|block| block["type"] == "tool_use"),
-        text: texts(content, "text").collect(),
+            .is_some_and(|block| block["type"] == "tool_use");
+    if ending == Ending::CutOff {
+        // Thinking is refused without its signature, and a server's call without its result.
+        blocks.pop_if(|block| block["type"] == "thinking" || block["type"] == "server_tool_use");
+    }
+    // So are a blank text and an empty message.
+    blocks.retain(|block| {
+        block["type"] != "text" || !first_words([&block["text"]]).trim().is_empty()
+    });
+
+    let mut ids = Ids::default();
+    let calls = blocks
+        .iter_mut()
+        .filter(|block| block["type"] == "tool_use")
+        .filter_map(Value::as_object_mut)
+        .map(|block| CALL.take(block, &mut ids))
+        .collect();
+    let text: String = texts(&reply["content"], "text").collect();
+    let reason = match first_words([&reply["stop_details"]["explanation"]]) {
+        explanation if !explanation.is_empty() => explanation,
+        _ if ending == Ending::Refused && !text.trim().is_empty() => text.clone(),
+        _ => first_words([&reply["stop_reason"]]),
+    };
+    Some(ModelTurn {
+        messages: Vec::from_iter(
+            (!blocks.is_empty()).then(|| json!({ "role": "assistant", "content": blocks })),
+        ),
+        calls,
+        text,
+        ending,
+        reason,
+        is_last_call_cut,
+        ..ModelTurn::default()
     })
 }
 

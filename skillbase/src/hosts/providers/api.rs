@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::wire::{Answer, ModelTurn, ToolCall};
-use super::{anthropic, gemini, openai};
+use super::{Ending, ReplyError, anthropic, gemini, openai};
 use crate::Abilities;
 use crate::skill::HostFields;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Api {
+pub(crate) enum Api {
     OpenaiChat,
     OpenaiResponses,
     Anthropic,
@@ -31,7 +31,7 @@ inventory::submit!(HostFields {
 });
 
 impl Api {
-    pub(super) const fn host(self) -> &'static str {
+    pub(crate) const fn host(self) -> &'static str {
         match self {
             Self::OpenaiChat | Self::OpenaiResponses => "openai",
             Self::Anthropic => "anthropic",
@@ -47,22 +47,37 @@ impl Api {
         })
     }
 
-    pub(super) fn read(self, reply: &Value) -> Option<ModelTurn> {
-        match self {
+    /// Takes a reply apart, unless a conversation cannot go on from it.
+    pub(crate) fn read(self, reply: &Value) -> Result<ModelTurn, ReplyError> {
+        let turn = match self {
             Self::OpenaiChat => openai::read_chat(reply),
             Self::OpenaiResponses => openai::read_responses(reply),
             Self::Anthropic => anthropic::read(reply),
             Self::Gemini => gemini::read(reply),
+        };
+        let turn = turn.ok_or_else(|| ReplyError::unreadable(self.host(), reply))?;
+        let is_dead_end = match turn.ending {
+            Ending::Refused | Ending::Failed => turn.calls.is_empty(),
+            Ending::CutOff => turn.calls.is_empty() && turn.text.trim().is_empty(),
+            Ending::Finished | Ending::Calls | Ending::Paused => false,
+        };
+        if is_dead_end {
+            return Err(ReplyError::new(turn.ending, &turn.reason));
         }
+        Ok(turn)
     }
 
-    pub(super) fn results(self, answers: &[(&ToolCall, &Answer)]) -> Vec<Value> {
+    pub(super) fn results(
+        self,
+        answers: &[(&ToolCall, &Answer)],
+        images_follow: bool,
+    ) -> Vec<Value> {
         match self {
             _ if answers.is_empty() => Vec::new(),
             Self::OpenaiChat => openai::chat_results(answers),
             Self::OpenaiResponses => openai::responses_results(answers),
             Self::Anthropic => anthropic::results(answers),
-            Self::Gemini => gemini::results(answers),
+            Self::Gemini => gemini::results(answers, images_follow),
         }
     }
 }

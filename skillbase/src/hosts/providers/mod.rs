@@ -25,12 +25,27 @@
 
 mod anthropic;
 mod api;
+mod ending;
 mod gemini;
+mod history;
+mod local;
 mod openai;
+mod openai_tools;
+mod order;
 mod provider;
+mod step;
 mod strict;
 mod turn;
 mod wire;
 
+pub use self::ending::{Ending, ReplyError};
 pub use self::provider::Provider;
-pub use self::turn::{ReplyError, Turn};
+pub use self::turn::Turn;
+#[cfg(feature = "chat")]
+pub(crate) use self::{
+    api::Api,
+    ending::{error_words, quoted},
+    step::Started,
+    turn::CUT_OFF,
+    wire::{ModelTurn, ToolCall},
+};

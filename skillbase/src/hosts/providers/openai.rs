@@ -1,230 +1,150 @@
-//! OpenAI's Chat Completions and Responses.
+//! The replies and results of OpenAI's Chat Completions and Responses.
 
 use serde_json::{Map, Value, json};
 
-use super::strict;
-use super::wire::{Answer, ModelTurn, ToolCall, texts};
-use crate::ToolInfo;
-use crate::schema::{SchemaError, rewrite};
+use super::Ending;
+use super::history::{Ids, Shape};
+use super::wire::{Answer, ModelTurn, ToolCall, first_words, texts};
 
-const STRICT_KEYWORDS: &[&str] = &[
-    "type",
-    "description",
-    "enum",
-    "anyOf",
-    "$defs",
-    "$ref",
-    "properties",
-    "required",
-    "additionalProperties",
-    "items",
-    "minItems",
-    "maxItems",
-    "pattern",
-    "format",
-    "minimum",
-    "maximum",
-    "exclusiveMinimum",
-    "exclusiveMaximum",
-    "multipleOf",
+const CALL: Shape = Shape {
+    id: "call_id",
+    arguments: "arguments",
+    is_text: true,
+};
+/// The items of Responses' own tools that wait for the program.
+const WAITING_ITEMS: &[&str] = &[
+    "apply_patch_call",
+    "computer_call",
+    "local_shell_call",
+    "mcp_approval_request",
 ];
-
-/// The fields that both APIs have. `strict` is always sent, since Responses takes its absence for "if possible".
-pub(super) fn function(tool: &ToolInfo, is_strict: bool) -> Result<Value, SchemaError> {
-    let is_strict = is_strict && !tells_null_from_absent(tool);
-    let parameters = if is_strict {
-        strict_schema(tool)?
-    } else {
-        rewrite::portable(tool.schema(), |_, _| Ok(()))?
-    };
-    Ok(
-        json!({ "name": tool.name(), "description": tool.description(), "parameters": parameters, "strict": is_strict }),
-    )
-}
-
-/// Strict mode sends null for what is left out, which such a tool would take as "clear it".
-pub(crate) fn tells_null_from_absent(tool: &ToolInfo) -> bool {
-    fn takes_null(schema: &Value) -> bool {
-        let forms = schema["anyOf"].as_array().or(schema["oneOf"].as_array());
-        schema["type"] == "null"
-            || schema["enum"]
-                .as_array()
-                .is_some_and(|values| values.contains(&Value::Null))
-            || forms.is_some_and(|forms| forms.iter().any(takes_null))
-    }
-    let (root, mut is_found) = (tool.schema(), false);
-    _ = rewrite::walk(&mut root.clone(), |node, _| {
-        let properties = node.get("properties").and_then(Value::as_object);
-        is_found |= properties.into_iter().flatten().any(|(name, property)| {
-            let pointer = property["$ref"]
-                .as_str()
-                .and_then(|to| to.strip_prefix('#'));
-            let schema = pointer
-                .and_then(|pointer| root.pointer(pointer))
-                .unwrap_or(property);
-            // A free-form value takes null too, but strict mode refuses that for another reason.
-            let is_free = schema["anyOf"]
-                .as_array()
-                .is_some_and(|forms| forms.contains(&json!({ "type": "object" })));
-            !strict::is_required(node, name) && takes_null(schema) && !is_free
-        });
-        Ok(())
-    });
-    is_found
-}
-
-fn strict_schema(tool: &ToolInfo) -> Result<Value, SchemaError> {
-    let (mut properties, mut choices, mut characters) = (0, 0, 0);
-    let schema = rewrite::portable(tool.schema(), |node, path| {
-        strict::require_closed(node, path)?;
-        rewrite::limit_format(node, strict::FORMATS);
-        rewrite::keep_only(node, STRICT_KEYWORDS);
-        // A reference may have no siblings, so one with a description goes inside a union of one.
-        if let Some(reference) = (node.len() > 1)
-            .then(|| rewrite::take(node, "$ref"))
-            .flatten()
-        {
-            node.insert("anyOf".into(), json!([{ "$ref": reference }]));
-        }
-        require_all(node);
-
-        let names = ["properties", "$defs"]
-            .into_iter()
-            .filter_map(|keyword| node.get(keyword)?.as_object())
-            .flat_map(Map::keys);
-        let values = node
-            .get("enum")
-            .and_then(Value::as_array)
-            .map_or(&[][..], Vec::as_slice);
-        let own_characters: usize = values
-            .iter()
-            .filter_map(Value::as_str)
-            .map(|value| value.chars().count())
-            .sum();
-        if values.len() > 250 && own_characters > 15_000 {
-            return Err(SchemaError::new(
-                path,
-                "an enum of over 250 values may have 15,000 characters in strict mode; take a string",
-            ));
-        }
-        properties += node
-            .get("properties")
-            .and_then(Value::as_object)
-            .map_or(0, Map::len);
-        choices += values.len();
-        characters += own_characters + names.map(|name| name.chars().count()).sum::<usize>();
-        Ok(())
-    })?;
-    let budgets = [
-        (properties, 5000, "properties"),
-        (choices, 1000, "enum values"),
-        (characters, 120_000, "characters of names"),
-        (levels(&schema), 10, "levels"),
-    ];
-    match budgets.into_iter().find(|(used, limit, _)| used > limit) {
-        Some((used, limit, what)) => Err(SchemaError::new(
-            "",
-            format!("it has {used} {what}, and strict mode allows {limit}; simplify it"),
-        )),
-        None => Ok(schema),
-    }
-}
-
-/// Every property is required in strict mode, so an optional one takes null instead.
-fn require_all(node: &mut Map<String, Value>) {
-    let Some(Value::Object(mut properties)) = node.get_mut("properties").map(Value::take) else {
-        return;
-    };
-    for property in properties
-        .iter_mut()
-        .filter(|(name, _)| !strict::is_required(node, name))
-        .filter_map(|(_, one)| one.as_object_mut())
-    {
-        rewrite::describe(property, "default");
-        rewrite::loosen_one_of(property);
-        let description = rewrite::take(property, "description");
-        let mut forms = match rewrite::take(property, "anyOf") {
-            Some(Value::Array(forms)) => forms,
-            _ => vec![std::mem::take(property).into()],
-        };
-        forms.retain(|form| form["type"] != "null");
-        forms.push(json!({ "type": "null" }));
-        property.extend(description.map(|description| ("description".to_owned(), description)));
-        property.insert("anyOf".into(), forms.into());
-    }
-    node.insert("required".into(), properties.keys().cloned().collect());
-    node.insert("properties".into(), properties.into());
-}
-
-fn levels(schema: &Value) -> usize {
-    let named = ["properties", "$defs"]
-        .into_iter()
-        .filter_map(|keyword| schema[keyword].as_object())
-        .flat_map(Map::values);
-    let children = named
-        .chain(schema["anyOf"].as_array().into_iter().flatten())
-        .chain(schema.get("items"));
-    usize::from(schema["type"] == "object" || schema["type"] == "array")
-        + children.map(levels).max().unwrap_or(0)
-}
 
 /// A whole completion, or its message.
 pub(super) fn read_chat(reply: &Value) -> Option<ModelTurn> {
-    let message = reply
-        .get("choices")
-        .map_or(reply, |choices| &choices[0]["message"]);
-    let calls = message["tool_calls"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|call| match call.get("function") {
-            Some(function) => ToolCall::new(&call["id"], &function["name"], &function["arguments"]),
-            None => ToolCall::new(
-                &call["id"],
-                &call["custom"]["name"],
-                &call["custom"]["input"],
-            ),
-        });
-    let text = message["content"]
+    let choice = &reply["choices"][0];
+    let said = reply.get("choices").map_or(reply, |_| &choice["message"]);
+    let mut parts = said["content"].as_array().into_iter().flatten();
+    if said["role"] != "assistant" || parts.any(|part| part["type"] == "tool_use") {
+        return None;
+    }
+    let mut message = said.as_object()?.clone();
+    let calls = take_chat_calls(&mut message);
+    let text: String = said["content"]
         .as_str()
-        .or(message["refusal"].as_str())
-        .map_or_else(|| texts(&message["content"], "text").collect(), Into::into);
-    let is_foreign = message["content"]
-        .as_array()
-        .is_some_and(|parts| parts.iter().any(|part| part["type"] == "tool_use"));
-    (message["role"] == "assistant" && !is_foreign).then(|| ModelTurn {
-        messages: vec![message.clone()],
-        is_cut_off: matches!(
-            reply["choices"][0]["finish_reason"].as_str(),
-            Some("length" | "content_filter")
-        ),
-        calls: calls.collect(),
+        .map_or_else(|| texts(&said["content"], "text").collect(), Into::into);
+    let ending = match choice["finish_reason"].as_str().unwrap_or_default() {
+        _ if !first_words([&said["refusal"]]).is_empty() => Ending::Refused,
+        "content_filter" => Ending::Refused,
+        "error" | "insufficient_system_resource" => Ending::Failed,
+        "length" | "model_length" => Ending::CutOff,
+        _ => Ending::Finished,
+    };
+    let is_empty = calls.is_empty() && text.is_empty() && said["audio"].is_null();
+    Some(ModelTurn {
+        messages: Vec::from_iter((!is_empty).then(|| message.into())),
+        reason: first_words([
+            &said["refusal"],
+            &choice["error"]["message"],
+            &reply["error"]["message"],
+            &choice["finish_reason"],
+        ]),
+        is_last_call_cut: ending == Ending::CutOff,
+        calls,
         text,
+        ending,
+        ..ModelTurn::default()
     })
+}
+
+fn take_chat_calls(message: &mut Map<String, Value>) -> Vec<ToolCall> {
+    let Some(Value::Array(listed)) = message.get_mut("tool_calls") else {
+        return Vec::new();
+    };
+    listed.retain(Value::is_object);
+    let mut ids = Ids::default();
+    let take = |call: &mut Map<String, Value>| {
+        let id = ids.ensure(call, "id");
+        if let Some(custom) = call.get("custom").filter(|custom| custom.is_object()) {
+            return ToolCall::new(Some(id), &custom["name"], &custom["input"]);
+        }
+        let function = call.get("function").and_then(Value::as_object);
+        let mut function = function.cloned().unwrap_or_default();
+        let taken = CALL.take_with_id(&mut function, id);
+        call.insert("type".into(), "function".into());
+        call.insert("function".into(), function.into());
+        taken
+    };
+    let calls: Vec<ToolCall> = listed
+        .iter_mut()
+        .filter_map(Value::as_object_mut)
+        .map(take)
+        .collect();
+    if calls.is_empty() {
+        // vLLM sends an empty list, and OpenAI refuses one.
+        message.remove("tool_calls");
+    }
+    calls
 }
 
 /// A whole response, or its `output`.
 pub(super) fn read_responses(reply: &Value) -> Option<ModelTurn> {
-    let items = reply
-        .get("output")
-        .unwrap_or(reply)
+    let output = reply.get("output").unwrap_or(reply);
+    let mut items = output
         .as_array()
-        .filter(|_| reply["error"].is_null())?;
-    let calls = items
-        .iter()
-        .filter(|item| item["type"] == "function_call")
-        .map(|item| ToolCall::new(&item["call_id"], &item["name"], &item["arguments"]));
+        .filter(|_| reply["error"].is_null())?
+        .clone();
+    let (ending, reason) = responses_ending(reply, &items);
+    let is_last_call_cut = items.last().is_some_and(|item| {
+        let is_unfinished = item["status"] == "incomplete"
+            || (ending == Ending::CutOff && item["status"] != "completed");
+        item["type"] == "function_call" && is_unfinished
+    });
+    // Reasoning is refused without the item that it led to.
+    while items.pop_if(|item| item["type"] == "reasoning").is_some() {}
+
+    let (mut ids, mut calls) = (Ids::default(), Vec::new());
+    for item in &mut items {
+        if item["type"] == "custom_tool_call" {
+            let id = item["call_id"].as_str().map(Into::into);
+            calls.push(ToolCall {
+                is_custom: true,
+                ..ToolCall::new(id, &item["name"], &item["input"])
+            });
+        } else if item["type"] == "function_call" {
+            calls.push(CALL.take(item.as_object_mut()?, &mut ids));
+        }
+    }
     Some(ModelTurn {
-        messages: items.clone(),
-        is_cut_off: items
-            .last()
-            .is_some_and(|item| item["type"] == "function_call" && item["status"] == "incomplete"),
-        calls: calls.collect(),
         text: items
             .iter()
             .flat_map(|item| texts(&item["content"], "output_text"))
             .collect(),
+        messages: items,
+        calls,
+        ending,
+        reason,
+        is_last_call_cut,
+        ..ModelTurn::default()
     })
+}
+
+fn responses_ending(reply: &Value, items: &[Value]) -> (Ending, String) {
+    let parts = items.iter().filter_map(|item| item["content"].as_array());
+    let refusal = first_words(parts.flatten().map(|part| &part["refusal"]));
+    let reason = first_words([&reply["incomplete_details"]["reason"], &reply["status"]]);
+    let is_waiting = |item: &Value| WAITING_ITEMS.iter().any(|kind| item["type"] == *kind);
+    match reply["status"].as_str().unwrap_or_default() {
+        _ if !refusal.is_empty() => (Ending::Refused, refusal),
+        "queued" | "in_progress" => (
+            Ending::Failed,
+            format!("it is still `{reason}`; fetch it again when it is complete"),
+        ),
+        "failed" | "cancelled" => (Ending::Failed, reason),
+        "incomplete" if reason == "content_filter" => (Ending::Refused, reason),
+        "incomplete" => (Ending::CutOff, reason),
+        _ if items.iter().any(is_waiting) => (Ending::Paused, reason),
+        _ => (Ending::Finished, reason),
+    }
 }
 
 /// Neither API has a flag for failure.
@@ -275,7 +195,12 @@ pub(super) fn responses_results(answers: &[(&ToolCall, &Answer)]) -> Vec<Value> 
                 .chain(images)
                 .collect(),
         };
-        json!({ "type": "function_call_output", "call_id": call.id, "output": output })
+        let kind = if call.is_custom {
+            "custom_tool_call_output"
+        } else {
+            "function_call_output"
+        };
+        json!({ "type": kind, "call_id": call.id, "output": output })
     };
     answers.iter().map(result).collect()
 }

@@ -3,15 +3,17 @@
 use serde_json::{Value, json};
 
 use super::api::Api;
-use super::{ReplyError, Turn, anthropic, gemini, openai};
+use super::wire::ModelTurn;
+use super::{ReplyError, Turn, anthropic, gemini, local, openai_tools, order};
 use crate::schema::SchemaError;
 use crate::{Catalog, DialectError, Session, ToolInfo};
 
-/// A model provider's API, and whether its tools are strict.
+/// A model provider's API, how its tools are written, and how their calls are run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Provider {
     api: Api,
     mode: Mode,
+    is_ordered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,39 +21,36 @@ enum Mode {
     Plain,
     Strict,
     StrictWherePossible,
+    Local,
 }
 
 impl Provider {
+    pub(crate) const fn of(api: Api) -> Self {
+        Self {
+            api,
+            mode: Mode::Plain,
+            is_ordered: false,
+        }
+    }
+
     /// OpenAI's Chat Completions, and the servers that are compatible with it.
     pub const fn openai() -> Self {
-        Self {
-            api: Api::OpenaiChat,
-            mode: Mode::Plain,
-        }
+        Self::of(Api::OpenaiChat)
     }
 
     /// OpenAI's Responses.
     pub const fn openai_responses() -> Self {
-        Self {
-            api: Api::OpenaiResponses,
-            mode: Mode::Plain,
-        }
+        Self::of(Api::OpenaiResponses)
     }
 
     /// Anthropic's Messages.
     pub const fn anthropic() -> Self {
-        Self {
-            api: Api::Anthropic,
-            mode: Mode::Plain,
-        }
+        Self::of(Api::Anthropic)
     }
 
     /// Gemini's `generateContent`. It has no strict tools, so the strict modes change nothing.
     pub const fn gemini() -> Self {
-        Self {
-            api: Api::Gemini,
-            mode: Mode::Plain,
-        }
+        Self::of(Api::Gemini)
     }
 
     /// Makes every tool strict. One that strict mode cannot express is an error.
@@ -75,6 +74,32 @@ impl Provider {
         }
     }
 
+    /// Writes the tools for a server that imitates the API, such as llama.cpp, Ollama or vLLM, in place of a strict mode.
+    ///
+    /// Limits, patterns, formats and defaults go into the descriptions, since such servers refuse or drop them.
+    /// Calls are checked against them all the same. For Gemini this changes nothing.
+    #[must_use]
+    pub const fn local(self) -> Self {
+        Self {
+            mode: Mode::Local,
+            ..self
+        }
+    }
+
+    /// Makes [`run`](Self::run) take a reply's calls in the order given. Only neighbours that are read-only run together,
+    /// and the calls behind one that asks a question wait until it is answered.
+    #[must_use]
+    pub const fn in_order(self) -> Self {
+        Self {
+            is_ordered: true,
+            ..self
+        }
+    }
+
+    const fn is_strict(self) -> bool {
+        matches!(self.mode, Mode::Strict | Mode::StrictWherePossible)
+    }
+
     /// The host's name: `openai`, `anthropic` or `gemini`. A tool's `meta` under it is added to its definition.
     pub const fn host(self) -> &'static str {
         self.api.host()
@@ -96,9 +121,9 @@ impl Provider {
     /// With each tool and field that does not fit.
     pub fn definitions(self, tools: &[ToolInfo]) -> Result<Vec<Value>, DialectError> {
         let limit = match self.api {
-            Api::OpenaiChat | Api::OpenaiResponses => 128,
+            Api::OpenaiChat | Api::OpenaiResponses if self.mode != Mode::Local => 128,
             Api::Gemini => 512,
-            Api::Anthropic => usize::MAX,
+            _ => usize::MAX,
         };
         if let Some(extra) = tools.get(limit) {
             return Err(DialectError::new(
@@ -110,7 +135,7 @@ impl Provider {
         }
         let mut budget = anthropic::Budget::default();
         let definitions = DialectError::collect(tools, |tool| {
-            match self.definition(tool, self.mode != Mode::Plain, &mut budget) {
+            match self.definition(tool, self.is_strict(), &mut budget) {
                 Err(_) if self.mode == Mode::StrictWherePossible => {
                     self.definition(tool, false, &mut budget)
                 }
@@ -131,10 +156,18 @@ impl Provider {
         budget: &mut anthropic::Budget,
     ) -> Result<Value, SchemaError> {
         let mut definition = match self.api {
-            Api::OpenaiChat | Api::OpenaiResponses => openai::function(tool, is_strict)?,
+            Api::OpenaiChat | Api::OpenaiResponses => openai_tools::function(tool, is_strict)?,
             Api::Anthropic => anthropic::definition(tool, is_strict.then_some(budget))?,
             Api::Gemini => gemini::declaration(tool)?,
         };
+        match self.api {
+            _ if self.mode != Mode::Local => {}
+            Api::OpenaiChat | Api::OpenaiResponses => {
+                local::simplify(&mut definition["parameters"])?
+            }
+            Api::Anthropic => local::simplify(&mut definition["input_schema"])?,
+            Api::Gemini => {}
+        }
         if let Some(meta) = tool.meta(self.host()) {
             let meta = meta.as_object().ok_or_else(|| {
                 SchemaError::new(
@@ -153,16 +186,26 @@ impl Provider {
         Ok(definition)
     }
 
-    /// Runs the tool calls in a model's reply, all at once. `reply` is the response's JSON, or the message in it.
+    /// Runs the tool calls in a model's reply, all at once unless they are to be [in order](Self::in_order). `reply` is
+    /// the response's JSON, or the message in it. Only the whole response says why the reply [ended](Turn::ending).
     ///
     /// # Errors
     ///
-    /// If that is not a reply of this API. A call that fails is no error: its result says so.
+    /// If that is not a reply of this API, or if it was refused or failed and has no call to answer. A call that fails
+    /// is no error: its result says so.
     pub async fn run(self, session: &Session, reply: &Value) -> Result<Turn, ReplyError> {
-        let turn = self
-            .api
-            .read(reply)
-            .ok_or_else(|| ReplyError::new(self.host(), reply))?;
-        Ok(Turn::run(self.api, turn, session, self.mode != Mode::Plain).await)
+        let mut turn = self.plan(session, self.api.read(reply)?).await;
+        turn.proceed(session).await;
+        Ok(turn)
+    }
+
+    /// The turn of a reply, with none of its calls run yet.
+    pub(crate) async fn plan(self, session: &Session, reply: ModelTurn) -> Turn {
+        let batches = if self.is_ordered {
+            order::batches(session, &reply.calls).await
+        } else {
+            vec![0; reply.calls.len()]
+        };
+        Turn::new(self.api, reply, &batches, self.is_strict())
     }
 }

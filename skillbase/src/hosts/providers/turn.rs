@@ -1,21 +1,23 @@
 //! One reply of a model, and the results of its tool calls.
 
-use std::fmt;
-use std::future::poll_fn;
-use std::task::Poll;
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Ending;
 use super::api::Api;
-use super::wire::{Answer, ModelTurn, ToolCall};
+use super::order::join_all;
+use super::step::{Started, Step};
+use super::wire::ModelTurn;
 use crate::session::APPROVAL_KEY;
-use crate::text::cut;
-use crate::tool::Cause;
+use crate::tool::{Cause, Outcome};
 use crate::version::FormatVersion;
-use crate::{CallError, CallErrorKind, CallOptions, HostRequest, PendingCall, Reply, Session};
+use crate::{Answer, CallOptions, PendingCall, Session};
 
-const CUT_OFF: &str = "This call was not run: your reply was cut off before its arguments were complete. Send it again, shorter.";
+pub(crate) const CUT_OFF: &str = "This call was not run: your reply was cut off before its arguments were complete. Send it again, shorter.";
+const DISCARDED: &str =
+    "This call was not run: the provider refused or discarded the reply that made it.";
 
 /// A model's reply with a result for each of its tool calls.
 ///
@@ -28,86 +30,63 @@ pub struct Turn {
     api: Api,
     said: Vec<Value>,
     text: String,
-    steps: Vec<Step>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Step {
-    call: ToolCall,
-    answer: Answer,
-    pending: Option<PendingCall>,
-}
-
-impl Step {
-    fn new(api: Api, call: ToolCall, outcome: &Result<Reply, CallError>) -> Self {
-        Self {
-            call,
-            answer: Answer::of(outcome, api.abilities()),
-            pending: outcome.as_ref().err().and_then(CallError::pending).cloned(),
-        }
-    }
-}
-
-fn options(api: Api, call: &ToolCall) -> CallOptions {
-    let call = call.clone();
-    CallOptions::new().request(HostRequest::new(api.host(), move || {
-        serde_json::json!(call)
-    }))
+    pub(crate) steps: Vec<Step>,
+    #[serde(default)]
+    ending: Ending,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    is_strict: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    images_follow: bool,
 }
 
 impl Turn {
-    pub(super) async fn run(
-        api: Api,
-        mut turn: ModelTurn,
-        session: &Session,
-        is_strict: bool,
-    ) -> Self {
-        let run = async |call: ToolCall| {
-            let options = if is_strict {
-                options(api, &call).null_is_absent()
-            } else {
-                options(api, &call)
-            };
-            let outcome = session
-                .call_with(&call.name, &call.arguments, options)
-                .await;
-            Step::new(api, call, &outcome)
-        };
-        let unfinished = turn.calls.pop_if(|_| turn.is_cut_off);
-        let mut steps = join_all(turn.calls.into_iter().map(run).collect()).await;
-        steps.extend(unfinished.map(|call| Step {
-            call,
-            answer: Answer::failure(CUT_OFF),
-            pending: None,
-        }));
+    pub(super) fn new(api: Api, reply: ModelTurn, batches: &[usize], is_strict: bool) -> Self {
+        let calls = reply.calls.into_iter().zip(batches);
+        let mut steps: Vec<Step> = calls
+            .map(|(call, batch)| Step::queued(call, *batch))
+            .collect();
+        if matches!(reply.ending, Ending::Refused | Ending::Failed) {
+            steps.iter_mut().for_each(|step| step.fail(DISCARDED));
+        } else if let Some(last) = steps.last_mut().filter(|_| reply.is_last_call_cut) {
+            last.fail(CUT_OFF);
+        }
         Self {
             version: FormatVersion,
             api,
-            said: turn.messages,
-            text: turn.text,
+            said: reply.messages,
+            text: reply.text,
             steps,
+            ending: reply.ending,
+            is_strict,
+            images_follow: reply.images_follow,
         }
     }
 
-    /// What to append to the conversation: the model's own turn, untouched, and then the [`results`](Self::results).
+    /// What to append to the conversation: the model's own turn, and then the [`results`](Self::results).
+    ///
+    /// The turn is changed only where a server would refuse it, as over arguments that are not JSON.
     pub fn messages(&self) -> Vec<Value> {
         [self.said.clone(), self.results()].concat()
     }
 
     /// The results alone, in the order of the calls, for when the provider keeps the conversation.
     pub fn results(&self) -> Vec<Value> {
-        self.api.results(
-            &self
-                .steps
-                .iter()
-                .map(|step| (&step.call, &step.answer))
-                .collect::<Vec<_>>(),
-        )
+        let answers = self.steps.iter().map(|step| (&step.call, &step.answer));
+        self.api
+            .results(&answers.collect::<Vec<_>>(), self.images_follow)
     }
 
-    /// Whether the model called no tool, so that it is the user's turn.
+    /// Whether it is the user's turn: the model called no tool, and the provider has not paused it.
     pub fn is_final(&self) -> bool {
-        self.steps.is_empty()
+        self.steps.is_empty() && self.ending != Ending::Paused
+    }
+
+    /// Why the reply ended.
+    pub fn ending(&self) -> Ending {
+        match self.ending {
+            Ending::Finished if !self.steps.is_empty() => Ending::Calls,
+            other => other,
+        }
     }
 
     /// What the model said to the user.
@@ -127,12 +106,12 @@ impl Turn {
     pub async fn approve(&mut self, session: &Session, pending: &PendingCall) {
         let approval = pending
             .needs_approval()
-            .then_some((APPROVAL_KEY, crate::Answer::YES));
+            .then_some((APPROVAL_KEY, Answer::YES));
         self.answer(session, pending, approval).await;
     }
 
     /// Gives one of the [`pending`](Self::pending) calls the answers to its [questions](PendingCall::questions), and puts
-    /// its result in place. Any other call is ignored.
+    /// its result in place. The calls that waited behind it are then run. Any other call is ignored.
     ///
     /// It stays pending, with a result that says why, if an answer does not fit or the agent is too busy or
     /// unavailable. If it asks a further question, a new pending call takes its place.
@@ -140,24 +119,20 @@ impl Turn {
         &mut self,
         session: &Session,
         pending: &PendingCall,
-        answers: impl IntoIterator<Item = (impl Into<String>, impl Into<crate::Answer>)>,
+        answers: impl IntoIterator<Item = (impl Into<String>, impl Into<Answer>)>,
     ) {
-        let api = self.api;
-        if let Some(step) = self.step_of(pending) {
-            let outcome = session
-                .answer_by_key(pending, options(api, &step.call).answers(answers))
-                .await;
-            *step = Step::new(api, step.call.clone(), &outcome);
-            let is_not_run = |error: CallError| {
-                matches!(
-                    error.kind(),
-                    CallErrorKind::Busy | CallErrorKind::Unavailable
-                ) || error.cause() == Cause::NotBegun
-            };
-            if outcome.is_err_and(is_not_run) {
-                step.pending = Some(pending.clone());
-            }
-        }
+        let Some(index) = self.index_of(pending) else {
+            return;
+        };
+        // A copy is started, so that the call is still pending if this future is dropped.
+        let started = self.steps[index]
+            .clone()
+            .start(index, self.api, self.is_strict);
+        let (started, outcome) = started
+            .run(session, CallOptions::new().answers(answers))
+            .await;
+        self.record(started, &outcome);
+        self.proceed(session).await;
     }
 
     /// Tells the model why one of the [`pending`](Self::pending) calls will not run.
@@ -167,67 +142,55 @@ impl Turn {
         } else {
             "answered"
         };
-        if let Some(step) = self.step_of(pending) {
-            (step.answer, step.pending) = (
-                Answer::failure(format!("`{}` was not {what}: {reason}", pending.tool())),
-                None,
-            );
+        if let Some(index) = self.index_of(pending) {
+            self.steps[index].fail(format!("`{}` was not {what}: {reason}", pending.tool()));
         }
     }
 
-    fn step_of(&mut self, pending: &PendingCall) -> Option<&mut Step> {
-        self.steps
-            .iter_mut()
-            .find(|step| step.pending.as_ref() == Some(pending))
-    }
-}
-
-/// Drives the futures together in this task, so that dropping the turn cancels them all.
-async fn join_all<T>(futures: Vec<impl Future<Output = T>>) -> Vec<T> {
-    let mut slots: Vec<_> = futures
-        .into_iter()
-        .map(|future| (Box::pin(future), None))
-        .collect();
-    poll_fn(|context| {
-        for (future, output) in slots.iter_mut().filter(|(_, output)| output.is_none()) {
-            if let Poll::Ready(done) = future.as_mut().poll(context) {
-                *output = Some(done);
+    /// Runs the calls that waited behind one that was [denied](Self::deny), up to the next that asks a question.
+    /// Calls wait only when they are run [in order](super::Provider::in_order), and otherwise this does nothing.
+    pub async fn proceed(&mut self, session: &Session) {
+        while let Some(batch) = self.next_batch() {
+            let runs = batch
+                .into_iter()
+                .map(|call| call.run(session, CallOptions::new()));
+            for (started, outcome) in join_all(runs.collect()).await {
+                self.record(started, &outcome);
             }
         }
-        if slots.iter().all(|(_, output)| output.is_some()) {
-            Poll::Ready(())
-        } else {
-            Poll::Pending
+    }
+
+    /// Starts the calls that are next, unless there are none or a question is open.
+    pub(crate) fn next_batch(&mut self) -> Option<Vec<Started>> {
+        if self.steps.iter().any(|step| step.pending.is_some()) {
+            return None;
         }
-    })
-    .await;
-    slots.into_iter().filter_map(|(_, output)| output).collect()
-}
+        let batch = self.steps.iter().find_map(|step| step.batch)?;
+        let members: Vec<usize> = (0..self.steps.len())
+            .filter(|index| self.steps[*index].batch == Some(batch))
+            .collect();
+        Some(members.into_iter().map(|index| self.start(index)).collect())
+    }
 
-/// JSON that is not a model's reply, such as the provider's own error.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ReplyError(String);
+    pub(crate) fn start(&mut self, index: usize) -> Started {
+        self.steps[index].start(index, self.api, self.is_strict)
+    }
 
-impl ReplyError {
-    pub(super) fn new(host: &str, reply: &Value) -> Self {
-        let reasons = [
-            &reply["error"]["message"],
-            &reply["candidates"][0]["finishReason"],
-            &reply["promptFeedback"]["blockReason"],
-        ];
-        Self(match reasons.into_iter().find_map(Value::as_str) {
-            Some(reason) => format!("{host} gave no message: {}", cut(reason, 500)),
-            None => format!(
-                "this is not a reply of the chosen {host} API; pass the whole response body, not a streamed piece"
-            ),
-        })
+    pub(crate) fn record(&mut self, started: Started, outcome: &Outcome) {
+        let index = started.index;
+        self.steps[index] = started.into_step(outcome);
+        // Another copy of this turn may have gone on from here, and run the rest.
+        if outcome
+            .as_ref()
+            .is_err_and(|error| error.cause() == Cause::Spent)
+        {
+            self.steps.iter_mut().for_each(|step| step.batch = None);
+        }
+    }
+
+    fn index_of(&self, pending: &PendingCall) -> Option<usize> {
+        self.steps
+            .iter()
+            .position(|step| step.pending.as_ref() == Some(pending))
     }
 }
-
-impl fmt::Display for ReplyError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for ReplyError {}

@@ -3,42 +3,83 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::Ending;
 use crate::schema::SchemaError;
 use crate::text::{DONE, excerpt};
 use crate::{Abilities, CallError, Reply};
 
 /// A tool call in a model's reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct ToolCall {
-    pub(super) id: Option<String>,
-    pub(super) name: String,
-    pub(super) arguments: String,
+pub(crate) struct ToolCall {
+    pub(crate) id: Option<String>,
+    pub(crate) name: String,
+    pub(crate) arguments: String,
+    /// Whether it is for one of OpenAI's custom tools, whose result has a form of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_custom: bool,
 }
 
 impl ToolCall {
     /// Arguments may come as JSON text, as an object, or not at all.
-    pub(super) fn new(id: &Value, name: &Value, arguments: &Value) -> Self {
+    pub(super) fn new(id: Option<String>, name: &Value, arguments: &Value) -> Self {
         let arguments = match arguments {
             Value::String(text) if !text.is_empty() => text.clone(),
             Value::String(_) | Value::Null => "{}".to_owned(),
             object => object.to_string(),
         };
         Self {
-            id: id.as_str().map(Into::into),
+            id,
             name: name.as_str().unwrap_or_default().to_owned(),
             arguments,
+            is_custom: false,
         }
     }
 }
 
+#[cfg(feature = "chat")]
+impl ToolCall {
+    /// The arguments as the model sent them: text, if they were not JSON.
+    pub(crate) fn arguments_as_json(&self) -> Value {
+        crate::tool::data::to_value(&self.arguments)
+            .unwrap_or_else(|| self.arguments.as_str().into())
+    }
+}
+
 /// A model's reply taken apart.
-pub(super) struct ModelTurn {
-    /// The model's own messages, exactly as they came: signatures and encrypted reasoning must go back untouched.
+#[derive(Default)]
+pub(crate) struct ModelTurn {
+    /// The model's own messages, changed only where a server would refuse them: signatures and encrypted reasoning
+    /// must go back untouched.
     pub(super) messages: Vec<Value>,
-    pub(super) calls: Vec<ToolCall>,
+    pub(crate) calls: Vec<ToolCall>,
+    pub(crate) text: String,
+    pub(crate) ending: Ending,
+    /// The provider's own words for why it ended.
+    pub(crate) reason: String,
     /// Whether the reply was stopped in its last call, whose arguments may then be valid and still not all there.
-    pub(super) is_cut_off: bool,
-    pub(super) text: String,
+    pub(super) is_last_call_cut: bool,
+    /// Whether the model cannot take images inside a result, although its API can.
+    pub(super) images_follow: bool,
+}
+
+#[cfg(all(feature = "chat", feature = "cli"))]
+impl ModelTurn {
+    /// The calls that would be run.
+    pub(crate) fn whole_calls(&self) -> &[ToolCall] {
+        match self.calls.split_last() {
+            Some((_, whole)) if self.is_last_call_cut => whole,
+            _ => &self.calls,
+        }
+    }
+}
+
+/// The first of `values` that is text and not empty.
+pub(super) fn first_words<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
+    let mut texts = values.into_iter().filter_map(Value::as_str);
+    texts
+        .find(|text| !text.is_empty())
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The result of one call, in terms that every provider has.
@@ -54,8 +95,14 @@ pub(super) struct Answer {
 
 impl Answer {
     pub(super) fn failure(message: impl ToString) -> Self {
+        let text = message.to_string();
+        // Anthropic refuses an error with no words.
         Self {
-            text: message.to_string(),
+            text: if text.trim().is_empty() {
+                "The tool failed.".to_owned()
+            } else {
+                text
+            },
             is_error: true,
             is_data: false,
             images: Vec::new(),
@@ -76,7 +123,7 @@ impl Answer {
         let is_data = !text.is_empty() && reply.as_llm_output().is_none() && text == reply.text();
         // Some providers refuse an empty result.
         Self {
-            text: if text.is_empty() {
+            text: if text.trim().is_empty() {
                 DONE.to_owned()
             } else {
                 text.into_owned()

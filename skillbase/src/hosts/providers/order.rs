@@ -1,0 +1,50 @@
+//! Which calls of a reply run together.
+
+use std::future::poll_fn;
+use std::task::Poll;
+
+use super::wire::ToolCall;
+use crate::Session;
+use crate::tool::bare_tool_name;
+
+/// The most read-only calls that run together, so that one reply does not make the agent busy.
+const MAX_TOGETHER: usize = 16;
+
+/// The number of the batch that each call runs in. A call that may change something has one to itself.
+pub(super) async fn batches(session: &Session, calls: &[ToolCall]) -> Vec<usize> {
+    let (mut numbers, mut batch, mut room) = (Vec::new(), 0, 0);
+    for call in calls {
+        let tool = session.tool(bare_tool_name(&call.name)).await;
+        let is_read_only = matches!(tool, Ok(Some(tool)) if tool.is_read_only());
+        if is_read_only && room > 0 {
+            room -= 1;
+        } else {
+            batch += 1;
+            room = if is_read_only { MAX_TOGETHER - 1 } else { 0 };
+        }
+        numbers.push(batch);
+    }
+    numbers
+}
+
+/// Drives the futures together in this task, so that dropping the turn cancels them all.
+pub(super) async fn join_all<T>(futures: Vec<impl Future<Output = T>>) -> Vec<T> {
+    let mut slots: Vec<_> = futures
+        .into_iter()
+        .map(|future| (Box::pin(future), None))
+        .collect();
+    poll_fn(|context| {
+        for (future, output) in slots.iter_mut().filter(|(_, output)| output.is_none()) {
+            if let Poll::Ready(done) = future.as_mut().poll(context) {
+                *output = Some(done);
+            }
+        }
+        if slots.iter().all(|(_, output)| output.is_some()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
+    })
+    .await;
+    slots.into_iter().filter_map(|(_, output)| output).collect()
+}
