@@ -35,11 +35,12 @@
 //! | Test it | [`testing::Trial`] |
 //! | Run skills | [`Agent`], [`AgentBuilder`], [`Session`] |
 //! | Serve them | [`mcp`], [`swaig`], [`providers`], [`skill_files`] |
+//! | Talk to a model | `chat` |
 //! | Do without the macros | [`Skill`], [`Definition`], [`Tool`], [`Resource`], [`PromptTemplate`] |
 //! | Add a host | [`Catalog`], [`CallOptions`], [`Abilities`], [`schema`] |
 //!
 //! No feature is on by default: a crate of skills needs none, and a program wants `app`, which gives `cli`, `mcp`,
-//! `swaig`, `skill-files` and `preserve-order`. `full` adds `redis`, `oauth` and the built-in skills. An item that needs a
+//! `swaig`, `skill-files` and `preserve-order`. `full` adds `chat`, `redis`, `oauth` and the built-in skills. An item that needs a
 //! feature says so.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -78,6 +79,9 @@ mod call;
 mod agent;
 
 mod hosts;
+
+#[cfg(feature = "chat")]
+pub mod chat;
 
 mod builtin;
 #[cfg(feature = "cli")]

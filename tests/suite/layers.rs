@@ -19,6 +19,7 @@ const LAYERS: &[&str] = &[
     "call",
     "agent",
     "hosts",
+    "chat",
     "__private",
     "builtin",
     "cli",

@@ -1,0 +1,123 @@
+//! Anthropic's Messages.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::join::{Join, Object, append, extend, items, overwrite, shown};
+use crate::chat::Event;
+
+#[derive(Default)]
+pub(super) struct Message {
+    fields: Object,
+    usage: Object,
+    blocks: BTreeMap<u64, Block>,
+    is_stopped: bool,
+}
+
+#[derive(Default)]
+struct Block {
+    fields: Object,
+    /// The pieces of its `input`. With none, the input that it opened with stands.
+    json: String,
+}
+
+impl Block {
+    fn new(opening: &Value) -> Self {
+        Self {
+            fields: opening.as_object().cloned().unwrap_or_default(),
+            json: String::new(),
+        }
+    }
+
+    fn push(&mut self, delta: &Value) -> Option<Event> {
+        match delta["type"].as_str()? {
+            "text_delta" => {
+                append(&mut self.fields, "text", &delta["text"]);
+                return shown(Event::Text, &delta["text"]);
+            }
+            "thinking_delta" => {
+                append(&mut self.fields, "thinking", &delta["thinking"]);
+                return shown(Event::Reasoning, &delta["thinking"]);
+            }
+            "input_json_delta" => self.json.push_str(delta["partial_json"].as_str()?),
+            "citations_delta" => {
+                extend(&mut self.fields, "citations", &[delta["citation"].clone()])
+            }
+            "signature_delta" | "compaction_delta" => overwrite(&mut self.fields, delta, &["type"]),
+            _ => {}
+        }
+        None
+    }
+
+    fn finish(mut self) -> Object {
+        if !self.json.trim().is_empty() {
+            // A call of ours keeps its text, so that repair sees what the model wrote.
+            let input = if self
+                .fields
+                .get("type")
+                .is_some_and(|kind| kind == "tool_use")
+            {
+                self.json.into()
+            } else {
+                serde_json::from_str::<Object>(&self.json)
+                    .unwrap_or_default()
+                    .into()
+            };
+            self.fields.insert("input".into(), input);
+        }
+        self.fields
+    }
+}
+
+impl Join for Message {
+    fn push(&mut self, event: Value) -> Vec<Event> {
+        let index = event["index"].as_u64().unwrap_or(0);
+        match event["type"].as_str().unwrap_or_default() {
+            // A proxy that starts the request again starts the message again.
+            "message_start" => {
+                let message = &event["message"];
+                *self = Self::default();
+                overwrite(&mut self.fields, message, &[]);
+                overwrite(&mut self.usage, &message["usage"], &[]);
+                self.blocks
+                    .extend((0..).zip(items(&message["content"]).iter().map(Block::new)));
+            }
+            "content_block_start" => {
+                let opening = &event["content_block"];
+                self.blocks.insert(index, Block::new(opening));
+                return Vec::from_iter(shown(Event::Text, &opening["text"]));
+            }
+            "content_block_delta" => {
+                let block = self.blocks.get_mut(&index);
+                return Vec::from_iter(block.and_then(|block| block.push(&event["delta"])));
+            }
+            "message_delta" => {
+                overwrite(&mut self.fields, &event["delta"], &[]);
+                overwrite(&mut self.usage, &event["usage"], &[]);
+            }
+            "message_stop" => self.is_stopped = true,
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn is_closed(&self) -> bool {
+        self.is_stopped
+    }
+
+    fn finish(self: Box<Self>) -> Option<Value> {
+        let Self {
+            mut fields,
+            usage,
+            blocks,
+            is_stopped,
+        } = *self;
+        fields.insert(
+            "content".into(),
+            blocks.into_values().map(Block::finish).collect(),
+        );
+        fields.insert("usage".into(), usage.into());
+        is_stopped.then(|| fields.into())
+    }
+}

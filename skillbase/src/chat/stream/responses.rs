@@ -1,0 +1,55 @@
+//! OpenAI's Responses. Its closing event holds the whole reply.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::join::{Join, Object, items, shown};
+use crate::chat::Event;
+
+#[derive(Default)]
+pub(super) struct Response {
+    /// By `output_index`, since an item's id may change from event to event.
+    done: BTreeMap<u64, Value>,
+    whole: Option<Object>,
+}
+
+impl Join for Response {
+    fn push(&mut self, event: Value) -> Vec<Event> {
+        let kind = event["type"].as_str().unwrap_or_default();
+        match kind.strip_prefix("response.").unwrap_or_default() {
+            "output_text.delta" => return Vec::from_iter(shown(Event::Text, &event["delta"])),
+            "reasoning_text.delta" | "reasoning_summary_text.delta" => {
+                return Vec::from_iter(shown(Event::Reasoning, &event["delta"]));
+            }
+            "output_item.done" => {
+                let index = event["output_index"]
+                    .as_u64()
+                    .unwrap_or(self.done.len() as u64);
+                self.done.insert(index, event["item"].clone());
+            }
+            status @ ("completed" | "incomplete" | "failed") => {
+                let mut whole = event["response"].as_object().cloned().unwrap_or_default();
+                whole.entry("status").or_insert(status.into());
+                // Some servers do not repeat the items.
+                if items(&event["response"]["output"]).is_empty() {
+                    whole.insert(
+                        "output".into(),
+                        std::mem::take(&mut self.done).into_values().collect(),
+                    );
+                }
+                self.whole = Some(whole);
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn is_closed(&self) -> bool {
+        self.whole.is_some()
+    }
+
+    fn finish(self: Box<Self>) -> Option<Value> {
+        self.whole.map(Value::Object)
+    }
+}
