@@ -76,7 +76,8 @@ pub(super) fn failure(error: &CallError, as_json: bool) -> Failure {
     }
     match error.wait() {
         Some(pending) => {
-            let told = format!("{error}{}", how_to_answer(pending));
+            let hints: String = pending.questions().iter().map(how_to_answer).collect();
+            let told = format!("{error}{hints}");
             Failure::plain(1, told.lines().map(one_line).collect::<Vec<_>>().join("\n"))
         }
         // The cause itself is not printed, since a model may be what reads this.

@@ -121,6 +121,12 @@ pub(super) enum Command {
         /// Its URI, as `list` shows it
         uri: String,
     },
+    /// Talks to a model that has the agent's tools
+    #[cfg(feature = "chat")]
+    Chat(super::model::ChatOptions),
+    /// Puts each example to a model, and reports whether it chose the right call
+    #[cfg(feature = "chat")]
+    Eval(super::model::EvalOptions),
     /// Writes each skill as DIR/<name>/SKILL.md
     #[allow(rustdoc::invalid_html_tags)]
     Export {

@@ -31,6 +31,11 @@ pub(super) fn configure(
     if options.progressive {
         builder = builder.disclosure(Disclosure::Progressive);
     }
+    // An example is judged by one reply, so the model must have its tool from the start.
+    #[cfg(feature = "chat")]
+    if matches!(line.command, super::command::Command::Eval(_)) {
+        builder = builder.disclosure(Disclosure::Full);
+    }
     if let Some(access) = options.access {
         builder = builder.default_access(access);
     }

@@ -26,13 +26,8 @@ pub(super) async fn read_all() -> Result<String, Failure> {
         })
 }
 
-/// It is `None` at the end of the input.
-pub(super) async fn read_line() -> Option<String> {
-    off_thread(|| io::stdin().lines().next()).await.ok()??.ok()
-}
-
 /// Reads on a thread that the runtime does not wait for, so that a signal still ends the process.
-async fn off_thread<T: Send + 'static>(
+pub(super) async fn off_thread<T: Send + 'static>(
     read: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Failure> {
     let (sender, receiver) = tokio::sync::oneshot::channel();

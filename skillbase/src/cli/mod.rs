@@ -11,9 +11,12 @@ mod dialects;
 mod env_file;
 mod flags;
 mod input;
+mod keyboard;
 mod list;
 mod log_filter;
 mod logging;
+#[cfg(feature = "chat")]
+mod model;
 mod output;
 mod questions;
 mod read;

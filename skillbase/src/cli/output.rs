@@ -37,6 +37,16 @@ impl Failure {
         }
     }
 
+    /// A signal cut the command short.
+    pub(super) fn stopped(status: u8) -> Self {
+        Self::plain(status, "Stopped.")
+    }
+
+    #[cfg(feature = "chat")]
+    pub(super) fn status(&self) -> u8 {
+        self.status
+    }
+
     /// Prints any failure, and gives the exit status.
     pub(super) fn report(outcome: Result<(), Self>) -> u8 {
         let Err(Self { status, message }) = outcome else {

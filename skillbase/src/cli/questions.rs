@@ -4,14 +4,14 @@ use std::io::{self, IsTerminal};
 
 use serde_json::{Map, Value, json};
 
-use super::input::read_line;
-use super::output::warn;
+use super::keyboard::Keyboard;
+use super::output::{Failure, warn};
 use crate::arguments::Form;
 use crate::text::one_line;
 use crate::tool::Outcome;
-use crate::{
-    Answer, ArgumentPolicy, CallError, CallOptions, PendingCall, Question, QuestionKind, Session,
-};
+use crate::{Answer, ArgumentPolicy, CallError, CallOptions, Question, QuestionKind, Session};
+
+const PROMPT: &str = "? ";
 
 /// What the command line has said in advance.
 #[derive(Default)]
@@ -57,75 +57,84 @@ impl Given {
     }
 
     async fn answer(&self, question: Question) -> Option<Answer> {
+        match self.answer_to(&question) {
+            Some(answer) => Some(answer),
+            None => ask(&Keyboard::default(), &question).await.ok()?,
+        }
+    }
+
+    pub(super) fn answer_to(&self, question: &Question) -> Option<Answer> {
         let given = self.answers.iter().rfind(|(key, _)| key == question.key());
-        match (question.kind(), given) {
-            (QuestionKind::Url(_), Some((_, given))) => Some(given.clone()),
+        let given = given.map(|(_, answer)| answer.clone());
+        match question.kind() {
             // Only `--yes` approves, but a no is not overruled by it.
-            (QuestionKind::Approval, Some((_, given))) if given.agrees() != Some(true) => {
-                Some(given.clone())
-            }
-            (QuestionKind::Approval, _) if self.approves => Some(Answer::YES),
-            _ if !io::stdin().is_terminal() => None,
-            (QuestionKind::Approval, _) => Some(agree(question.message()).await),
-            (QuestionKind::Url(url), _) => {
-                Some(agree(&format!("{}\nWill you open {url} ?", question.message())).await)
-            }
-            (QuestionKind::Form(schema), _) => {
-                show(&format!("{} (Ctrl-D declines)", question.message()));
-                Some(
-                    fill_in(schema)
-                        .await
-                        .map_or(Answer::Decline, Answer::Accept),
-                )
-            }
-            (QuestionKind::HostRequest(_), _) => None,
+            QuestionKind::Approval => given
+                .filter(|answer| answer.agrees() != Some(true))
+                .or(self.approves.then_some(Answer::YES)),
+            QuestionKind::Url(_) | QuestionKind::Form(_) => given,
+            QuestionKind::HostRequest(_) => None,
         }
     }
 }
 
+/// Asks at the terminal. It gives `None` if there is none.
+pub(super) async fn ask(
+    keyboard: &Keyboard,
+    question: &Question,
+) -> Result<Option<Answer>, Failure> {
+    let message = question.message();
+    Ok(match question.kind() {
+        _ if !io::stdin().is_terminal() => None,
+        QuestionKind::Approval => Some(agree(keyboard, message).await?),
+        QuestionKind::Url(url) => {
+            Some(agree(keyboard, &format!("{message}\nWill you open {url} ?")).await?)
+        }
+        QuestionKind::Form(schema) => {
+            show(&format!("{message} (Ctrl-D declines)"));
+            Some(fill_in(keyboard, schema).await?)
+        }
+        QuestionKind::HostRequest(_) => None,
+    })
+}
+
 /// A question may quote a model, which must not be able to drive the terminal.
-fn show(text: &str) {
+pub(super) fn show(text: &str) {
     text.lines().map(one_line).for_each(warn);
 }
 
-async fn agree(message: &str) -> Answer {
+async fn agree(keyboard: &Keyboard, message: &str) -> Result<Answer, Failure> {
     show(&format!("{message} [y/N]"));
-    match read_line()
-        .await
-        .unwrap_or_default()
-        .trim()
-        .to_lowercase()
-        .as_str()
-    {
+    let line = keyboard.read_line(PROMPT).await?.unwrap_or_default();
+    Ok(match line.trim().to_lowercase().as_str() {
         "y" | "yes" => Answer::YES,
         _ => Answer::Decline,
-    }
+    })
 }
 
-/// Asks for each field until it is valid. It is `None` at the end of the input.
-async fn fill_in(schema: &Value) -> Option<Value> {
+/// Asks for each field until it is valid. The end of the input declines.
+async fn fill_in(keyboard: &Keyboard, schema: &Value) -> Result<Answer, Failure> {
     let mut answer = Map::new();
-    for (name, field) in schema["properties"].as_object()? {
+    for (name, field) in schema["properties"].as_object().into_iter().flatten() {
         let required = Vec::from_iter(is_required(schema, name).then_some(name));
         let form = Form::raw(
             &json!({ "type": "object", "properties": { name: field }, "required": required }),
-        )
-        .ok()?;
+        )?;
         loop {
             show(&format!("  {}:", describe(schema, name, field)));
-            let line = read_line().await?;
-            let typed = if line.is_empty() {
-                json!({})
-            } else {
-                json!({ name: form.read_typed(name, &line) })
+            let typed = match keyboard.read_line(PROMPT).await? {
+                None => return Ok(Answer::Decline),
+                Some(line) if line.is_empty() => json!({}),
+                Some(line) => json!({ name: form.read_typed(name, &line) }),
             };
             match form.check(&typed, &ArgumentPolicy::new()) {
-                Ok(checked) => break answer.extend(checked.as_object()?.clone()),
+                Ok(checked) => {
+                    break answer.extend(checked.as_object().cloned().unwrap_or_default());
+                }
                 Err(faults) => show(faults.to_string().trim_start()),
             }
         }
     }
-    Some(answer.into())
+    Ok(Answer::Accept(answer.into()))
 }
 
 fn is_required(schema: &Value, name: &str) -> bool {
@@ -171,29 +180,21 @@ fn describe(schema: &Value, name: &str, field: &Value) -> String {
     format!("{name}{} ({kind}{need})", description.unwrap_or_default())
 }
 
-/// How to answer a call that still waits, to follow its error.
-pub(super) fn how_to_answer(pending: &PendingCall) -> String {
-    let how = |question: &Question| match question.kind() {
-        QuestionKind::Approval => "Pass `--yes` to give it.".to_owned(),
+/// How to answer a question in advance, to follow the words that say it is open.
+pub(super) fn how_to_answer(question: &Question) -> String {
+    let key = question.key();
+    match question.kind() {
+        QuestionKind::Approval => " Pass `--yes` to give it.".to_owned(),
         QuestionKind::Form(schema) => {
             let fields = schema["properties"].as_object().into_iter().flatten();
             let fields: String = fields
                 .map(|(name, field)| format!("\n  {}", describe(schema, name, field)))
                 .collect();
             format!(
-                "\nPass `--answer {}=JSON`, with null to decline or an object of these fields:{fields}",
-                question.key()
+                "\nPass `--answer {key}=JSON`, with null to decline or an object of these fields:{fields}"
             )
         }
-        QuestionKind::Url(url) => {
-            format!("\nOpen {url} and pass `--answer {}=true`.", question.key())
-        }
+        QuestionKind::Url(url) => format!("\nOpen {url} and pass `--answer {key}=true`."),
         QuestionKind::HostRequest(_) => String::new(),
-    };
-    let hints: String = pending.questions().iter().map(how).collect();
-    if pending.needs_approval() {
-        format!(" {hints}")
-    } else {
-        hints
     }
 }

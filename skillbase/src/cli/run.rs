@@ -84,6 +84,10 @@ async fn run(
             }
         },
         Command::Read { answers, uri } => stop.or(read::read(&session, uri, answers)).await,
+        #[cfg(feature = "chat")]
+        Command::Chat(chat) => super::model::chat(session, chat, &mut stop).await,
+        #[cfg(feature = "chat")]
+        Command::Eval(eval) => super::model::eval(&session, eval, &mut stop).await,
         Command::Export { folder } => stop.or(export(&session, options, folder)).await,
         #[cfg(feature = "swaig")]
         Command::Swml { url } => {
@@ -99,7 +103,7 @@ async fn run(
         #[cfg(feature = "mcp")]
         Command::Mcp => match stdio {
             Some(stdio) => stdio
-                .serve(session, stop.heard())
+                .serve(session, async { _ = stop.heard().await })
                 .await
                 .map_err(Failure::from),
             None => Ok(()),

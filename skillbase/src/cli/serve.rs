@@ -89,7 +89,7 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
 
     let connections = GracefulShutdown::new();
     tokio::select! {
-        () = stop.heard() => {}
+        _ = stop.heard() => {}
         () = accept(&listener, &router, &connections) => {}
     }
     // Closing the port would reset the connections that the system has accepted for us, so those are taken first.

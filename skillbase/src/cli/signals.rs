@@ -1,46 +1,50 @@
 //! SIGINT and SIGTERM.
 
-use super::output::Failure;
-use crate::sync::BoxFuture;
+#[cfg(unix)]
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
-/// The request to stop. It gives the exit status of a command that it cuts short.
-pub(super) struct Stop(BoxFuture<'static, u8>);
+use super::output::Failure;
+
+/// The exit status after SIGINT, which Ctrl-C sends.
+pub(super) const INTERRUPTED: u8 = 130;
+#[cfg(unix)]
+const TERMINATED: u8 = 143;
+
+/// Requests to stop.
+pub(super) struct Stop {
+    #[cfg(unix)]
+    signals: Option<(Signal, Signal)>,
+}
 
 impl Stop {
-    #[cfg(unix)]
+    /// From now on a signal is caught, even before anything waits for it.
     pub(super) fn listen() -> Self {
-        use tokio::signal::unix::{SignalKind, signal};
+        Self {
+            #[cfg(unix)]
+            signals: signal(SignalKind::interrupt())
+                .ok()
+                .zip(signal(SignalKind::terminate()).ok()),
+        }
+    }
 
-        // Registered now, so that a signal is caught even before anything waits for it.
-        let signals = (
-            signal(SignalKind::interrupt()),
-            signal(SignalKind::terminate()),
-        );
-        let (Ok(mut interrupt), Ok(mut terminate)) = signals else {
-            return Self(Box::pin(std::future::pending()));
+    /// Waits for the next signal, and gives the exit status of a command that it cuts short.
+    #[cfg(unix)]
+    pub(super) async fn heard(&mut self) -> u8 {
+        let Some((interrupt, terminate)) = &mut self.signals else {
+            return std::future::pending().await;
         };
-        Self(Box::pin(async move {
-            tokio::select! {
-                _ = interrupt.recv() => 130,
-                _ = terminate.recv() => 143,
-            }
-        }))
+        tokio::select! {
+            _ = interrupt.recv() => INTERRUPTED,
+            _ = terminate.recv() => TERMINATED,
+        }
     }
 
     #[cfg(not(unix))]
-    pub(super) fn listen() -> Self {
-        Self(Box::pin(async {
-            if tokio::signal::ctrl_c().await.is_err() {
-                std::future::pending::<()>().await;
-            }
-            130
-        }))
-    }
-
-    /// Waits for a signal, which for a server is the ordinary way to end.
-    #[cfg(any(feature = "swaig", feature = "mcp"))]
-    pub(super) async fn heard(&mut self) {
-        self.0.as_mut().await;
+    pub(super) async fn heard(&mut self) -> u8 {
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending::<()>().await;
+        }
+        INTERRUPTED
     }
 
     /// The outcome of `work`, unless a signal comes first.
@@ -51,7 +55,7 @@ impl Stop {
         tokio::select! {
             biased;
             outcome = work => outcome,
-            status = &mut self.0 => Err(Failure::plain(status, "Stopped.")),
+            status = self.heard() => Err(Failure::stopped(status)),
         }
     }
 }
