@@ -38,6 +38,18 @@ struct Lengths {
 impl Lengths {
     /// Gives a length in another unit.
     #[tool(read_only)]
+    #[example(
+        "How many feet are 3 metres?",
+        amount = 3,
+        from = "metres",
+        to = "feet"
+    )]
+    #[example(
+        "I ran 10 km. What is that in miles?",
+        amount = 10,
+        from = "kilometres",
+        to = "miles"
+    )]
     fn convert(&self, amount: f64, from: Length, to: Length) -> String {
         format!(
             "{:.*}",
@@ -58,6 +70,13 @@ struct Money {
 impl Money {
     /// Gives a sum in another currency. Currencies are codes, such as EUR.
     #[tool(read_only)]
+    #[example("Change 20 EUR to USD.", amount = 20, from = "EUR", to = "USD")]
+    #[example(
+        "What is a fifty-dollar bill worth in euros?",
+        amount = 50,
+        from = "USD",
+        to = "EUR"
+    )]
     fn convert(&self, amount: f64, from: &str, to: &str) -> Result<String, String> {
         let unknown = |code| {
             format!(
