@@ -26,6 +26,7 @@ mod manual {
         command_line: "../../docs/command-line.md",
         signalwire: "../../docs/signalwire.md",
         mcp: "../../docs/mcp.md",
+        chat: "../../docs/chat.md",
         providers: "../../docs/providers.md",
         agent_skills: "../../docs/agent-skills.md",
         built_in_skills: "../../docs/built-in-skills.md",
