@@ -116,6 +116,12 @@ impl Endpoint {
             return Err(failure);
         }
         let text = String::from_utf8_lossy(&body.bytes);
+        // Older llama.cpp reports an error in a field of its own, which a parser of events skips.
+        if let Some(error) = text.lines().find_map(|line| line.strip_prefix("error:")) {
+            return Err(
+                self.stream_error(&serde_json::from_str(error).unwrap_or_else(|_| error.into()))
+            );
+        }
         if !has_events && let Ok(whole) = serde_json::from_str(&text) {
             return Ok(whole);
         }

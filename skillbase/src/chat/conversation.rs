@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
+use super::images;
 use super::model::api_name;
 use super::work::{Output, Work};
 use super::{ChatError, ChatErrorKind, Event, Model, OpenQuestion, SavedChat, Usage};
@@ -28,6 +30,8 @@ pub struct Chat {
     work: Work,
     /// Whether the exchange goes on when the work in hand is done.
     is_active: bool,
+    /// The call that the last reply was cut off in, and its place. It is reported after the others.
+    cut_call: Option<(ToolCall, usize)>,
     unread: VecDeque<Result<Event, ChatError>>,
 }
 
@@ -45,6 +49,7 @@ impl Chat {
             max_turns: MAX_TURNS,
             work: Work::new(),
             is_active: false,
+            cut_call: None,
             unread: VecDeque::new(),
         })
     }
@@ -161,6 +166,13 @@ impl Chat {
         self.state.close_turn();
     }
 
+    /// Forgets the history, as when it has grown past the model's context. The session and the usage stay.
+    pub fn clear(&mut self) {
+        self.cancel();
+        self.state.messages.clear();
+        self.state.unfinished = None;
+    }
+
     /// The chat as it stands, to store as JSON. Store the session too, with [`Session::save`].
     pub fn save(&self) -> SavedChat {
         let mut saved = self.state.clone();
@@ -210,6 +222,13 @@ impl Chat {
                 self.announce(&started.call, started.index);
                 self.run(started, CallOptions::new());
             }
+        } else if let Some((call, index)) = self.cut_call.take() {
+            self.announce(&call, index);
+            self.report(
+                call,
+                index,
+                Err(CallError::new(CallErrorKind::InvalidArguments, CUT_OFF)),
+            );
         } else {
             let (is_final, ending) = (turn.is_final(), turn.ending());
             self.state.close_turn();
@@ -229,7 +248,7 @@ impl Chat {
     fn ask_model(&mut self) {
         if self.state.turns >= self.max_turns {
             let message = format!(
-                "the model had not finished after {} turns, which is the limit",
+                "the model had not finished at the limit on turns, which is {}",
                 self.max_turns
             );
             return self.stop_with(Err(ChatError::new(ChatErrorKind::TooManyTurns, message)));
@@ -295,7 +314,24 @@ impl Chat {
                 }
                 self.unread.push_back(Ok(event));
             }
+            Output::Replied(Ok(turn))
+                if self.state.turns == 0 && turn.is_final() && turn.text().trim().is_empty() =>
+            {
+                let error = ChatError::new(
+                    ChatErrorKind::Provider,
+                    "the model said nothing and called no tool",
+                );
+                self.take(Output::Replied(Err(error)));
+            }
             Output::Replied(Ok(turn)) => self.take_turn(turn),
+            Output::Replied(Err(error))
+                if images::is_about_images(&error) && images::remove(&mut self.state.messages) =>
+            {
+                self.unread.push_back(Ok(Event::Retry {
+                    wait: Duration::ZERO,
+                    error,
+                }));
+            }
             Output::Replied(Err(error)) => {
                 self.state.give_up();
                 self.stop_with(Err(error));
@@ -305,16 +341,10 @@ impl Chat {
     }
 
     fn take_turn(&mut self, turn: Turn) {
-        for (index, step) in turn
-            .steps
-            .iter()
-            .enumerate()
+        let last = turn.steps.iter().enumerate().next_back();
+        self.cut_call = last
             .filter(|(_, step)| step.batch.is_none())
-        {
-            self.announce(&step.call, index);
-            let error = CallError::new(CallErrorKind::InvalidArguments, CUT_OFF);
-            self.report(step.call.clone(), index, Err(error));
-        }
+            .map(|(index, step)| (step.call.clone(), index));
         self.state.turn = Some(turn);
         self.state.turns += 1;
     }

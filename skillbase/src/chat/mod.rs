@@ -24,6 +24,7 @@ mod conversation;
 mod endpoint;
 mod error;
 mod event;
+mod images;
 mod model;
 mod request;
 mod retry;

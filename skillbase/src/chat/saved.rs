@@ -59,6 +59,7 @@ impl SavedChat {
 
     pub(super) fn begin_exchange(&mut self, message: &str) {
         if let Some(shown) = self.unfinished.replace(String::new()) {
+            self.drop_paused_calls();
             let text = format!("{shown}\n\n{UNFINISHED}");
             self.messages
                 .push(model_message(self.api, text.trim_start()));
@@ -69,9 +70,26 @@ impl SavedChat {
 
     /// After a failed request. A message that has had no reply is taken back: it may be what the server refuses.
     pub(super) fn give_up(&mut self) {
-        if self.turns == 0 {
+        if self.turns == 0 && self.unfinished.as_ref().is_none_or(String::is_empty) {
             self.messages.pop();
             self.unfinished = None;
+        }
+    }
+
+    /// Anthropic takes a call of its own tools without a result only at the very end of a history.
+    fn drop_paused_calls(&mut self) {
+        let last = self
+            .messages
+            .last_mut()
+            .and_then(|message| message.get_mut("content")?.as_array_mut());
+        if let Some(blocks) = last {
+            while blocks
+                .pop_if(|block| block["type"] == "server_tool_use")
+                .is_some()
+            {}
+            if blocks.is_empty() {
+                self.messages.pop();
+            }
         }
     }
 

@@ -250,3 +250,110 @@ async fn a_refusal_and_a_cut_off_are_errors_and_a_pause_goes_on() {
         ("UMMCR", vec![])
     );
 }
+
+#[tokio::test]
+async fn a_reply_that_was_given_up_or_is_empty_is_a_failure() {
+    let events = Events::default();
+    let (server, session) = (Server::start().await, office(&events).await);
+    let call = |api| frames(api, "", &[("write", r#"{"entry":"a"}"#)]).concat();
+    for (api, stream, words) in [
+        (
+            "openai",
+            call("openai").replace(
+                "data: [DONE]",
+                "error: {\"message\":\"Boom.\"}\n\ndata: [DONE]",
+            ),
+            "Boom.",
+        ),
+        (
+            "openai",
+            call("openai").replace("\"stop\"", "\"abort\""),
+            "abort",
+        ),
+        (
+            "anthropic",
+            call("anthropic").replace("end_turn", "cancelled"),
+            "cancelled",
+        ),
+        (
+            "openai",
+            frames("openai", "So", &[])
+                .concat()
+                .replace("\"stop\"", "\"tool_calls\""),
+            "no call",
+        ),
+        ("gemini", frames("gemini", "", &[]).concat(), "said nothing"),
+    ] {
+        server.will([Response::stream([stream])]);
+        assert_has(failure(&mut server.chat(api, &session)).await, &[words]);
+        assert!(events.take().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_model_that_takes_no_images_is_asked_again_without_them() {
+    let draw = skillbase::Tool::raw("draw", "Draws.", json!({}), |_| async {
+        skillbase::Reply::new().with_media("image/png", *b"dot")
+    });
+    let (server, session) = (
+        Server::start().await,
+        agent_with(skill_of([draw]))
+            .await
+            .session(Caller::default()),
+    );
+    for api in APIS {
+        let refusal = Response::status(
+            400,
+            &[],
+            json!({ "error": "Image input is not supported." }),
+        );
+        server.will([
+            reply(api, "", &[("draw", "{}")]),
+            refusal,
+            reply(api, "Done.", &[]),
+        ]);
+        assert_has(
+            exchange(&mut server.chat(api, &session), "Hello").await,
+            &["Done."],
+        );
+        let requests = server.requests();
+        assert_has(&requests[1].body, &["ZG90"]);
+        assert_lacks(&requests[2].body, &["ZG90"]);
+        assert_has(&requests[2].body, &["takes no images"]);
+    }
+}
+
+#[tokio::test]
+async fn what_was_shown_of_a_broken_reply_is_kept_until_the_chat_is_cleared() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let mut chat = server.chat("openai", &session);
+    server.will([
+        Response::stream(&frames("openai", "Once upon", &[])[..2]),
+        reply("openai", "A time.", &[]),
+        reply("openai", "Hi.", &[]),
+    ]);
+    failure(&mut chat).await;
+    exchange(&mut chat, "Go on").await;
+    assert_eq!(history(&server.last_body()), "UMU");
+    chat.clear();
+    exchange(&mut chat, "Hello").await;
+    assert_eq!(history(&server.last_body()), "U");
+}
+
+#[tokio::test]
+async fn a_paused_reply_that_is_left_keeps_no_call_of_the_provider_s_own() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let paused = frames("anthropic", "So", &[("web_search", "{}")])
+        .concat()
+        .replace("tool_use", "server_tool_use")
+        .replace("end_turn", "pause_turn");
+    server.will([
+        Response::stream([paused]),
+        busy(400),
+        reply("anthropic", "Hi.", &[]),
+    ]);
+    let mut chat = server.chat("anthropic", &session);
+    failure(&mut chat).await;
+    exchange(&mut chat, "Never mind").await;
+    assert_eq!(history(&server.last_body()), "UMMU");
+}

@@ -81,7 +81,8 @@ async fn a_stream_that_is_cut_at_any_event_runs_no_call() {
                     ChatErrorKind::Connection,
                     "{api} at {at}: {error}"
                 );
-                assert_eq!((events.take(), chat.messages()), (vec![], [].as_slice()));
+                assert!(events.take().is_empty());
+                assert_lacks(json!(chat.messages()), &["write"]);
             }
         }
     }
@@ -154,5 +155,37 @@ async fn broken_arguments_reach_the_model_as_an_error_in_a_valid_history() {
         let heard = exchange(&mut server.chat(api, &session), "Hello").await;
         assert_eq!(heard.matches("<- failed").count(), 2, "{heard}");
         assert_eq!(history(&server.last_body()), "UCCRR", "{api}");
+    }
+}
+
+#[tokio::test]
+async fn a_call_is_one_call_when_its_id_changes_or_its_last_piece_repeats_it() {
+    let events = Events::default();
+    let (server, session) = (Server::start().await, office(&events).await);
+    let (name, arguments) = (json!("write"), json!(r#"{"entry":"a"}"#));
+    let piece = |id: Value, name: &Value, arguments: &Value| json!({ "index": 0, "id": id, "function": { "name": name, "arguments": arguments } });
+    for pieces in [
+        [
+            piece(json!("x"), &name, &Value::Null),
+            piece(json!("y"), &Value::Null, &arguments),
+        ],
+        [
+            piece(json!("x"), &name, &arguments),
+            piece(Value::Null, &name, &arguments),
+        ],
+    ] {
+        // One server counts its chunks in the index of the choice.
+        let frames = (7..).zip(&pieces).map(|(index, piece)| {
+            frame(&json!({ "choices": [{ "index": index, "delta": { "tool_calls": [piece] } }] }))
+        });
+        server.will([
+            Response::stream(frames.chain(["data: [DONE]\n\n".into()])),
+            reply("openai", "Done.", &[]),
+        ]);
+        exchange(&mut server.chat("openai", &session), "Hello").await;
+        assert_eq!(
+            (events.take(), history(&server.last_body())),
+            (vec!["wrote a".to_owned()], "UCR".to_owned())
+        );
     }
 }

@@ -35,11 +35,17 @@ impl Call {
     /// Whether a piece with this call's `index` begins another: some servers give every call the same one, or none.
     fn is_ended_by(&self, id: &str, name: &str, arguments: &str) -> bool {
         if !id.is_empty() && !self.id.is_empty() {
-            return id != self.id;
+            // One server makes up a new id for each piece.
+            return id != self.id && !name.is_empty();
         }
         !name.is_empty()
             && arguments.starts_with('{')
             && serde_json::from_str::<IgnoredAny>(&self.arguments).is_ok()
+    }
+
+    /// Whether a piece that has no id of its own only says the whole call again.
+    fn is_repeated_by(&self, id: &str, name: &str, arguments: &str) -> bool {
+        id.is_empty() && !self.id.is_empty() && name == self.name && arguments == self.arguments
     }
 }
 
@@ -90,6 +96,7 @@ impl Completion {
             None => self.calls.len().checked_sub(1),
         };
         let place = match last {
+            Some(place) if self.calls[place].is_repeated_by(id, name, &arguments) => return,
             Some(place) if !self.calls[place].is_ended_by(id, name, &arguments) => place,
             _ => {
                 self.calls.push(Call::default());
@@ -137,8 +144,8 @@ impl Join for Completion {
         if event["usage"].is_object() {
             self.usage = event["usage"].clone();
         }
-        let is_first = |choice: &&Value| choice["index"].as_u64().unwrap_or(0) == 0;
-        let Some(choice) = items(&event["choices"]).iter().find(is_first) else {
+        // Its `index` is not read, since one server counts its chunks there.
+        let Some(choice) = items(&event["choices"]).first() else {
             return Vec::new();
         };
         self.has_begun = true;

@@ -133,7 +133,7 @@ pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
         "max_tokens" | "model_context_window_exceeded" => Ending::CutOff,
         "refusal" => Ending::Refused,
         "schema_enforcement_failed" => Ending::Failed,
-        _ => Ending::Finished,
+        other => Ending::of_unknown(other),
     };
     let is_last_call_cut = ending == Ending::CutOff
         && blocks

@@ -32,6 +32,17 @@ pub enum Ending {
     Failed,
 }
 
+impl Ending {
+    /// For a reason that the API does not define. Servers that imitate it have words of their own, good and bad.
+    pub(super) fn of_unknown(reason: &str) -> Self {
+        let reason = reason.to_lowercase();
+        let is_bad = ["abort", "cancel", "error", "fail", "interrupt", "timeout"]
+            .iter()
+            .any(|word| reason.contains(word));
+        if is_bad { Self::Failed } else { Self::Finished }
+    }
+}
+
 /// JSON that a conversation cannot go on from: the provider's own error, a refusal, or no reply at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReplyError {

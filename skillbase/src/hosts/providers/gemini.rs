@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Ending;
-use super::history::object_of;
+use super::history::{allowed_name, object_of};
 use super::wire::{Answer, ModelTurn, ToolCall, check_names, first_words};
 use crate::ToolInfo;
 use crate::schema::{SchemaError, rewrite};
@@ -110,6 +110,7 @@ fn take_call(part: &mut Value) -> Option<ToolCall> {
     if !call["args"].is_object() && !call["args"].is_null() {
         call["args"] = object_of(&taken.arguments);
     }
+    call["name"] = allowed_name(&taken.name).into();
     Some(taken)
 }
 
@@ -140,7 +141,7 @@ pub(super) fn results(answers: &[(&ToolCall, &Answer)], images_follow: bool) -> 
             .then(|| data::to_value(&answer.text))
             .flatten();
         let key = if answer.is_error { "error" } else { "output" };
-        let mut response = json!({ "name": call.name, "response": { key: data.unwrap_or_else(|| Value::from(answer.text.as_str())) } });
+        let mut response = json!({ "name": allowed_name(&call.name), "response": { key: data.unwrap_or_else(|| Value::from(answer.text.as_str())) } });
         if let Some(id) = &call.id {
             response["id"] = id.as_str().into();
         }

@@ -82,7 +82,7 @@ pub(super) fn object_of(arguments: &str) -> Value {
 }
 
 /// A name of the form that OpenAI and Anthropic ask of past calls too.
-fn allowed_name(name: &str) -> String {
+pub(super) fn allowed_name(name: &str) -> String {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     match bare_tool_name(name) {
         "" => "unnamed".to_owned(),

@@ -32,12 +32,17 @@ pub(super) fn read_chat(reply: &Value) -> Option<ModelTurn> {
     let text: String = said["content"]
         .as_str()
         .map_or_else(|| texts(&said["content"], "text").collect(), Into::into);
+    let has_lost_calls = calls.is_empty()
+        && ["tool_calls", "function_call"]
+            .iter()
+            .any(|reason| choice["finish_reason"] == *reason);
     let ending = match choice["finish_reason"].as_str().unwrap_or_default() {
         _ if !first_words([&said["refusal"]]).is_empty() => Ending::Refused,
         "content_filter" => Ending::Refused,
-        "error" | "insufficient_system_resource" => Ending::Failed,
+        "insufficient_system_resource" => Ending::Failed,
         "length" | "model_length" => Ending::CutOff,
-        _ => Ending::Finished,
+        _ if has_lost_calls => Ending::Failed,
+        other => Ending::of_unknown(other),
     };
     let is_empty = calls.is_empty() && text.is_empty() && said["audio"].is_null();
     Some(ModelTurn {
@@ -46,6 +51,11 @@ pub(super) fn read_chat(reply: &Value) -> Option<ModelTurn> {
             &said["refusal"],
             &choice["error"]["message"],
             &reply["error"]["message"],
+            &json!(
+                has_lost_calls.then_some(
+                    "it ended to call a tool, and has no call that the server could read"
+                )
+            ),
             &choice["finish_reason"],
         ]),
         is_last_call_cut: ending == Ending::CutOff,
