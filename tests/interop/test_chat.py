@@ -26,6 +26,8 @@ class Model(BaseHTTPRequestHandler):
         for event in self.server.script.pop(0):
             if event is STALL:
                 self.rfile.read()
+            elif isinstance(event, threading.Event):
+                event.wait(30)
             else:
                 self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
 
@@ -52,7 +54,7 @@ def calls(name, **arguments):
 
 
 def terminal(model, program, *words):
-    env = {"TERM": "xterm", "OPENAI_BASE_URL": model.url}
+    env = {"TERM": "xterm", "DESK_LABEL": "front", "OPENAI_BASE_URL": model.url}
     return pexpect.spawn(str(BUILT / program), list(words), env=env, encoding="utf-8", timeout=30)
 
 
@@ -104,6 +106,23 @@ def test_a_question_is_answered_or_interrupted_at_the_terminal(model):
     assert heard[:2] == ["Drop it", "Again"] and "copy true" in heard[2]
     chat.kill(signal.SIGTERM)
     assert status(chat) == 143
+
+
+def test_what_was_typed_ahead_approves_nothing_and_a_signal_restores_the_terminal(model):
+    typed = threading.Event()
+    model.script = [[typed, *calls("clear")], says("Fine.")]
+    chat = terminal(model, "desk", "--access", "admin", "chat", "--model", "openai:m")
+    type_at(chat, "> ", "Go\r")
+    assert last_words(model) == "Go"
+    chat.sendline("y")
+    chat.expect_exact("y\r\n")
+    typed.set()
+    type_at(chat, "? ", "n\r")
+    assert "did not approve" in last_words(model)
+    type_at(chat, "> ", "")
+    chat.kill(signal.SIGTERM)
+    chat.expect_exact("\x1b[?2004l")
+    assert chat.getecho() and status(chat) == 143
 
 
 @pytest.mark.parametrize(("typed", "result"), [("y", "Order 7 is cancelled."), ("", "did not approve")])

@@ -8,6 +8,8 @@ mod config_file;
 mod config_variables;
 mod configure;
 mod dialects;
+#[cfg(feature = "chat")]
+mod editor;
 mod env_file;
 mod flags;
 mod input;

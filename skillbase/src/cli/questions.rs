@@ -11,8 +11,6 @@ use crate::text::one_line;
 use crate::tool::Outcome;
 use crate::{Answer, ArgumentPolicy, CallError, CallOptions, Question, QuestionKind, Session};
 
-const PROMPT: &str = "? ";
-
 /// What the command line has said in advance.
 #[derive(Default)]
 pub(super) struct Given {
@@ -104,7 +102,7 @@ pub(super) fn show(text: &str) {
 
 async fn agree(keyboard: &Keyboard, message: &str) -> Result<Answer, Failure> {
     show(&format!("{message} [y/N]"));
-    let line = keyboard.read_line(PROMPT).await?.unwrap_or_default();
+    let line = keyboard.read_line().await?.unwrap_or_default();
     Ok(match line.trim().to_lowercase().as_str() {
         "y" | "yes" => Answer::YES,
         _ => Answer::Decline,
@@ -121,7 +119,7 @@ async fn fill_in(keyboard: &Keyboard, schema: &Value) -> Result<Answer, Failure>
         )?;
         loop {
             show(&format!("  {}:", describe(schema, name, field)));
-            let typed = match keyboard.read_line(PROMPT).await? {
+            let typed = match keyboard.read_line().await? {
                 None => return Ok(Answer::Decline),
                 Some(line) if line.is_empty() => json!({}),
                 Some(line) => json!({ name: form.read_typed(name, &line) }),

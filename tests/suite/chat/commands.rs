@@ -146,6 +146,14 @@ async fn eval_shows_what_was_chosen_and_fails_under_the_rate() {
         );
         ran.fails(status, &["[1/2]", "[2/2]"]);
     }
+    let cut_off = super::wire::frames("openai", "", &[RICE, RICE])
+        .concat()
+        .replace("\"stop\"", "\"length\"");
+    server.will([Response::stream([cut_off])]);
+    assert_has(
+        run(KITCHEN, &server, "eval count", "").await.out,
+        &["extra call", "cut off"],
+    );
     server.will([says("", &[RICE])]);
     assert_has(
         run(KITCHEN, &server, "eval", "").await.fails(1, &[]),

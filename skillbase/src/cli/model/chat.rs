@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use super::options::ChatOptions;
 use super::transcript::Transcript;
 use crate::chat::{Chat, ChatErrorKind, Event, OpenQuestion};
+use crate::cli::editor::Editor;
 use crate::cli::input::read_all;
 use crate::cli::keyboard::Keyboard;
 use crate::cli::output::{Failure, warn};
@@ -18,14 +19,18 @@ pub(in crate::cli) async fn chat(
     stop: &mut Stop,
 ) -> Result<(), Failure> {
     let model = options.model.model();
-    let greeting = format!("Talking to {model}. Ctrl-C stops a reply, and Ctrl-D ends the chat.");
+    let greeting = format!(
+        "Talking to {model}. Ctrl-C stops a reply, /clear forgets the history, and Ctrl-D ends the chat."
+    );
     let mut talk = Talk {
         chat: Chat::new(session, model)?.max_turns(options.max_turns),
         given: Given {
             approves: options.yes,
             answers: options.answers.clone(),
         },
-        keyboard: Keyboard::with_editing()?,
+        keyboard: Keyboard {
+            editor: Editor::open()?,
+        },
     };
     match options.message.as_slice() {
         [] if io::stdin().is_terminal() => {
@@ -51,9 +56,13 @@ struct Talk {
 impl Talk {
     /// With a person, who can try again after a failure or an interruption.
     async fn converse(&mut self, stop: &mut Stop) -> Result<(), Failure> {
-        loop {
-            let outcome = match stop.or(self.keyboard.read_line("> ")).await {
-                Ok(None) => return Ok(()),
+        while let Some(editor) = &self.keyboard.editor {
+            let outcome = match stop.or(editor.read_message()).await {
+                Ok(None) => break,
+                Ok(Some(line)) if line.trim() == "/clear" => {
+                    self.chat.clear();
+                    Ok(())
+                }
                 Ok(Some(line)) if line.trim().is_empty() => Ok(()),
                 Ok(Some(line)) => stop.or(self.exchange(&line)).await,
                 Err(failure) if failure.status() == INTERRUPTED => {
@@ -70,6 +79,7 @@ impl Talk {
                 outcome => _ = Failure::report(outcome),
             }
         }
+        Ok(())
     }
 
     /// Each line of a pipe is a message. One may build on the last, so a failure ends them.
@@ -119,6 +129,10 @@ impl Talk {
     }
 
     async fn ask(&self, open: &OpenQuestion) -> Result<Answer, Failure> {
+        self.keyboard
+            .editor
+            .iter()
+            .for_each(Editor::forget_typed_ahead);
         let answer = ask(&self.keyboard, open.question()).await?;
         Ok(answer.unwrap_or_else(|| {
             let hint = how_to_answer(open.question());

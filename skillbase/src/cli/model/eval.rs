@@ -132,6 +132,18 @@ fn would_fail_all(error: &ChatError) -> bool {
     ) || matches!(error.status(), Some(300..=399 | 401..=404))
 }
 
+/// Whether the provider threw away a call that the model had written wrongly, which is the model's miss.
+fn is_malformed_call(error: &ChatError) -> bool {
+    let reasons = [
+        "MALFORMED_FUNCTION_CALL",
+        "UNEXPECTED_TOOL_CALL",
+        "schema_enforcement_failed",
+    ];
+    reasons
+        .iter()
+        .any(|reason| error.to_string().contains(reason))
+}
+
 impl Row {
     fn new(
         tool: &ToolInfo,
@@ -140,7 +152,11 @@ impl Row {
         policy: &ArgumentPolicy,
     ) -> Self {
         let verdict = match &reply {
-            Ok(turn) => Verdict::of(tool, example, turn.whole_calls(), policy),
+            Ok(turn) => match Verdict::of(tool, example, turn.whole_calls(), policy) {
+                Verdict::Passed if turn.calls.len() > 1 => Verdict::ExtraCall,
+                verdict => verdict,
+            },
+            Err(error) if is_malformed_call(error) => Verdict::NoCall,
             Err(error)
                 if matches!(error.kind(), ChatErrorKind::Refused | ChatErrorKind::CutOff) =>
             {
@@ -148,7 +164,11 @@ impl Row {
             }
             Err(_) => Verdict::Error,
         };
-        let error = reply.as_ref().err().map(ToString::to_string);
+        let error = match &reply {
+            Ok(turn) => (turn.whole_calls().len() < turn.calls.len())
+                .then(|| "the last call was cut off".to_owned()),
+            Err(error) => Some(error.to_string()),
+        };
         let turn = reply.unwrap_or_default();
         let calls = turn.calls.iter().map(|call| Chosen {
             tool: call.name.clone(),

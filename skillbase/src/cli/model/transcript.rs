@@ -39,10 +39,7 @@ impl Transcript {
             }
             Event::Result { tool, outcome, .. } => match outcome {
                 Ok(reply) if *reply == Reply::new() => self.note(format_args!("<- {tool}: {DONE}")),
-                Ok(reply) => self.note(format_args!(
-                    "<- {tool}: {}",
-                    reply.text_for(&Abilities::new())
-                )),
+                Ok(reply) => self.note(format_args!("<- {tool}: {}", summary(reply))),
                 Err(error) => self.note(format_args!("<- {tool} failed: {error}")),
             },
             Event::Retry { wait, error } => {
@@ -122,5 +119,14 @@ fn describe(progress: &Progress) -> String {
             .as_ref()
             .map(|message| format!(" {message}")),
     );
+    line
+}
+
+/// What the model reads of a reply, and the type of each image that it is shown.
+fn summary(reply: &Reply) -> String {
+    let host = Abilities::new().media(&["image/"]);
+    let images = reply.media().iter().filter(|media| host.shows(media));
+    let mut line: String = images.map(|image| format!("[{}] ", image.mime())).collect();
+    line.push_str(&reply.text_for(&host));
     line
 }
