@@ -26,7 +26,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         if let Event::Text(text) = event {
             eprint!("{text}");
         } else if let Event::Question(open) = event {
-            eprintln!("{open} [y/N]");
+            eprintln!("\n{open} [y/N]");
             let line = std::io::stdin().lines().next().transpose()?;
             chat.approve(open.id(), line.as_deref() == Some("y"))?;
         }
