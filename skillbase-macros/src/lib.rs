@@ -60,6 +60,8 @@ pub fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
 /// | `timeout = "5s"` | For an `async` or `blocking` tool |
 /// | `blocking` | A sync tool that runs on a thread of its own |
 /// | `read_only`, `destructive`, `idempotent`, `open_world` | Hints for hosts. A `destructive` tool is left to finish. MCP takes `destructive` and `open_world` as true unless you write `= false` |
+/// | `max_result_bytes = 40_000` | A larger result is cut into pages |
+/// | `pinned` | A model is shown it from the start, even where it must search for the other tools |
 /// | `undocumented_params` | Its parameters need no description |
 /// | `meta(host = json!(..))` | Settings for one host |
 ///

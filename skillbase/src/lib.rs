@@ -116,8 +116,8 @@ pub use crate::skill::{
 };
 pub use crate::tool::{
     Abilities, Action, AnyError, CallContext, CallError, CallErrorKind, CallOptions, Cancellation,
-    Content, Example, Handler, HostRequest, IntoReply, Invocation, Media, Progress, PromptMessage,
-    PublicError, Reply, ResultExt, Run, Tool, ToolError, ToolInfo,
+    Content, Example, Handler, HostRequest, IntoReply, Invocation, Media, Page, Progress,
+    PromptMessage, PublicError, Reply, ResultExt, Run, Tool, ToolError, ToolInfo,
 };
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.

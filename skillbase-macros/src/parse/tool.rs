@@ -31,6 +31,8 @@ const KEYS: Known = &[
     ("destructive", "destructive"),
     ("idempotent", "idempotent"),
     ("open_world", "open_world"),
+    ("pinned", "pinned"),
+    ("max_result_bytes", "max_result_bytes = 40_000"),
     ("meta", "meta(host = json!({ \"key\": true }))"),
 ];
 
@@ -221,7 +223,7 @@ fn read_approval(keys: &mut Keys<'_>) -> Option<Expr> {
 fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     keys.set_text("title", validate::not_blank);
     keys.set_access_and_phrases();
-    for flag in ["asks", "idempotent", "open_world"] {
+    for flag in ["asks", "idempotent", "open_world", "pinned"] {
         keys.set_flag(flag);
     }
     if let (Some(_), Some(destructive)) = (keys.set_flag("read_only"), keys.set_flag("destructive"))
@@ -243,6 +245,8 @@ fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
             keys.settings.push(Setting::Call(denial, Vec::new()));
         }
     }
+    let max_result_bytes = keys.expr("max_result_bytes");
+    keys.set("max_result_bytes", max_result_bytes);
     let blocking = keys.set_flag("blocking");
     let timeout = keys.parsed("timeout", validate::duration);
     match (

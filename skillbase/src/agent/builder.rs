@@ -8,12 +8,13 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::handle::{AgentInner, Settings};
+use super::search_tools::{CALL_FORWARDER, Ranking};
 use super::session_plan::{SessionHook, planner};
 use super::sessions::Sessions;
-use super::{Agent, Session, SessionPlan, meta_tools};
+use super::{Agent, Session, SessionPlan, meta_tools, pager};
 use crate::arguments::ArgumentPolicy;
 use crate::call::{self, Approval, CallInfo, CallSettings, Next, Pipeline};
-use crate::catalog::{Disclosure, Instance, LiveSkills, SkillTable, validate_all};
+use crate::catalog::{Catalog, Disclosure, Instance, LiveSkills, SkillTable, validate_all};
 use crate::panic::{Panic, catch_async};
 use crate::session::{Access, Backend, SessionStore};
 use crate::skill::{Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
@@ -31,9 +32,10 @@ pub struct AgentBuilder {
     pub(crate) specs: Vec<SkillSpec>,
     /// Holds each skill from its setup on, so that a build that is cut short can clean up.
     pub(crate) skills: Arc<LiveSkills>,
-    calls: CallSettings,
+    pub(crate) calls: CallSettings,
     on_session: Vec<SessionHook>,
     store: Backend,
+    ranking: Option<Ranking>,
     slow_services: Vec<SlowService>,
     deferred: Vec<Step>,
 }
@@ -60,6 +62,7 @@ impl Agent {
             calls: CallSettings::default(),
             on_session: Vec::new(),
             store: Backend::private(),
+            ranking: None,
             slow_services: Vec::new(),
             deferred: Vec::new(),
         }
@@ -173,6 +176,38 @@ impl AgentBuilder {
     /// How much of its skills the agent shows a model from the start. It is all of them unless set.
     pub fn disclosure(mut self, disclosure: Disclosure) -> Self {
         self.calls.presentation.disclosure = disclosure;
+        self
+    }
+
+    /// Cuts each result of more than `bytes` into pages, which a model reads with `read_result_page`.
+    ///
+    /// The text, the data and any text files count. There is no limit unless one is set, except in a chat, where it is
+    /// 40,000. A limit under 1,000 counts as 1,000, and [a tool's own](crate::Tool::max_result_bytes) comes first.
+    pub fn max_result_bytes(mut self, bytes: usize) -> Self {
+        self.calls.presentation.max_result_bytes = Some(bytes);
+        self
+    }
+
+    /// Shows a model a tool from the start, as [`Tool::pinned`](crate::Tool::pinned) does, by its final name.
+    pub fn pin_tool(mut self, name: impl Into<String>) -> Self {
+        self.calls.presentation.pinned.push(name.into());
+        self
+    }
+
+    /// Gives `search_tools` a ranking of the application's own, such as one by embeddings.
+    ///
+    /// It gets the caller's catalog and the query, and gives the names of tools, best first. Any that the caller may not
+    /// use is left out. If it fails, that is logged and [`Catalog::search`] is used.
+    pub fn search_ranking<Ranked>(
+        mut self,
+        ranking: impl Fn(Catalog, String) -> Ranked + Send + Sync + 'static,
+    ) -> Self
+    where
+        Ranked: Future<Output = Result<Vec<String>, ToolError>> + Send + 'static,
+    {
+        self.ranking = Some(Arc::new(move |catalog, query| {
+            Box::pin(ranking(catalog, query))
+        }));
         self
     }
 
@@ -319,14 +354,17 @@ impl AgentBuilder {
             mut calls,
             on_session,
             store,
+            ranking,
             slow_services,
             ..
         } = self.take_deferred_steps();
         specs.splice(
             0..0,
-            meta_tools::skill(calls.presentation.disclosure).map(SkillSpec::new),
+            meta_tools::skill(calls.presentation.disclosure, ranking).map(SkillSpec::new),
         );
-        calls.forwarders.push(meta_tools::RUN_FORWARDER);
+        calls
+            .forwarders
+            .extend([meta_tools::RUN_FORWARDER, CALL_FORWARDER]);
         calls.services.add(settings.environment.clone());
         for service in slow_services {
             let made = match catch_async(|| service).await {
@@ -340,6 +378,11 @@ impl AgentBuilder {
         let context = settings.load_context(&calls.services);
         let mut table = SkillTable::default();
         let specs = validate_all(specs, context)?;
+        let pager = validate_all(vec![SkillSpec::new(pager::skill())], context)?;
+        let pager = skills.set_up(pager, context, |_| Ok(())).await?;
+        calls.presentation.pager = pager.instances().first().cloned();
+        calls.agent_name.clone_from(&settings.name);
+        pager.keep();
         skills
             .set_up(specs, context, |instance| table.add(instance))
             .await?
@@ -349,6 +392,15 @@ impl AgentBuilder {
             .last()
             .map(Instance::serial)
             .map_or(0, |last| last + 1);
+        // It is no error, since the tool may be a session's own, or be added later.
+        for name in calls
+            .presentation
+            .pinned
+            .iter()
+            .filter(|name| table.find(name).is_none())
+        {
+            tracing::warn!("the agent has no tool `{name}` to pin; check its name");
+        }
         skills.start_with(table);
 
         let inner = AgentInner {
@@ -368,7 +420,7 @@ impl AgentBuilder {
     /// The caller's tools that are known with nothing set up, under the names that they will have.
     #[cfg(feature = "cli")]
     pub(crate) fn declared_tools(&self) -> Vec<crate::tool::ToolInfo> {
-        let meta = meta_tools::skill(self.calls.presentation.disclosure).map(SkillSpec::new);
+        let meta = meta_tools::skill(self.calls.presentation.disclosure, None).map(SkillSpec::new);
         self.specs
             .iter()
             .chain(&meta)

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::Session;
+use super::search_tools::{self, Ranking};
 use crate::arguments::ArgumentPolicy;
 use crate::call::Forwarder;
 use crate::catalog::{
@@ -49,11 +50,16 @@ struct RunScript {
 
 /// The skill that holds the meta tools. Anyone may call them: what they reach is checked against
 /// the caller's access level.
-pub(super) fn skill(disclosure: Disclosure) -> Option<Definition> {
+pub(super) fn skill(disclosure: Disclosure, ranking: Option<Ranking>) -> Option<Definition> {
     let skill = Definition::new(META_SKILL, "Reaches the other skills.").access(Access::Guest);
     let read = Tool::new(READ_TOOL, "Reads one of a skill's resources.", read).read_only();
     match disclosure {
         Disclosure::Full => None,
+        Disclosure::Search => Some(
+            search_tools::pair(ranking)
+                .into_iter()
+                .fold(skill, Definition::tool),
+        ),
         Disclosure::FullWithResources => Some(skill.tool(read)),
         Disclosure::Progressive | Disclosure::ProgressiveWithTools => {
             let load = Tool::new(

@@ -161,6 +161,11 @@ impl Session {
             .await
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn has_shared_store(&self) -> bool {
+        self.sessions.backend.is_shared()
+    }
+
     pub(crate) async fn send(
         self,
         target: Target,

@@ -33,5 +33,5 @@ pub(crate) use self::fault::{Faults, Path};
 pub(crate) use self::form::Form;
 pub use self::param::{Param, Parameter};
 pub use self::policy::ArgumentPolicy;
-pub(crate) use self::repair::meant_object;
+pub(crate) use self::repair::meant_object_text;
 pub(crate) use self::signature::Signature;

@@ -106,7 +106,17 @@ fn find_tool(
             .tool(bare_tool_name(name))
             .filter(|_| settings.arguments.repair)
     };
-    let found = skills.tool(name).or_else(repaired);
+    let pager = || {
+        let pager = settings.presentation.pager.as_ref()?;
+        Some((
+            pager,
+            pager
+                .tools()
+                .iter()
+                .find(|tool| tool.name() == bare_tool_name(name))?,
+        ))
+    };
+    let found = skills.tool(name).or_else(repaired).or_else(pager);
     let Some((instance, tool)) = found.filter(|(_, tool)| is_offered(tool)) else {
         return Err(unknown_tool(scope, name, options));
     };

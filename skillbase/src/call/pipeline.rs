@@ -7,6 +7,7 @@ use tracing::Instrument;
 use super::finish::{finish, report_refusal};
 use super::limits::Limits;
 use super::middleware::through_middleware;
+use super::pages::within_limit;
 use super::state::Call;
 use super::{Origin, Request};
 use crate::tool::Outcome;
@@ -48,8 +49,9 @@ async fn answer(origin: impl Origin, request: Request, limits: Arc<Limits>) -> O
     };
     let answered = async {
         let outcome = call.limits.enforce(call.tool.name(), steps).await;
-        // Saves the session, tells `after_call`, and gives the reply.
-        finish(&call, ticket, outcome).await
+        // Saves the session and tells `after_call`.
+        let reply = finish(&call, ticket, outcome).await?;
+        Ok(within_limit(&call, reply).await)
     };
     answered.instrument(call.span.clone()).await
 }

@@ -18,6 +18,7 @@ const MAX_SUBSCRIPTIONS: usize = 10_000;
 
 /// What the builder sets for calls.
 pub(crate) struct CallSettings {
+    pub(crate) agent_name: String,
     pub(crate) arguments: ArgumentPolicy,
     pub(crate) timeout: Duration,
     pub(crate) approval_timeout: Duration,
@@ -31,6 +32,7 @@ pub(crate) struct CallSettings {
 impl Default for CallSettings {
     fn default() -> Self {
         Self {
+            agent_name: String::new(),
             arguments: ArgumentPolicy::new(),
             timeout: Duration::from_secs(60),
             approval_timeout: Duration::from_secs(3600),

@@ -9,6 +9,11 @@ pub(crate) const META_SKILL: &str = "skillbase-disclosure";
 pub(crate) const LOAD_TOOL: &str = "load_skill";
 pub(crate) const READ_TOOL: &str = "read_skill_resource";
 pub(crate) const RUN_TOOL: &str = "run_skill_script";
+pub(crate) const SEARCH_TOOL: &str = "search_tools";
+pub(crate) const CALL_TOOL: &str = "call_tool";
+
+/// How many tools a search gives a model, unless it asks for another number.
+pub(crate) const USUAL_MATCHES: usize = 5;
 
 /// How much of its skills an agent shows a model from the start. It holds on every host.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +28,9 @@ pub enum Disclosure {
     Progressive,
     /// As `Progressive`, and a loaded skill's tools join the list, on hosts whose list can change.
     ProgressiveWithTools,
+    /// Only `search_tools`, `call_tool` and the tools that are [pinned](crate::Tool::pinned), however many there are.
+    /// A skill's instructions come with the tools that are found.
+    Search,
 }
 
 /// The keys of the instances that have been loaded in a session.
@@ -53,7 +61,7 @@ impl Disclosure {
     pub(super) fn lists_tools_of(self, key: &str, loaded: &LoadedSkills) -> bool {
         match self {
             Self::Full | Self::FullWithResources => true,
-            Self::Progressive => false,
+            Self::Progressive | Self::Search => false,
             Self::ProgressiveWithTools => loaded.has(key),
         }
     }
@@ -65,7 +73,7 @@ impl Disclosure {
         resources: impl Iterator<Item = String>,
     ) -> Option<Section> {
         let section = match self {
-            Self::Full => return None,
+            Self::Full | Self::Search => return None,
             Self::FullWithResources => Section::new("Resources")
                 .body(format!("Read these with `{READ_TOOL}` when you need them."))
                 .bullets(resources),

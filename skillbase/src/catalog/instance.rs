@@ -1,7 +1,7 @@
 //! A skill that is set up and belongs to an agent or a session.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
@@ -9,6 +9,7 @@ use tokio::sync::OnceCell;
 use tracing::{Instrument, error_span};
 
 use super::META_SKILL;
+use super::search::Index;
 use crate::panic::{Panic, catch_async};
 use crate::secret::Secret;
 use crate::session::Access;
@@ -31,6 +32,7 @@ pub(super) struct InstanceInner {
     pub(super) owner: Owner,
     pub(super) access: Access,
     pub(super) tools: Vec<ToolInfo>,
+    pub(super) index: OnceLock<Index>,
     /// In the order of their access levels, so that those of any one caller are a slice.
     pub(super) resources: Vec<ResourceInfo>,
     pub(super) resource_templates: Vec<ResourceInfo>,
@@ -146,6 +148,12 @@ impl Instance {
             self.portable_name(),
             utf8_percent_encode(path, ESCAPED)
         )
+    }
+
+    pub(super) fn index(&self) -> &Index {
+        self.0
+            .index
+            .get_or_init(|| Index::new(self.key(), self.skill(), self.tools()))
     }
 
     pub(crate) fn serial(&self) -> u64 {

@@ -252,6 +252,7 @@ impl ValidatedSpec {
             },
             access,
             tools,
+            index: std::sync::OnceLock::new(),
             resources,
             resource_templates,
             prompts,

@@ -2,17 +2,21 @@
 
 mod by_uri;
 mod disclosure;
+mod finding;
 mod instance;
 mod live;
 mod load;
 mod manifest;
 mod naming;
+mod search;
 mod snapshot;
 mod table;
 mod view;
 
 pub use self::disclosure::Disclosure;
-pub(crate) use self::disclosure::{LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL, RUN_TOOL};
+pub(crate) use self::disclosure::{
+    CALL_TOOL, LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL, RUN_TOOL, SEARCH_TOOL, USUAL_MATCHES,
+};
 pub use self::instance::Instance;
 pub(crate) use self::live::{LiveSkills, OwnedSkills};
 pub(crate) use self::load::{LoadContext, validate_all};

@@ -26,6 +26,11 @@ pub struct Catalog {
     pub(super) meta_tools: Option<Instance>,
     /// The keys of the instances whose tools have been disclosed.
     pub(super) loaded: LoadedSkills,
+    pub(super) pager: Option<Instance>,
+    /// Whether the result of any tool may be cut, and not only of those with a limit of their own.
+    pub(crate) limits_results: bool,
+    /// The tools that the agent pins, besides those that their authors do.
+    pub(super) pinned: Vec<String>,
 }
 
 impl Catalog {
@@ -58,21 +63,33 @@ impl Catalog {
 
     /// The tools of one instance that the caller can use, each with the caller's phrases in its description.
     pub fn tools_of<'a>(&'a self, instance: &'a Instance) -> impl Iterator<Item = ToolInfo> + 'a {
-        let is_shadowed = |tool: &ToolInfo| {
-            let own = self.own.as_ref().and_then(|own| own.find(tool.name()));
-            own.is_some_and(|(holder, _)| holder.serial() != instance.serial())
-        };
-        instance
+        let usable = instance
             .tools()
             .iter()
-            .filter(move |tool| tool.access() <= self.access && !is_shadowed(tool))
-            .map(|tool| {
-                let mut tool = tool.clone();
-                if let Some(examples) = examples(tool.phrases(self.language.as_deref())) {
-                    tool.description = Some(format!("{}\n\n{examples}", tool.description()).into());
-                }
-                tool
-            })
+            .filter(|tool| self.may_use(instance, tool));
+        usable.map(|tool| self.as_offered(tool))
+    }
+
+    pub(super) fn may_use(&self, instance: &Instance, tool: &ToolInfo) -> bool {
+        let own = self.own.as_ref().and_then(|own| own.find(tool.name()));
+        let is_shadowed = own.is_some_and(|(holder, _)| holder.serial() != instance.serial());
+        tool.access() <= self.access && !is_shadowed
+    }
+
+    /// The tool with the phrases of the caller's language in its description.
+    pub(super) fn as_offered(&self, tool: &ToolInfo) -> ToolInfo {
+        let mut tool = tool.clone();
+        if let Some(examples) = examples(tool.phrases(self.language.as_deref())) {
+            tool.description = Some(format!("{}\n\n{examples}", tool.description()).into());
+        }
+        tool
+    }
+
+    /// The instances that are not kept for the user to choose.
+    pub(super) fn for_model(&self) -> impl Iterator<Item = &Instance> {
+        self.instances
+            .iter()
+            .filter(|one| !one.skill().is_hidden_from_model())
     }
 
     /// The tools that a host should offer the caller, in a stable order.
@@ -82,31 +99,114 @@ impl Catalog {
 
     /// With no host, they are the tools that every host offers.
     pub(crate) fn tools_for(&self, host: Option<&str>) -> Vec<ToolInfo> {
-        let mut tools = Vec::new();
-        if let Some(meta_tools) = self
-            .meta_tools
-            .as_ref()
-            .filter(|_| self.index_section().is_some())
-        {
-            tools.extend(self.tools_of(meta_tools));
-        }
-        for instance in self
-            .instances
-            .iter()
-            .filter(|one| !one.skill().is_hidden_from_model())
-        {
+        let has_meta_tools =
+            self.disclosure == Disclosure::Search || self.index_section().is_some();
+        let meta_tools = self.meta_tools.iter().filter(|_| has_meta_tools);
+        let mut tools: Vec<ToolInfo> = meta_tools.flat_map(|meta| self.tools_of(meta)).collect();
+        for instance in self.for_model() {
             let is_listed = self.disclosure.lists_tools_of(instance.key(), &self.loaded);
             // A tool that one host runs by itself cannot be reached through another tool.
-            tools.extend(
-                self.tools_of(instance)
-                    .filter(|tool| is_listed || !tool.is_for_any_host()),
-            );
+            let is_shown =
+                |tool: &&ToolInfo| is_listed || self.is_pinned(tool) || !tool.is_for_any_host();
+            let shown = instance
+                .tools()
+                .iter()
+                .filter(is_shown)
+                .filter(|tool| self.may_use(instance, tool));
+            tools.extend(shown.map(|tool| self.as_offered(tool)));
         }
+        // The fixed pair reaches it, and their list must not change.
+        tools.extend(
+            self.page_tool()
+                .filter(|_| self.disclosure != Disclosure::Search),
+        );
         tools.retain(|tool| host.map_or(tool.is_for_any_host(), |host| tool.is_for(host)));
         tools
     }
 
     /// What the prompt says of the skills or resources that the model must ask for.
+    /// The tool that reads on, if a result can be cut and no other tool has its name.
+    fn page_tool(&self) -> Option<ToolInfo> {
+        let mut all = self.instances.iter().flat_map(Instance::tools);
+        let has_limit = |tool: &ToolInfo| {
+            tool.max_result_bytes()
+                .is_some_and(|bytes| bytes < usize::MAX)
+        };
+        let is_needed = self.limits_results || all.clone().any(has_limit);
+        let tool = self.pager.as_ref().filter(|_| is_needed)?.tools().first()?;
+        all.all(|other| other.name() != tool.name())
+            .then(|| tool.clone())
+    }
+
+    fn is_pinned(&self, tool: &ToolInfo) -> bool {
+        tool.is_pinned() || self.pinned.iter().any(|name| same_name(name, tool.name()))
+    }
+
+    /// The tools to show a model from the start, and those for a host's own search to find. The second have their
+    /// skill's instructions in their descriptions, if the prompt lacks them.
+    pub(crate) fn pinned_and_deferred(&self, host: &str) -> (Vec<ToolInfo>, Vec<ToolInfo>) {
+        if !matches!(self.disclosure, Disclosure::Full | Disclosure::Search) {
+            return (self.tools(host), Vec::new());
+        }
+        let (mut pinned, mut deferred) = (Vec::new(), Vec::new());
+        for instance in self.for_model() {
+            let instructions = self.withheld_instructions(instance);
+            for mut tool in self.tools_of(instance).filter(|tool| tool.is_for(host)) {
+                if self.is_pinned(&tool) {
+                    pinned.push(tool);
+                    continue;
+                }
+                if let Some(instructions) = &instructions {
+                    tool.description =
+                        Some(format!("{}\n\n{instructions}", tool.description()).into());
+                }
+                deferred.push(tool);
+            }
+        }
+        pinned.extend(self.page_tool());
+        (pinned, deferred)
+    }
+
+    /// What a model has once it has searched for `query`, if it must search: the tools that it found, and no pair.
+    #[cfg(all(feature = "cli", feature = "chat"))]
+    pub(crate) fn after_search(&self, query: &str) -> Self {
+        let mut catalog = self.clone();
+        if self.disclosure == Disclosure::Search {
+            let found = self.search(query, super::USUAL_MATCHES);
+            catalog
+                .pinned
+                .extend(found.iter().map(|tool| tool.name().to_owned()));
+            catalog.meta_tools = None;
+        }
+        catalog
+    }
+
+    /// A search brings a skill's instructions with its tools, so the prompt has only those that no search would bring.
+    fn has_in_prompt(&self, instance: &Instance) -> bool {
+        if self.disclosure != Disclosure::Search {
+            return self.disclosure.shows_instructions();
+        }
+        let is_listed = |tool: &ToolInfo| self.is_pinned(tool) || !tool.is_for_any_host();
+        instance.tools().is_empty()
+            || instance
+                .tools()
+                .iter()
+                .any(|tool| is_listed(tool) && self.may_use(instance, tool))
+    }
+
+    /// The instructions of a skill, if it has any that the prompt leaves out.
+    pub(crate) fn withheld_instructions(&self, instance: &Instance) -> Option<String> {
+        if self.has_in_prompt(instance) || instance.0.skip_prompt {
+            return None;
+        }
+        let sections: Vec<String> = self
+            .sections_of(instance)
+            .iter()
+            .map(Section::to_string)
+            .collect();
+        (!sections.is_empty()).then(|| sections.join("\n\n"))
+    }
+
     fn index_section(&self) -> Option<Section> {
         let skills = self.offered_skills().map(|one| {
             let words: Vec<&str> = one.skill().description().split_whitespace().collect();
@@ -182,10 +282,11 @@ impl Catalog {
     /// The assembled prompt.
     pub fn prompt(&self) -> Prompt {
         let mut prompt = self.prompt.clone();
-        if self.disclosure.shows_instructions() {
-            for instance in self.offered_skills().filter(|one| !one.0.skip_prompt) {
-                prompt.sections.extend(self.sections_of(instance));
-            }
+        for instance in self
+            .offered_skills()
+            .filter(|one| !one.0.skip_prompt && self.has_in_prompt(one))
+        {
+            prompt.sections.extend(self.sections_of(instance));
         }
         prompt.sections.extend(self.index_section());
         prompt

@@ -99,7 +99,7 @@ impl SkillTable {
         table
     }
 
-    pub(super) fn find(&self, tool: &str) -> Option<(&Instance, &ToolInfo)> {
+    pub(crate) fn find(&self, tool: &str) -> Option<(&Instance, &ToolInfo)> {
         let (instance, index) = *self
             .tools
             .get(tool)

@@ -16,6 +16,10 @@ pub(crate) struct Presentation {
     pub(crate) prompt: Prompt,
     pub(crate) hints: Vec<String>,
     pub(crate) disclosure: Disclosure,
+    pub(crate) pinned: Vec<String>,
+    pub(crate) max_result_bytes: Option<usize>,
+    /// Holds the tool that reads a large result's pages. It is in no table, so a skill's tool may have its name.
+    pub(crate) pager: Option<Instance>,
 }
 
 /// What `on_session` chose for one session. Its own skills are cleaned up when it is dropped.
@@ -165,6 +169,11 @@ impl SkillView<'_> {
             hints: presentation.hints.clone(),
             disclosure: presentation.disclosure,
             meta_tools,
+            pager: presentation.pager.clone(),
+            limits_results: presentation
+                .max_result_bytes
+                .is_some_and(|bytes| bytes < usize::MAX),
+            pinned: presentation.pinned.clone(),
             loaded: loaded.unwrap_or_default(),
         }
     }

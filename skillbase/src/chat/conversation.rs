@@ -19,6 +19,9 @@ use crate::{Answer, CallError, CallErrorKind, CallOptions, QuestionKind, Session
 /// The default limit on the replies to one message.
 pub(crate) const MAX_TURNS: usize = 50;
 
+/// The limit on a result, unless the tool or the agent has one. Each later request carries the result too.
+const MAX_RESULT_BYTES: usize = 40_000;
+
 /// A conversation between the caller of a session and a model that has the session's tools.
 ///
 /// [`send`](Self::send) a message, and read [`next`](Self::next) until it gives `None`. Nothing happens between reads.
@@ -254,13 +257,14 @@ impl Chat {
             return self.stop_with(Err(ChatError::new(ChatErrorKind::TooManyTurns, message)));
         }
         let (session, endpoint) = (self.session.clone(), self.endpoint.clone());
-        let messages = self.state.messages.clone();
+        let (messages, has_cut_result) = (self.state.messages.clone(), self.state.has_cut_result);
         self.work.add(|events| async move {
             let turn = async {
                 // Asked for each time, since a call can change what the caller is offered.
                 let catalog = session.catalog().await;
-                let catalog =
+                let mut catalog =
                     catalog.map_err(|error| ChatError::new(ChatErrorKind::Session, error))?;
+                catalog.limits_results |= has_cut_result;
                 let reply = endpoint.reply(&catalog, messages, &events).await?;
                 Ok(endpoint.provider.plan(&session, reply).await)
             };
@@ -285,7 +289,8 @@ impl Chat {
         }));
     }
 
-    fn run(&mut self, started: Started, options: CallOptions) {
+    fn run(&mut self, started: Started, mut options: CallOptions) {
+        options.usual_result_bytes = Some(MAX_RESULT_BYTES);
         let id = self
             .state
             .call_id(started.call.id.as_deref(), started.index);
@@ -355,6 +360,7 @@ impl Chat {
         };
         let (call, index) = (started.call.clone(), started.index);
         turn.record(started, &outcome);
+        self.state.has_cut_result |= outcome.as_ref().is_ok_and(|reply| reply.page().is_some());
         match outcome {
             Err(error) if error.wait().is_some() => {}
             // The answer did not fit, or the agent could not take it now.

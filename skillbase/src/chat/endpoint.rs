@@ -75,7 +75,10 @@ impl Endpoint {
                 vendor.key_variable
             )));
         }
-        let provider = Provider::of(model.api).in_order();
+        let mut provider = Provider::of(model.api).in_order();
+        if model.defers_loading {
+            provider = provider.deferred_loading();
+        }
         Ok(Self {
             provider: if is_vendors {
                 provider

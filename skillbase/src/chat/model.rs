@@ -39,6 +39,7 @@ pub struct Model {
     pub(super) key: Option<Secret>,
     pub(super) headers: Vec<(String, String)>,
     pub(super) parameters: Map<String, Value>,
+    pub(super) defers_loading: bool,
     pub(super) retries: u32,
     pub(super) idle_timeout: Duration,
     pub(super) max_reply_bytes: usize,
@@ -80,6 +81,7 @@ impl Model {
             key: None,
             headers: Vec::new(),
             parameters: Map::new(),
+            defers_loading: false,
             retries: 2,
             idle_timeout: Duration::from_secs(300),
             max_reply_bytes: 64 << 20,
@@ -114,6 +116,13 @@ impl Model {
     #[must_use]
     pub fn parameter(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.parameters.insert(name.into(), value.into());
+        self
+    }
+
+    /// Leaves the search for tools to the provider, as [`Provider::deferred_loading`](crate::providers::Provider::deferred_loading) does.
+    #[must_use]
+    pub fn deferred_loading(mut self) -> Self {
+        self.defers_loading = true;
         self
     }
 

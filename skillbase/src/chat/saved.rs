@@ -34,6 +34,9 @@ pub struct SavedChat {
     /// How many replies the user's last message has had.
     pub(super) turns: usize,
     pub(super) usage: Usage,
+    /// Whether the model needs the tool that reads on. Most chats never do, and are spared its definition.
+    #[serde(default)]
+    pub(super) has_cut_result: bool,
 }
 
 impl SavedChat {
@@ -49,6 +52,7 @@ impl SavedChat {
             unfinished: None,
             turns: 0,
             usage: Usage::default(),
+            has_cut_result: false,
         }
     }
 

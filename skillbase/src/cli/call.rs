@@ -104,6 +104,7 @@ fn print_reply(reply: &Reply) -> Result<(), Failure> {
         .filter_map(Media::as_text)
         .try_for_each(print)?;
     reply.undelivered(&Abilities::new()).for_each(warn);
+    reply.page().into_iter().for_each(warn);
     Ok(())
 }
 
@@ -112,7 +113,11 @@ fn reply_json(reply: &Reply) -> Value {
         .actions()
         .iter()
         .map(|one| json!({ "host": one.host(), "name": one.name(), "payload": one.payload() }));
-    json!({ "ok": true, "text": reply.text(), "verbatim": reply.as_verbatim(), "data": reply.data(), "media": media_json(reply.media()), "actions": Value::from_iter(actions) })
+    let mut json = json!({ "ok": true, "text": reply.text(), "verbatim": reply.as_verbatim(), "data": reply.data(), "media": media_json(reply.media()), "actions": Value::from_iter(actions) });
+    if let Some(page) = reply.page() {
+        json["page"] = json!(page);
+    }
+    json
 }
 
 pub(super) fn media_json(media: &[Media]) -> Value {

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::command::Check;
 use super::compatibility;
+use super::cost::{self, Cost};
 use super::dialects::{self, Dialect};
 use super::output::{Failure, print};
 use crate::schema::rewrite;
@@ -20,9 +21,14 @@ pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
     ))?;
     print(table(&tools))?;
 
-    let mut failures = Vec::new();
+    let catalog = agent.catalog().at(Access::Admin);
+    let costs = Cost::on_each_host(&catalog);
+    print(cost::report(&costs, options.dialect))?;
+
+    let over_budget = |budget| cost::over_budget(&costs, options.dialect, budget);
+    let mut failures = Vec::from_iter(options.max_tokens.and_then(over_budget));
     for dialect in dialects::ALL {
-        let offered = agent.catalog().at(Access::Admin).tools(dialect.host);
+        let offered = catalog.tools(dialect.host);
         let Err(unfit) = (dialect.define)(&offered) else {
             continue;
         };
@@ -45,6 +51,7 @@ pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
         .into_iter()
         .chain(approval_warnings(agent, &tools))
         .chain(tools.iter().flat_map(schema_warnings))
+        .chain(cost::search_warnings(&catalog))
     {
         print(format_args!("warning: {warning}"))?;
     }

@@ -56,6 +56,15 @@ pub(super) struct Options {
     /// Shows a model only the skills' names, until it loads one
     #[arg(long)]
     pub(super) progressive: bool,
+    /// Shows a model only `search_tools`, `call_tool` and the pinned tools
+    #[arg(long, conflicts_with = "progressive")]
+    pub(super) search: bool,
+    /// Shows a model this tool from the start
+    #[arg(long, value_name = "TOOL")]
+    pub(super) pin: Vec<String>,
+    /// Cuts a larger result into pages
+    #[arg(long, value_name = "BYTES")]
+    pub(super) max_result_bytes: Option<usize>,
     /// Adds the SKILL.md folders under a folder
     #[cfg(feature = "skill-files")]
     #[arg(long, value_name = "DIR")]
@@ -104,7 +113,7 @@ pub(super) enum Command {
         #[arg(long = "for", value_name = "HOST", value_parser = dialect(), default_value = "mcp")]
         dialect: &'static Dialect,
     },
-    /// Reports what is missing, and which tools fit which host
+    /// Reports what is missing, which tools fit which host, and what they cost
     Check(Check),
     /// Prints a prompt template, or with no name the assembled prompt
     Prompt {
@@ -199,6 +208,9 @@ pub(super) struct Check {
     /// Fails on changes that would break callers of a saved `schema` output
     #[arg(long, value_name = "FILE")]
     pub(super) against: Option<PathBuf>,
+    /// Fails if the tools and the prompt take more, by estimate, on the host of `--for` or else on any
+    #[arg(long, value_name = "COUNT")]
+    pub(super) max_tokens: Option<usize>,
 }
 
 #[cfg(any(feature = "swaig", feature = "mcp"))]

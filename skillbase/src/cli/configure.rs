@@ -31,9 +31,18 @@ pub(super) fn configure(
     if options.progressive {
         builder = builder.disclosure(Disclosure::Progressive);
     }
-    // An example is judged by one reply, so the model must have its tool from the start.
+    if let Some(bytes) = options.max_result_bytes {
+        builder = builder.max_result_bytes(bytes);
+    }
+    if options.search {
+        builder = builder.disclosure(Disclosure::Search);
+    }
+    builder = options.pin.iter().fold(builder, AgentBuilder::pin_tool);
+    // An example is judged by one reply, so the model cannot first load its skill.
     #[cfg(feature = "chat")]
-    if matches!(line.command, super::command::Command::Eval(_)) {
+    if matches!(line.command, super::command::Command::Eval(_))
+        && builder.calls.presentation.disclosure != Disclosure::Search
+    {
         builder = builder.disclosure(Disclosure::Full);
     }
     if let Some(access) = options.access {

@@ -7,6 +7,7 @@ mod compatibility;
 mod config_file;
 mod config_variables;
 mod configure;
+mod cost;
 mod dialects;
 #[cfg(feature = "chat")]
 mod editor;

@@ -42,7 +42,9 @@ impl Given {
         session: &Session,
         call: impl FnOnce(CallOptions) -> Called,
     ) -> Outcome {
-        let options = CallOptions::new().answers(self.answers.clone());
+        let mut options = CallOptions::new().answers(self.answers.clone());
+        // Pages in this process's memory would be gone before they could be read.
+        options.is_uncut = !session.has_shared_store();
         let outcome = call(options.clone()).await;
         match outcome.as_ref().err().and_then(CallError::wait) {
             Some(pending) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::{MemoryStore, SessionKey, SessionRecord, SessionStore};
+use super::{MemoryStore, PAGE_LIFETIME, SessionKey, SessionRecord, SessionStore};
 use crate::panic::{Panic, catch_async};
 use crate::secret::redact;
 use crate::sync::BoxFuture;
@@ -36,6 +36,8 @@ trait Erased: Send + Sync {
     fn remove<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, ()>;
     fn lock<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Lock>;
     fn use_once<'a>(&'a self, id: &'a str, lifetime: Duration) -> Pending<'a, bool>;
+    fn keep_pages<'a>(&'a self, key: &'a SessionKey, pages: &'a [String]) -> Pending<'a, ()>;
+    fn page<'a>(&'a self, key: &'a SessionKey, index: usize) -> Pending<'a, Option<String>>;
     fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> Pending<'a, ()>;
     fn notices<'a>(
         &'a self,
@@ -65,6 +67,14 @@ impl<S: SessionStore> Erased for S {
         Box::pin(SessionStore::use_once(self, id, lifetime))
     }
 
+    fn keep_pages<'a>(&'a self, key: &'a SessionKey, pages: &'a [String]) -> Pending<'a, ()> {
+        Box::pin(SessionStore::keep_pages(self, key, pages, PAGE_LIFETIME))
+    }
+
+    fn page<'a>(&'a self, key: &'a SessionKey, index: usize) -> Pending<'a, Option<String>> {
+        Box::pin(SessionStore::page(self, key, index))
+    }
+
     fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> Pending<'a, ()> {
         Box::pin(SessionStore::add_notice(self, agent, notice))
     }
@@ -81,6 +91,8 @@ impl<S: SessionStore> Erased for S {
 #[derive(Clone)]
 pub(crate) struct Backend {
     store: Arc<dyn Erased>,
+    /// Keeps the pages of large results, if the store cannot.
+    spare: MemoryStore,
     /// Whether other replicas may write to the store too.
     pub(super) is_shared: bool,
 }
@@ -90,6 +102,7 @@ impl Backend {
     pub(crate) fn private() -> Self {
         Self {
             store: Arc::new(MemoryStore::new()),
+            spare: MemoryStore::new(),
             is_shared: false,
         }
     }
@@ -97,6 +110,7 @@ impl Backend {
     pub(crate) fn shared(store: impl SessionStore) -> Self {
         Self {
             store: Arc::new(store),
+            spare: MemoryStore::new(),
             is_shared: true,
         }
     }
@@ -128,6 +142,38 @@ impl Backend {
 
     pub(crate) async fn use_once(&self, id: &str, lifetime: Duration) -> Result<bool, StoreError> {
         self.ask(|| self.store.use_once(id, lifetime)).await
+    }
+
+    pub(crate) async fn keep_pages(
+        &self,
+        key: &SessionKey,
+        pages: &[String],
+    ) -> Result<(), StoreError> {
+        self.ask_or_spare(|store| store.keep_pages(key, pages))
+            .await
+    }
+
+    pub(crate) async fn page(
+        &self,
+        key: &SessionKey,
+        index: usize,
+    ) -> Result<Option<String>, StoreError> {
+        self.ask_or_spare(|store| store.page(key, index)).await
+    }
+
+    async fn ask_or_spare<'a, T: Send + 'a>(
+        &'a self,
+        request: impl Fn(&'a dyn Erased) -> Pending<'a, T> + Send + 'a,
+    ) -> Result<T, StoreError> {
+        let either = async move {
+            match request(&*self.store).await {
+                Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                    request(&self.spare).await
+                }
+                answer => answer,
+            }
+        };
+        self.ask(|| Box::pin(either)).await
     }
 
     pub(super) async fn add_notice(&self, agent: &str, notice: &str) -> Result<(), StoreError> {

@@ -8,6 +8,7 @@ use std::{fmt, io};
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
+use super::pages::PageTable;
 use super::store::KEPT_NOTICES;
 use super::{FairTable, SessionKey, SessionRecord, SessionStore};
 use crate::sync::lock;
@@ -30,6 +31,7 @@ struct Tables {
     used_ids: HashMap<String, (Instant, Duration)>,
     /// By agent, each with its number.
     notices: HashMap<String, VecDeque<(u64, String)>>,
+    pages: PageTable,
     last_sweep: Instant,
 }
 
@@ -41,6 +43,7 @@ impl MemoryStore {
             locks: HashMap::new(),
             used_ids: HashMap::new(),
             notices: HashMap::new(),
+            pages: PageTable::default(),
             last_sweep: Instant::now(),
         })))
     }
@@ -50,6 +53,7 @@ impl MemoryStore {
         if tables.last_sweep.elapsed() >= SWEEP_INTERVAL {
             tables.last_sweep = Instant::now();
             tables.records.remove_expired();
+            tables.pages.remove_expired();
             tables.locks.retain(|_, lock| lock.strong_count() > 0);
             tables
                 .used_ids
@@ -109,6 +113,21 @@ impl SessionStore for MemoryStore {
                 .insert(id.to_owned(), (Instant::now(), lifetime));
             Ok(true)
         })
+    }
+
+    async fn keep_pages(
+        &self,
+        key: &SessionKey,
+        pages: &[String],
+        lifetime: Duration,
+    ) -> io::Result<()> {
+        let pages = pages.to_vec();
+        self.with_tables(|tables| tables.pages.keep(key, pages, lifetime));
+        Ok(())
+    }
+
+    async fn page(&self, key: &SessionKey, index: usize) -> io::Result<Option<String>> {
+        Ok(self.with_tables(|tables| tables.pages.page(key, index)))
     }
 
     async fn add_notice(&self, agent: &str, notice: &str) -> io::Result<()> {

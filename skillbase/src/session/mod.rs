@@ -5,6 +5,7 @@ mod caller;
 mod checkout;
 mod memory;
 mod notices;
+mod pages;
 mod pending;
 mod question;
 mod record;
@@ -31,6 +32,7 @@ pub use self::saved::SavedSession;
 pub(crate) use self::state::{NAMESPACE_PREFIX, SessionState};
 #[allow(unused_imports, reason = "only some hosts use it")]
 pub(crate) use self::store::IDLE_LIMIT;
+pub(crate) use self::store::PAGE_LIFETIME;
 pub use self::store::{SessionKey, SessionRecord, SessionStore};
 pub(crate) use self::table::FairTable;
 pub(crate) use self::target::Target;

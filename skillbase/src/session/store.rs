@@ -13,6 +13,12 @@ pub(crate) const MAX_SESSIONS: usize = 10_000;
 /// How many of an agent's notices a store keeps.
 pub(super) const KEPT_NOTICES: usize = 1000;
 
+/// How long the pages of a large result are kept.
+pub(crate) const PAGE_LIFETIME: Duration = Duration::from_secs(3600);
+/// How much of one caller's large results a store keeps, and how many.
+pub(super) const KEPT_BYTES_A_CALLER: usize = 128 << 20;
+pub(super) const KEPT_RESULTS_A_CALLER: usize = 1000;
+
 /// Where sessions are kept between requests. Give one to
 /// [`AgentBuilder::session_store`](crate::AgentBuilder::session_store).
 ///
@@ -70,6 +76,29 @@ pub trait SessionStore: Send + Sync + 'static {
     ) -> impl Future<Output = io::Result<Vec<(String, String)>>> + Send {
         _ = (agent, after);
         async { Ok(Vec::new()) }
+    }
+
+    /// Keeps the pages of a large result for `lifetime`. The key's ID is the result's handle. To stay within its size, a
+    /// store may drop the oldest results early. Unless this and [`page`](Self::page) are implemented, pages are kept in the
+    /// memory of the replica that made them.
+    fn keep_pages(
+        &self,
+        key: &SessionKey,
+        pages: &[String],
+        lifetime: Duration,
+    ) -> impl Future<Output = io::Result<()>> + Send {
+        _ = (key, pages, lifetime);
+        async { Err(io::ErrorKind::Unsupported.into()) }
+    }
+
+    /// One of the pages that were kept under `key`, counting from 0, if there is one that has not expired.
+    fn page(
+        &self,
+        key: &SessionKey,
+        index: usize,
+    ) -> impl Future<Output = io::Result<Option<String>>> + Send {
+        _ = (key, index);
+        async { Err(io::ErrorKind::Unsupported.into()) }
     }
 }
 

@@ -43,7 +43,8 @@ pub struct Tool {
     /// The `#[tool_trait]` that it came from.
     pub(crate) from_trait: Option<&'static str>,
     pub(super) timeout: Option<Duration>,
-    pub(super) flags: Flags,
+    pub(super) max_result_bytes: Option<usize>,
+    pub(crate) flags: Flags,
     pub(super) meta: Vec<(String, Value)>,
     pub(super) only_for: Option<String>,
     pub(super) needs: Vec<Need>,
@@ -63,7 +64,7 @@ pub(super) enum Output {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Flags {
+pub(crate) struct Flags {
     pub(super) approval: bool,
     pub(super) asks: bool,
     pub(super) blocking: bool,
@@ -73,6 +74,9 @@ pub(super) struct Flags {
     pub(super) open_world: bool,
     pub(super) not_destructive: bool,
     pub(super) closed_world: bool,
+    pub(super) pinned: bool,
+    /// Whether its arguments hold those of another tool, which no strict schema can say.
+    pub(crate) forwards: bool,
 }
 
 macro_rules! flag_setters {
@@ -176,6 +180,7 @@ impl Tool {
             approval_message: None,
             from_trait: None,
             timeout: None,
+            max_result_bytes: None,
             flags: Flags::default(),
             meta: Vec::new(),
             only_for: None,
@@ -290,6 +295,13 @@ impl Tool {
         self
     }
 
+    /// Its own limit on a result, in place of [the agent's](crate::AgentBuilder::max_result_bytes). `usize::MAX` is none.
+    #[must_use]
+    pub fn max_result_bytes(mut self, bytes: usize) -> Self {
+        self.max_result_bytes = Some(bytes);
+        self
+    }
+
     /// Settings for one host, which checks them.
     #[must_use]
     pub fn meta(mut self, host: impl Into<String>, settings: Value) -> Self {
@@ -325,6 +337,8 @@ impl Tool {
         destructive;
         /// A hint that calling it twice is as calling it once.
         idempotent;
+        /// A model is shown it from the start, whatever the agent's [`Disclosure`](crate::Disclosure).
+        pinned;
         /// A hint that it deals with the outside world.
         open_world;
         /// A hint that what it changes, it only adds to. `#[tool(destructive = false)]` gives this.

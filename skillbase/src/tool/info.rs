@@ -166,7 +166,6 @@ impl ToolInfo {
     }
 
     /// Says where `data`, of about `bytes` bytes, contradicts the output schema. It quotes no value.
-    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn check_output(&self, data: &Value, bytes: usize) -> Result<(), String> {
         let Some(schema) = self.output_schema() else {
             return Ok(());
@@ -245,6 +244,16 @@ impl ToolInfo {
         is_idempotent => idempotent;
         /// Whether it deals with the outside world.
         is_open_world => open_world;
+        /// Whether its author wants a model to be shown it from the start.
+        is_pinned => pinned;
+    }
+
+    pub(crate) fn max_result_bytes(&self) -> Option<usize> {
+        self.compiled.tool.max_result_bytes
+    }
+
+    pub(crate) fn forwards(&self) -> bool {
+        self.compiled.tool.flags.forwards
     }
 
     /// Whether it may destroy something, if its author has said.

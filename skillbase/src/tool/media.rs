@@ -59,6 +59,10 @@ impl Media {
             .filter(|_| is_text && !mime.starts_with("image/"))
     }
 
+    pub(super) fn set_text(&mut self, text: String) {
+        self.content = Content::Text(text);
+    }
+
     pub(crate) fn content(&self) -> Content {
         self.as_text()
             .map_or_else(|| self.bytes().into(), Content::from)

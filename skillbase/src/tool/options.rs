@@ -22,6 +22,10 @@ pub struct CallOptions {
     /// The earlier round that this call goes on from.
     pub(crate) resumed: Option<Arc<PendingCall>>,
     pub(crate) answers: BTreeMap<String, Answer>,
+    /// The limit on the result if neither the tool nor the agent has one.
+    pub(crate) usual_result_bytes: Option<usize>,
+    /// Whether the result is wanted whole, whatever the limit.
+    pub(crate) is_uncut: bool,
 }
 
 impl CallOptions {
@@ -36,6 +40,8 @@ impl CallOptions {
             host_link: None,
             resumed: None,
             answers: BTreeMap::new(),
+            usual_result_bytes: None,
+            is_uncut: false,
         }
     }
 

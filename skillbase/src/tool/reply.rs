@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Content, Media, PromptMessage, ToolError, data};
+use super::{Content, Media, Page, PromptMessage, ToolError, data};
 
 /// The MIME type of bytes that are of no known kind.
 pub(crate) const BINARY: &str = "application/octet-stream";
@@ -24,17 +24,18 @@ pub(crate) const BINARY: &str = "application/octet-stream";
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
-    output: Option<String>,
+    pub(super) output: Option<String>,
     /// Compact JSON. Most hosts want the text, so a `Value` is only made on request.
-    data: Option<String>,
+    pub(super) data: Option<String>,
     /// Boxed, since most replies have none of it and every reply is moved several times.
-    extra: Option<Box<Extra>>,
+    pub(super) extra: Option<Box<Extra>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Extra {
+pub(super) struct Extra {
     verbatim: Option<String>,
-    media: Vec<Media>,
+    pub(super) media: Vec<Media>,
+    page: Option<Page>,
     actions: Vec<Action>,
     messages: Option<Vec<PromptMessage>>,
 }
@@ -203,6 +204,24 @@ impl Reply {
         })
     }
 
+    /// Which part of the result this is, if that was over a [limit](crate::AgentBuilder::max_result_bytes).
+    pub fn page(&self) -> Option<&Page> {
+        self.extra.as_ref()?.page.as_ref()
+    }
+
+    pub(crate) fn with_page(mut self, page: Page) -> Self {
+        self.extra.get_or_insert_default().page = Some(page);
+        self
+    }
+
+    /// `json` must be valid.
+    pub(crate) fn of_json_text(json: String) -> Self {
+        Self {
+            data: Some(json),
+            ..Self::default()
+        }
+    }
+
     /// The images, audio and files.
     pub fn media(&self) -> &[Media] {
         self.extra.as_ref().map_or(&[], |extra| &extra.media)
@@ -216,6 +235,15 @@ impl Reply {
     /// The whole reply as text for a host's model, with the content of each text file that the host has no
     /// other way to show, and a note on each part that it cannot deliver.
     pub fn text_for(&self, host: &Abilities) -> Cow<'_, str> {
+        let content = self.content_for(host);
+        match self.page() {
+            Some(page) => format!("{content}\n{page}").into(),
+            None => content,
+        }
+    }
+
+    /// As [`text_for`](Self::text_for), without the note of a page.
+    pub(crate) fn content_for(&self, host: &Abilities) -> Cow<'_, str> {
         let mut text = Cow::from(
             self.output
                 .as_deref()

@@ -248,10 +248,13 @@ fn size(value: &Value) -> usize {
     }
 }
 
-/// The object that `text` stands for, as far as that can be told with no schema.
-pub(crate) fn meant_object(text: &str) -> Option<Map<String, Value>> {
+/// The JSON of the object that `text` stands for, as far as that can be told with no schema.
+pub(crate) fn meant_object_text(text: &str) -> Option<String> {
     let text = serde_json::from_str::<String>(text).unwrap_or_else(|_| text.to_owned());
-    let levels = ArgumentPolicy::new().max_depth;
-    let parse = |json: &str| serde_json::from_str(json).ok();
-    parse(&text).or_else(|| parse(&almost_json::as_json(&text, levels)?))
+    let is_object = |json: &String| serde_json::from_str::<Map<String, Value>>(json).is_ok();
+    if is_object(&text) {
+        return Some(text);
+    }
+    let mended = almost_json::as_json(&text, ArgumentPolicy::new().max_depth)?;
+    Some(mended.to_string()).filter(is_object)
 }

@@ -81,7 +81,12 @@ async fn try_examples(
 ) -> Result<(), Failure> {
     let endpoint = Endpoint::new(options.model.model(), session.agent().environment())?;
     let catalog = session.catalog().await?;
-    let tools = catalog.tools(endpoint.provider.host());
+    let reachable = catalog
+        .offered_skills()
+        .flat_map(|one| catalog.tools_of(one));
+    let tools: Vec<ToolInfo> = reachable
+        .filter(|tool| tool.is_for(endpoint.provider.host()))
+        .collect();
     let examples = chosen_examples(&tools, &options.tools)?;
     let policy = &session.agent().pipeline().settings.arguments;
     for (number, (tool, example)) in (1..).zip(&examples) {
@@ -91,7 +96,10 @@ async fn try_examples(
             tool.name(),
             shown(example.request())
         ));
-        match endpoint.ask(&catalog, example.request()).await {
+        match endpoint
+            .ask(&catalog.after_search(example.request()), example.request())
+            .await
+        {
             Err(error) if rows.is_empty() && would_fail_all(&error) => return Err(error.into()),
             reply => rows.push(Row::new(tool, example, reply, policy)),
         }

@@ -21,6 +21,9 @@ pub(super) struct ModelOptions {
     /// Sets a field of each request, such as temperature=0
     #[arg(long, value_name = "NAME=JSON", value_parser = parameter)]
     parameter: Vec<(String, Value)>,
+    /// Lets Anthropic or Responses search the tools itself
+    #[arg(long)]
+    deferred_loading: bool,
     /// How long the server may send nothing [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     idle_timeout: Option<u32>,
@@ -34,6 +37,9 @@ impl ModelOptions {
         }
         if let Some(seconds) = self.idle_timeout {
             model = model.idle_timeout(Duration::from_secs(seconds.into()));
+        }
+        if self.deferred_loading {
+            model = model.deferred_loading();
         }
         for (name, value) in &self.parameter {
             model = model.parameter(name, value.clone());

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::wire::ToolCall;
-use crate::arguments::meant_object;
+use crate::arguments::meant_object_text;
 use crate::random::random_id;
 use crate::tool::bare_tool_name;
 
@@ -78,7 +78,8 @@ fn is_object(text: &str) -> bool {
 
 /// The object that a model meant by `arguments`, or else an empty one.
 pub(super) fn object_of(arguments: &str) -> Value {
-    meant_object(arguments).unwrap_or_default().into()
+    let object = meant_object_text(arguments).and_then(|text| serde_json::from_str(&text).ok());
+    Value::Object(object.unwrap_or_default())
 }
 
 /// A name of the form that OpenAI and Anthropic ask of past calls too.

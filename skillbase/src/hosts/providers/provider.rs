@@ -5,8 +5,11 @@ use serde_json::{Value, json};
 use super::api::Api;
 use super::wire::ModelTurn;
 use super::{ReplyError, Turn, anthropic, gemini, local, openai_tools, order};
-use crate::schema::SchemaError;
+use crate::schema::{SchemaError, rewrite};
 use crate::{Catalog, DialectError, Session, ToolInfo};
+
+/// The most tools that Anthropic searches.
+const MAX_DEFERRED: usize = 10_000;
 
 /// A model provider's API, how its tools are written, and how their calls are run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +17,7 @@ pub struct Provider {
     api: Api,
     mode: Mode,
     is_ordered: bool,
+    is_deferred: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +34,7 @@ impl Provider {
             api,
             mode: Mode::Plain,
             is_ordered: false,
+            is_deferred: false,
         }
     }
 
@@ -96,6 +101,18 @@ impl Provider {
         }
     }
 
+    /// Leaves the search for tools to the provider, on Anthropic's API and on Responses. [`tools`](Self::tools) then gives
+    /// every tool, with all but the [pinned](crate::Tool::pinned) ones deferred, and the provider's own search tool.
+    ///
+    /// It changes nothing for the other APIs, or under a disclosure other than `Full` and `Search`.
+    #[must_use]
+    pub const fn deferred_loading(self) -> Self {
+        Self {
+            is_deferred: true,
+            ..self
+        }
+    }
+
     const fn is_strict(self) -> bool {
         matches!(self.mode, Mode::Strict | Mode::StrictWherePossible)
     }
@@ -111,7 +128,25 @@ impl Provider {
     ///
     /// With each tool and field that does not fit.
     pub fn tools(self, catalog: &Catalog) -> Result<Vec<Value>, DialectError> {
-        self.definitions(&catalog.tools(self.host()))
+        let search = match self.api {
+            Api::Anthropic if self.is_deferred => {
+                json!({ "type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25" })
+            }
+            Api::OpenaiResponses if self.is_deferred => json!({ "type": "tool_search" }),
+            _ => return self.definitions(&catalog.tools(self.host())),
+        };
+        let (pinned, deferred) = catalog.pinned_and_deferred(self.host());
+        let mut definitions =
+            self.define(&[pinned.as_slice(), &deferred].concat(), MAX_DEFERRED)?;
+        for definition in &mut definitions[pinned.len()..] {
+            definition["defer_loading"] = true.into();
+            // Anthropic refuses it on a deferred tool.
+            if let Some(fields) = definition.as_object_mut() {
+                rewrite::take(fields, "cache_control");
+            }
+        }
+        definitions.extend((!deferred.is_empty()).then_some(search));
+        Ok(definitions)
     }
 
     /// The request's `tools`, for any choice of tools.
@@ -125,17 +160,21 @@ impl Provider {
             Api::Gemini => 512,
             _ => usize::MAX,
         };
+        self.define(tools, limit)
+    }
+
+    fn define(self, tools: &[ToolInfo], limit: usize) -> Result<Vec<Value>, DialectError> {
         if let Some(extra) = tools.get(limit) {
             return Err(DialectError::new(
                 extra,
                 format!(
-                    "a request takes {limit} tools, and this is one more; offer fewer, or use progressive disclosure"
+                    "a request takes {limit} tools, and this is one more; offer fewer, or use `Disclosure::Search` or progressive disclosure"
                 ),
             ));
         }
         let mut budget = anthropic::Budget::default();
         let definitions = DialectError::collect(tools, |tool| {
-            match self.definition(tool, self.is_strict(), &mut budget) {
+            match self.definition(tool, self.is_strict() && !tool.forwards(), &mut budget) {
                 Err(_) if self.mode == Mode::StrictWherePossible => {
                     self.definition(tool, false, &mut budget)
                 }

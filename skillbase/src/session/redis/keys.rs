@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use redis::{Cmd, cmd};
 
-use crate::session::store::{IDLE_LIMIT, KEPT_NOTICES};
+use crate::session::store::{IDLE_LIMIT, KEPT_BYTES_A_CALLER, KEPT_NOTICES, KEPT_RESULTS_A_CALLER};
 use crate::session::{SessionKey, SessionRecord};
 
 /// A value is its record's JSON with the revision as the first key. The first release wrote none.
@@ -28,6 +28,37 @@ const RELEASE: &str =
 const ADD_NOTICE: &str = "
 redis.call('XADD', KEYS[1], 'MAXLEN', ARGV[2], '*', 'notice', ARGV[1])
 redis.call('EXPIRE', KEYS[1], ARGV[3])";
+
+/// One hash holds a caller's large results: `index` lists them, oldest first, `HANDLE` is when one expires, and
+/// `HANDLE:N` is a page. It takes the handle, the lifetime in milliseconds, the two limits, and then the pages.
+const KEEP_PAGES: &str = "
+    local time = redis.call('TIME')
+    local now = time[1] * 1000 + math.floor(time[2] / 1000)
+    if redis.call('HSETNX', KEYS[1], ARGV[1], string.format('%d', now + ARGV[2])) == 0 then return end
+    local new = { handle = ARGV[1], pages = #ARGV - 4, bytes = 0 }
+    for page = 1, new.pages do
+        redis.call('HSET', KEYS[1], new.handle .. ':' .. (page - 1), ARGV[page + 4])
+        new.bytes = new.bytes + #ARGV[page + 4]
+    end
+    local index = cjson.decode(redis.call('HGET', KEYS[1], 'index') or '[]')
+    table.insert(index, new)
+    local bytes = 0
+    for _, result in ipairs(index) do bytes = bytes + result.bytes end
+    while #index > 1 and (bytes > tonumber(ARGV[3]) or #index > tonumber(ARGV[4])
+        or tonumber(redis.call('HGET', KEYS[1], index[1].handle)) <= now) do
+        local oldest = table.remove(index, 1)
+        for page = 0, oldest.pages - 1 do redis.call('HDEL', KEYS[1], oldest.handle .. ':' .. page) end
+        redis.call('HDEL', KEYS[1], oldest.handle)
+        bytes = bytes - oldest.bytes
+    end
+    redis.call('HSET', KEYS[1], 'index', cjson.encode(index))
+    redis.call('PEXPIRE', KEYS[1], math.max(ARGV[2], redis.call('PTTL', KEYS[1])))";
+
+const PAGE: &str = "
+    local time = redis.call('TIME')
+    local expiry = tonumber(redis.call('HGET', KEYS[1], ARGV[1]) or 0) or 0
+    if expiry <= time[1] * 1000 + time[2] / 1000 then return false end
+    return redis.call('HGET', KEYS[1], ARGV[1] .. ':' .. ARGV[2])";
 
 pub(super) fn record_name(key: &SessionKey) -> String {
     format!("skillbase:conversation:{key}")
@@ -109,5 +140,31 @@ pub(super) fn notices(agent: &str, after: Option<&str>) -> Cmd {
         .arg(notices_name(agent))
         .arg(start)
         .arg("+")
+        .clone()
+}
+
+fn pages_name(key: &SessionKey) -> String {
+    format!(
+        "skillbase:pages:{}",
+        serde_json::json!([key.agent(), key.owner()])
+    )
+}
+
+pub(super) fn keep_pages(key: &SessionKey, pages: &[String], lifetime: Duration) -> Cmd {
+    let mut command = script(KEEP_PAGES, &pages_name(key));
+    command
+        .arg(key.id())
+        .arg(lifetime.as_millis().max(1).to_string());
+    command
+        .arg(KEPT_BYTES_A_CALLER)
+        .arg(KEPT_RESULTS_A_CALLER)
+        .arg(pages);
+    command
+}
+
+pub(super) fn page(key: &SessionKey, index: usize) -> Cmd {
+    script(PAGE, &pages_name(key))
+        .arg(key.id())
+        .arg(index)
         .clone()
 }

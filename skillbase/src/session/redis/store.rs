@@ -86,6 +86,19 @@ impl SessionStore for RedisStore {
             .await
     }
 
+    async fn keep_pages(
+        &self,
+        key: &SessionKey,
+        pages: &[String],
+        lifetime: Duration,
+    ) -> io::Result<()> {
+        self.0.run(keys::keep_pages(key, pages, lifetime)).await
+    }
+
+    async fn page(&self, key: &SessionKey, index: usize) -> io::Result<Option<String>> {
+        self.0.run(keys::page(key, index)).await
+    }
+
     async fn add_notice(&self, agent: &str, notice: &str) -> io::Result<()> {
         self.0.run(keys::add_notice(agent, notice)).await
     }

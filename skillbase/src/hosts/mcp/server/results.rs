@@ -42,6 +42,14 @@ pub(super) fn result(
         && let Err(problem) =
             tool.check_output(data.as_ref().unwrap_or(&Value::Null), reply.text().len())
     {
+        // No start of it fits, so it was cut as text. Only a failure may come without structured content.
+        if data.is_none() && reply.page().is_some() {
+            let text = reply.text_for(&Abilities::new());
+            return Ok(failure(format_args!(
+                "`{}` ran, but its result is too large to send as data.\n{text}",
+                tool.name()
+            )));
+        }
         tracing::error!(
             tool = tool.name(),
             "a result does not fit its output schema: {problem}"
@@ -51,7 +59,7 @@ pub(super) fn result(
             tool.name()
         )));
     }
-    let text = reply.text_for(&Abilities::new().media(&[""]));
+    let text = reply.content_for(&Abilities::new().media(&[""]));
     let mut content = Vec::new();
     if !text.is_empty() || reply.media().is_empty() {
         content.push(ContentBlock::text(if text.is_empty() {
@@ -63,6 +71,12 @@ pub(super) fn result(
     for (index, media) in reply.media().iter().enumerate() {
         content.push(typed(block(index, media))?);
     }
+    // A block of its own, so that JSON in the first stays valid.
+    content.extend(
+        reply
+            .page()
+            .map(|page| ContentBlock::text(page.to_string())),
+    );
     let mut result = CallToolResult::success(content);
     result.structured_content = data;
     Ok(result)
