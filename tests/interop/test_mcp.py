@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from clients import VERSIONS, connected, every_way
-from mcp import MCPError, types
+from mcp import Client, MCPError, StdioServerParameters, types
 from programs import BUILT, PROBE, SHOWCASE, TOKEN, output, started
 from stress import HELLO, Server, next_message
 
@@ -187,3 +187,20 @@ def test_a_person_is_asked_at_a_terminal(typed, says):
     os.close(terminal)
     assert "Keep a copy of orders?" in done.stderr and says in done.stdout + done.stderr
     assert ("expected true or false" in done.stderr) == ("perhaps" in typed)
+
+
+def test_python_searches_and_reads_a_cut_result_to_its_end():
+    async def talk():
+        server = StdioServerParameters(command=PROBE, args=["--search", "--max-result-bytes", "1000", "mcp"])
+        async with Client(server) as client:
+            assert [tool.name for tool in (await client.list_tools()).tools] == ["search_tools", "call_tool"]
+            assert (await client.call_tool("call_tool", {"name": "serch"})).is_error
+            result = await client.call_tool("call_tool", {"name": "search", "arguments": {"query": "é" * 2000}})
+            assert json.loads(result.content[0].text) == result.structured_content
+            query = result.structured_content["query"]
+            while "It is the last" not in (note := result.content[-1].text):
+                result = await client.call_tool("read_result_page", json.loads(note[note.index("{") : -2]))
+                query += result.content[0].text
+            assert query == "é" * 2000
+
+    asyncio.run(talk())

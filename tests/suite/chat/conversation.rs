@@ -215,3 +215,27 @@ async fn cancelling_keeps_what_was_said_and_tells_how_far_each_call_came() {
         &["Once ", "may or may not have taken effect", "was not run"],
     );
 }
+
+#[tokio::test]
+async fn a_large_result_is_cut_and_the_model_then_gets_the_tool_that_reads_on() {
+    let server = Server::start().await;
+    let session = agent_with(crate::large_results::Archive(Events::default()))
+        .await
+        .session(Caller::new("ann"));
+    server.will([
+        reply("openai", "", &[("rows", r#"{"count":50000}"#)]),
+        reply("openai", "Done.", &[]),
+    ]);
+    exchange(&mut server.chat("openai", &session), "Hello").await;
+    let requests = server.requests();
+    assert_lacks(&requests[0].body, &["read_result_page"]);
+    assert_has(&requests[1].body["tools"], &["read_result_page"]);
+    let result = requests[1].body["messages"]
+        .as_array()
+        .unwrap()
+        .last()
+        .unwrap()["content"]
+        .as_str()
+        .unwrap();
+    assert!((39_000..=40_000).contains(&result.len()) && result.ends_with("\"page\":2}.]"));
+}
