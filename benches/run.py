@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks: `run.py [calls] [rig] [servers] [builds]`, or all of them. `servers` needs wrk."""
+"""Runs the benchmarks: `run.py [calls] [search] [rig] [servers] [builds]`, or all of them. `servers` needs wrk."""
 
 import json
 import os
@@ -195,11 +195,15 @@ def calls() -> None:
     cargo("run", "--bin", "memory")
 
 
+def search() -> None:
+    cargo("run", "--bin", "search")
+
+
 def rig() -> None:
     cargo("run", "--features", "rig", "--bin", "rig")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (calls, rig, servers, builds)}
+    parts = {part.__name__: part for part in (calls, search, rig, servers, builds)}
     for name in sys.argv[1:] or parts:
         parts[name]()
