@@ -27,6 +27,7 @@ mod manual {
         signalwire: "../../docs/signalwire.md",
         mcp: "../../docs/mcp.md",
         chat: "../../docs/chat.md",
+        many_tools: "../../docs/many-tools.md",
         providers: "../../docs/providers.md",
         agent_skills: "../../docs/agent-skills.md",
         built_in_skills: "../../docs/built-in-skills.md",
