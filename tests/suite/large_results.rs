@@ -369,3 +369,55 @@ async fn a_full_memory_drops_the_oldest_result_of_whoever_has_most() {
         assert_eq!(store.page(key, 0).await.unwrap().is_some(), index != 1);
     }
 }
+
+async fn first_page(data: Value, schema: Value, limit: usize) -> Reply {
+    let give = Tool::raw("give", "Gives.", json!({}), move |_| {
+        std::future::ready(Reply::new().with_data(data.clone()))
+    });
+    agent_with(skill_of([give.raw_output(schema).max_result_bytes(limit)]))
+        .await
+        .call("give", "{}")
+        .await
+        .unwrap()
+}
+
+#[tokio::test]
+async fn a_first_page_is_never_empty_and_few_fields_are_cut() {
+    let any = || json!({ "type": "object" });
+    let first = first_page(
+        json!({ "docs": [{ "title": "a", "body": "b".repeat(5000) }] }),
+        any(),
+        2000,
+    )
+    .await;
+    assert_eq!(first.data().unwrap()["docs"][0]["title"], "a");
+
+    let fields = (0..60)
+        .map(|key| (key.to_string(), "a".repeat(700)))
+        .collect();
+    assert!(
+        first_page(fields, any(), 40_000)
+            .await
+            .page()
+            .unwrap()
+            .count()
+            < 10
+    );
+
+    let first = first_page(
+        json!({ "rows": [[1], Vec::from_iter(0..900), [2]] }),
+        any(),
+        1000,
+    )
+    .await;
+    assert_has(first.page().unwrap(), &["2 of the 3 items of `/rows`"]);
+
+    let contains =
+        json!({ "type": "object", "properties": { "rows": { "contains": { "const": 899 } } } });
+    assert_eq!(
+        first_page(json!({ "rows": Vec::from_iter(0..900) }), contains, 1000)
+            .await
+            .data(),
+        None
+    );
+}

@@ -335,3 +335,66 @@ fn the_command_line_chooses_search_and_checks_a_budget() {
     );
     check(tokens - 1).fails(1, &[&format!("about {tokens} tokens")]);
 }
+
+#[tokio::test]
+async fn words_are_found_however_they_are_joined() {
+    let tools = [
+        tool("who_am_i", "Who am I?"),
+        tool("send_email", "Writes."),
+        tool("login", "Begins."),
+        tool("de", "Straße"),
+        tool("ar", "الطقس"),
+    ];
+    let catalog = agent_with(skill_of(tools)).await.catalog();
+    for (query, tool) in [
+        ("Who am I", "who_am_i"),
+        ("an e-mail", "send_email"),
+        ("log in", "login"),
+        ("strasse", "de"),
+        ("طقس", "ar"),
+    ] {
+        assert_eq!(found(&catalog, query), [tool], "{query}");
+    }
+}
+
+#[tokio::test]
+async fn a_tool_s_own_keys_are_not_taken_for_those_of_call_tool_and_a_search_is_not_cut() {
+    let schema = json!({ "properties": { "name": { "type": "string", "description": "Echo. ".repeat(300) }, "input": { "type": "string" } } });
+    let session = session(
+        office()
+            .max_result_bytes(1000)
+            .add_skill(skill_of([raw_echo("echo", schema)])),
+    )
+    .await;
+    for (sent, seen) in [
+        (
+            json!({ "name": "echo", "input": "hi" }),
+            json!({ "input": "hi" }),
+        ),
+        (
+            json!({ "tool": "echo", "name": "Bo" }),
+            json!({ "name": "Bo" }),
+        ),
+        (
+            json!({ "name": "echo", "skill": "tools", "arguments": {} }),
+            json!({}),
+        ),
+    ] {
+        assert_eq!(
+            session
+                .call("call_tool", sent.to_string())
+                .await
+                .unwrap()
+                .data(),
+            Some(seen)
+        );
+    }
+    assert!(
+        session
+            .call("search_tools", r#"{"query": "echo"}"#)
+            .await
+            .unwrap()
+            .page()
+            .is_none()
+    );
+}

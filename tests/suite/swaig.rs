@@ -661,3 +661,27 @@ async fn approval_by_voice_is_off_until_it_is_set_and_then_takes_only_a_plain_ye
         "Page 8 is gone."
     );
 }
+
+#[tokio::test]
+async fn the_pages_of_a_result_belong_to_one_phone_call() {
+    let builder = Agent::builder("test")
+        .max_result_bytes(1000)
+        .add_skill(crate::large_results::Archive(Events::default()));
+    let url = mount(builder, voice()).await;
+    let (mut ours, mut theirs) = (
+        Platform::dial(&url, "a").await,
+        Platform::dial(&url, "b").await,
+    );
+    let reply = ours.call("rows", json!({ "count": 900 })).await;
+    let said = reply["response"].as_str().unwrap();
+    let read_on: Value =
+        serde_json::from_str(&said[said.rfind('{').unwrap()..said.len() - 2]).unwrap();
+    assert_has(
+        ours.call("read_result_page", read_on.clone()).await,
+        &["page 2 of"],
+    );
+    assert_has(
+        theirs.call("read_result_page", read_on).await,
+        &["This caller has no result"],
+    );
+}

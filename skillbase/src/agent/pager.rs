@@ -33,7 +33,7 @@ async fn read(Read { handle, page }: Read, call: CallContext) -> Result<Reply, T
     read_page(
         &session.sessions.backend,
         session.agent().name(),
-        &session.caller(),
+        (&session.caller(), call.0.options().conversation.as_deref()),
         &handle,
         page,
     )

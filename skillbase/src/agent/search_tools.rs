@@ -18,9 +18,9 @@ use crate::tool::{
 };
 
 const MAX_MATCHES: usize = 20;
-/// The first of each is the right one.
-const NAME_KEYS: [&str; 3] = ["name", "tool", "tool_name"];
-const ARGUMENT_KEYS: [&str; 5] = ["arguments", "args", "parameters", "params", "input"];
+/// What models write for `name` and `arguments`.
+const OTHER_NAME_KEYS: [&str; 2] = ["tool", "tool_name"];
+const OTHER_ARGUMENT_KEYS: [&str; 4] = ["args", "parameters", "params", "input"];
 
 pub(super) const CALL_FORWARDER: Forwarder = Forwarder {
     tool: CALL_TOOL,
@@ -65,7 +65,8 @@ pub(super) fn pair(ranking: Option<Ranking>) -> [Tool; 2] {
         |_| async {},
     );
     call.flags.forwards = true;
-    [search.read_only(), call]
+    // Half a definition is no use to a model.
+    [search.read_only().max_result_bytes(usize::MAX), call]
 }
 
 async fn search(
@@ -138,7 +139,7 @@ fn resolve(
     policy: &ArgumentPolicy,
     options: &CallOptions,
 ) -> Result<(String, String), CallError> {
-    let (name, arguments) = match take_apart(text, policy) {
+    let (name, arguments) = match take_apart(catalog, text, policy) {
         Some(halves) => halves,
         None => {
             let checked = caller
@@ -184,7 +185,7 @@ fn resolve(
 }
 
 /// Reads a call whose meaning is plain. Models misname the two keys, and put a tool's arguments beside its name.
-fn take_apart(text: &str, policy: &ArgumentPolicy) -> Option<(String, String)> {
+fn take_apart(catalog: &Catalog, text: &str, policy: &ArgumentPolicy) -> Option<(String, String)> {
     if text.len() > policy.max_bytes {
         return None;
     }
@@ -193,16 +194,48 @@ fn take_apart(text: &str, policy: &ArgumentPolicy) -> Option<(String, String)> {
         Err(_) if policy.repair => serde_json::from_str(&meant_object_text(text)?).ok()?,
         Err(_) => return None,
     };
-    let mut take = |keys: &[&str]| {
-        let allowed = if policy.repair { keys } else { &keys[..1] };
-        allowed.iter().find_map(|key| fields.remove(*key))
+    let text_at = |key: &'static str| {
+        Some((
+            key,
+            serde_json::from_str::<String>(fields.get(key)?.get()).ok()?,
+        ))
     };
-    let name = serde_json::from_str(take(&NAME_KEYS)?.get()).ok()?;
-    let arguments = match take(&ARGUMENT_KEYS) {
-        Some(_) if !fields.is_empty() => return None,
-        Some(arguments) if arguments.get() != "null" => arguments.get().to_owned(),
-        None if !fields.is_empty() && !policy.repair => return None,
-        _ => serde_json::to_string(&fields).ok()?,
+    let others = OTHER_NAME_KEYS.into_iter().filter(|_| policy.repair);
+    let mut names: Vec<_> = ["name"]
+        .into_iter()
+        .chain(others)
+        .filter_map(text_at)
+        .collect();
+    if names.len() > 1 {
+        // The others are the tool's own parameters.
+        names.retain(|(_, name)| catalog.tool_named(name).is_some());
+    }
+    let [(name_key, name)] = <[_; 1]>::try_from(names).ok()?;
+    fields.remove(name_key);
+    if policy.repair && fields.contains_key("arguments") {
+        // A search gives it with each tool.
+        fields.remove("skill");
+    }
+    let is_wrapper = |key: &str, value: &RawValue| {
+        key == "arguments"
+            || (policy.repair
+                && OTHER_ARGUMENT_KEYS.contains(&key)
+                && value.get().trim_start_matches('"').starts_with('{'))
     };
-    Some((name, arguments))
+    let arguments = match Vec::from_iter(&fields)[..] {
+        [] => "{}".to_owned(),
+        [(key, value)] if is_wrapper(key, value) => value.get().to_owned(),
+        _ if policy.repair && !fields.contains_key("arguments") => {
+            serde_json::to_string(&fields).ok()?
+        }
+        _ => return None,
+    };
+    Some((
+        name,
+        if arguments == "null" {
+            "{}".to_owned()
+        } else {
+            arguments
+        },
+    ))
 }

@@ -9,7 +9,7 @@ use crate::random::random_id;
 use crate::session::{Access, Backend, Caller, PAGE_LIFETIME, SessionKey};
 use crate::text::{cut, echo};
 use crate::tool::paging::{PageContent, Piece, Split, split};
-use crate::tool::{MIN_RESULT_BYTES, PAGE_TOOL, Page, Reply, ToolError, data};
+use crate::tool::{MIN_RESULT_BYTES, PAGE_TOOL, Page, Reply, ToolError, ToolInfo, data};
 use crate::version::FormatVersion;
 
 /// The most that is kept of one result.
@@ -25,6 +25,7 @@ struct Stored {
     version: FormatVersion<1>,
     /// The level that the tool needed.
     access: Access,
+    conversation: Option<String>,
     page: Page,
     content: PageContent,
 }
@@ -43,9 +44,7 @@ pub(super) async fn within_limit(call: &Call, reply: Reply) -> Reply {
             || call.options.is_uncut
             || reply.page().is_some()
     };
-    let fits_schema = |json: &str| {
-        data::to_value(json).is_some_and(|data| call.tool.check_output(&data, json.len()).is_ok())
-    };
+    let fits_schema = |json: &str| is_known_to_fit(&call.tool, json);
     match limit
         .filter(|_| !is_exempt())
         .and_then(|limit| split(&reply, limit.max(MIN_RESULT_BYTES), fits_schema))
@@ -53,6 +52,27 @@ pub(super) async fn within_limit(call: &Call, reply: Reply) -> Reply {
         Some(split) => Box::pin(keep_rest(call, split)).await,
         None => reply,
     }
+}
+
+fn is_known_to_fit(tool: &ToolInfo, json: &str) -> bool {
+    // A cut can break these, and the check of a result passes over some of them.
+    const UNCHECKED: [&str; 6] = [
+        "contains",
+        "dependencies",
+        "dependentRequired",
+        "dependentSchemas",
+        "if",
+        "not",
+    ];
+    let schema = tool
+        .output_schema()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let is_checkable = UNCHECKED
+        .iter()
+        .all(|keyword| !schema.contains(&format!("\"{keyword}\":")));
+    is_checkable
+        && data::to_value(json).is_some_and(|data| tool.check_output(&data, json.len()).is_ok())
 }
 
 async fn keep_rest(
@@ -132,6 +152,7 @@ fn stored(
     serde_json::json!(Stored {
         version: FormatVersion,
         access: call.tool.access(),
+        conversation: call.options.conversation.as_deref().map(Into::into),
         page,
         content
     })
@@ -167,7 +188,7 @@ fn how_to_read(call: &Call, handle: &str, page: usize) -> String {
 pub(crate) async fn read_page(
     store: &Backend,
     agent: &str,
-    caller: &Caller,
+    (caller, conversation): (&Caller, Option<&str>),
     handle: &str,
     number: usize,
 ) -> Result<Reply, ToolError> {
@@ -182,7 +203,9 @@ pub(crate) async fn read_page(
         let stored = text
             .map(|text| serde_json::from_str::<Stored>(&text))
             .transpose()?;
-        Ok::<_, ToolError>(stored.filter(|stored| stored.access <= caller.access()))
+        Ok::<_, ToolError>(stored.filter(|stored| {
+            stored.access <= caller.access() && stored.conversation.as_deref() == conversation
+        }))
     };
     if let Some(Stored { page, content, .. }) = read(number).await? {
         return Ok(match content {

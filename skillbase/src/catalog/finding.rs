@@ -42,7 +42,9 @@ impl Catalog {
                 .collect(),
         });
         let ranked = rank(&candidates.collect::<Vec<_>>(), query).into_iter();
-        let named = self.tool_named(query.trim());
+        let named = self
+            .tool_named(query.trim())
+            .or_else(|| self.tool_named(&query.trim().to_lowercase().replace(' ', "_")));
         let name = named.as_ref().map(|(_, tool)| tool.name.clone());
         let others = ranked
             .map(move |(instance, tool)| (instances[instance], &instances[instance].tools()[tool]))

@@ -103,7 +103,7 @@ pub(super) fn over_budget(
 ) -> Option<String> {
     let cost = judged(costs, chosen).filter(|cost| cost.tokens() > budget)?;
     Some(format!(
-        "{}: the tools and the prompt take about {} tokens, and the budget is {budget}; shorten the dearest, or use `--search`",
+        "{}: the tools and the prompt take about {} tokens, and the budget is {budget}; shorten the dearest, or list fewer",
         cost.host,
         cost.tokens()
     ))

@@ -26,6 +26,8 @@ pub struct CallOptions {
     pub(crate) usual_result_bytes: Option<usize>,
     /// Whether the result is wanted whole, whatever the limit.
     pub(crate) is_uncut: bool,
+    /// The conversation that the pages of a result belong to, on a host whose callers may all look alike.
+    pub(crate) conversation: Option<Arc<str>>,
 }
 
 impl CallOptions {
@@ -42,6 +44,7 @@ impl CallOptions {
             answers: BTreeMap::new(),
             usual_result_bytes: None,
             is_uncut: false,
+            conversation: None,
         }
     }
 

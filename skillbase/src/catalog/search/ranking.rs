@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::index::{Counts, FIELDS, Index};
-use super::terms::for_each_term;
+use super::terms::{for_each_compound, for_each_term};
 use crate::text::cut;
 
 /// How much a term counts in a tool's names, description, parameters and phrases.
@@ -37,7 +37,9 @@ impl Candidates<'_> {
 /// The tools that match, best first, each as the place of its instance and its place there.
 pub(in crate::catalog) fn rank(instances: &[Candidates<'_>], query: &str) -> Vec<(usize, usize)> {
     let mut terms = BTreeSet::new();
-    for_each_term(&cut(query, MAX_QUERY_CHARS), |term| _ = terms.insert(term));
+    let query = cut(query, MAX_QUERY_CHARS);
+    for_each_term(&query, |term| _ = terms.insert(term));
+    for_each_compound(&query, |term| _ = terms.insert(term));
     let total: usize = instances.iter().map(|one| one.usable().count()).sum();
     let usual = usual_lengths(instances);
     let rarity =

@@ -32,6 +32,22 @@ pub(super) fn for_each_term(text: &str, mut take: impl FnMut(String)) {
     }
 }
 
+/// Gives each two neighbouring words of `text` as one term, so that `log in` and `e-mail` find `login` and `email`.
+pub(super) fn for_each_compound(text: &str, take: impl FnMut(String)) {
+    let words: Vec<&str> = text.split([' ', '-']).collect();
+    let compounds = words
+        .windows(2)
+        .filter(|pair| !pair.contains(&""))
+        .map(|pair| Vec::from_iter(pair.concat().chars()));
+    // `a way` is not `away`.
+    let is_meant =
+        |letters: &Vec<char>| letters.len() > 4 && letters.iter().all(char::is_ascii_alphabetic);
+    compounds
+        .filter(is_meant)
+        .filter_map(|letters| stem(&letters))
+        .for_each(take);
+}
+
 /// Whether its script has no spaces between words, or in Korean's case none before their endings.
 fn is_unspaced(letter: char) -> bool {
     matches!(
@@ -90,6 +106,8 @@ fn stem(word: &[char]) -> Option<String> {
     // Latin and Greek accents, and the vowel signs that Hebrew and Arabic mostly leave out.
     let is_accent = |mark: &char| matches!(mark, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}');
     let word: String = word.nfd().filter(|letter| !is_accent(letter)).collect();
+    // Arabic joins its article to the word.
+    let word = word.strip_prefix("ال").unwrap_or(&word).replace('ß', "ss");
     let is_term = !word.is_empty() && STOP_WORDS.binary_search(&word.as_str()).is_err();
     is_term.then(|| Stemmer::create(Algorithm::English).stem(&word).into_owned())
 }

@@ -5,14 +5,14 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::piece::{Content, Piece, add_text, shares, start_of};
+use super::piece::{Content, MIN_SHARE, Piece, add_text, shares, start_of};
 
 /// How deep a cut may be. Each level reads its text again.
 const MAX_DEPTH: usize = 16;
 /// An object with more keys is taken for a map, and is cut at whole entries. One with fewer keeps them all, as a struct must.
 const MAX_FIELDS: usize = 64;
-/// The least room for a field, which holds any number.
-const MIN_FIELD_BYTES: usize = 40;
+/// The least room in which the start of an item is worth showing.
+const MIN_MEMBER_BYTES: usize = 200;
 
 /// An item of an array, or an entry of an object with its key.
 struct Member<'a> {
@@ -73,7 +73,7 @@ impl Cutter {
                     .sum::<usize>();
                 let least: usize = members
                     .iter()
-                    .map(|member| member.json.len().min(MIN_FIELD_BYTES))
+                    .map(|member| member.json.len().min(MIN_SHARE))
                     .sum();
                 if members.len() <= MAX_FIELDS && frame + least <= room {
                     self.cut_fields(&members, place, room - frame, depth)
@@ -124,31 +124,58 @@ impl Cutter {
             place: place.to_owned(),
             content: Content::Data(json),
         };
-        let kept = count_that_fits(members, room);
+        let mut kept = count_that_fits(members, room);
+        let mut start = whole(&members[..kept]);
+        // An empty list would read as "nothing was found".
+        if kept == 0 && room >= members[0].label.len() + MIN_MEMBER_BYTES {
+            (kept, start) = (
+                1,
+                format!(
+                    "{open}{}{close}",
+                    self.cut_member(members, 0, place, room, depth)?
+                ),
+            );
+        }
+        let longest = self
+            .longest
+            .take()
+            .filter(|(_, missing, _)| *missing > members.len() - kept);
         let mut next = kept;
-        while let Some(member) = members.get(next) {
+        while next < members.len() {
             let count = count_that_fits(&members[next..], self.page_room);
             if count > 0 {
                 self.pieces.push(piece(whole(&members[next..next + count])));
             } else {
                 // A member that is larger than a page is cut in its turn, and its rest follows it.
                 let at = self.pieces.len();
-                let room = self.page_room.checked_sub(member.label.len() + 2)?;
-                let start =
-                    self.cut(member.json, &member.place_in(place, next), room, depth + 1)?;
+                let member = self.cut_member(members, next, place, self.page_room, depth)?;
                 self.pieces
-                    .insert(at, piece(format!("{open}{}{start}{close}", member.label)));
+                    .insert(at, piece(format!("{open}{member}{close}")));
             }
             next += count.max(1);
         }
-        if self
-            .longest
-            .as_ref()
-            .is_none_or(|(_, missing, _)| *missing < members.len() - kept)
-        {
-            self.longest = Some((place.to_owned(), members.len() - kept, members.len()));
-        }
-        Some(whole(&members[..kept]))
+        // What was cut on a later page does not count.
+        self.longest = longest.or(Some((
+            place.to_owned(),
+            members.len() - kept,
+            members.len(),
+        )));
+        Some(start)
+    }
+
+    /// The start of one member, alone in a list that has `room`.
+    fn cut_member(
+        &mut self,
+        members: &[Member<'_>],
+        index: usize,
+        place: &str,
+        room: usize,
+        depth: usize,
+    ) -> Option<String> {
+        let member = &members[index];
+        let room = room.checked_sub(member.label.len() + 2)?;
+        let start = self.cut(member.json, &member.place_in(place, index), room, depth + 1)?;
+        Some(format!("{}{start}", member.label))
     }
 }
 

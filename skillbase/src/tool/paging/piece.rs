@@ -53,13 +53,23 @@ pub(super) fn add_text(pieces: &mut Vec<Piece>, place: &str, mut text: &str, roo
     }
 }
 
-/// Shares `room` out among parts of these sizes. The small ones stay whole, and the others get equal shares.
+/// The least room that a part is left, which holds any number.
+pub(super) const MIN_SHARE: usize = 40;
+
+/// Shares `room` out among parts of these sizes. As many as can stay whole, since each cut costs a page, and the others
+/// get equal shares.
 pub(super) fn shares(sizes: &[usize], mut room: usize) -> Vec<usize> {
     let mut order: Vec<usize> = (0..sizes.len()).collect();
     order.sort_by_key(|part| sizes[*part]);
     let mut shares = vec![0; sizes.len()];
     for (served, part) in order.into_iter().enumerate() {
-        shares[part] = sizes[part].min(room / (sizes.len() - served));
+        let waiting = sizes.len() - served;
+        let can_stay_whole = sizes[part] + (waiting - 1) * MIN_SHARE <= room;
+        shares[part] = if can_stay_whole {
+            sizes[part]
+        } else {
+            sizes[part].min(room / waiting)
+        };
         room -= shares[part];
     }
     shares

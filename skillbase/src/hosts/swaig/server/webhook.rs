@@ -69,9 +69,11 @@ impl Exchange<'_> {
     }
 
     fn options(&self) -> CallOptions {
-        CallOptions::new()
+        let mut options = CallOptions::new()
             .request(self.host_request())
-            .shutdown(&self.server.shutdown)
+            .shutdown(&self.server.shutdown);
+        options.conversation = Some(self.call_id().into());
+        options
     }
 
     fn host_request(&self) -> HostRequest {
