@@ -19,7 +19,7 @@ const VERBS: [&str; 5] = ["create", "find", "update", "delete", "export"];
 const THINGS: [&str; 7] = [
     "invoice", "ticket", "customer", "order", "report", "meeting", "shipment",
 ];
-const QUERY: &str = "find the open invoices of a customer in region 7";
+const QUERY: &str = "find the open invoices of last week in region 7";
 
 fn tool(number: usize) -> Tool {
     let (verb, thing, region) = (
