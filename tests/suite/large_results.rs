@@ -421,3 +421,16 @@ async fn a_first_page_is_never_empty_and_few_fields_are_cut() {
         None
     );
 }
+
+#[tokio::test]
+async fn the_note_in_the_manual_is_a_real_one() {
+    let session = ann(archive(&Events::default()).max_result_bytes(2000)).await;
+    let first = session.call("rows", r#"{"count": 5000}"#).await.unwrap();
+    let text = first.text_for(&Abilities::new());
+    let note = text.lines().last().unwrap();
+    let note = note.replace(first.page().unwrap().handle().unwrap(), "6f1c0b9e2a47d583");
+    assert!(
+        include_str!("../../docs/many-tools.md").contains(&note),
+        "{text}"
+    );
+}
