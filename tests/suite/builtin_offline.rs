@@ -93,57 +93,6 @@ async fn datetime_tells_the_time_and_converts_across_daylight_saving() {
 }
 
 #[tokio::test]
-async fn math_is_exact_and_refuses_what_would_run_away() {
-    let session = Trial::new("math").start().await.unwrap();
-    let exact = [
-        ("7 / 2", "3.5"),
-        ("0.1 + 0.2", "0.3"),
-        ("2 ** 64", "18446744073709551616"),
-        ("-2^2", "-4"),
-        ("10 % 3", "1"),
-        ("sqrt(16) * 1,000", "4000"),
-        ("15% of 80", "12"),
-        ("200 * 15%", "30"),
-        ("10 % 3", "1"),
-        ("2.5(4)", "10"),
-        ("1.5(2+2)", "6"),
-        ("1,000,000 / 1,000", "1000"),
-    ];
-    for (expression, result) in exact {
-        assert_eq!(
-            said(&session, "calculate", json!({ "expression": expression })).await,
-            result
-        );
-    }
-    let (deep, signs, powers) = (
-        "(".repeat(140) + "1",
-        "-".repeat(299),
-        "2^".repeat(149) + "2",
-    );
-    let refused = [
-        ("1 / 0", "division by zero"),
-        ("9^9^9", "too large"),
-        ("99999999!", "too large"),
-        ("(x: x x)(x: x x)", "not part"),
-        ("1,5", "comma"),
-        ("0,125*8", "comma"),
-        ("1234,567", "comma"),
-        ("10 % -3", "brackets"),
-        (" ", "blank"),
-        ("2 +", ""),
-        (&deep, "nested"),
-        (&signs, ""),
-        (&powers, ""),
-    ];
-    for (expression, reason) in refused {
-        assert_has(
-            said(&session, "calculate", json!({ "expression": expression })).await,
-            &["Error: ", reason],
-        );
-    }
-}
-
-#[tokio::test]
 async fn info_gatherer_asks_in_turn_and_keeps_instances_apart() {
     let questions = json!([{ "key_name": "town", "question_text": "Which town?" }, { "key_name": "phone", "question_text": "Your number?", "confirm": true }]);
     let of = |prefix: &str| json!({ "questions": questions, "prefix": prefix });

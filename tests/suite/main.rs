@@ -20,6 +20,7 @@ mod large_results;
 mod layers;
 mod lifecycle;
 mod macro_forms;
+mod math;
 mod mcp;
 mod mcp_questions;
 mod mounts;

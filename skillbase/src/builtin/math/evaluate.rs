@@ -1,0 +1,280 @@
+//! Walks the tree, and sends each operation to the plain numbers or to the units.
+
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+
+use super::functions;
+use super::parse::Expr;
+use super::readings::{ADDED_PERCENTAGE, Reading};
+use super::real::{Effort, Real};
+use super::stop::Stop;
+use super::units::Quantity;
+use super::write::{self, Digits, MAX_RESULT_CHARS};
+
+/// What can follow `to` and is not a unit.
+const NOTATIONS: &[&str] = &[
+    "base",
+    "bin",
+    "binary",
+    "dec",
+    "decimal",
+    "hex",
+    "hexadecimal",
+    "oct",
+    "octal",
+    "ternary",
+    "senary",
+    "seximal",
+    "auto",
+    "exact",
+    "float",
+    "frac",
+    "fraction",
+    "mixed_frac",
+    "mixed_fraction",
+    "roman",
+    "roman_numeral",
+    "words",
+];
+
+#[derive(Clone)]
+enum Value {
+    Plain(Real),
+    Measured(Quantity),
+}
+
+impl Value {
+    fn quantity(&self) -> Result<Quantity, Stop> {
+        match self {
+            Self::Plain(x) => Quantity::of_number(x),
+            Self::Measured(quantity) => Ok(quantity.clone()),
+        }
+    }
+}
+
+pub(super) struct Evaluator<'a> {
+    pub(super) effort: Effort,
+    pub(super) reading: &'a Reading,
+}
+
+impl Evaluator<'_> {
+    /// The result as text. A whole number is written in the base `radix`.
+    pub(super) fn answer(&self, tree: &Expr, radix: u32) -> Result<String, Stop> {
+        let (tree, digits) = match tree {
+            Expr::Convert(inner, target) if is_notation(target) => {
+                return self.written(&self.value(inner)?.quantity()?.converted(target));
+            }
+            Expr::Convert(inner, target) => {
+                digits(target).map_or((tree, Digits::Usual), |digits| (inner, digits))
+            }
+            _ => (tree, Digits::Usual),
+        };
+        match self.value(tree)? {
+            Value::Plain(x) => {
+                write::in_radix(&x, radix).map_or_else(|| write::number(&x, digits), Ok)
+            }
+            Value::Measured(quantity) => match quantity.parts(self.effort)? {
+                Some((amount, unit)) => {
+                    Ok(write::number(&amount, digits).or_else(|stop| match digits {
+                        // A large amount is not known to ten decimal places.
+                        Digits::Usual => write::number(&amount, Digits::Significant(12)),
+                        _ => Err(stop),
+                    })? + &unit)
+                }
+                None => self.written(&quantity),
+            },
+        }
+    }
+
+    /// A value in fend's own words, which are right to ten decimal places and no further.
+    fn written(&self, quantity: &Quantity) -> Result<String, Stop> {
+        let text = quantity.written(self.effort)?;
+        if text.len() > MAX_RESULT_CHARS {
+            return Err(Stop::too_large());
+        }
+        if text.starts_with("approx.") && !text.contains('/') {
+            let size = quantity
+                .converted("decimal")
+                .under("abs")
+                .parts(self.effort)?;
+            let usual_sizes = RBig::from_parts(IBig::ONE, 1000_u16.into())..RBig::from(100_000);
+            if !size.is_some_and(|(size, _)| usual_sizes.contains(&size.low)) {
+                return Err(Stop::Undecided);
+            }
+        }
+        Ok(text)
+    }
+
+    fn value(&self, tree: &Expr) -> Result<Value, Stop> {
+        match tree {
+            Expr::Number(x) => Ok(Value::Plain(Real::between(
+                x.clone(),
+                x.clone(),
+                self.effort,
+            )?)),
+            Expr::Percentage(x) => self.apply("/", &[self.value(x)?, Value::Plain(100.into())]),
+            Expr::Measure(amount, unit) => Ok(Value::Measured(
+                self.value(amount)?.quantity()?.in_unit(unit),
+            )),
+            Expr::Convert(_, target) if is_notation(target) || digits(target).is_some() => Err(
+                Stop::Refused(format!("`to {target}` can only end an expression.")),
+            ),
+            Expr::Convert(x, unit) => {
+                Ok(Value::Measured(self.value(x)?.quantity()?.converted(unit)))
+            }
+            Expr::Apply(name, operands) => {
+                let mut values = operands
+                    .iter()
+                    .map(|operand| self.value(operand))
+                    .collect::<Result<Vec<_>, _>>()?;
+                if let ("pow", [Expr::Apply(base, _), _]) = (name.as_str(), &operands[..])
+                    && base == "e"
+                {
+                    return self.apply("exp", &values[1..]);
+                }
+                if let ("+" | "-", [left, Expr::Percentage(_)]) = (name.as_str(), &operands[..])
+                    && !is_percentage(left)
+                    && !self.reading.takes_second(ADDED_PERCENTAGE)
+                {
+                    values[1] = self.apply("*", &values)?;
+                }
+                self.apply(name, &values)
+            }
+        }
+    }
+
+    fn apply(&self, name: &str, values: &[Value]) -> Result<Value, Stop> {
+        let half = RBig::from_parts(IBig::ONE, 2_u8.into());
+        let measured = |quantity| Ok(Value::Measured(quantity));
+        let has_units = values
+            .iter()
+            .any(|value| matches!(value, Value::Measured(_)));
+        match (name, values) {
+            ("pow", [x, Value::Plain(exponent)]) if exponent.exact() == Some(&half) => {
+                self.apply("sqrt", std::slice::from_ref(x))
+            }
+            ("sqrt", [Value::Plain(x)]) if x.is_negative() => measured(
+                self.apply(name, &[Value::Plain(x.negated())])?
+                    .quantity()?
+                    .in_unit("i"),
+            ),
+            _ if !has_units => self.on_numbers(name, values),
+
+            ("+" | "-" | "*" | "/", [a, b]) => {
+                measured(a.quantity()?.combined(name, &b.quantity()?))
+            }
+            ("negate", [x]) => measured(x.quantity()?.under("-")),
+            ("pow", [Value::Measured(base), exponent]) => {
+                let exponent = self.number(exponent)?;
+                let small = exponent
+                    .integer()
+                    .and_then(|exponent| i8::try_from(exponent).ok());
+                small.ok_or_else(|| {
+                    Stop::because("a unit or a complex number takes only a small whole power")
+                })?;
+                measured(base.combined("^", &Quantity::of_number(&exponent)?))
+            }
+            ("sqrt" | "cbrt" | "abs" | "real" | "imag" | "conjugate" | "arg", [x]) => {
+                measured(x.quantity()?.under(name))
+            }
+            ("exp", [Value::Measured(z)]) => self.complex_exp(&z.converted("unitless")),
+            ("//", _) => {
+                let quotient = self.number(&self.apply("/", values)?)?;
+                self.apply("floor", &[Value::Plain(quotient)])
+            }
+            ("mod", [a, b]) => {
+                let whole_part = self.apply("*", &[self.apply("//", values)?, b.clone()])?;
+                self.apply("-", &[a.clone(), whole_part])
+            }
+            ("floor" | "ceil" | "trunc" | "round", [Value::Measured(x), rest @ ..]) => {
+                let (amount, unit) = x.parts(self.effort)?.ok_or_else(not_real)?;
+                let rounded = self.apply(name, &[&[Value::Plain(amount)], rest].concat())?;
+                if unit.is_empty() {
+                    Ok(rounded)
+                } else {
+                    measured(rounded.quantity()?.in_unit(&unit))
+                }
+            }
+            ("sin" | "cos" | "tan" | "sec" | "csc" | "cot", [Value::Measured(angle)]) => {
+                // Degrees keep the usual angles exact.
+                let (degrees, _) = angle
+                    .converted("degrees")
+                    .parts(self.effort)?
+                    .ok_or_else(not_real)?;
+                self.apply(name, &[self.apply("radians", &[Value::Plain(degrees)])?])
+            }
+            ("radians" | "degrees", [Value::Measured(angle)]) => measured(angle.converted(name)),
+            _ => self.on_numbers(name, values),
+        }
+    }
+
+    /// By Euler's formula. The angle is counted in half turns, which keeps `e^(i pi)` exact.
+    fn complex_exp(&self, z: &Quantity) -> Result<Value, Stop> {
+        let pi = self.apply("pi", &[])?;
+        let half_turns = self.apply("/", &[Value::Measured(z.under("imag")), pi.clone()])?;
+        let angle = [self.on_numbers("*", &[half_turns, pi])?];
+        let size = self.on_numbers("exp", &[Value::Measured(z.under("real"))])?;
+        let part =
+            |wave| self.number(&self.apply("*", &[size.clone(), self.apply(wave, &angle)?])?);
+        match (part("cos")?, part("sin")?) {
+            (real, imaginary) if imaginary.is_zero() => Ok(Value::Plain(real)),
+            (real, imaginary) => {
+                let imaginary = Quantity::of_number(&imaginary)?.in_unit("i");
+                Ok(Value::Measured(
+                    Quantity::of_number(&real)?.combined("+", &imaginary),
+                ))
+            }
+        }
+    }
+
+    fn on_numbers(&self, name: &str, values: &[Value]) -> Result<Value, Stop> {
+        let numbers: Result<Vec<Real>, Stop> =
+            values.iter().map(|value| self.number(value)).collect();
+        functions::apply(name, &numbers?, self.effort, self.reading).map(Value::Plain)
+    }
+
+    /// A value whose units, if it has any, cancel out.
+    fn number(&self, value: &Value) -> Result<Real, Stop> {
+        match value {
+            Value::Plain(x) => Ok(x.clone()),
+            Value::Measured(x) => Ok(x
+                .converted("unitless")
+                .parts(self.effort)?
+                .ok_or_else(not_real)?
+                .0),
+        }
+    }
+}
+
+fn not_real() -> Stop {
+    Stop::because("that needs a real number")
+}
+
+fn is_percentage(tree: &Expr) -> bool {
+    match tree {
+        Expr::Percentage(_) => true,
+        Expr::Apply(name, terms) => {
+            ["+", "-", "negate"].contains(&name.as_str()) && terms.iter().all(is_percentage)
+        }
+        _ => false,
+    }
+}
+
+fn is_notation(target: &str) -> bool {
+    target
+        .split(' ')
+        .next()
+        .is_some_and(|word| NOTATIONS.contains(&word.to_lowercase().as_str()))
+}
+
+/// What a target such as `2 dp` or `5 sf` asks for.
+fn digits(target: &str) -> Option<Digits> {
+    match target
+        .split_once(' ')
+        .map(|(count, kind)| (count.parse::<u16>(), kind))?
+    {
+        (Ok(count), "dp") => Some(Digits::Places(count.into())),
+        (Ok(count @ 1..), "sf") => Some(Digits::Significant(count.into())),
+        _ => None,
+    }
+}
