@@ -27,6 +27,7 @@ mod mounts;
 mod nulls;
 mod oauth;
 mod pipeline;
+mod platform;
 mod prompts;
 mod provider_turns;
 mod providers;

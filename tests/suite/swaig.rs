@@ -3,103 +3,14 @@ use std::time::Duration;
 use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::swaig::{Event, Swaig, SwaigService, action};
-use skillbase::{
-    Access, AgentBuilder, Caller, Definition, Environment, Section, SessionPlan, Tool,
-};
+use skillbase::{Access, Caller, Definition, Environment, Section, SessionPlan, Tool};
 
 use crate::approval::Shredder;
 use crate::cli::probe;
+use crate::platform::{Platform, mount, voice};
 use crate::questions::Depot;
 use crate::sessions::{Bank, Counter};
 use crate::support::*;
-
-/// Plays SignalWire for one call: it fetches the document, calls functions, and keeps the global data.
-struct Platform {
-    call_id: &'static str,
-    document: Value,
-    global_data: Value,
-}
-
-fn voice() -> Swaig {
-    Swaig::new()
-        .basic_auth("user", "p@ss/#word")
-        .token_secret("shared by the replicas")
-}
-
-async fn mount(builder: AgentBuilder, settings: Swaig) -> String {
-    let agent = builder
-        .environment(Environment::empty())
-        .swaig(settings)
-        .build()
-        .await
-        .unwrap();
-    serve(axum::Router::new().nest_service("/voice/line", SwaigService::new(&agent).unwrap())).await
-        + "/voice/line"
-}
-
-impl Platform {
-    async fn dial(url: &str, call_id: &'static str) -> Self {
-        let request = http()
-            .post(url)
-            .basic_auth("user", Some("p@ss/#word"))
-            .json(&json!({ "call": { "call_id": call_id, "from": "+15555550100" } }));
-        let document = request.send().await.unwrap().json().await.unwrap();
-        Self {
-            call_id,
-            document,
-            global_data: json!({}),
-        }
-    }
-
-    fn ai(&self) -> &Value {
-        &self.document["sections"]["main"][1]["ai"]
-    }
-
-    fn function(&self, name: &str) -> &Value {
-        self.ai()["SWAIG"]["functions"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|function| function["function"] == name)
-            .unwrap()
-    }
-
-    async fn call(&mut self, name: &str, arguments: Value) -> Value {
-        let url = self
-            .function(name)
-            .get("web_hook_url")
-            .unwrap_or(&self.ai()["SWAIG"]["defaults"]["web_hook_url"])
-            .clone();
-        self.call_at(url.as_str().unwrap(), name, arguments).await
-    }
-
-    async fn call_at(&mut self, url: &str, name: &str, arguments: Value) -> Value {
-        let body = json!({ "function": name, "call_id": self.call_id, "argument": { "parsed": [arguments] }, "global_data": self.global_data });
-        let reply: Value = http()
-            .post(url)
-            .json(&body)
-            .send()
-            .await
-            .unwrap()
-            .error_for_status()
-            .unwrap()
-            .json()
-            .await
-            .unwrap();
-        for changes in reply["action"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|action| action["set_global_data"].as_object())
-        {
-            self.global_data
-                .as_object_mut()
-                .unwrap()
-                .extend(changes.clone());
-        }
-        reply
-    }
-}
 
 #[tokio::test]
 async fn the_document_equals_the_recording_of_signalwire_s_sdk() {
