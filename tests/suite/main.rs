@@ -49,6 +49,7 @@ mod stores;
 mod support;
 mod swaig;
 mod swaig_actions;
+mod swaig_platform;
 mod threads;
 mod tool_traits;
 mod types;

@@ -46,6 +46,11 @@ impl Session {
         self.state.access()
     }
 
+    /// Whether `on_session` may add skills for this caller.
+    pub(crate) fn has_own_skills(&self) -> bool {
+        self.overlays.is_some()
+    }
+
     /// The state for the reply to carry, if it has changed. A later update is logged as lost.
     pub(crate) fn carry_away(&self) -> Option<SavedSession> {
         self.state.take_last_changes().then(|| self.save())

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{HOST, reply_body};
 use crate::{Param, Reply, Run, Tool, ToolError};
 
-/// What SignalWire does for a tool: its expressions are tried, then its webhooks, and the first output wins.
+/// What SignalWire does for a tool: it tries the expressions in turn, and if none gives an output, makes one request.
 ///
 /// Text may hold templates such as `${args.sku}` and, in a URL, `${enc:args.sku}`. All of it goes into the SWML
 /// document, keys included, and skillbase never sees the calls: it cannot check their arguments or access.
@@ -59,7 +59,7 @@ impl DataMap {
         self
     }
 
-    /// Adds a request for SignalWire to make.
+    /// Adds a request. SignalWire makes only the first whose [`require_args`](Webhook::require_args) are met, even if that one fails.
     pub fn webhook(mut self, webhook: Webhook) -> Self {
         push(&mut self.0["webhooks"], webhook.0);
         self
@@ -96,7 +96,7 @@ impl DataMap {
 pub struct Webhook(Value);
 
 impl Webhook {
-    /// A request with an HTTP method.
+    /// A request with the method `GET` or `POST`. SignalWire sends any other as a `GET`.
     pub fn new(method: &str, url: &str) -> Self {
         Self(json!({ "url": url, "method": method.to_uppercase() }))
     }
@@ -106,23 +106,23 @@ impl Webhook {
         self
     }
 
-    /// Adds a header.
+    /// Adds a header. Templates are not expanded in it.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.0["headers"][name] = value.into();
         self
     }
 
-    /// The parameters to send.
+    /// The JSON body, which makes the request a `POST`. Write a query into the URL.
     pub fn params(self, params: Value) -> Self {
         self.with("params", params)
     }
 
-    /// Also sends the tool's arguments as parameters.
+    /// Adds the tool's arguments to the JSON body, which makes the request a `POST`.
     pub fn input_args_as_params(self) -> Self {
         self.with("input_args_as_params", true.into())
     }
 
-    /// Makes the request only if these arguments were given.
+    /// Makes the request only if at least one of these arguments was given.
     pub fn require_args(self, names: &[&str]) -> Self {
         self.with("require_args", names.into())
     }
@@ -150,12 +150,12 @@ impl Webhook {
         self
     }
 
-    /// The output when the request succeeds.
+    /// The output, unless the reply has one of the [`error_keys`](Self::error_keys). A 404 or a 500 gives it too.
     pub fn output(self, output: &Reply) -> Self {
         self.with("output", reply_body(output))
     }
 
-    /// The keys whose presence in the reply means failure.
+    /// The keys whose presence in the reply means failure. Include `http_code` to make an error status count as one.
     pub fn error_keys(self, keys: &[&str]) -> Self {
         self.with("error_keys", keys.into())
     }

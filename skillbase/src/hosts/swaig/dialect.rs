@@ -23,7 +23,9 @@ const FIELDS: &[(&str, &str, Test)] = &[
     ("secure", "true or false", Value::is_boolean),
     ("skip_fillers", "true or false", Value::is_boolean),
     ("wait_file", "a string", Value::is_string),
-    ("wait_file_loops", "a whole number", Value::is_i64),
+    ("wait_file_loops", "a whole number", |loops| {
+        whole_number(loops).is_some()
+    }),
     ("wait_for_fillers", "true or false", Value::is_boolean),
     ("web_hook_url", "a string", Value::is_string),
 ];
@@ -66,10 +68,15 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
             }
             // It decides whether the URL has a token, and never goes on the wire.
             Some(("secure", ..)) => {}
+            Some(("wait_file_loops", ..)) => entry[key] = whole_number(value).into(),
             Some(_) => entry[key] = value.clone(),
         }
     }
     Ok(entry)
+}
+
+fn whole_number(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
 }
 
 /// SignalWire allows no hyphen, and the agent finds the tool under either spelling.

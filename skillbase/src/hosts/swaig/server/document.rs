@@ -75,7 +75,7 @@ impl Links<'_> {
             }
             if let Some(file) = entry["wait_file"]
                 .as_str()
-                .filter(|file| !file.contains(':'))
+                .filter(|file| !file.contains(':') && !file.starts_with("//"))
             {
                 entry["wait_file"] =
                     format!("{}/{}", self.base, file.trim_start_matches('/')).into();
@@ -102,6 +102,20 @@ impl Links<'_> {
         Ok(functions)
     }
 
+    /// A function can switch another on, or share metadata with it, only if both have one `meta_data_token`.
+    /// Left unset, that is made from each function's URL, and ours all differ.
+    fn share_metadata(&self, functions: &mut [Value]) {
+        if functions.len() < 2 {
+            return;
+        }
+        for entry in functions
+            .iter_mut()
+            .filter(|entry| entry.get("meta_data_token").is_none())
+        {
+            entry["meta_data_token"] = format!("skillbase-{}", self.server.agent.name()).into();
+        }
+    }
+
     /// The functions for another document to include, where there is no default URL to fall back on.
     pub(super) fn signatures(&self, catalog: &Catalog) -> Result<Value, DialectError> {
         let mut functions = self.functions(catalog)?;
@@ -111,6 +125,7 @@ impl Links<'_> {
         {
             entry["web_hook_url"] = self.default_url().into();
         }
+        self.share_metadata(&mut functions);
         Ok(functions.into())
     }
 
@@ -124,10 +139,15 @@ impl Links<'_> {
             let entry = || json!({ "function": name, "description": description, "web_hook_url": self.url("swaig", Some(name)) });
             functions.extend(hook.as_ref().map(|_| entry()));
         }
+        self.share_metadata(&mut functions);
         // The prompt is sent once, so a guest's also covers what they can do once they are known.
         let prompted = catalog.at(catalog.access().max(Access::User));
         let mut ai =
             json!({ "prompt": prompt(prompted.prompt(), self.server.agent.name()), "params": {} });
+        if settings.on_hangup.is_some() {
+            // Without it, the hook is sent no transcript.
+            ai["params"]["swaig_post_conversation"] = true.into();
+        }
         if settings.expects_summary() {
             ai["post_prompt_url"] = self.url("post_prompt", Some(SUMMARY)).into();
         }

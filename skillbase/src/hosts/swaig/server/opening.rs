@@ -72,9 +72,14 @@ impl Server {
         ))
     }
 
-    /// The calling number, in the agent's first language, with the query's parameters as claims.
+    /// The number at the other end, in the agent's first language, with the query's parameters as claims.
     fn plain_caller(&self, request: &Parts, body: &Value) -> Caller {
-        let caller = Caller::new(body["call"]["from"].as_str().unwrap_or_default());
+        let end = if body["call"]["direction"] == "outbound" {
+            "to"
+        } else {
+            "from"
+        };
+        let caller = Caller::new(body["call"][end].as_str().unwrap_or_default());
         let language = self
             .settings
             .ai

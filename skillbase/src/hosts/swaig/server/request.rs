@@ -46,6 +46,36 @@ struct Argument<'a> {
 struct UsualArgument<'a> {
     #[serde(borrow)]
     parsed: [&'a RawValue; 1],
+    #[serde(borrow)]
+    raw: Option<&'a RawValue>,
+}
+
+/// The model's own text, if `parsed` differs from it only where SignalWire has rounded a long number.
+fn unrounded(parsed: &RawValue, raw: Option<&RawValue>) -> Option<String> {
+    let text = parsed.get();
+    let has_long_number = text.contains("e+")
+        || text
+            .split(|c: char| !c.is_ascii_digit())
+            .any(|run| run.len() > 15);
+    let raw: String = read(raw.filter(|_| has_long_number))?;
+    is_alike(&read(Some(parsed))?, &serde_json::from_str(&raw).ok()?).then_some(raw)
+}
+
+fn is_alike(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_alike(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| is_alike(a, b)))
+        }
+        _ => a
+            .as_f64()
+            .zip(b.as_f64())
+            .map_or(a == b, |(a, b)| (a - b).abs() <= a.abs() * 1e-14),
+    }
 }
 
 fn read<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
@@ -73,8 +103,12 @@ impl<'a> Body<'a> {
 
     /// The arguments' own text, so that the agent judges what the model wrote.
     pub(super) fn arguments(&self) -> Cow<'a, str> {
-        if let Some(UsualArgument { parsed: [only] }) = read(self.argument) {
-            return only.get().into();
+        if let Some(UsualArgument {
+            parsed: [only],
+            raw,
+        }) = read(self.argument)
+        {
+            return unrounded(only, raw).map_or(only.get().into(), Cow::from);
         }
         let Argument { parsed, raw } = read(self.argument).unwrap_or_default();
         let first = read::<Vec<&RawValue>>(parsed).and_then(|all| all.first().copied());

@@ -38,6 +38,7 @@ pub struct Swaig {
     pub(super) on_start: Option<Hook>,
     pub(super) on_hangup: Option<Hook>,
     pub(super) on_summary: Option<Hook>,
+    pub(super) on_fetch_conversation: Option<Hook>,
     pub(super) identify: Option<Identify<Value>>,
     pub(super) login: Option<(String, Secret)>,
     pub(super) signing_key: Option<Secret>,
@@ -70,7 +71,9 @@ fn hook<Done: Future<Output: IntoReply> + Send + 'static>(
 
 impl Swaig {
     pub(super) fn expects_summary(&self) -> bool {
-        self.on_summary.is_some() || self.ai.contains_key("post_prompt")
+        self.on_summary.is_some()
+            || self.on_fetch_conversation.is_some()
+            || self.ai.contains_key("post_prompt")
     }
 
     /// The defaults, with credentials and keys from the environment.
@@ -162,7 +165,7 @@ impl Swaig {
         }
     }
 
-    /// Runs when the call ends.
+    /// Runs when the call ends. The request has the transcript under `call_log`.
     pub fn on_hangup<Done: Future<Output: IntoReply> + Send + 'static>(
         self,
         run: impl Fn(Event) -> Done + Send + Sync + 'static,
@@ -184,9 +187,21 @@ impl Swaig {
         }
     }
 
+    /// Runs when SignalWire asks for the summary of an earlier conversation, to go on from it. It asks at the start of a
+    /// call that has the parameters `save_conversation` and `conversation_id`. Return the summary, or empty text if there is none.
+    pub fn on_fetch_conversation<Done: Future<Output: IntoReply> + Send + 'static>(
+        self,
+        run: impl Fn(Event) -> Done + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            on_fetch_conversation: hook(run),
+            ..self
+        }
+    }
+
     /// Turns the authenticated request for a call's document into its caller. An error refuses the call.
     ///
-    /// Without it, the caller's id is the calling number, and each query parameter is a claim. The caller then
+    /// Without it, the caller's id is the number at the other end, and each query parameter is a claim. The caller then
     /// travels in the call's tokens, signed but readable by SignalWire. The request's extensions hold the
     /// [`Agent`](crate::Agent), for its services.
     pub fn identify<Found>(

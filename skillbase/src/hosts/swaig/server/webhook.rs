@@ -1,5 +1,7 @@
 //! The requests that come during and after a call: a function to run, and the summary.
 
+use std::borrow::Cow;
+
 use axum::body::Bytes;
 use http::StatusCode;
 use http::request::Parts;
@@ -14,6 +16,7 @@ use super::token::Binding;
 use super::{Event, address};
 use crate::hosts::http::{Refusal, run_hook};
 use crate::hosts::swaig::{HOST, action, dialect::function_name, reply_body};
+use crate::text::echo;
 use crate::{Access, CallOptions, Caller, HostRequest, Reply, SavedSession, Session};
 
 const NOT_ALLOWED: &str =
@@ -32,10 +35,15 @@ impl Exchange<'_> {
         self.body.call_ids().next().unwrap_or_default()
     }
 
+    fn token(&self) -> Option<Cow<'_, str>> {
+        let found =
+            address::query(self.request).find(|(name, _)| name == "__token" || name == "token");
+        found.map(|(_, token)| token)
+    }
+
     /// The caller that the URL's token names, if it is for this call, or for any, and for `purpose`.
     fn proven_caller(&self, purpose: &str) -> Option<Caller> {
-        let (_, token) =
-            address::query(self.request).find(|(name, _)| name == "__token" || name == "token")?;
+        let token = self.token()?;
         self.body.call_ids().chain([""]).find_map(|call_id| {
             self.server
                 .sealer
@@ -131,15 +139,8 @@ impl Exchange<'_> {
         let session = self.session(caller.unwrap_or_else(stranger));
         let _guard = session.guard_against_drop();
         let was = session.access();
-        if !is_proven
-            && session
-                .tool(name)
-                .await
-                .ok()
-                .flatten()
-                .is_none_or(|tool| is_secure(&tool))
-        {
-            return Ok(json!({ "response": NOT_ALLOWED }));
+        if !is_proven && let Some(refusal) = self.refusal_without_token(name, &session).await {
+            return Ok(json!({ "response": refusal }));
         }
 
         let mut question_state = None;
@@ -168,6 +169,22 @@ impl Exchange<'_> {
             body["action"] = actions.into();
         }
         Ok(body)
+    }
+
+    /// What to answer a request that has no token for its function, unless that needs none.
+    async fn refusal_without_token(&self, name: &str, session: &Session) -> Option<String> {
+        let is_ours = [START_HOOK, HANGUP_HOOK, ANSWER_FUNCTION].contains(&name);
+        // With a token that has expired, the caller is unknown, and so are the tools that were added for them.
+        let may_be_added = session.has_own_skills()
+            && self.token().is_some()
+            && self.proven_caller(IDENTITY).is_none();
+        match session.tool(name).await {
+            Ok(Some(tool)) if !is_secure(&tool) => None,
+            Ok(None) if !is_ours && !may_be_added => {
+                Some(format!("Function '{}' not found.", echo(name)))
+            }
+            _ => Some(NOT_ALLOWED.into()),
+        }
     }
 
     /// Calls a tool, or goes on with the one whose question is answered. A call that then waits sets `question_state`.
@@ -262,11 +279,25 @@ impl Exchange<'_> {
             )
         })?;
         let session = self.session(caller);
+        let failed = |error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
+        if self.body.action == "fetch_conversation" {
+            session.carry_away();
+            let stored = match &self.server.settings.on_fetch_conversation {
+                Some(hook) => self
+                    .run_hook("on_fetch_conversation", hook, &session)
+                    .await
+                    .map_err(failed)?,
+                None => Reply::new(),
+            };
+            return Ok(match stored.as_llm_output() {
+                None | Some("") => json!({ "success": true }),
+                Some(summary) => json!({ "conversation_summary": summary }),
+            });
+        }
         // The call is over, and this reply carries nothing.
         session.end_carried(self.call_id());
         session.carry_away();
         if let Some(hook) = &self.server.settings.on_summary {
-            let failed = |error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
             self.run_hook("on_summary", hook, &session)
                 .await
                 .map_err(failed)?;
