@@ -47,6 +47,20 @@ pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
             failures.extend(is_failure.then_some(reason));
         }
     }
+    #[cfg(feature = "swaig")]
+    if options.dialect.is_none_or(|chosen| chosen.name == "swaig") {
+        let settings = agent
+            .service()
+            .cloned()
+            .unwrap_or_else(|_| std::sync::Arc::default());
+        let review = crate::swaig::Review::of_agent(agent, &settings);
+        let problems = review.errors.iter().chain(&review.mistakes);
+        failures.extend(problems.map(|problem| format!("swaig: {problem}")));
+        review
+            .cautions
+            .iter()
+            .try_for_each(|caution| print(format_args!("warning: {caution}")))?;
+    }
     for warning in guest_warning(agent)
         .into_iter()
         .chain(approval_warnings(agent, &tools))

@@ -13,7 +13,7 @@ use super::hook::run_hook;
 use crate::random::random_id;
 use crate::sync::BoxFuture;
 use crate::tool::Status;
-use crate::{Agent, CallOptions, Caller, Secret, ToolError};
+use crate::{Agent, CallError, CallOptions, Caller, Secret, ToolError};
 
 /// The credentials of an `Authorization` header of a scheme, whose letter case does not matter.
 pub(crate) fn credentials<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
@@ -62,19 +62,28 @@ impl<B: Send + 'static> Identify<B> {
         let mut request = Request::from_parts(head.clone(), body);
         request.extensions_mut().insert(agent.clone());
         let hook = self.0.clone();
-        run_hook(agent, "identify", CallOptions::new(), move || hook(request))
-            .await
-            .map_err(|limit| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, limit))?
-            .map_err(|error| {
-                let message = error.for_sender_of(|| text_of(head, sent));
-                match error.status {
-                    Some(Status::Unavailable) => {
-                        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message)
-                    }
-                    _ => refuse(message),
-                }
-            })
+        let outcome = run_hook(agent, "identify", CallOptions::new(), move || hook(request)).await;
+        refusal_of_hook(outcome, head, sent, refuse)
     }
+}
+
+/// What a hook that may refuse a request gave. `refuse` is given the hook's own error, and `sent` is the body's text.
+pub(crate) fn refusal_of_hook<T>(
+    outcome: Result<Result<T, ToolError>, CallError>,
+    head: &Parts,
+    sent: &[u8],
+    refuse: impl FnOnce(String) -> Refusal,
+) -> Result<T, Refusal> {
+    let unavailable = |message: String| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, message);
+    outcome
+        .map_err(|limit| unavailable(limit.to_string()))?
+        .map_err(|error| {
+            let message = error.for_sender_of(|| text_of(head, sent));
+            match error.status {
+                Some(Status::Unavailable) => unavailable(message),
+                _ => refuse(message),
+            }
+        })
 }
 
 fn text_of(head: &Parts, body: &[u8]) -> String {

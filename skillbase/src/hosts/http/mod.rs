@@ -8,6 +8,8 @@ mod response;
 mod state_key;
 mod tower;
 
+#[cfg(feature = "swaig")]
+pub(crate) use self::auth::refusal_of_hook;
 pub(crate) use self::auth::{Identify, credentials, is_same_secret, random_secret};
 #[cfg(feature = "mcp")]
 pub(crate) use self::body::MAX_BODY_BYTES;

@@ -22,7 +22,7 @@ use crate::{Param, Reply, Run, Tool, ToolError};
 #[must_use]
 pub struct DataMap(Value);
 
-fn push(list: &mut Value, item: Value) {
+pub(super) fn push(list: &mut Value, item: Value) {
     match list {
         Value::Array(items) => items.push(item),
         _ => *list = json!([item]),

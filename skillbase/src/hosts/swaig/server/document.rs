@@ -2,9 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::call_settings::{CallSettings, overlay};
 use super::mount::Server;
 use super::questions::{self, ANSWER_FUNCTION};
-use super::settings::overlay;
+use super::step_rules::items;
+use super::steps::Context;
 use super::token::Binding;
 use crate::hosts::swaig::{HOST, definition, dialect::function_name};
 use crate::{Access, Caller, Catalog, DialectError, Prompt, Section, ToolInfo};
@@ -129,7 +131,11 @@ impl Links<'_> {
         Ok(functions.into())
     }
 
-    pub(super) fn document(&self, catalog: &Catalog) -> Result<Value, DialectError> {
+    pub(super) fn document(
+        &self,
+        catalog: &Catalog,
+        chosen: &CallSettings,
+    ) -> Result<Value, DialectError> {
         let settings = &self.server.settings;
         let mut functions = self.functions(catalog)?;
         for (name, hook, description) in [
@@ -142,13 +148,18 @@ impl Links<'_> {
         self.share_metadata(&mut functions);
         // The prompt is sent once, so a guest's also covers what they can do once they are known.
         let prompted = catalog.at(catalog.access().max(Access::User));
+        let mut own_prompt = prompted.prompt();
+        own_prompt.sections.extend(chosen.sections.iter().cloned());
         let mut ai =
-            json!({ "prompt": prompt(prompted.prompt(), self.server.agent.name()), "params": {} });
+            json!({ "prompt": prompt(own_prompt, self.server.agent.name()), "params": {} });
+        if !chosen.contexts.is_empty() {
+            ai["prompt"]["contexts"] = Context::by_name(&chosen.contexts).into();
+        }
         if settings.on_hangup.is_some() {
             // Without it, the hook is sent no transcript.
             ai["params"]["swaig_post_conversation"] = true.into();
         }
-        if settings.expects_summary() {
+        if settings.expects_summary() || chosen.ai.contains_key("post_prompt") {
             ai["post_prompt_url"] = self.url("post_prompt", Some(SUMMARY)).into();
         }
         if !functions.is_empty() {
@@ -162,17 +173,34 @@ impl Links<'_> {
                 ai[key] = value;
             }
         }
-        overlay(&mut ai, settings.ai.clone().into());
-        let [before_answer, before_ai, after_ai] = settings.verbs.clone();
-        let main = [
-            before_answer,
-            vec![json!({ "answer": {} })],
-            before_ai,
-            vec![json!({ "ai": ai })],
-            after_ai,
-        ]
-        .concat();
-        Ok(json!({ "version": "1.0.0", "sections": { "main": main } }))
+        overlay(&mut ai, chosen.ai.clone().into());
+        keep_answer_function(&mut ai);
+        Ok(json!({ "version": "1.0.0", "sections": { "main": chosen.verbs(ai) } }))
+    }
+}
+
+/// A step that lists its tools would switch off the function that their questions are answered through.
+fn keep_answer_function(ai: &mut Value) {
+    if !items(&ai["SWAIG"]["functions"])
+        .iter()
+        .any(|entry| entry["function"] == ANSWER_FUNCTION)
+    {
+        return;
+    }
+    let contexts = ai
+        .pointer_mut("/prompt/contexts")
+        .and_then(Value::as_object_mut);
+    let steps = contexts
+        .into_iter()
+        .flat_map(|all| all.values_mut())
+        .filter_map(|context| context.get_mut("steps")?.as_array_mut());
+    for tools in steps
+        .flatten()
+        .filter_map(|step| step.get_mut("functions")?.as_array_mut())
+    {
+        if !tools.is_empty() && !tools.contains(&ANSWER_FUNCTION.into()) {
+            tools.push(ANSWER_FUNCTION.into());
+        }
     }
 }
 

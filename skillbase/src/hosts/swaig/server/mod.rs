@@ -2,17 +2,28 @@
 
 mod address;
 mod auth;
+mod call_settings;
 mod document;
 mod event;
+mod incoming;
 mod mount;
 mod opening;
 mod questions;
 mod request;
+mod review;
 mod service;
 mod settings;
+mod step_rules;
+mod steps;
 mod token;
+mod vocabulary;
 mod webhook;
 
+pub use self::call_settings::{CallSettings, Language};
 pub use self::event::Event;
+pub use self::incoming::IncomingCall;
+#[cfg(feature = "cli")]
+pub(crate) use self::review::Review;
 pub use self::service::SwaigService;
-pub use self::settings::{Language, Swaig};
+pub use self::settings::Swaig;
+pub use self::steps::{Context, GatherInfo, GatherQuestion, History, Step};

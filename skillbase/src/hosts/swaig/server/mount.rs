@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::Swaig;
 use super::address::Addressing;
 use super::auth::Login;
+use super::review::Review;
 use super::token::Sealer;
 use crate::hosts::http::{StateKey, random_secret};
 use crate::hosts::swaig::{HOST, definition};
@@ -23,12 +24,25 @@ pub(super) struct Server {
     pub(super) signing_key: Option<Secret>,
     pub(super) addressing: Addressing,
     pub(super) notices: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl Server {
     pub(super) fn new(agent: &Agent, settings: Arc<Swaig>, needs_login: bool) -> io::Result<Self> {
         DialectError::collect(&agent.catalog().at(Access::Admin).tools(HOST), definition)
             .map_err(io::Error::other)?;
+
+        let review = Review::of_agent(agent, &settings);
+        if !review.errors.is_empty() {
+            let errors = review.errors.join("\n- ");
+            return Err(io::Error::other(format!(
+                "the voice agent cannot start:\n- {errors}"
+            )));
+        }
+        let warnings = [review.mistakes, review.cautions].concat();
+        warnings
+            .iter()
+            .for_each(|warning| tracing::warn!("{warning}"));
 
         let mut notices = Vec::new();
         let var = |name: &str| agent.environment().var(name);
@@ -86,6 +100,7 @@ impl Server {
             .map_err(io::Error::other)?,
             settings,
             notices,
+            warnings,
         })
     }
 }

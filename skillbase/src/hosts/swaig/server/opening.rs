@@ -1,15 +1,20 @@
 //! The requests that open a call: for its document, or for its functions' signatures.
 
+use std::borrow::Cow;
+
 use http::StatusCode;
 use http::request::Parts;
 use serde_json::{Map, Value};
 
 use super::address;
+use super::call_settings::CallSettings;
 use super::document::Links;
+use super::incoming::IncomingCall;
 use super::mount::Server;
-use crate::hosts::http::Refusal;
+use super::review::Review;
+use crate::hosts::http::{Refusal, refusal_of_hook, run_hook};
 use crate::random::random_id;
-use crate::{CallErrorKind, Caller, Catalog, DialectError, SavedSession};
+use crate::{CallErrorKind, CallOptions, Caller, Catalog, DialectError, SavedSession};
 
 impl Server {
     pub(super) async fn document(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
@@ -17,39 +22,41 @@ impl Server {
         let unnamed =
             || random_id().map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error));
         let call_id = call_id(request, &body).map_or_else(unnamed, Ok)?;
-        let (links, catalog) = self.open(request, body, &call_id).await?;
-        links.document(&catalog).map_err(unfit_tools)
+        let mut caller = self.caller(request, &body).await?;
+        let own = self.settings_of_call(request, &body, &caller).await?;
+        if let Some(language) = own.as_ref().and_then(CallSettings::first_language)
+            && (self.settings.identify.is_none() || caller.language().is_none())
+        {
+            caller = caller.with_language(language);
+        }
+        let (links, catalog) = self.open(request, &body, caller, &call_id).await?;
+        let chosen = match own {
+            Some(own) => Cow::Owned(self.checked(own, &catalog)?),
+            None => Cow::Borrowed(&self.settings.document),
+        };
+        links.document(&catalog, &chosen).map_err(unfit_tools)
     }
 
     /// This can be asked outside any call, and then its tokens are for any.
     pub(super) async fn signatures(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
         let call_id = call_id(request, &body).unwrap_or_default();
-        let (links, catalog) = self.open(request, body, &call_id).await?;
+        let caller = self.caller(request, &body).await?;
+        let (links, catalog) = self.open(request, &body, caller, &call_id).await?;
         links.signatures(&catalog).map_err(unfit_tools)
     }
 
     async fn open<'a>(
         &'a self,
         request: &Parts,
-        body: Value,
+        body: &Value,
+        caller: Caller,
         call_id: &'a str,
     ) -> Result<(Links<'a>, Catalog), Refusal> {
         // A call with no ID of its own sends no later request that could be matched to this one.
-        let conversation = if self::call_id(request, &body).is_some() {
+        let conversation = if self::call_id(request, body).is_some() {
             call_id
         } else {
             ""
-        };
-        let caller = match &self.settings.identify {
-            Some(identify) => {
-                let (sent, refuse) = (body.to_string(), |reason| {
-                    Refusal::new(StatusCode::FORBIDDEN, reason)
-                });
-                identify
-                    .caller(&self.agent, request, body, sent.as_bytes(), refuse)
-                    .await?
-            }
-            None => self.plain_caller(request, &body),
         };
         let session =
             self.agent
@@ -72,6 +79,67 @@ impl Server {
         ))
     }
 
+    async fn caller(&self, request: &Parts, body: &Value) -> Result<Caller, Refusal> {
+        let Some(identify) = &self.settings.identify else {
+            return Ok(self.plain_caller(request, body));
+        };
+        identify
+            .caller(
+                &self.agent,
+                request,
+                body.clone(),
+                body.to_string().as_bytes(),
+                forbidden,
+            )
+            .await
+    }
+
+    /// What the application's `per_call` chooses, if it has one.
+    async fn settings_of_call(
+        &self,
+        request: &Parts,
+        body: &Value,
+        caller: &Caller,
+    ) -> Result<Option<CallSettings>, Refusal> {
+        let Some(choose) = self.settings.per_call.clone() else {
+            return Ok(None);
+        };
+        let call = IncomingCall {
+            agent: self.agent.clone(),
+            caller: caller.clone(),
+            head: request.clone(),
+            body: body.clone(),
+            public_url: self.addressing.base_of(request),
+        };
+        let chosen = run_hook(&self.agent, "per_call", CallOptions::new(), move || {
+            choose(call)
+        })
+        .await;
+        refusal_of_hook(chosen, request, body.to_string().as_bytes(), forbidden).map(Some)
+    }
+
+    /// The agent's settings with a call's own, which could not be checked when the server started.
+    fn checked(&self, own: CallSettings, catalog: &Catalog) -> Result<CallSettings, Refusal> {
+        let chosen = self.settings.document.clone().with(own);
+        let review = Review::of_settings(&chosen, catalog);
+        for mistake in review
+            .mistakes
+            .iter()
+            .filter(|mistake| !self.warnings.contains(mistake))
+        {
+            tracing::warn!("in the settings of a call, {mistake}");
+        }
+        if review.errors.is_empty() {
+            return Ok(chosen);
+        }
+        let message = format!(
+            "The settings of this call are wrong: {}",
+            review.errors.join("; ")
+        );
+        tracing::error!("{message}");
+        Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, message))
+    }
+
     /// The number at the other end, in the agent's first language, with the query's parameters as claims.
     fn plain_caller(&self, request: &Parts, body: &Value) -> Caller {
         let end = if body["call"]["direction"] == "outbound" {
@@ -80,11 +148,7 @@ impl Server {
             "from"
         };
         let caller = Caller::new(body["call"][end].as_str().unwrap_or_default());
-        let language = self
-            .settings
-            .ai
-            .get("languages")
-            .and_then(|all| all[0]["code"].as_str());
+        let language = self.settings.document.first_language();
         let claims = address::query(request)
             .filter(|(name, _)| !["call_id", "__token", "token"].contains(&name.as_ref()));
         claims.fold(
@@ -106,6 +170,10 @@ fn call_id(request: &Parts, body: &Value) -> Option<String> {
                 .map(|(_, id)| id.into_owned())
         })
         .filter(|id| !id.is_empty())
+}
+
+fn forbidden(reason: String) -> Refusal {
+    Refusal::new(StatusCode::FORBIDDEN, reason)
 }
 
 fn unfit_tools(error: DialectError) -> Refusal {

@@ -33,7 +33,7 @@ impl SwaigService {
     ///
     /// # Errors
     ///
-    /// If a setting is malformed, or a tool's SWAIG fields are.
+    /// If a setting or a tool's SWAIG fields are malformed, or a step names a step, a context or a tool that there is not.
     pub fn new(agent: &Agent) -> io::Result<Self> {
         Self::build(agent, agent.service().cloned().unwrap_or_default(), true)
     }
@@ -70,6 +70,11 @@ impl SwaigService {
     /// Print them to the terminal, not to a log.
     pub fn notices(&self) -> &[String] {
         &self.0.notices
+    }
+
+    /// What is probably wrong with the settings or the tools, such as a misspelt verb. Each was logged as the service was made.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
     }
 
     /// The document that an authenticated `GET` of `url` would give. Its query may have a `call_id` and claims.

@@ -4,15 +4,21 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::Event;
+use super::call_settings::{Answer, CallSettings, Language, document_methods, overlay};
+use super::event::Event;
+use super::incoming::IncomingCall;
+use super::steps::Context;
 use crate::hosts::http::Identify;
 use crate::sync::BoxFuture;
 use crate::{AgentBuilder, Caller, IntoReply, Reply, Secret, ToolError};
 
 pub(super) type Hook =
     Arc<dyn Fn(Event) -> BoxFuture<'static, Result<Reply, ToolError>> + Send + Sync>;
+
+type Choose =
+    Arc<dyn Fn(IncomingCall) -> BoxFuture<'static, Result<CallSettings, ToolError>> + Send + Sync>;
 
 /// The voice agent's document, hooks and security. Give it to [`AgentBuilder::swaig`].
 ///
@@ -32,9 +38,10 @@ pub(super) type Hook =
 #[derive(Default)]
 #[must_use]
 pub struct Swaig {
-    /// Laid over the `ai` verb.
-    pub(super) ai: Map<String, Value>,
-    pub(super) verbs: [Vec<Value>; 3],
+    pub(super) document: CallSettings,
+    pub(super) per_call: Option<Choose>,
+    /// The hooks that were set more than once.
+    pub(super) replaced_hooks: Vec<&'static str>,
     pub(super) on_start: Option<Hook>,
     pub(super) on_hangup: Option<Hook>,
     pub(super) on_summary: Option<Hook>,
@@ -49,31 +56,20 @@ pub struct Swaig {
     pub(crate) approves_by_voice: bool,
 }
 
-/// Adds `more` to `base`: objects key by key, lists end to end, and anything else in its place.
-pub(super) fn overlay(base: &mut Value, more: Value) {
-    match (base, more) {
-        (Value::Object(base), Value::Object(more)) => more
-            .into_iter()
-            .for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value)),
-        (Value::Array(base), Value::Array(more)) => base.extend(more),
-        (base, more) => *base = more,
-    }
-}
-
 fn hook<Done: Future<Output: IntoReply> + Send + 'static>(
     hook: impl Fn(Event) -> Done + Send + Sync + 'static,
-) -> Option<Hook> {
-    Some(Arc::new(move |event| {
+) -> Hook {
+    Arc::new(move |event| {
         let done = hook(event);
         Box::pin(async move { done.await.into_reply() })
-    }))
+    })
 }
 
 impl Swaig {
     pub(super) fn expects_summary(&self) -> bool {
         self.on_summary.is_some()
             || self.on_fetch_conversation.is_some()
-            || self.ai.contains_key("post_prompt")
+            || self.document.ai.contains_key("post_prompt")
     }
 
     /// The defaults, with credentials and keys from the environment.
@@ -81,122 +77,78 @@ impl Swaig {
         Self::default()
     }
 
-    /// Lays a value over a key of the `ai` verb, for whatever has no method here: `ai("prompt", json!({ "temperature": 0.3 }))`.
-    pub fn ai(mut self, key: &str, value: Value) -> Self {
-        overlay(self.ai.entry(key).or_insert(Value::Null), value);
-        self
+    document_methods!();
+
+    fn settings_mut(&mut self) -> &mut CallSettings {
+        &mut self.document
     }
 
-    /// Asks the model for a summary when the call ends.
-    pub fn post_prompt(self, text: &str) -> Self {
-        self.ai("post_prompt", json!({ "text": text }))
+    /// Chooses settings for each call from its request. An error refuses the call.
+    ///
+    /// ```
+    /// use skillbase::swaig::{CallSettings, IncomingCall, Language, Swaig};
+    ///
+    /// let voice = Swaig::new().per_call(|call: IncomingCall| async move {
+    ///     let language = match call.query("lang").as_deref() {
+    ///         Some("es") => Language::new("Spanish", "es-MX", "rime.luna"),
+    ///         _ => Language::new("English", "en-US", "rime.spore"),
+    ///     };
+    ///     Ok(CallSettings::new().language(language).global_data("number", call.caller().id()))
+    /// });
+    /// ```
+    pub fn per_call<Chosen>(
+        mut self,
+        choose: impl Fn(IncomingCall) -> Chosen + Send + Sync + 'static,
+    ) -> Self
+    where
+        Chosen: Future<Output = Result<CallSettings, ToolError>> + Send + 'static,
+    {
+        let replaced = self
+            .per_call
+            .replace(Arc::new(move |call| Box::pin(choose(call))));
+        self.noting("per_call", replaced.is_some())
     }
 
-    /// Adds a language that the agent speaks.
-    pub fn language(self, language: Language) -> Self {
-        self.ai("languages", json!([language.0]))
-    }
-
-    /// Has a word spoken as another spelling.
-    pub fn pronounce(self, word: &str, as_if: &str, ignore_case: bool) -> Self {
-        self.ai(
-            "pronounce",
-            json!([{ "replace": word, "with": as_if, "ignore_case": ignore_case }]),
-        )
-    }
-
-    /// Has what was heard corrected to `hint` where it matches `pattern`.
-    pub fn pattern_hint(self, hint: &str, pattern: &str, ignore_case: bool) -> Self {
-        self.ai(
-            "hints",
-            json!([{ "hint": hint, "pattern": pattern, "replace": hint, "ignore_case": ignore_case }]),
-        )
-    }
-
-    /// Sets one of SignalWire's AI parameters.
-    pub fn param(self, name: &str, value: impl Into<Value>) -> Self {
-        self.ai("params", json!({ name: value.into() }))
-    }
-
-    /// Sets a value that every call starts with.
-    pub fn global_data(self, key: &str, value: impl Into<Value>) -> Self {
-        self.ai("global_data", json!({ key: value.into() }))
-    }
-
-    /// Switches on functions of SignalWire's own, such as `check_time`.
-    pub fn native_functions(self, names: &[&str]) -> Self {
-        self.ai("SWAIG", json!({ "native_functions": names }))
-    }
-
-    /// Borrows functions from another SWAIG server.
-    pub fn include(self, url: &str, functions: &[&str]) -> Self {
-        self.ai(
-            "SWAIG",
-            json!({ "includes": [{ "url": url, "functions": functions }] }),
-        )
-    }
-
-    /// Adds a SWML verb before the call is answered.
-    pub fn verb_before_answer(mut self, verb: Value) -> Self {
-        self.verbs[0].push(verb);
-        self
-    }
-
-    /// Adds a SWML verb between the answer and the agent, such as `record_call`.
-    pub fn verb_before_ai(mut self, verb: Value) -> Self {
-        self.verbs[1].push(verb);
-        self
-    }
-
-    /// Adds a SWML verb for when the agent has finished.
-    pub fn verb_after_ai(mut self, verb: Value) -> Self {
-        self.verbs[2].push(verb);
+    fn noting(mut self, hook: &'static str, was_set: bool) -> Self {
+        self.replaced_hooks.extend(was_set.then_some(hook));
         self
     }
 
     /// Runs when the agent joins a call. What it returns is the reply to SignalWire's `startup_hook`.
     pub fn on_start<Done: Future<Output: IntoReply> + Send + 'static>(
-        self,
+        mut self,
         run: impl Fn(Event) -> Done + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            on_start: hook(run),
-            ..self
-        }
+        let replaced = self.on_start.replace(hook(run));
+        self.noting("on_start", replaced.is_some())
     }
 
     /// Runs when the call ends. The request has the transcript under `call_log`.
     pub fn on_hangup<Done: Future<Output: IntoReply> + Send + 'static>(
-        self,
+        mut self,
         run: impl Fn(Event) -> Done + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            on_hangup: hook(run),
-            ..self
-        }
+        let replaced = self.on_hangup.replace(hook(run));
+        self.noting("on_hangup", replaced.is_some())
     }
 
     /// Runs when the summary that [`post_prompt`](Self::post_prompt) asked for arrives.
     pub fn on_summary<Done: Future<Output: IntoReply> + Send + 'static>(
-        self,
+        mut self,
         run: impl Fn(Event) -> Done + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            on_summary: hook(run),
-            ..self
-        }
+        let replaced = self.on_summary.replace(hook(run));
+        self.noting("on_summary", replaced.is_some())
     }
 
     /// Runs when SignalWire asks for the summary of an earlier conversation, to go on from it. It asks at the start of a
     /// call that has the parameters `save_conversation` and `conversation_id`. Return the summary, or empty text if there is none.
     pub fn on_fetch_conversation<Done: Future<Output: IntoReply> + Send + 'static>(
-        self,
+        mut self,
         run: impl Fn(Event) -> Done + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            on_fetch_conversation: hook(run),
-            ..self
-        }
+        let replaced = self.on_fetch_conversation.replace(hook(run));
+        self.noting("on_fetch_conversation", replaced.is_some())
     }
 
     /// Turns the authenticated request for a call's document into its caller. An error refuses the call.
@@ -287,25 +239,5 @@ impl AgentBuilder {
     /// Needs the feature `swaig`.
     pub fn swaig(self, settings: Swaig) -> Self {
         self.provide(Arc::new(settings))
-    }
-}
-
-/// A language that a voice agent speaks.
-///
-/// Needs the feature `swaig`.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Language(Value);
-
-impl Language {
-    /// A language with a name, a tag such as `en-US`, and one of SignalWire's voices.
-    pub fn new(name: &str, code: &str, voice: &str) -> Self {
-        Self(json!({ "name": name, "code": code, "voice": voice }))
-    }
-
-    /// Sets `function_fillers`, `speech_fillers`, `model`, `emotion`, `speed` or another option of SWML's `languages`.
-    pub fn option(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.0[key] = value.into();
-        self
     }
 }

@@ -1,0 +1,242 @@
+//! Finds what is wrong with a voice agent before a call does.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::call_settings::{Answer, CallSettings};
+use super::questions::ANSWER_FUNCTION;
+use super::step_rules::{self, items, repeated};
+use super::steps::Context;
+use super::{Swaig, vocabulary};
+use crate::hosts::swaig::{HOST, dialect::function_name};
+use crate::text::excerpt;
+use crate::{Access, Agent, Catalog, ToolInfo};
+
+/// How long SignalWire waits for a function before it sends the request again.
+const PLATFORM_PATIENCE: Duration = Duration::from_secs(120);
+
+#[derive(Default)]
+pub(crate) struct Review {
+    /// These stop the server from starting.
+    pub(crate) errors: Vec<String>,
+    /// These do not, since a program with one may have been running. They fail `check`.
+    pub(crate) mistakes: Vec<String>,
+    /// What may be meant, and may surprise.
+    pub(crate) cautions: Vec<String>,
+}
+
+impl Review {
+    pub(crate) fn of_agent(agent: &Agent, settings: &Swaig) -> Self {
+        let mut review = Self::of_settings(&settings.document, &agent.catalog());
+        let replaced = settings.replaced_hooks.iter();
+        review.mistakes.extend(
+            replaced.map(|hook| {
+                format!("`{hook}` is set twice, and only the last one runs; join them")
+            }),
+        );
+        for tool in agent.catalog().at(Access::Admin).tools(HOST) {
+            review.tool(
+                &tool,
+                tool.timeout().unwrap_or(agent.pipeline().settings.timeout),
+            );
+        }
+        review
+    }
+
+    /// Of the settings of the agent or of one call, whose tools are those of `catalog`.
+    pub(super) fn of_settings(settings: &CallSettings, catalog: &Catalog) -> Self {
+        let mut review = Self::default();
+        let untyped = settings.of_ai("prompt")["contexts"].as_object();
+        if untyped.is_some() || !settings.contexts.is_empty() {
+            let functions = function_names(settings, catalog);
+            let functions: Vec<&str> = functions.iter().map(String::as_str).collect();
+            review.errors = typed_problems(&settings.contexts, &functions);
+            review.mistakes = untyped.map_or_else(Vec::new, |contexts| {
+                step_rules::problems(contexts, &functions)
+            });
+        }
+        review.mistakes.extend(verb_mistakes(settings));
+        review.mistakes.extend(ai_mistakes(settings));
+        review
+    }
+
+    fn tool(&mut self, tool: &ToolInfo, timeout: Duration) {
+        let (name, fields) = (function_name(tool), tool.meta(HOST).unwrap_or(&Value::Null));
+        if vocabulary::RESERVED_FUNCTIONS.has(&name) {
+            let fix = match name.as_str() {
+                "startup_hook" => "use `Swaig::on_start`".into(),
+                "hangup_hook" => "use `Swaig::on_hangup`".into(),
+                _ => format!("rename it, for example to `{name}_tool`"),
+            };
+            self.mistakes.push(format!(
+                "the tool `{name}` has a name that SignalWire keeps for itself; {fix}"
+            ));
+        }
+        let webhooks = items(&fields["data_map"]["webhooks"]);
+        let of_data_map = webhook_mistakes(webhooks).into_iter();
+        self.mistakes
+            .extend(of_data_map.map(|mistake| format!("a webhook of the tool `{name}` {mistake}")));
+        if fields.get("meta_data_token").is_some() {
+            self.cautions.push(format!(
+                "`{name}` has a `meta_data_token` of its own, so a function with another cannot switch it on or off, \
+                 as a change of access level must"
+            ));
+        }
+        if tool.is_destructive() && timeout > PLATFORM_PATIENCE {
+            self.cautions.push(format!(
+                "`{name}` may run for longer than the 120 seconds after which SignalWire sends its request again; \
+                 shorten its `timeout`, or give replicas a shared store"
+            ));
+        }
+    }
+}
+
+/// Every function that a step can name.
+fn function_names(settings: &CallSettings, catalog: &Catalog) -> Vec<String> {
+    let swaig = settings.of_ai("SWAIG");
+    let included = items(&swaig["includes"])
+        .iter()
+        .flat_map(|include| items(&include["functions"]));
+    let declared = items(&swaig["functions"])
+        .iter()
+        .map(|entry| &entry["function"]);
+    let given = included
+        .chain(declared)
+        .chain(items(&swaig["native_functions"]))
+        .filter_map(Value::as_str);
+    let others = given
+        .chain(
+            vocabulary::STEP_FUNCTIONS
+                .names()
+                .map(|name| -> &str { name }),
+        )
+        .chain([ANSWER_FUNCTION]);
+    let tools = catalog.at(Access::Admin).tools(HOST);
+    tools
+        .iter()
+        .map(function_name)
+        .chain(others.map(String::from))
+        .collect()
+}
+
+fn typed_problems(contexts: &[Context], functions: &[&str]) -> Vec<String> {
+    if let Some(name) = repeated(contexts.iter().map(Context::name)) {
+        return vec![format!(
+            "two contexts are named `{}`; rename one",
+            excerpt(name)
+        )];
+    }
+    let by_name = Context::by_name(contexts);
+    let mut problems = step_rules::problems(&by_name, functions);
+    // Without that feature, the keys of a JSON object are sorted.
+    let is_first_lost =
+        by_name.keys().next().map(String::as_str) != contexts.first().map(Context::name);
+    if is_first_lost && !by_name.contains_key("default") {
+        problems.push(
+            "the contexts would not be sent in their order; name the first `default`, or switch on the feature `preserve-order`"
+                .into(),
+        );
+    }
+    problems
+}
+
+fn verb_mistakes(settings: &CallSettings) -> Vec<String> {
+    let mut mistakes = Vec::new();
+    for verb in [
+        &settings.before_answer,
+        &settings.before_ai,
+        &settings.after_ai,
+    ]
+    .into_iter()
+    .flatten()
+    {
+        match verb {
+            Value::String(name) => mistakes.extend(vocabulary::VERBS.unknown("the document", name)),
+            Value::Object(keys) if keys.len() == 1 => mistakes.extend(vocabulary::VERBS.unknown_keys("the document", verb)),
+            _ => mistakes.push(format!(
+                "`{}` is not a verb; write an object with one key, such as {{\"record_call\": {{}}}}",
+                excerpt(&verb.to_string())
+            )),
+        }
+        mistakes.extend(vocabulary::ANSWER.unknown_keys("the verb `answer`", &verb["answer"]));
+    }
+    if let Answer::With(options) = &settings.answer {
+        mistakes.extend(vocabulary::ANSWER.unknown_keys("the verb `answer`", options));
+    }
+    mistakes
+}
+
+fn ai_mistakes(settings: &CallSettings) -> Vec<String> {
+    let mut mistakes = Vec::from_iter(
+        settings
+            .ai
+            .keys()
+            .filter_map(|key| vocabulary::AI.unknown("the verb `ai`", key)),
+    );
+    for (key, known) in [
+        ("params", &vocabulary::PARAMS),
+        ("prompt", &vocabulary::PROMPT),
+        ("post_prompt", &vocabulary::PROMPT),
+        ("SWAIG", &vocabulary::SWAIG),
+    ] {
+        mistakes.extend(known.unknown_keys(&format!("`ai.{key}`"), settings.of_ai(key)));
+    }
+    for language in items(settings.of_ai("languages")) {
+        mistakes.extend(vocabulary::LANGUAGE.unknown_keys("a language", language));
+    }
+    let swaig = settings.of_ai("SWAIG");
+    let native = items(&swaig["native_functions"])
+        .iter()
+        .filter_map(Value::as_str);
+    mistakes
+        .extend(native.filter_map(|name| vocabulary::NATIVE_FUNCTIONS.unknown("`ai.SWAIG`", name)));
+    mistakes.extend(
+        vocabulary::RESERVED_FUNCTIONS
+            .unknown_keys("`internal_fillers`", &swaig["internal_fillers"]),
+    );
+    mistakes
+}
+
+/// Where a DataMap asks for what SignalWire does not do.
+fn webhook_mistakes(webhooks: &[Value]) -> Vec<String> {
+    let mut mistakes = Vec::new();
+    for (index, webhook) in webhooks.iter().enumerate() {
+        let method = webhook["method"].as_str().unwrap_or("GET").to_uppercase();
+        let has_body = webhook.get("params").is_some() || webhook["input_args_as_params"] == true;
+        let headers = webhook["headers"]
+            .as_object()
+            .into_iter()
+            .flat_map(|headers| headers.values());
+        let has_template = headers
+            .filter_map(Value::as_str)
+            .any(|value| value.contains("${") || value.contains("%{"));
+        let hides_next = index + 1 < webhooks.len() && items(&webhook["require_args"]).is_empty();
+        let wrong_method = format!(
+            "has the method `{}`, which SignalWire does not send; use `GET` or `POST`",
+            excerpt(&method)
+        );
+        let found = [
+            (method != "GET" && method != "POST", wrong_method.as_str()),
+            (
+                method == "GET" && has_body,
+                "is a `GET` with parameters, which SignalWire sends as a `POST`; put them in the URL",
+            ),
+            (
+                has_template,
+                "has a template in a header, where SignalWire expands none",
+            ),
+            (
+                hides_next,
+                "has no `require_args`, so the webhooks after it are never asked",
+            ),
+        ];
+        mistakes.extend(
+            found
+                .into_iter()
+                .filter(|(is_found, _)| *is_found)
+                .map(|(_, mistake)| mistake.to_owned()),
+        );
+    }
+    mistakes
+}
