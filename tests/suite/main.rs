@@ -50,6 +50,7 @@ mod support;
 mod swaig;
 mod swaig_actions;
 mod swaig_platform;
+mod swaig_settings;
 mod threads;
 mod tool_traits;
 mod types;
