@@ -51,6 +51,7 @@ mod swaig;
 mod swaig_actions;
 mod swaig_platform;
 mod swaig_settings;
+mod swaig_text;
 mod threads;
 mod tool_traits;
 mod types;

@@ -34,6 +34,11 @@ impl Agent {
         session
     }
 
+    /// Whether `on_session` may add skills for a caller.
+    pub(crate) fn plans_sessions(&self) -> bool {
+        self.inner.planner.is_some()
+    }
+
     fn carried_key(&self, caller: &Caller, conversation: &str) -> SessionKey {
         // The prefix keeps it apart from the IDs of stored sessions.
         SessionKey::new(self.name(), caller, &format!("carried:{conversation}"))
@@ -44,11 +49,6 @@ impl Agent {
 impl Session {
     pub(crate) fn access(&self) -> Access {
         self.state.access()
-    }
-
-    /// Whether `on_session` may add skills for this caller.
-    pub(crate) fn has_own_skills(&self) -> bool {
-        self.overlays.is_some()
     }
 
     /// The state for the reply to carry, if it has changed. A later update is logged as lost.

@@ -5,6 +5,7 @@
 pub mod action;
 mod data_map;
 mod dialect;
+mod literal;
 mod name;
 mod parameter_schema;
 mod reply;
@@ -14,6 +15,7 @@ mod verbs;
 
 pub use self::data_map::{DataMap, Webhook};
 pub use self::dialect::definition;
+pub use self::literal::literal;
 pub use self::reply::reply_body;
 #[cfg(all(feature = "swaig", feature = "cli"))]
 pub(crate) use self::server::Review;

@@ -3,6 +3,7 @@
 mod address;
 mod auth;
 mod call_settings;
+mod callers_words;
 mod document;
 mod event;
 mod incoming;

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use http::StatusCode;
 use http::request::Parts;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::address;
 use super::call_settings::CallSettings;
+use super::callers_words::keep_as_text;
 use super::document::Links;
 use super::incoming::IncomingCall;
 use super::mount::Server;
@@ -34,7 +35,19 @@ impl Server {
             Some(own) => Cow::Owned(self.checked(own, &catalog)?),
             None => Cow::Borrowed(&self.settings.document),
         };
-        links.document(&catalog, &chosen).map_err(unfit_tools)
+        let mut document = links.document(&catalog, &chosen).map_err(unfit_tools)?;
+        // Only these hooks can put words of the request into the document.
+        if self.settings.per_call.is_some() || self.agent.plans_sessions() {
+            keep_as_text(&mut document, || {
+                let query = address::query(request).flat_map(|(name, value)| [name, value]);
+                let headers = request
+                    .headers
+                    .values()
+                    .map(|value| String::from_utf8_lossy(value.as_bytes()));
+                json!([body, links.caller, Vec::from_iter(query.chain(headers))])
+            });
+        }
+        Ok(document)
     }
 
     /// This can be asked outside any call, and then its tokens are for any.

@@ -7,11 +7,13 @@ use http::StatusCode;
 use http::request::Parts;
 use serde_json::{Map, Value, json};
 
+use super::callers_words::keep_as_text;
 use super::document::{HANGUP_HOOK, IDENTITY, START_HOOK, SUMMARY, is_active, is_secure};
 use super::mount::Server;
 use super::questions::{ANSWER_FUNCTION, Voice};
 use super::request::{ACCESS_KEY, Body, QUESTION_KEY};
 use super::settings::Hook;
+use super::step_rules::items;
 use super::token::Binding;
 use super::{Event, address};
 use crate::hosts::http::{Refusal, run_hook};
@@ -157,6 +159,7 @@ impl Exchange<'_> {
             _ => self.run_function(name, &session, &mut question_state).await,
         };
         let mut body = reply_body(&outcome.unwrap_or_else(Reply::llm_output));
+        keep_as_text(&mut body, || self.heard(&session));
         let mut actions = self.state_changes(was, &session).await;
         actions.extend(question_state.map(|state| {
             action::update_global_data(json!({ QUESTION_KEY: state }))
@@ -171,11 +174,36 @@ impl Exchange<'_> {
         Ok(body)
     }
 
+    /// All that the caller may have put into this request. Skill data and the transcript hold what they said earlier.
+    fn heard(&self, session: &Session) -> Value {
+        let request = self.host_request();
+        let (request, arguments) = (request.json(), self.body.arguments());
+        // Arguments that are not JSON may be repaired, and then any of their text may reach the tool.
+        let arguments = serde_json::from_str(&arguments).unwrap_or_else(|_| Value::from(arguments));
+        let said = items(&request["call_log"])
+            .iter()
+            .filter(|turn| turn["role"] == "user");
+        let carried = [
+            "global_data",
+            "meta_data",
+            "caller_id_name",
+            "caller_id_num",
+            "SWMLVars",
+            "SWMLCall",
+        ];
+        json!([
+            arguments,
+            session.caller(),
+            Vec::from_iter(said),
+            carried.map(|key| &request[key])
+        ])
+    }
+
     /// What to answer a request that has no token for its function, unless that needs none.
     async fn refusal_without_token(&self, name: &str, session: &Session) -> Option<String> {
         let is_ours = [START_HOOK, HANGUP_HOOK, ANSWER_FUNCTION].contains(&name);
         // With a token that has expired, the caller is unknown, and so are the tools that were added for them.
-        let may_be_added = session.has_own_skills()
+        let may_be_added = self.server.agent.plans_sessions()
             && self.token().is_some()
             && self.proven_caller(IDENTITY).is_none();
         match session.tool(name).await {
