@@ -200,7 +200,13 @@ async fn swaig_fields_merge_under_a_tool_s_own_and_are_checked() {
             .unwrap()
             .keys()
             .collect::<Vec<_>>(),
-        ["function", "description", "parameters", "skip_fillers"]
+        [
+            "function",
+            "description",
+            "parameters",
+            "skip_fillers",
+            "meta_data_token"
+        ]
     );
     assert_eq!(
         (
