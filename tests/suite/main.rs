@@ -50,6 +50,7 @@ mod support;
 mod swaig;
 mod swaig_actions;
 mod swaig_platform;
+mod swaig_repeats;
 mod swaig_settings;
 mod swaig_text;
 mod threads;

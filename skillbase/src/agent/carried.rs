@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::stored::MAX_ID_BYTES;
 use super::{Agent, Session};
-use crate::session::{Access, Caller, SavedSession, SessionKey, SessionState};
+use crate::session::{Access, Backend, Caller, SavedSession, SessionKey, SessionState};
 
 /// Shorter than a stored session's, since such a host may never say that a conversation has ended.
 const IDLE_LIMIT: Duration = Duration::from_secs(15 * 60);
@@ -32,6 +32,16 @@ impl Agent {
             session.planned_access = Some(access);
         }
         session
+    }
+
+    /// A store for a host's own records: the one that replicas share, or else a new one, so that they crowd out no session.
+    pub(crate) fn store_for_host(&self) -> Backend {
+        let own = &self.inner.sessions.backend;
+        if own.is_shared() {
+            own.clone()
+        } else {
+            Backend::private()
+        }
     }
 
     /// Whether `on_session` may add skills for a caller.

@@ -26,7 +26,7 @@ impl StoreError {
     }
 }
 
-pub(super) type Lock = Box<dyn Send>;
+pub(crate) type Lock = Box<dyn Send>;
 type Pending<'a, T> = BoxFuture<'a, io::Result<T>>;
 
 /// [`SessionStore`] as a trait object.
@@ -123,7 +123,7 @@ impl Backend {
         self.ask(|| self.store.load(key)).await
     }
 
-    pub(super) async fn save(
+    pub(crate) async fn save(
         &self,
         key: &SessionKey,
         record: SessionRecord,
@@ -136,7 +136,7 @@ impl Backend {
     }
 
     /// This waits for other calls, so the time limit of the call that wants the lock bounds it.
-    pub(super) async fn lock(&self, key: &SessionKey) -> Result<Lock, StoreError> {
+    pub(crate) async fn lock(&self, key: &SessionKey) -> Result<Lock, StoreError> {
         logging_failure(|| self.store.lock(key)).await
     }
 

@@ -1,4 +1,4 @@
-//! The HTTP side. It keeps nothing between requests, so any replica can answer any of them.
+//! The HTTP side. A call's state travels with its requests, so any replica can answer any of them.
 
 mod address;
 mod auth;
@@ -10,6 +10,7 @@ mod incoming;
 mod mount;
 mod opening;
 mod questions;
+mod repeats;
 mod request;
 mod review;
 mod service;

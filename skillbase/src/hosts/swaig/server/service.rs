@@ -97,7 +97,7 @@ impl SwaigService {
         &self,
         request: Request<B>,
     ) -> Result<Response<ResponseBody>, Refusal> {
-        let (server, (request, body)) = (&*self.0, request.into_parts());
+        let (server, (request, body)) = (&self.0, request.into_parts());
         let route = request.uri.path().trim_matches('/');
         let ok = |body: Value| json_response(StatusCode::OK, &body);
         match (route, &request.method) {
@@ -150,6 +150,7 @@ impl SwaigService {
             request: &request,
             bytes: &bytes,
             body: Body::parse(&bytes)?,
+            running: None,
         };
         let answer = match route {
             "post_prompt" => Box::pin(exchange.summary()).await,

@@ -1,6 +1,8 @@
 //! The requests that come during and after a call: a function to run, and the summary.
 
 use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
 use http::StatusCode;
@@ -11,25 +13,39 @@ use super::callers_words::keep_as_text;
 use super::document::{HANGUP_HOOK, IDENTITY, START_HOOK, SUMMARY, is_active, is_secure};
 use super::mount::Server;
 use super::questions::{ANSWER_FUNCTION, Voice};
+use super::repeats::{Answered, Attempt, Running};
 use super::request::{ACCESS_KEY, Body, QUESTION_KEY};
 use super::settings::Hook;
 use super::step_rules::items;
 use super::token::Binding;
 use super::{Event, address};
+use crate::catalog::CALL_TOOL;
 use crate::hosts::http::{Refusal, run_hook};
 use crate::hosts::swaig::{HOST, action, dialect::function_name, reply_body};
 use crate::text::echo;
-use crate::{Access, CallOptions, Caller, HostRequest, Reply, SavedSession, Session};
+use crate::{
+    Access, CallErrorKind, CallOptions, Caller, HostRequest, Reply, SavedSession, Session,
+};
 
 const NOT_ALLOWED: &str =
     "This function cannot be run: the call's security token is missing, expired or not for it.";
 
 /// One request about a call.
 pub(super) struct Exchange<'a> {
-    pub(super) server: &'a Server,
+    pub(super) server: &'a Arc<Server>,
     pub(super) request: &'a Parts,
     pub(super) bytes: &'a Bytes,
     pub(super) body: Body<'a>,
+    pub(super) running: Option<Running>,
+}
+
+/// What a function's reply leaves unfinished.
+#[derive(Default)]
+struct LeftOpen {
+    /// The state of a call that waits for an answer.
+    question: Option<String>,
+    /// Whether the tool was given up, and may be running still.
+    is_running: bool,
 }
 
 impl Exchange<'_> {
@@ -83,6 +99,7 @@ impl Exchange<'_> {
             .request(self.host_request())
             .shutdown(&self.server.shutdown);
         options.conversation = Some(self.call_id().into());
+        options.host_link.clone_from(&self.running);
         options
     }
 
@@ -139,29 +156,80 @@ impl Exchange<'_> {
         };
         let caller = proven.or_else(|| self.proven_caller(IDENTITY));
         let session = self.session(caller.unwrap_or_else(stranger));
-        let _guard = session.guard_against_drop();
-        let was = session.access();
         if !is_proven && let Some(refusal) = self.refusal_without_token(name, &session).await {
             return Ok(json!({ "response": refusal }));
         }
+        Ok(match self.time_limit_if_destructive(name, &session).await {
+            Some(time_limit) => Box::pin(self.run_once(name, session, time_limit)).await,
+            None => self.run(name, &session).await.body,
+        })
+    }
 
-        let mut question_state = None;
+    /// An answer to a question, and `call_tool`, may each run a destructive tool.
+    async fn time_limit_if_destructive(&self, name: &str, session: &Session) -> Option<Duration> {
+        let usual = self.server.agent.pipeline().settings.timeout;
+        let time_limit = match name {
+            ANSWER_FUNCTION | CALL_TOOL => usual,
+            _ => session
+                .tool(name)
+                .await
+                .ok()?
+                .filter(|tool| tool.is_destructive())?
+                .timeout()
+                .unwrap_or(usual),
+        };
+        // Requests that name no phone call may be anyone's.
+        (!self.call_id().is_empty()).then_some(time_limit)
+    }
+
+    /// Runs a function in a task that outlasts this request, unless the request is a repeat.
+    async fn run_once(&self, name: &str, session: Session, time_limit: Duration) -> Value {
+        let same = json!([self.call_id(), name, self.body.arguments()]);
+        let attempt = Attempt::new(
+            &self.server.runs,
+            &self.server.agent,
+            &session.caller(),
+            &same,
+            time_limit,
+        );
+        let (server, request, bytes) = (
+            self.server.clone(),
+            self.request.clone(),
+            self.bytes.clone(),
+        );
+        let name = name.to_owned();
+        let run = move |running| async move {
+            let exchange = Exchange {
+                server: &server,
+                request: &request,
+                bytes: &bytes,
+                body: Body::parse(&bytes).unwrap_or_default(),
+                running: Some(running),
+            };
+            exchange.run(&name, &session).await
+        };
+        attempt.reply(run).await
+    }
+
+    async fn run(&self, name: &str, session: &Session) -> Answered {
+        let settings = &self.server.settings;
+        let _guard = session.guard_against_drop();
+        let was = session.access();
+        let mut left = LeftOpen::default();
         let outcome = match (name, &settings.on_start, &settings.on_hangup) {
-            (START_HOOK, Some(hook), _) => {
-                Box::pin(self.run_hook("on_start", hook, &session)).await
-            }
+            (START_HOOK, Some(hook), _) => Box::pin(self.run_hook("on_start", hook, session)).await,
             (HANGUP_HOOK, _, Some(hook)) => {
                 if !settings.expects_summary() {
                     session.end_carried(self.call_id());
                 }
-                Box::pin(self.run_hook("on_hangup", hook, &session)).await
+                Box::pin(self.run_hook("on_hangup", hook, session)).await
             }
-            _ => self.run_function(name, &session, &mut question_state).await,
+            _ => self.run_function(name, session, &mut left).await,
         };
         let mut body = reply_body(&outcome.unwrap_or_else(Reply::llm_output));
-        keep_as_text(&mut body, || self.heard(&session));
-        let mut actions = self.state_changes(was, &session).await;
-        actions.extend(question_state.map(|state| {
+        keep_as_text(&mut body, || self.heard(session));
+        let mut actions = self.state_changes(was, session).await;
+        actions.extend(left.question.map(|state| {
             action::update_global_data(json!({ QUESTION_KEY: state }))
                 .payload()
                 .clone()
@@ -171,7 +239,10 @@ impl Exchange<'_> {
             actions.extend(body["action"].as_array().into_iter().flatten().cloned());
             body["action"] = actions.into();
         }
-        Ok(body)
+        Answered {
+            body,
+            was_interrupted: left.is_running,
+        }
     }
 
     /// All that the caller may have put into this request. Skill data and the transcript hold what they said earlier.
@@ -215,13 +286,12 @@ impl Exchange<'_> {
         }
     }
 
-    /// Calls a tool, or goes on with the one whose question is answered. A call that then waits sets `question_state`.
-    /// The error is what the reply is to say.
+    /// Calls a tool, or goes on with the one whose question is answered. The error is what the reply is to say.
     async fn run_function(
         &self,
         name: &str,
         session: &Session,
-        question_state: &mut Option<String>,
+        left: &mut LeftOpen,
     ) -> Result<Reply, String> {
         let voice = Voice {
             server: self.server,
@@ -247,11 +317,15 @@ impl Exchange<'_> {
             Ok(reply) => return Ok(reply),
             Err(error) => error,
         };
+        left.is_running = matches!(
+            error.kind(),
+            CallErrorKind::TimedOut | CallErrorKind::Cancelled
+        );
         let Some(pending) = error.pending() else {
             return Err(error.to_string());
         };
         let (told, state) = Box::pin(voice.ask(&error, pending)).await;
-        *question_state = state;
+        left.question = state;
         Err(told)
     }
 
