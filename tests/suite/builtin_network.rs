@@ -1,6 +1,7 @@
 //! The network skills, against stand-ins that answer in each service's documented shapes.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::extract::Query;
 use axum::http::{HeaderMap, StatusCode, Uri};
@@ -11,6 +12,17 @@ use skillbase::{Session, SkillSpec, registry};
 
 use crate::builtin_offline::said;
 use crate::support::*;
+
+static IS_RESTED: AtomicBool = AtomicBool::new(false);
+
+/// Brave's refusal, with what remains of its limits for the second and the month.
+fn brave_limit(remaining: &str) -> Response {
+    let headers = [
+        ("x-ratelimit-remaining", remaining),
+        ("x-ratelimit-reset", "0, 900000"),
+    ];
+    (StatusCode::TOO_MANY_REQUESTS, headers).into_response()
+}
 
 async fn stand_in(
     uri: Uri,
@@ -32,6 +44,22 @@ async fn stand_in(
         (_, "limited") => {
             return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")]).into_response();
         }
+        (_, "busy") if !IS_RESTED.swap(true, Ordering::SeqCst) => return brave_limit("0, 500"),
+        (_, "spent") => return brave_limit("1, 0"),
+        (_, "moved") => {
+            return (StatusCode::MOVED_PERMANENTLY, [("location", "/elsewhere")]).into_response();
+        }
+        (_, "invalid") => {
+            return (StatusCode::UNPROCESSABLE_ENTITY, "The plan has ended.").into_response();
+        }
+        ("/v1/search", "Richmond") => {
+            let richmond = |admin1: &str, code: &str| json!({ "name": "Richmond", "latitude": 1.0, "longitude": 2.0, "admin1": admin1, "country_code": code });
+            json!({ "results": [richmond("Virginia", "US"), richmond("British Columbia", "CA"), richmond("California", "US"), richmond("Texas", "US")] })
+        }
+        ("/search", "direct") if headers["accept"].to_str().unwrap().contains("text/html") => {
+            json!({ "answers": [{ "answer": "9 EUR" }], "infoboxes": [{ "infobox": "Euro", "id": "u", "content": "Money." }], "results": [{ "title": "T", "url": null }] })
+        }
+        ("/no/w/api.php", _) => json!({ "error": { "code": "cirrussearch-too-busy-error" } }),
         (_, "down") => return StatusCode::BAD_GATEWAY.into_response(),
         (_, "refused") => return (StatusCode::FORBIDDEN, format!("{headers:?}")).into_response(),
         (_, "garbled") => return "<html>".into_response(),
@@ -182,6 +210,79 @@ async fn web_search_uses_brave_or_searxng() {
     assert_has(
         Trial::new("web_search").start().await.unwrap_err(),
         &["BRAVE_API_KEY", "SEARXNG_URL"],
+    );
+}
+
+#[tokio::test]
+async fn weather_never_answers_for_another_region() {
+    let session = start(
+        "weather",
+        json!({ "base_url": "URL", "geocoding_url": "URL" }),
+    )
+    .await;
+    for (location, expected) in [
+        ("Richmond, TX 77469, U.S.A.", &["In Richmond, Texas"][..]),
+        ("Richmond, CA", &["Error", "British Columbia", "California"]),
+        ("Richmond, Surrey", &["Error", "Ask which", "Virginia"]),
+    ] {
+        assert_has(
+            said(&session, "get_weather", json!({ "location": location })).await,
+            expected,
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_failure_says_whether_to_try_again_and_its_reason_is_logged() {
+    let (logs, _guard) = Events::of_logs();
+    let brave = start(
+        "web_search",
+        json!({ "base_url": "URL", "api_key": "brave-key" }),
+    )
+    .await;
+    for (query, expected) in [
+        ("busy", "It's here"),
+        ("spent", "Do not try again"),
+        ("down", "Try again later"),
+        ("moved", "not at the address"),
+        ("invalid", "will not help"),
+        ("refused", "will not help"),
+        (&"a ".repeat(51), "50 words"),
+    ] {
+        assert_has(
+            said(&brave, "web_search", json!({ "query": query })).await,
+            &[expected],
+        );
+    }
+    let logged = logs.take().concat();
+    assert_has(
+        &logged,
+        &[
+            "The plan has ended.",
+            "/elsewhere",
+            "502",
+            "x-subscription-token",
+        ],
+    );
+    assert_lacks(&logged, &["brave-key"]);
+}
+
+#[tokio::test]
+async fn searxng_s_answers_count_and_wikipedia_s_editions_are_found() {
+    let searxng = start("web_search", json!({ "searxng_url": "URL" })).await;
+    assert_eq!(
+        said(&searxng, "web_search", json!({ "query": "direct" })).await,
+        "Answer: 9 EUR\nEuro: Money. (u)\nT: "
+    );
+    let wikipedia = start("wikipedia_search", json!({ "base_url": "URL/{language}" })).await;
+    assert_has(
+        said(
+            &wikipedia,
+            "search_wiki",
+            json!({ "query": "a", "language": "nb-no" }),
+        )
+        .await,
+        &["too busy. Try again"],
     );
 }
 

@@ -1,9 +1,12 @@
 use serde::Deserialize;
+use serde_json::Value;
 use skillbase::prelude::*;
 
 use super::fetch::{Service, brief};
 
 const SNIPPET_CHARS: usize = 300;
+const BRAVE_MAX_WORDS: usize = 50;
+const SEARXNG_ADVICE: &str = "(SearXNG needs `json` among its `formats`. If its limiter is on, add this agent's address to `pass_ip`.)";
 
 #[derive(Config)]
 struct Search {
@@ -37,17 +40,28 @@ struct Brave {
 #[serde(default)]
 struct Results {
     results: Vec<Hit>,
+    /// SearXNG's direct answers, such as a sum in another currency. Older servers give each as bare text.
+    answers: Vec<Value>,
+    /// Its summaries, as from Wikipedia.
+    infoboxes: Vec<Infobox>,
     /// The engines behind a SearXNG server that did not answer.
-    unresponsive_engines: Vec<serde::de::IgnoredAny>,
+    unresponsive_engines: Vec<Value>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Hit {
-    title: String,
-    url: String,
+    title: Option<String>,
+    url: Option<String>,
     #[serde(alias = "content")]
     description: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Infobox {
+    infobox: Option<String>,
+    id: Option<String>,
+    content: Option<String>,
 }
 
 /// Searches the web, with Brave Search or a SearXNG server.
@@ -71,57 +85,76 @@ impl Search {
         #[param(min_len = 1, max_len = 400)]
         query: &str,
     ) -> Result<String, ToolError> {
-        let base_url = self.searxng_url.as_ref().unwrap_or(&self.base_url);
-        let service = Service {
-            name: "The search service",
-            base_url,
-            timeout_seconds: self.timeout,
-        };
-        let found: Results = match self.api_key.as_ref().filter(|_| self.searxng_url.is_none()) {
-            Some(key) => {
-                let count = self.num_results.to_string();
-                let request = service.get(
-                    "/res/v1/web/search",
-                    &[
-                        ("q", query),
-                        ("count", &count),
-                        ("text_decorations", "false"),
-                    ],
-                )?;
+        let mut service = Service::new("The search service", self.timeout);
+        let found: Results = match (&self.searxng_url, &self.api_key) {
+            (Some(url), _) => {
+                service.advice = SEARXNG_ADVICE;
                 service
-                    .json::<Brave>(request.header("X-Subscription-Token", key.expose().trim()))
+                    .json(service.get(url, "/search", &[("q", query), ("format", "json")])?)
+                    .await?
+            }
+            (None, _) if query.split_whitespace().count() > BRAVE_MAX_WORDS => {
+                return Err(ToolError::new(format!(
+                    "A query can have {BRAVE_MAX_WORDS} words. Shorten it."
+                )));
+            }
+            (None, key) => {
+                let count = self.num_results.to_string();
+                let query = [
+                    ("q", query),
+                    ("count", &count),
+                    ("text_decorations", "false"),
+                ];
+                let request = service.get(&self.base_url, "/res/v1/web/search", &query)?;
+                let key = key.as_ref().map_or("", |key| key.expose().trim());
+                service
+                    .json::<Brave>(request.header("X-Subscription-Token", key))
                     .await?
                     .web
                     .unwrap_or_default()
             }
-            None => {
-                service
-                    .json(service.get("/search", &[("q", query), ("format", "json")])?)
-                    .await?
-            }
         };
-        let line = |hit: &Hit| {
-            format!(
-                "{}: {} ({})",
-                plain(&hit.title),
-                plain(hit.description.as_deref().unwrap_or_default()),
-                brief(&hit.url, 300)
-            )
-        };
-        match found
-            .results
-            .iter()
-            .take(self.num_results.into())
-            .map(line)
-            .collect::<Vec<_>>()
-        {
-            hits if !hits.is_empty() => Ok(hits.join("\n")),
+        match found.lines(self.num_results.into()) {
+            lines if !lines.is_empty() => Ok(lines.join("\n")),
             _ if found.unresponsive_engines.is_empty() => {
                 Ok(self.no_results_message.replace("{query}", query))
             }
             _ => Err(service
-                .failure("found nothing, and some of its engines did not answer. Try again later")),
+                .for_now("found nothing, and some of its engines did not answer")
+                .with_detail(Value::from(found.unresponsive_engines))),
         }
+    }
+}
+
+impl Results {
+    /// The first direct answer, the first summary, and `count` results.
+    fn lines(&self, count: usize) -> Vec<String> {
+        let answers = self
+            .answers
+            .iter()
+            .filter_map(|answer| answer.as_str().or(answer["answer"].as_str()));
+        let answers = answers.map(|answer| format!("Answer: {}", plain(answer)));
+        let summaries = self
+            .infoboxes
+            .iter()
+            .map(|summary| line(&summary.infobox, &summary.content, &summary.id));
+        let hits = self
+            .results
+            .iter()
+            .map(|hit| line(&hit.title, &hit.description, &hit.url));
+        answers
+            .take(1)
+            .chain(summaries.take(1))
+            .chain(hits.take(count))
+            .collect()
+    }
+}
+
+fn line(title: &Option<String>, snippet: &Option<String>, url: &Option<String>) -> String {
+    let [title, snippet] = [title, snippet].map(|text| plain(text.as_deref().unwrap_or_default()));
+    match url {
+        Some(url) => format!("{title}: {snippet} ({})", brief(url, 300)),
+        None => format!("{title}: {snippet}"),
     }
 }
 

@@ -19,6 +19,9 @@ struct Wikipedia {
     /// Where the wiki is. `{language}` stands for the edition.
     #[config(default = "https://{language}.wikipedia.org", pattern = "^https?://")]
     base_url: String,
+    /// The `User-Agent` to send. Wikimedia asks that it name your agent and say how to reach you.
+    #[config(pattern = "^[ -~]+$")]
+    user_agent: Option<String>,
     /// How many seconds a request may take.
     #[config(default = 10, min = 0.1, max = 60)]
     timeout: f64,
@@ -61,15 +64,11 @@ impl Wikipedia {
         #[param(max_len = 20, pattern = "^[a-z]{2,12}(-[a-z]{1,12})*$")]
         language: Option<&str>,
     ) -> Result<String, ToolError> {
-        let base_url = &self
+        let base_url = self
             .base_url
-            .replace("{language}", language.unwrap_or(&self.language));
+            .replace("{language}", edition(language.unwrap_or(&self.language)));
         let (service, count) = (
-            Service {
-                name: "Wikipedia",
-                base_url,
-                timeout_seconds: self.timeout,
-            },
+            Service::new("Wikipedia", self.timeout),
             self.num_results.to_string(),
         );
         let search = [
@@ -87,16 +86,25 @@ impl Wikipedia {
             ("exlimit", "max"),
             ("redirects", "1"),
         ];
-        let answer: Answer = service
-            .json(service.get("/w/api.php", &search)?.query(&extracts))
-            .await?;
+        let mut request = service
+            .get(&base_url, "/w/api.php", &search)?
+            .query(&extracts);
+        if let Some(user_agent) = &self.user_agent {
+            request = request.header("User-Agent", user_agent);
+        }
+        let answer: Answer = service.json(request).await?;
         if let Some(error) = answer.error {
-            let what = if error["code"] == "ratelimited" {
-                "has had too many requests. Try again later"
-            } else {
-                "could not make that search"
+            let told = match error["code"].as_str().unwrap_or_default() {
+                "ratelimited" => service.for_now("has had too many requests"),
+                "cirrussearch-too-busy-error" | "cirrussearch-backend-error" | "maxlag" => {
+                    service.for_now("is too busy")
+                }
+                code if code.starts_with("internal_api_error") => {
+                    service.for_now("is out of order")
+                }
+                _ => ToolError::new("Wikipedia could not make that search. Try other words."),
             };
-            return Err(service.failure(what).with_detail(error));
+            return Err(told.with_detail(error));
         }
         let mut pages = answer.query.map(|found| found.pages).unwrap_or_default();
         pages.sort_by_key(|page| page.index);
@@ -116,5 +124,22 @@ impl Wikipedia {
         } else {
             articles.join("\n\n")
         })
+    }
+}
+
+/// The edition for a language tag, where the two differ. Wikipedia would answer with a redirect, or not at all.
+fn edition(tag: &str) -> &str {
+    let language = match tag.split_once('-') {
+        // An edition such as `zh-yue` has no region or script in its name.
+        Some((language, rest)) if rest.len() == 2 || rest.starts_with("han") => language,
+        _ => tag,
+    };
+    match language {
+        "nb" => "no",
+        "jp" => "ja",
+        "cz" => "cs",
+        "dk" => "da",
+        "yue" => "zh-yue",
+        other => other,
     }
 }

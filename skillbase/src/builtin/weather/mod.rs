@@ -1,7 +1,11 @@
+mod place;
+
 use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use skillbase::prelude::*;
 
+use self::place::{Place, Places};
 use super::fetch::Service;
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -16,6 +20,9 @@ struct Weather {
     /// The scale for calls that name none. Wind is in km/h with Celsius, and in mph with Fahrenheit.
     #[config(default = Units::Celsius)]
     units: Units,
+    /// A key for Open-Meteo's paid API. With it, the two addresses below default to those for customers.
+    #[config(env = "OPEN_METEO_API_KEY")]
+    api_key: Option<Secret>,
     /// Where the forecast API is.
     #[config(default = "https://api.open-meteo.com", pattern = "^https?://")]
     base_url: String,
@@ -28,23 +35,6 @@ struct Weather {
     /// How many seconds each request may take.
     #[config(default = 10, min = 0.1, max = 60)]
     timeout: f64,
-}
-
-#[derive(Deserialize)]
-struct Places {
-    /// Left out when nothing matches.
-    #[serde(default)]
-    results: Vec<Place>,
-}
-
-#[derive(Deserialize)]
-struct Place {
-    name: String,
-    latitude: f64,
-    longitude: f64,
-    admin1: Option<String>,
-    country: Option<String>,
-    country_code: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -73,8 +63,11 @@ impl Weather {
         location: &str,
         /// The scale, if the user wants a particular one.
         units: Option<Units>,
+        /// The language that the location is written in, such as de, if it is not English.
+        #[param(pattern = "^[a-z]{2}$")]
+        language: Option<&str>,
     ) -> Result<String, ToolError> {
-        let place = self.find(location).await?;
+        let place = self.find(location, language).await?;
         let (scale, degrees, speed, per_hour) = match units.unwrap_or(self.units) {
             Units::Celsius => ("celsius", "°C", "kmh", "km/h"),
             Units::Fahrenheit => ("fahrenheit", "°F", "mph", "mph"),
@@ -87,8 +80,7 @@ impl Weather {
             ("temperature_unit", scale),
             ("wind_speed_unit", speed),
         ];
-        let service = self.service(&self.base_url);
-        let Forecast { current } = service.json(service.get("/v1/forecast", &query)?).await?;
+        let Forecast { current } = self.ask(&self.base_url, "/v1/forecast", &query).await?;
         // Adding zero turns the -0 that rounding can give into 0.
         let facts = [
             Some(format!(
@@ -107,54 +99,42 @@ impl Weather {
         ))
     }
 
-    fn service<'a>(&self, base_url: &'a str) -> Service<'a> {
-        Service {
-            name: "The weather service",
-            base_url,
-            timeout_seconds: self.timeout,
-        }
+    /// The API matches names alone, so what follows a comma chooses among its results.
+    async fn find(&self, location: &str, language: Option<&str>) -> Result<Place, ToolError> {
+        let (name, regions) = location.split_once(',').unwrap_or((location, ""));
+        let query = [
+            ("name", name.trim()),
+            ("count", "100"),
+            ("language", language.unwrap_or("en")),
+        ];
+        let places: Places = self.ask(&self.geocoding_url, "/v1/search", &query).await?;
+        places.choose(name.trim(), regions).map_err(ToolError::new)
     }
 
-    /// The API matches names alone, so what follows a comma chooses among its results.
-    async fn find(&self, location: &str) -> Result<Place, ToolError> {
-        let mut parts = location.split(',').map(str::trim);
-        let (name, regions) = (
-            parts.next().unwrap_or_default(),
-            parts.map(str::to_lowercase).collect::<Vec<_>>(),
-        );
-        let service = self.service(&self.geocoding_url);
-        let Places { results } = service
-            .json(service.get("/v1/search", &[("name", name), ("count", "20")])?)
-            .await?;
-        let agreement = |place: &Place| {
-            let own = [&place.admin1, &place.country, &place.country_code]
-                .into_iter()
-                .flatten();
-            own.filter(|part| regions.contains(&part.to_lowercase()))
-                .count()
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        base_url: &str,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<T, ToolError> {
+        let service = Service::new("The weather service", self.timeout);
+        let request = match &self.api_key {
+            Some(key) => service
+                .get(&for_customers(base_url), path, query)?
+                .header("X-Api-Key", key.expose().trim()),
+            None => service.get(base_url, path, query)?,
         };
-        let best = results.into_iter().rev().max_by_key(agreement);
-        best.ok_or_else(|| {
-            ToolError::new(format!(
-                "No place is called \"{name}\". Check the spelling, or try a larger town nearby."
-            ))
-        })
+        service.json(request).await
     }
 }
 
-impl Place {
-    fn title(&self) -> String {
-        let mut parts: Vec<&str> = [
-            Some(&self.name),
-            self.admin1.as_ref(),
-            self.country.as_ref(),
-        ]
-        .into_iter()
-        .flatten()
-        .map(|part| &**part)
-        .collect();
-        parts.dedup();
-        parts.join(", ")
+/// Open-Meteo takes a key only at addresses of their own.
+fn for_customers(base_url: &str) -> String {
+    match base_url.strip_prefix("https://") {
+        Some(host @ ("api.open-meteo.com" | "geocoding-api.open-meteo.com")) => {
+            format!("https://customer-{host}")
+        }
+        _ => base_url.into(),
     }
 }
 
