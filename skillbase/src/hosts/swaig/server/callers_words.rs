@@ -1,7 +1,6 @@
 //! Tells the templates that an author wrote from those that came with the call, which must stay text.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -10,17 +9,20 @@ use crate::hosts::swaig::literal::{SIGILS, disarmed};
 
 /// A longer template is not a plain variable.
 const MAX_VARIABLE_BYTES: usize = 200;
+/// More is not searched, and may hold any word.
+const MAX_SEARCHED_BYTES: usize = 32 << 10;
 
 /// Disarms each template in `sent` that may be of the caller's making. `heard` gives all that came from the caller.
 ///
 /// A tool may have cut, joined or recased the caller's words. So once they hold a brace, the only templates that are kept
 /// are plain variables with a word that the caller did not use.
 pub(super) fn keep_as_text(sent: &mut Value, heard: impl FnOnce() -> Value) {
-    let words = LazyCell::new(|| words_if_braced(&heard()));
+    let letters = LazyCell::new(|| letters_if_braced(&heard()));
     let is_foreign = |rest: &str| {
-        words.as_ref().is_some_and(|words| {
-            variable(rest)
-                .is_none_or(|variable| words_of(variable).all(|word| words.contains(&word)))
+        letters.as_ref().is_some_and(|letters| {
+            let was_said =
+                |word: String| letters.len() > MAX_SEARCHED_BYTES || letters.contains(&word);
+            variable(rest).is_none_or(|variable| words_of(variable).all(was_said))
         })
     };
     change_texts(sent, &|text| {
@@ -46,8 +48,9 @@ fn variable(rest: &str) -> Option<&str> {
     rest[length..].starts_with('}').then(|| &rest[..length])
 }
 
-/// `None` if nothing that was heard could open a template. JSON, as in a SIP header, cannot by its own braces.
-fn words_if_braced(heard: &Value) -> Option<HashSet<String>> {
+/// All the words that were heard, run together, if any text could open a template. JSON, as in a SIP header,
+/// cannot by its own braces.
+fn letters_if_braced(heard: &Value) -> Option<String> {
     let mut texts = Vec::new();
     collect_texts(heard, &mut texts);
     let can_open = |text: &&str| {
