@@ -53,11 +53,14 @@ fn after(limit: Duration, interruption: Interruption) -> Option<(Instant, Interr
 
 impl Limits {
     pub(super) fn new(timeout: Duration, options: &CallOptions) -> Self {
-        let limits = Self {
+        let mut limits = Self {
             by_host: options.cancellation.clone(),
             shutdown: options.shutdown.clone(),
             ..Self::unlimited(None)
         };
+        if let Some(cancellation) = &options.handler_cancellation {
+            limits.cancellation = cancellation.clone();
+        }
         limits.timed(timeout)
     }
 

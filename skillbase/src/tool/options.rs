@@ -16,6 +16,8 @@ pub struct CallOptions {
     pub(crate) cancellation: Option<Cancellation>,
     /// Given when the host is shutting down and can wait no longer.
     pub(crate) shutdown: Option<Cancellation>,
+    /// The signal that the handler watches, for a host that asks it to stop and still waits for its result.
+    pub(crate) handler_cancellation: Option<Cancellation>,
     pub(crate) null_is_absent: bool,
     /// What a host needs to reach its client from inside the call.
     pub(crate) host_link: Option<Arc<dyn Any + Send + Sync>>,
@@ -38,6 +40,7 @@ impl CallOptions {
             progress: None,
             cancellation: None,
             shutdown: None,
+            handler_cancellation: None,
             null_is_absent: false,
             host_link: None,
             resumed: None,

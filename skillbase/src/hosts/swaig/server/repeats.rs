@@ -3,7 +3,7 @@
 //! A request has no ID, so one is a repeat if it is for the same phone call, function and arguments as one that is
 //! still running, or whose reply reached nobody. A store's lock and record tell that, on whichever replica it lands.
 
-use std::any::Any;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use crate::session::{Backend, StoreError};
-use crate::{Agent, Caller, SessionKey, SessionRecord};
+use crate::{Agent, CallOptions, Caller, Cancellation, SessionKey, SessionRecord};
 
 /// How long a reply is kept. SignalWire repeats a request three times, a second after each has failed.
 const KEPT: Duration = Duration::from_secs(60);
@@ -28,8 +28,20 @@ const STILL_RUNNING: &str = "The same request is still running, so it was not st
 const NO_STORE: &str =
     "This function was not run, since the session store is unavailable. Try again later.";
 
-/// What a call holds until its tool has ended, even if it was answered sooner.
-pub(super) type Running = Arc<dyn Any + Send + Sync>;
+/// What ties a call to its run.
+pub(super) struct Running {
+    /// The call holds it until its tool has ended, even if it was answered sooner.
+    guard: Arc<oneshot::Sender<()>>,
+    /// Tells the tool that its request was dropped. Its result is still waited for, since a repeat may want it.
+    cancellation: Cancellation,
+}
+
+impl Running {
+    pub(super) fn attach_to(&self, options: &mut CallOptions) {
+        options.host_link = Some(self.guard.clone());
+        options.handler_cancellation = Some(self.cancellation.clone());
+    }
+}
 
 /// A function's reply.
 pub(super) struct Answered {
@@ -91,7 +103,7 @@ impl Attempt {
     async fn run_once<Done: Future<Output = Answered>>(
         self,
         run: impl FnOnce(Running) -> Done,
-        waiter: oneshot::Sender<Value>,
+        mut waiter: oneshot::Sender<Value>,
     ) -> Result<(), StoreError> {
         let revision_of =
             |record: &Option<SessionRecord>| record.as_ref().map_or(0, |record| record.revision);
@@ -107,7 +119,7 @@ impl Attempt {
             last.version == VERSION && (revision != on_arrival || !last.was_delivered)
         });
 
-        let (running, mut ended) = oneshot::channel::<()>();
+        let (guard, mut ended) = oneshot::channel::<()>();
         let (answered, was_delivered) = match repeated {
             Some(last) => (
                 Answered {
@@ -116,7 +128,8 @@ impl Attempt {
                 },
                 last.was_delivered,
             ),
-            None => (run(Arc::new(running)).await, false),
+            None if waiter.is_closed() => return Ok(()),
+            None => (to_end(run, guard, &mut waiter).await, false),
         };
         let was_delivered = was_delivered || !waiter.is_closed();
         let record = json!(LastRun {
@@ -146,5 +159,26 @@ impl Attempt {
             _ = waiter.send(answered.body);
         }
         Ok(())
+    }
+}
+
+async fn to_end<Done: Future<Output = Answered>>(
+    run: impl FnOnce(Running) -> Done,
+    guard: oneshot::Sender<()>,
+    waiter: &mut oneshot::Sender<Value>,
+) -> Answered {
+    let cancellation = Cancellation::new();
+    let mut running = pin!(run(Running {
+        guard: Arc::new(guard),
+        cancellation: cancellation.clone()
+    }));
+    tokio::select! {
+        answered = &mut running => answered,
+        () = waiter.closed() => {
+            cancellation.cancel();
+            let answered = running.await;
+            tracing::warn!("a function's request was dropped, so its reply and its updates are lost unless SignalWire sends it again");
+            answered
+        }
     }
 }

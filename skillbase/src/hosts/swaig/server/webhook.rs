@@ -99,7 +99,9 @@ impl Exchange<'_> {
             .request(self.host_request())
             .shutdown(&self.server.shutdown);
         options.conversation = Some(self.call_id().into());
-        options.host_link.clone_from(&self.running);
+        if let Some(running) = &self.running {
+            running.attach_to(&mut options);
+        }
         options
     }
 
