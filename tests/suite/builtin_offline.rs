@@ -223,3 +223,84 @@ async fn play_background_file_starts_and_stops() {
     );
     assert_has(actions("start_rock").await.unwrap_err(), &["start_jazz"]);
 }
+
+#[tokio::test]
+async fn datetime_reads_an_offset_as_people_do_and_refuses_a_name_with_two_meanings() {
+    let session = Trial::new("datetime").start().await.unwrap();
+    for (time, zone, expected) in [
+        ("2027-07-01T12:00", "GMT+2", "10:00:00"),
+        ("2027-07-01T12:00", "utc -03:30", "15:30:00"),
+        ("2027-07-01T12:00", "Etc/GMT+2", "14:00:00"),
+        ("2027-07-01T12:00", "GMT+99", "Use an IANA name"),
+        ("2027-01-01T12:00", "EST", "17:00:00"),
+        ("2027-07-01T12:00", "EST", "Use America/New_York, or UTC-05"),
+    ] {
+        let arguments = json!({ "time": time, "from_timezone": zone, "to_timezone": "UTC" });
+        assert_has(said(&session, "convert_time", arguments).await, &[expected]);
+    }
+}
+
+#[tokio::test]
+async fn info_gatherer_names_its_tools_and_keeps_its_data_where_signalwire_s_does_too() {
+    let questions = json!([{ "key_name": "town", "question_text": "Which town?" }]);
+    let prefixed = skillbase::SkillSpec::new("info_gatherer")
+        .config(json!({ "questions": questions, "prefix": "work" }))
+        .prefix("hr");
+    let builder = Agent::builder("test")
+        .add_skill_with("info_gatherer", json!({ "questions": questions }))
+        .add_skill(prefixed);
+    let agent = builder.build().await.unwrap();
+    assert_has(
+        agent.catalog().prompt(),
+        &[
+            "`start_questions`",
+            "`hr_work_start_questions`",
+            "`hr_work_submit_answer`",
+        ],
+    );
+    let session = agent.session(Caller::default());
+    said(&session, "submit_answer", json!({ "answer": "Ghent" })).await;
+    said(
+        &session,
+        "hr_work_submit_answer",
+        json!({ "answer": "Lille" }),
+    )
+    .await;
+    for namespace in ["skill:info_gatherer", "skill:info_gatherer_info_gatherer"] {
+        assert_eq!(
+            session.save().data()[namespace]["answers"],
+            json!([{ "key_name": "town", "answer": "Ghent" }])
+        );
+    }
+}
+
+#[tokio::test]
+async fn swml_transfer_has_a_catch_all_and_ignores_case_in_any_script() {
+    let transfers = json!({ "/sales/i": { "address": "+1" }, "/español/i": { "address": "+2" }, "/.*/": { "url": "https://example.com/3", "final": false } });
+    let session = Trial::new("swml_transfer")
+        .config(json!({ "transfers": transfers }))
+        .start()
+        .await
+        .unwrap();
+    let transfer = async |to: &str| {
+        session
+            .call("transfer_call", json!({ "transfer_type": to }).to_string())
+            .await
+    };
+    for (to, expected) in [
+        ("Sales", "+1"),
+        ("ESPAÑOL", "+2"),
+        ("billing", "example.com/3"),
+        ("billing", "ai_response"),
+    ] {
+        assert_has(reply_body(&transfer(to).await.unwrap()), &[expected]);
+    }
+    assert_has(
+        transfer("sales en español").await.unwrap_err(),
+        &["The destinations are"],
+    );
+    assert_has(
+        session.agent().catalog().hints().join(" "),
+        &["sales", "español"],
+    );
+}

@@ -172,7 +172,7 @@ impl Clerk {
 
     #[register]
     fn register(&self, registrar: &mut Registrar) {
-        let name = registrar.tool_name("count").unwrap_or_default().to_owned();
+        let name = registrar.tool_name("count").unwrap_or_default();
         registrar.section(Section::new("Counting").body(name));
     }
 }

@@ -3,6 +3,8 @@ use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{Timestamp, ZonedDateTime};
 use skillbase::prelude::*;
 
+use super::zones::{zone, zone_at};
+
 #[derive(Config)]
 struct Settings {
     /// The IANA time zone for calls that name none.
@@ -58,8 +60,10 @@ impl Clock {
         /// The IANA time zone to convert it to.
         to_timezone: &str,
     ) -> Result<String, ToolError> {
-        let (from, to) = (zone(from_timezone)?, zone(to_timezone)?);
+        let from = zone(from_timezone)?;
         let local = local_time(time.trim(), &from)?;
+        let about = from.to_timestamp(local).map_err(ToolError::new)?;
+        let (from, to) = (zone_at(from_timezone, about)?, zone_at(to_timezone, about)?);
         let candidates = from.to_ambiguous_zoned_datetime(local);
         let converted =
             |moment: ZonedDateTime| in_words(&moment.timestamp().to_zoned_datetime(to.clone()));
@@ -85,33 +89,10 @@ impl Clock {
     fn now(&self, timezone: Option<&str>) -> Result<ZonedDateTime, ToolError> {
         let asked = timezone
             .filter(|name| !name.trim().is_empty())
-            .map(zone)
+            .map(|name| zone_at(name, Timestamp::now()))
             .transpose()?;
         Ok(Timestamp::now().to_zoned_datetime(asked.unwrap_or_else(|| self.home.clone())))
     }
-}
-
-fn zone(name: &str) -> Result<TimeZone, ToolError> {
-    let name: String = name
-        .trim()
-        .chars()
-        .take(64)
-        .map(|letter| if letter == ' ' { '_' } else { letter })
-        .collect();
-    TimeZone::get(&name).map_err(|_| {
-        let city = format!(
-            "/{}",
-            name.rsplit('/').next().unwrap_or_default().to_lowercase()
-        );
-        let near = jiff::tz::db()
-            .available()
-            .find(|known| known.as_str().to_lowercase().ends_with(&city));
-        let fix = near.map_or(
-            "Use an IANA name, such as America/New_York.".to_owned(),
-            |near| format!("Did you mean {near}?"),
-        );
-        ToolError::new(format!("There is no time zone \"{name}\". {fix}"))
-    })
 }
 
 fn local_time(text: &str, zone: &TimeZone) -> Result<DateTime, ToolError> {

@@ -144,7 +144,7 @@ impl Service {
         let told = match status.as_u16() {
             429 => passing("has had too many requests"),
             408 | 500.. => passing("is out of order"),
-            300..400 => self.for_good("is not at the address that was asked"),
+            300..=399 => self.for_good("is not at the address that was asked"),
             401..=403 => self.for_good(&format!(
                 "refused the request ({status}), maybe for its credentials"
             )),

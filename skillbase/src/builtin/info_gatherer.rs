@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use skillbase::Section;
 use skillbase::prelude::*;
 
 #[derive(Deserialize, JsonSchema)]
@@ -41,8 +42,6 @@ struct Answer {
 }
 
 /// Asks the user a list of questions in turn, and keeps the answers.
-///
-/// When the user is ready, start the questions. Ask one at a time, and submit each answer to get the next.
 #[skill(name = "info_gatherer", multiple)]
 impl Gatherer {
     #[register]
@@ -61,6 +60,26 @@ impl Gatherer {
         if let Some(prefix) = &self.prefix {
             registrar.prefix(prefix);
         }
+        let (Some(start), Some(submit)) = (
+            registrar.tool_name("start_questions"),
+            registrar.tool_name("submit_answer"),
+        ) else {
+            return Ok(());
+        };
+        if start == "start_questions" {
+            // SignalWire's skill keeps its data there, and prompts that were written for it read that.
+            registrar.copy_data_to("info_gatherer");
+        }
+        let topics: Vec<&str> = self
+            .questions
+            .iter()
+            .map(|question| question.key_name.as_str())
+            .collect();
+        registrar.section(Section::new(format!("Questions: {start}")).body(format!(
+            "These ask for {}. When the user is ready, call `{start}`. Ask one question at a time, and send each answer \
+             to `{submit}` to get the next.",
+            topics.join(", ")
+        )));
         Ok(())
     }
 

@@ -24,3 +24,5 @@ mod weather;
 mod web_search;
 #[cfg(feature = "wikipedia-search")]
 mod wikipedia_search;
+#[cfg(any(feature = "calendar", feature = "datetime"))]
+mod zones;

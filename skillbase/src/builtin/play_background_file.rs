@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use skillbase::Tool;
 use skillbase::prelude::*;
-use skillbase::swaig::action;
+use skillbase::swaig::{HOST, action};
 
 #[derive(Deserialize, JsonSchema)]
 struct File {
@@ -67,19 +67,25 @@ impl Player {
         }
         names.push("stop".to_owned());
         let schema = json!({ "properties": { "action": { "description": description, "enum": names } }, "required": ["action"] });
-        registrar.tool(Tool::raw(
-            "play_background_file",
-            "Starts or stops a file in the background.",
-            schema,
-            move |arguments: Value| {
-                std::future::ready(
-                    arguments["action"]
-                        .as_str()
-                        .and_then(|name| replies.get(name))
-                        .cloned(),
-                )
-            },
-        ));
+        registrar.tool(
+            Tool::raw(
+                "play_background_file",
+                "Starts or stops a file in the background.",
+                schema,
+                move |arguments: Value| {
+                    std::future::ready(
+                        arguments["action"]
+                            .as_str()
+                            .and_then(|name| replies.get(name))
+                            .cloned(),
+                    )
+                },
+            )
+            .meta(
+                HOST,
+                json!({ "skip_fillers": true, "wait_for_fillers": true }),
+            ),
+        );
         Ok(())
     }
 }

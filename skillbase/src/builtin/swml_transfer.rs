@@ -44,6 +44,13 @@ struct Settings {
     /// What the model is told when no one destination matches.
     #[config(default = "That is not one of the destinations.")]
     default_message: String,
+    /// SignalWire's skill has this. It changes nothing here, where a request that matches no destination runs no action.
+    #[config(default = false)]
+    #[expect(
+        dead_code,
+        reason = "it is taken so that settings written for SignalWire's skill load"
+    )]
+    default_post_process: bool,
     /// What to collect first, each with its description. It goes into the global data under `call_data`.
     #[config(default)]
     required_fields: BTreeMap<String, String>,
@@ -52,7 +59,55 @@ struct Settings {
 struct Transfers {
     settings: Settings,
     /// The pattern of each destination, in the same order.
-    patterns: Vec<Regex>,
+    patterns: Vec<Pattern>,
+}
+
+struct Pattern {
+    regex: Regex,
+    ignores_case: bool,
+}
+
+impl Pattern {
+    fn matches(&self, text: &str) -> bool {
+        self.regex.is_match(&if self.ignores_case {
+            folded(text)
+        } else {
+            text.into()
+        })
+    }
+
+    /// Whether it matches even what nobody would say, as `/.*/` does.
+    fn is_catch_all(&self) -> bool {
+        self.matches("q0x\u{fffd}")
+    }
+}
+
+/// The library ignores the case of ASCII letters alone. Those stay, since `\S` is not `\s`.
+fn folded(text: &str) -> String {
+    let fold = |letter: char| {
+        if letter.is_ascii() {
+            letter.to_string()
+        } else {
+            letter.to_uppercase().to_string().to_lowercase()
+        }
+    };
+    text.chars().map(fold).collect()
+}
+
+/// The plain words of a key such as `/sales|orders/i`.
+fn words(key: &str) -> impl Iterator<Item = String> {
+    let source = key
+        .strip_prefix('/')
+        .and_then(|rest| rest.rsplit_once('/'))
+        .map_or(key, |(source, _)| source);
+    let choices = source
+        .split('|')
+        .map(|choice| choice.trim_matches(['^', '$', '(', ')', ' ']));
+    choices
+        .filter(|choice| {
+            !choice.is_empty() && choice.chars().all(|c| c.is_alphanumeric() || c == ' ')
+        })
+        .map(str::to_lowercase)
 }
 
 /// Transfers a phone call to one of the configured destinations.
@@ -71,10 +126,18 @@ impl Transfers {
                 (format!("^{}$", regex_lite::escape(key)), true),
                 |(source, flags)| (source.to_owned(), flags.contains('i')),
             );
-            RegexBuilder::new(&source)
-                .case_insensitive(ignores_case)
-                .build()
-                .map_err(|error| format!("`{key}` is not a valid pattern: {error}"))
+            RegexBuilder::new(&if ignores_case {
+                folded(&source)
+            } else {
+                source
+            })
+            .case_insensitive(ignores_case)
+            .build()
+            .map(|regex| Pattern {
+                regex,
+                ignores_case,
+            })
+            .map_err(|error| format!("`{key}` is not a valid pattern: {error}"))
         };
         Ok(Self {
             patterns: settings
@@ -101,6 +164,7 @@ impl Transfers {
         let fields = required_fields
             .iter()
             .map(|(name, description)| Param::new::<String>(name).description(description));
+        registrar.hints(self.settings.transfers.keys().flat_map(|key| words(key)));
         registrar.tool(Tool::declared(
             "transfer_call",
             description,
@@ -131,10 +195,10 @@ impl Transfers {
             .remove(&self.settings.parameter_name)
             .unwrap_or_default();
         let all = self.settings.transfers.iter().zip(&self.patterns);
-        let matching: Vec<_> = all
-            .filter(|((key, _), pattern)| **key == wanted || pattern.is_match(wanted.trim()))
-            .collect();
-        let [((_, to), _)] = matching[..] else {
+        let (catch_alls, matching): (Vec<_>, Vec<_>) = all
+            .filter(|((key, _), pattern)| **key == wanted || pattern.matches(wanted.trim()))
+            .partition(|(_, pattern)| pattern.is_catch_all());
+        let (([((_, to), _)], _) | ([], [((_, to), _)])) = (&matching[..], &catch_alls[..]) else {
             return Err(ToolError::new(format!(
                 "{} {}",
                 self.settings.default_message,
@@ -161,7 +225,10 @@ impl Destination {
     fn action(&self) -> Action {
         let comes_back = self.is_final == Some(false);
         if let Some(url) = &self.url {
-            let transfer = self.return_message.iter().fold(
+            let usual = comes_back.then_some(
+                "The transfer has ended. Ask whether there is anything else to help with.",
+            );
+            let transfer = self.return_message.as_deref().or(usual).into_iter().fold(
                 action::swml_transfer(url),
                 action::SwmlTransfer::ai_response,
             );

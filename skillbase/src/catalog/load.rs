@@ -181,7 +181,7 @@ impl ValidatedSpec {
         };
         let mut tools = skill.tools().map(<[_]>::to_vec).unwrap_or_default();
         let mut added = Registrar {
-            tool_names: names_of(&naming.apply(tools.clone(), &mut Vec::new())),
+            tool_names: naming.plan(tools.clone()),
             ..Registrar::default()
         };
         if let Some(register) = &skill.parts().register {
@@ -247,6 +247,9 @@ impl ValidatedSpec {
                 skill: skill.name().to_owned(),
                 key,
                 namespace,
+                data_copy: added
+                    .data_copy
+                    .map(|name| format!("{NAMESPACE_PREFIX}{name}")),
                 tool_names: names_of(&tools),
                 state,
             },

@@ -1,7 +1,7 @@
 //! The final names and levels of an instance's tools, prompts and resources.
 
 use crate::session::Access;
-use crate::skill::{CommonSettings, PromptInfo, SkillInfo, SkillSpec};
+use crate::skill::{CommonSettings, PlannedName, PromptInfo, SkillInfo, SkillSpec};
 use crate::text::{excerpt, same_name, suggest};
 use crate::tool::{ToolInfo, check_tool_name};
 
@@ -70,6 +70,31 @@ impl Naming<'_> {
             }
         }
         tools
+    }
+
+    /// The tools' names, for a skill that has not yet said whether it has a prefix.
+    pub(super) fn plan(&self, tools: Vec<ToolInfo>) -> Vec<PlannedName> {
+        let after_outer_prefix = self
+            .spec
+            .prefix
+            .as_deref()
+            .map_or(0, |outer| prefixed(String::new(), outer).len());
+        let plan = |tool: ToolInfo| {
+            let is_renamed = self
+                .spec
+                .renames
+                .iter()
+                .any(|(from, _)| same_name(from, tool.own_name()));
+            PlannedName {
+                own_name: tool.own_name().into(),
+                name: tool.name().into(),
+                prefix_at: (!is_renamed).then_some(after_outer_prefix),
+            }
+        };
+        self.apply(tools, &mut Vec::new())
+            .into_iter()
+            .map(plan)
+            .collect()
     }
 
     /// The application can raise the level that an author stated, and not lower it.

@@ -31,6 +31,7 @@ pub(crate) use self::original::Original;
 pub use self::prompt::{Prompt, Section};
 pub use self::prompt_template::{PromptInfo, PromptTemplate};
 pub(crate) use self::registrar::HealthCheck;
+pub(crate) use self::registrar::PlannedName;
 pub use self::registrar::Registrar;
 pub use self::resource::{Resource, ResourceInfo};
 pub use self::setup::Setup;

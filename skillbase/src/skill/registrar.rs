@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::{PromptTemplate, Resource, Section};
 use crate::sync::BoxFuture;
-use crate::tool::{Tool, ToolError, ToolNames};
+use crate::text::same_name;
+use crate::tool::{Tool, ToolError};
 
 /// Collects what a skill brings that depends on its configuration. A `#[register]` method is given one.
 ///
@@ -39,7 +40,8 @@ pub struct Registrar {
     pub(crate) global_data: Map<String, Value>,
     pub(crate) instance_key: Option<String>,
     pub(crate) prefix: Option<String>,
-    pub(crate) tool_names: ToolNames,
+    pub(crate) tool_names: Vec<PlannedName>,
+    pub(crate) data_copy: Option<String>,
     pub(crate) health_checks: Vec<HealthCheck>,
 }
 
@@ -50,10 +52,18 @@ impl Registrar {
         self
     }
 
-    /// The name that one of the tools that the skill always has is called by, after `tool_name`, and the
-    /// application's prefix and renaming. A [`prefix`](Self::prefix) of the skill's own is not in it.
-    pub fn tool_name(&self, own_name: &str) -> Option<&str> {
-        self.tool_names.of(own_name)
+    /// The name that one of the tools that the skill always has is called by, after `tool_name`, the application's
+    /// prefix and renaming, and a [`prefix`](Self::prefix) of the skill's own if that has been set.
+    pub fn tool_name(&self, own_name: &str) -> Option<String> {
+        let planned = self
+            .tool_names
+            .iter()
+            .find(|planned| same_name(&planned.own_name, own_name))?;
+        let mut name = planned.name.clone();
+        if let (Some(prefix), Some(at)) = (&self.prefix, planned.prefix_at) {
+            name.insert_str(at, &format!("{}_", prefix.trim_end_matches('_')));
+        }
+        Some(name)
     }
 
     /// Adds a resource.
@@ -111,6 +121,22 @@ impl Registrar {
         self.prefix = Some(prefix.into());
         self
     }
+
+    /// Also writes this instance's data under `skill:name`, for prompts and other programs that look for it there.
+    /// The skill never reads that copy.
+    pub fn copy_data_to(&mut self, name: impl Into<String>) -> &mut Self {
+        self.data_copy = Some(name.into());
+        self
+    }
+}
+
+/// What a tool will be named, unless its skill sets a prefix.
+#[derive(Debug)]
+pub(crate) struct PlannedName {
+    pub(crate) own_name: String,
+    pub(crate) name: String,
+    /// Where in the name that prefix goes. A tool that the application has renamed takes none.
+    pub(crate) prefix_at: Option<usize>,
 }
 
 type Checking = BoxFuture<'static, Result<(), ToolError>>;

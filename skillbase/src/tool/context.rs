@@ -33,6 +33,8 @@ pub(crate) struct Owner {
     pub(crate) skill: String,
     pub(crate) key: String,
     pub(crate) namespace: String,
+    /// A second namespace that its data is written to.
+    pub(crate) data_copy: Option<String>,
     pub(crate) tool_names: ToolNames,
     pub(crate) state: Arc<dyn Any + Send + Sync>,
 }
@@ -158,10 +160,17 @@ impl CallContext {
     where
         T: Serialize + DeserializeOwned + Default,
     {
-        self.0
-            .session()
-            .update(&self.0.owner().namespace, change)
-            .map_err(ToolError::internal)
+        let (session, owner) = (self.0.session(), self.0.owner());
+        let result = session
+            .update(&owner.namespace, change)
+            .map_err(ToolError::internal)?;
+        if let Some(copy) = &owner.data_copy {
+            let refresh = |copy: &mut serde_json::Value| {
+                *copy = session.read(&owner.namespace).unwrap_or_default()
+            };
+            session.update(copy, refresh).map_err(ToolError::internal)?;
+        }
+        Ok(result)
     }
 
     /// Calls another tool for the same caller, in the same session and through every check.
