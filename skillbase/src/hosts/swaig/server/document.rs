@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use super::call_settings::{CallSettings, overlay};
 use super::mount::Server;
-use super::questions::{self, ANSWER_FUNCTION};
+use super::questions;
 use super::step_rules::items;
 use super::steps::Context;
 use super::token::Binding;
+use super::vocabulary::ANSWER_FUNCTION;
 use crate::hosts::swaig::{HOST, definition, dialect::function_name};
 use crate::{Access, Caller, Catalog, DialectError, Prompt, Section, ToolInfo};
 

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::Swaig;
 use super::mount::Server;
+use super::vocabulary::ANSWER_FUNCTION;
 use crate::tool::Outcome;
 use crate::{
     Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Session, ToolInfo,
 };
 
-pub(super) const ANSWER_FUNCTION: &str = "skillbase_answer_question";
 /// How much of a pending call's ID the model repeats, to show which question it answers.
 const ID_CHARS: usize = 8;
 

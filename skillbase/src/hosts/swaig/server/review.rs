@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::call_settings::{Answer, CallSettings};
-use super::questions::ANSWER_FUNCTION;
 use super::step_rules::{self, items, repeated};
 use super::steps::Context;
+use super::vocabulary::ANSWER_FUNCTION;
 use super::{Swaig, vocabulary};
 use crate::hosts::swaig::{HOST, dialect::function_name};
 use crate::text::excerpt;

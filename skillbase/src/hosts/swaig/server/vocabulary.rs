@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use crate::text::{excerpt, suggest};
 
+/// Our own function, through which the model sends the answer to a tool's question.
+pub(super) const ANSWER_FUNCTION: &str = "skillbase_answer_question";
+
 /// The names that may stand in one place.
 pub(super) struct Vocabulary {
     kind: &'static str,
