@@ -98,7 +98,7 @@ pub use {schemars, serde, serde_json};
 pub use crate::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan, Subscription};
 pub use crate::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
 pub use crate::call::{Approval, CallInfo, CallKind, Next};
-pub use crate::catalog::{Catalog, Disclosure, Instance, Manifest};
+pub use crate::catalog::{Catalog, Disclosure, Instance, Manifest, search_terms};
 #[cfg(any(feature = "swaig", feature = "mcp"))]
 pub use crate::hosts::http::{HealthService, ResponseBody};
 pub use crate::hosts::{DialectError, mcp, providers, skill_files, swaig};

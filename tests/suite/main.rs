@@ -16,6 +16,7 @@ mod examples;
 mod gateway;
 mod interruptions;
 mod kitchen;
+mod knowledge;
 mod large_results;
 mod layers;
 mod lifecycle;

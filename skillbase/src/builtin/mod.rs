@@ -3,6 +3,7 @@
 #[cfg(feature = "datetime")]
 mod datetime;
 #[cfg(any(
+    feature = "calendar",
     feature = "weather",
     feature = "web-search",
     feature = "wikipedia-search"
@@ -10,6 +11,8 @@ mod datetime;
 mod fetch;
 #[cfg(feature = "info-gatherer")]
 mod info_gatherer;
+#[cfg(feature = "knowledge")]
+mod knowledge;
 #[cfg(feature = "math")]
 mod math;
 #[cfg(feature = "mcp-gateway")]

@@ -23,6 +23,7 @@ pub(crate) use self::load::{LoadContext, validate_all};
 pub use self::manifest::Manifest;
 #[cfg(feature = "cli")]
 pub(crate) use self::naming::declared_tools;
+pub use self::search::search_terms;
 pub use self::snapshot::Catalog;
 pub(crate) use self::table::{SkillTable, instance_named};
 pub(crate) use self::view::{Presentation, SessionOverlay, SkillView};

@@ -6,3 +6,4 @@ mod terms;
 
 pub(super) use self::index::Index;
 pub(super) use self::ranking::{Candidates, rank};
+pub use self::terms::search_terms;

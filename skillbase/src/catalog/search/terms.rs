@@ -17,6 +17,20 @@ const STOP_WORDS: &[&str] = &[
     "your", "yours",
 ];
 
+/// The terms by which tools are searched, for a search of your own.
+///
+/// They are the words of `text` in lower case, without accents, English and Russian endings, or the commonest English
+/// words. A script with no spaces gives pairs of letters. A later release may give other terms, so do not store them.
+///
+/// ```
+/// assert_eq!(skillbase::search_terms("The Cafés"), skillbase::search_terms("cafe"));
+/// ```
+pub fn search_terms(text: &str) -> Vec<String> {
+    let mut terms = Vec::new();
+    for_each_term(text, |term| terms.push(term));
+    terms
+}
+
 /// Gives each term of `text` to `take`, as often as it comes.
 pub(super) fn for_each_term(text: &str, mut take: impl FnMut(String)) {
     let text: String = text.nfkc().collect();

@@ -1,0 +1,90 @@
+//! Reads the headings and the text of a page, as a browser would show them.
+
+use html5gum::{DefaultEmitter, Token, Tokenizer};
+
+use super::passages::Document;
+
+/// Elements whose content is not part of what the page says.
+const UNREAD: &str = "iframe nav noscript script style svg template";
+/// Elements that start a line.
+const BLOCKS: &str = "address article aside blockquote br caption dd details div dl dt figcaption figure footer header hr li \
+    main ol option p pre section summary table tr ul";
+
+#[derive(Default)]
+struct Page {
+    /// Since the last heading began or ended.
+    text: String,
+    /// The level of the heading that is open. The page's title has 0.
+    heading: Option<usize>,
+    /// The element that is being passed over, and how many of its name are open.
+    unread: Option<(String, usize)>,
+    is_preformatted: bool,
+}
+
+/// It works on tokens and builds no tree, so no depth of nesting can overflow the stack.
+pub(super) fn add(document: &mut Document, source: &str) {
+    let mut emitter = DefaultEmitter::default();
+    emitter.naively_switch_states(true);
+    let mut page = Page::default();
+    for Ok(token) in Tokenizer::new_with_emitter(source, emitter) {
+        match token {
+            Token::StartTag(tag) if tag.self_closing && *tag.name == b"svg" => {}
+            Token::StartTag(tag) => page.tag(&String::from_utf8_lossy(&tag.name), true, document),
+            Token::EndTag(tag) => page.tag(&String::from_utf8_lossy(&tag.name), false, document),
+            Token::String(text) if page.unread.is_none() => {
+                page.words(&String::from_utf8_lossy(&text))
+            }
+            _ => {}
+        }
+    }
+    page.flush(document);
+}
+
+impl Page {
+    fn tag(&mut self, name: &str, opens: bool, document: &mut Document) {
+        if let Some((unread, depth)) = &mut self.unread {
+            if unread == name {
+                *depth = if opens { *depth + 1 } else { *depth - 1 };
+            }
+            self.unread.take_if(|(_, depth)| *depth == 0);
+            return;
+        }
+        let is_among = |names: &str| names.split(' ').any(|known| known == name);
+        let level = ["title", "h1", "h2", "h3", "h4", "h5", "h6"]
+            .iter()
+            .position(|known| *known == name);
+        if level.is_some() {
+            self.flush(document);
+            self.heading = level.filter(|_| opens);
+        } else if is_among(UNREAD) {
+            self.unread = opens.then(|| (name.into(), 1));
+        } else if is_among(BLOCKS) && !self.text.ends_with('\n') {
+            self.text.truncate(self.text.trim_end().len());
+            self.text.push('\n');
+        } else if is_among("td th") && opens && !self.text.ends_with('\n') {
+            self.words(" | ");
+        }
+        if name == "pre" {
+            self.is_preformatted = opens;
+        }
+    }
+
+    fn words(&mut self, text: &str) {
+        for letter in text.chars() {
+            if self.is_preformatted || !letter.is_whitespace() {
+                self.text.push(letter);
+            } else if !self.text.ends_with(char::is_whitespace) {
+                self.text.push(' ');
+            }
+        }
+    }
+
+    fn flush(&mut self, document: &mut Document) {
+        let text = std::mem::take(&mut self.text);
+        match self.heading.take() {
+            // The title stands for the first heading until the page has one.
+            Some(level) => document.add_heading(level.max(1), &text),
+            None => document.add_text(&text),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Cuts a document into passages, at its headings and then between its paragraphs.
+
+use std::sync::Arc;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+/// About 200 words of English: enough to answer from, and little enough to be on one matter.
+const MAX_PASSAGE_BYTES: usize = 1200;
+const MAX_HEADING_CHARS: usize = 120;
+
+pub(super) struct Passage {
+    /// Its path within the folder.
+    pub(super) file: Arc<str>,
+    /// The headings that it is under, as in `Billing > Refunds`.
+    pub(super) heading: Arc<str>,
+    pub(super) text: String,
+}
+
+/// A document that is being read from top to bottom.
+pub(super) struct Document {
+    file: Arc<str>,
+    /// The headings that are open, each with its level.
+    headings: Vec<(usize, String)>,
+    /// Whether the last heading has had no text yet.
+    is_bare: bool,
+    passages: Vec<Passage>,
+}
+
+impl Document {
+    pub(super) fn new(file: &str) -> Self {
+        Self {
+            file: file.into(),
+            headings: Vec::new(),
+            is_bare: false,
+            passages: Vec::new(),
+        }
+    }
+
+    pub(super) fn into_passages(mut self) -> Vec<Passage> {
+        self.keep_bare_heading(0);
+        self.passages
+    }
+
+    pub(super) fn add_heading(&mut self, level: usize, title: &str) {
+        self.keep_bare_heading(level);
+        let title = Vec::from_iter(title.split_whitespace()).join(" ");
+        let short: String = title.chars().take(MAX_HEADING_CHARS).collect();
+        let is_cut = short.len() < title.len();
+        self.is_bare = !short.is_empty();
+        self.headings.retain(|(open, _)| *open < level);
+        self.headings.extend(self.is_bare.then_some((level, short)));
+        if is_cut {
+            self.add_text(&title);
+        }
+    }
+
+    /// A heading with nothing under it may be all that a document says of a matter.
+    fn keep_bare_heading(&mut self, next_level: usize) {
+        if let Some((level, title)) = self.headings.last().cloned()
+            && self.is_bare
+            && next_level <= level
+        {
+            self.add_text(&title);
+        }
+    }
+
+    /// Adds text under the headings that are open.
+    pub(super) fn add_text(&mut self, text: &str) {
+        let heading: Arc<str> =
+            Vec::from_iter(self.headings.iter().map(|(_, title)| title.as_str()))
+                .join(" > ")
+                .into();
+        let mut rest = text.trim();
+        while !rest.is_empty() {
+            let (passage, after) = rest.split_at(passage_end(rest));
+            self.passages.push(Passage {
+                file: self.file.clone(),
+                heading: heading.clone(),
+                text: passage.trim_end().into(),
+            });
+            self.is_bare = false;
+            rest = after.trim_start();
+        }
+    }
+
+    /// Passages keep their Markdown, which a model reads well, and which holds tables and links together.
+    pub(super) fn add_markdown(&mut self, source: &str) {
+        let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
+            | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
+        let (mut read, mut title) = (0, None);
+        for (event, place) in Parser::new_ext(source, options).into_offset_iter() {
+            match (event, &mut title) {
+                // Further down, two rules with text between them are not front matter.
+                (Event::Start(Tag::MetadataBlock(_)), _) if place.start == 0 => read = place.end,
+                (Event::Start(Tag::Heading { .. }), _) => {
+                    self.add_text(source.get(read..place.start).unwrap_or_default());
+                    (read, title) = (place.end, Some(String::new()));
+                }
+                (Event::Text(text) | Event::Code(text), Some(title)) => title.push_str(&text),
+                (Event::SoftBreak, Some(title)) => title.push(' '),
+                (Event::End(TagEnd::Heading(level)), _) => {
+                    self.add_heading(level as usize, &title.take().unwrap_or_default())
+                }
+                _ => {}
+            }
+        }
+        self.add_text(source.get(read..).unwrap_or_default());
+    }
+}
+
+/// Where the first passage of `text` ends: after a paragraph if it can, or else a line, a sentence or a word.
+fn passage_end(text: &str) -> usize {
+    if text.len() <= MAX_PASSAGE_BYTES {
+        return text.len();
+    }
+    let limit = (0..=MAX_PASSAGE_BYTES)
+        .rfind(|at| text.is_char_boundary(*at))
+        .unwrap_or_default();
+    let after =
+        |mark: &str| Some(text[..limit].rfind(mark)? + mark.len()).filter(|end| *end > limit / 3);
+    ["\n\n", ". ", "。", "\n", " "]
+        .into_iter()
+        .find_map(after)
+        .unwrap_or(limit)
+}
