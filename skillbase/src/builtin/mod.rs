@@ -1,5 +1,7 @@
 //! Skills that are added by name. Each is behind its own feature, and is written with the public API alone.
 
+#[cfg(feature = "calendar")]
+mod calendar;
 #[cfg(feature = "datetime")]
 mod datetime;
 #[cfg(any(
