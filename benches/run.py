@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks: `run.py [calls] [search] [rig] [servers] [builds]`, or all of them. `servers` needs wrk."""
+"""Runs the benchmarks: `run.py [calls] [search] [knowledge] [rig] [servers] [builds]`, or all of them. `servers` needs wrk."""
 
 import json
 import os
@@ -199,11 +199,15 @@ def search() -> None:
     cargo("run", "--bin", "search")
 
 
+def knowledge() -> None:
+    cargo("run", "--features", "knowledge", "--bin", "knowledge")
+
+
 def rig() -> None:
     cargo("run", "--features", "rig", "--bin", "rig")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (calls, search, rig, servers, builds)}
+    parts = {part.__name__: part for part in (calls, search, knowledge, rig, servers, builds)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -304,3 +304,29 @@ async fn swml_transfer_has_a_catch_all_and_ignores_case_in_any_script() {
         &["sales", "español"],
     );
 }
+
+#[tokio::test]
+async fn swml_transfer_reads_a_pattern_as_it_was_written() {
+    for (pattern, said) in [
+        ("/^[a-zÀ-ſ ]+$/i", "Łódź"),
+        ("/^stra.e$/i", "Straße"),
+        ("/operator|0/i", "0"),
+        ("/\\d+/", "123"),
+        ("/Été/i", "éTÉ"),
+    ] {
+        let transfers = json!({ pattern: { "address": "+1" }, "/.+/": { "address": "+2" } });
+        let session = Trial::new("swml_transfer")
+            .config(json!({ "transfers": transfers }))
+            .start()
+            .await
+            .unwrap();
+        let reply = session
+            .call(
+                "transfer_call",
+                json!({ "transfer_type": said }).to_string(),
+            )
+            .await
+            .unwrap();
+        assert_has(reply_body(&reply), &["+1"]);
+    }
+}

@@ -75,6 +75,15 @@ async fn a_typed_step_that_names_what_there_is_not_fails_at_start_up() {
             "no questions",
         ),
         (only(Step::new("a")), "no text"),
+        (only(step("next")), "keeps for itself"),
+        (
+            voice().context(context("")).context(context("default")),
+            "has no name",
+        ),
+        (
+            only(step("a")).ai("prompt", json!({ "contexts": { "default": {} } })),
+            "is also given to `ai`",
+        ),
         (voice().context(context("sales")), "name it `default`"),
         (voice().context(Context::new("default")), "no steps"),
         (
@@ -116,7 +125,7 @@ async fn a_typed_step_that_names_what_there_is_not_fails_at_start_up() {
 
 #[tokio::test]
 async fn a_mistake_that_a_released_program_could_have_is_a_warning() {
-    let steps = json!({ "contexts": { "default": { "steps": [{ "name": "a", "text": "A", "functions": ["tol"], "valid_step": [] }] } } });
+    let steps = json!({ "contexts": { "default": { "steps": [{ "name": "a", "text": "A", "functions": ["tol"], "valid_step": [], "reset": { "ful_reset": true }, "gather_info": { "questions": [{ "key": "a", "question": "A?", "type": "intger" }] } }] } } });
     let settings = [
         (
             voice().verb_after_ai(json!({ "recrod_call": {} })),
@@ -127,6 +136,19 @@ async fn a_mistake_that_a_released_program_could_have_is_a_warning() {
             "one key",
         ),
         (voice().ai("promt", json!({})), "did you mean `prompt`?"),
+        (voice().answer(json!(600)), "must be an object"),
+        (
+            voice().ai("prompt", json!({ "contexts": [1] })),
+            "must be an object",
+        ),
+        (
+            voice().ai("prompt", steps.clone()),
+            "did you mean `full_reset`?",
+        ),
+        (
+            voice().ai("prompt", steps.clone()),
+            "did you mean `integer`?",
+        ),
         (voice().ai("prompt", steps.clone()), "did you mean `tool`?"),
         (voice().ai("prompt", steps), "did you mean `valid_steps`?"),
         (
@@ -190,6 +212,16 @@ async fn a_mistake_that_a_released_program_could_have_is_a_warning() {
             &[expected],
         );
     }
+    let of_account =
+        |name| language_tool(name).meta("swaig", json!({ "meta_data": { "account": name } }));
+    let agent = agent_with(skill_of([of_account("a"), of_account("b")])).await;
+    assert_has(
+        SwaigService::with_settings(&agent, voice())
+            .unwrap()
+            .warnings()
+            .join(""),
+        &["`account`", "meta_data_token"],
+    );
     let newer = voice().param("a_parameter_of_next_year", 1);
     assert_eq!(
         service(newer, language_tool("tool"))
@@ -291,4 +323,39 @@ async fn an_earlier_conversation_is_sent_back() {
         reply.json::<Value>().await.unwrap(),
         json!({ "conversation_summary": "Summary of k" })
     );
+}
+
+#[tokio::test]
+async fn a_call_s_contexts_and_answer_replace_the_agent_s_however_those_were_given() {
+    let choose = |call: IncomingCall| async move {
+        let own = CallSettings::new().context(Context::new("default").step(step("own")));
+        Ok(match call.query("answer").unwrap().as_str() {
+            "long" => own.answer(json!({ "max_duration": 900 })),
+            _ => own.without_answer(),
+        })
+    };
+    let untyped =
+        json!({ "contexts": { "default": { "steps": [{ "name": "usual", "text": "A" }] } } });
+    let settings = voice()
+        .ai("prompt", untyped)
+        .verb_before_ai(json!({ "answer": { "max_duration": 60 } }));
+    let url = mount(Agent::builder("test"), settings.per_call(choose)).await;
+    let long = Platform::dial(&format!("{url}?answer=long"), "c1")
+        .await
+        .document;
+    assert_has(&long, &["\"max_duration\":900", "\"own\""]);
+    assert_lacks(&long, &["usual"]);
+    assert_lacks(
+        &Platform::dial(&format!("{url}?answer=no"), "c1")
+            .await
+            .document,
+        &["\"answer\":{"],
+    );
+    let panicked = http()
+        .get(&url)
+        .basic_auth("user", Some("p@ss/#word"))
+        .send()
+        .await
+        .unwrap();
+    assert_eq!(panicked.status(), 500);
 }

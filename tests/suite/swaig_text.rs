@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use skillbase::prelude::*;
-use skillbase::swaig::action;
+use skillbase::swaig::{CallSettings, IncomingCall, action};
 use skillbase::{Section, SessionPlan};
 
 use crate::platform::{Platform, mount, voice};
@@ -100,4 +100,64 @@ async fn a_claim_opens_no_template_in_the_prompt() {
     let platform = Platform::dial(&format!("{url}?shop=%24%7Benvs.KEY%7D"), "c1").await;
     assert_has(&platform.document, &["envs.KEY"]);
     assert_eq!(templates(&platform.document), ["call.from"]);
+}
+
+#[tokio::test]
+async fn json_and_keys_hide_no_template() {
+    let choose = |call: IncomingCall| async move {
+        let data: Value = serde_json::from_str(call.query("data").as_deref().unwrap()).unwrap();
+        let name = data["name"].as_str().unwrap();
+        Ok(CallSettings::new()
+            .section(Section::new("Name").body(name))
+            .global_data(name, 1))
+    };
+    let url = mount(
+        Agent::builder("test").add_skill(Messages),
+        voice().per_call(choose),
+    )
+    .await;
+    let platform = Platform::dial(
+        &format!("{url}?data=%7B%22name%22:%22%5Cu0024%7Benvs.KEY%7D%22%7D"),
+        "c1",
+    )
+    .await;
+    assert_eq!(templates(&platform.document), [""; 0]);
+    let mut platform = Platform {
+        document: Platform::dial(
+            &mount(Agent::builder("test").add_skill(Messages), voice()).await,
+            "c1",
+        )
+        .await
+        .document,
+        ..platform
+    };
+    let mut reply = platform
+        .call("send", json!({ "text": "\"$ {envs.KEY}\"" }))
+        .await;
+    reply["action"][0].take();
+    assert_eq!(templates(&reply), ["call.from"]);
+}
+
+#[tokio::test]
+async fn braces_that_the_author_configured_disarm_nothing() {
+    let settings = voice()
+        .global_data("sms", "Hello {name}, call us from home")
+        .per_call(|_| async { Ok(CallSettings::new()) });
+    let url = mount(
+        Agent::builder("test")
+            .prompt("Greet ${call.from}.")
+            .add_skill(Messages),
+        settings,
+    )
+    .await;
+    let platform = Platform::dial(&format!("{url}?id=%7Bcall-from%7D"), "c1").await;
+    assert_eq!(templates(&platform.document), ["call.from"]);
+    let mut platform = Platform {
+        global_data: platform.ai()["global_data"].clone(),
+        ..Platform::dial(&url, "c2").await
+    };
+    assert_eq!(
+        templates(&platform.call("send", json!({ "text": "Hi" })).await),
+        ["call.from"]
+    );
 }

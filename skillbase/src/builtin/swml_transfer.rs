@@ -63,35 +63,48 @@ struct Transfers {
 }
 
 struct Pattern {
-    regex: Regex,
-    ignores_case: bool,
+    as_written: Regex,
+    /// The library ignores the case of ASCII letters alone, so this has the others in lower case.
+    lowered: Option<Regex>,
 }
 
 impl Pattern {
-    fn matches(&self, text: &str) -> bool {
-        self.regex.is_match(&if self.ignores_case {
-            folded(text)
-        } else {
-            text.into()
+    fn new(source: &str, ignores_case: bool) -> Result<Self, regex_lite::Error> {
+        let build = |source: &str| {
+            RegexBuilder::new(source)
+                .case_insensitive(ignores_case)
+                .build()
+        };
+        Ok(Self {
+            as_written: build(source)?,
+            lowered: build(&lowered(source)).ok().filter(|_| ignores_case),
         })
     }
 
-    /// Whether it matches even what nobody would say, as `/.*/` does.
+    fn matches(&self, text: &str) -> bool {
+        self.as_written.is_match(text)
+            || self
+                .lowered
+                .as_ref()
+                .is_some_and(|regex| regex.is_match(&lowered(text)))
+    }
+
+    /// Whether it matches texts that have nothing in common, as `/.*/` does.
     fn is_catch_all(&self) -> bool {
-        self.matches("q0x\u{fffd}")
+        ["a", "zz", "7"].iter().all(|text| self.matches(text))
     }
 }
 
-/// The library ignores the case of ASCII letters alone. Those stay, since `\S` is not `\s`.
-fn folded(text: &str) -> String {
-    let fold = |letter: char| {
+/// ASCII letters stay, since `\S` is not `\s`.
+fn lowered(text: &str) -> String {
+    let lower = |letter: char| {
         if letter.is_ascii() {
-            letter.to_string()
+            letter
         } else {
-            letter.to_uppercase().to_string().to_lowercase()
+            letter.to_lowercase().next().unwrap_or(letter)
         }
     };
-    text.chars().map(fold).collect()
+    text.chars().map(lower).collect()
 }
 
 /// The plain words of a key such as `/sales|orders/i`.
@@ -126,18 +139,8 @@ impl Transfers {
                 (format!("^{}$", regex_lite::escape(key)), true),
                 |(source, flags)| (source.to_owned(), flags.contains('i')),
             );
-            RegexBuilder::new(&if ignores_case {
-                folded(&source)
-            } else {
-                source
-            })
-            .case_insensitive(ignores_case)
-            .build()
-            .map(|regex| Pattern {
-                regex,
-                ignores_case,
-            })
-            .map_err(|error| format!("`{key}` is not a valid pattern: {error}"))
+            Pattern::new(&source, ignores_case)
+                .map_err(|error| format!("`{key}` is not a valid pattern: {error}"))
         };
         Ok(Self {
             patterns: settings

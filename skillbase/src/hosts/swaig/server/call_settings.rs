@@ -43,6 +43,10 @@ pub(super) fn overlay(base: &mut Value, more: Value) {
     }
 }
 
+fn is_answer(verb: &Value) -> bool {
+    verb == "answer" || verb.get("answer").is_some()
+}
+
 /// The methods that both `Swaig` and `CallSettings` have. Each has a `settings_mut` for them.
 macro_rules! document_methods {
     () => {
@@ -167,6 +171,17 @@ impl CallSettings {
 
     /// An agent's settings, with one call's laid over them.
     pub(super) fn with(mut self, call: Self) -> Self {
+        if !call.contexts.is_empty() || call.of_ai("prompt").get("contexts").is_some() {
+            self.contexts.clear();
+            if let Some(prompt) = self.ai.get_mut("prompt").and_then(Value::as_object_mut) {
+                prompt.remove("contexts");
+            }
+        }
+        if !matches!(call.answer, Answer::Usual) {
+            self.before_answer.retain(|verb| !is_answer(verb));
+            self.before_ai.retain(|verb| !is_answer(verb));
+            self.answer = call.answer;
+        }
         for (key, value) in call.ai {
             match (key.as_str(), self.ai.get_mut(&key), value) {
                 ("params" | "global_data", Some(Value::Object(own)), Value::Object(more)) => {
@@ -180,12 +195,7 @@ impl CallSettings {
         self.before_ai.extend(call.before_ai);
         self.after_ai.extend(call.after_ai);
         self.sections.extend(call.sections);
-        if !matches!(call.answer, Answer::Usual) {
-            self.answer = call.answer;
-        }
-        if !call.contexts.is_empty() {
-            self.contexts = call.contexts;
-        }
+        self.contexts.extend(call.contexts);
         self
     }
 
@@ -207,7 +217,6 @@ impl CallSettings {
         };
         let mut verbs = [&self.before_answer[..], &self.before_ai].concat();
         if let Some(options) = &mut options {
-            let is_answer = |verb: &Value| verb == "answer" || verb.get("answer").is_some();
             let place = self
                 .before_answer
                 .iter()

@@ -1,8 +1,9 @@
 //! Tells the templates that an author wrote from those that came with the call, which must stay text.
 
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
+use std::collections::HashSet;
+use std::mem::take;
 
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::hosts::swaig::literal::{SIGILS, disarmed};
@@ -12,12 +13,18 @@ const MAX_VARIABLE_BYTES: usize = 200;
 /// More is not searched, and may hold any word.
 const MAX_SEARCHED_BYTES: usize = 32 << 10;
 
-/// Disarms each template in `sent` that may be of the caller's making. `heard` gives all that came from the caller.
+/// Disarms each template in `sent` that may be of the caller's making. `heard` gives all that came from the caller, and
+/// `configured` has texts that are known to be the author's.
 ///
 /// A tool may have cut, joined or recased the caller's words. So once they hold a brace, the only templates that are kept
 /// are plain variables with a word that the caller did not use.
-pub(super) fn keep_as_text(sent: &mut Value, heard: impl FnOnce() -> Value) {
-    let letters = LazyCell::new(|| letters_if_braced(&heard()));
+pub(super) fn keep_as_text(
+    sent: &mut Value,
+    heard: impl FnOnce() -> Value,
+    configured: impl FnOnce() -> Value,
+) {
+    let configured = LazyCell::new(|| HashSet::<String>::from_iter(texts_of(&configured())));
+    let letters = LazyCell::new(|| letters_if_braced(texts_of(&heard()), &configured));
     let is_foreign = |rest: &str| {
         letters.as_ref().is_some_and(|letters| {
             let was_said =
@@ -25,11 +32,18 @@ pub(super) fn keep_as_text(sent: &mut Value, heard: impl FnOnce() -> Value) {
             variable(rest).is_none_or(|variable| words_of(variable).all(was_said))
         })
     };
+    let is_changed = Cell::new(false);
     change_texts(sent, &|text| {
-        if has_template(text) {
-            *text = disarmed(text, is_foreign);
-        }
+        let is_suspect = has_template(text) && letters.is_some() && !configured.contains(text);
+        let plain = is_suspect
+            .then(|| disarmed(text, is_foreign))
+            .filter(|plain| plain != text)?;
+        is_changed.set(true);
+        Some(plain)
     });
+    if is_changed.get() {
+        tracing::info!("a template that may hold the caller's words was sent as text");
+    }
 }
 
 fn has_template(text: &str) -> bool {
@@ -48,19 +62,13 @@ fn variable(rest: &str) -> Option<&str> {
     rest[length..].starts_with('}').then(|| &rest[..length])
 }
 
-/// All the words that were heard, run together, if any text could open a template. JSON, as in a SIP header,
-/// cannot by its own braces.
-fn letters_if_braced(heard: &Value) -> Option<String> {
-    let mut texts = Vec::new();
-    collect_texts(heard, &mut texts);
-    let can_open = |text: &&str| {
-        has_template(text)
-            || text.contains('{') && serde_json::from_str::<IgnoredAny>(text).is_err()
-    };
-    texts
+/// All the words that were heard, run together, if any text could open a template.
+fn letters_if_braced(mut heard: Vec<String>, configured: &HashSet<String>) -> Option<String> {
+    heard.retain(|text| !configured.contains(text));
+    heard
         .iter()
-        .any(can_open)
-        .then(|| texts.into_iter().flat_map(words_of).collect())
+        .any(|text| text.contains('{'))
+        .then(|| heard.iter().flat_map(|text| words_of(text)).collect())
 }
 
 fn words_of(text: &str) -> impl Iterator<Item = String> {
@@ -69,33 +77,39 @@ fn words_of(text: &str) -> impl Iterator<Item = String> {
         .map(str::to_ascii_lowercase)
 }
 
-fn collect_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
+fn texts_of(value: &Value) -> Vec<String> {
     match value {
-        Value::String(text) => texts.push(text),
-        Value::Array(items) => items.iter().for_each(|item| collect_texts(item, texts)),
+        // JSON, as in a SIP header, opens no template by its own braces, but a text inside it may.
+        Value::String(text) if !has_template(text) && text.contains(['{', '\\']) => {
+            serde_json::from_str(text).map_or_else(|_| vec![text.clone()], |inner| texts_of(&inner))
+        }
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(texts_of).collect(),
         Value::Object(entries) => {
             // A caller can choose the keys of a map, but most keys are SignalWire's or the author's.
-            texts.extend(
-                entries
-                    .keys()
-                    .map(String::as_str)
-                    .filter(|key| key.contains('{')),
-            );
-            entries
-                .values()
-                .for_each(|value| collect_texts(value, texts));
+            let keys = entries.keys().filter(|key| key.contains('{')).cloned();
+            keys.chain(entries.values().flat_map(texts_of)).collect()
         }
-        _ => {}
+        _ => Vec::new(),
     }
 }
 
-fn change_texts(value: &mut Value, change: &impl Fn(&mut String)) {
+/// Puts what `change` gives in the place of each text and each key.
+fn change_texts(value: &mut Value, change: &impl Fn(&str) -> Option<String>) {
     match value {
-        Value::String(text) => change(text),
+        Value::String(text) => *text = change(text).unwrap_or_else(|| take(text)),
         Value::Array(items) => items.iter_mut().for_each(|item| change_texts(item, change)),
-        Value::Object(entries) => entries
-            .values_mut()
-            .for_each(|value| change_texts(value, change)),
+        Value::Object(entries) => {
+            entries
+                .values_mut()
+                .for_each(|value| change_texts(value, change));
+            if entries.keys().any(|key| has_template(key)) {
+                *entries = take(entries)
+                    .into_iter()
+                    .map(|(key, value)| (change(&key).unwrap_or(key), value))
+                    .collect();
+            }
+        }
         _ => {}
     }
 }

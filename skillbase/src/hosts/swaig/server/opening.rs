@@ -15,7 +15,8 @@ use super::mount::Server;
 use super::review::Review;
 use crate::hosts::http::{Refusal, refusal_of_hook, run_hook};
 use crate::random::random_id;
-use crate::{CallErrorKind, CallOptions, Caller, Catalog, DialectError, SavedSession};
+use crate::text::FAILED_INTERNALLY;
+use crate::{CallErrorKind, CallOptions, Caller, Catalog, DialectError, SavedSession, ToolError};
 
 impl Server {
     pub(super) async fn document(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
@@ -38,14 +39,20 @@ impl Server {
         let mut document = links.document(&catalog, &chosen).map_err(unfit_tools)?;
         // Only these hooks can put words of the request into the document.
         if self.settings.per_call.is_some() || self.agent.plans_sessions() {
-            keep_as_text(&mut document, || {
+            let heard = || {
                 let query = address::query(request).flat_map(|(name, value)| [name, value]);
                 let headers = request
                     .headers
                     .values()
                     .map(|value| String::from_utf8_lossy(value.as_bytes()));
                 json!([body, links.caller, Vec::from_iter(query.chain(headers))])
-            });
+            };
+            let usual = || {
+                links
+                    .document(&self.agent.catalog(), &self.settings.document)
+                    .unwrap_or_default()
+            };
+            keep_as_text(&mut document, heard, usual);
         }
         Ok(document)
     }
@@ -128,6 +135,13 @@ impl Server {
             choose(call)
         })
         .await;
+        if chosen
+            .as_ref()
+            .is_ok_and(|chosen| chosen.as_ref().is_err_and(ToolError::is_internal))
+        {
+            let message = format!("`per_call` {FAILED_INTERNALLY}");
+            return Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, message));
+        }
         refusal_of_hook(chosen, request, body.to_string().as_bytes(), forbidden).map(Some)
     }
 

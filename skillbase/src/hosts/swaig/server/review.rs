@@ -1,5 +1,6 @@
 //! Finds what is wrong with a voice agent before a call does.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -35,7 +36,9 @@ impl Review {
                 format!("`{hook}` is set twice, and only the last one runs; join them")
             }),
         );
-        for tool in agent.catalog().at(Access::Admin).tools(HOST) {
+        let tools = agent.catalog().at(Access::Admin).tools(HOST);
+        review.cautions.extend(metadata_clash(&tools));
+        for tool in tools {
             review.tool(
                 &tool,
                 tool.timeout().unwrap_or(agent.pipeline().settings.timeout),
@@ -55,6 +58,20 @@ impl Review {
             review.mistakes = untyped.map_or_else(Vec::new, |contexts| {
                 step_rules::problems(contexts, &functions)
             });
+        }
+        let mut names = settings.contexts.iter().map(Context::name);
+        if let Some(name) =
+            names.find(|name| untyped.is_some_and(|untyped| untyped.contains_key(*name)))
+        {
+            review.errors.push(format!(
+                "the context `{}` is also given to `ai`; keep one",
+                excerpt(name)
+            ));
+        }
+        if untyped.is_none() && settings.of_ai("prompt").get("contexts").is_some() {
+            review.mistakes.push(
+                "`ai.prompt.contexts` must be an object, with each context under its name".into(),
+            );
         }
         review.mistakes.extend(verb_mistakes(settings));
         review.mistakes.extend(ai_mistakes(settings));
@@ -90,6 +107,26 @@ impl Review {
             ));
         }
     }
+}
+
+/// Tools that share a `meta_data_token`, as all do unless they set one, share their metadata too.
+fn metadata_clash(tools: &[ToolInfo]) -> Option<String> {
+    let sharing = tools
+        .iter()
+        .filter_map(|tool| tool.meta(HOST))
+        .filter(|fields| fields.get("meta_data_token").is_none());
+    let mut entries = sharing
+        .filter_map(|fields| fields["meta_data"].as_object())
+        .flatten();
+    let mut seen = HashMap::new();
+    let (key, _) = entries.find(|(key, value)| {
+        seen.insert(*key, *value)
+            .is_some_and(|other| other != *value)
+    })?;
+    Some(format!(
+        "two tools give `{}` different values in `meta_data`, which they share; rename the key, or give one a `meta_data_token`",
+        excerpt(key)
+    ))
 }
 
 /// Every function that a step can name.
@@ -162,6 +199,9 @@ fn verb_mistakes(settings: &CallSettings) -> Vec<String> {
         mistakes.extend(vocabulary::ANSWER.unknown_keys("the verb `answer`", &verb["answer"]));
     }
     if let Answer::With(options) = &settings.answer {
+        mistakes.extend(
+            (!options.is_object()).then(|| "the options of `answer` must be an object".to_owned()),
+        );
         mistakes.extend(vocabulary::ANSWER.unknown_keys("the verb `answer`", options));
     }
     mistakes

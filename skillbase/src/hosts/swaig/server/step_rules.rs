@@ -33,6 +33,11 @@ pub(super) fn problems(contexts: &Map<String, Value>, functions: &[&str]) -> Vec
         _ => {}
     }
     for (name, context) in contexts {
+        rules.require(
+            !name.trim().is_empty(),
+            "a context",
+            "has no name; give it one",
+        );
         rules.context(&format!("the context `{}`", excerpt(name)), context);
     }
     rules.problems
@@ -140,6 +145,12 @@ impl Rules<'_> {
 
     fn step(&mut self, place: &str, step: &Value, steps: &[&str], is_last: bool) {
         self.keys(place, step, &vocabulary::STEP);
+        self.keys(place, &step["reset"], &vocabulary::RESET);
+        self.require(
+            step["name"] != "next",
+            place,
+            "has a name that `valid_steps` keeps for itself; rename it",
+        );
         self.require(!is_blank(&step["name"]), place, "has no name; give it one");
         self.require(
             !is_blank(&step["text"]) || step["pom"].is_array(),
@@ -172,6 +183,11 @@ impl Rules<'_> {
         }
         for question in questions {
             self.keys(place, question, &vocabulary::QUESTION);
+            self.problems.extend(
+                question["type"]
+                    .as_str()
+                    .and_then(|name| vocabulary::ANSWER_TYPES.unknown(place, name)),
+            );
             let is_whole = !is_blank(&question["key"]) && !is_blank(&question["question"]);
             self.require(
                 is_whole,

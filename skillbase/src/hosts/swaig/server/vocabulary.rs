@@ -139,3 +139,6 @@ pub(super) const GATHER_INFO: Vocabulary = closed(
 );
 pub(super) const QUESTION: Vocabulary =
     closed("key", "confirm functions isolated key prompt question type");
+pub(super) const RESET: Vocabulary =
+    closed("key", "consolidate full_reset system_prompt user_prompt");
+pub(super) const ANSWER_TYPES: Vocabulary = open("type", "boolean integer number string");

@@ -230,7 +230,13 @@ impl Exchange<'_> {
             _ => self.run_function(name, session, &mut left).await,
         };
         let mut body = reply_body(&outcome.unwrap_or_else(Reply::llm_output));
-        keep_as_text(&mut body, || self.heard(session));
+        let configured = || {
+            json!([
+                settings.document.of_ai("global_data"),
+                self.server.agent.catalog().at(Access::Admin).global_data()
+            ])
+        };
+        keep_as_text(&mut body, || self.heard(session), configured);
         let mut actions = self.state_changes(was, session).await;
         actions.extend(left.question.map(|state| {
             action::update_global_data(json!({ QUESTION_KEY: state }))
