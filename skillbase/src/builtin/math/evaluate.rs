@@ -8,6 +8,7 @@ use super::parse::Expr;
 use super::readings::{ADDED_PERCENTAGE, Reading};
 use super::real::{Effort, Real};
 use super::stop::Stop;
+use super::unit_names::temperature_scale;
 use super::units::Quantity;
 use super::write::{self, Digits, MAX_RESULT_CHARS};
 
@@ -106,6 +107,7 @@ impl Evaluator<'_> {
     }
 
     fn value(&self, tree: &Expr) -> Result<Value, Stop> {
+        refuse_unclear_temperature(tree)?;
         match tree {
             Expr::Number(x) => Ok(Value::Plain(Real::between(
                 x.clone(),
@@ -132,7 +134,8 @@ impl Evaluator<'_> {
                 {
                     return self.apply("exp", &values[1..]);
                 }
-                if let ("+" | "-", [left, Expr::Percentage(_)]) = (name.as_str(), &operands[..])
+                if let ("+" | "-", [left, right]) = (name.as_str(), &operands[..])
+                    && is_percentage(right)
                     && !is_percentage(left)
                     && !self.reading.takes_second(ADDED_PERCENTAGE)
                 {
@@ -248,6 +251,32 @@ impl Evaluator<'_> {
 
 fn not_real() -> Stop {
     Stop::because("that needs a real number")
+}
+
+/// A temperature may be a reading or a difference, and the two convert differently.
+fn refuse_unclear_temperature(tree: &Expr) -> Result<(), Stop> {
+    let scale = |term: &Expr| match term {
+        Expr::Measure(_, unit) => temperature_scale(unit),
+        _ => None,
+    };
+    let scales = |tree: &Expr, signs: &[&str]| match tree {
+        Expr::Apply(sign, terms) if signs.contains(&sign.as_str()) => {
+            scale(terms.first()?).zip(scale(terms.last()?))
+        }
+        _ => None,
+    };
+    if scales(tree, &["+", "-"]).is_some_and(|(a, b)| a != b) {
+        return Err(Stop::Refused(
+            "The second temperature may be a reading or a difference. Write both on one scale."
+                .into(),
+        ));
+    }
+    match tree {
+        Expr::Convert(inner, unit) if temperature_scale(unit).is_some() && scales(inner, &["-"]).is_some() => Err(Stop::Refused(
+            "That may be a reading or a difference, which convert differently. Convert each temperature first, or the result alone.".into(),
+        )),
+        _ => Ok(()),
+    }
 }
 
 fn is_percentage(tree: &Expr) -> bool {

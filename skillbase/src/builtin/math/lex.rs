@@ -111,7 +111,7 @@ pub(super) fn first_radix(tokens: &[Token]) -> u32 {
     first.map_or(10, |token| radix_of(&token.text))
 }
 
-fn radix_of(number: &str) -> u32 {
+pub(super) fn radix_of(number: &str) -> u32 {
     match number.get(..2) {
         Some("0x" | "0X") => 16,
         Some("0o" | "0O") => 8,
@@ -125,7 +125,7 @@ fn in_ascii(expression: &str) -> String {
         ("**", "^"),
         ("×", "*"),
         ("·", "*"),
-        ("÷", "/"),
+        ("÷", " / "),
         ("−", "-"),
         ("π", " pi "),
         ("√", " sqrt "),

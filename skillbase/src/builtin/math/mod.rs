@@ -8,6 +8,7 @@ mod readings;
 mod real;
 mod stop;
 mod transcendental;
+mod unit_names;
 mod units;
 mod write;
 

@@ -3,11 +3,13 @@
 use dashu_ratio::RBig;
 
 use super::functions;
-use super::lex::Token;
+use super::lex::{Token, radix_of};
 use super::readings::{
-    DOUBLE_FACTORIAL, IMPLIED_PRODUCT, PERCENT_SIGN, Reading, UNIT_OF_DIVISOR, WORD_OPERATOR,
+    CARET, DOUBLE_FACTORIAL, FRACTION_AS_DIVISOR, IMPLIED_PRODUCT, PERCENT_SIGN, Reading,
+    SECOND_UNIT, UNIT_OF_DIVISOR, WORD_OPERATOR,
 };
 use super::stop::Stop;
+use super::unit_names;
 
 const CONVERSIONS: &[&str] = &["to", "in", "as"];
 const WORD_OPERATORS: &[&str] = &["choose", "nCr", "permute", "nPr", "xor"];
@@ -88,7 +90,7 @@ impl<'a> Parser<'a> {
         let length = match self.text(0) {
             _ if has_count && self.token(1).is_some() => 2,
             "%" | "percent" | "in" | "decimal" => 1,
-            _ if self.is_unit(0) => return self.unit(),
+            _ if self.is_unit(0) => return self.unit(None),
             _ => return Err(self.unexpected()),
         };
         let words = Vec::from_iter((0..length).map(|ahead| self.text(ahead)));
@@ -124,7 +126,9 @@ impl<'a> Parser<'a> {
     fn quotient(&mut self, dividend: Expr, sign: &str) -> Result<Expr, Stop> {
         let has_amount = !self.is_unit(0) && self.text(0) != "(";
         let mut divisor = self.signed()?;
-        while self.implies_product() && self.reading.takes_second(IMPLIED_PRODUCT) {
+        while self.take(&["of"]).is_some()
+            || self.implies_product() && self.reading.takes_second(IMPLIED_PRODUCT)
+        {
             divisor = apply("*", [divisor, self.signed()?]);
         }
         Ok(match divisor {
@@ -158,6 +162,7 @@ impl<'a> Parser<'a> {
 
     /// An amount with its unit, if it has one. Amounts that follow each other are added, as in `5 feet 10 inches`.
     fn measure(&mut self, amount: fn(&mut Self) -> Result<Expr, Stop>) -> Result<Expr, Stop> {
+        let divides = self.dividing_sign();
         let amount = if self.is_unit(0) {
             Expr::Number(RBig::ONE)
         } else {
@@ -166,31 +171,51 @@ impl<'a> Parser<'a> {
         if !self.is_unit(0) {
             return Ok(amount);
         }
-        let measure = Expr::Measure(amount.into(), self.unit()?);
+        let measure = Expr::Measure(amount.into(), self.unit(divides)?);
         if self.is_number(0) && self.is_unit(1) {
             return Ok(apply("+", [measure, self.measure(Self::atom)?]));
         }
         Ok(measure)
     }
 
-    /// A unit such as `km`, `fl oz` or `m/s^2`.
-    fn unit(&mut self) -> Result<String, Stop> {
-        let mut unit = String::new();
+    /// A unit such as `km`, `fl oz` or `m/s^2`. `divides` is the sign before its amount, if that is a divisor.
+    fn unit(&mut self, divides: Option<&Token>) -> Result<String, Stop> {
+        let mut unit = self.unit_factors()?;
+        while let Some(sign) = self
+            .token(0)
+            .filter(|sign| ["/", "per", "*"].contains(&&*sign.text) && self.is_unit(1))
+        {
+            // The spacing of `100 km / 50 km/h` shows what belongs together.
+            let is_closer =
+                |outer: &Token| sign.text == "per" || outer.follows_space && !sign.follows_space;
+            if !divides
+                .is_none_or(|outer| is_closer(outer) || self.reading.takes_second(SECOND_UNIT))
+            {
+                break;
+            }
+            if sign.text == "*" && !sign.follows_space && unit.contains('/') {
+                return Err(Stop::Malformed(
+                    "Put brackets in that unit, as in J/(mol*K).".into(),
+                ));
+            }
+            self.at += 1;
+            unit = format!(
+                "{unit} {} ({})",
+                if sign.text == "*" { "*" } else { "/" },
+                self.unit_factors()?
+            );
+        }
+        Ok(unit)
+    }
+
+    /// Words of a unit with no sign between them, as in `kg m^2`.
+    fn unit_factors(&mut self) -> Result<String, Stop> {
+        let mut factors = String::new();
         loop {
             if self.is_unit(0) {
-                let word = self.text(0);
-                // To the library of units, a word with digits can be dice.
-                if word.contains(|c: char| c.is_ascii_digit()) {
-                    return Err(Stop::Malformed(format!(
-                        "`{word}` is not a function or a unit."
-                    )));
-                }
-                unit += " ";
-                unit += if word == "in" { "inch" } else { word };
-                self.at += 1;
-            } else if ["/", "per", "*"].contains(&self.text(0)) && self.is_unit(1) {
-                unit += if self.text(0) == "*" { " *" } else { " /" };
-                self.at += 1;
+                let (name, takes_next) = unit_names::spelling(self.text(0), self.text(1))?;
+                factors += &format!(" {name}");
+                self.at += 1 + usize::from(takes_next);
             } else if self.take(&["^"]).is_some() {
                 let sign = self.take(&["-"]).unwrap_or_default();
                 if !self.is_whole_number(0) || self.text(0).len() > 2 {
@@ -198,18 +223,29 @@ impl<'a> Parser<'a> {
                         "The power of a unit must be a whole number under 100.".into(),
                     ));
                 }
-                unit += &format!("^({sign}{})", self.text(0));
+                factors += &format!("^({sign}{})", self.text(0));
                 self.at += 1;
             } else {
-                return Ok(unit.trim().into());
+                return Ok(factors.trim().into());
             }
         }
     }
 
+    /// The token before, if it makes what follows a divisor.
+    fn dividing_sign(&self) -> Option<&'a Token> {
+        self.tokens[..self.at]
+            .last()
+            .filter(|sign| QUOTIENTS.contains(&&*sign.text))
+    }
+
     fn power(&mut self) -> Result<Expr, Stop> {
         let base = self.suffixed()?;
+        let is_of_bits = radix_of(self.previous()) != 10 && radix_of(self.text(1)) != 10;
         if self.take(&["^"]).is_none() {
             return Ok(base);
+        }
+        if is_of_bits && self.reading.takes_second(CARET) {
+            return Ok(apply("xor", [base, self.exponent()?]));
         }
         let mut exponent = self.exponent()?;
         while functions::is_constant(self.text(0)) && self.reading.takes_second(IMPLIED_PRODUCT) {
@@ -237,6 +273,19 @@ impl<'a> Parser<'a> {
                 ("!!", _) => apply("double_factorial", [value]),
                 ("percent", _) => Expr::Percentage(value.into()),
                 ("%", _) if self.is_percentage() => Expr::Percentage(value.into()),
+                // `2 million 500 thousand` is one number.
+                (_, Some(scale))
+                    if self.is_number(1) && self.scale(2).is_some_and(|next| next < scale) =>
+                {
+                    self.at += 1;
+                    return Ok(apply(
+                        "+",
+                        [
+                            apply("*", [value, Expr::Number(scale.into())]),
+                            self.suffixed()?,
+                        ],
+                    ));
+                }
                 (_, Some(scale)) => apply("*", [value, Expr::Number(scale.into())]),
                 _ => return Ok(value),
             };
@@ -305,19 +354,29 @@ impl<'a> Parser<'a> {
             )
         };
         let is_measured = self.token(3).is_some_and(|next| next.follows_space)
-            && (self.is_unit(3) || self.scale(3).is_some());
-        let is_operand = self.previous() == "^" || QUOTIENTS.contains(&self.previous());
-        let (length, value) = if self.is_whole_number(0) && is_fraction(1) && self.previous() != "^"
-        {
-            (
-                4,
-                apply("+", [number(0), apply("/", [number(1), number(3)])]),
-            )
-        } else if is_fraction(0) && is_measured && !is_operand {
-            (3, apply("/", [number(0), number(2)]))
-        } else {
-            (1, number(0))
+            && (self.is_unit(3) || self.scale(3).is_some())
+            || self.text(3) == "%" && ["", ")", "*", "of"].contains(&self.text(4));
+        let is_whole = || match self.dividing_sign() {
+            Some(sign) => {
+                sign.text == "/"
+                    && sign.follows_space
+                    && self.reading.takes_second(FRACTION_AS_DIVISOR)
+            }
+            None => is_measured && self.previous() != "^",
         };
+        let is_proper =
+            self.token(1).map(|token| &token.number) < self.token(3).map(|token| &token.number);
+        let (length, value) =
+            if self.is_whole_number(0) && is_fraction(1) && is_proper && self.previous() != "^" {
+                (
+                    4,
+                    apply("+", [number(0), apply("/", [number(1), number(3)])]),
+                )
+            } else if is_fraction(0) && is_whole() {
+                (3, apply("/", [number(0), number(2)]))
+            } else {
+                (1, number(0))
+            };
         self.at += length;
         Ok(value)
     }
@@ -329,7 +388,8 @@ impl<'a> Parser<'a> {
             let argument = self.measure(Self::atom).map_err(|_| unclear())?;
             let is_clear = !["^", "/", "!", "!!", "%"].contains(&self.text(0))
                 && !self.implies_product()
-                && self.scale(0).is_none();
+                && self.scale(0).is_none()
+                && (!argument.has_unit() || ["sin", "cos", "tan"].contains(&function));
             return is_clear.then(|| vec![argument]).ok_or_else(unclear);
         }
         let mut arguments = vec![self.conversion()?];
@@ -352,7 +412,7 @@ impl<'a> Parser<'a> {
 
     /// Whether a factor follows with no sign before it, as in `2(3 + 4)` or `2 pi`.
     fn implies_product(&self) -> bool {
-        self.begins_factor(0) || self.is_number(0) && [")", "%"].contains(&self.previous())
+        self.begins_factor(0) || self.is_number(0) && [")", "%", "!"].contains(&self.previous())
     }
 
     fn begins_factor(&self, ahead: usize) -> bool {

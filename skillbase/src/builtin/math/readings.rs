@@ -35,6 +35,21 @@ pub(super) const UNIT_OF_DIVISOR: &Ambiguity = &Ambiguity {
     second: "the unit on the quotient",
     fix: "Add brackets, as in 1 / (2 s) or (1 / 2) s.",
 };
+pub(super) const SECOND_UNIT: &Ambiguity = &Ambiguity {
+    first: "the last unit applied to the quotient",
+    second: "the last unit as part of the divisor",
+    fix: "Add brackets, as in (12 m / 3 s) / s or 12 m / (3 m/s).",
+};
+pub(super) const FRACTION_AS_DIVISOR: &Ambiguity = &Ambiguity {
+    first: "the divisions taken from left to right",
+    second: "the last fraction as the divisor",
+    fix: "Add brackets, as in (3/4) / (1/2).",
+};
+pub(super) const CARET: &Ambiguity = &Ambiguity {
+    first: "`^` as a power",
+    second: "`^` as exclusive or",
+    fix: "Write pow(a, b) or a xor b.",
+};
 pub(super) const WORD_OPERATOR: &Ambiguity = &Ambiguity {
     first: "the word applied to all that is on each side of it",
     second: "the word applied to the nearest numbers",

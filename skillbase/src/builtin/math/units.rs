@@ -63,6 +63,12 @@ impl Quantity {
 
     /// What fend writes for it.
     pub(super) fn written(&self, effort: Effort) -> Result<String, Stop> {
+        // fend counts a turn as 2 pi.
+        if self.0.contains("rpm") && self.0.to_lowercase().contains("hz") {
+            return Err(Stop::because(
+                "rpm is an angular speed here; for a frequency, write 60 per minute",
+            ));
+        }
         let deadline = Deadline(effort.deadline);
         match fend_core::evaluate_with_interrupt(&self.0, &mut fend_core::Context::new(), &deadline)
         {
