@@ -7,7 +7,7 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from xml.etree import ElementTree
 
@@ -90,7 +90,8 @@ class Calendar:
         period = 'start="20470101T000000Z" end="20480101T000000Z"'
         query = f"""<calendar-query xmlns="urn:ietf:params:xml:ns:caldav"><prop xmlns="DAV:">
             <calendar-data xmlns="urn:ietf:params:xml:ns:caldav"><expand {period}/></calendar-data></prop><filter>
-            <comp-filter name="VCALENDAR"><comp-filter name="VEVENT"><time-range {period}/></comp-filter></comp-filter></filter></calendar-query>"""
+            <comp-filter name="VCALENDAR"><comp-filter name="VEVENT"><time-range {period}/></comp-filter></comp-filter>
+            </filter></calendar-query>"""
         found = ElementTree.fromstring(self.send("REPORT", "", query).text).iter(
             "{urn:ietf:params:xml:ns:caldav}calendar-data"
         )
@@ -202,7 +203,8 @@ def test_an_edit_made_meanwhile_is_not_overwritten(calendar, tool):
 
 
 def test_a_move_keeps_all_else_and_frees_the_old_time(calendar):
-    rest = 'ATTENDEE;CN="Desk: 1; east":mailto:desk@example.com\nX-COLOUR:teal\nBEGIN:VALARM\nACTION:DISPLAY\nDESCRIPTION:Soon\nTRIGGER:-PT5M\nEND:VALARM'
+    rest = 'ATTENDEE;CN="Desk: 1; east":mailto:desk@example.com\nX-COLOUR:teal\n'
+    rest += "BEGIN:VALARM\nACTION:DISPLAY\nDESCRIPTION:Soon\nTRIGGER:-PT5M\nEND:VALARM"
     calendar.put("visit", f"DTSTART:20470325T070000Z\nDURATION:PT45M\n{rest}")
     calendar.call("move_event", id=calendar.events()[0]["id"], start=f"{MONDAY}T15:00")
     [event] = calendar.stored()
@@ -323,3 +325,35 @@ def test_a_failure_says_whether_to_try_again(calendar):
         calendar.path = wrong
         calendar.configure(calendar.server)
         assert "will not help" in calendar.refusal("find_free_time", **{"from": MONDAY})
+
+
+def test_times_whose_form_differs_from_the_usual(calendar):
+    calendar.put(
+        "zone",
+        "DTSTART;TZID=EST:20470425T100000\nDURATION:PT30M30S",
+        zone=OUTLOOK_ZONE.replace("Eastern Standard Time", "EST"),
+    )
+    calendar.put("day", "DTSTART;TZID=Asia/Tokyo;VALUE=DATE:20470326")
+    calendar.put("always", "DTSTART;VALUE=DATE:20470420\nDTEND;VALUE=DATE:99991231\nTRANSP:TRANSPARENT")
+    series = "DTSTART;VALUE=DATE:20470401\nRRULE:FREQ=WEEKLY;COUNT=3"
+    calendar.put("weekly", series, "RECURRENCE-ID;TZID=America/New_York:20470408T000000\nDTSTART;VALUE=DATE:20470409")
+    assert calendar.starts() == ["03-26", "04-01", "04-09", "04-15", "04-20", "04-25T16:00+02:00"]
+    free = calendar.call("find_free_time", **{"from": "2047-04-25", "to": ""}, duration_minutes=10)["found"]
+    assert free[-1]["start"] == "2047-04-25T16:31+02:00"
+
+
+def test_a_series_that_lost_its_first_occurrence_is_not_said_to_be_booked(calendar):
+    booking = {
+        "title": "Weekly",
+        "start": f"{MONDAY}T10:00",
+        "duration_minutes": 60,
+        "repeat": {"every": "week", "count": 3},
+    }
+    calendar.call("cancel_event", id=calendar.call("book_event", **booking)["event"]["id"], title="Weekly")
+    assert "overlaps" in calendar.refusal("book_event", **booking)
+
+
+def test_an_event_needs_a_title_and_a_start_that_is_not_long_past(calendar):
+    start = (datetime.now(UTC) - timedelta(hours=5)).isoformat()
+    assert "has passed" in calendar.refusal("book_event", title="A", start=start, duration_minutes=360)
+    assert "blank" in calendar.refusal("book_event", title=" ", start=f"{MONDAY}T10:00", duration_minutes=30)

@@ -43,7 +43,7 @@ pub(super) fn moment(text: &str, zone: &TimeZone) -> Result<ZonedDateTime, ToolE
         Err(_) => on_clock(text.parse().map_err(|_| malformed())?, zone)?,
     };
     is_near(moment.year())
-        .then(|| moment.with().subsec_nanosecond(0).build().ok())
+        .then(|| moment.with().second(0).subsec_nanosecond(0).build().ok())
         .flatten()
         .ok_or_else(malformed)
 }
@@ -68,7 +68,10 @@ pub(super) fn period(from: &str, to: Option<&str>, zone: &TimeZone) -> Result<Pe
         Some(day) => midnight(day)?,
         None => moment(from, zone)?.timestamp(),
     };
-    let end = match to.map(|to| (to, date(to))) {
+    let end = match to
+        .filter(|to| !to.trim().is_empty())
+        .map(|to| (to, date(to)))
+    {
         None => midnight(zone.to_datetime(start).date().tomorrow()?)?,
         Some((_, Some(day))) => midnight(day.tomorrow()?)?,
         Some((to, None)) => moment(to, zone)?.timestamp(),
@@ -81,10 +84,10 @@ pub(super) fn period(from: &str, to: Option<&str>, zone: &TimeZone) -> Result<Pe
     Ok(start..end)
 }
 
-/// A model that does not know the date tends to book in the year that it was trained.
-pub(super) fn refuse_past(end: Timestamp, zone: &TimeZone) -> Result<(), ToolError> {
+/// A model that does not know the date tends to book in the year that it was trained. An hour ago counts as now.
+pub(super) fn refuse_past(moment: Timestamp, zone: &TimeZone) -> Result<(), ToolError> {
     let now = Timestamp::now();
-    if end < now {
+    if moment.duration_until(now) > SignedDuration::from_hours(1) {
         return Err(ToolError::new(format!(
             "That time has passed. It is now {}.",
             written(now, zone)

@@ -66,7 +66,7 @@ impl Diary {
             let mut agenda = self.agenda(&extent(&slots)).await?;
             let is_same = |entry: &Entry| {
                 entry.event().text("UID").starts_with(&stem)
-                    && slots.contains(&entry.occurrence.period)
+                    && slots.first() == Some(&entry.occurrence.period)
             };
             if let Some(place) = agenda.entries.iter().position(is_same) {
                 return Ok((agenda.entries.swap_remove(place), false));

@@ -2,7 +2,7 @@
 
 use jiff::civil::{Time, Weekday};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, ToSpan};
+use jiff::{RoundMode, SignedDuration, TimestampRound, ToSpan, Unit};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +60,13 @@ impl WorkingHours {
                 start = start.max(taken.end);
             }
             free.push(start..open.end);
+        }
+        // Times are told to the minute, and one that is told must be free.
+        let next_minute = TimestampRound::new()
+            .smallest(Unit::Minute)
+            .mode(RoundMode::Ceil);
+        for stretch in &mut free {
+            stretch.start = stretch.start.round(next_minute).unwrap_or(stretch.start);
         }
         free.retain(|stretch| stretch.start.duration_until(stretch.end) >= length);
         free

@@ -8,12 +8,13 @@ mod edits;
 mod hours;
 mod ical;
 mod occurrences;
+mod results;
 mod times;
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use skillbase::prelude::*;
 
 use self::agenda::Entry;
@@ -22,11 +23,9 @@ use self::diary::Diary;
 use self::edits::Booking;
 use self::hours::{Day, WorkingHours};
 use self::occurrences::Period;
+use self::results::{Booked, Event, Listing, Stretch};
 use super::fetch::brief;
 use super::zones::{zone, zone_at};
-
-/// The most events or free stretches in one result.
-const MAX_LISTED: usize = 100;
 
 #[derive(Config)]
 struct Settings {
@@ -73,44 +72,6 @@ enum Interval {
     Week,
     TwoWeeks,
     Month,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Event {
-    /// It holds until the event, or its series, is changed.
-    id: String,
-    title: String,
-    #[serde(flatten)]
-    time: Stretch,
-    /// Whether it is one of a series.
-    repeats: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    location: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    description: Option<String>,
-}
-
-/// Two times, or the first and the last date of an all-day event.
-#[derive(Serialize, JsonSchema)]
-struct Stretch {
-    weekday: String,
-    start: String,
-    end: String,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Listing<T> {
-    found: Vec<T>,
-    /// What the list leaves out.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Booked {
-    event: Event,
-    /// Whether the same booking had been made before, so that nothing was added.
-    was_already_booked: bool,
 }
 
 struct Calendar {
@@ -240,7 +201,10 @@ impl Calendar {
         let zone = self.zone(timezone, start)?;
         let start = clock::moment(start, &zone)?;
         let end = start.checked_add(minutes(duration_minutes))?;
-        clock::refuse_past(end.timestamp(), &zone)?;
+        clock::refuse_past(start.timestamp(), &zone)?;
+        if title.trim().is_empty() {
+            return Err(ToolError::new("The title is blank. Say what the event is."));
+        }
         let rule = repeat.map(|repeat| repeat.rule(&start)).transpose()?;
         let booking = Booking {
             title: title.trim(),
@@ -282,7 +246,14 @@ impl Calendar {
                     duration_minutes.map_or(was.start.duration_until(was.end), minutes),
                 )?
         };
-        clock::refuse_past(period.end, &zone)?;
+        clock::refuse_past(
+            if entry.occurrence.is_all_day {
+                period.end
+            } else {
+                period.start
+            },
+            &zone,
+        )?;
         Ok(self.event(&self.diary.reschedule(&entry, period, &zone).await?, &zone))
     }
 
@@ -344,21 +315,7 @@ impl Calendar {
     }
 
     fn event(&self, entry: &Entry, zone: &TimeZone) -> Event {
-        let text =
-            |name| Some(brief(&entry.event().text(name), 500)).filter(|text| !text.is_empty());
-        let period = &entry.occurrence.period;
-        Event {
-            id: entry.id(),
-            title: entry.title(),
-            time: if entry.occurrence.is_all_day {
-                Stretch::of_days(period, &self.diary.home)
-            } else {
-                Stretch::between(period, zone)
-            },
-            repeats: entry.occurrence.planned_start.is_some(),
-            location: text("LOCATION"),
-            description: text("DESCRIPTION"),
-        }
+        Event::of(entry, zone, &self.diary.home)
     }
 }
 
@@ -380,40 +337,5 @@ impl Repeat {
             Interval::Month => "MONTHLY",
         };
         Ok(format!("FREQ={frequency};COUNT={}", self.count))
-    }
-}
-
-impl Stretch {
-    fn between(period: &Period, zone: &TimeZone) -> Self {
-        Self {
-            weekday: zone.to_datetime(period.start).strftime("%A").to_string(),
-            start: clock::written(period.start, zone),
-            end: clock::written(period.end, zone),
-        }
-    }
-
-    fn of_days(period: &Period, home: &TimeZone) -> Self {
-        let (first, after) = (
-            home.to_datetime(period.start).date(),
-            home.to_datetime(period.end).date(),
-        );
-        Self {
-            start: first.to_string(),
-            end: after.yesterday().unwrap_or(after).max(first).to_string(),
-            ..Self::between(period, home)
-        }
-    }
-}
-
-impl<T> Listing<T> {
-    fn of(all: impl ExactSizeIterator<Item = T>, notes: impl IntoIterator<Item = String>) -> Self {
-        let more = all.len().checked_sub(MAX_LISTED).filter(|more| *more > 0);
-        let more =
-            more.map(|more| format!("There are {more} more. Ask for a later or a shorter period."));
-        let notes = Vec::from_iter(more.into_iter().chain(notes));
-        Self {
-            found: all.take(MAX_LISTED).collect(),
-            note: (!notes.is_empty()).then(|| notes.join(" ")),
-        }
     }
 }

@@ -70,11 +70,13 @@ impl Series<'_> {
                     "it changes all later occurrences at once, which cannot be read".into(),
                 );
             }
-            let planned = self.time(event, "RECURRENCE-ID")?.moment()?;
-            let zone = master_start
-                .as_ref()
-                .map_or(planned.time_zone(), |start| &start.zone);
-            let planned = planned.with_time_zone(zone.clone());
+            let planned = match &master_start {
+                Some(first) => ClockTime::all_of(id, self.calendar, &first.zone)?
+                    .first()
+                    .ok_or("it has no RECURRENCE-ID")?
+                    .in_series(first)?,
+                None => self.time(event, "RECURRENCE-ID")?.moment()?,
+            };
             replaced.insert(planned.timestamp());
             found.push(self.occurrence(
                 place,
@@ -148,6 +150,11 @@ impl Series<'_> {
         first: &ClockTime,
         end: Timestamp,
     ) -> Result<Vec<ZonedDateTime>, String> {
+        if master.get("EXRULE").is_some()
+            || master.all("RDATE").any(|added| added.value.contains('/'))
+        {
+            return Err("it has an EXRULE or an RDATE of periods, which cannot be read".into());
+        }
         let mut starts = vec![first.moment()?];
         for rule in master.all("RRULE") {
             starts.extend(repeats(rule, first, end)?);
@@ -160,7 +167,7 @@ impl Series<'_> {
         let mut days_off = HashSet::new();
         for excepted in self.times(master, "EXDATE", &first.zone)? {
             if excepted.is_date || first.is_date {
-                days_off.insert(excepted.local.date());
+                days_off.insert(excepted.in_series(first)?.date());
             } else {
                 starts.remove(&excepted.moment()?.timestamp());
             }

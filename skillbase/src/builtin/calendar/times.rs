@@ -10,6 +10,8 @@ use super::ical::{Component, Property};
 
 const DATE: &str = "%Y%m%d";
 const LOCAL: &str = "%Y%m%dT%H%M%S";
+/// An event with no end is written to end in 9999, which leaves no room for arithmetic.
+const LATEST: DateTime = jiff::civil::date(9000, 1, 1).at(0, 0, 0, 0);
 const YEAR: SignedDuration = SignedDuration::from_hours(366 * 24);
 
 pub(super) fn in_utc(moment: Timestamp) -> String {
@@ -38,7 +40,7 @@ impl ClockTime {
             DateTime::strptime(LOCAL, text)
         };
         Ok(Self {
-            local: local.map_err(|_| "it has a malformed time")?,
+            local: local.map_err(|_| "it has a malformed time")?.min(LATEST),
             zone,
             is_date,
         })
@@ -56,8 +58,23 @@ impl ClockTime {
         property
             .value
             .split(',')
-            .map(|value| Self::parse(value, &zone))
+            .map(|value| Self::parse(value, if value.contains('T') { &zone } else { home }))
             .collect()
+    }
+
+    /// The start of the occurrence that this names in a series from `first`. Programs do not all write it in that one's form.
+    pub(super) fn in_series(&self, first: &Self) -> Result<ZonedDateTime, String> {
+        let moment = self.moment()?.with_time_zone(first.zone.clone());
+        let local = match (first.is_date, self.is_date) {
+            (false, false) => return Ok(moment),
+            (true, false) if self.local.time() != Time::midnight() => moment.date().into(),
+            _ => self.local.date().to_datetime(first.local.time()),
+        };
+        Self {
+            local,
+            ..first.clone()
+        }
+        .moment()
     }
 
     pub(super) fn moment(&self) -> Result<ZonedDateTime, String> {
@@ -111,8 +128,10 @@ fn named_zone(id: &str, calendar: &Component) -> Result<TimeZone, String> {
             .find(|child| child.name == "VTIMEZONE" && child.text("TZID") == id)?;
         defined_zone(definition)
     };
-    names
-        .find_map(|name| TimeZone::get(name).ok())
+    // A definition may give a short name such as `EST` or `GMT` daylight saving, which IANA's has not.
+    let short = (!id.contains('/')).then(defined).flatten();
+    short
+        .or_else(|| names.find_map(|name| TimeZone::get(name).ok()))
         .or_else(defined)
         .ok_or_else(|| "its time zone is unknown".into())
 }
