@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use crate::builtin_offline::said;
 use crate::support::*;
 
-const BILLING: &str = "---\ntitle: frontmatter\n---\n# Billing\n\nInvoices go out monthly.\n\n## Refunds\n\nA refund takes five days.\n\n\
+const BILLING: &str = "---\ntags: frontmatter\n---\n# Billing\n\nInvoices go out monthly.\n\n## Refunds\n\nA refund takes five days.\n\n\
     ```sh\n# not a heading\nrefund --now\n```\n\nLate fees\n---------\n\nPay late and it costs 2%.\n\n## We are closed on Sundays\n";
 const PARKING: &str = "<!doctype html><title>Visiting</title><style>p { color: red }</style><script>if (a<b) secret()</script>\
     <nav><nav>menu</nav>links</nav><h1>Getting <em>here</em></h1><h2>Parking</h2><p>The caf&eacute; has a\n  gar<b>age</b>.<p>It is free.\
@@ -54,7 +54,7 @@ async fn passages_come_ranked_with_their_file_and_heading() {
     );
     assert_eq!(
         search(&session, "cafe garage").await,
-        "[1] visit.HTM, under \"Getting here > Parking\"\nThe café has a garage.\nIt is free.\nLevel | Spaces\n1 | 40"
+        "[1] visit.HTM, under \"Visiting > Getting here > Parking\"\nThe café has a garage.\nIt is free.\nLevel | Spaces\n1 | 40"
     );
     for (query, expected) in [
         ("fee", "Billing > Late fees"),
@@ -164,4 +164,31 @@ async fn a_folder_with_nothing_to_search_fails_at_start_up() {
             &[expected],
         );
     }
+}
+
+#[tokio::test]
+async fn markup_changes_no_fact_and_hides_no_text() {
+    let page = "<title>Doses</title><nav>menu<main><h1>Adults</h1><p>Take 10<sup>3</sup> mg of para&shy;cetamol for <del>$50</del> $40.\
+        <table><tr><td><td><p>Day<td><p>Night</table>";
+    let notes = format!(
+        "---\ntitle: \"Guest network\"\n---\nThe Wi-Fi takes 1,000 people. ![](data:image/png;base64,{})",
+        "QUJD".repeat(900)
+    );
+    let folder = folder(&[
+        ("a.html", page.as_bytes()),
+        ("b.md", notes.as_bytes()),
+        ("drafts/c.md", b"Unicorns."),
+    ]);
+    let session = start(&folder, json!({ "exclude_patterns": ["./drafts"] })).await;
+    assert_eq!(
+        search(&session, "doses").await,
+        "[1] a.html, under \"Doses > Adults\"\nTake 10^3 mg of paracetamol for $40.\n| Day | Night"
+    );
+    for query in ["guest", "wifi", "1000"] {
+        assert_eq!(
+            search(&session, query).await,
+            "[1] b.md, under \"Guest network\"\nThe Wi-Fi takes 1,000 people. ![]()"
+        );
+    }
+    assert_has(search(&session, "unicorns").await, &["Nothing was found"]);
 }

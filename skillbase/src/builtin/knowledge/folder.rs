@@ -36,7 +36,7 @@ impl Folder {
             ));
         }
         let pattern = |written: &String| {
-            Pattern::new(written.trim_end_matches('/')).map_err(|error| {
+            Pattern::new(written.trim_start_matches("./").trim_matches('/')).map_err(|error| {
                 format!("`{written}` in `exclude_patterns` is not a pattern: {error}")
             })
         };

@@ -5,7 +5,7 @@ use html5gum::{DefaultEmitter, Token, Tokenizer};
 use super::passages::Document;
 
 /// Elements whose content is not part of what the page says.
-const UNREAD: &str = "iframe nav noscript script style svg template";
+const UNREAD: &str = "del iframe nav noscript s script strike style svg template";
 /// Elements that start a line.
 const BLOCKS: &str = "address article aside blockquote br caption dd details div dl dt figcaption figure footer header hr li \
     main ol option p pre section summary table tr ul";
@@ -19,6 +19,8 @@ struct Page {
     /// The element that is being passed over, and how many of its name are open.
     unread: Option<(String, usize)>,
     is_preformatted: bool,
+    /// Whether a row of a table has had a cell. Then it stays on one line.
+    is_in_row: bool,
 }
 
 /// It works on tokens and builds no tree, so no depth of nesting can overflow the stack.
@@ -42,6 +44,9 @@ pub(super) fn add(document: &mut Document, source: &str) {
 
 impl Page {
     fn tag(&mut self, name: &str, opens: bool, document: &mut Document) {
+        // A menu that was never closed ends where the page proper begins.
+        self.unread
+            .take_if(|(unread, _)| unread == "nav" && ["main", "article"].contains(&name));
         if let Some((unread, depth)) = &mut self.unread {
             if unread == name {
                 *depth = if opens { *depth + 1 } else { *depth - 1 };
@@ -53,15 +58,20 @@ impl Page {
         let level = ["title", "h1", "h2", "h3", "h4", "h5", "h6"]
             .iter()
             .position(|known| *known == name);
+        self.is_in_row &= !is_among("tr table");
         if level.is_some() {
             self.flush(document);
             self.heading = level.filter(|_| opens);
         } else if is_among(UNREAD) {
             self.unread = opens.then(|| (name.into(), 1));
+        } else if is_among(BLOCKS) && self.is_in_row {
+            self.words(" ");
+        } else if name == "sup" && opens {
+            self.words("^");
         } else if is_among(BLOCKS) && !self.text.ends_with('\n') {
             self.text.truncate(self.text.trim_end().len());
             self.text.push('\n');
-        } else if is_among("td th") && opens && !self.text.ends_with('\n') {
+        } else if is_among("td th") && opens && std::mem::replace(&mut self.is_in_row, true) {
             self.words(" | ");
         }
         if name == "pre" {
@@ -70,7 +80,8 @@ impl Page {
     }
 
     fn words(&mut self, text: &str) {
-        for letter in text.chars() {
+        // A soft hyphen only says where a line may break.
+        for letter in text.chars().filter(|letter| *letter != '\u{ad}') {
             if self.is_preformatted || !letter.is_whitespace() {
                 self.text.push(letter);
             } else if !self.text.ends_with(char::is_whitespace) {
@@ -82,8 +93,7 @@ impl Page {
     fn flush(&mut self, document: &mut Document) {
         let text = std::mem::take(&mut self.text);
         match self.heading.take() {
-            // The title stands for the first heading until the page has one.
-            Some(level) => document.add_heading(level.max(1), &text),
+            Some(level) => document.add_heading(level, &text),
             None => document.add_text(&text),
         }
     }

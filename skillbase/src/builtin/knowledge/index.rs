@@ -35,7 +35,7 @@ impl Index {
                 (&passage.heading, HEADING_WEIGHT),
                 (file_name, 1),
             ] {
-                for term in search_terms(text) {
+                for term in terms(text) {
                     let having = postings.entry(term).or_default();
                     match having.last_mut() {
                         Some((last, count)) if *last == place => *count += weight,
@@ -59,7 +59,7 @@ impl Index {
     /// The best passages, best first. Equal ones come in the order of their files.
     pub(super) fn search(&self, query: &str, count: usize) -> Vec<&Passage> {
         let mut scores = HashMap::<usize, f32>::new();
-        let terms = BTreeSet::from_iter(search_terms(query));
+        let terms = BTreeSet::from_iter(terms(query));
         for having in terms.iter().filter_map(|term| self.postings.get(term)) {
             let rarity = ((self.passages.len() as f32 + 1.0) / (having.len() as f32 + 0.5)).ln();
             for &(place, count) in having {
@@ -77,4 +77,14 @@ impl Index {
             .map(|(place, _)| &self.passages[*place])
             .collect()
     }
+}
+
+/// A word such as `Wi-Fi` or `1,000` counts in one piece too.
+fn terms(text: &str) -> Vec<String> {
+    let is_split = |word: &&str| word.trim_matches(['-', ',']).contains(['-', ',']);
+    let joined = text
+        .split_whitespace()
+        .filter(is_split)
+        .map(|word| word.replace(['-', ','], "").to_lowercase());
+    search_terms(&joined.fold(text.to_owned(), |text, word| text + " " + &word))
 }

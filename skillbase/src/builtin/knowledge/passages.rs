@@ -1,12 +1,17 @@
 //! Cuts a document into passages, at its headings and then between its paragraphs.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex_lite::Regex;
 
 /// About 200 words of English: enough to answer from, and little enough to be on one matter.
 const MAX_PASSAGE_BYTES: usize = 1200;
 const MAX_HEADING_CHARS: usize = 120;
+
+/// A picture that an editor has written into the text.
+static EMBEDDED_FILE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"data:[\w/+.-]+;base64,[\w+/=]+").ok());
 
 pub(super) struct Passage {
     /// Its path within the folder.
@@ -66,10 +71,10 @@ impl Document {
 
     /// Adds text under the headings that are open.
     pub(super) fn add_text(&mut self, text: &str) {
-        let heading: Arc<str> =
-            Vec::from_iter(self.headings.iter().map(|(_, title)| title.as_str()))
-                .join(" > ")
-                .into();
+        let mut titles = Vec::from_iter(self.headings.iter().map(|(_, title)| title.as_str()));
+        // A document's title is often its first heading too.
+        titles.dedup();
+        let heading: Arc<str> = titles.join(" > ").into();
         let mut rest = text.trim();
         while !rest.is_empty() {
             let (passage, after) = rest.split_at(passage_end(rest));
@@ -85,13 +90,22 @@ impl Document {
 
     /// Passages keep their Markdown, which a model reads well, and which holds tables and links together.
     pub(super) fn add_markdown(&mut self, source: &str) {
+        let source = &*EMBEDDED_FILE
+            .as_ref()
+            .map_or(source.into(), |file| file.replace_all(source, ""));
         let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
             | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
         let (mut read, mut title) = (0, None);
         for (event, place) in Parser::new_ext(source, options).into_offset_iter() {
             match (event, &mut title) {
                 // Further down, two rules with text between them are not front matter.
-                (Event::Start(Tag::MetadataBlock(_)), _) if place.start == 0 => read = place.end,
+                (Event::Start(Tag::MetadataBlock(_)), _) if place.start == 0 => {
+                    let title = source[..place.end].lines().find_map(|line| {
+                        line.strip_prefix("title:").or(line.strip_prefix("title ="))
+                    });
+                    self.add_heading(0, title.unwrap_or_default().trim_matches([' ', '"', '\'']));
+                    read = place.end;
+                }
                 (Event::Start(Tag::Heading { .. }), _) => {
                     self.add_text(source.get(read..place.start).unwrap_or_default());
                     (read, title) = (place.end, Some(String::new()));
