@@ -57,7 +57,10 @@ async fn all_functions_share_a_token_so_that_one_can_switch_another_on() {
 async fn a_request_for_an_earlier_conversation_is_not_the_summary() {
     let events = Events::default();
     let heard = events.clone();
-    let settings = voice().on_summary(move |_: Event| std::future::ready(heard.add("summary")));
+    let settings = voice().on_summary(move |_: Event| {
+        heard.add("summary");
+        async {}
+    });
     let platform = Platform::dial(&mount(Agent::builder("test"), settings).await, "c1").await;
     post(
         &platform.ai()["post_prompt_url"],

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::Swaig;
 use super::auth::check_signature;
+use super::exchange::Exchange;
 use super::mount::Server;
 use super::request::Body;
-use super::webhook::Exchange;
 use crate::hosts::http::{BoxError, Refusal, json_response, probe, read_body, tower_service};
 use crate::{Agent, ResponseBody};
 

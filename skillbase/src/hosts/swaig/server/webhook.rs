@@ -1,44 +1,25 @@
-//! The requests that come during and after a call: a function to run, and the summary.
+//! The request to run a function.
 
-use std::borrow::Cow;
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Bytes;
 use http::StatusCode;
-use http::request::Parts;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::callers_words::keep_as_text;
-use super::document::{HANGUP_HOOK, IDENTITY, START_HOOK, SUMMARY, is_active, is_secure};
-use super::mount::Server;
+use super::document::{HANGUP_HOOK, IDENTITY, START_HOOK, is_secure};
+use super::exchange::Exchange;
 use super::questions::Voice;
-use super::repeats::{Answered, Attempt, Running};
-use super::request::{ACCESS_KEY, Body, QUESTION_KEY};
-use super::settings::Hook;
-use super::step_rules::items;
-use super::token::Binding;
+use super::repeats::{Answered, Attempt};
+use super::request::{Body, QUESTION_KEY};
 use super::vocabulary::ANSWER_FUNCTION;
-use super::{Event, address};
 use crate::catalog::CALL_TOOL;
-use crate::hosts::http::{Refusal, run_hook};
-use crate::hosts::swaig::{HOST, action, dialect::function_name, reply_body};
+use crate::hosts::http::Refusal;
+use crate::hosts::swaig::{action, reply_body};
 use crate::text::echo;
-use crate::{
-    Access, CallErrorKind, CallOptions, Caller, HostRequest, Reply, SavedSession, Session,
-};
+use crate::{Access, CallErrorKind, Caller, Reply, Session};
 
 const NOT_ALLOWED: &str =
     "This function cannot be run: the call's security token is missing, expired or not for it.";
-
-/// One request about a call.
-pub(super) struct Exchange<'a> {
-    pub(super) server: &'a Arc<Server>,
-    pub(super) request: &'a Parts,
-    pub(super) bytes: &'a Bytes,
-    pub(super) body: Body<'a>,
-    pub(super) running: Option<Running>,
-}
 
 /// What a function's reply leaves unfinished.
 #[derive(Default)]
@@ -50,90 +31,6 @@ struct LeftOpen {
 }
 
 impl Exchange<'_> {
-    fn call_id(&self) -> &str {
-        self.body.call_ids().next().unwrap_or_default()
-    }
-
-    fn token(&self) -> Option<Cow<'_, str>> {
-        let found =
-            address::query(self.request).find(|(name, _)| name == "__token" || name == "token");
-        found.map(|(_, token)| token)
-    }
-
-    /// The caller that the URL's token names, if it is for this call, or for any, and for `purpose`.
-    fn proven_caller(&self, purpose: &str) -> Option<Caller> {
-        let token = self.token()?;
-        self.body.call_ids().chain([""]).find_map(|call_id| {
-            self.server
-                .sealer
-                .open(Binding { call_id, purpose }, &token)
-        })
-    }
-
-    fn access_binding(&self) -> Binding<'_> {
-        Binding {
-            call_id: self.call_id(),
-            purpose: ACCESS_KEY,
-        }
-    }
-
-    /// The session as `global_data` has it. An access level that is not under our seal is ignored.
-    fn session(&self, caller: Caller) -> Session {
-        let (data, sealed) = self.body.state();
-        let opened = sealed.and_then(|sealed| {
-            self.server
-                .sealer
-                .open::<(String, Access)>(self.access_binding(), &sealed)
-        });
-        let raised_to = opened
-            .filter(|(id, _)| id == caller.id())
-            .map(|(_, access)| access);
-        self.server.agent.carried_session(
-            SavedSession::new(caller, data),
-            raised_to,
-            self.call_id(),
-        )
-    }
-
-    fn options(&self) -> CallOptions {
-        let mut options = CallOptions::new()
-            .request(self.host_request())
-            .shutdown(&self.server.shutdown);
-        options.conversation = Some(self.call_id().into());
-        if let Some(running) = &self.running {
-            running.attach_to(&mut options);
-        }
-        options
-    }
-
-    fn host_request(&self) -> HostRequest {
-        let bytes = self.bytes.clone();
-        HostRequest::new(HOST, move || {
-            serde_json::from_slice(&bytes).unwrap_or_default()
-        })
-    }
-
-    /// The error is what the reply is to say.
-    async fn run_hook(
-        &self,
-        name: &'static str,
-        hook: &Hook,
-        session: &Session,
-    ) -> Result<Reply, String> {
-        let event = Event {
-            call_id: self.call_id().to_owned(),
-            session: session.clone(),
-            request: self.host_request(),
-        };
-        let hook = hook.clone();
-        run_hook(&self.server.agent, name, self.options(), move || {
-            hook(event)
-        })
-        .await
-        .map_err(|limit| limit.to_string())?
-        .map_err(|error| error.for_sender_of(|| String::from_utf8_lossy(self.bytes).into_owned()))
-    }
-
     /// A failure of the function is a 200 too, with words that the model can act on.
     pub(super) async fn function(&self) -> Result<Value, Refusal> {
         let is_name = |name: &&str| {
@@ -254,31 +151,6 @@ impl Exchange<'_> {
         }
     }
 
-    /// All that the caller may have put into this request. Skill data and the transcript hold what they said earlier.
-    fn heard(&self, session: &Session) -> Value {
-        let request = self.host_request();
-        let (request, arguments) = (request.json(), self.body.arguments());
-        // Arguments that are not JSON may be repaired, and then any of their text may reach the tool.
-        let arguments = serde_json::from_str(&arguments).unwrap_or_else(|_| Value::from(arguments));
-        let said = items(&request["call_log"])
-            .iter()
-            .filter(|turn| turn["role"] == "user");
-        let carried = [
-            "global_data",
-            "meta_data",
-            "caller_id_name",
-            "caller_id_num",
-            "SWMLVars",
-            "SWMLCall",
-        ];
-        json!([
-            arguments,
-            session.caller(),
-            Vec::from_iter(said),
-            carried.map(|key| &request[key])
-        ])
-    }
-
     /// What to answer a request that has no token for its function, unless that needs none.
     async fn refusal_without_token(&self, name: &str, session: &Session) -> Option<String> {
         let is_ours = [START_HOOK, HANGUP_HOOK, ANSWER_FUNCTION].contains(&name);
@@ -336,83 +208,5 @@ impl Exchange<'_> {
         let (told, state) = Box::pin(voice.ask(&error, pending)).await;
         left.question = state;
         Err(told)
-    }
-
-    /// The actions that carry changed skill data and a changed access level to the call's next request.
-    async fn state_changes(&self, was: Access, session: &Session) -> Vec<Value> {
-        let Some(after) = session.carry_away() else {
-            return Vec::new();
-        };
-        let (before, _) = self.body.state();
-        let changed = after
-            .data()
-            .iter()
-            .filter(|(namespace, data)| before.get(*namespace) != Some(data));
-        let mut data: Map<String, Value> = changed
-            .map(|(namespace, data)| (namespace.clone(), data.clone()))
-            .collect();
-        let mut toggles = Vec::new();
-        let is = after.caller().access();
-        if was != is {
-            data.insert(
-                ACCESS_KEY.into(),
-                self.server
-                    .sealer
-                    .seal(self.access_binding(), &(after.caller().id(), is))
-                    .into(),
-            );
-            let tools = session
-                .catalog()
-                .await
-                .map(|catalog| catalog.at(Access::Admin).tools(HOST))
-                .unwrap_or_default();
-            let switched = tools
-                .iter()
-                .filter(|tool| is_active(tool, was) != is_active(tool, is));
-            toggles.extend(switched.map(|tool| (function_name(tool), is_active(tool, is))));
-        }
-        let actions = [
-            (!data.is_empty()).then(|| action::update_global_data(data.into())),
-            (!toggles.is_empty()).then(|| action::toggle_functions(toggles)),
-        ];
-        actions
-            .into_iter()
-            .flatten()
-            .map(|action| action.payload().clone())
-            .collect()
-    }
-
-    pub(super) async fn summary(&self) -> Result<Value, Refusal> {
-        let caller = self.proven_caller(SUMMARY).ok_or_else(|| {
-            Refusal::new(
-                StatusCode::FORBIDDEN,
-                "The token is missing, expired or not for this call",
-            )
-        })?;
-        let session = self.session(caller);
-        let failed = |error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
-        if self.body.action == "fetch_conversation" {
-            session.carry_away();
-            let stored = match &self.server.settings.on_fetch_conversation {
-                Some(hook) => self
-                    .run_hook("on_fetch_conversation", hook, &session)
-                    .await
-                    .map_err(failed)?,
-                None => Reply::new(),
-            };
-            return Ok(match stored.as_llm_output() {
-                None | Some("") => json!({ "success": true }),
-                Some(summary) => json!({ "conversation_summary": summary }),
-            });
-        }
-        // The call is over, and this reply carries nothing.
-        session.end_carried(self.call_id());
-        session.carry_away();
-        if let Some(hook) = &self.server.settings.on_summary {
-            self.run_hook("on_summary", hook, &session)
-                .await
-                .map_err(failed)?;
-        }
-        Ok(json!({ "success": true }))
     }
 }

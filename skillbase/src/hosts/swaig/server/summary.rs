@@ -1,0 +1,45 @@
+//! The requests for a conversation's summary: to store one at the end of a call, or to fetch one at its start.
+
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use super::document::SUMMARY;
+use super::exchange::Exchange;
+use crate::Reply;
+use crate::hosts::http::Refusal;
+
+impl Exchange<'_> {
+    pub(super) async fn summary(&self) -> Result<Value, Refusal> {
+        let caller = self.proven_caller(SUMMARY).ok_or_else(|| {
+            Refusal::new(
+                StatusCode::FORBIDDEN,
+                "The token is missing, expired or not for this call",
+            )
+        })?;
+        let session = self.session(caller);
+        let failed = |error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
+        if self.body.action == "fetch_conversation" {
+            session.carry_away();
+            let stored = match &self.server.settings.on_fetch_conversation {
+                Some(hook) => self
+                    .run_hook("on_fetch_conversation", hook, &session)
+                    .await
+                    .map_err(failed)?,
+                None => Reply::new(),
+            };
+            return Ok(match stored.as_llm_output() {
+                None | Some("") => json!({ "success": true }),
+                Some(summary) => json!({ "conversation_summary": summary }),
+            });
+        }
+        // The call is over, and this reply carries nothing.
+        session.end_carried(self.call_id());
+        session.carry_away();
+        if let Some(hook) = &self.server.settings.on_summary {
+            self.run_hook("on_summary", hook, &session)
+                .await
+                .map_err(failed)?;
+        }
+        Ok(json!({ "success": true }))
+    }
+}
