@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks: `run.py [calls] [search] [knowledge] [rig] [servers] [builds]`, or all of them. `servers` needs wrk."""
+"""Runs the benchmarks: `run.py [calls] [search] [knowledge] [rig] [servers] [builds]`, or all of them.
+
+`servers` needs wrk.
+"""
 
 import json
 import os
