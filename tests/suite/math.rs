@@ -113,6 +113,13 @@ async fn what_the_first_release_answered_rightly_is_answered_alike() {
         1.5(2+2) => 6
         1 1/2 + 1 => 2.5
         sqrt 16 => 4
+        sin^2(30) => approx. 0.9762064902
+        sin^-1(0.5) => approx. 0.5235987756
+        05+1 => 6
+        2^(2^20) mod 7 => 2
+        1e6*pi to decimal => approx. 3141592.6535897932
+        2^i => approx. 0.7692389014 + 0.6389612763i
+        ln(-2) => approx. 0.6931471806 + 3.1415926536i
         10 choose 3 => 120
         sin(pi) => 0
         sin(30 degrees) => 0.5
@@ -191,6 +198,7 @@ async fn what_has_no_answer_is_refused_with_the_reason() {
         0^-1 => division by zero
         tan(90 degrees) => no tangent
         ln(0) => positive
+        ln(2*pi*i) => real number
         asin(2) => no real value
         2.5! => whole number
         9^9^9 => too large

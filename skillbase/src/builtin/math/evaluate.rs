@@ -1,6 +1,7 @@
 //! Walks the tree, and sends each operation to the plain numbers or to the units.
 
-use dashu_int::IBig;
+use dashu_int::ops::BitTest;
+use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
 use super::functions;
@@ -62,6 +63,7 @@ impl Evaluator<'_> {
     /// The result as text. A whole number is written in the base `radix`.
     pub(super) fn answer(&self, tree: &Expr, radix: u32) -> Result<String, Stop> {
         let (tree, digits) = match tree {
+            Expr::Convert(inner, target) if target == "decimal" => return self.answer(inner, 10),
             Expr::Convert(inner, target) if is_notation(target) => {
                 return self.written(&self.value(inner)?.quantity()?.converted(target));
             }
@@ -125,6 +127,15 @@ impl Evaluator<'_> {
                 Ok(Value::Measured(self.value(x)?.quantity()?.converted(unit)))
             }
             Expr::Apply(name, operands) => {
+                if let ("mod", [Expr::Apply(inner, power), modulus]) =
+                    (name.as_str(), &operands[..])
+                    && let ("pow", [base, exponent]) = (inner.as_str(), &power[..])
+                {
+                    return self.remainder_of_power(
+                        [self.value(base)?, self.value(exponent)?],
+                        self.value(modulus)?,
+                    );
+                }
                 let mut values = operands
                     .iter()
                     .map(|operand| self.value(operand))
@@ -161,6 +172,16 @@ impl Evaluator<'_> {
                     .quantity()?
                     .in_unit("i"),
             ),
+            ("ln", [Value::Plain(x)]) if x.is_negative() => {
+                let half_turn = self.apply("pi", &[])?.quantity()?.in_unit("i");
+                self.apply(
+                    "+",
+                    &[
+                        self.apply(name, &[Value::Plain(x.negated())])?,
+                        Value::Measured(half_turn),
+                    ],
+                )
+            }
             _ if !has_units => self.on_numbers(name, values),
 
             ("+" | "-" | "*" | "/", [a, b]) => {
@@ -180,7 +201,11 @@ impl Evaluator<'_> {
             ("sqrt" | "cbrt" | "abs" | "real" | "imag" | "conjugate" | "arg", [x]) => {
                 measured(x.quantity()?.under(name))
             }
-            ("exp", [Value::Measured(z)]) => self.complex_exp(&z.converted("unitless")),
+            ("exp", [Value::Measured(z)]) => self.complex_power(z, Value::Plain(1.into())),
+            ("pow", [base, Value::Measured(z)]) if self.number(&values[1]).is_err() => {
+                self.complex_power(z, self.on_numbers("ln", std::slice::from_ref(base))?)
+            }
+
             ("//", _) => {
                 let quotient = self.number(&self.apply("/", values)?)?;
                 self.apply("floor", &[Value::Plain(quotient)])
@@ -211,12 +236,41 @@ impl Evaluator<'_> {
         }
     }
 
-    /// By Euler's formula. The angle is counted in half turns, which keeps `e^(i pi)` exact.
-    fn complex_exp(&self, z: &Quantity) -> Result<Value, Stop> {
-        let pi = self.apply("pi", &[])?;
-        let half_turns = self.apply("/", &[Value::Measured(z.under("imag")), pi.clone()])?;
-        let angle = [self.on_numbers("*", &[half_turns, pi])?];
-        let size = self.on_numbers("exp", &[Value::Measured(z.under("real"))])?;
+    /// Whole numbers are reduced at each step, so the power itself may be far out of range.
+    fn remainder_of_power(&self, power: [Value; 2], modulus: Value) -> Result<Value, Stop> {
+        let reduced = |value: Value| self.apply("mod", &[value, modulus.clone()]);
+        let whole = |value: &Value| match value {
+            Value::Plain(x) => x.integer().cloned(),
+            Value::Measured(_) => None,
+        };
+        let exponent = whole(&power[1]).and_then(|exponent| UBig::try_from(exponent).ok());
+        let (Some(_), Some(exponent), Some(_)) = (whole(&power[0]), exponent, whole(&modulus))
+        else {
+            return reduced(self.apply("pow", &power)?);
+        };
+        let mut result = reduced(Value::Plain(1.into()))?;
+        for bit in (0..exponent.bit_len()).rev() {
+            result = reduced(self.apply("*", &[result.clone(), result])?)?;
+            if exponent.bit(bit) {
+                result = reduced(self.apply("*", &[result, power[0].clone()])?)?;
+            }
+        }
+        Ok(result)
+    }
+
+    /// The power `z` of the base whose logarithm is `log`, by Euler's formula.
+    fn complex_power(&self, z: &Quantity, log: Value) -> Result<Value, Stop> {
+        let (z, pi) = (z.converted("unitless"), self.apply("pi", &[])?);
+        let mut imaginary = Value::Measured(z.under("imag"));
+        if self.number(&imaginary)?.exact().is_none() {
+            // Counted in half turns, the angle of `e^(i pi)` is exact.
+            imaginary = self.on_numbers("*", &[self.apply("/", &[imaginary, pi.clone()])?, pi])?;
+        }
+        let angle = [self.on_numbers("*", &[imaginary, log.clone()])?];
+        let size = self.apply(
+            "exp",
+            &[self.on_numbers("*", &[Value::Measured(z.under("real")), log])?],
+        )?;
         let part =
             |wave| self.number(&self.apply("*", &[size.clone(), self.apply(wave, &angle)?])?);
         match (part("cos")?, part("sin")?) {

@@ -65,6 +65,7 @@ pub(super) fn tokens(expression: &str, reading: &Reading) -> Result<Vec<Token>, 
         let (length, text, number) = if is_number {
             let may_group = || brackets.last() != Some(&true) || reading.takes_second(COMMA);
             let (length, number) = patterns.number(rest, may_group)?;
+            refuse_padded_part(&rest[..length], tokens.last())?;
             (length, &rest[..length], Some(number))
         } else if let Some(word) = patterns.word.captures(rest).and_then(|found| found.get(1)) {
             (word.end(), word.as_str(), None)
@@ -103,6 +104,19 @@ pub(super) fn tokens(expression: &str, reading: &Reading) -> Result<Vec<Token>, 
         rest = &rest[length..];
     }
     Ok(tokens)
+}
+
+/// After one of these signs, a zero in front shows a part of something else, as in `2027-03-14` or `5,000`.
+fn refuse_padded_part(number: &str, before: Option<&Token>) -> Result<(), Stop> {
+    let is_padded = number
+        .strip_prefix('0')
+        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    if is_padded && before.is_some_and(|sign| ["-", "/", ","].contains(&&*sign.text)) {
+        return Err(Stop::Malformed(format!(
+            "Write `{number}` without a zero in front."
+        )));
+    }
+    Ok(())
 }
 
 /// The base of the first number, in which a whole result is written too.
@@ -172,11 +186,6 @@ impl Patterns {
             .filter(|_| may_group())
             .or_else(|| self.whole.find(text));
         let whole = whole.map_or("", |found| found.as_str());
-        if whole.len() > 1 && whole.starts_with('0') {
-            return Err(Stop::Malformed(format!(
-                "Write `{whole}` without a zero in front."
-            )));
-        }
         let tail = self.tail.captures(&text[whole.len()..]);
         let part = |index| {
             tail.as_ref()

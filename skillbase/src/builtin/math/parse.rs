@@ -258,6 +258,7 @@ impl<'a> Parser<'a> {
         match self.take(&["-", "+"]) {
             Some("-") => Ok(apply("negate", [self.exponent()?])),
             Some(_) => self.exponent(),
+            None if self.text(0) == "i" => self.measure(Self::atom),
             None => self.power(),
         }
     }
@@ -322,6 +323,9 @@ impl<'a> Parser<'a> {
         let name = self.text(0);
         let arity = functions::arity(name).ok_or_else(|| self.unexpected())?;
         self.at += 1;
+        if ["sin", "cos", "tan"].contains(&name) && self.take(&["^"]).is_some() {
+            return self.raised_function(name);
+        }
         let arguments = if functions::is_constant(name) {
             Vec::new()
         } else {
@@ -334,6 +338,22 @@ impl<'a> Parser<'a> {
             )));
         }
         Ok(Expr::Apply(functions::usual_name(name), arguments))
+    }
+
+    /// `sin^2(x)` is a square, and `sin^-1(x)` is the inverse function.
+    fn raised_function(&mut self, name: &str) -> Result<Expr, Stop> {
+        if [self.text(0), self.text(1)] == ["-", "1"] {
+            self.at += 2;
+            return Ok(Expr::Apply(format!("a{name}"), self.arguments(name)?));
+        }
+        if !self.is_whole_number(0) {
+            return Err(self.unexpected());
+        }
+        let exponent = self.number()?;
+        Ok(apply(
+            "^",
+            [Expr::Apply(name.into(), self.arguments(name)?), exponent],
+        ))
     }
 
     /// A number, or a fraction as recipes write it: `1 1/2`, or `3/4 cup`.

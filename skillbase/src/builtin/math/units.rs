@@ -88,7 +88,7 @@ impl Quantity {
         let (amount, unit) = text.split_at(end.unwrap_or(text.len()));
         let is_complex = unit
             .split(|c: char| !c.is_alphabetic())
-            .any(|word| word == "i");
+            .any(|word| word == "i" || word == "πi");
         let Some(amount) = amount.parse::<RBig>().ok().filter(|_| !is_complex) else {
             return Ok(None);
         };
