@@ -24,7 +24,8 @@ pub(super) fn keep_as_text(
     configured: impl FnOnce() -> Value,
 ) {
     let configured = LazyCell::new(|| HashSet::<String>::from_iter(texts_of(&configured())));
-    let letters = LazyCell::new(|| letters_if_braced(texts_of(&heard()), &configured));
+    let letters =
+        LazyCell::new(|| letters_if_braced(texts_of(&heard()), |text| configured.contains(text)));
     let is_foreign = |rest: &str| {
         letters.as_ref().is_some_and(|letters| {
             let was_said =
@@ -63,12 +64,14 @@ fn variable(rest: &str) -> Option<&str> {
 }
 
 /// All the words that were heard, run together, if any text could open a template.
-fn letters_if_braced(mut heard: Vec<String>, configured: &HashSet<String>) -> Option<String> {
-    heard.retain(|text| !configured.contains(text));
+fn letters_if_braced(heard: Vec<String>, is_configured: impl Fn(&str) -> bool) -> Option<String> {
+    // The brace is looked for first, since knowing what is configured can take a second document.
+    let can_open = |text: &String| text.contains('{') && !is_configured(text);
+    let said = heard.iter().filter(|text| !is_configured(text));
     heard
         .iter()
-        .any(|text| text.contains('{'))
-        .then(|| heard.iter().flat_map(|text| words_of(text)).collect())
+        .any(can_open)
+        .then(|| said.flat_map(|text| words_of(text)).collect())
 }
 
 fn words_of(text: &str) -> impl Iterator<Item = String> {
