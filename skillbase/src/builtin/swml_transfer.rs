@@ -77,7 +77,7 @@ impl Pattern {
         };
         Ok(Self {
             as_written: build(source)?,
-            lowered: build(&lowered(source)).ok().filter(|_| ignores_case),
+            lowered: ignores_case.then(|| build(&lowered(source)).ok()).flatten(),
         })
     }
 
@@ -107,12 +107,14 @@ fn lowered(text: &str) -> String {
     text.chars().map(lower).collect()
 }
 
+/// The two parts of a key that is a pattern, such as `/sales/i`.
+fn source_and_flags(key: &str) -> Option<(&str, &str)> {
+    key.strip_prefix('/')?.rsplit_once('/')
+}
+
 /// The plain words of a key such as `/sales|orders/i`.
 fn words(key: &str) -> impl Iterator<Item = String> {
-    let source = key
-        .strip_prefix('/')
-        .and_then(|rest| rest.rsplit_once('/'))
-        .map_or(key, |(source, _)| source);
+    let source = source_and_flags(key).map_or(key, |(source, _)| source);
     let choices = source
         .split('|')
         .map(|choice| choice.trim_matches(['^', '$', '(', ')', ' ']));
@@ -134,8 +136,7 @@ impl Transfers {
                     "the transfer `{key}` needs either a `url` or an `address`"
                 ));
             }
-            let written = key.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
-            let (source, ignores_case) = written.map_or(
+            let (source, ignores_case) = source_and_flags(key).map_or(
                 (format!("^{}$", regex_lite::escape(key)), true),
                 |(source, flags)| (source.to_owned(), flags.contains('i')),
             );
