@@ -92,7 +92,7 @@ async fn a_repeat_joins_the_first_run_on_any_replica() {
 }
 
 #[tokio::test]
-#[ignore = "needs Redis"]
+#[ignore = "needs a Redis at SKILLBASE_TEST_REDIS_URL"]
 async fn a_repeat_joins_the_first_run_through_redis() {
     let store = RedisStore::new(std::env::var("SKILLBASE_TEST_REDIS_URL").unwrap()).unwrap();
     a_repeat_joins_the_first_run(store, "through-redis").await;
