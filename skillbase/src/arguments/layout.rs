@@ -25,6 +25,7 @@ impl Layout {
         }
     }
 
+    #[inline]
     pub(super) fn slot_of(&self, key: &str) -> Option<usize> {
         self.keys
             .iter()

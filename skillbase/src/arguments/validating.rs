@@ -1,6 +1,7 @@
 //! The one pass: a [`Deserializer`] that checks each value against its rule on the way to the handler's type.
 //!
 //! It stops at the first fault and wastes no words on it, because the slower pass explains it.
+//! It is compiled in the crate of the handler, so what it calls for each value is marked `#[inline]`.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -60,6 +61,7 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
+    #[inline]
     fn with_rule(self, rule: usize) -> Self {
         Self {
             rule: &self.pass.validator.rules[rule],
@@ -75,6 +77,7 @@ impl Place<'_> {
     }
 
     /// Whether the value can be checked piece by piece, without looking back.
+    #[inline]
     fn streams(self) -> bool {
         match self.rule {
             Rule::Any | Rule::Choice(..) | Rule::Union(_) => false,
@@ -207,6 +210,7 @@ macro_rules! visit_checked {
     )*};
 }
 
+#[inline]
 fn allows_integer(rule: &Rule, value: i128) -> bool {
     match rule {
         Rule::Integer(rule) => rule.allows(value),
@@ -214,10 +218,12 @@ fn allows_integer(rule: &Rule, value: i128) -> bool {
     }
 }
 
+#[inline]
 fn allows_float(rule: &Rule, value: f64) -> bool {
     matches!(rule, Rule::Number(rule) if rule.allows(value))
 }
 
+#[inline]
 fn allows_text(rule: &Rule, text: &str) -> bool {
     matches!(rule, Rule::String(rule) if rule.allows(text))
 }
@@ -366,6 +372,7 @@ impl<'a, A> Entries<'a, A> {
 
 impl Keys<'_> {
     /// The rule for the value of a key that is allowed here and has not come before.
+    #[inline]
     fn accept(&mut self, key: &str) -> Option<RuleId> {
         self.count += 1;
         let Some(index) = self

@@ -17,6 +17,7 @@ impl Rules {
     /// The rule that any value fits is always the first.
     pub(crate) const ANY: RuleId = 0;
 
+    #[inline]
     pub(crate) fn root(&self) -> &Rule {
         &self.arena[self.root]
     }
@@ -64,6 +65,7 @@ impl Rules {
 impl Index<RuleId> for Rules {
     type Output = Rule;
 
+    #[inline]
     fn index(&self, id: RuleId) -> &Rule {
         &self.arena[id]
     }
@@ -97,6 +99,7 @@ impl Count {
         max: usize::MAX,
     };
 
+    #[inline]
     pub(crate) fn allows(self, count: usize) -> bool {
         self.min <= count && count <= self.max
     }
@@ -111,6 +114,7 @@ pub(crate) struct IntegerRule {
 }
 
 impl IntegerRule {
+    #[inline]
     pub(crate) fn allows(&self, value: i128) -> bool {
         (self.min..=self.max).contains(&value)
             && self.except != Some(value)
@@ -136,6 +140,7 @@ pub(crate) struct NumberRule {
 }
 
 impl NumberRule {
+    #[inline]
     pub(crate) fn allows(&self, value: f64) -> bool {
         (self.min..=self.max).contains(&value)
             && self.above < value
@@ -165,6 +170,7 @@ pub(crate) struct StringRule {
 }
 
 impl StringRule {
+    #[inline]
     pub(crate) fn allows(&self, text: &str) -> bool {
         if self.needs_full_year && has_short_year(text) {
             return false;
@@ -205,6 +211,7 @@ pub(crate) struct ArrayRule {
 }
 
 impl ArrayRule {
+    #[inline]
     pub(crate) fn item(&self, index: usize) -> RuleId {
         self.leading.get(index).copied().unwrap_or(self.items)
     }
