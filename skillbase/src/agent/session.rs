@@ -309,7 +309,9 @@ impl Session {
             let caller = state.identified().clone().with_access(access);
             planner(self.agent.clone(), caller).await.map(Arc::new)
         };
-        Ok(Some(overlays.at(access).get_or_try_init(plan).await?))
+        Ok(Some(
+            Box::pin(overlays.at(access).get_or_try_init(plan)).await?,
+        ))
     }
 
     /// As [`overlay`](Self::overlay), outside a call, whose limits would bound it.

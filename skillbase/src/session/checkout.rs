@@ -141,6 +141,8 @@ impl StoredSession {
 }
 
 /// One request's hold on a session. Dropping it releases the session's lock.
+///
+/// The futures that wait for a store are large and most calls need none, so they are boxed.
 pub(crate) struct Checkout {
     /// What the request reads and changes.
     state: SessionState,
@@ -172,12 +174,18 @@ impl Checkout {
             has_discarded: AtomicBool::new(false),
         };
         if let Some((stored, base)) = &checkout.stored {
-            stored
-                .pull(&checkout.state, &mut *base.lock().await)
-                .await?;
+            Box::pin(checkout.pull(stored, base)).await?;
             checkout.show_at_home();
         }
         Ok(checkout)
+    }
+
+    async fn pull(
+        &self,
+        stored: &StoredSession,
+        base: &AsyncMutex<Base>,
+    ) -> Result<bool, StoreError> {
+        stored.pull(&self.state, &mut *base.lock().await).await
     }
 
     pub(crate) fn state(&self) -> &SessionState {
@@ -211,13 +219,21 @@ impl Checkout {
 
     /// Takes the session's lock if it needs one, and reads what the last holder saved.
     pub(crate) async fn lock(&self) -> Result<(), StoreError> {
-        let Some((stored, base)) = self.stored.as_ref().filter(|_| self.is_copy()) else {
-            return Ok(());
-        };
+        match self.stored.as_ref().filter(|_| self.is_copy()) {
+            Some((stored, base)) => Box::pin(self.lock_in_store(stored, base)).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn lock_in_store(
+        &self,
+        stored: &StoredSession,
+        base: &AsyncMutex<Base>,
+    ) -> Result<(), StoreError> {
         let mut held = self.lock.lock().await;
         if held.is_none() {
-            let lock = Box::pin(stored.lock()).await?;
-            let has_discarded = stored.pull(&self.state, &mut *base.lock().await).await?;
+            let lock = stored.lock().await?;
+            let has_discarded = self.pull(stored, base).await?;
             self.has_discarded.store(has_discarded, Ordering::SeqCst);
             *held = Some(lock);
         }
@@ -243,23 +259,31 @@ impl Checkout {
     /// Saves the session if it has changed, and then tells listeners of a new catalog.
     pub(crate) async fn save(&self) -> Result<(), StoreError> {
         if let Some((stored, base)) = &self.stored {
-            if self.state.needs_saving() && !self.can_save() {
-                let locked = tokio::time::timeout(STORE_TIMEOUT, self.lock()).await;
-                locked
-                    .map_err(|_| StoreError::logged("another call held the session's lock"))??;
-            }
-            if self.has_discarded() {
-                return Err(StoreError::logged(
-                    "another call had changed the session first",
-                ));
-            }
-            let mut base = base.lock().await;
-            if self.state.needs_saving() {
-                stored.push(&self.state, &mut base).await?;
-                self.show_at_home();
-            }
+            Box::pin(self.save_in_store(stored, base)).await?;
         }
         self.state.announce_new_catalog(&self.home);
+        Ok(())
+    }
+
+    async fn save_in_store(
+        &self,
+        stored: &StoredSession,
+        base: &AsyncMutex<Base>,
+    ) -> Result<(), StoreError> {
+        if self.state.needs_saving() && !self.can_save() {
+            let locked = tokio::time::timeout(STORE_TIMEOUT, self.lock()).await;
+            locked.map_err(|_| StoreError::logged("another call held the session's lock"))??;
+        }
+        if self.has_discarded() {
+            return Err(StoreError::logged(
+                "another call had changed the session first",
+            ));
+        }
+        let mut base = base.lock().await;
+        if self.state.needs_saving() {
+            stored.push(&self.state, &mut base).await?;
+            self.show_at_home();
+        }
         Ok(())
     }
 }
