@@ -22,6 +22,8 @@ pub(crate) struct Tracker(Arc<Count>);
 struct Count {
     under_way: AtomicUsize,
     is_closed: AtomicBool,
+    /// Whether anyone has ever waited for it to go idle. Until then, there is nobody to wake.
+    is_awaited: AtomicBool,
     went_idle: Notify,
 }
 
@@ -31,8 +33,17 @@ pub(crate) struct Tracked(Arc<Count>);
 impl Tracker {
     /// Begins a piece of work, unless the tracker is closed.
     pub(crate) fn enter(&self) -> Option<Tracked> {
+        self.enter_up_to(usize::MAX)
+    }
+
+    /// As [`enter`](Self::enter), unless `limit` pieces are under way already.
+    pub(crate) fn enter_up_to(&self, limit: usize) -> Option<Tracked> {
         // Counted before the check, so that whoever closes either waits for it or is seen by it.
-        self.0.under_way.fetch_add(1, SeqCst);
+        let one_more = |count: usize| (count < limit).then(|| count + 1);
+        self.0
+            .under_way
+            .fetch_update(SeqCst, SeqCst, one_more)
+            .ok()?;
         let counted = Tracked(self.0.clone());
         (!self.is_closed()).then_some(counted)
     }
@@ -47,6 +58,7 @@ impl Tracker {
 
     /// Waits until no work is under way.
     pub(crate) async fn idle(&self) {
+        self.0.is_awaited.store(true, SeqCst);
         loop {
             let went_idle = self.0.went_idle.notified();
             if self.0.under_way.load(SeqCst) == 0 {
@@ -59,7 +71,7 @@ impl Tracker {
 
 impl Drop for Tracked {
     fn drop(&mut self) {
-        if self.0.under_way.fetch_sub(1, SeqCst) == 1 {
+        if self.0.under_way.fetch_sub(1, SeqCst) == 1 && self.0.is_awaited.load(SeqCst) {
             self.0.went_idle.notify_waiters();
         }
     }

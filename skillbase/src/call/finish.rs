@@ -123,7 +123,7 @@ fn report(call: &Call, outcome: &Outcome) {
     if observers.is_empty() || call.kind != CallKind::Tool || goes_on {
         return;
     }
-    let info = call.info(lock(&call.arguments).clone());
+    let info = call.info(call.latest_arguments());
     for observer in observers {
         if let Err(Panic(text)) = catch(|| observer(&info, outcome)) {
             tracing::error!(panic = %text, "an `after_call` hook panicked");

@@ -84,7 +84,7 @@ pub(super) struct Facts {
     pub(super) parsed: OnceLock<Value>,
     pub(super) request: Option<HostRequest>,
     pub(super) duration: Duration,
-    pub(super) sent: Arc<SentArguments>,
+    pub(super) sent: SentArguments,
 }
 
 impl CallInfo {
@@ -177,6 +177,7 @@ impl fmt::Debug for Next {
 }
 
 /// The arguments that came from the caller. A short secret in them is not redacted from an error.
+#[derive(Clone)]
 pub(crate) struct SentArguments {
     pub(super) raw: Arc<str>,
     pub(super) checked: OnceLock<Arc<str>>,

@@ -2,7 +2,7 @@
 
 use std::future::{pending, poll_fn};
 use std::pin::{Pin, pin};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
@@ -17,8 +17,8 @@ use crate::sync::{BoxFuture, lock};
 use crate::tool::{CallError, CallOptions, Cancellation};
 
 pub(crate) struct Limits {
-    /// What the handler watches. It is cancelled when the call is interrupted, for whatever reason.
-    pub(super) cancellation: Cancellation,
+    /// What the handler watches. Few do, so it is made when one first asks.
+    cancellation: OnceLock<Cancellation>,
     by_host: Option<Cancellation>,
     shutdown: Option<Cancellation>,
     /// The call that made this one. Its end or its interruption interrupts this one.
@@ -40,6 +40,7 @@ struct State {
     interruption: Option<Interruption>,
     stage: Stage,
     has_ended: bool,
+    has_inner_calls: bool,
 }
 
 struct Paused {
@@ -47,58 +48,70 @@ struct Paused {
     deadline: Option<(Instant, Interruption)>,
 }
 
-fn after(limit: Duration, interruption: Interruption) -> Option<(Instant, Interruption)> {
-    Some((Instant::now().checked_add(limit)?, interruption))
+fn deadline(
+    from: Instant,
+    limit: Duration,
+    why: fn(Duration) -> Interruption,
+) -> Option<(Instant, Interruption)> {
+    Some((from.checked_add(limit)?, why(limit)))
 }
 
 impl Limits {
     pub(super) fn new(timeout: Duration, options: &CallOptions) -> Self {
-        let mut limits = Self {
+        let watched = options.handler_cancellation.clone();
+        Self {
+            cancellation: watched.map(OnceLock::from).unwrap_or_default(),
             by_host: options.cancellation.clone(),
             shutdown: options.shutdown.clone(),
-            ..Self::unlimited(None)
-        };
-        if let Some(cancellation) = &options.handler_cancellation {
-            limits.cancellation = cancellation.clone();
+            ..Self::starting_now(Some(timeout), None)
         }
-        limits.timed(timeout)
     }
 
     pub(super) fn within(outer: &Arc<Self>) -> Self {
-        Self::unlimited(Some(outer.clone()))
+        Self::starting_now(None, Some(outer))
     }
 
     /// For a call by a tool that is left to finish, and so needs a clock of its own.
     pub(super) fn outlasting(outer: &Arc<Self>, timeout: Duration) -> Self {
-        let limits = Self {
-            outlasts_outer: true,
-            ..Self::within(outer)
-        };
-        limits.timed(timeout)
-    }
-
-    fn timed(self, timeout: Duration) -> Self {
-        let due = self.started.checked_add(timeout);
-        lock(&self.state).deadline = due.map(|due| (due, Interruption::TimedOut(timeout)));
-        self
-    }
-
-    fn unlimited(outer: Option<Arc<Self>>) -> Self {
         Self {
-            cancellation: Cancellation::new(),
+            outlasts_outer: true,
+            ..Self::starting_now(Some(timeout), Some(outer))
+        }
+    }
+
+    fn starting_now(timeout: Option<Duration>, outer: Option<&Arc<Self>>) -> Self {
+        if let Some(outer) = outer {
+            lock(&outer.state).has_inner_calls = true;
+        }
+        let started = Instant::now();
+        Self {
+            cancellation: OnceLock::new(),
             by_host: None,
             shutdown: None,
-            outer,
+            outer: outer.cloned(),
             outlasts_outer: false,
-            state: Mutex::default(),
+            state: Mutex::new(State {
+                deadline: timeout
+                    .and_then(|timeout| deadline(started, timeout, Interruption::TimedOut)),
+                ..State::default()
+            }),
             changed: Notify::new(),
-            started: Instant::now(),
+            started,
         }
     }
 
     /// Gives the call `timeout` from now.
     pub(super) fn restart_clock(&self, timeout: Duration) {
-        lock(&self.state).deadline = after(timeout, Interruption::TimedOut(timeout));
+        lock(&self.state).deadline = deadline(Instant::now(), timeout, Interruption::TimedOut);
+    }
+
+    /// It is cancelled when the call is interrupted, for whatever reason.
+    pub(super) fn cancellation(&self) -> &Cancellation {
+        let cancellation = self.cancellation.get_or_init(Cancellation::new);
+        if self.is_interrupted() {
+            cancellation.cancel();
+        }
+        cancellation
     }
 
     pub(super) fn elapsed(&self) -> Duration {
@@ -129,8 +142,12 @@ impl Limits {
 
     /// Notes that nothing of the call is running, which interrupts any calls that it left behind.
     pub(super) fn end(&self) {
-        lock(&self.state).has_ended = true;
-        self.changed.notify_waiters();
+        let mut state = lock(&self.state);
+        state.has_ended = true;
+        if state.has_inner_calls {
+            drop(state);
+            self.changed.notify_waiters();
+        }
     }
 
     /// Whether the host has had its answer, or has stopped waiting for it.
@@ -166,20 +183,23 @@ impl Limits {
         state.interruption = Some(first);
         let stage = state.stage;
         drop(state);
-        self.cancellation.cancel();
+        if let Some(cancellation) = self.cancellation.get() {
+            cancellation.cancel();
+        }
         self.changed.notify_waiters();
         (first, stage)
     }
 
     /// The result of `work`, unless the call to `name` is interrupted first. Then `work` is dropped.
-    pub(super) async fn enforce<T>(
+    ///
+    /// The future is made in here because it is large, and an argument would be copied twice.
+    pub(super) async fn enforce<T, Work: Future<Output = Result<T, CallError>>>(
         &self,
         name: &str,
-        work: impl Future<Output = Result<T, CallError>>,
+        work: impl FnOnce() -> Work,
     ) -> Result<T, CallError> {
-        let mut work = pin!(work);
-        // Work that uses up the task's budget in each poll must not keep this from being seen.
-        let mut interrupted = pin!(unconstrained(self.interrupted()));
+        let mut work = pin!(work());
+        let mut interrupted: Option<BoxFuture<'_, Interruption>> = None;
         let mut is_first_poll = true;
         let outcome = poll_fn(|context| {
             let state = lock(&self.state);
@@ -193,10 +213,13 @@ impl Limits {
                 return Poll::Ready(Err(interruption));
             }
             // Work that never waits needs no timer, and so no runtime.
-            match work.as_mut().poll(context) {
-                Poll::Ready(result) => Poll::Ready(Ok(result)),
-                Poll::Pending => interrupted.as_mut().poll(context).map(Err),
+            if let Poll::Ready(result) = work.as_mut().poll(context) {
+                return Poll::Ready(Ok(result));
             }
+            // Work that uses up the task's budget in each poll must not keep this from being seen.
+            let interrupted =
+                interrupted.get_or_insert_with(|| Box::pin(unconstrained(self.interrupted())));
+            interrupted.as_mut().poll(context).map(Err)
         });
         outcome.await.unwrap_or_else(|interruption| {
             let (interruption, stage) = self.interrupt(interruption);
@@ -241,7 +264,7 @@ impl Limits {
                 });
             }
         }
-        lock(&self.state).deadline = after(limit, Interruption::NoAnswer(limit));
+        lock(&self.state).deadline = deadline(Instant::now(), limit, Interruption::NoAnswer);
         self.and_outer()
             .for_each(|limits| limits.changed.notify_waiters());
         Pause(self)

@@ -7,22 +7,28 @@ use serde_json::Value;
 use super::Next;
 use super::questions::ask_user;
 use super::run::run;
-use super::state::Call;
+use super::state::{Call, Decoded};
 use crate::panic::catch_async;
-use crate::sync::BoxFuture;
-use crate::tool::{CallError, Outcome};
+use crate::sync::{BoxFuture, lock};
+use crate::tool::{CallContext, CallError, Outcome};
 
-pub(super) fn through_middleware(
-    call: Arc<Call>,
-    arguments: Arc<str>,
-) -> BoxFuture<'static, Outcome> {
-    let position = Position {
-        call,
+pub(super) async fn through_middleware(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
+    if call.settings().hooks.middleware.is_empty() {
+        return ask_and_run(call, arguments).await;
+    }
+    // Middleware may run the rest any number of times, so each run decodes the arguments for itself.
+    drop(arguments.handler);
+    let first = Position {
+        call: call.clone(),
         index: 0,
-
-        arguments,
+        arguments: arguments.text,
     };
-    position.run()
+    first.run().await
+}
+
+async fn ask_and_run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
+    ask_user(call, &arguments.text).await?;
+    run(call, arguments).await
 }
 
 /// A place in the chain of middleware, and the arguments there.
@@ -38,8 +44,7 @@ impl Position {
         Box::pin(async move {
             let call = self.call.clone();
             let Some(middleware) = call.settings().hooks.middleware.get(self.index) else {
-                ask_user(&call, &self.arguments).await?;
-                return run(&call, self.arguments).await;
+                return ask_and_run(&call, Decoded::text(self.arguments)).await;
             };
             let info = call.info(self.arguments.clone());
             let next = Self {
@@ -61,11 +66,14 @@ impl Position {
             // Middleware that retries for ever must give the pipeline the chance to drop it.
             tokio::task::yield_now().await;
         }
-        let rest = async {
+        let rest = || async {
             if let Some(changed) = changed {
-                let checked = call.check(changed.to_string().into());
-                self.arguments =
-                    checked.map_err(|error| error.for_sender_of(|| call.sent.text()))?;
+                let (changed, context) = (changed.to_string().into(), CallContext(call.clone()));
+                let checked = call.check(&changed, &context);
+                self.arguments = checked
+                    .map_err(|error| error.for_sender_of(|| call.sent.text()))?
+                    .text;
+                *lock(&call.changed_arguments) = Some(self.arguments.clone());
             }
             self.run().await
         };

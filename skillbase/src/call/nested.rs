@@ -39,7 +39,7 @@ impl CallState for Call {
     }
 
     fn cancellation(&self) -> &Cancellation {
-        &self.limits.cancellation
+        self.limits.cancellation()
     }
 
     fn call(self: Arc<Self>, target: Target, arguments: String) -> BoxFuture<'static, Outcome> {

@@ -1,5 +1,6 @@
 //! The one way of every call, on every host: find, authorize, decode, middleware, run, reply.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use tracing::Instrument;
@@ -10,7 +11,7 @@ use super::middleware::through_middleware;
 use super::pages::within_limit;
 use super::state::Call;
 use super::{Origin, Request};
-use crate::tool::Outcome;
+use crate::tool::{CallContext, Outcome};
 
 /// Answers a call. If the future is dropped, the call ends as if it had been cancelled.
 pub(crate) async fn call(origin: impl Origin, request: Request) -> Outcome {
@@ -23,7 +24,10 @@ pub(crate) async fn call(origin: impl Origin, request: Request) -> Outcome {
 
 async fn answer(origin: impl Origin, request: Request, limits: Arc<Limits>) -> Outcome {
     // A place among the calls in flight, the stored session, and what `on_session` sets up.
-    let admission = match limits.enforce(request.target.name(), origin.admit()).await {
+    let admission = match limits
+        .enforce(request.target.name(), || origin.admit())
+        .await
+    {
         Ok(admission) => admission,
         Err(error) => {
             return Err(report_refusal(
@@ -41,17 +45,18 @@ async fn answer(origin: impl Origin, request: Request, limits: Arc<Limits>) -> O
         admission,
     )?;
 
-    let steps = async {
+    let context = CallContext(call.clone());
+    let steps = || async {
         call.authorize()?;
-        let arguments = call.decode()?;
+        let arguments = call.decode(&context)?;
         // Hooks, then approval and questions, and last `run`, which runs the handler.
-        through_middleware(call.clone(), arguments).await
+        through_middleware(&call, arguments).await
     };
-    let answered = async {
+    let answered = pin!(async {
         let outcome = call.limits.enforce(call.tool.name(), steps).await;
         // Saves the session and tells `after_call`.
         let reply = finish(&call, ticket, outcome).await?;
         Ok(within_limit(&call, reply).await)
-    };
+    });
     answered.instrument(call.span.clone()).await
 }

@@ -10,12 +10,12 @@ use tracing::{Instrument, Span};
 
 use super::interruption::Stage;
 use super::rounds::{use_round, wait_for};
-use super::state::Call;
+use super::state::{Call, Decoded};
 use crate::panic::catch_async;
 use crate::sync::lock;
-use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Stop, in_round};
+use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Run, Stop, in_round};
 
-pub(super) async fn run(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
+pub(super) async fn run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
     let ticket = call.ticket()?;
     let session = &ticket.admission.checkout;
     if !call.tool.is_read_only() || call.options.resumed.is_some() {
@@ -30,8 +30,11 @@ pub(super) async fn run(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
     }
     // The access level may have fallen during a wait for the approver or the lock.
     call.authorize()?;
-    use_round(call).await?;
-    let outcome = run_handler(call, arguments.clone()).await;
+    if call.options.resumed.is_some() {
+        Box::pin(use_round(call)).await?;
+    }
+    let text = arguments.text.clone();
+    let outcome = run_handler(call, arguments).await;
 
     // A read-only tool takes no lock unless it turns out to change the session. If another call has
     // saved the session meanwhile, it is run again on what that call left.
@@ -41,17 +44,23 @@ pub(super) async fn run(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
     if call.depth() == 0 && session.has_discarded() {
         session.redo();
         call.authorize()?;
-        return run_handler(call, arguments).await;
+        return run_handler(call, Decoded::text(text)).await;
     }
     outcome
 }
 
-async fn run_handler(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
+async fn run_handler(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
     let name = call.tool.name();
     if !call.tool.is_blocking() && !call.tool.is_destructive() {
         call.limits.begin(name, Stage::Begun)?;
-        return invoke(call.clone(), arguments).await;
+        return match arguments.handler {
+            Some(handler) => invoke(call, &arguments.text, handler).await,
+            None => decode_and_invoke(call.clone(), arguments.text).await,
+        };
     }
+    // A task of its own cannot borrow from this one.
+    drop(arguments.handler);
+    let arguments = arguments.text;
     let runtime = Handle::try_current().map_err(|_| {
         CallError::new(
             CallErrorKind::Unavailable,
@@ -63,7 +72,7 @@ async fn run_handler(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
         runtime.spawn_blocking(move || span.in_scope(|| invoke_blocking(call, arguments)))
     } else {
         call.limits.begin(name, Stage::Detached)?;
-        runtime.spawn(invoke(call.clone(), arguments).in_current_span())
+        runtime.spawn(decode_and_invoke(call.clone(), arguments).in_current_span())
     };
     Detached {
         call,
@@ -73,23 +82,27 @@ async fn run_handler(call: &Arc<Call>, arguments: Arc<str>) -> Outcome {
     .await
 }
 
-async fn invoke(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
+async fn decode_and_invoke(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
     let _ticket = call.ticket()?;
     let context = CallContext(call.clone());
     let handler = call
         .prepare(&arguments, &context)?
         .map_err(|mismatch| call.invalid(&mismatch))?;
+    invoke(&call, &arguments, handler).await
+}
+
+async fn invoke(call: &Arc<Call>, arguments: &str, handler: Run<'_>) -> Outcome {
     let handler = catch_async(|| handler.0);
     let ended = if call.tool.is_blocking() {
         Ok(handler.await)
     } else {
-        in_round(Arc::as_ptr(&call).addr(), handler).await
+        in_round(Arc::as_ptr(call).addr(), handler).await
     };
     match ended {
         Ok(returned) => returned
             .map_err(|panic| CallError::panicked(call.tool.name(), &panic))?
             .map_err(|error| call.sent.error(CallErrorKind::Failed, &error)),
-        Err(Stop::Unanswered(open)) => Err(wait_for(&call, &arguments, open)),
+        Err(Stop::Unanswered(open)) => Err(wait_for(call, arguments, open)),
         Err(Stop::Invalid(error)) => Err(error),
     }
 }
@@ -97,7 +110,7 @@ async fn invoke(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
 fn invoke_blocking(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
     // A call that was given up while it waited for a thread never starts.
     call.limits.begin(call.tool.name(), Stage::Detached)?;
-    let mut handler = pin!(invoke(call, arguments));
+    let mut handler = pin!(decode_and_invoke(call, arguments));
     // A sync handler finishes in its first poll, outside `block_on`, where it may itself block on the runtime.
     match handler
         .as_mut()

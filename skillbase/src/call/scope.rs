@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::Pipeline;
 use super::hooks::SentArguments;
 use super::limits::Limits;
-use super::settings::Place;
 use crate::catalog::{Catalog, SessionOverlay, SkillView};
 use crate::session::{Backend, Checkout, SessionState, Target};
+use crate::sync::Tracked;
 use crate::tool::{CallError, CallOptions, Services};
 
 pub(crate) struct Request {
@@ -30,7 +30,7 @@ pub(crate) trait Origin: Send + Sync + 'static {
 /// What a call holds while it is in flight. The calls that it makes share it.
 pub(crate) struct Admission {
     pub(crate) checkout: Checkout,
-    pub(crate) _place: Place,
+    pub(crate) _place: Tracked,
 }
 
 /// An agent as one session has it.
@@ -44,7 +44,7 @@ pub(crate) struct Scope {
     /// The services that come before the overlay's and the agent's. They are made when a tool first asks.
     pub(crate) services: Arc<dyn Deref<Target = Services> + Send + Sync>,
     /// For a call that a tool makes: how deep it is, and what the caller sent to the outermost.
-    pub(crate) nesting: Option<(usize, Arc<SentArguments>)>,
+    pub(crate) nesting: Option<(usize, SentArguments)>,
 }
 
 impl Scope {

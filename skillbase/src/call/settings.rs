@@ -65,18 +65,11 @@ pub(crate) struct Pipeline {
     pub(crate) skills: Arc<LiveSkills>,
     /// Every call in flight. It is closed when the agent shuts down.
     pub(crate) calls: Tracker,
-    call_places: Arc<Semaphore>,
     /// Counted apart from calls, so that a client can still cancel one when they are at their limit.
     hook_places: Arc<Semaphore>,
     /// For the questions that hosts are waiting on, between the rounds of their calls.
     question_places: Arc<Semaphore>,
     subscription_places: Arc<Semaphore>,
-}
-
-/// A place among the calls in flight.
-pub(crate) struct Place {
-    _permit: OwnedSemaphorePermit,
-    _tracked: Tracked,
 }
 
 impl Pipeline {
@@ -87,7 +80,6 @@ impl Pipeline {
             ))
         };
         Self {
-            call_places: places(),
             hook_places: places(),
             question_places: places(),
             subscription_places: Arc::new(Semaphore::new(MAX_SUBSCRIPTIONS)),
@@ -101,12 +93,13 @@ impl Pipeline {
         Limits::new(self.settings.timeout, options)
     }
 
-    pub(crate) fn take_place(&self) -> Result<Place, CallError> {
-        let tracked = self.calls.enter().ok_or_else(CallError::shutting_down)?;
-        Ok(Place {
-            _permit: permit(&self.call_places)?,
-            _tracked: tracked,
-        })
+    /// A place among the calls in flight.
+    pub(crate) fn take_place(&self) -> Result<Tracked, CallError> {
+        match self.calls.enter_up_to(self.settings.max_in_flight) {
+            Some(place) => Ok(place),
+            None if self.calls.is_closed() => Err(CallError::shutting_down()),
+            None => Err(busy()),
+        }
     }
 
     pub(crate) fn take_subscription_place(&self) -> Result<OwnedSemaphorePermit, CallError> {
@@ -131,7 +124,7 @@ impl Pipeline {
         let _permit = permit(&self.hook_places)?;
         let limits = self.limits(options);
         limits.begin(name, Stage::Begun)?;
-        limits.enforce(name, work).await
+        limits.enforce(name, || work).await
     }
 
     /// Waits for a person, between two rounds of the call to `name`.
@@ -143,16 +136,17 @@ impl Pipeline {
     ) -> Result<T, CallError> {
         let _permit = permit(&self.question_places)?;
         let limits = Limits::new(self.settings.approval_timeout, options);
-        limits.enforce(name, async { Ok(wait.await) }).await
+        limits.enforce(name, || async { Ok(wait.await) }).await
     }
 }
 
 fn permit(places: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, CallError> {
-    let busy = |_| {
-        CallError::new(
-            CallErrorKind::Busy,
-            "Too many calls are running. Try again shortly.",
-        )
-    };
-    places.clone().try_acquire_owned().map_err(busy)
+    places.clone().try_acquire_owned().map_err(|_| busy())
+}
+
+fn busy() -> CallError {
+    CallError::new(
+        CallErrorKind::Busy,
+        "Too many calls are running. Try again shortly.",
+    )
 }

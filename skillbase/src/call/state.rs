@@ -32,10 +32,12 @@ pub(super) struct Call {
     pub(super) tool: ToolInfo,
     pub(super) options: CallOptions,
     pub(super) limits: Arc<Limits>,
-    pub(super) sent: Arc<SentArguments>,
+    pub(super) sent: SentArguments,
     pub(super) span: Span,
-    /// As they came, and then as the latest step had them.
-    pub(super) arguments: Mutex<Arc<str>>,
+    /// As they came.
+    arguments: Arc<str>,
+    /// As repair or middleware last left them.
+    pub(super) changed_arguments: Mutex<Option<Arc<str>>>,
     /// The arguments that have been approved.
     pub(super) approved: Mutex<Option<Arc<str>>>,
     pub(super) exchange: Mutex<Exchange>,
@@ -45,6 +47,22 @@ pub(super) struct Call {
     id: OnceLock<String>,
     /// Weak, since a tool may keep its context for longer than the call lasts.
     ticket: Weak<Ticket>,
+}
+
+/// Arguments that have passed their check.
+pub(super) struct Decoded<'a> {
+    pub(super) text: Arc<str>,
+    /// The handler that the check decoded them for. Without it, the run step decodes `text` again.
+    pub(super) handler: Option<Run<'a>>,
+}
+
+impl Decoded<'_> {
+    pub(super) fn text(text: Arc<str>) -> Self {
+        Self {
+            text,
+            handler: None,
+        }
+    }
 }
 
 /// What this round of a call has learnt from its user, or keeps for the next.
@@ -107,10 +125,10 @@ impl Call {
         } = request;
         let sent = match &scope.nesting {
             Some((_, sent)) => sent.clone(),
-            None => Arc::new(SentArguments {
+            None => SentArguments {
                 raw: arguments.clone(),
                 checked: OnceLock::new(),
-            }),
+            },
         };
         let (kind, instance, tool) = find(&scope, &target, &mut arguments, &options)?;
         Ok(Self {
@@ -123,7 +141,8 @@ impl Call {
             options,
             limits,
             sent,
-            arguments: arguments.into(),
+            arguments,
+            changed_arguments: Mutex::default(),
             approved: Mutex::default(),
             exchange: Mutex::default(),
             has_used_round: AtomicBool::new(false),
@@ -162,22 +181,34 @@ impl Call {
     }
 
     /// The arguments that came, checked, and repaired if they had to be.
-    pub(super) fn decode(self: &Arc<Self>) -> Result<Arc<str>, CallError> {
-        let text = lock(&self.arguments).clone();
-        let checked = self.check(text)?;
-        self.sent.checked.get_or_init(|| checked.clone());
-        Ok(checked)
+    pub(super) fn decode<'a>(&'a self, context: &'a CallContext) -> Result<Decoded<'a>, CallError> {
+        let decoded = self.check(&self.arguments, context)?;
+        self.sent.checked.get_or_init(|| decoded.text.clone());
+        Ok(decoded)
     }
 
-    pub(super) fn check(self: &Arc<Self>, mut text: Arc<str>) -> Result<Arc<str>, CallError> {
-        let context = CallContext(self.clone());
-        if text.len() > self.settings().arguments.max_bytes
-            || self.prepare(&text, &context)?.is_err()
+    pub(super) fn check<'a>(
+        &'a self,
+        text: &'a Arc<str>,
+        context: &'a CallContext,
+    ) -> Result<Decoded<'a>, CallError> {
+        if text.len() <= self.settings().arguments.max_bytes
+            && let Ok(handler) = self.prepare(text, context)?
         {
-            text = self.repair(&text, &context)?.into();
+            return Ok(Decoded {
+                text: text.clone(),
+                handler: Some(handler),
+            });
         }
-        *lock(&self.arguments) = text.clone();
-        Ok(text)
+        let repaired: Arc<str> = self.repair(text, context)?.into();
+        *lock(&self.changed_arguments) = Some(repaired.clone());
+        Ok(Decoded::text(repaired))
+    }
+
+    /// As the latest step had them.
+    pub(super) fn latest_arguments(&self) -> Arc<str> {
+        let changed = lock(&self.changed_arguments).clone();
+        changed.unwrap_or_else(|| self.arguments.clone())
     }
 
     fn repair(&self, text: &str, context: &CallContext) -> Result<String, CallError> {
