@@ -1,20 +1,23 @@
 //! `tools/call`.
 
+use std::sync::Arc;
+
 use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use serde_json::json;
 
+use super::link::Link;
 use super::results::result;
 use super::rounds::{self, Ended, Request};
-use super::shared::{Context, Exchange, Server};
+use super::shared::{Exchange, Server};
 use crate::session::Target;
 
 pub(super) async fn call_tool(
     server: &Server,
+    exchange: &Exchange,
+    link: &Arc<Link>,
     params: CallToolRequestParams,
-    context: Context,
 ) -> Result<CallToolResponse, ErrorData> {
-    let exchange = Exchange::of(&context)?;
     let arguments = match (&exchange.arguments, params.arguments) {
         (Some(text), _) => text.clone(),
         (None, parsed) => json!(parsed.unwrap_or_default()).to_string().into(),
@@ -25,7 +28,7 @@ pub(super) async fn call_tool(
         state: params.request_state,
         responses: params.input_responses,
     };
-    let outcome = match rounds::run(server, &context, request).await? {
+    let outcome = match rounds::run(server, exchange, link, request).await? {
         Ended::Done(outcome) => outcome,
         Ended::InputRequired(asked) => return Ok((*asked).into()),
     };

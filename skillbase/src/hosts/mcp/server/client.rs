@@ -1,20 +1,16 @@
 //! The client of a call, for what MCP has deprecated and no other host has: sampling, roots and log messages.
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::model::{CustomNotification, RequestMetaObject, ServerNotification};
-use rmcp::{Peer, RoleServer};
+use rmcp::model::{CustomNotification, ServerNotification};
 use serde_json::{Value, json};
 
-use super::shared::{Context, is_stateless};
-use crate::hosts::mcp::HOST;
-use crate::session::Target;
-use crate::{
-    Answer, CallContext, CallOptions, HostRequest, Question, QuestionKind, Secret, ToolError,
-};
+use super::link::Link;
+use crate::{Answer, CallContext, Question, QuestionKind, Secret, ToolError};
 
+/// Where a request from 2026-07-28 on asks for log messages, in its `_meta`.
+pub(super) const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 /// Where a session keeps the level that `logging/setLevel` gave.
 pub(super) const LOG_LEVEL: &str = "mcp:log-level";
 const LEVELS: [&str; 8] = [
@@ -29,60 +25,6 @@ const LEVELS: [&str; 8] = [
 ];
 /// How long a log message waits for a client that is not reading.
 const LOG_TIMEOUT: Duration = Duration::from_secs(1);
-
-/// What a call knows of the request that it came in.
-pub(super) struct Link {
-    peer: Peer<RoleServer>,
-    meta: RequestMetaObject,
-    is_stateless: bool,
-}
-
-impl Link {
-    pub(super) fn new(context: &Context) -> Arc<Self> {
-        Arc::new(Self {
-            peer: context.peer.clone(),
-            meta: context.meta.clone(),
-            is_stateless: is_stateless(context),
-        })
-    }
-
-    pub(super) fn capabilities(&self) -> Value {
-        let of_session = || {
-            Some(
-                self.peer
-                    .peer_info()
-                    .filter(|_| !self.is_stateless)?
-                    .capabilities
-                    .clone(),
-            )
-        };
-        json!(
-            self.meta
-                .client_capabilities()
-                .or_else(of_session)
-                .unwrap_or_default()
-        )
-    }
-
-    pub(super) fn call_options(
-        self: &Arc<Self>,
-        target: &Target,
-        arguments: &Arc<str>,
-    ) -> CallOptions {
-        let (link, target, arguments) = (self.clone(), target.clone(), arguments.clone());
-        let request = HostRequest::new(HOST, move || match target {
-            Target::Uri(uri) => json!({ "uri": uri, "_meta": link.meta }),
-            named => {
-                let arguments: Value = serde_json::from_str(&arguments).unwrap_or_default();
-                json!({ "name": named.name(), "arguments": arguments, "_meta": link.meta })
-            }
-        });
-        CallOptions {
-            host_link: Some(self.clone()),
-            ..CallOptions::new().request(request)
-        }
-    }
-}
 
 /// The MCP client that a call came from. It is untyped, since MCP has deprecated all that it is for.
 ///
@@ -150,19 +92,21 @@ impl<'a> Client<'a> {
         let wanted: Option<String> = if self.link.is_stateless {
             self.link
                 .meta
-                .get("io.modelcontextprotocol/logLevel")
+                .get(LOG_LEVEL_KEY)
                 .and_then(Value::as_str)
                 .map(Into::into)
         } else {
             self.call.0.session().read(LOG_LEVEL).unwrap_or_default()
         };
-        if wanted.is_some_and(|wanted| rank(level) >= rank(&wanted)) {
+        if let Some(peer) = self.link.peer()
+            && wanted.is_some_and(|wanted| rank(level) >= rank(&wanted))
+        {
             let params = json!({ "level": LEVELS[rank(level)], "logger": self.call.instance(), "data": Secret::redact(message) });
             let notice = ServerNotification::CustomNotification(CustomNotification::new(
                 "notifications/message",
                 Some(params),
             ));
-            _ = tokio::time::timeout(LOG_TIMEOUT, self.link.peer.send_notification(notice)).await;
+            _ = tokio::time::timeout(LOG_TIMEOUT, peer.send_notification(notice)).await;
         }
     }
 }

@@ -11,6 +11,7 @@ use tokio::task::AbortHandle;
 use super::call::call_tool;
 use super::client::LOG_LEVEL;
 use super::convert::{internal, typed};
+use super::link::Link;
 use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog};
 use super::{changes, prompts, resources, skills};
@@ -195,12 +196,13 @@ impl ServerHandler for Handler {
         typed(definition(&tool).ok()?).ok()
     }
 
-    fn call_tool(
+    async fn call_tool(
         &self,
         request: CallToolRequestParams,
         context: Context,
-    ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + Send {
-        Box::pin(call_tool(&self.server, request, context))
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (exchange, link) = (Exchange::of(&context)?, Link::new(&context));
+        Box::pin(call_tool(&self.server, exchange, &link, request)).await
     }
 
     async fn list_prompts(
@@ -216,7 +218,7 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         context: Context,
     ) -> Result<GetPromptResponse, ErrorData> {
-        Box::pin(prompts::get(&self.server, request, context)).await
+        Box::pin(prompts::get(&self.server, request, &context)).await
     }
 
     async fn complete(
@@ -224,7 +226,7 @@ impl ServerHandler for Handler {
         request: CompleteRequestParams,
         context: Context,
     ) -> Result<CompleteResult, ErrorData> {
-        typed(Box::pin(prompts::complete(&self.server, request, context)).await?)
+        typed(Box::pin(prompts::complete(&self.server, request, &context)).await?)
     }
 
     async fn list_resources(
@@ -248,7 +250,7 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        Box::pin(resources::read(&self.server, request, context)).await
+        Box::pin(resources::read(&self.server, request, &context)).await
     }
 
     async fn list_skills(

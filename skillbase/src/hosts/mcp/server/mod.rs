@@ -10,6 +10,7 @@ mod cors;
 mod elicitation;
 mod handler;
 mod http;
+mod link;
 mod message;
 #[cfg(feature = "oauth")]
 mod oauth;

@@ -4,9 +4,11 @@ use std::pin::pin;
 use std::time::Duration;
 
 use rmcp::model::{ProgressNotificationParam, ProgressToken};
+use rmcp::{Peer, RoleServer};
 use tokio::sync::mpsc;
 
-use super::shared::{Context, Exchange};
+use super::link::Link;
+use super::shared::Exchange;
 use crate::{CallOptions, Cancellation, Progress};
 
 /// A client that cannot keep up misses the reports past these.
@@ -16,12 +18,12 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Runs `call`, with options that report its progress if the client asked for that.
 pub(super) async fn with_progress<Call: Future>(
-    context: &Context,
+    link: &Link,
     exchange: &Exchange,
     options: CallOptions,
     call: impl FnOnce(CallOptions) -> Call,
 ) -> Call::Output {
-    let Some(token) = context.meta.get_progress_token() else {
+    let (Some(peer), Some(token)) = (link.peer(), link.meta.get_progress_token()) else {
         return call(options).await;
     };
     let (sender, mut reports) = mpsc::channel(WAITING_REPORTS);
@@ -38,7 +40,7 @@ pub(super) async fn with_progress<Call: Future>(
                     // The specification has progress rise with each notice.
                     if Some(report.done) > highest {
                         highest = Some(report.done);
-                        notify(context, exchange, token.clone(), report).await;
+                        notify(peer, exchange, token.clone(), report).await;
                     }
                 }
                 () = ended.cancelled() => return,
@@ -55,7 +57,12 @@ pub(super) async fn with_progress<Call: Future>(
     outcome
 }
 
-async fn notify(context: &Context, exchange: &Exchange, token: ProgressToken, report: Progress) {
+async fn notify(
+    peer: &Peer<RoleServer>,
+    exchange: &Exchange,
+    token: ProgressToken,
+    report: Progress,
+) {
     // One worker of rmcp serves all the streams of a session, and blocks on any that is full.
     if let Some(stream) = &exchange.stream
         && let Ok(room) = stream.room.acquire().await
@@ -65,5 +72,5 @@ async fn notify(context: &Context, exchange: &Exchange, token: ProgressToken, re
     let mut notice = ProgressNotificationParam::new(token, report.done as f64);
     notice.total = report.total.map(|total| total as f64);
     notice.message = report.message;
-    _ = context.peer.notify_progress(notice).await;
+    _ = peer.notify_progress(notice).await;
 }

@@ -7,6 +7,7 @@ use rmcp::model::{
 use serde_json::{Value, json};
 
 use super::convert::{present, typed};
+use super::link::Link;
 use super::results::{block, protocol_error};
 use super::rounds::{self, Ended, Request, for_client};
 use super::shared::{Context, Exchange, Server, catalog};
@@ -41,9 +42,9 @@ pub(super) fn list(catalog: &Catalog) -> Value {
 pub(super) async fn get(
     server: &Server,
     params: GetPromptRequestParams,
-    context: Context,
+    context: &Context,
 ) -> Result<GetPromptResponse, ErrorData> {
-    let catalog = catalog(&context).await?;
+    let catalog = catalog(context).await?;
     let prompt = prompts(&catalog).find(|prompt| same_name(prompt.name(), &params.name));
     // The protocol has only text for arguments, though some clients send other values.
     let texts = params
@@ -64,10 +65,11 @@ pub(super) async fn get(
         state: params.request_state,
         responses: params.input_responses,
     };
-    let reply = match rounds::run(server, &context, request).await? {
-        Ended::Done(outcome) => outcome.map_err(protocol_error)?,
-        Ended::InputRequired(asked) => return Ok((*asked).into()),
-    };
+    let reply =
+        match rounds::run(server, Exchange::of(context)?, &Link::new(context), request).await? {
+            Ended::Done(outcome) => outcome.map_err(protocol_error)?,
+            Ended::InputRequired(asked) => return Ok((*asked).into()),
+        };
     let messages: Value = reply.messages().iter().flat_map(messages_of).collect();
     let result =
         json!({ "description": prompt.map(PromptInfo::description), "messages": messages });
@@ -92,7 +94,7 @@ fn messages_of(message: &PromptMessage) -> Vec<Value> {
 pub(super) async fn complete(
     server: &Server,
     params: CompleteRequestParams,
-    context: Context,
+    context: &Context,
 ) -> Result<Value, ErrorData> {
     let target = match params.r#ref {
         Reference::Prompt(prompt) => Target::PromptCompletion(prompt.name),
@@ -112,11 +114,17 @@ pub(super) async fn complete(
     let partial = others.into_iter().fold(partial, |partial, (name, value)| {
         partial.with_other(name, value)
     });
-    let exchange = Exchange::of(&context)?;
+    let exchange = Exchange::of(context)?;
     let complete = |options| exchange.session.complete(target, &partial, options);
-    let values = for_client(server, &context, exchange, CallOptions::new(), complete)
-        .await
-        .map_err(protocol_error)?;
+    let values = for_client(
+        server,
+        exchange,
+        &Link::new(context),
+        CallOptions::new(),
+        complete,
+    )
+    .await
+    .map_err(protocol_error)?;
     let shown = &values[..values.len().min(MAX_COMPLETIONS)];
     Ok(
         json!({ "completion": { "values": shown, "total": values.len(), "hasMore": shown.len() < values.len() } }),

@@ -6,9 +6,10 @@ use rmcp::model::{ReadResourceRequestParams, ReadResourceResponse, ReadResourceR
 use serde_json::{Value, json};
 
 use super::convert::{present, typed};
+use super::link::Link;
 use super::results::{protocol_error, resource_contents};
 use super::rounds::{self, Ended, Request};
-use super::shared::{Context, Server, catalog};
+use super::shared::{Context, Exchange, Server, catalog};
 use super::skills::{self, INDEX, MANIFEST};
 use crate::session::Target;
 use crate::text::echo_up_to;
@@ -47,9 +48,9 @@ pub(super) fn list_templates(catalog: &Catalog) -> Value {
 pub(super) async fn read(
     server: &Server,
     params: ReadResourceRequestParams,
-    context: Context,
+    context: &Context,
 ) -> Result<ReadResourceResponse, ErrorData> {
-    let (uri, catalog) = (params.uri, catalog(&context).await?);
+    let (uri, catalog) = (params.uri, catalog(context).await?);
     let contents = match generated(&catalog, &uri) {
         Some((mime, text)) => vec![resource_contents(&uri, mime, &text.into())],
         None => {
@@ -59,7 +60,7 @@ pub(super) async fn read(
                 state: params.request_state,
                 responses: params.input_responses,
             };
-            match rounds::run(server, &context, request).await? {
+            match rounds::run(server, Exchange::of(context)?, &Link::new(context), request).await? {
                 Ended::Done(outcome) => contents(
                     &catalog,
                     &uri,

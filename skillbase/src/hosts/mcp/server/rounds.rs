@@ -16,11 +16,11 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-use super::client::Link;
 use super::convert::{internal, typed};
 use super::elicitation;
+use super::link::Link;
 use super::progress::with_progress;
-use super::shared::{ANSWER_TIMEOUT, Context, Exchange, Server, is_stateless};
+use super::shared::{ANSWER_TIMEOUT, Exchange, Server};
 use crate::session::Target;
 use crate::text::echo;
 use crate::tool::Outcome;
@@ -41,24 +41,23 @@ pub(super) enum Ended {
 
 pub(super) async fn run(
     server: &Server,
-    context: &Context,
+    exchange: &Exchange,
+    link: &Arc<Link>,
     request: Request,
 ) -> Result<Ended, ErrorData> {
-    let exchange = Exchange::of(context)?;
     let session = &exchange.session;
     let resumed = request
         .state
         .as_ref()
         .map(|state| open(server, exchange, &request, state))
         .transpose()?;
-    let link = Link::new(context);
     let options = answers(
         &request,
         resumed.as_ref(),
         link.call_options(&request.target, &request.arguments),
     )?;
     let call = async |options: CallOptions| {
-        let for_later_rounds = (!is_stateless(context)).then(|| options.clone());
+        let for_later_rounds = (!link.is_stateless).then(|| options.clone());
         let outcome = match &resumed {
             Some(pending) => Box::pin(session.answer_with(pending, options)).await,
             None => {
@@ -74,14 +73,14 @@ pub(super) async fn run(
         ) {
             (Some(pending), Some(options)) => {
                 Box::pin(session.ask_user(pending, options, |question| {
-                    ask_now(context, &link, pending.id(), question)
+                    ask_now(link, pending.id(), question)
                 }))
                 .await
             }
             _ => outcome,
         }
     };
-    let outcome = for_client(server, context, exchange, options, call).await;
+    let outcome = for_client(server, exchange, link, options, call).await;
     let Some(pending) = outcome.as_ref().err().and_then(CallError::wait) else {
         return Ok(Ended::Done(outcome));
     };
@@ -93,7 +92,7 @@ pub(super) async fn run(
         ))
     });
     let refusal = |why: &str| CallError::not_run(pending.tool(), why);
-    match (unaskable, is_stateless(context)) {
+    match (unaskable, link.is_stateless) {
         // From 2026-07-28 on, the protocol has an error of its own for this.
         (Some((question, needed)), true) => {
             let mut error = ErrorData::missing_required_client_capability(typed(needed)?);
@@ -183,20 +182,15 @@ fn answers(
     Ok(options)
 }
 
-async fn ask_now(
-    context: &Context,
-    link: &Link,
-    pending_id: &str,
-    question: Question,
-) -> Option<Answer> {
+async fn ask_now(link: &Link, pending_id: &str, question: Question) -> Option<Answer> {
     if elicitation::missing_capability(&question, &link.capabilities()).is_some() {
         return None;
     }
     let request = elicitation::request(&question, pending_id);
     let request = CustomRequest::new(request["method"].as_str()?, request.get("params").cloned());
     let options = PeerRequestOptions::with_timeout(ANSWER_TIMEOUT);
-    let sent = context
-        .peer
+    let sent = link
+        .peer()?
         .send_request_with_option(ServerRequest::CustomRequest(request), options)
         .await
         .ok()?;
@@ -224,8 +218,8 @@ impl Drop for OpenRequest {
 /// Runs `call` with the client's cancellation and progress, and the server's shutdown.
 pub(super) async fn for_client<Call: Future>(
     server: &Server,
-    context: &Context,
     exchange: &Exchange,
+    link: &Link,
     options: CallOptions,
     call: impl FnOnce(CallOptions) -> Call,
 ) -> Call::Output {
@@ -233,11 +227,12 @@ pub(super) async fn for_client<Call: Future>(
     let options = options
         .cancellation(cancellation.clone())
         .shutdown(&server.shutdown);
-    let mut call = pin!(with_progress(context, exchange, options, call));
+    let mut call = pin!(with_progress(link, exchange, options, call));
     tokio::select! {
         biased;
         outcome = &mut call => return outcome,
-        () = exchange.abandoned(context) => cancellation.cancel(),
+        () = link.cancelled() => cancellation.cancel(),
+        () = exchange.session_ended() => cancellation.cancel(),
     }
     call.await
 }

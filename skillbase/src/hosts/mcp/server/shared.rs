@@ -126,14 +126,11 @@ pub(super) struct Stream {
 }
 
 impl Exchange {
-    /// Waits until the client has cancelled the request or ended its session.
-    pub(super) async fn abandoned(&self, context: &Context) {
-        let Some(stream) = &self.stream else {
-            return context.ct.cancelled().await;
-        };
-        tokio::select! {
-            () = context.ct.cancelled() => {}
-            () = stream.ended.cancelled() => {}
+    /// Waits until the client has ended the request's session.
+    pub(super) async fn session_ended(&self) {
+        match &self.stream {
+            Some(stream) => stream.ended.cancelled().await,
+            None => std::future::pending().await,
         }
     }
 

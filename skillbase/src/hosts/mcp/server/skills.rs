@@ -4,6 +4,7 @@ use rmcp::ErrorData;
 use rmcp::model::SkillResource;
 use serde_json::{Value, json};
 
+use super::link::Link;
 use super::rounds::for_client;
 use super::shared::{Context, Exchange, Server, catalog};
 use crate::{CallOptions, Catalog, Instance, Manifest};
@@ -82,14 +83,14 @@ async fn digests(
         instance.skill_uri(MANIFEST),
         manifest.as_bytes(),
     )];
-    let mut bytes = manifest.len();
+    let (mut bytes, link) = (manifest.len(), Link::new(context));
     for resource in resources {
         let read = |options| {
             exchange
                 .session
                 .read_resource_with(instance.key(), resource.name(), options)
         };
-        let content = for_client(server, context, exchange, CallOptions::new(), read)
+        let content = for_client(server, exchange, &link, CallOptions::new(), read)
             .await
             .ok()?;
         bytes += content.as_bytes().len();
