@@ -166,12 +166,12 @@ impl Session {
         self.sessions.backend.is_shared()
     }
 
-    pub(crate) async fn send(
+    pub(crate) fn send(
         self,
         target: Target,
         arguments: Arc<str>,
         options: CallOptions,
-    ) -> Outcome {
+    ) -> impl Future<Output = Outcome> + Send {
         call::call(
             self,
             Request {
@@ -180,7 +180,6 @@ impl Session {
                 options,
             },
         )
-        .await
     }
 
     /// What the caller is offered now.

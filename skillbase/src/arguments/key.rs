@@ -83,6 +83,7 @@ macro_rules! parse_key {
 impl<'de, E: de::Error> Deserializer<'de> for Key<'_, 'de, E> {
     type Error = E;
 
+    #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
         match self {
             Self::Borrowed(text) => visitor.visit_borrowed_str(text),

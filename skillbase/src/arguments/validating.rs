@@ -69,6 +69,7 @@ impl Place<'_> {
         }
     }
 
+    #[inline]
     fn inside<E: de::Error>(self) -> Result<Self, E> {
         Ok(Self {
             levels: self.levels.checked_sub(1).ok_or_else(invalid)?,
@@ -89,22 +90,26 @@ impl Place<'_> {
         }
     }
 
+    #[inline(never)]
     fn buffer<'de, D: Deserializer<'de>>(self, deserializer: D) -> Result<Buffered, D::Error> {
         let value = Tree::strict(self.levels).deserialize(deserializer)?;
         require(self.pass.validator.is_valid(&value, self.rule))?;
         Ok(Buffered(value))
     }
 
+    #[cold]
     fn note_failure(self, step: fmt::Arguments<'_>) {
         let inner = self.pass.failed_at.take();
         self.pass.failed_at.set(format!("{step}{inner}"));
     }
 }
 
+#[cold]
 fn invalid<E: de::Error>() -> E {
     E::custom("does not fit the schema")
 }
 
+#[inline]
 fn require<E: de::Error>(is_valid: bool) -> Result<(), E> {
     if is_valid { Ok(()) } else { Err(invalid()) }
 }
@@ -115,6 +120,7 @@ struct Validating<'a, T>(Place<'a>, T);
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Validating<'_, S> {
     type Value = S::Value;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
         self.1.deserialize(Validating(self.0, deserializer))
     }
@@ -122,6 +128,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Validating<'_, S> {
 
 macro_rules! stream_or_buffer {
     ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
+        #[inline]
         fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, D::Error> {
             let Self(at, inner) = self;
             if at.streams() {
@@ -203,6 +210,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Validating<'_, D> {
 
 macro_rules! visit_checked {
     ($($method:ident($value:ident: $type:ty) if $is_valid:ident($checked:expr);)*) => {$(
+        #[inline]
         fn $method<E: de::Error>(self, $value: $type) -> Result<V::Value, E> {
             require($is_valid(self.0.rule, $checked))?;
             self.1.$method($value)
@@ -269,6 +277,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Validating<'_, V> {
         ))
     }
 
+    #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let Rule::Array(rule) = self.0.rule else {
             return Err(invalid());
@@ -284,6 +293,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Validating<'_, V> {
         Ok(value)
     }
 
+    #[inline]
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
         let Rule::Object(rule) = self.0.rule else {
             return Err(invalid());
@@ -305,6 +315,7 @@ struct Items<'a, A> {
 impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
     type Error = A::Error;
 
+    #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
@@ -348,6 +359,7 @@ struct Unlisted {
 }
 
 impl<'a, A> Entries<'a, A> {
+    #[inline]
     fn new(at: Place<'a>, rule: &'a ObjectRule, inner: A) -> Self {
         Self {
             inner,
@@ -362,6 +374,7 @@ impl<'a, A> Entries<'a, A> {
         }
     }
 
+    #[inline]
     fn is_complete(&self) -> bool {
         let Keys {
             rule, count, seen, ..
@@ -399,6 +412,7 @@ impl Keys<'_> {
         unlisted.seen.insert(key.into()).then_some(rule)
     }
 
+    #[cold]
     fn note_failure(&self) {
         let listed = self
             .rule
@@ -414,6 +428,7 @@ impl Keys<'_> {
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
     type Error = A::Error;
 
+    #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
@@ -421,6 +436,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
         self.inner.next_key_seed(NextKey(&mut self.keys, seed))
     }
 
+    #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
         self.inner
             .next_value_seed(Validating(self.keys.at, seed))
@@ -432,6 +448,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
 struct NextKey<'k, 'a, S>(&'k mut Keys<'a>, S);
 
 impl<'de, S: DeserializeSeed<'de>> NextKey<'_, '_, S> {
+    #[inline]
     fn pass_on<E: de::Error>(self, key: Key<'_, 'de, E>) -> Result<S::Value, E> {
         let Self(keys, seed) = self;
         keys.at = keys
@@ -444,6 +461,7 @@ impl<'de, S: DeserializeSeed<'de>> NextKey<'_, '_, S> {
 impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for NextKey<'_, '_, S> {
     type Value = S::Value;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
         deserializer.deserialize_str(self)
     }
@@ -456,6 +474,7 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for NextKey<'_, '_, S> {
         f.write_str("a key")
     }
 
+    #[inline]
     fn visit_borrowed_str<E: de::Error>(self, key: &'de str) -> Result<S::Value, E> {
         self.pass_on(Key::Borrowed(key))
     }

@@ -14,12 +14,9 @@ use super::{Origin, Request};
 use crate::tool::{CallContext, Outcome};
 
 /// Answers a call. If the future is dropped, the call ends as if it had been cancelled.
-pub(crate) async fn call(origin: impl Origin, request: Request) -> Outcome {
+pub(crate) fn call(origin: impl Origin, request: Request) -> impl Future<Output = Outcome> + Send {
     let limits = Arc::new(origin.limits(&request.options));
-    limits
-        .clone()
-        .run_to_end(answer(origin, request, limits))
-        .await
+    limits.clone().run_to_end(answer(origin, request, limits))
 }
 
 async fn answer(origin: impl Origin, request: Request, limits: Arc<Limits>) -> Outcome {

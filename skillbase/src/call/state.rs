@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 
 use serde_json::Value;
 use tokio::task::JoinHandle;
@@ -40,13 +40,14 @@ pub(super) struct Call {
     pub(super) changed_arguments: Mutex<Option<Arc<str>>>,
     /// The arguments that have been approved.
     pub(super) approved: Mutex<Option<Arc<str>>>,
-    pub(super) exchange: Mutex<Exchange>,
+    /// Most calls ask nothing, so it is made on first use.
+    pub(super) exchange: LazyLock<Box<Mutex<Exchange>>>,
     pub(super) has_used_round: AtomicBool,
     /// Handlers that were left to finish.
     pub(super) abandoned: Mutex<Vec<JoinHandle<Outcome>>>,
     id: OnceLock<String>,
     /// Weak, since a tool may keep its context for longer than the call lasts.
-    ticket: Weak<Ticket>,
+    ticket: OnceLock<Weak<Ticket>>,
 }
 
 /// Arguments that have passed their check.
@@ -96,7 +97,7 @@ impl Call {
         limits: Arc<Limits>,
         admission: Arc<Admission>,
     ) -> Result<(Arc<Self>, Arc<Ticket>), CallError> {
-        let mut call = Self::look_up(scope, request, limits)?;
+        let call = Self::look_up(scope, request, limits)?;
         let Some(in_use) = call.instance.enter() else {
             // Its skill was removed since the lookup.
             return Err(unknown_tool(&call.scope, call.tool.name(), &call.options));
@@ -109,15 +110,15 @@ impl Call {
             _skill_in_use: in_use,
             limits: call.limits.clone(),
         });
-        call.ticket = Arc::downgrade(&ticket);
-        Ok((Arc::new(call), ticket))
+        call.ticket.get_or_init(|| Arc::downgrade(&ticket));
+        Ok((call, ticket))
     }
 
     pub(super) fn look_up(
         scope: Scope,
         request: Request,
         limits: Arc<Limits>,
-    ) -> Result<Self, CallError> {
+    ) -> Result<Arc<Self>, CallError> {
         let Request {
             target,
             mut arguments,
@@ -131,7 +132,7 @@ impl Call {
             },
         };
         let (kind, instance, tool) = find(&scope, &target, &mut arguments, &options)?;
-        Ok(Self {
+        Ok(Arc::new(Self {
             span: span(kind, instance.key(), tool.name()),
             scope,
             target,
@@ -144,12 +145,12 @@ impl Call {
             arguments,
             changed_arguments: Mutex::default(),
             approved: Mutex::default(),
-            exchange: Mutex::default(),
+            exchange: LazyLock::new(Box::default),
             has_used_round: AtomicBool::new(false),
             abandoned: Mutex::default(),
             id: OnceLock::new(),
-            ticket: Weak::new(),
-        })
+            ticket: OnceLock::new(),
+        }))
     }
 
     pub(super) fn settings(&self) -> &CallSettings {
@@ -168,7 +169,7 @@ impl Call {
                 format!("The call to `{}` has ended.", self.tool.name()),
             )
         };
-        self.ticket.upgrade().ok_or_else(ended)
+        self.ticket.get().and_then(Weak::upgrade).ok_or_else(ended)
     }
 
     pub(super) fn authorize(&self) -> Result<(), CallError> {
