@@ -50,7 +50,9 @@ struct Params<'a> {
     arguments: Option<&'a RawValue>,
 }
 
-fn even_if_null<'a, D: Deserializer<'a>>(from: D) -> Result<Option<&'a RawValue>, D::Error> {
+pub(super) fn even_if_null<'a, D: Deserializer<'a>>(
+    from: D,
+) -> Result<Option<&'a RawValue>, D::Error> {
     Deserialize::deserialize(from).map(Some)
 }
 
@@ -81,9 +83,7 @@ impl<'a> Message<'a> {
             }
         }
         let has_id = id.is_some();
-        let id: Option<RequestId> = id
-            .filter(|id| !id.get().starts_with(['[', '{']))
-            .and_then(parsed);
+        let id = id.and_then(request_id);
         Self {
             json,
             has_bad_id: has_id && id.is_none(),
@@ -114,6 +114,11 @@ impl<'a> Message<'a> {
             "The message has over {MAX_VALUES} values besides a call's arguments"
         ))
     }
+}
+
+/// An array or an object is not parsed, since it could be of any size.
+pub(super) fn request_id(id: &RawValue) -> Option<RequestId> {
+    (!id.get().starts_with(['[', '{'])).then(|| parsed(id))?
 }
 
 fn parsed<T: serde::de::DeserializeOwned>(raw: &RawValue) -> Option<T> {

@@ -7,6 +7,7 @@ mod changes;
 mod client;
 mod convert;
 mod cors;
+mod direct;
 mod elicitation;
 mod handler;
 mod http;
@@ -14,6 +15,7 @@ mod link;
 mod message;
 #[cfg(feature = "oauth")]
 mod oauth;
+mod plain;
 mod progress;
 mod prompts;
 mod resources;

@@ -1,4 +1,4 @@
-//! Finds the session of each HTTP request, and hands the request to rmcp.
+//! Finds the session of each HTTP request, and answers it directly or hands it to rmcp.
 
 use std::sync::Arc;
 
@@ -12,13 +12,14 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 
-use super::batch;
 use super::convert::internal;
 use super::handler::{Handler, tool_with_header_parameter};
 use super::message::Message;
+use super::plain::PlainCall;
 use super::shared::{Exchange, LISTEN, Server, Stream, is_stateless_version};
 use super::step_up::StepUp;
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
+use super::{batch, direct};
 use crate::agent::Sessions;
 use crate::hosts::http::{Refusal, json_response};
 use crate::session::{IDLE_LIMIT, Target};
@@ -87,10 +88,25 @@ impl Router {
         head: Parts,
         body: Bytes,
     ) -> Answer {
+        let agent = &self.server.agent;
+        let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
+            .filter(|call| tool_with_header_parameter(agent, &call.name).is_none());
+        if let Some(call) = plain {
+            let session = self.stateless_session(caller);
+            if let Some(step_up) = step_up {
+                Box::pin(step_up.check(&session, &Target::Tool(call.name.clone()))).await?;
+            }
+            return Ok(direct::over_http(&self.server, session, call).await);
+        }
         if batch::is_batch(&body) && head.headers.contains_key(SESSION_ID) {
             return Box::pin(self.route_batch(caller, step_up, head, body)).await;
         }
-        self.route_one(caller, step_up, head, body).await
+        Box::pin(self.route_one(caller, step_up, head, body)).await
+    }
+
+    fn stateless_session(&self, caller: Caller) -> Session {
+        let session = self.sessions.of_caller(&self.server.agent, caller);
+        self.server.between_requests(session)
     }
 
     /// Each message is routed as if it had come alone, and their responses share one stream.
@@ -179,9 +195,7 @@ impl Router {
                 Box::pin(self.start_session(caller, request)).await
             }
             None => {
-                let session = self
-                    .server
-                    .between_requests(self.sessions.of_caller(agent, caller));
+                let session = self.stateless_session(caller);
                 request.check_scope(&session).await?;
                 if request.method == LISTEN {
                     Box::pin(session.follow_other_replicas()).await;

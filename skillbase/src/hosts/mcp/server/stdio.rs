@@ -3,10 +3,12 @@
 use std::fmt;
 use std::io::{self, Read, Write};
 use std::pin::pin;
+use std::sync::{Arc, OnceLock};
 
 use rmcp::service::ServerInitializeError;
 
 use super::Mcp;
+use super::direct::{Opening, StdioCalls};
 use super::handler::Handler;
 use super::shared::Server;
 use super::stdio_lines::{read_lines, write_lines};
@@ -75,11 +77,18 @@ impl Stdio {
             Cancellation::new(),
         );
         let cut_short = Cancellation::new();
+        let (output, opening) = (write_lines(self.output)?, Arc::new(OnceLock::new()));
         let transport = StdioTransport {
+            plain_calls: StdioCalls::new(
+                server.clone(),
+                session.clone(),
+                output.clone(),
+                opening.clone(),
+            ),
             server: server.clone(),
             session,
             input: read_lines(self.input)?,
-            output: write_lines(self.output)?,
+            output,
             stop: stopped.clone(),
             cut_short: cut_short.clone(),
             draining: None,
@@ -88,6 +97,7 @@ impl Stdio {
         let mut serving = pin!(async {
             match rmcp::serve_server(Handler::new(server), transport).await {
                 Ok(running) => {
+                    opening.get_or_init(|| Opening::of(running.peer()));
                     running.waiting().await.map_err(io::Error::other)?;
                     if cut_short.is_cancelled() {
                         return Err(io::Error::other(

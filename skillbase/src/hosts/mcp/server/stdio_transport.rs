@@ -17,6 +17,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
 use super::batch::{self, Answers};
+use super::direct::StdioCalls;
 use super::message::Message;
 use super::shared::{Server, is_stateless_version};
 use super::stdio_lines::{Incoming, Line, MAX_LINE_BYTES, Outgoing};
@@ -38,6 +39,7 @@ pub(super) struct StdioTransport {
     /// The wait for running calls once the input has ended. rmcp's own gives up after 5 seconds.
     pub(super) draining: Option<BoxFuture<'static, ()>>,
     pub(super) batches: Batches,
+    pub(super) plain_calls: StdioCalls,
 }
 
 #[derive(Default)]
@@ -104,7 +106,7 @@ impl StdioTransport {
         }
     }
 
-    /// Notes what `message` means for batches, and gives the answers to one that it completes.
+    /// Notes what `message` means for plain calls and batches, and gives the answers to a batch that it completes.
     fn note(&mut self, message: &ClientJsonRpcMessage) -> Option<String> {
         match message {
             ClientJsonRpcMessage::Request(request) => {
@@ -114,16 +116,18 @@ impl StdioTransport {
                 None
             }
             ClientJsonRpcMessage::Notification(notice) => match &notice.notification {
-                ClientNotification::CancelledNotification(cancelled) => self
-                    .batches
-                    .settle(cancelled.params.request_id.as_ref()?, || None),
+                ClientNotification::CancelledNotification(cancelled) => {
+                    let id = cancelled.params.request_id.as_ref()?;
+                    self.plain_calls.cancel(id);
+                    self.batches.settle(id, || None)
+                }
                 _ => None,
             },
             _ => None,
         }
     }
 
-    /// The error is the answer to send.
+    /// The message for rmcp, if there is one. The error is the answer to send.
     fn read(&mut self, line: Line) -> Result<Option<ClientJsonRpcMessage>, String> {
         let line = match &line {
             Line::Whole(line) => line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line),
@@ -138,7 +142,7 @@ impl StdioTransport {
                 ));
             }
         };
-        if line.trim_ascii().is_empty() {
+        if line.trim_ascii().is_empty() || self.plain_calls.start(line) {
             return Ok(None);
         }
         if batch::is_batch(line) {

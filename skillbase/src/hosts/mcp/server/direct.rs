@@ -1,0 +1,171 @@
+//! Answers a [plain call](super::plain) without rmcp, by the same code that answers one through it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderValue, Response, StatusCode};
+use rmcp::model::{
+    CallToolRequestParams, ErrorCode, RequestId, ServerJsonRpcMessage, ServerResult,
+};
+use rmcp::{Peer, RoleServer};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::call::call_tool;
+use super::link::{Connection, Link};
+use super::plain::{METHOD, PlainCall};
+use super::shared::{Exchange, Server, is_stateless_version};
+use super::stdio_lines::Outgoing;
+use crate::sync::lock;
+use crate::{ResponseBody, Session};
+
+/// `exchange` has the call's arguments.
+async fn answer(
+    server: &Server,
+    exchange: Exchange,
+    link: Link,
+    id: RequestId,
+    name: String,
+) -> ServerJsonRpcMessage {
+    let link = Arc::new(link);
+    match call_tool(server, &exchange, &link, CallToolRequestParams::new(name)).await {
+        Ok(response) => {
+            let mut result = ServerResult::from(response);
+            if link.is_stateless {
+                result.fill_missing_result_type();
+            } else {
+                result.strip_result_type_for_legacy_peer();
+            }
+            ServerJsonRpcMessage::response(result, id)
+        }
+        Err(error) => {
+            tracing::warn!(%id, ?error, "a call was answered with an error");
+            ServerJsonRpcMessage::error(error, Some(id))
+        }
+    }
+}
+
+pub(super) async fn over_http(
+    server: &Server,
+    session: Session,
+    call: PlainCall,
+) -> Response<ResponseBody> {
+    let exchange = server.exchange(session, METHOD, Some(call.arguments));
+    let link = Link {
+        connection: None,
+        meta: call.meta,
+        is_stateless: true,
+    };
+    let message = answer(server, exchange, link, call.id, call.name).await;
+    let body = serde_json::to_vec(&message).unwrap_or_default();
+    let mut response = Response::new(ResponseBody(body.into()));
+    let json = HeaderValue::from_static("application/json");
+    response.headers_mut().insert(CONTENT_TYPE, json);
+    // Of the errors that a call can end in, the specification gives only this one a status.
+    if let ServerJsonRpcMessage::Error(failure) = &message
+        && failure.error.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY
+    {
+        *response.status_mut() = StatusCode::BAD_REQUEST;
+    }
+    response
+}
+
+/// The plain calls of one stdio connection.
+pub(super) struct StdioCalls {
+    server: Arc<Server>,
+    session: Session,
+    output: mpsc::Sender<Outgoing>,
+    opening: Arc<OnceLock<Opening>>,
+    running: Arc<Mutex<HashMap<RequestId, CancellationToken>>>,
+}
+
+/// How a connection began. Until rmcp has settled that, it answers everything.
+pub(super) struct Opening {
+    peer: Peer<RoleServer>,
+    /// Whether there was a handshake, in a version whose requests need not describe their client.
+    has_session: bool,
+}
+
+impl Opening {
+    pub(super) fn of(peer: &Peer<RoleServer>) -> Self {
+        let handshake = peer.peer_info();
+        Self {
+            peer: peer.clone(),
+            has_session: handshake
+                .is_some_and(|hello| !is_stateless_version(hello.protocol_version.as_str())),
+        }
+    }
+}
+
+impl StdioCalls {
+    pub(super) fn new(
+        server: Arc<Server>,
+        session: Session,
+        output: mpsc::Sender<Outgoing>,
+        opening: Arc<OnceLock<Opening>>,
+    ) -> Self {
+        Self {
+            server,
+            session,
+            output,
+            opening,
+            running: Arc::default(),
+        }
+    }
+
+    /// Starts the call in `line`, and tells whether it was a plain one.
+    pub(super) fn start(&self, line: &[u8]) -> bool {
+        let Some((opening, call)) = self.opening.get().zip(PlainCall::read(line)) else {
+            return false;
+        };
+        let names_version = call.meta.protocol_version().is_some();
+        let is_stateless = call.is_stateless();
+        let session = match (is_stateless, opening.has_session && !names_version) {
+            (true, _) => self.server.between_requests(self.session.clone()),
+            (false, true) => self.session.clone(),
+            (false, false) => return false,
+        };
+        let cancelled = CancellationToken::new();
+        lock(&self.running).insert(call.id.clone(), cancelled.clone());
+        let exchange = self.server.exchange(session, METHOD, Some(call.arguments));
+        let link = Link {
+            connection: Some(Connection {
+                peer: opening.peer.clone(),
+                cancelled,
+            }),
+            meta: call.meta,
+            is_stateless,
+        };
+        let (server, output, running) = (
+            self.server.clone(),
+            self.output.clone(),
+            self.running.clone(),
+        );
+        tokio::spawn(async move {
+            let message =
+                Box::pin(answer(&server, exchange, link, call.id.clone(), call.name)).await;
+            // A request that was cancelled gets no answer.
+            let is_awaited = lock(&running).remove(&call.id).is_some();
+            if let (true, Ok(mut line)) = (is_awaited, serde_json::to_vec(&message)) {
+                line.push(b'\n');
+                _ = output.send((line, None)).await;
+            }
+        });
+        true
+    }
+
+    pub(super) fn cancel(&self, id: &RequestId) {
+        if let Some(call) = lock(&self.running).remove(id) {
+            call.cancel();
+        }
+    }
+}
+
+impl Drop for StdioCalls {
+    fn drop(&mut self) {
+        lock(&self.running)
+            .values()
+            .for_each(CancellationToken::cancel);
+    }
+}
