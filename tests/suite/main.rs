@@ -23,6 +23,7 @@ mod lifecycle;
 mod macro_forms;
 mod math;
 mod mcp;
+mod mcp_direct;
 mod mcp_questions;
 mod mounts;
 mod nulls;

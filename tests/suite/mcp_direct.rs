@@ -1,0 +1,449 @@
+//! A plain `tools/call` is answered without rmcp. Here generated requests, valid and not, are sent both ways.
+//!
+//! A parameter that nobody knows sends a request through rmcp, which ignores it.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use axum::body::{Body, to_bytes};
+use axum::http::Request;
+use fastrand::Rng;
+use serde_json::Value;
+use skillbase::mcp::{Mcp, McpService};
+use skillbase::prelude::*;
+use skillbase::{Access, CallContext, Caller, Environment, Tool};
+use tower_service::Service;
+
+use crate::cli::PROBE;
+use crate::support::*;
+
+const VERSION: &str = r#""io.modelcontextprotocol/protocolVersion":"#;
+const CAPABILITIES: &str = r#""io.modelcontextprotocol/clientCapabilities":"#;
+/// Of one length, so that both ways report a syntax error at the same column.
+const THROUGH_RMCP: &str = r#""x":0,"#;
+const AS_IT_IS: &str = "      ";
+
+/// Usually the first.
+fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[if rng.u8(..14) == 0 {
+        rng.usize(..choices.len())
+    } else {
+        0
+    }]
+    .clone()
+}
+
+fn meta(rng: &mut Rng) -> String {
+    let version = pick(
+        rng,
+        &[
+            r#""2026-07-28""#,
+            r#""2025-11-25""#,
+            r#""2027-01-01""#,
+            "7",
+            "null",
+            r#""2026\u002d07-28""#,
+        ],
+    );
+    let capabilities = pick(
+        rng,
+        &[
+            "{}",
+            r#"{"elicitation":{"form":{}}}"#,
+            r#"{"roots":7}"#,
+            "[]",
+            "null",
+        ],
+    );
+    let nested = |levels: usize| format!(r#","n":{}{}"#, "[".repeat(levels), "]".repeat(levels));
+    let more = [
+        String::new(),
+        r#","progressToken":1"#.into(),
+        r#","io.modelcontextprotocol/logLevel":"debug""#.into(),
+        r#","io.modelcontextprotocol/clientInfo":7"#.into(),
+        r#","traceparent":"00-1""#.into(),
+        r#","n":1e999"#.into(),
+        r#","n":"\ud800""#.into(),
+        format!(r#",{VERSION}"2025-06-18""#),
+        nested(rng.usize(50..70)),
+        nested(rng.usize(120..130)),
+        format!(r#","n":"{}""#, "a".repeat(rng.usize(8000..8300))),
+        format!(r#","n":[{}0]"#, "0,".repeat(50_001)),
+    ];
+    let whole = format!(
+        r#","_meta":{{{VERSION}{version},{CAPABILITIES}{capabilities}{}}}"#,
+        pick(rng, &more)
+    );
+    let lacking = format!(r#","_meta":{{{VERSION}{version}}}"#);
+    pick(
+        rng,
+        &[
+            &whole,
+            &lacking,
+            "",
+            r#","_meta":{}"#,
+            r#","_meta":null"#,
+            r#","_meta":[]"#,
+        ],
+    )
+    .to_owned()
+}
+
+/// A message with `@` where the unknown parameter may go.
+fn message(rng: &mut Rng, id: &str, name: &str) -> String {
+    let large = format!(
+        r#","arguments":{{"query":"{}"}}"#,
+        "é".repeat(rng.usize(..40_000))
+    );
+    let arguments = [
+        r#","arguments":{"query":"a"}"#,
+        "",
+        r#","arguments":null"#,
+        r#","arguments":"{\"query\":1}""#,
+        r#","arguments":[]"#,
+        r#","arguments":{"query":1e999}"#,
+        &large,
+    ];
+    let arguments = arguments[rng.usize(..arguments.len())];
+    let more = pick(
+        rng,
+        &[
+            "",
+            r#","requestState":"s""#,
+            r#","requestState":null"#,
+            r#","inputResponses":{}"#,
+            r#","task":{}"#,
+            r#","name":"other""#,
+            r#","arguments":{}"#,
+        ],
+    );
+    let name = pick(rng, &[json!(name), json!(7), json!(null)]);
+    let params = format!(r#"{{@"name":{name}{arguments}{}{more}}}"#, meta(rng));
+    let as_list = format!(r#"[{name},{{}},{{{VERSION}"2026-07-28",{CAPABILITIES}{{}}}}]"#);
+    format!(
+        r#"{{"jsonrpc":{},"id":{id},"method":{},"params":{}{}}}{}"#,
+        pick(rng, &[r#""2.0""#, r#""1.0""#, "2"]),
+        pick(
+            rng,
+            &[r#""tools/call""#, r#""tools\/call""#, r#""tools/Call""#]
+        ),
+        pick(rng, &[&params, &as_list]),
+        pick(rng, &["", r#","result":{}"#, r#","id":9"#]),
+        pick(rng, &["", " ", "x", "{}"]),
+    )
+}
+
+/// Each header with the values that it is sent with, which may be none or several.
+fn headers(rng: &mut Rng, name: &str) -> Vec<(&'static str, Vec<String>)> {
+    let encoded = "=?base64?ZWNobw==?=";
+    let choices: [(&str, &[&[&str]]); 10] = [
+        (
+            "authorization",
+            &[&["Bearer token"], &["Bearer other"], &[]],
+        ),
+        (
+            "host",
+            &[
+                &["localhost:8000"],
+                &["127.0.0.1"],
+                &["[::1]:1"],
+                &["LOCALHOST"],
+                &["tools.example:8443"],
+                &["tools.example:1"],
+                &["tools.example"],
+                &["other.example"],
+                &["localhost.other.example"],
+                &["localhost@other.example"],
+                &["other.example@localhost"],
+                &["localhost:x"],
+                &["localhost:99999"],
+                &["::1"],
+                &[""],
+                &[],
+                &["localhost", "other.example"],
+            ],
+        ),
+        (
+            "origin",
+            &[
+                &[],
+                &["http://localhost:1"],
+                &["https://other.example"],
+                &["null"],
+                &[""],
+            ],
+        ),
+        (
+            "accept",
+            &[
+                &["application/json, text/event-stream"],
+                &["text/event-stream,application/json"],
+                &["application/json"],
+                &["*/*"],
+                &["application/json;q=0, text/event-stream"],
+                &["application/json", "text/event-stream"],
+                &[],
+            ],
+        ),
+        (
+            "content-type",
+            &[
+                &["application/json"],
+                &["application/json; charset=utf-8"],
+                &["text/plain"],
+                &["text/plain", "application/json"],
+                &[],
+            ],
+        ),
+        (
+            "mcp-protocol-version",
+            &[
+                &["2026-07-28"],
+                &["2025-11-25"],
+                &["2027-01-01"],
+                &["2026-07-28", "2026-07-28"],
+                &[],
+            ],
+        ),
+        (
+            "mcp-method",
+            &[
+                &["tools/call"],
+                &["tools/list"],
+                &["tools/call", "tools/call"],
+                &[],
+            ],
+        ),
+        (
+            "mcp-name",
+            &[&[name], &["other"], &[encoded], &[name, name], &[]],
+        ),
+        ("mcp-session-id", &[&[], &["a"], &["a", "b"]]),
+        ("mcp-param-query", &[&[], &["a"], &["b"]]),
+    ];
+    let sent = |values: &[&str]| values.iter().map(|value| value.to_string()).collect();
+    choices
+        .map(|(header, values)| (header, sent(pick(rng, values))))
+        .into()
+}
+
+/// Its hook notes whether each call ran in a task, which only rmcp spawns.
+async fn service(ways: &Events) -> McpService {
+    let query = json!({ "type": "object", "properties": { "query": { "type": "string" } } });
+    let in_header = json!({ "type": "object", "properties": { "query": { "type": "string", "x-mcp-header": "query" } } });
+    let tools = [
+        raw_echo("echo", query.clone()),
+        raw_echo("routed", in_header),
+        raw_echo("restricted", query.clone()).access(Access::Admin),
+        raw_echo("approved", query.clone()).approval(),
+        Tool::raw("fail", "Fails.", query.clone(), |_: Value| async {
+            Err::<(), _>(ToolError::new("No."))
+        }),
+        Tool::raw(
+            "report",
+            "Reports.",
+            query,
+            |_: Value, call: CallContext| async move {
+                call.report(skillbase::Progress::new(1));
+                skillbase::mcp::Client::of(&call)
+                    .unwrap()
+                    .log("info", "A note.")
+                    .await;
+                call.request().unwrap().json().clone()
+            },
+        ),
+    ];
+    let ways = ways.clone();
+    let agent = Agent::builder("test")
+        .environment(Environment::empty())
+        .mcp(
+            Mcp::new()
+                .bearer_token("token", Caller::default())
+                .allow_host("tools.example:8443"),
+        )
+        .add_skill(skill_of(tools))
+        .after_call(move |_, _| ways.add(tokio::task::try_id().map_or("direct", |_| "rmcp")));
+    McpService::new(&agent.build().await.unwrap()).unwrap()
+}
+
+/// A sealed state is never the same twice.
+fn without_state(body: &str) -> String {
+    match body.split_once(r#""requestState":""#) {
+        Some((start, rest)) => format!("{start}{}", rest.split_once('"').unwrap().1),
+        None => body.to_owned(),
+    }
+}
+
+#[tokio::test]
+async fn over_http_both_ways_give_the_same_status_headers_and_body() {
+    let (ways, mut rng) = (Events::default(), Rng::with_seed(20));
+    let mut service = service(&ways).await;
+    let (mut direct, mut statuses) = (0, std::collections::BTreeSet::new());
+    for _ in 0..4000 {
+        let names = [
+            "echo",
+            "echo",
+            "routed",
+            "restricted",
+            "approved",
+            "fail",
+            "report",
+            "Echo",
+            "nothing",
+            "",
+            " echo",
+            "=?base64?ZWNobw==?=",
+        ];
+        let name = names[rng.usize(..names.len())];
+        let id = pick(
+            &mut rng,
+            &[
+                "1",
+                "-1",
+                "0",
+                r#""a""#,
+                r#""""#,
+                "1.0",
+                "1.5",
+                "1e2",
+                "9223372036854775808",
+                "null",
+                "true",
+                "[1]",
+                r#""\u00e9\n""#,
+            ],
+        );
+        let (body, headers) = (message(&mut rng, id, name), headers(&mut rng, name));
+        let method = pick(&mut rng, &["POST", "PUT", "GET", "DELETE"]);
+        let mut send = async |parameter: &str| {
+            let mut request = Request::builder().method(method);
+            for (header, values) in &headers {
+                request = values
+                    .iter()
+                    .fold(request, |request, value| request.header(*header, value));
+            }
+            let request = request
+                .body(Body::from(body.replace('@', parameter)))
+                .unwrap();
+            let (head, body) = service.call(request).await.unwrap().into_parts();
+            let body = to_bytes(Body::new(body), usize::MAX).await.unwrap();
+            (
+                head.status.as_u16(),
+                head.headers,
+                without_state(str::from_utf8(&body).unwrap()),
+            )
+        };
+        let through_rmcp = send(THROUGH_RMCP).await;
+        let ran = ways.take();
+        assert!(
+            !ran.contains(&"direct".to_owned()) || !body.contains('@'),
+            "{body:.500}"
+        );
+        assert_eq!(
+            send(AS_IT_IS).await,
+            through_rmcp,
+            "{method} {headers:?} {body:.500}"
+        );
+        let ran_again = ways.take();
+        assert_eq!(ran_again.len(), ran.len());
+        // Parameters as a list have no place for the unknown one, and must never be taken.
+        assert!(body.contains('@') || ran_again.is_empty(), "{body:.500}");
+        direct += usize::from(ran_again == ["direct"]);
+        statuses.insert(through_rmcp.0);
+    }
+    assert!(direct > 400, "only {direct} calls were answered directly");
+    for status in [200, 400, 401, 403, 404, 405, 406, 413, 415] {
+        assert!(statuses.contains(&status), "no request got {status}");
+    }
+}
+
+/// The lines that the probe writes for `lines`, sorted, and how many calls rmcp was given.
+fn over_stdio(opening: &Value, lines: &[String]) -> (Vec<String>, usize) {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let mut probe = Command::new(PROBE)
+        .arg("mcp")
+        .env("SKILLBASE_LOG", "rmcp::service=debug")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(log.reopen().unwrap())
+        .spawn()
+        .unwrap();
+    let (mut input, mut output) = (
+        probe.stdin.take().unwrap(),
+        BufReader::new(probe.stdout.take().unwrap()).lines(),
+    );
+    writeln!(input, "{opening}").unwrap();
+    assert_has(output.next().unwrap().unwrap(), &["result"]);
+    let mut answers: Vec<String> = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            lines
+                .iter()
+                .for_each(|line| writeln!(input, "{line}").unwrap())
+        });
+        output.map(Result::unwrap).collect()
+    });
+    assert!(probe.wait().unwrap().success());
+    answers.sort();
+    let log = std::fs::read_to_string(log.path()).unwrap();
+    (answers, log.matches("received request").count())
+}
+
+fn openings() -> [Value; 2] {
+    let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    let meta: Value = format!(r#"{{{VERSION}"2026-07-28",{CAPABILITIES}{{}}}}"#)
+        .parse()
+        .unwrap();
+    [
+        json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello }),
+        json!({ "jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": { "_meta": meta } }),
+    ]
+}
+
+#[test]
+fn over_stdio_both_ways_give_the_same_lines() {
+    let mut rng = Rng::with_seed(20);
+    for opening in openings() {
+        let mut line = |n: usize| {
+            let name = ["search", "ping", "refuse", "explode", "nothing"][n % 5];
+            let id = pick(
+                &mut rng,
+                &[
+                    format!("{n}"),
+                    format!(r#""{n}""#),
+                    format!("{n}.5"),
+                    "null".into(),
+                ],
+            );
+            message(&mut rng, &id, name)
+        };
+        let lines: Vec<String> = (10..1010).map(&mut line).collect();
+        let send = |parameter: &str| {
+            over_stdio(
+                &opening,
+                &Vec::from_iter(lines.iter().map(|line| line.replace('@', parameter))),
+            )
+        };
+        let ((answers, to_rmcp), (expected, all)) = (send(AS_IT_IS), send(THROUGH_RMCP));
+        assert_eq!(answers.len(), expected.len());
+        answers
+            .iter()
+            .zip(&expected)
+            .for_each(|(answer, expected)| assert_eq!(answer, expected));
+        assert!(
+            all - to_rmcp > 400,
+            "rmcp was given {to_rmcp} of {all} calls"
+        );
+    }
+}
+
+#[test]
+fn a_plain_call_that_is_cancelled_gets_no_answer() {
+    let call = |id: u8| json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": "stall" } });
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } });
+    let (answers, _) = over_stdio(
+        &openings()[0],
+        &[call(1), call(2), cancel].map(|line| line.to_string()),
+    );
+    assert_eq!(answers.len(), 1, "{answers:?}");
+    assert_has(&answers[0], &[r#""id":2"#, r#""isError":true"#]);
+}
