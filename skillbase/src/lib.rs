@@ -56,6 +56,7 @@ mod panic;
 mod random;
 mod secret;
 mod sync;
+mod telemetry;
 mod text;
 mod version;
 mod wide_integers;

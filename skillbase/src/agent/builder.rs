@@ -247,6 +247,13 @@ impl AgentBuilder {
         self
     }
 
+    /// Records each tool's arguments and result in its span, with secrets redacted. They often hold personal data, so
+    /// this is off unless it is called or `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT` is `true`.
+    pub fn trace_content(mut self) -> Self {
+        self.calls.traces_content = true;
+        self
+    }
+
     /// Where sessions are kept between requests, so that replicas share them. Unless it is set, they are
     /// in this process's memory.
     ///
@@ -366,6 +373,9 @@ impl AgentBuilder {
             .forwarders
             .extend([meta_tools::RUN_FORWARDER, CALL_FORWARDER]);
         calls.services.add(settings.environment.clone());
+        calls.traces_content |= settings
+            .environment
+            .is_on("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT");
         for service in slow_services {
             let made = match catch_async(|| service).await {
                 Ok(made) => made,

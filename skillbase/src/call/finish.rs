@@ -6,14 +6,14 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
-use tracing::{Instrument, Level};
+use tracing::Instrument;
 
 use super::interruption::Stage;
 use super::limits::Limits;
+use super::report::report;
 use super::run::outcome_of;
 use super::state::{Call, Ticket};
-use super::{CallKind, Request, Scope};
-use crate::panic::{Panic, catch};
+use super::{Request, Scope};
 use crate::sync::lock;
 use crate::tool::{CallError, CallErrorKind, Cause, Outcome};
 
@@ -100,35 +100,6 @@ fn not_saved(tool: &str) -> CallError {
          Check whether it took effect before you repeat it."
     );
     CallError::new(CallErrorKind::Failed, message)
-}
-
-fn report(call: &Call, outcome: &Outcome) {
-    if tracing::enabled!(Level::INFO) {
-        match outcome {
-            Ok(_) => call.span.record("outcome", "Ok"),
-            Err(error) => call
-                .span
-                .record("outcome", tracing::field::debug(error.kind())),
-        };
-        call.span
-            .record("duration_us", call.limits.elapsed().as_micros());
-    }
-    tracing::info!("answered");
-
-    let observers = &call.settings().hooks.after_call;
-    // A call that waits for an answer goes on in its next round.
-    let goes_on = outcome
-        .as_ref()
-        .is_err_and(|error| error.kind() == CallErrorKind::NeedsAnswer);
-    if observers.is_empty() || call.kind != CallKind::Tool || goes_on {
-        return;
-    }
-    let info = call.info(call.latest_arguments());
-    for observer in observers {
-        if let Err(Panic(text)) = catch(|| observer(&info, outcome)) {
-            tracing::error!(panic = %text, "an `after_call` hook panicked");
-        }
-    }
 }
 
 /// Reports a call that was not admitted, if its tool is known.

@@ -11,10 +11,12 @@ mod nested;
 mod pages;
 mod pipeline;
 mod questions;
+mod report;
 mod rounds;
 mod run;
 mod scope;
 mod settings;
+mod span;
 mod state;
 
 pub(crate) use self::find::find;

@@ -11,6 +11,7 @@ use super::limits::Limits;
 use crate::arguments::ArgumentPolicy;
 use crate::catalog::{Catalog, LiveSkills, Presentation};
 use crate::sync::{Tracked, Tracker};
+use crate::telemetry::Histogram;
 use crate::tool::{CallError, CallErrorKind, CallOptions, Services, ToolInfo};
 
 /// How many subscriptions one replica holds open.
@@ -27,6 +28,7 @@ pub(crate) struct CallSettings {
     pub(crate) forwarders: Vec<Forwarder>,
     pub(crate) services: Services,
     pub(crate) presentation: Presentation,
+    pub(crate) traces_content: bool,
 }
 
 impl Default for CallSettings {
@@ -41,6 +43,7 @@ impl Default for CallSettings {
             forwarders: Vec::new(),
             services: Services::default(),
             presentation: Presentation::default(),
+            traces_content: false,
         }
     }
 }
@@ -65,6 +68,7 @@ pub(crate) struct Pipeline {
     pub(crate) skills: Arc<LiveSkills>,
     /// Every call in flight. It is closed when the agent shuts down.
     pub(crate) calls: Tracker,
+    pub(super) tool_durations: Histogram,
     /// Counted apart from calls, so that a client can still cancel one when they are at their limit.
     hook_places: Arc<Semaphore>,
     /// For the questions that hosts are waiting on, between the rounds of their calls.
@@ -80,6 +84,7 @@ impl Pipeline {
             ))
         };
         Self {
+            tool_durations: Histogram::of_seconds("gen_ai.execute_tool.duration"),
             hook_places: places(),
             question_places: places(),
             subscription_places: Arc::new(Semaphore::new(MAX_SUBSCRIPTIONS)),

@@ -6,13 +6,12 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 
 use serde_json::Value;
 use tokio::task::JoinHandle;
-use tracing::field::Empty;
-use tracing::{Span, error_span};
+use tracing::Span;
 
 use super::find::{find, unknown_tool};
 use super::hooks::{Facts, SentArguments};
 use super::limits::Limits;
-use super::{Admission, CallInfo, CallKind, CallSettings, Request, Scope};
+use super::{Admission, CallInfo, CallKind, CallSettings, Request, Scope, span};
 use crate::arguments::{Arguments, Mismatch};
 use crate::catalog::Instance;
 use crate::panic::catch;
@@ -133,7 +132,7 @@ impl Call {
         };
         let (kind, instance, tool) = find(&scope, &target, &mut arguments, &options)?;
         Ok(Arc::new(Self {
-            span: span(kind, instance.key(), tool.name()),
+            span: span::open(kind, instance.key(), tool.name(), &options),
             scope,
             target,
             kind,
@@ -286,39 +285,5 @@ impl Call {
             duration: self.limits.elapsed(),
             sent: self.sent.clone(),
         }))
-    }
-}
-
-/// At the highest level, so that whatever is logged inside it names the skill.
-fn span(kind: CallKind, skill: &str, name: &str) -> Span {
-    match kind {
-        CallKind::Tool => error_span!(
-            "call",
-            skill,
-            tool = name,
-            outcome = Empty,
-            duration_us = Empty
-        ),
-        CallKind::Prompt => error_span!(
-            "prompt",
-            skill,
-            prompt = name,
-            outcome = Empty,
-            duration_us = Empty
-        ),
-        CallKind::Completion => error_span!(
-            "complete",
-            skill,
-            template = name,
-            outcome = Empty,
-            duration_us = Empty
-        ),
-        CallKind::Resource => error_span!(
-            "read",
-            skill,
-            resource = name,
-            outcome = Empty,
-            duration_us = Empty
-        ),
     }
 }

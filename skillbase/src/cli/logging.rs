@@ -10,6 +10,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
+use super::log_fields::LogFields;
 use super::log_filter::LogFilter;
 use crate::panic::{is_catching, message_of};
 use crate::{Environment, Secret};
@@ -108,7 +109,11 @@ pub(super) fn start(environment: &Environment, is_quiet: bool) {
         .var("SKILLBASE_LOG")
         .and_then(|filter| read_filter(&filter));
     _ = tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_writer(|| LogWriter))
+        .with(
+            tracing_subscriber::fmt::layer()
+                .fmt_fields(LogFields)
+                .with_writer(|| LogWriter),
+        )
         .with(LogFilter(
             asked.unwrap_or_else(|| Targets::new().with_default(level)),
         ))

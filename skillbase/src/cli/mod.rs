@@ -16,6 +16,7 @@ mod flags;
 mod input;
 mod keyboard;
 mod list;
+mod log_fields;
 mod log_filter;
 mod logging;
 #[cfg(feature = "chat")]

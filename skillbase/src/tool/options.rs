@@ -30,6 +30,8 @@ pub struct CallOptions {
     pub(crate) is_uncut: bool,
     /// The conversation that the pages of a result belong to, on a host whose callers may all look alike.
     pub(crate) conversation: Option<Arc<str>>,
+    /// The ID that the model gave the call, for its span.
+    pub(crate) id_from_model: Option<Arc<str>>,
 }
 
 impl CallOptions {
@@ -48,6 +50,7 @@ impl CallOptions {
             usual_result_bytes: None,
             is_uncut: false,
             conversation: None,
+            id_from_model: None,
         }
     }
 

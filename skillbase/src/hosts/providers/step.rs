@@ -66,6 +66,7 @@ impl Started {
             serde_json::json!(call)
         }));
         options.null_is_absent = self.is_strict;
+        options.id_from_model = self.call.id.as_deref().map(Into::into);
         let outcome = match &self.resumed {
             Some(pending) => session.answer_by_key(pending, options).await,
             None => {

@@ -1,0 +1,77 @@
+//! Tells logs, traces, metrics and `after_call` how a call ended.
+
+use tracing::Level;
+
+use super::CallKind;
+use super::state::Call;
+use crate::panic::{Panic, catch};
+use crate::secret::redact;
+use crate::telemetry::{HAS_METRICS, record_failure};
+use crate::text::cut;
+use crate::tool::{CallError, CallErrorKind, Outcome};
+
+/// How much of a call's arguments, and of its result, a span holds.
+const CONTENT_CHARS: usize = 16_384;
+
+pub(super) fn report(call: &Call, outcome: &Outcome) {
+    let kind = outcome.as_ref().err().map(CallError::kind);
+    if tracing::enabled!(Level::INFO) {
+        match kind {
+            None => call.span.record("outcome", "Ok"),
+            Some(kind) => call.span.record("outcome", tracing::field::debug(kind)),
+        };
+        call.span
+            .record("duration_us", call.limits.elapsed().as_micros());
+    }
+    tracing::info!("answered");
+
+    // A call that waits for an answer goes on in its next round.
+    if kind == Some(CallErrorKind::NeedsAnswer) {
+        return;
+    }
+    let failure = kind.map(|kind| format!("{kind:?}"));
+    if let Some(failure) = &failure {
+        record_failure(&call.span, failure);
+    }
+    if call.kind != CallKind::Tool {
+        return;
+    }
+    let settings = call.settings();
+    if settings.traces_content {
+        record_content(call, outcome);
+    }
+    if HAS_METRICS {
+        let attributes = [
+            ("gen_ai.tool.name", Some(call.tool.name())),
+            ("error.type", failure.as_deref()),
+        ];
+        call.scope
+            .pipeline
+            .tool_durations
+            .record(call.limits.elapsed().as_secs_f64(), &attributes);
+    }
+    if !settings.hooks.after_call.is_empty() {
+        tell_observers(call, outcome);
+    }
+}
+
+fn record_content(call: &Call, outcome: &Outcome) {
+    // Redacted before the cut, which could leave part of a secret.
+    let record =
+        |field: &str, text: &str| _ = call.span.record(field, &*cut(&redact(text), CONTENT_CHARS));
+    // Printed afresh, since an escape in the caller's text could hide a secret from the redaction.
+    let info = call.info(call.latest_arguments());
+    record("gen_ai.tool.call.arguments", &info.arguments().to_string());
+    if let Ok(reply) = outcome {
+        record("gen_ai.tool.call.result", reply.text());
+    }
+}
+
+fn tell_observers(call: &Call, outcome: &Outcome) {
+    let info = call.info(call.latest_arguments());
+    for observer in &call.settings().hooks.after_call {
+        if let Err(Panic(text)) = catch(|| observer(&info, outcome)) {
+            tracing::error!(panic = %text, "an `after_call` hook panicked");
+        }
+    }
+}
