@@ -1,10 +1,11 @@
 //! Answers a [plain call](super::plain) without rmcp, by the same code that answers one through it.
 
 use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use http::header::CONTENT_TYPE;
-use http::{HeaderValue, Response, StatusCode};
+use http::{HeaderMap, HeaderValue, Response, StatusCode};
 use rmcp::model::{
     CallToolRequestParams, ErrorCode, RequestId, ServerJsonRpcMessage, ServerResult,
 };
@@ -14,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::call::call_tool;
 use super::link::{Connection, Link};
+use super::operation::{Operation, Subject};
 use super::plain::{METHOD, PlainCall};
 use super::shared::{Exchange, Server, is_stateless_version};
 use super::stdio_lines::Outgoing;
@@ -27,9 +29,18 @@ async fn answer(
     link: Link,
     id: RequestId,
     name: String,
+    headers: Option<&HeaderMap>,
 ) -> ServerJsonRpcMessage {
+    let operation = Operation::start(METHOD, Subject::Tool(&name), &id, &link.meta, headers);
+    operation.record_version(|| link.version());
     let link = Arc::new(link);
-    match call_tool(server, &exchange, &link, CallToolRequestParams::new(name)).await {
+    let call = pin!(call_tool(
+        server,
+        &exchange,
+        &link,
+        CallToolRequestParams::new(name)
+    ));
+    match operation.run_call(server, call).await {
         Ok(response) => {
             let mut result = ServerResult::from(response);
             if link.is_stateless {
@@ -50,6 +61,7 @@ pub(super) async fn over_http(
     server: &Server,
     session: Session,
     call: PlainCall,
+    headers: &HeaderMap,
 ) -> Response<ResponseBody> {
     let exchange = server.exchange(session, METHOD, Some(call.arguments));
     let link = Link {
@@ -57,7 +69,7 @@ pub(super) async fn over_http(
         meta: call.meta,
         is_stateless: true,
     };
-    let message = answer(server, exchange, link, call.id, call.name).await;
+    let message = answer(server, exchange, link, call.id, call.name, Some(headers)).await;
     let body = serde_json::to_vec(&message).unwrap_or_default();
     let mut response = Response::new(ResponseBody(body.into()));
     let json = HeaderValue::from_static("application/json");
@@ -143,8 +155,15 @@ impl StdioCalls {
             self.running.clone(),
         );
         tokio::spawn(async move {
-            let message =
-                Box::pin(answer(&server, exchange, link, call.id.clone(), call.name)).await;
+            let message = Box::pin(answer(
+                &server,
+                exchange,
+                link,
+                call.id.clone(),
+                call.name,
+                None,
+            ))
+            .await;
             // A request that was cancelled gets no answer.
             let is_awaited = lock(&running).remove(&call.id).is_some();
             if let (true, Ok(mut line)) = (is_awaited, serde_json::to_vec(&message)) {

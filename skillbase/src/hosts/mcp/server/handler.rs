@@ -12,10 +12,12 @@ use super::call::call_tool;
 use super::client::LOG_LEVEL;
 use super::convert::{internal, typed};
 use super::link::Link;
+use super::operation::{Operation, Subject};
 use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog};
 use super::{changes, prompts, resources, skills};
 use crate::hosts::mcp::{HOST, definition};
+use crate::sync::BoxFuture;
 use crate::{Agent, Catalog, DialectError, ToolInfo};
 
 pub(super) struct Handler {
@@ -30,6 +32,21 @@ impl Handler {
             server,
             announcing: OnceLock::new(),
         }
+    }
+
+    /// Answers a request inside its span.
+    ///
+    /// rmcp copies the future of each request several times, and it is as large as the largest of the handler's, so
+    /// `work` is boxed.
+    fn observe<'a, T>(
+        &'a self,
+        operation: Operation,
+        work: impl Future<Output = Result<T, ErrorData>> + Send + 'a,
+    ) -> BoxFuture<'a, Result<T, ErrorData>>
+    where
+        T: 'a,
+    {
+        Box::pin(operation.run(&self.server, work))
     }
 
     async fn announce_changes(&self, context: &Context) -> Result<(), ErrorData> {
@@ -96,7 +113,6 @@ fn has_header_parameter(schema: &Value) -> bool {
     })
 }
 
-/// rmcp copies the future of each request several times, and it is as large as the largest here, so large ones are boxed.
 impl ServerHandler for Handler {
     /// Without the instructions, which depend on the caller.
     fn get_info(&self) -> ServerConfig {
@@ -125,20 +141,28 @@ impl ServerHandler for Handler {
         request: InitializeRequestParams,
         context: Context,
     ) -> Result<InitializeResult, ErrorData> {
-        let mut server = self.negotiate_initialize(&request)?;
-        context.peer.set_peer_info(request);
-        server.instructions = instructions(&context).await?;
-        Box::pin(self.announce_changes(&context)).await?;
-        Ok(server)
+        let operation = Operation::of("initialize", Subject::None, &context);
+        self.observe(operation, async {
+            let mut server = self.negotiate_initialize(&request)?;
+            context.peer.set_peer_info(request);
+            server.instructions = instructions(&context).await?;
+            self.announce_changes(&context).await?;
+            Ok(server)
+        })
+        .await
     }
 
     async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
-        let mut server = self.get_info();
-        server.instructions = instructions(&context).await?;
-        Ok(DiscoverResult::from_server_info(
-            self.supported_protocol_versions().into_owned(),
-            server,
-        ))
+        let operation = Operation::of("server/discover", Subject::None, &context);
+        self.observe(operation, async {
+            let mut server = self.get_info();
+            server.instructions = instructions(&context).await?;
+            Ok(DiscoverResult::from_server_info(
+                self.supported_protocol_versions().into_owned(),
+                server,
+            ))
+        })
+        .await
     }
 
     fn accepted_subscription_filter(
@@ -157,7 +181,13 @@ impl ServerHandler for Handler {
         request: SubscribeRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        set_subscribed(request.uri, true, &context).await
+        let operation = Operation::of(
+            "resources/subscribe",
+            Subject::Resource(&request.uri),
+            &context,
+        );
+        self.observe(operation, set_subscribed(request.uri, true, &context))
+            .await
     }
 
     async fn unsubscribe(
@@ -165,7 +195,13 @@ impl ServerHandler for Handler {
         request: UnsubscribeRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        set_subscribed(request.uri, false, &context).await
+        let operation = Operation::of(
+            "resources/unsubscribe",
+            Subject::Resource(&request.uri),
+            &context,
+        );
+        self.observe(operation, set_subscribed(request.uri, false, &context))
+            .await
     }
 
     #[expect(deprecated, reason = "clients before 2026-07-28 send it")]
@@ -174,10 +210,14 @@ impl ServerHandler for Handler {
         request: SetLevelRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        let set = Exchange::of(&context)?
-            .session
-            .update_data(LOG_LEVEL, |level: &mut Value| *level = json!(request.level));
-        Box::pin(set).await.map_err(protocol_error)
+        let operation = Operation::of("logging/setLevel", Subject::None, &context);
+        self.observe(operation, async {
+            let set = Exchange::of(&context)?
+                .session
+                .update_data(LOG_LEVEL, |level: &mut Value| *level = json!(request.level));
+            set.await.map_err(protocol_error)
+        })
+        .await
     }
 
     async fn list_tools(
@@ -185,9 +225,15 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = DialectError::collect(&to_list(page, &context).await?.tools(HOST), definition)
-            .map_err(internal)?;
-        typed(json!({ "tools": tools }))
+        let operation = Operation::of("tools/list", Subject::None, &context);
+        self.observe(operation, async {
+            let tools =
+                DialectError::collect(&to_list(page, &context).await?.tools(HOST), definition)
+                    .map_err(internal)?;
+            // `json!` would copy them all.
+            typed(Value::from_iter([("tools", tools)]))
+        })
+        .await
     }
 
     /// rmcp asks on every HTTP call, and only to check the parameters that are repeated in headers.
@@ -202,7 +248,9 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let (exchange, link) = (Exchange::of(&context)?, Link::new(&context));
-        Box::pin(call_tool(&self.server, exchange, &link, request)).await
+        let operation = Operation::of("tools/call", Subject::Tool(&request.name), &context);
+        let call = Box::pin(call_tool(&self.server, exchange, &link, request));
+        operation.run_call(&self.server, call).await
     }
 
     async fn list_prompts(
@@ -210,7 +258,11 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListPromptsResult, ErrorData> {
-        typed(prompts::list(&to_list(page, &context).await?))
+        let operation = Operation::of("prompts/list", Subject::None, &context);
+        self.observe(operation, async {
+            typed(prompts::list(&to_list(page, &context).await?))
+        })
+        .await
     }
 
     async fn get_prompt(
@@ -218,7 +270,9 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         context: Context,
     ) -> Result<GetPromptResponse, ErrorData> {
-        Box::pin(prompts::get(&self.server, request, &context)).await
+        let operation = Operation::of("prompts/get", Subject::Prompt(&request.name), &context);
+        self.observe(operation, prompts::get(&self.server, request, &context))
+            .await
     }
 
     async fn complete(
@@ -226,7 +280,11 @@ impl ServerHandler for Handler {
         request: CompleteRequestParams,
         context: Context,
     ) -> Result<CompleteResult, ErrorData> {
-        typed(Box::pin(prompts::complete(&self.server, request, &context)).await?)
+        let operation = Operation::of("completion/complete", Subject::None, &context);
+        self.observe(operation, async {
+            typed(prompts::complete(&self.server, request, &context).await?)
+        })
+        .await
     }
 
     async fn list_resources(
@@ -234,7 +292,11 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourcesResult, ErrorData> {
-        typed(resources::list(&to_list(page, &context).await?))
+        let operation = Operation::of("resources/list", Subject::None, &context);
+        self.observe(operation, async {
+            typed(resources::list(&to_list(page, &context).await?))
+        })
+        .await
     }
 
     async fn list_resource_templates(
@@ -242,7 +304,11 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        typed(resources::list_templates(&to_list(page, &context).await?))
+        let operation = Operation::of("resources/templates/list", Subject::None, &context);
+        self.observe(operation, async {
+            typed(resources::list_templates(&to_list(page, &context).await?))
+        })
+        .await
     }
 
     async fn read_resource(
@@ -250,7 +316,9 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        Box::pin(resources::read(&self.server, request, &context)).await
+        let operation = Operation::of("resources/read", Subject::Resource(&request.uri), &context);
+        self.observe(operation, resources::read(&self.server, request, &context))
+            .await
     }
 
     async fn list_skills(
@@ -258,8 +326,12 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
-        check_cursor(page)?;
-        typed(Box::pin(skills::list(&self.server, &context)).await?)
+        let operation = Operation::of("skills/list", Subject::None, &context);
+        self.observe(operation, async {
+            check_cursor(page)?;
+            typed(skills::list(&self.server, &context).await?)
+        })
+        .await
     }
 
     async fn get_skill(
@@ -267,7 +339,11 @@ impl ServerHandler for Handler {
         request: GetSkillRequestParams,
         context: Context,
     ) -> Result<GetSkillResult, ErrorData> {
-        typed(Box::pin(skills::get(&self.server, &context, &request.uri)).await?)
+        let operation = Operation::of("skills/get", Subject::Resource(&request.uri), &context);
+        self.observe(operation, async {
+            typed(skills::get(&self.server, &context, &request.uri).await?)
+        })
+        .await
     }
 }
 

@@ -43,6 +43,16 @@ impl Link {
         self.connection.as_ref().map(|connection| &connection.peer)
     }
 
+    pub(super) fn version(&self) -> Option<String> {
+        let of_session = || Some(self.peer()?.peer_info()?.protocol_version.clone());
+        Some(
+            self.meta
+                .protocol_version()
+                .or_else(of_session)?
+                .to_string(),
+        )
+    }
+
     pub(super) async fn cancelled(&self) {
         match &self.connection {
             Some(connection) => connection.cancelled.cancelled().await,

@@ -15,6 +15,7 @@ mod link;
 mod message;
 #[cfg(feature = "oauth")]
 mod oauth;
+mod operation;
 mod plain;
 mod progress;
 mod prompts;

@@ -96,7 +96,7 @@ impl Router {
             if let Some(step_up) = step_up {
                 Box::pin(step_up.check(&session, &Target::Tool(call.name.clone()))).await?;
             }
-            return Ok(direct::over_http(&self.server, session, call).await);
+            return Ok(direct::over_http(&self.server, session, call, &head.headers).await);
         }
         if batch::is_batch(&body) && head.headers.contains_key(SESSION_ID) {
             return Box::pin(self.route_batch(caller, step_up, head, body)).await;

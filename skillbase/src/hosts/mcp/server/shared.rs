@@ -17,6 +17,7 @@ use crate::hosts::http::{StateKey, random_secret};
 use crate::hosts::mcp::{HOST, definition};
 use crate::session::Listener;
 use crate::sync::{Tracked, Tracker};
+use crate::telemetry::Histogram;
 use crate::tool::Cause;
 use crate::{Access, Agent, Cancellation, Catalog, Changes, DialectError, Session};
 
@@ -40,6 +41,7 @@ pub(super) struct Server {
     /// Stops the calls that outlast the deadline of a shutdown.
     pub(super) shutdown: Cancellation,
     requests: Tracker,
+    pub(super) durations: Histogram,
 }
 
 impl Server {
@@ -62,6 +64,7 @@ impl Server {
                 || agent.environment().is_on("SKILLBASE_MCP_STATELESS"),
             shutdown: Cancellation::new(),
             requests: Tracker::default(),
+            durations: Histogram::of_seconds("mcp.server.operation.duration"),
         }))
     }
 

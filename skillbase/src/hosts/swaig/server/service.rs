@@ -1,10 +1,13 @@
 //! The routes.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::{fmt, io};
 
+use http::request::Parts;
 use http::{Method, Request, Response, StatusCode, header};
 use serde_json::Value;
+use tracing::{Instrument, Span, info_span};
 
 use super::Swaig;
 use super::auth::check_signature;
@@ -12,6 +15,7 @@ use super::exchange::Exchange;
 use super::mount::Server;
 use super::request::Body;
 use crate::hosts::http::{BoxError, Refusal, json_response, probe, read_body, tower_service};
+use crate::telemetry::RemoteParent;
 use crate::{Agent, ResponseBody};
 
 /// An agent's SWML document and SWAIG webhook, as a tower service that can be mounted under any path.
@@ -160,10 +164,23 @@ impl SwaigService {
                 )
                 .await
             }
-            _ => exchange.function().await,
+            _ => {
+                pin!(exchange.function())
+                    .instrument(span_of(&request))
+                    .await
+            }
         };
         answer.map(ok)
     }
+}
+
+/// SignalWire sends no trace context, but a proxy in front of the agent may.
+fn span_of(request: &Parts) -> Span {
+    let span = info_span!("swaig", otel.name = "POST /swaig", otel.kind = "server");
+    if let Some(parent) = RemoteParent::read(|name| request.headers.get(name)?.to_str().ok()) {
+        parent.adopt(&span);
+    }
+    span
 }
 
 tower_service!(SwaigService);
