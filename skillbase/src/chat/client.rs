@@ -7,10 +7,12 @@ use reqwest::Response;
 use serde_json::Value;
 use sse_stream::SseByteStream;
 use tokio::sync::mpsc::Sender;
+use tracing::Instrument;
 
 use super::body::{Body, within_idle_time};
 use super::endpoint::Endpoint;
 use super::retry::{self, Failure};
+use super::spans::ModelCall;
 use super::stream::{Join, joiner};
 use super::{ChatError, ChatErrorKind, Event, Usage, request};
 use crate::Catalog;
@@ -30,13 +32,30 @@ impl Endpoint {
         events: &Sender<Event>,
     ) -> Result<ModelTurn, ChatError> {
         let request = request::body(self, catalog, messages)?;
+        let call = ModelCall::start(&self.model, self.url.host_str(), &self.metrics);
+        let turn = self
+            .read_reply(&request, events, &call)
+            .instrument(call.span.clone())
+            .await;
+        call.end(turn.as_ref().err());
+        turn
+    }
+
+    async fn read_reply(
+        &self,
+        request: &str,
+        events: &Sender<Event>,
+        call: &ModelCall<'_>,
+    ) -> Result<ModelTurn, ChatError> {
         let mut listener = Listener {
             events,
             has_heard: false,
             has_heard_text: false,
         };
-        let reply = self.send_with_retries(&request, &mut listener).await?;
-        if let Some(usage) = Usage::of(self.model.api, &reply) {
+        let reply = self.send_with_retries(request, &mut listener).await?;
+        let usage = Usage::of(self.model.api, &reply);
+        call.record_reply(&reply, usage);
+        if let Some(usage) = usage {
             listener.tell(Event::Usage(usage)).await;
         }
         let turn = self.model.api.read(&reply)?;

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
+use tracing::{Instrument, Span};
 
 use super::endpoint::Endpoint;
 use super::images;
 use super::model::api_name;
+use super::spans;
 use super::work::{Output, Work};
 use super::{ChatError, ChatErrorKind, Event, Model, OpenQuestion, SavedChat, Usage};
 use crate::providers::{CUT_OFF, Ending, Started, ToolCall, Turn};
@@ -36,6 +38,8 @@ pub struct Chat {
     /// The call that the last reply was cut off in, and its place. It is reported after the others.
     cut_call: Option<(ToolCall, usize)>,
     unread: VecDeque<Result<Event, ChatError>>,
+    /// It lasts until the exchange ends or waits for an answer.
+    span: Option<Span>,
 }
 
 impl Chat {
@@ -54,6 +58,7 @@ impl Chat {
             is_active: false,
             cut_call: None,
             unread: VecDeque::new(),
+            span: None,
         })
     }
 
@@ -94,6 +99,7 @@ impl Chat {
     /// Begins an exchange with a message of the user. One that is under way is [cancelled](Self::cancel) first.
     pub fn send(&mut self, message: impl AsRef<str>) {
         self.cancel();
+        self.span = None;
         self.state.begin_exchange(message.as_ref());
         self.is_active = true;
     }
@@ -111,12 +117,15 @@ impl Chat {
             if let Some(event) = self.unread.pop_front() {
                 return event.map(Some);
             } else if !self.work.is_empty() {
-                for output in self.work.next().await {
+                let start = || spans::exchange(self.session.agent().name(), &self.endpoint.model);
+                let span = self.span.get_or_insert_with(start).clone();
+                for output in self.work.next().instrument(span).await {
                     self.take(output);
                 }
             } else if self.is_active {
                 self.advance();
             } else {
+                self.span = None;
                 return Ok(None);
             }
         }

@@ -3,6 +3,7 @@
 use reqwest::Url;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
+use super::spans::Metrics;
 use super::{ChatError, Model};
 use crate::providers::{Api, Provider};
 use crate::text::excerpt;
@@ -52,6 +53,7 @@ pub(crate) struct Endpoint {
     pub(crate) provider: Provider,
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
+    pub(super) metrics: Metrics,
 }
 
 impl Endpoint {
@@ -86,6 +88,7 @@ impl Endpoint {
                 provider.local()
             },
             headers: headers_of(&model, &vendor)?,
+            metrics: Metrics::new(),
             url,
             model,
         })

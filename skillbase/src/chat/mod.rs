@@ -29,6 +29,7 @@ mod model;
 mod request;
 mod retry;
 mod saved;
+mod spans;
 mod stream;
 mod usage;
 mod work;

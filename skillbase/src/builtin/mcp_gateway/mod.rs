@@ -6,6 +6,8 @@ mod members;
 mod names;
 mod results;
 mod settings;
+#[cfg(feature = "opentelemetry")]
+mod telemetry;
 mod upstream;
 
 use std::sync::Arc;

@@ -19,6 +19,8 @@ use tokio::sync::{Semaphore, oneshot};
 use super::client::{Event, InFlight};
 use super::connection::Server;
 use super::settings::Settings;
+#[cfg(feature = "opentelemetry")]
+use super::telemetry::{Durations, pass_on_trace};
 
 const MAX_PARKED: usize = 1000;
 const PARKING_TIME: Duration = Duration::from_secs(600);
@@ -31,6 +33,8 @@ pub(super) struct Upstream {
     pub(super) server: Server,
     places: Semaphore,
     parked: Mutex<HashMap<u64, Parked>>,
+    #[cfg(feature = "opentelemetry")]
+    durations: Durations,
 }
 
 struct Parked {
@@ -62,6 +66,8 @@ impl Upstream {
             settings,
             server,
             parked: Mutex::default(),
+            #[cfg(feature = "opentelemetry")]
+            durations: Durations::new(),
         }))
     }
 
@@ -86,6 +92,8 @@ impl Upstream {
         method: &str,
         params: Value,
     ) -> Result<Value, ToolError> {
+        #[cfg(feature = "opentelemetry")]
+        let (params, started) = (pass_on_trace(method, params), tokio::time::Instant::now());
         let mut round: Option<Round> = call.recall(ROUND)?;
         let mut scale = 1.0;
         loop {
@@ -115,7 +123,12 @@ impl Upstream {
                     Event::Ended(Ok(result)) if result["resultType"] == "input_required" => {
                         break required_input(&result, earlier)?;
                     }
-                    Event::Ended(result) => return result.map_err(failure),
+                    Event::Ended(result) => {
+                        #[cfg(feature = "opentelemetry")]
+                        self.durations
+                            .record(method, &params, &result, started.elapsed());
+                        return result.map_err(failure);
+                    }
                 }
             };
             call.remember(ROUND, &next)?;
