@@ -55,6 +55,7 @@ mod swaig_platform;
 mod swaig_repeats;
 mod swaig_settings;
 mod swaig_text;
+mod telemetry;
 mod threads;
 mod tool_traits;
 mod types;

@@ -3,9 +3,9 @@
 mod commands;
 mod conversation;
 mod failures;
-mod server;
+pub mod server;
 mod streams;
-mod wire;
+pub mod wire;
 
 use skillbase::chat::{Chat, ChatError, Event};
 
