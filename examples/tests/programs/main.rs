@@ -7,3 +7,4 @@ mod portal;
 mod quickstart;
 mod support;
 mod tickets;
+mod traced;
