@@ -13,6 +13,7 @@ mod configuration;
 mod disclosure;
 mod errors;
 mod examples;
+mod fuzz;
 mod gateway;
 mod interruptions;
 mod kitchen;
