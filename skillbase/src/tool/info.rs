@@ -1,7 +1,7 @@
 //! A tool once it has been checked, as hosts read it.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -9,11 +9,12 @@ use serde_json::Value;
 use super::definition::{Input, Output};
 use super::questions::{self, DeclaredQuestion};
 use super::wording::Wording;
-use super::{Example, Invocation, Need, Phrases, Run, Tool};
+use super::{Example, Invocation, Need, Phrases, Run, Services, Tool};
 use crate::arguments::{Mismatch, Signature};
 use crate::schema::Literal;
 use crate::secret::Secret;
 use crate::session::Access;
+use crate::sync::lock;
 use crate::text::excerpt;
 
 /// What hosts, listings and hooks can read of a tool. It is cheap to clone.
@@ -38,6 +39,8 @@ struct Compiled {
     output: Option<Value>,
     /// Made when a host first holds a result to the output schema.
     output_check: OnceLock<Literal>,
+    /// What hosts have made of it, by type.
+    derived: Mutex<Services>,
 }
 
 macro_rules! flag_getters {
@@ -129,6 +132,7 @@ impl ToolInfo {
                 approval,
                 output,
                 output_check: OnceLock::new(),
+                derived: Mutex::default(),
             }),
         })
     }
@@ -180,6 +184,18 @@ impl ToolInfo {
                 "" => violation.problem(),
                 path => format!("`{path}`: {}", violation.problem()),
             })
+    }
+
+    /// What `make` gave the first time that a `T` was asked for. Tools that differ only in their name, description,
+    /// access level or `meta` share it.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) fn derived<T: Clone + Send + Sync + 'static>(&self, make: impl FnOnce() -> T) -> T {
+        let mut derived = lock(&self.compiled.derived);
+        derived.get().cloned().unwrap_or_else(|| {
+            let made = make();
+            derived.add(made.clone());
+            made
+        })
     }
 
     /// The level that a caller needs.

@@ -10,15 +10,14 @@ use tokio::task::AbortHandle;
 
 use super::call::call_tool;
 use super::client::LOG_LEVEL;
-use super::convert::{internal, typed};
+use super::convert::typed;
 use super::link::Link;
 use super::operation::{Operation, Subject};
 use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog};
-use super::{changes, prompts, resources, skills};
-use crate::hosts::mcp::{HOST, definition};
+use super::{changes, prompts, resources, skills, tools};
+use crate::Catalog;
 use crate::sync::BoxFuture;
-use crate::{Agent, Catalog, DialectError, ToolInfo};
 
 pub(super) struct Handler {
     server: Arc<Server>,
@@ -97,20 +96,6 @@ async fn set_subscribed(
 async fn instructions(context: &Context) -> Result<Option<String>, ErrorData> {
     let prompt = catalog(context).await?.prompt().to_string();
     Ok(Some(prompt).filter(|prompt| !prompt.is_empty()))
-}
-
-/// The tool, if it has a parameter that clients repeat in a header, which rmcp checks.
-pub(super) fn tool_with_header_parameter(agent: &Agent, name: &str) -> Option<ToolInfo> {
-    agent
-        .tool(name)
-        .filter(|tool| has_header_parameter(tool.schema()))
-}
-
-fn has_header_parameter(schema: &Value) -> bool {
-    schema.as_object().is_some_and(|node| {
-        node.iter()
-            .any(|(key, value)| key == "x-mcp-header" || has_header_parameter(value))
-    })
 }
 
 impl ServerHandler for Handler {
@@ -227,19 +212,14 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         let operation = Operation::of("tools/list", Subject::None, &context);
         self.observe(operation, async {
-            let tools =
-                DialectError::collect(&to_list(page, &context).await?.tools(HOST), definition)
-                    .map_err(internal)?;
-            // `json!` would copy them all.
-            typed(Value::from_iter([("tools", tools)]))
+            tools::list(&to_list(page, &context).await?)
         })
         .await
     }
 
     /// rmcp asks on every HTTP call, and only to check the parameters that are repeated in headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        let tool = tool_with_header_parameter(&self.server.agent, name)?;
-        typed(definition(&tool).ok()?).ok()
+        tools::entry(&tools::with_header_parameter(&self.server.agent, name)?).ok()
     }
 
     async fn call_tool(

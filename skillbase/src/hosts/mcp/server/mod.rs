@@ -30,6 +30,7 @@ mod stdio;
 mod stdio_lines;
 mod stdio_transport;
 mod step_up;
+mod tools;
 mod workers;
 
 pub use self::client::Client;

@@ -13,13 +13,13 @@ use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 
 use super::convert::internal;
-use super::handler::{Handler, tool_with_header_parameter};
+use super::handler::Handler;
 use super::message::Message;
 use super::plain::PlainCall;
 use super::shared::{Exchange, LISTEN, Server, Stream, is_stateless_version};
 use super::step_up::StepUp;
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
-use super::{batch, direct};
+use super::{batch, direct, tools};
 use crate::agent::Sessions;
 use crate::hosts::http::{Refusal, json_response};
 use crate::session::{IDLE_LIMIT, Target};
@@ -90,7 +90,7 @@ impl Router {
     ) -> Answer {
         let agent = &self.server.agent;
         let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
-            .filter(|call| tool_with_header_parameter(agent, &call.name).is_none());
+            .filter(|call| tools::with_header_parameter(agent, &call.name).is_none());
         if let Some(call) = plain {
             let session = self.stateless_session(caller);
             if let Some(step_up) = step_up {
@@ -160,7 +160,7 @@ impl Router {
     ) -> Answer {
         let agent = &self.server.agent;
         let message = Message::read(&body, |tool| {
-            tool_with_header_parameter(agent, tool).is_some()
+            tools::with_header_parameter(agent, tool).is_some()
         });
         message.check_size().map_err(too_large)?;
         // rmcp never sees an ID that a client sent.
