@@ -11,7 +11,7 @@ use std::sync::Arc;
 use http::header::{ACCEPT, CONTENT_TYPE, HOST, ORIGIN};
 use http::request::Parts;
 use http::uri::Authority;
-use http::{HeaderMap, Method};
+use http::{HeaderMap, HeaderName, Method};
 use rmcp::model::{JsonRpcVersion2_0, ProtocolVersion, RequestId, RequestMetaObject};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
@@ -24,6 +24,9 @@ use super::message::{even_if_null, request_id};
 /// The one version whose rules this file knows. A later one goes through rmcp.
 const VERSION: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 pub(super) const METHOD: &str = "tools/call";
+static METHOD_HEADER: HeaderName = HeaderName::from_static("mcp-method");
+static NAME_HEADER: HeaderName = HeaderName::from_static("mcp-name");
+static VERSION_HEADER: HeaderName = HeaderName::from_static("mcp-protocol-version");
 /// Far below what rmcp refuses, so that only rmcp decides where that is.
 const MAX_META_BYTES: usize = 8 << 10;
 const MAX_META_CONTAINERS: usize = 64;
@@ -80,7 +83,7 @@ fn object<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<T, 
 
 impl PlainCall {
     pub(super) fn read(message: &[u8]) -> Option<Self> {
-        let mut json = serde_json::Deserializer::from_slice(message);
+        let mut json = serde_json::Deserializer::from_str(str::from_utf8(message).ok()?);
         let Envelope {
             id, method, params, ..
         } = object(&mut json).ok()?;
@@ -102,20 +105,20 @@ impl PlainCall {
 
     /// As [`read`](Self::read), for a stateless request whose headers are the usual ones and agree with it.
     pub(super) fn read_http(head: &Parts, body: &[u8], allowed_hosts: &[String]) -> Option<Self> {
-        let header = |name: &str| only_value(&head.headers, name);
+        let header = |name: &HeaderName| only_value(&head.headers, name);
         let is_usual = head.method == Method::POST
-            && header("mcp-method")? == METHOD
-            && header("mcp-protocol-version")? == VERSION.as_str()
-            && header(CONTENT_TYPE.as_str())? == "application/json"
-            && accepts_both(header(ACCEPT.as_str())?)
-            && is_listed(header(HOST.as_str())?, allowed_hosts)
+            && header(&METHOD_HEADER)? == METHOD
+            && header(&VERSION_HEADER)? == VERSION.as_str()
+            && header(&CONTENT_TYPE)? == "application/json"
+            && accepts_both(header(&ACCEPT)?)
+            && is_listed(header(&HOST)?, allowed_hosts)
             && !head.headers.contains_key(ORIGIN);
         let call = is_usual.then(|| Self::read(body))??;
         // Notices need a stream, and a name of other characters may be encoded in its header.
         let wants_notices = ["progressToken", LOG_LEVEL_KEY]
             .iter()
             .any(|key| call.meta.contains_key(*key));
-        let is_name_agreed = header("mcp-name")? == call.name && !call.name.contains('=');
+        let is_name_agreed = header(&NAME_HEADER)? == call.name && !call.name.contains('=');
         (call.is_stateless() && is_name_agreed && !wants_notices).then_some(call)
     }
 
@@ -130,7 +133,7 @@ fn is_small(meta: &str) -> bool {
     meta.len() <= MAX_META_BYTES && meta.matches(['[', '{']).count() <= MAX_META_CONTAINERS
 }
 
-fn only_value<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+fn only_value<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
     let mut values = headers.get_all(name).iter();
     let first = values.next()?.to_str().ok()?;
     values.next().is_none().then_some(first)

@@ -23,9 +23,23 @@ pub(super) async fn with_progress<Call: Future>(
     options: CallOptions,
     call: impl FnOnce(CallOptions) -> Call,
 ) -> Call::Output {
-    let (Some(peer), Some(token)) = (link.peer(), link.meta.get_progress_token()) else {
-        return call(options).await;
-    };
+    match link
+        .peer()
+        .and_then(|peer| Some((peer, link.meta.get_progress_token()?)))
+    {
+        // Its future is large, and most calls would carry it for nothing.
+        Some((peer, token)) => Box::pin(reporting(peer, exchange, token, options, call)).await,
+        None => call(options).await,
+    }
+}
+
+async fn reporting<Call: Future>(
+    peer: &Peer<RoleServer>,
+    exchange: &Exchange,
+    token: ProgressToken,
+    options: CallOptions,
+    call: impl FnOnce(CallOptions) -> Call,
+) -> Call::Output {
     let (sender, mut reports) = mpsc::channel(WAITING_REPORTS);
     let mut call = pin!(call(
         options.on_progress(move |report| _ = sender.try_send(report))
