@@ -355,7 +355,23 @@ async fn a_failure_sets_the_status_and_the_type_of_error() {
     )
     .await;
     send_mcp(&url, json!({ "name": "invented" }), "", "").await;
+    let asking = builder([echo_named("asking").approval()])
+        .build()
+        .await
+        .unwrap();
+    assert!(
+        asking
+            .call("asking", "{}")
+            .await
+            .unwrap_err()
+            .pending()
+            .is_some()
+    );
     let spans = spans.take();
+    assert_eq!(
+        named(&spans, "execute_tool asking", &[]).status,
+        Status::Unset
+    );
     for (name, error) in [
         ("execute_tool strict", "InvalidArguments"),
         ("tools/call strict", "tool_error"),

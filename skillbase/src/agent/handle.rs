@@ -96,7 +96,7 @@ impl Agent {
 
     pub(super) fn view<'a>(&self, overlay: Option<&'a SessionOverlay>) -> SkillView<'a> {
         SkillView {
-            shared: self.live_skills().table(),
+            shared: self.live_skills().glance(),
             overlay,
         }
     }

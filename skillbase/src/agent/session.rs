@@ -1,16 +1,18 @@
 //! One conversation with an agent.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::sessions::{Overlays, Sessions};
 use super::{Agent, Changes};
-use crate::call::{self, Admission, Limits, Origin, Request, Scope};
+use crate::call::{self, Admission, Home, Limits, Origin, Pipeline, Request, Scope};
 use crate::catalog::{Catalog, SessionOverlay};
-use crate::session::{Access, Caller, Checkout, SavedSession, SessionState, StoredSession, Target};
+use crate::session::{
+    Access, Backend, Caller, Checkout, SavedSession, SessionState, StoredSession, Target,
+};
 use crate::tool::{
     CallError, CallErrorKind, CallOptions, Outcome, Reply, Services, ToolError, ToolInfo,
 };
@@ -355,13 +357,36 @@ impl Origin for Session {
         }
         self.planned_access = Some(self.access_to_plan_for(&self.state));
         Scope {
-            pipeline: self.agent.pipeline().clone(),
             overlay: self.planned(&self.state).cloned(),
             session: self.state.clone(),
-            store: self.sessions.backend.clone(),
             nesting: None,
-            services: Arc::new(LazyLock::new(move || self.into_services())),
+            home: Arc::new(InCall {
+                session: self,
+                services: OnceLock::new(),
+            }),
         }
+    }
+}
+
+/// A session as a call holds it.
+struct InCall {
+    session: Session,
+    /// Made when a tool first asks for one.
+    services: OnceLock<Services>,
+}
+
+impl Home for InCall {
+    fn pipeline(&self) -> &Pipeline {
+        self.session.agent.pipeline()
+    }
+
+    fn store(&self) -> &Backend {
+        &self.session.sessions.backend
+    }
+
+    fn services(&self) -> &Services {
+        self.services
+            .get_or_init(|| self.session.clone().into_services())
     }
 }
 

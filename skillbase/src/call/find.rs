@@ -100,7 +100,7 @@ fn find_tool(
             .as_ref()
             .is_none_or(|request| tool.is_for(request.host()))
     };
-    let settings = &scope.pipeline.settings;
+    let settings = &scope.home.pipeline().settings;
     let repaired = || {
         skills
             .tool(bare_tool_name(name))

@@ -25,5 +25,5 @@ pub(crate) use self::hooks::{Hooks, before_call};
 pub(crate) use self::limits::Limits;
 pub(crate) use self::pages::read_page;
 pub(crate) use self::pipeline::call;
-pub(crate) use self::scope::{Admission, Origin, Request, Scope};
+pub(crate) use self::scope::{Admission, Home, Origin, Request, Scope};
 pub(crate) use self::settings::{CallSettings, Forwarder, Pipeline};

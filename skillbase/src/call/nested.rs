@@ -28,7 +28,7 @@ impl CallState for Call {
     fn services(&self) -> [Option<&Services>; 3] {
         let planned = self.scope.overlay.as_ref().map(|overlay| &overlay.services);
         [
-            Some(&**self.scope.services),
+            Some(self.scope.home.services()),
             planned,
             Some(&self.settings().services),
         ]

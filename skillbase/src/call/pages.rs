@@ -98,7 +98,14 @@ async fn keep_rest(
             &call.scope.session.caller(),
             id,
         );
-        if call.scope.store.keep_pages(&key, &pages).await.is_err() {
+        if call
+            .scope
+            .home
+            .store()
+            .keep_pages(&key, &pages)
+            .await
+            .is_err()
+        {
             handle = None;
         }
     }

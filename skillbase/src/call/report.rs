@@ -25,11 +25,9 @@ pub(super) fn report(call: &Call, outcome: &Outcome) {
     }
     tracing::info!("answered");
 
-    // A call that waits for an answer goes on in its next round.
-    if kind == Some(CallErrorKind::NeedsAnswer) {
-        return;
-    }
-    let failure = kind.map(|kind| format!("{kind:?}"));
+    // A call that waits for its user has not failed.
+    let is_waiting = outcome.as_ref().is_err_and(|error| error.wait().is_some());
+    let failure = kind.filter(|_| !is_waiting).map(|kind| format!("{kind:?}"));
     if let Some(failure) = &failure {
         record_failure(&call.span, failure);
     }
@@ -46,11 +44,13 @@ pub(super) fn report(call: &Call, outcome: &Outcome) {
             ("error.type", failure.as_deref()),
         ];
         call.scope
-            .pipeline
+            .home
+            .pipeline()
             .tool_durations
             .record(call.limits.elapsed().as_secs_f64(), &attributes);
     }
-    if !settings.hooks.after_call.is_empty() {
+    // One that waits for an answer goes on in its next round.
+    if !settings.hooks.after_call.is_empty() && kind != Some(CallErrorKind::NeedsAnswer) {
         tell_observers(call, outcome);
     }
 }

@@ -131,7 +131,8 @@ pub(super) async fn use_round(call: &Call) -> Result<(), CallError> {
     if session.has_used_approval(id)
         || !call
             .scope
-            .store
+            .home
+            .store()
             .use_once(id, lifetime)
             .await
             .map_err(in_doubt)?

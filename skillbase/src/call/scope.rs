@@ -1,6 +1,5 @@
 //! What a call starts from.
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 use super::Pipeline;
@@ -33,16 +32,23 @@ pub(crate) struct Admission {
     pub(crate) _place: Tracked,
 }
 
+/// The session that a call is in, as far as the pipeline needs it.
+pub(crate) trait Home: Send + Sync {
+    fn pipeline(&self) -> &Pipeline;
+
+    /// Where pages, and the rounds that have been answered, are kept.
+    fn store(&self) -> &Backend;
+
+    /// The services that come before the overlay's and the agent's.
+    fn services(&self) -> &Services;
+}
+
 /// An agent as one session has it.
 #[derive(Clone)]
 pub(crate) struct Scope {
-    pub(crate) pipeline: Arc<Pipeline>,
+    pub(crate) home: Arc<dyn Home>,
     pub(crate) overlay: Option<Arc<SessionOverlay>>,
     pub(crate) session: SessionState,
-    /// Where the rounds that have been answered are noted.
-    pub(crate) store: Backend,
-    /// The services that come before the overlay's and the agent's. They are made when a tool first asks.
-    pub(crate) services: Arc<dyn Deref<Target = Services> + Send + Sync>,
     /// For a call that a tool makes: how deep it is, and what the caller sent to the outermost.
     pub(crate) nesting: Option<(usize, SentArguments)>,
 }
@@ -50,13 +56,13 @@ pub(crate) struct Scope {
 impl Scope {
     pub(super) fn skills(&self) -> SkillView<'_> {
         SkillView {
-            shared: self.pipeline.skills.table(),
+            shared: self.home.pipeline().skills.glance(),
             overlay: self.overlay.as_deref(),
         }
     }
 
     pub(super) fn catalog(&self) -> Catalog {
         self.skills()
-            .catalog(&self.pipeline.settings.presentation, &self.session)
+            .catalog(&self.home.pipeline().settings.presentation, &self.session)
     }
 }

@@ -153,7 +153,7 @@ impl Call {
     }
 
     pub(super) fn settings(&self) -> &CallSettings {
-        &self.scope.pipeline.settings
+        &self.scope.home.pipeline().settings
     }
 
     /// How many calls this one is inside.

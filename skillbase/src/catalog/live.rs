@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, Guard};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -36,6 +36,11 @@ struct Ledger {
 impl LiveSkills {
     pub(crate) fn table(&self) -> Arc<SkillTable> {
         self.table.load_full()
+    }
+
+    /// The table for a short look, which writes to no count that threads share.
+    pub(crate) fn glance(&self) -> Guard<Arc<SkillTable>> {
+        self.table.load()
     }
 
     pub(crate) fn changes(&self) -> watch::Receiver<()> {

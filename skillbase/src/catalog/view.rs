@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use arc_swap::Guard;
+
 use super::by_uri::resource_at;
 use super::table::instance_named;
 use super::{Catalog, Disclosure, Instance, LoadedSkills, OwnedSkills, SkillTable};
@@ -43,7 +45,7 @@ impl SessionOverlay {
 
 /// The skills that one session has at one moment.
 pub(crate) struct SkillView<'a> {
-    pub(crate) shared: Arc<SkillTable>,
+    pub(crate) shared: Guard<Arc<SkillTable>>,
     pub(crate) overlay: Option<&'a SessionOverlay>,
 }
 
