@@ -1,6 +1,7 @@
 //! The fields of a log line. Those that are there for OpenTelemetry repeat the others, and are left out.
 
 use std::fmt;
+use std::mem::take;
 
 use tracing::field::{Field, Visit};
 use tracing_subscriber::field::{RecordFields, VisitOutput};
@@ -36,33 +37,53 @@ impl FormatFields<'_> for LogFields {
 }
 
 fn write(line: Writer<'_>, is_empty: bool, fields: impl RecordFields) -> fmt::Result {
-    let mut shown = Shown(DefaultVisitor::new(line, is_empty));
+    let mut shown = Shown {
+        line,
+        is_empty,
+        result: Ok(()),
+    };
     fields.record(&mut shown);
-    shown.0.finish()
+    shown.result
 }
 
-fn is_shown(field: &Field) -> bool {
-    !LEFT_OUT
-        .iter()
-        .any(|prefix| field.name().starts_with(prefix))
+struct Shown<'a> {
+    line: Writer<'a>,
+    is_empty: bool,
+    result: fmt::Result,
 }
 
-struct Shown<'a>(DefaultVisitor<'a>);
+impl Shown<'_> {
+    fn write_as_usual(&mut self, field: &Field, record: impl FnOnce(&mut DefaultVisitor<'_>)) {
+        let name = field.name();
+        if name.contains('.') && LEFT_OUT.iter().any(|prefix| name.starts_with(prefix)) {
+            return;
+        }
+        let mut usual = DefaultVisitor::new(self.line.by_ref(), take(&mut self.is_empty));
+        record(&mut usual);
+        self.result = self.result.and(usual.finish());
+    }
+}
 
 impl Visit for Shown<'_> {
     fn record_str(&mut self, field: &Field, value: &str) {
-        if is_shown(field) {
-            self.0.record_str(field, value);
+        // Every call's span has these two, whether or not anything is logged in it, and the usual way is slow.
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+        if matches!(field.name(), "skill" | "tool") && value.bytes().all(is_plain) {
+            let space = if take(&mut self.is_empty) { "" } else { " " };
+            let parts = [space, field.name(), "=\"", value, "\""];
+            self.result = self
+                .result
+                .and(parts.iter().try_for_each(|part| self.line.write_str(part)));
+        } else {
+            self.write_as_usual(field, |usual| usual.record_str(field, value));
         }
     }
 
     fn record_error(&mut self, field: &Field, value: &(dyn std::error::Error + 'static)) {
-        self.0.record_error(field, value);
+        self.write_as_usual(field, |usual| usual.record_error(field, value));
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        if is_shown(field) {
-            self.0.record_debug(field, value);
-        }
+        self.write_as_usual(field, |usual| usual.record_debug(field, value));
     }
 }

@@ -42,13 +42,22 @@ pub(crate) fn json_response(status: StatusCode, body: &Value) -> Response<Respon
     ));
     *response.status_mut() = status;
     let headers = [
-        (header::CONTENT_TYPE, "application/json"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::CACHE_CONTROL, "no-store"),
+        (
+            header::CONTENT_TYPE,
+            const { HeaderValue::from_static("application/json") },
+        ),
+        (
+            header::X_CONTENT_TYPE_OPTIONS,
+            const { HeaderValue::from_static("nosniff") },
+        ),
+        (
+            header::CACHE_CONTROL,
+            const { HeaderValue::from_static("no-store") },
+        ),
     ];
-    response
-        .headers_mut()
-        .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    for (name, value) in headers {
+        response.headers_mut().insert(name, value);
+    }
     response
 }
 
