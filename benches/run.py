@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks: `run.py [calls] [search] [knowledge] [rig] [servers] [builds]`, or all of them.
+"""Runs the benchmarks: `run.py [calls] [hosts] [search] [knowledge] [rig] [servers] [builds]`, or all of them.
 
-`servers` needs wrk.
+`servers` needs wrk, and `hosts` needs redis-server.
 """
 
 import json
@@ -17,8 +17,11 @@ import time
 import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from http.client import HTTPResponse
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 HERE = Path(__file__).resolve().parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target"))
@@ -32,6 +35,13 @@ MCP_CALL = {
     "method": "tools/call",
     "params": {"name": "add", "arguments": ARGUMENTS, "_meta": META},
 }
+MCP_LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": {"_meta": META}}
+MCP_HEADERS = {"Authorization": "Bearer token", "Accept": "application/json, text/event-stream"}
+HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+HANDSHAKE = [
+    {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": HELLO},
+    {"jsonrpc": "2.0", "method": "notifications/initialized"},
+]
 
 
 def cargo(*arguments: str) -> None:
@@ -44,57 +54,115 @@ def ratios(ours: Callable[[], float], *others: Callable[[], float], count: int =
     return [statistics.median(row[0] / row[index + 1] for row in rounds) for index in range(len(others))]
 
 
+@dataclass
+class Server:
+    url: str
+    pid: int
+
+    def resident_bytes(self) -> int:
+        return 1024 * int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.pid)]))
+
+
 @contextmanager
-def listening(*command: str) -> Iterator[str]:
+def listening(*command: str, tools: int = 3) -> Iterator[Server]:
     """Starts a server whose last argument is its loopback port."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen([*command, str(port)], env={**os.environ, **CREDENTIALS}, stdout=quiet, stderr=quiet) as server:
+    quiet, environment = subprocess.DEVNULL, {**os.environ, **CREDENTIALS, "BENCH_TOOLS": str(tools)}
+    with subprocess.Popen([*command, str(port)], env=environment, stdout=quiet, stderr=quiet) as server:
         try:
             for _ in range(300):
                 with socket.socket() as knock:
                     if knock.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
+            yield Server(f"http://127.0.0.1:{port}", server.pid)
         finally:
             server.kill()
 
 
-def load(url: str, headers: dict[str, str], body: Any) -> Callable[[], float]:
-    """Checks one answer, and gives what measures the calls a second."""
-    headers = {**headers, "Content-Type": "application/json"}
-    answer = urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)).read().decode()
-    assert json.dumps(RESULT) in answer, answer
+def post(url: str, headers: dict[str, str], body: Any) -> HTTPResponse:
+    request = urllib.request.Request(url, json.dumps(body).encode(), {**headers, "Content-Type": "application/json"})
+    return cast(HTTPResponse, urllib.request.urlopen(request))
 
-    def measure() -> float:
+
+class Load:
+    """One request, which wrk sends for a round each time that this is called. It gives the requests a second."""
+
+    def __init__(self, url: str, headers: dict[str, str], body: Any, expected: str = RESULT) -> None:
+        answer = post(url, headers, body).read().decode()
+        assert json.dumps(expected) in answer, answer
+        self.arguments = [f"-H{name}: {value}" for name, value in headers.items()] + [
+            "-HContent-Type: application/json",
+            url,
+        ]
+        self.script = f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(body)}]==]\n'
+        self.script += 'done = function(_, latency) print("p99", latency:percentile(99)) end'
+        self.rates: list[float] = []
+        self.slow_microseconds: list[float] = []
+
+    def __call__(self) -> float:
         with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-            print(f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(body)}]==]', file=script, flush=True)
-            options = [f"-H{name}: {value}" for name, value in headers.items()]
-            report = subprocess.check_output(["wrk", "-t1", "-c32", "-d2s", "-s", script.name, *options, url], text=True)
-        assert "Non-2xx" not in report, report
-        return float(re.findall(r"Requests/sec:\s+([\d.]+)", report)[0])
+            print(self.script, file=script, flush=True)
+            report = subprocess.check_output(["wrk", "-t1", "-c32", "-d2s", "-s", script.name, *self.arguments], text=True)
+        assert "Non-2xx" not in report and "Socket errors" not in report, report
+        self.rates.append(float(re.findall(r"Requests/sec:\s+([\d.]+)", report)[0]))
+        self.slow_microseconds.append(float(re.findall(r"p99\s+([\d.]+)", report)[0]))
+        return self.rates[-1]
 
-    return measure
+    def __str__(self) -> str:
+        rate, slow = statistics.median(self.rates), statistics.median(self.slow_microseconds)
+        return f"{rate:.0f} a second, 99th percentile {slow / 1000:.1f} ms"
 
 
-def swaig_load(root: str, has_document: bool = True) -> Callable[[], float]:
+def compare(what: str, ours: Load, others: dict[str, Load], count: int = 9) -> None:
+    for (name, other), ratio in zip(others.items(), ratios(ours, *others.values(), count=count), strict=True):
+        print(f"{what}: {ratio:.2f}x {name} ({ours}; against {other})")
+
+
+def swaig_load(server: Server, has_document: bool = True) -> Load:
     login, query = {"Authorization": "Basic dXNlcjpwYXNz"}, ""
     if has_document:
-        document = urllib.request.urlopen(urllib.request.Request(f"{root}/?call_id=c", headers=login)).read().decode()
+        document = urllib.request.urlopen(urllib.request.Request(f"{server.url}/?call_id=c", headers=login)).read().decode()
         query = re.findall(r'/swaig/(\?__token=[^"]+)', document)[0]
     argument = {"parsed": [ARGUMENTS], "raw": json.dumps(ARGUMENTS)}
-    return load(f"{root}/swaig/{query}", login, {"function": "add", "call_id": "c", "argument": argument, "global_data": {}})
+    return Load(
+        f"{server.url}/swaig/{query}", login, {"function": "add", "call_id": "c", "argument": argument, "global_data": {}}
+    )
 
 
-def stdio_rate(command: str, calls: int = 30_000, window: int = 64) -> float:
+def mcp_load(server: Server, body: dict[str, Any], expected: str = RESULT) -> Load:
+    headers = {**MCP_HEADERS, "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": body["method"], "Mcp-Name": "add"}
+    return Load(f"{server.url}/mcp", headers, body, expected)
+
+
+def bytes_of_idle_session(server: Server, sessions: int = 1000) -> float:
+    """How much the process grows for each session of 2025-11-25 that is opened and then left."""
+
+    def open_sessions() -> int:
+        for _ in range(sessions):
+            with post(f"{server.url}/mcp", MCP_HEADERS, HANDSHAKE[0]) as answer:
+                answer.read()
+                post(
+                    f"{server.url}/mcp", {**MCP_HEADERS, "Mcp-Session-Id": answer.headers["Mcp-Session-Id"]}, HANDSHAKE[1]
+                ).read()
+        return server.resident_bytes()
+
+    warm = open_sessions()
+    return (open_sessions() - warm) / sessions
+
+
+def stdio_rate(command: str, has_handshake: bool, calls: int = 30_000, window: int = 64) -> float:
     """Keeps `window` calls under way."""
     with subprocess.Popen([SERVER, command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
         assert server.stdin and server.stdout
         watchdog = threading.Timer(120, server.kill)
         watchdog.start()
-        lines = [(json.dumps({**MCP_CALL, "id": n}) + "\n").encode() for n in range(calls)]
+        call = {**MCP_CALL, "params": {"name": "add", "arguments": ARGUMENTS}} if has_handshake else MCP_CALL
+        if has_handshake:
+            server.stdin.write("".join(json.dumps(message) + "\n" for message in HANDSHAKE).encode())
+            server.stdout.readline()
+        lines = [(json.dumps({**call, "id": n + 1}) + "\n").encode() for n in range(calls)]
         started, sent, answers = time.perf_counter(), 0, []
         answered = 0
         while answered < calls:
@@ -118,13 +186,23 @@ def servers() -> None:
     with ExitStack() as stack:
         ours, bare, rmcp = (stack.enter_context(listening(*command)) for command in commands)
         theirs = stack.enter_context(listening(str(python / "bin/python"), str(HERE / "signalwire_agent.py")))
-        to_python, to_bare = ratios(swaig_load(ours), swaig_load(theirs), swaig_load(bare, has_document=False))
-        print(f"SWAIG: {to_python:.0f}x SignalWire's Python SDK, {to_bare:.2f}x a bare axum handler")
-        headers = {"Authorization": "Bearer token", "Accept": "application/json, text/event-stream"}
-        headers |= {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "add"}
-        [over_http] = ratios(*(load(f"{root}/mcp", headers, MCP_CALL) for root in (ours, rmcp)))
-    [over_stdio] = ratios(lambda: stdio_rate("mcp"), lambda: stdio_rate("rmcp-stdio"))
-    print(f"MCP: {over_http:.2f}x a plain rmcp server over HTTP, {over_stdio:.2f}x over stdio")
+        others = {"SignalWire's Python SDK": swaig_load(theirs), "a bare axum handler": swaig_load(bare, has_document=False)}
+        compare("SWAIG", swaig_load(ours), others)
+        compare("MCP over HTTP", mcp_load(ours, MCP_CALL), {"rmcp": mcp_load(rmcp, MCP_CALL)})
+        held = [bytes_of_idle_session(server) for server in (ours, rmcp)]
+        print(f"an idle MCP session: {held[0]:.0f} bytes, against {held[1]:.0f} on rmcp")
+    with listening(*commands[0], tools=1000) as ours, listening(*commands[2], tools=1000) as rmcp:
+        lists = [mcp_load(server, MCP_LIST, "tool_999") for server in (ours, rmcp)]
+        compare("tools/list of 1,000 tools", lists[0], {"rmcp": lists[1]}, count=5)
+    for version, has_handshake in [("2026-07-28", False), ("2025-11-25", True)]:
+        [ratio] = ratios(*(partial(stdio_rate, command, has_handshake) for command in ("mcp", "rmcp-stdio")))
+        print(f"MCP {version} on stdio: {ratio:.2f}x rmcp")
+
+
+def hosts() -> None:
+    with listening("redis-server", "--bind", "127.0.0.1", "--save", "", "--port") as redis:
+        cargo("build", "--features", "servers", "--bin", "hosts")
+        subprocess.run([TARGET / "release/hosts", redis.url.replace("http", "redis")], check=True)
 
 
 def program(name: str, tools: int, edit: int) -> str:
@@ -211,6 +289,6 @@ def rig() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (calls, search, knowledge, rig, servers, builds)}
+    parts = {part.__name__: part for part in (calls, hosts, search, knowledge, rig, servers, builds)}
     for name in sys.argv[1:] or parts:
         parts[name]()

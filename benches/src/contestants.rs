@@ -1,6 +1,7 @@
 //! The workload written by hand, and with skillbase.
 
 use skillbase::prelude::*;
+use skillbase::{Definition, Tool};
 
 use crate::workload::{self, *};
 
@@ -57,4 +58,18 @@ impl Bench {
     async fn order(&self, id: u64, customer: &Customer, items: &[Item]) -> Receipt {
         workload::order(id, customer, items).await
     }
+}
+
+/// The tools that bring [`Bench`] to `count`.
+pub fn crowd(count: usize) -> Definition {
+    let filler = |n: usize| {
+        Tool::new(format!("tool_{n}"), "Adds.", |given: AddArguments| async move {
+            Reply::json(&workload::add(given.a, given.b).await)
+        })
+        .output::<Sum>()
+    };
+    (3..count).map(filler).fold(
+        Definition::new("crowd", "Fills the table."),
+        Definition::tool,
+    )
 }

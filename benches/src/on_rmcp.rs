@@ -16,10 +16,17 @@ pub struct OnRmcp {
     router: Arc<ToolRouter<Self>>,
 }
 
-impl Default for OnRmcp {
-    fn default() -> Self {
+impl OnRmcp {
+    /// With copies of `add`, so that it has `count` tools.
+    pub fn with_tools(count: usize) -> Self {
+        let mut router = Self::tool_router();
+        for n in 3..count {
+            let mut filler = Self::add_tool_attr();
+            filler.name = format!("tool_{n}").into();
+            router = router.with_route((filler, Self::add));
+        }
         Self {
-            router: Arc::new(Self::tool_router()),
+            router: Arc::new(router),
         }
     }
 }
@@ -55,7 +62,7 @@ impl StoredRouter {
     pub fn start() -> Self {
         let (ours, theirs) = tokio::io::duplex(64);
         Self {
-            idle: serve_directly(OnRmcp::default(), ours, None),
+            idle: serve_directly(OnRmcp::with_tools(3), ours, None),
             _other_end: theirs,
         }
     }

@@ -4,11 +4,11 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use serde_json::Value;
-use skillbase::{Agent, Definition, Tool};
-use skillbase_benches::contestants::{Bench, by_hand};
+use skillbase::Agent;
+use skillbase_benches::contestants::{Bench, by_hand, crowd};
 use skillbase_benches::measure::{median, nanoseconds, now};
 use skillbase_benches::on_rmcp::StoredRouter;
-use skillbase_benches::workload::{self, AddArguments};
+use skillbase_benches::workload;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -37,19 +37,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         );
     }
 
-    let filler = |n: u32| {
-        Tool::new(
-            format!("tool_{n}"),
-            "Fills the table.",
-            |_: AddArguments| async {},
-        )
-    };
-    let crowd = (3..1000).map(filler).fold(
-        Definition::new("crowd", "Fills the table."),
-        Definition::tool,
-    );
     let crowded = Agent::builder("bench")
-        .add_skill(crowd)
+        .add_skill(crowd(1000))
         .add_skill(Bench)
         .build()
         .await?;

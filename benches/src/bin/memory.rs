@@ -1,4 +1,4 @@
-//! Allocations, and a soak of a million mixed calls. Counting slows the allocator, so nothing is timed here.
+//! Allocations, the memory of idle sessions, and a soak of a million mixed calls. Counting slows the allocator, so nothing is timed here.
 
 use std::alloc::System;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use skillbase::prelude::*;
-use skillbase::{CallErrorKind, CallOptions, Caller, Cancellation, Definition};
+use skillbase::{CallError, CallErrorKind, CallOptions, Caller, Cancellation, Definition, Page};
 use skillbase_benches::contestants::{Bench, by_hand};
 use skillbase_benches::measure::now;
 use skillbase_benches::workload;
@@ -40,6 +40,30 @@ impl Faults {
     #[tool(timeout = "2ms")]
     async fn stall() {
         std::future::pending::<()>().await;
+    }
+
+    /// Needs approval.
+    #[tool(approval)]
+    fn guarded() {}
+
+    /// Counts in its session, and calls another tool.
+    #[tool(destructive)]
+    async fn relay(#[inject] call: &CallContext) -> Result<Reply, ToolError> {
+        call.update_skill_data(|calls: &mut u32| *calls += 1)?;
+        call.resource_changed("soak://relayed");
+        Ok(call.call_tool("add", json!({ "a": 1, "b": 2 })).await?)
+    }
+
+    /// Changes whenever a call is relayed.
+    #[resource(uri = "soak://relayed")]
+    fn relayed() -> &'static str {
+        "relayed"
+    }
+
+    /// Gives more than one page.
+    #[tool(max_result_bytes = 1000)]
+    fn ramble() -> String {
+        "word ".repeat(500)
     }
 }
 
@@ -77,6 +101,57 @@ async fn mixed_call(agent: &Agent, number: u32) {
     );
 }
 
+/// A question, a stored session, a nested call, a subscription, a search and a page. `after_call` hears 6 calls of it.
+async fn long_exchange(agent: &Agent, task: u32) -> Result<(), CallError> {
+    let session = agent.stored_session(Caller::new(task.to_string()));
+    let asked = session.call("guarded", "{}").await.err();
+    session
+        .resume(
+            asked
+                .as_ref()
+                .and_then(CallError::pending)
+                .expect("it waits"),
+        )
+        .await?;
+    let _subscription = session.subscribe(["soak://relayed"]).await?;
+    session.call("relay", "{}").await?;
+    assert_eq!(
+        session.catalog().await?.search("more than one page", 1)[0].name(),
+        "ramble"
+    );
+    // The stores hold pages for an hour, up to a limit for each caller. One caller soon reaches it.
+    let reader = agent.session(Caller::new("reader"));
+    let first = reader.call("ramble", "{}").await?;
+    let next = json!({ "handle": first.page().and_then(Page::handle), "page": 2 });
+    reader.call("read_result_page", next.to_string()).await?;
+    session.end().await
+}
+
+fn held_bytes() -> usize {
+    let all = ALLOCATOR.stats();
+    all.bytes_allocated - all.bytes_deallocated
+}
+
+async fn idle_sessions(agent: &Agent) -> Result<(), CallError> {
+    const SESSIONS: usize = 5000;
+    let (caller, before) = (|n: usize| Caller::new(format!("user-{n}")), held_bytes());
+    let handles = Vec::from_iter((0..SESSIONS).map(|n| agent.session(caller(n))));
+    let with_handles = held_bytes();
+    for n in 0..SESSIONS {
+        agent
+            .start_session(caller(n))
+            .await?
+            .call("add", r#"{"a":1,"b":2}"#)
+            .await?;
+    }
+    let (handle, stored) = (
+        (with_handles - before) / handles.len(),
+        (held_bytes() - with_handles) / SESSIONS,
+    );
+    println!("an idle session: {handle} bytes as a handle, {stored} in the agent's store");
+    Ok(())
+}
+
 async fn soak() -> Result<(), Box<dyn std::error::Error>> {
     let answers = Arc::new(AtomicU32::new(0));
     let counter = answers.clone();
@@ -88,10 +163,15 @@ async fn soak() -> Result<(), Box<dyn std::error::Error>> {
     let mut held = Vec::new();
     for _ in 0..10 {
         let mut tasks = tokio::task::JoinSet::new();
-        for agent in (0..TASKS).map(|_| agent.clone()) {
+        for (task, agent) in (0..TASKS).map(|task| (task, agent.clone())) {
             tasks.spawn(async move {
-                for number in 0..CALLS_A_WAVE / TASKS {
-                    mixed_call(&agent, number).await;
+                for number in 0..CALLS_A_WAVE / TASKS / 10 {
+                    for step in 0..4 {
+                        mixed_call(&agent, number * 4 + step).await;
+                    }
+                    long_exchange(&agent, task)
+                        .await
+                        .expect("no step of it fails");
                 }
             });
         }
@@ -103,8 +183,7 @@ async fn soak() -> Result<(), Box<dyn std::error::Error>> {
             agent.remove_skill("passing").await?;
             std::iter::from_fn(|| tasks.try_join_next()).try_for_each(|ended| ended)?;
         }
-        let all = ALLOCATOR.stats();
-        held.push((all.bytes_allocated - all.bytes_deallocated) >> 10);
+        held.push(held_bytes() >> 10);
     }
     assert_eq!(answers.load(Ordering::Relaxed), 10 * CALLS_A_WAVE);
     assert!(held[9] <= held[0] + 256, "memory grows: {held:?} KiB");
@@ -146,5 +225,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             large / small
         );
     }
+    idle_sessions(&agent).await?;
+    drop(agent);
     soak().await
 }

@@ -1,4 +1,5 @@
 //! The contestants that `run.py` loads: `bare PORT`, `rmcp PORT`, `rmcp-stdio`, or skillbase's own command line.
+//! `BENCH_TOOLS` says how many tools they have.
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 use skillbase::Agent;
-use skillbase_benches::contestants::Bench;
+use skillbase_benches::contestants::{Bench, crowd};
 use skillbase_benches::on_rmcp::OnRmcp;
 use skillbase_benches::workload;
 
@@ -26,11 +27,12 @@ async fn bare(Json(request): Json<Value>) -> Json<Value> {
 #[tokio::main]
 async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let argument = |index: usize| std::env::args().nth(index).unwrap_or_default();
+    let tools = std::env::var("BENCH_TOOLS").map_or(Ok(3), |count| count.parse())?;
     let router = match argument(1).as_str() {
         "bare" => Router::new().fallback(bare),
         "rmcp" => {
             let (handler, config) = (
-                OnRmcp::default(),
+                OnRmcp::with_tools(tools),
                 StreamableHttpServerConfig::default().with_json_response(true),
             );
             Router::new().fallback_service(StreamableHttpService::new(
@@ -40,13 +42,22 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
             ))
         }
         "rmcp-stdio" => {
-            rmcp::serve_server(OnRmcp::default(), rmcp::transport::io::stdio_pipes())
-                .await?
-                .waiting()
-                .await?;
+            rmcp::serve_server(
+                OnRmcp::with_tools(tools),
+                rmcp::transport::io::stdio_pipes(),
+            )
+            .await?
+            .waiting()
+            .await?;
             return Ok(ExitCode::SUCCESS);
         }
-        _ => return Ok(Agent::builder("bench").add_skill(Bench).run().await),
+        _ => {
+            return Ok(Agent::builder("bench")
+                .add_skill(Bench)
+                .add_skill(crowd(tools))
+                .run()
+                .await);
+        }
     };
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", argument(2).parse()?)).await?;
     axum::serve(
