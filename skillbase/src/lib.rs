@@ -40,7 +40,7 @@
 //! | Add a host | [`Catalog`], [`CallOptions`], [`Abilities`], [`schema`] |
 //!
 //! No feature is on by default: a crate of skills needs none, and a program wants `app`, which gives `cli`, `mcp`,
-//! `swaig`, `skill-files` and `preserve-order`. `full` adds `chat`, `redis`, `oauth` and the built-in skills. An item that needs a
+//! `swaig`, `skill-files` and `preserve-order`. `full` adds `chat`, `redis`, `oauth`, `opentelemetry` and the built-in skills. An item that needs a
 //! feature says so.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]

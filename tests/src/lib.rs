@@ -33,6 +33,7 @@ mod manual {
         built_in_skills: "../../docs/built-in-skills.md",
         migrating: "../../docs/migrating.md",
         deployment: "../../docs/deployment.md",
+        observability: "../../docs/observability.md",
         architecture: "../../docs/architecture.md",
     }
 }
