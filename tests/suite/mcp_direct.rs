@@ -447,3 +447,64 @@ fn a_plain_call_that_is_cancelled_gets_no_answer() {
     assert_eq!(answers.len(), 1, "{answers:?}");
     assert_has(&answers[0], &[r#""id":2"#, r#""isError":true"#]);
 }
+
+#[test]
+fn a_second_handshake_keeps_the_version_that_was_agreed() {
+    let mut again = openings()[0].clone();
+    (again["id"], again["params"]["protocolVersion"]) = (1.into(), "2026-07-28".into());
+    let mut probe = Command::new(PROBE)
+        .arg("mcp")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut output) = (
+        probe.stdin.take().unwrap(),
+        BufReader::new(probe.stdout.take().unwrap()).lines(),
+    );
+    let mut ask = |line: &str| {
+        writeln!(input, "{line}").unwrap();
+        output.next().unwrap().unwrap()
+    };
+    ask(&openings()[0].to_string());
+    assert_has(ask(&again.to_string()), &["2025-11-25"]);
+    let call = r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{@"name":"ping"}}"#;
+    assert_eq!(
+        ask(&call.replace('@', AS_IT_IS)),
+        ask(&call.replace('@', THROUGH_RMCP))
+    );
+    drop(input);
+    probe.wait().unwrap();
+}
+
+#[tokio::test]
+async fn the_server_ends_once_its_answers_cannot_be_written() {
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt};
+    let mut probe = tokio::process::Command::new(PROBE)
+        .arg("mcp")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
+    let (mut input, output) = (probe.stdin.take().unwrap(), probe.stdout.take().unwrap());
+    input
+        .write_all(format!("{}\n", openings()[0]).as_bytes())
+        .await
+        .unwrap();
+    tokio::io::BufReader::new(output)
+        .lines()
+        .next_line()
+        .await
+        .unwrap();
+    let call =
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": "ping" } });
+    input
+        .write_all(format!("{call}\n").as_bytes())
+        .await
+        .unwrap();
+    tokio::time::timeout(std::time::Duration::from_secs(30), probe.wait())
+        .await
+        .unwrap()
+        .unwrap();
+}

@@ -277,10 +277,12 @@ impl Transport<RoleServer> for StdioTransport {
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         if self.draining.is_none() {
-            let stop = self.stop.clone();
+            let (stop, output) = (self.stop.clone(), self.output.clone());
             tokio::select! {
                 biased;
                 () = stop.cancelled() => {}
+                // No answer could be sent, so no further call is begun.
+                () = output.closed() => {}
                 message = self.next_message() => {
                     if message.is_some() {
                         return message;
