@@ -151,7 +151,7 @@ async fn serve_mcp(builder: AgentBuilder) -> String {
 
 #[tokio::test]
 async fn one_trace_runs_from_a_chat_through_a_nested_call_and_the_gateway_to_another_server() {
-    let spans = Spans::start();
+    let exporter = Spans::start();
     let url = serve_mcp(builder([echo_named("stock_level").blocking()])).await;
     let restock = Tool::raw(
         "restock",
@@ -173,12 +173,12 @@ async fn one_trace_runs_from_a_chat_through_a_nested_call_and_the_gateway_to_ano
         .unwrap()
         .base_url(&server.url);
     let mut chat = Chat::new(agent.session(Caller::default()), model).unwrap();
-    spans.take();
+    exporter.take();
 
     chat.send("Restock.");
     while chat.next().await.unwrap().is_some() {}
 
-    let spans = spans.take();
+    let spans = exporter.take();
     let expected = "\
 invoke_agent shop
   chat traced
@@ -265,6 +265,11 @@ invoke_agent shop
     server.will([Response::status(401, &[], "no")]);
     chat.send("Again.");
     chat.next().await.unwrap_err();
+    named(
+        &exporter.take(),
+        "invoke_agent shop",
+        &[("error.type", "401")],
+    );
     assert_eq!(
         measured(
             "gen_ai.client.operation.duration",
@@ -355,6 +360,7 @@ async fn a_failure_sets_the_status_and_the_type_of_error() {
     )
     .await;
     send_mcp(&url, json!({ "name": "invented" }), "", "").await;
+    send_mcp(&url, json!({ "name": "strict<|invented" }), "", "").await;
     let asking = builder([echo_named("asking").approval()])
         .build()
         .await
@@ -389,7 +395,10 @@ async fn a_failure_sets_the_status_and_the_type_of_error() {
         )
         .0
     };
-    assert_eq!((durations("strict"), durations("invented")), (1, 0));
+    assert_eq!(
+        ["strict", "invented", "strict<|invented"].map(durations),
+        [1, 0, 0]
+    );
 }
 
 #[tokio::test]
@@ -419,6 +428,68 @@ async fn content_is_recorded_on_request_with_secrets_redacted() {
     }
 }
 
+#[tokio::test]
+async fn a_request_that_its_client_gives_up_is_measured_as_a_failure() {
+    let spans = Spans::start();
+    let (began, mut has_begun) = tokio::sync::mpsc::channel(1);
+    let stall = Tool::raw(
+        "given_up",
+        "Stalls.",
+        json!({ "type": "object" }),
+        move |_: Value| {
+            began.try_send(()).unwrap();
+            std::future::pending::<()>()
+        },
+    );
+    let url = serve_mcp(builder([stall])).await;
+    tokio::select! {
+        () = send_mcp(&url, json!({ "name": "given_up" }), "", "") => unreachable!(),
+        _ = has_begun.recv() => {}
+    }
+    let has_ended = async {
+        while !spans
+            .take()
+            .iter()
+            .any(|span| span.name == "tools/call given_up")
+        {
+            tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+        }
+    };
+    tokio::time::timeout(std::time::Duration::from_secs(30), has_ended)
+        .await
+        .unwrap();
+    let attributes = [
+        ("gen_ai.tool.name", "given_up"),
+        ("error.type", "cancelled"),
+    ];
+    assert_eq!(measured("mcp.server.operation.duration", &attributes).0, 1);
+}
+
+#[tokio::test]
+async fn a_uri_is_recorded_only_on_request() {
+    let spans = Spans::start();
+    for (builder, expected) in [
+        (builder([]), None),
+        (builder([]).trace_content(), Some("customers://ann".into())),
+    ] {
+        let url = serve_mcp(builder).await;
+        crate::mcp::send(crate::mcp::request(
+            &url,
+            "",
+            "resources/read",
+            json!({ "uri": "customers://ann" }),
+        ))
+        .await;
+        assert_eq!(
+            attribute(
+                named(&spans.take(), "resources/read", &[]),
+                "mcp.resource.uri"
+            ),
+            expected
+        );
+    }
+}
+
 #[test]
 fn the_command_line_s_logs_leave_the_conventions_fields_out() {
     let mut probe = std::process::Command::new(crate::cli::PROBE);
@@ -431,4 +502,5 @@ fn the_command_line_s_logs_leave_the_conventions_fields_out() {
         &[r#"call{skill="faults" tool="refuse" outcome=Failed duration_us="#],
     );
     assert_lacks(&ran.err, &["gen_ai", "otel", "error.type", " }"]);
+    assert_has(&ran.err, &[r#"restocking server.address="depot""#]);
 }

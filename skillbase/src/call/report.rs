@@ -20,8 +20,10 @@ pub(super) fn report(call: &Call, outcome: &Outcome) {
             None => call.span.record("outcome", "Ok"),
             Some(kind) => call.span.record("outcome", tracing::field::debug(kind)),
         };
-        call.span
-            .record("duration_us", call.limits.elapsed().as_micros());
+        call.span.record(
+            "duration_us",
+            i64::try_from(call.limits.elapsed().as_micros()).ok(),
+        );
     }
     tracing::info!("answered");
 
@@ -62,8 +64,11 @@ fn record_content(call: &Call, outcome: &Outcome) {
     // Printed afresh, since an escape in the caller's text could hide a secret from the redaction.
     let info = call.info(call.latest_arguments());
     record("gen_ai.tool.call.arguments", &info.arguments().to_string());
-    if let Ok(reply) = outcome {
-        record("gen_ai.tool.call.result", reply.text());
+    match outcome {
+        Ok(reply) => record("gen_ai.tool.call.result", reply.text()),
+        Err(error) if error.wait().is_some() => {}
+        // It may quote the arguments.
+        Err(error) => record("otel.status_description", &error.to_string()),
     }
 }
 

@@ -23,7 +23,8 @@ pub(super) fn open(kind: CallKind, skill: &str, name: &str, options: &CallOption
             "gen_ai.tool.type" = "function",
             gen_ai.tool.call.id = options.id_from_model.as_deref(),
             gen_ai.tool.call.arguments = Empty,
-            gen_ai.tool.call.result = Empty
+            gen_ai.tool.call.result = Empty,
+            otel.status_description = Empty
         ),
         CallKind::Prompt => span!("prompt", prompt = name),
         CallKind::Completion => span!("complete", template = name),

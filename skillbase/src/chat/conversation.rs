@@ -15,6 +15,7 @@ use super::spans;
 use super::work::{Output, Work};
 use super::{ChatError, ChatErrorKind, Event, Model, OpenQuestion, SavedChat, Usage};
 use crate::providers::{CUT_OFF, Ending, Started, ToolCall, Turn};
+use crate::telemetry::record_failure;
 use crate::tool::Outcome;
 use crate::{Answer, CallError, CallErrorKind, CallOptions, QuestionKind, Session};
 
@@ -115,6 +116,11 @@ impl Chat {
     pub async fn next(&mut self) -> Result<Option<Event>, ChatError> {
         loop {
             if let Some(event) = self.unread.pop_front() {
+                if let Err(error) = &event
+                    && let Some(span) = self.span.take()
+                {
+                    record_failure(&span, &spans::error_type(error));
+                }
                 return event.map(Some);
             } else if !self.work.is_empty() {
                 let start = || spans::exchange(self.session.agent().name(), &self.endpoint.model);

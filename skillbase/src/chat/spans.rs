@@ -21,7 +21,16 @@ pub(super) fn exchange(agent: &str, model: &Model) -> Span {
         gen_ai.operation.name = "invoke_agent",
         gen_ai.provider.name = provider(model.api),
         gen_ai.agent.name = agent,
+        "error.type" = Empty,
+        otel.status_code = Empty,
     )
+}
+
+pub(super) fn error_type(error: &ChatError) -> String {
+    match error.status() {
+        Some(status) => status.to_string(),
+        None => format!("{:?}", error.kind()),
+    }
 }
 
 /// The conventions name a provider by its API, so a local server counts as the one that it imitates.
@@ -117,10 +126,7 @@ impl<'a> ModelCall<'a> {
     }
 
     pub(super) fn end(self, error: Option<&ChatError>) {
-        let failure = error.map(|error| match error.status() {
-            Some(status) => status.to_string(),
-            None => format!("{:?}", error.kind()),
-        });
+        let failure = error.map(error_type);
         if let Some(failure) = &failure {
             record_failure(&self.span, failure);
         }

@@ -1,4 +1,4 @@
-//! The fields of a log line. Those that are there for OpenTelemetry repeat the others, and are left out.
+//! The fields of a log line. Those that a span has for OpenTelemetry repeat its others, and are left out.
 
 use std::fmt;
 use std::mem::take;
@@ -22,7 +22,7 @@ pub(super) struct LogFields;
 
 impl FormatFields<'_> for LogFields {
     fn format_fields<R: RecordFields>(&self, line: Writer<'_>, fields: R) -> fmt::Result {
-        write(line, true, fields)
+        Shown::new(line, true, false).write(fields)
     }
 
     /// The usual way adds a space even if no field follows it.
@@ -32,30 +32,37 @@ impl FormatFields<'_> for LogFields {
         fields: &tracing::span::Record<'_>,
     ) -> fmt::Result {
         let is_empty = line.is_empty();
-        write(line.as_writer(), is_empty, fields)
+        Shown::new(line.as_writer(), is_empty, true).write(fields)
     }
-}
-
-fn write(line: Writer<'_>, is_empty: bool, fields: impl RecordFields) -> fmt::Result {
-    let mut shown = Shown {
-        line,
-        is_empty,
-        result: Ok(()),
-    };
-    fields.record(&mut shown);
-    shown.result
 }
 
 struct Shown<'a> {
     line: Writer<'a>,
     is_empty: bool,
+    /// An event's own `server.address` must stay. A span is known by a field `otel.*`, which comes before the others.
+    is_of_span: bool,
     result: fmt::Result,
 }
 
-impl Shown<'_> {
+impl<'a> Shown<'a> {
+    fn new(line: Writer<'a>, is_empty: bool, is_of_span: bool) -> Self {
+        Self {
+            line,
+            is_empty,
+            is_of_span,
+            result: Ok(()),
+        }
+    }
+
+    fn write(mut self, fields: impl RecordFields) -> fmt::Result {
+        fields.record(&mut self);
+        self.result
+    }
+
     fn write_as_usual(&mut self, field: &Field, record: impl FnOnce(&mut DefaultVisitor<'_>)) {
         let name = field.name();
-        if name.contains('.') && LEFT_OUT.iter().any(|prefix| name.starts_with(prefix)) {
+        self.is_of_span |= name.starts_with("otel.");
+        if self.is_of_span && LEFT_OUT.iter().any(|prefix| name.starts_with(prefix)) {
             return;
         }
         let mut usual = DefaultVisitor::new(self.line.by_ref(), take(&mut self.is_empty));

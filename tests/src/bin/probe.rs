@@ -100,6 +100,7 @@ impl Faults {
     /// Returns an error.
     #[tool]
     fn refuse(&self) -> Result<u32, std::io::Error> {
+        tracing::info!(server.address = "depot", "restocking");
         Err(std::io::Error::other("the shelf is empty"))
     }
 }

@@ -31,7 +31,14 @@ async fn answer(
     name: String,
     headers: Option<&HeaderMap>,
 ) -> ServerJsonRpcMessage {
-    let operation = Operation::start(METHOD, Subject::Tool(&name), &id, &link.meta, headers);
+    let operation = Operation::start(
+        server,
+        METHOD,
+        Subject::Tool(&name),
+        &id,
+        &link.meta,
+        headers,
+    );
     operation.record_version(|| link.version());
     let link = Arc::new(link);
     let call = pin!(call_tool(
@@ -40,7 +47,7 @@ async fn answer(
         &link,
         CallToolRequestParams::new(name)
     ));
-    match operation.run_call(server, call).await {
+    match operation.run_call(call).await {
         Ok(response) => {
             let mut result = ServerResult::from(response);
             if link.is_stateless {

@@ -17,7 +17,6 @@ use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog};
 use super::{changes, prompts, resources, skills, tools};
 use crate::Catalog;
-use crate::sync::BoxFuture;
 
 pub(super) struct Handler {
     server: Arc<Server>,
@@ -31,21 +30,6 @@ impl Handler {
             server,
             announcing: OnceLock::new(),
         }
-    }
-
-    /// Answers a request inside its span.
-    ///
-    /// rmcp copies the future of each request several times, and it is as large as the largest of the handler's, so
-    /// `work` is boxed.
-    fn observe<'a, T>(
-        &'a self,
-        operation: Operation,
-        work: impl Future<Output = Result<T, ErrorData>> + Send + 'a,
-    ) -> BoxFuture<'a, Result<T, ErrorData>>
-    where
-        T: 'a,
-    {
-        Box::pin(operation.run(&self.server, work))
     }
 
     async fn announce_changes(&self, context: &Context) -> Result<(), ErrorData> {
@@ -123,31 +107,34 @@ impl ServerHandler for Handler {
 
     async fn initialize(
         &self,
-        request: InitializeRequestParams,
+        mut request: InitializeRequestParams,
         context: Context,
     ) -> Result<InitializeResult, ErrorData> {
-        let operation = Operation::of("initialize", Subject::None, &context);
-        self.observe(operation, async {
-            let mut server = self.negotiate_initialize(&request)?;
-            context.peer.set_peer_info(request);
-            server.instructions = instructions(&context).await?;
-            self.announce_changes(&context).await?;
-            Ok(server)
-        })
-        .await
+        let operation = Operation::of(&self.server, "initialize", Subject::None, &context);
+        operation
+            .run(async {
+                let mut server = self.negotiate_initialize(&request)?;
+                request.protocol_version = server.protocol_version.clone();
+                context.peer.set_peer_info(request);
+                server.instructions = instructions(&context).await?;
+                self.announce_changes(&context).await?;
+                Ok(server)
+            })
+            .await
     }
 
     async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
-        let operation = Operation::of("server/discover", Subject::None, &context);
-        self.observe(operation, async {
-            let mut server = self.get_info();
-            server.instructions = instructions(&context).await?;
-            Ok(DiscoverResult::from_server_info(
-                self.supported_protocol_versions().into_owned(),
-                server,
-            ))
-        })
-        .await
+        let operation = Operation::of(&self.server, "server/discover", Subject::None, &context);
+        operation
+            .run(async {
+                let mut server = self.get_info();
+                server.instructions = instructions(&context).await?;
+                Ok(DiscoverResult::from_server_info(
+                    self.supported_protocol_versions().into_owned(),
+                    server,
+                ))
+            })
+            .await
     }
 
     fn accepted_subscription_filter(
@@ -167,11 +154,13 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<(), ErrorData> {
         let operation = Operation::of(
+            &self.server,
             "resources/subscribe",
             Subject::Resource(&request.uri),
             &context,
         );
-        self.observe(operation, set_subscribed(request.uri, true, &context))
+        operation
+            .run(set_subscribed(request.uri, true, &context))
             .await
     }
 
@@ -181,11 +170,13 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<(), ErrorData> {
         let operation = Operation::of(
+            &self.server,
             "resources/unsubscribe",
             Subject::Resource(&request.uri),
             &context,
         );
-        self.observe(operation, set_subscribed(request.uri, false, &context))
+        operation
+            .run(set_subscribed(request.uri, false, &context))
             .await
     }
 
@@ -195,14 +186,15 @@ impl ServerHandler for Handler {
         request: SetLevelRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        let operation = Operation::of("logging/setLevel", Subject::None, &context);
-        self.observe(operation, async {
-            let set = Exchange::of(&context)?
-                .session
-                .update_data(LOG_LEVEL, |level: &mut Value| *level = json!(request.level));
-            set.await.map_err(protocol_error)
-        })
-        .await
+        let operation = Operation::of(&self.server, "logging/setLevel", Subject::None, &context);
+        operation
+            .run(async {
+                let set = Exchange::of(&context)?
+                    .session
+                    .update_data(LOG_LEVEL, |level: &mut Value| *level = json!(request.level));
+                set.await.map_err(protocol_error)
+            })
+            .await
     }
 
     async fn list_tools(
@@ -210,11 +202,10 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let operation = Operation::of("tools/list", Subject::None, &context);
-        self.observe(operation, async {
-            tools::list(&to_list(page, &context).await?)
-        })
-        .await
+        let operation = Operation::of(&self.server, "tools/list", Subject::None, &context);
+        operation
+            .run(async { tools::list(&to_list(page, &context).await?) })
+            .await
     }
 
     /// rmcp asks on every HTTP call, and only to check the parameters that are repeated in headers.
@@ -228,9 +219,14 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let (exchange, link) = (Exchange::of(&context)?, Link::new(&context));
-        let operation = Operation::of("tools/call", Subject::Tool(&request.name), &context);
+        let operation = Operation::of(
+            &self.server,
+            "tools/call",
+            Subject::Tool(&request.name),
+            &context,
+        );
         let call = Box::pin(call_tool(&self.server, exchange, &link, request));
-        operation.run_call(&self.server, call).await
+        operation.run_call(call).await
     }
 
     async fn list_prompts(
@@ -238,11 +234,10 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let operation = Operation::of("prompts/list", Subject::None, &context);
-        self.observe(operation, async {
-            typed(prompts::list(&to_list(page, &context).await?))
-        })
-        .await
+        let operation = Operation::of(&self.server, "prompts/list", Subject::None, &context);
+        operation
+            .run(async { typed(prompts::list(&to_list(page, &context).await?)) })
+            .await
     }
 
     async fn get_prompt(
@@ -250,8 +245,14 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         context: Context,
     ) -> Result<GetPromptResponse, ErrorData> {
-        let operation = Operation::of("prompts/get", Subject::Prompt(&request.name), &context);
-        self.observe(operation, prompts::get(&self.server, request, &context))
+        let operation = Operation::of(
+            &self.server,
+            "prompts/get",
+            Subject::Prompt(&request.name),
+            &context,
+        );
+        operation
+            .run(prompts::get(&self.server, request, &context))
             .await
     }
 
@@ -260,11 +261,10 @@ impl ServerHandler for Handler {
         request: CompleteRequestParams,
         context: Context,
     ) -> Result<CompleteResult, ErrorData> {
-        let operation = Operation::of("completion/complete", Subject::None, &context);
-        self.observe(operation, async {
-            typed(prompts::complete(&self.server, request, &context).await?)
-        })
-        .await
+        let operation = Operation::of(&self.server, "completion/complete", Subject::None, &context);
+        operation
+            .run(async { typed(prompts::complete(&self.server, request, &context).await?) })
+            .await
     }
 
     async fn list_resources(
@@ -272,11 +272,10 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let operation = Operation::of("resources/list", Subject::None, &context);
-        self.observe(operation, async {
-            typed(resources::list(&to_list(page, &context).await?))
-        })
-        .await
+        let operation = Operation::of(&self.server, "resources/list", Subject::None, &context);
+        operation
+            .run(async { typed(resources::list(&to_list(page, &context).await?)) })
+            .await
     }
 
     async fn list_resource_templates(
@@ -284,11 +283,15 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        let operation = Operation::of("resources/templates/list", Subject::None, &context);
-        self.observe(operation, async {
-            typed(resources::list_templates(&to_list(page, &context).await?))
-        })
-        .await
+        let operation = Operation::of(
+            &self.server,
+            "resources/templates/list",
+            Subject::None,
+            &context,
+        );
+        operation
+            .run(async { typed(resources::list_templates(&to_list(page, &context).await?)) })
+            .await
     }
 
     async fn read_resource(
@@ -296,8 +299,14 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let operation = Operation::of("resources/read", Subject::Resource(&request.uri), &context);
-        self.observe(operation, resources::read(&self.server, request, &context))
+        let operation = Operation::of(
+            &self.server,
+            "resources/read",
+            Subject::Resource(&request.uri),
+            &context,
+        );
+        operation
+            .run(resources::read(&self.server, request, &context))
             .await
     }
 
@@ -306,12 +315,13 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
-        let operation = Operation::of("skills/list", Subject::None, &context);
-        self.observe(operation, async {
-            check_cursor(page)?;
-            typed(skills::list(&self.server, &context).await?)
-        })
-        .await
+        let operation = Operation::of(&self.server, "skills/list", Subject::None, &context);
+        operation
+            .run(async {
+                check_cursor(page)?;
+                typed(skills::list(&self.server, &context).await?)
+            })
+            .await
     }
 
     async fn get_skill(
@@ -319,11 +329,15 @@ impl ServerHandler for Handler {
         request: GetSkillRequestParams,
         context: Context,
     ) -> Result<GetSkillResult, ErrorData> {
-        let operation = Operation::of("skills/get", Subject::Resource(&request.uri), &context);
-        self.observe(operation, async {
-            typed(skills::get(&self.server, &context, &request.uri).await?)
-        })
-        .await
+        let operation = Operation::of(
+            &self.server,
+            "skills/get",
+            Subject::Resource(&request.uri),
+            &context,
+        );
+        operation
+            .run(async { typed(skills::get(&self.server, &context, &request.uri).await?) })
+            .await
     }
 }
 

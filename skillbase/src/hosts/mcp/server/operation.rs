@@ -1,5 +1,6 @@
 //! The span and the duration of a request, under the names of OpenTelemetry's MCP conventions.
 
+use std::borrow::Cow;
 use std::pin::pin;
 
 use http::HeaderMap;
@@ -11,8 +12,13 @@ use tracing::field::Empty;
 use tracing::{Instrument, Span, info_span};
 
 use super::shared::{Context, Server};
+use crate::secret::redact;
+use crate::sync::BoxFuture;
 use crate::telemetry::{HAS_METRICS, RemoteParent, record_failure};
-use crate::text::{echo, echo_up_to};
+use crate::text::{cut, echo, folded};
+
+const TOOL_NAME: &str = "gen_ai.tool.name";
+const URI_CHARS: usize = 1000;
 
 /// What a request is for.
 #[derive(Clone, Copy)]
@@ -23,29 +29,38 @@ pub(super) enum Subject<'a> {
     Resource(&'a str),
 }
 
-/// A request that is being answered.
-pub(super) struct Operation {
+/// A request that is being answered. It is reported when it is dropped.
+pub(super) struct Operation<'a> {
+    server: &'a Server,
     span: Span,
     method: &'static str,
-    /// The attribute that names its tool or prompt.
+    /// The attribute that names its tool or prompt, as the client wrote that.
     name: Option<(&'static str, String)>,
     transport: &'static str,
     started: Instant,
+    /// Its `error.type`. Until it has ended, that is what a dropped request gets.
+    failure: Option<Cow<'static, str>>,
 }
 
-impl Operation {
-    pub(super) fn of(method: &'static str, subject: Subject<'_>, context: &Context) -> Self {
+impl<'a> Operation<'a> {
+    pub(super) fn of(
+        server: &'a Server,
+        method: &'static str,
+        subject: Subject<'_>,
+        context: &Context,
+    ) -> Self {
         let headers = context
             .extensions
             .get::<Parts>()
             .map(|request| &request.headers);
-        let operation = Self::start(method, subject, &context.id, &context.meta, headers);
+        let operation = Self::start(server, method, subject, &context.id, &context.meta, headers);
         operation.record_version(|| Some(context.protocol_version()?.to_string()));
         operation
     }
 
     /// A request without `headers` came on stdio.
     pub(super) fn start(
+        server: &'a Server,
         method: &'static str,
         subject: Subject<'_>,
         id: &RequestId,
@@ -55,6 +70,7 @@ impl Operation {
         let transport = if headers.is_some() { "tcp" } else { "pipe" };
         let span = info_span!(
             "mcp",
+            method,
             otel.name = Empty,
             otel.kind = "server",
             mcp.method.name = method,
@@ -69,7 +85,7 @@ impl Operation {
         );
         let name = match subject {
             _ if span.is_disabled() && !HAS_METRICS => None,
-            Subject::Tool(name) => Some(("gen_ai.tool.name", echo(name))),
+            Subject::Tool(name) => Some((TOOL_NAME, echo(name))),
             Subject::Prompt(name) => Some(("gen_ai.prompt.name", echo(name))),
             Subject::Resource(_) | Subject::None => None,
         };
@@ -80,8 +96,11 @@ impl Operation {
                     .record(*field, name),
                 None => span.record("otel.name", method),
             };
-            if let Subject::Resource(uri) = subject {
-                span.record("mcp.resource.uri", echo_up_to(uri, 1000));
+            // The variables of a URI are its arguments.
+            if let Subject::Resource(uri) = subject
+                && server.agent.pipeline().settings.traces_content
+            {
+                span.record("mcp.resource.uri", &*cut(&redact(uri), URI_CHARS));
             }
             join_trace(&span, meta, headers);
         }
@@ -91,6 +110,8 @@ impl Operation {
             name,
             transport,
             started: Instant::now(),
+            server,
+            failure: Some("cancelled".into()),
         }
     }
 
@@ -100,50 +121,75 @@ impl Operation {
         }
     }
 
-    pub(super) async fn run<T>(
+    /// Answers the request inside its span.
+    ///
+    /// rmcp copies the future of each request several times, and it is as large as the largest of the handler's, so
+    /// this one is boxed.
+    pub(super) fn run<T>(
         self,
-        server: &Server,
-        work: impl Future<Output = Result<T, ErrorData>>,
-    ) -> Result<T, ErrorData> {
-        let result = pin!(work).instrument(self.span.clone()).await;
-        self.end(server, result.as_ref().map(|_| false));
-        result
+        work: impl Future<Output = Result<T, ErrorData>> + Send + 'a,
+    ) -> BoxFuture<'a, Result<T, ErrorData>> {
+        Box::pin(async move {
+            let result = work.instrument(self.span.clone()).await;
+            self.end(result.as_ref().err().map(error_type));
+            result
+        })
     }
 
     /// As [`run`](Self::run), for a call, whose result may say that it failed.
     pub(super) async fn run_call(
         self,
-        server: &Server,
         call: impl Future<Output = Result<CallToolResponse, ErrorData>>,
     ) -> Result<CallToolResponse, ErrorData> {
         let result = pin!(call).instrument(self.span.clone()).await;
-        let has_failed = |response: &CallToolResponse| matches!(response, CallToolResponse::Complete(result) if result.is_error == Some(true));
-        self.end(server, result.as_ref().map(has_failed));
+        self.end(match &result {
+            Ok(CallToolResponse::Complete(result)) if result.is_error == Some(true) => {
+                Some("tool_error".into())
+            }
+            Ok(_) => None,
+            Err(error) => Some(error_type(error)),
+        });
         result
     }
 
-    fn end(self, server: &Server, has_tool_failed: Result<bool, &ErrorData>) {
-        let failure = match has_tool_failed {
-            Ok(has_failed) => has_failed.then(|| "tool_error".to_owned()),
-            Err(error) => Some(error.code.0.to_string()),
-        };
-        if let Some(failure) = &failure {
+    fn end(mut self, failure: Option<Cow<'static, str>>) {
+        self.failure = failure;
+    }
+
+    /// The name for a metric. A client can invent any number of them, and each would add a time series.
+    fn known_name(&self) -> Option<(&'static str, String)> {
+        match self.name.as_ref()? {
+            (TOOL_NAME, name) => Some((TOOL_NAME, self.server.agent.tool(name)?.name().to_owned())),
+            (field, prompt) => self.failure.is_none().then(|| (*field, folded(prompt))),
+        }
+    }
+}
+
+impl Drop for Operation<'_> {
+    fn drop(&mut self) {
+        if let Some(failure) = &self.failure {
             record_failure(&self.span, failure);
         }
         if HAS_METRICS {
+            let name = self.known_name();
             let mut attributes = vec![
                 ("mcp.method.name", Some(self.method)),
                 ("network.transport", Some(self.transport)),
-                ("error.type", failure.as_deref()),
+                ("error.type", self.failure.as_deref()),
             ];
-            // A name that was refused is the client's invention, and each would add a time series.
-            let known = self.name.as_ref().filter(|_| has_tool_failed.is_ok());
-            attributes.extend(known.map(|(field, name)| (*field, Some(name.as_str()))));
-            server
+            attributes.extend(
+                name.iter()
+                    .map(|(field, name)| (*field, Some(name.as_str()))),
+            );
+            self.server
                 .durations
                 .record(self.started.elapsed().as_secs_f64(), &attributes);
         }
     }
+}
+
+fn error_type(error: &ErrorData) -> Cow<'static, str> {
+    error.code.0.to_string().into()
 }
 
 /// The message's own context comes first, since one HTTP request may carry several messages.
