@@ -123,7 +123,7 @@ pub fn answer<T>() -> Answered<T> {
 
 impl<T: DeserializeOwned> Answered<T> {
     pub fn of(&self, call: Invocation<'_>, key: &str) -> Result<T, ToolError> {
-        call.context().answer(key)
+        call.context().declared_answer(key)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a store of sessions must do.
 
+use std::hash::{Hash, Hasher};
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -105,7 +106,7 @@ pub trait SessionStore: Send + Sync + 'static {
 /// The name of a session in a store. It displays as text that no other session's does.
 ///
 /// The caller is part of it, so another caller who knows a session's ID finds nothing under it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct SessionKey {
     agent: String,
     owner: String,
@@ -130,6 +131,10 @@ impl SessionKey {
         Self { idle_limit, ..self }
     }
 
+    fn name(&self) -> [&str; 3] {
+        [&self.agent, &self.owner, &self.id]
+    }
+
     /// The agent's name.
     pub fn agent(&self) -> &str {
         &self.agent
@@ -152,6 +157,21 @@ impl SessionKey {
     }
 }
 
+/// Two keys are equal if they name the same record, whatever their idle limits.
+impl PartialEq for SessionKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for SessionKey {}
+
+impl Hash for SessionKey {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name().hash(state);
+    }
+}
+
 impl fmt::Display for SessionKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         serde_json::json!([self.agent, [self.owner, self.id]]).fmt(f)
@@ -160,12 +180,9 @@ impl fmt::Display for SessionKey {
 
 /// A session as a store keeps it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SessionRecord {
-    /// How many times the session has been saved.
-    pub revision: u64,
-    /// The session, as a JSON object that has its own version.
-    pub json: String,
+    pub(crate) revision: u64,
+    pub(crate) json: String,
 }
 
 impl SessionRecord {
@@ -175,5 +192,15 @@ impl SessionRecord {
             revision,
             json: json.into(),
         }
+    }
+
+    /// How many times the session has been saved.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The session, as a JSON object that has its own version.
+    pub fn json(&self) -> &str {
+        &self.json
     }
 }

@@ -92,7 +92,7 @@ impl CallContext {
     /// # Errors
     ///
     /// If the tool declares no such question, or one of another type.
-    pub fn answer<T: DeserializeOwned>(&self, key: &str) -> Result<T, ToolError> {
+    pub fn declared_answer<T: DeserializeOwned>(&self, key: &str) -> Result<T, ToolError> {
         let undeclared = || {
             ToolError::internal(format!(
                 "the tool declares no question `{key}`; add it with `Tool::ask`"

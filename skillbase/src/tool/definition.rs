@@ -221,7 +221,7 @@ impl Tool {
         self
     }
 
-    /// The level that a caller needs. Without it, the tool has that of its skill.
+    /// The access level that a caller needs. Without it, the tool has that of its skill.
     #[must_use]
     pub fn access(mut self, access: Access) -> Self {
         self.access = Some(access);
@@ -249,7 +249,7 @@ impl Tool {
         self
     }
 
-    /// Asks the user for a `T` before the handler runs, which reads it with [`CallContext::answer`](super::CallContext::answer).
+    /// Asks the user for a `T` before the handler runs, which reads it with [`CallContext::declared_answer`](super::CallContext::declared_answer).
     /// If the user declines, the call fails. In `message`, `{name}` stands for an argument. `#[ask]` expands to this.
     ///
     /// ```
@@ -258,7 +258,7 @@ impl Tool {
     ///
     /// let schema = json!({ "type": "object", "properties": { "item": { "type": "string" } } });
     /// let order = Tool::raw("order", "Orders an item.", schema, |_, call: CallContext| async move {
-    ///     call.answer::<u8>("count").map(|count| format!("Ordered {count}."))
+    ///     call.declared_answer::<u8>("count").map(|count| format!("Ordered {count}."))
     /// });
     /// let order = order.ask::<u8>("count", "How many of {item}?");
     /// ```

@@ -18,7 +18,9 @@ use super::ToolError;
 /// assert_eq!(kept.to_string(), "The tool failed because of an internal error.");
 /// assert_eq!(kept.detail(), Some("invalid digit found in string"));
 /// ```
-pub trait ResultExt<T, E>: Sized {
+///
+/// It is sealed, so that methods can be added to it.
+pub trait ResultExt<T, E>: Sized + Sealed {
     /// The model reads the error's own message, and none of its causes.
     ///
     /// # Errors
@@ -46,6 +48,11 @@ pub trait ResultExt<T, E>: Sized {
     where
         E: PublicError;
 }
+
+/// It cannot be named outside this crate.
+pub trait Sealed {}
+
+impl<T, E> Sealed for Result<T, E> {}
 
 impl<T, E> ResultExt<T, E> for Result<T, E> {
     fn public<Kind>(self) -> Result<T, ToolError>
