@@ -48,6 +48,7 @@ mod settings;
 mod skill_files;
 mod skill_round_trip;
 mod stored_forms;
+mod stored_forms_2;
 mod stores;
 mod support;
 mod swaig;

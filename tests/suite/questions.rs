@@ -455,7 +455,7 @@ async fn a_stored_question_opens_and_has_a_version_that_the_first_release_refuse
         json!(pending(session.call("pay", "{}").await))["version"],
         2
     );
-    let stored = json_data("pending-question.json");
+    let stored = json_data("release-2/pending-question.json");
     let waiting: PendingCall = serde_json::from_value(stored.clone()).unwrap();
     assert_eq!(json!(waiting), stored);
     assert_eq!(

@@ -82,7 +82,8 @@ async fn a_chat_is_stored_at_a_question_and_its_calls_run_once() {
 async fn version_1_opens_for_its_own_caller_and_api() {
     let (server, events) = (Server::start().await, Events::default());
     let session = office(&events).await;
-    let saved = || serde_json::from_value::<SavedChat>(json_data("saved-chat.json")).unwrap();
+    let saved =
+        || serde_json::from_value::<SavedChat>(json_data("release-2/saved-chat.json")).unwrap();
     let stranger = session
         .agent()
         .session(Caller::new("ann").with_claim("tenant", "south"));
@@ -101,7 +102,7 @@ async fn version_1_opens_for_its_own_caller_and_api() {
     assert_has(go_on(&mut chat).await, &["did not approve", "Done."]);
     assert_eq!(events.take(), ["wrote a"]);
 
-    let mut later = json_data("saved-chat.json");
+    let mut later = json_data("release-2/saved-chat.json");
     later["version"] = json!(2);
     assert_has(
         serde_json::from_value::<SavedChat>(later).unwrap_err(),
