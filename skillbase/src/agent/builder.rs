@@ -11,21 +11,44 @@ use super::handle::{AgentInner, Settings};
 use super::search_tools::{CALL_FORWARDER, Ranking};
 use super::session_plan::{SessionHook, planner};
 use super::sessions::Sessions;
-use super::{Agent, Session, SessionPlan, meta_tools, pager};
+use super::{Agent, Session, meta_tools, pager};
 use crate::arguments::ArgumentPolicy;
-use crate::call::{self, Approval, CallInfo, CallSettings, Next, Pipeline};
+use crate::call::{CallSettings, Pipeline};
 use crate::catalog::{Catalog, Disclosure, Instance, LiveSkills, SkillTable, validate_all};
 use crate::panic::{Panic, catch_async};
 use crate::session::{Access, Backend, SessionStore};
 use crate::skill::{Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
 use crate::sync::BoxFuture;
-use crate::tool::{CallContext, CallError, Reply, Services, ToolError, error_of};
+use crate::tool::{CallContext, Services, ToolError, error_of};
 
 type Step = Box<dyn FnOnce(AgentBuilder, &Environment) -> AgentBuilder + Send>;
 /// A service that is being made, and then the services that hold only it.
 type SlowService = BoxFuture<'static, Result<Services, String>>;
 
-/// Builds an [`Agent`].
+/// Builds an [`Agent`]. End it with [`build`](Self::build), or with `run` for a command line.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use skillbase::prelude::*;
+///
+/// /// Answers at once.
+/// #[skill(name = "pinger_built", undocumented_params)]
+/// fn ping() -> &'static str {
+///     "pong"
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = Agent::builder("helper")
+///     .prompt("You keep your answers short.")
+///     .add_skill("pinger_built")
+///     .timeout(Duration::from_secs(10))
+///     .after_call(|call, outcome| println!("{}: {outcome:?}", call.tool().name()))
+///     .build()
+///     .await?;
+/// assert_eq!(agent.call("ping", "{}").await?.text(), "pong");
+/// # Ok(()) }
+/// ```
 #[must_use = "an agent does nothing until `.build().await` or `.run().await`"]
 pub struct AgentBuilder {
     pub(crate) settings: Settings,
@@ -33,7 +56,7 @@ pub struct AgentBuilder {
     /// Holds each skill from its setup on, so that a build that is cut short can clean up.
     pub(crate) skills: Arc<LiveSkills>,
     pub(crate) calls: CallSettings,
-    on_session: Vec<SessionHook>,
+    pub(super) on_session: Vec<SessionHook>,
     store: Backend,
     ranking: Option<Ranking>,
     slow_services: Vec<SlowService>,
@@ -150,7 +173,7 @@ impl AgentBuilder {
         self
     }
 
-    /// Goes on building once the variables are known, those of `--env-file` among them.
+    /// Goes on building once the environment variables are known, those of `--env-file` among them.
     ///
     /// ```
     /// # struct Archive(Option<String>);
@@ -260,90 +283,6 @@ impl AgentBuilder {
     /// With a store that is given here, the calls of one session that are not `read_only` run one at a time.
     pub fn session_store(mut self, store: impl SessionStore) -> Self {
         self.store = Backend::shared(store);
-        self
-    }
-
-    /// Chooses each session's skills, prompt and services, before its first use. An error refuses the session.
-    pub fn on_session<Planned>(
-        mut self,
-        hook: impl Fn(SessionPlan) -> Planned + Send + Sync + 'static,
-    ) -> Self
-    where
-        Planned: Future<Output = Result<SessionPlan, ToolError>> + Send + 'static,
-    {
-        self.on_session
-            .push(Box::new(move |plan| Box::pin(hook(plan))));
-        self
-    }
-
-    /// Wraps the rest of each call, of any [kind](crate::CallKind), once its arguments are checked. Middleware
-    /// can time, retry or cache the call, and change its arguments or its reply.
-    ///
-    /// Middleware and `before_call` hooks run in the order added, so add a guard before a cache.
-    /// Approval comes after them all.
-    ///
-    /// ```
-    /// use skillbase::{Agent, CallErrorKind, CallInfo, Next};
-    ///
-    /// let builder = Agent::builder("desk").around_call(|call: CallInfo, next: Next| async move {
-    ///     match next.run().await {
-    ///         Err(error) if error.kind() == CallErrorKind::Failed && call.tool().is_idempotent() => next.run().await,
-    ///         outcome => outcome,
-    ///     }
-    /// });
-    /// ```
-    pub fn around_call<Answered>(
-        mut self,
-        middleware: impl Fn(CallInfo, Next) -> Answered + Send + Sync + 'static,
-    ) -> Self
-    where
-        Answered: Future<Output = Result<Reply, CallError>> + Send + 'static,
-    {
-        self.calls
-            .hooks
-            .middleware
-            .push(Box::new(move |call, next| Box::pin(middleware(call, next))));
-        self
-    }
-
-    /// Sees each call to a tool once its arguments are repaired. An error refuses the call, and the model reads it.
-    pub fn before_call<Checked>(
-        mut self,
-        hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static,
-    ) -> Self
-    where
-        Checked: Future<Output = Result<(), ToolError>> + Send + 'static,
-    {
-        self.calls.hooks.middleware.push(call::before_call(hook));
-        self
-    }
-
-    /// Sees each call to a tool that exists, once, even if its caller has gone. For a tool that was left
-    /// to finish, it sees what the tool gave when it did. It does not see the rounds that end in a question.
-    pub fn after_call(
-        mut self,
-        hook: impl Fn(&CallInfo, &Result<Reply, CallError>) + Send + Sync + 'static,
-    ) -> Self {
-        self.calls.hooks.after_call.push(Box::new(hook));
-        self
-    }
-
-    /// Decides the calls to `approval` tools. Without one, each is deferred.
-    pub fn approver<Decided>(
-        mut self,
-        approver: impl Fn(CallInfo) -> Decided + Send + Sync + 'static,
-    ) -> Self
-    where
-        Decided: Future<Output = Approval> + Send + 'static,
-    {
-        self.calls.hooks.approver = Some(Box::new(move |call| Box::pin(approver(call))));
-        self
-    }
-
-    /// How long the approver, or the user who is asked a question, may take. That does not count towards a call's own
-    /// time limit. It is an hour unless set.
-    pub fn approval_timeout(mut self, timeout: Duration) -> Self {
-        self.calls.approval_timeout = timeout;
         self
     }
 

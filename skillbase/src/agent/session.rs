@@ -1,18 +1,16 @@
 //! One conversation with an agent.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::sessions::{Overlays, Sessions};
 use super::{Agent, Changes};
-use crate::call::{self, Admission, Home, Limits, Origin, Pipeline, Request, Scope};
+use crate::call::{self, Origin, Request};
 use crate::catalog::{Catalog, SessionOverlay};
-use crate::session::{
-    Access, Backend, Caller, Checkout, SavedSession, SessionState, StoredSession, Target,
-};
+use crate::session::{Access, Caller, Checkout, SavedSession, SessionState, StoredSession, Target};
 use crate::tool::{
     CallError, CallErrorKind, CallOptions, Outcome, Reply, Services, ToolError, ToolInfo,
 };
@@ -224,16 +222,6 @@ impl Session {
         self.state.save()
     }
 
-    /// The handle's services, and the handles that a tool is given. Those work on its call's own state,
-    /// and so need no second lock.
-    fn into_services(mut self) -> Services {
-        (self.is_checked_out, self.agent.is_from_call) = (true, true);
-        let mut services = self.services.clone();
-        services.add(self.agent.clone());
-        services.add(self);
-        services
-    }
-
     /// Fails as a call to `target` would if that is not there, and otherwise tells the access level that it needs and
     /// the one that the caller has.
     pub(crate) async fn access_for(&self, target: &Target) -> Result<(Access, Access), CallError> {
@@ -288,7 +276,7 @@ impl Session {
         Ok(Checkout::open(&self.state, stored).await?)
     }
 
-    fn access_to_plan_for(&self, state: &SessionState) -> Access {
+    pub(super) fn access_to_plan_for(&self, state: &SessionState) -> Access {
         self.planned_access.unwrap_or_else(|| state.access())
     }
 
@@ -301,7 +289,10 @@ impl Session {
     }
 
     /// Runs the `on_session` hooks, unless they have run.
-    async fn overlay(&self, state: &SessionState) -> Result<Option<&SessionOverlay>, CallError> {
+    pub(super) async fn overlay(
+        &self,
+        state: &SessionState,
+    ) -> Result<Option<&SessionOverlay>, CallError> {
         let (Some(overlays), Some(planner)) = (&self.overlays, &self.agent.inner.planner) else {
             return Ok(None);
         };
@@ -333,60 +324,6 @@ impl Session {
             return self.limited_overlay(&self.state).await;
         }
         self.limited_overlay(self.check_out().await?.state()).await
-    }
-}
-
-impl Origin for Session {
-    fn limits(&self, options: &CallOptions) -> Limits {
-        self.agent.pipeline().limits(options)
-    }
-
-    async fn admit(&self) -> Result<Arc<Admission>, CallError> {
-        let place = self.agent.pipeline().take_place()?;
-        let checkout = self.check_out().await?;
-        self.overlay(checkout.state()).await?;
-        Ok(Arc::new(Admission {
-            checkout,
-            _place: place,
-        }))
-    }
-
-    fn into_scope(mut self, admission: Option<&Admission>) -> Scope {
-        if let Some(admission) = admission {
-            self.state = admission.checkout.state().clone();
-        }
-        self.planned_access = Some(self.access_to_plan_for(&self.state));
-        Scope {
-            overlay: self.planned(&self.state).cloned(),
-            session: self.state.clone(),
-            nesting: None,
-            home: Arc::new(InCall {
-                session: self,
-                services: OnceLock::new(),
-            }),
-        }
-    }
-}
-
-/// A session as a call holds it.
-struct InCall {
-    session: Session,
-    /// Made when a tool first asks for one.
-    services: OnceLock<Services>,
-}
-
-impl Home for InCall {
-    fn pipeline(&self) -> &Pipeline {
-        self.session.agent.pipeline()
-    }
-
-    fn store(&self) -> &Backend {
-        &self.session.sessions.backend
-    }
-
-    fn services(&self) -> &Services {
-        self.services
-            .get_or_init(|| self.session.clone().into_services())
     }
 }
 

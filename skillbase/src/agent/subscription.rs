@@ -188,7 +188,7 @@ impl Subscription {
                 self.changed.extend(self.uris.clone());
             }
             if let Some(uri) = self.changed.first().cloned() {
-                // The caller's level may have fallen. While the store is down, they had better look for themselves.
+                // The caller's access level may have fallen. While the store is down, they had better look for themselves.
                 let is_told =
                     self.uris.contains(&uri) && self.session.may_read(&uri).await.unwrap_or(true);
                 self.changed.remove(&uri);

@@ -1,0 +1,93 @@
+//! The builder's methods that add the application's own code to sessions and calls.
+
+use std::time::Duration;
+
+use super::{AgentBuilder, SessionPlan};
+use crate::call::{self, Approval, CallInfo, Next};
+use crate::tool::{CallError, Reply, ToolError};
+
+impl AgentBuilder {
+    /// Chooses each session's skills, prompt and services, before its first use. An error refuses the session.
+    pub fn on_session<Planned>(
+        mut self,
+        hook: impl Fn(SessionPlan) -> Planned + Send + Sync + 'static,
+    ) -> Self
+    where
+        Planned: Future<Output = Result<SessionPlan, ToolError>> + Send + 'static,
+    {
+        self.on_session
+            .push(Box::new(move |plan| Box::pin(hook(plan))));
+        self
+    }
+
+    /// Wraps the rest of each call, of any [kind](crate::CallKind), once its arguments are checked. Middleware
+    /// can time, retry or cache the call, and change its arguments or its reply.
+    ///
+    /// Middleware and `before_call` hooks run in the order added, so add a guard before a cache.
+    /// Approval comes after them all.
+    ///
+    /// ```
+    /// use skillbase::{Agent, CallErrorKind, CallInfo, Next};
+    ///
+    /// let builder = Agent::builder("desk").around_call(|call: CallInfo, next: Next| async move {
+    ///     match next.run().await {
+    ///         Err(error) if error.kind() == CallErrorKind::Failed && call.tool().is_idempotent() => next.run().await,
+    ///         outcome => outcome,
+    ///     }
+    /// });
+    /// ```
+    pub fn around_call<Answered>(
+        mut self,
+        middleware: impl Fn(CallInfo, Next) -> Answered + Send + Sync + 'static,
+    ) -> Self
+    where
+        Answered: Future<Output = Result<Reply, CallError>> + Send + 'static,
+    {
+        self.calls
+            .hooks
+            .middleware
+            .push(Box::new(move |call, next| Box::pin(middleware(call, next))));
+        self
+    }
+
+    /// Sees each call to a tool once its arguments are repaired. An error refuses the call, and the model reads it.
+    pub fn before_call<Checked>(
+        mut self,
+        hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static,
+    ) -> Self
+    where
+        Checked: Future<Output = Result<(), ToolError>> + Send + 'static,
+    {
+        self.calls.hooks.middleware.push(call::before_call(hook));
+        self
+    }
+
+    /// Sees each call to a tool that exists, once, even if its caller has gone. For a tool that was left
+    /// to finish, it sees what the tool gave when it did. It does not see the rounds that end in a question.
+    pub fn after_call(
+        mut self,
+        hook: impl Fn(&CallInfo, &Result<Reply, CallError>) + Send + Sync + 'static,
+    ) -> Self {
+        self.calls.hooks.after_call.push(Box::new(hook));
+        self
+    }
+
+    /// Decides the calls to `approval` tools. Without one, each is deferred.
+    pub fn approver<Decided>(
+        mut self,
+        approver: impl Fn(CallInfo) -> Decided + Send + Sync + 'static,
+    ) -> Self
+    where
+        Decided: Future<Output = Approval> + Send + 'static,
+    {
+        self.calls.hooks.approver = Some(Box::new(move |call| Box::pin(approver(call))));
+        self
+    }
+
+    /// How long the approver, or the user who is asked a question, may take. That does not count towards a call's own
+    /// time limit. It is an hour unless set.
+    pub fn approval_timeout(mut self, timeout: Duration) -> Self {
+        self.calls.approval_timeout = timeout;
+        self
+    }
+}
