@@ -10,8 +10,8 @@ use crate::check;
 use crate::errors::Errors;
 use crate::model::{Config, Param, Target};
 
-const STRUCT_KEYS: Known = &[("crate", "crate = my_skillbase")];
-const KEYS: Known = &[
+pub(super) const STRUCT_KEYS: Known = &[("crate", "crate = my_skillbase")];
+pub(super) const KEYS: Known = &[
     ("default", "default = 10"),
     ("name", "name = \"units\""),
     ("description", "description = \"What it is.\""),

@@ -3,6 +3,8 @@
 mod attributes;
 mod config;
 mod docs;
+#[cfg(test)]
+mod documented;
 mod example;
 mod keys;
 mod lifecycle;

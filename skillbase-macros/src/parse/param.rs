@@ -12,7 +12,7 @@ use super::{limits, validate};
 use crate::errors::Errors;
 use crate::model::Param;
 
-const KEYS: Known = &[
+pub(super) const KEYS: Known = &[
     ("default", "default = 10"),
     ("name", "name = \"from\""),
     ("description", "description = \"What it is.\""),

@@ -12,7 +12,7 @@ use super::validate;
 use crate::errors::Errors;
 use crate::model::{Function, Setting, Tool};
 
-const KEYS: Known = &[
+pub(super) const KEYS: Known = &[
     ("name", "name = \"style-guide\""),
     ("description", "description = \"What it holds.\""),
     ("mime", "mime = \"text/markdown\""),

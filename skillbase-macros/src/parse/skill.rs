@@ -14,7 +14,7 @@ use crate::model::{Setting, Skill};
 /// The limit of the Agent Skills specification.
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
-const KEYS: Known = &[
+pub(super) const KEYS: Known = &[
     ("name", "name = \"weather\""),
     ("description", "description = \"What it is for.\""),
     ("instructions", "instructions = \"How to use it.\""),
@@ -33,7 +33,7 @@ const KEYS: Known = &[
     ("undocumented_params", "undocumented_params"),
     ("crate", "crate = my_skillbase"),
 ];
-const GROUP_KEYS: Known = &[
+pub(super) const GROUP_KEYS: Known = &[
     ("undocumented_params", "undocumented_params"),
     ("crate", "crate = my_skillbase"),
 ];

@@ -16,7 +16,7 @@ use crate::check;
 use crate::errors::Errors;
 use crate::model::{Function, Input, Setting, Tool};
 
-const KEYS: Known = &[
+pub(super) const KEYS: Known = &[
     ("name", "name = \"get_weather\""),
     ("description", "description = \"What it does.\""),
     ("title", "title = \"Weather\""),
@@ -36,7 +36,7 @@ const KEYS: Known = &[
     ("meta", "meta(host = json!({ \"key\": true }))"),
 ];
 
-const PROMPT_KEYS: Known = &[
+pub(super) const PROMPT_KEYS: Known = &[
     ("name", "name = \"review\""),
     ("description", "description = \"What it asks for.\""),
     ("title", "title = \"Review a file\""),
