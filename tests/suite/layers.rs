@@ -285,7 +285,7 @@ fn the_core_names_no_host() {
     for (name, module) in library
         .0
         .iter()
-        .filter(|(name, _)| !name.is_empty() && layer(name) < hosts)
+        .filter(|(name, _)| !name.is_empty() && **name != ["manual"] && layer(name) < hosts)
     {
         let text = module.text.to_lowercase();
         for host in [

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use skillbase::search_terms;
+use skillbase::hosting::search_terms;
 
 use super::passages::Passage;
 

@@ -23,7 +23,9 @@ const STOP_WORDS: &[&str] = &[
 /// words. A script with no spaces gives pairs of letters. A later release may give other terms, so do not store them.
 ///
 /// ```
-/// assert_eq!(skillbase::search_terms("The Cafés"), skillbase::search_terms("cafe"));
+/// use skillbase::hosting::search_terms;
+///
+/// assert_eq!(search_terms("The Cafés"), search_terms("cafe"));
 /// ```
 pub fn search_terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();

@@ -1,0 +1,14 @@
+//! The manual, which has a page for each task. Start with the [`tutorial`] and the [`concepts`].
+
+macro_rules! pages {
+    ($($page:ident)*) => {$(
+        #[doc = skillbase_macros::manual_page!($page)]
+        pub mod $page {}
+    )*};
+}
+
+pages! {
+    tutorial concepts skills arguments configuration sessions questions prompts_and_resources compile_errors features
+    command_line mcp signalwire chat providers many_tools agent_skills built_in_skills migrating
+    deployment observability performance architecture contributing
+}
