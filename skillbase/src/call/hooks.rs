@@ -70,6 +70,27 @@ pub enum CallKind {
 }
 
 /// A call, as hooks, middleware and approvers see it. It is cheap to clone.
+///
+/// ```
+/// use skillbase::prelude::*;
+///
+/// /// Pays a bill.
+/// #[skill(name = "payer", undocumented_params)]
+/// fn pay(euros: u32) -> String {
+///     format!("Paid {euros}.")
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let builder = Agent::builder("bank").add_skill("payer").before_call(|call| async move {
+///     if call.tool().name() == "pay" && call.arguments()["euros"].as_u64() > Some(500) {
+///         return Err(ToolError::new("That is over the limit."));
+///     }
+///     Ok(())
+/// });
+/// let refusal = builder.build().await?.call("pay", r#"{"euros": "900"}"#).await.unwrap_err();
+/// assert_eq!(refusal.to_string(), "That is over the limit.");
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct CallInfo(pub(super) Arc<Facts>);
 
@@ -143,6 +164,18 @@ impl fmt::Debug for CallInfo {
 
 /// The rest of a call, for [`around_call`](crate::AgentBuilder::around_call): later middleware,
 /// approval, and the tool. It can be run any number of times while the call lasts.
+///
+/// ```
+/// use skillbase::{Agent, CallErrorKind};
+///
+/// // Tries an idempotent tool once more if it fails.
+/// let builder = Agent::builder("helper").around_call(|call, next| async move {
+///     match next.run().await {
+///         Err(error) if error.kind() == CallErrorKind::Failed && call.tool().is_idempotent() => next.run().await,
+///         outcome => outcome,
+///     }
+/// });
+/// ```
 #[derive(Clone)]
 pub struct Next(pub(super) Arc<Rest>);
 

@@ -252,7 +252,7 @@ impl Limits {
         }
     }
 
-    /// Stops the clocks of this call and of those round it. This one ends if `limit` passes first.
+    /// Stops the clocks of this call and of those around it. This one ends if `limit` passes first.
     pub(super) fn wait_for_person(&self, limit: Duration) -> Pause<'_> {
         for limits in self.and_outer() {
             let mut state = lock(&limits.state);

@@ -23,7 +23,7 @@ const PLACE_CHARS: usize = 40;
 #[derive(Serialize, Deserialize)]
 struct Stored {
     version: FormatVersion<1>,
-    /// The level that the tool needed.
+    /// The access level that the tool needed.
     access: Access,
     conversation: Option<String>,
     page: Page,

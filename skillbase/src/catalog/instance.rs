@@ -65,12 +65,12 @@ impl Instance {
         &self.0.skill
     }
 
-    /// The level needed for whatever of it states none.
+    /// The access level needed for whatever of it states none.
     pub fn access(&self) -> Access {
         self.0.access
     }
 
-    /// All its tools, under their final names, whatever the caller's level.
+    /// All its tools, under their final names, whatever the caller's access level.
     pub fn tools(&self) -> &[ToolInfo] {
         &self.0.tools
     }

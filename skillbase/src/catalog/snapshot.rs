@@ -11,7 +11,27 @@ use crate::skill::{Prompt, PromptInfo, ResourceInfo, Section};
 use crate::text::same_name;
 use crate::tool::{Phrases, ToolInfo, likeness};
 
-/// The skills, tools and prompt for one caller, at their level and in their language. Hosts are made from it.
+/// A snapshot of the skills, tools and system prompt that one caller is offered, at their access level and in their language.
+/// It is what a host lists.
+///
+/// ```
+/// use skillbase::prelude::*;
+/// use skillbase::{Access, Caller};
+///
+/// /// Restarts the server.
+/// #[skill(name = "restarter", undocumented_params)]
+/// #[tool(access = "admin")]
+/// fn restart() {
+///     println!("Restarting.");
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = Agent::builder("operator").add_skill("restarter").build().await?;
+/// let admin = agent.session(Caller::new("u-1").with_access(Access::Admin));
+/// assert_eq!(admin.catalog().await?.tools("my_host")[0].name(), "restart");
+/// assert!(agent.session(Caller::new("u-2")).catalog().await?.tools("my_host").is_empty());
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Catalog {
     pub(super) instances: Vec<Instance>,

@@ -28,6 +28,22 @@ const MAX_RESULT_BYTES: usize = 40_000;
 /// A conversation between the caller of a session and a model that has the session's tools.
 ///
 /// [`send`](Self::send) a message, and read [`next`](Self::next) until it gives `None`. Nothing happens between reads.
+///
+/// ```
+/// use skillbase::chat::{Chat, ChatError, Event};
+///
+/// /// Sends a message, and collects the model's answer.
+/// async fn ask(chat: &mut Chat, message: &str) -> Result<String, ChatError> {
+///     let mut answer = String::new();
+///     chat.send(message);
+///     while let Some(event) = chat.next().await? {
+///         if let Event::Text(text) = event {
+///             answer += &text;
+///         }
+///     }
+///     Ok(answer)
+/// }
+/// ```
 pub struct Chat {
     session: Session,
     endpoint: Arc<Endpoint>,

@@ -41,13 +41,13 @@ pub(super) struct Options {
     /// Gives a skill a setting, over any in a file
     #[arg(long, value_name = "SKILL.KEY=VALUE")]
     pub(super) set: Vec<String>,
-    /// Reads variables that are not set already
+    /// Reads environment variables that are not set already
     #[arg(long, value_name = "FILE")]
     pub(super) env_file: Vec<PathBuf>,
-    /// The callers' level: guest, user or admin
+    /// The callers' access level: guest, user or admin
     #[arg(long, value_name = "LEVEL")]
     pub(super) access: Option<Access>,
-    /// The local caller's id, in place of `local`
+    /// The local caller's ID, in place of `local`
     #[arg(long, value_name = "ID")]
     pub(super) caller: Option<String>,
     /// Gives the local caller a claim
@@ -80,7 +80,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    /// Those that were given and that change which tools there are, or for whom.
+    /// The options that were given and that change the tools or the caller.
     pub(super) fn given(&self) -> impl Iterator<Item = &'static str> {
         let all = [
             ("config", !self.config.is_empty()),
@@ -115,7 +115,7 @@ pub(super) enum Command {
     },
     /// Reports what is missing, which tools fit which host, and what they cost
     Check(Check),
-    /// Prints a prompt template, or with no name the assembled prompt
+    /// Prints a prompt template, or the system prompt if no name is given
     Prompt {
         #[command(flatten)]
         answers: Answers,
@@ -145,7 +145,7 @@ pub(super) enum Command {
     /// Prints the SWML document
     #[cfg(feature = "swaig")]
     Swml {
-        /// The URL that it is asked for at, with any query
+        /// The URL that SignalWire would request it from, with any query
         #[arg(long, default_value = "http://localhost:3000/")]
         url: String,
     },
@@ -208,7 +208,7 @@ pub(super) struct Check {
     /// Fails on changes that would break callers of a saved `schema` output
     #[arg(long, value_name = "FILE")]
     pub(super) against: Option<PathBuf>,
-    /// Fails if the tools and the prompt take more, by estimate, on the host of `--for` or else on any
+    /// Fails if the tools and the prompt are estimated at more tokens than this, on the host of `--for` or else on any host
     #[arg(long, value_name = "COUNT")]
     pub(super) max_tokens: Option<usize>,
 }
@@ -222,7 +222,7 @@ pub(super) struct Serve {
     /// The port; 0 takes any free one [default: $PORT, or 3000]
     #[arg(long)]
     pub(super) port: Option<u16>,
-    /// Asks for no credentials; only on a loopback address
+    /// Requires no credentials; allowed only on a loopback address
     #[arg(long)]
     pub(super) no_auth: bool,
 }

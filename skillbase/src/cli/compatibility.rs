@@ -80,7 +80,7 @@ fn place(noun: &str, path: &str) -> String {
     }
 }
 
-/// Each tool's own object, out of the wrappers that some hosts put round it.
+/// Each tool's own object, out of the wrappers that some hosts put around it.
 fn definitions(entries: &[Value]) -> Vec<&Value> {
     let unwrapped = entries.iter().flat_map(|entry| {
         entry["functionDeclarations"]

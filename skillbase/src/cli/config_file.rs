@@ -112,7 +112,7 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
     };
     let signature = Signature::of_params(&[Param::new::<ConfigFile>("file").flatten()])
         .map_err(|error| error.to_string())?;
-    // A person can mend a file once, so its keys and tables must be right.
+    // A person can fix a file once, so its keys and tables must be right.
     let policy = ArgumentPolicy {
         reshapes: false,
         ..ArgumentPolicy::new().ignore_key("$schema")

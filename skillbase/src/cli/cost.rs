@@ -17,7 +17,7 @@ const DEAREST_NAMED: usize = 5;
 pub(super) struct Cost {
     host: &'static str,
     prompt: usize,
-    /// Each tool that fits the host and its bytes, dearest first.
+    /// Each tool that fits the host and its bytes, largest first.
     tools: Vec<(String, usize)>,
 }
 

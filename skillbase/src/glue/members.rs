@@ -69,7 +69,7 @@ pub fn stub<T>() -> T {
 
 chain!(IsSync, MaybeSync);
 
-/// A type that is neither `Send` nor `Sync` is told only of one, since the same change mends both.
+/// A type that is neither `Send` nor `Sync` is told only of one, since the same change fixes both.
 pub fn sharing<S>() -> IsSync<S> {
     IsSync::LINK
 }

@@ -23,7 +23,7 @@ impl SchemaError {
         &self.field
     }
 
-    /// What is wrong, and how to mend it.
+    /// What is wrong, and how to fix it.
     pub fn reason(&self) -> &str {
         &self.reason
     }

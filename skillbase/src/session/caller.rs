@@ -96,7 +96,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// A caller who starts at the agent's default level. [`Caller::default`] is one with an empty id.
+    /// A caller who starts at the agent's default access level. [`Caller::default`] is one with an empty ID.
     pub fn new(id: impl Into<String>) -> Self {
         Self {
             id: id.into(),
@@ -104,7 +104,7 @@ impl Caller {
         }
     }
 
-    /// Sets the caller's level.
+    /// Sets the caller's access level.
     #[must_use]
     pub fn with_access(mut self, access: Access) -> Self {
         self.access = Some(access);
@@ -130,7 +130,7 @@ impl Caller {
         &self.id
     }
 
-    /// The caller's level.
+    /// The caller's access level.
     pub fn access(&self) -> Access {
         self.access.unwrap_or_default()
     }

@@ -15,6 +15,26 @@ use crate::version::FormatVersion;
 /// stored as JSON, and given on any replica to [`Session::answer`](crate::Session::answer).
 ///
 /// Whoever can change the stored value decides what runs, so keep it out of the caller's reach.
+///
+/// ```
+/// use skillbase::prelude::*;
+/// use skillbase::Caller;
+///
+/// /// Erases a file.
+/// #[skill(name = "eraser", undocumented_params)]
+/// #[tool(approval = "Erase {file}?")]
+/// fn erase(file: &str) -> String {
+///     format!("Erased {file}.")
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let session = Agent::builder("files").add_skill("eraser").build().await?.session(Caller::new("u-17"));
+/// let waiting = session.call("erase", r#"{"file": "a.txt"}"#).await.unwrap_err();
+/// let pending = waiting.pending().unwrap();
+/// assert_eq!(pending.questions()[0].message(), "Erase a.txt?");
+/// assert_eq!(session.resume(pending).await?.text(), "Erased a.txt.");
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingCall {
     /// 2 if there is a `dialogue`. A program that reads only version 1 would take that for an approval.

@@ -129,7 +129,7 @@ impl Field {
         }
     }
 
-    /// The variable that is read when no value is given.
+    /// The environment variable that is read when no value is given.
     #[must_use]
     pub fn env(mut self, name: impl Into<String>) -> Self {
         self.env = Some(name.into());

@@ -47,9 +47,21 @@ pub trait Skill: Sized + 'static {
     fn define() -> Definition<Self>;
 }
 
-/// All that can be said of a skill of type `S` before one is made.
+/// Describes a skill of type `S`: its name, its tools, and how an instance of it is made.
 ///
 /// A `Definition<()>` has no state, and can be added to an agent as it is.
+///
+/// ```
+/// use skillbase::serde_json::{Value, json};
+/// use skillbase::{Agent, Definition, Tool};
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let ping = Tool::raw("ping", "Answers.", json!({ "type": "object" }), |_: Value| async { "pong" });
+/// let skill = Definition::new("pinger", "Shows that the agent is there.").tool(ping);
+/// let agent = Agent::builder("helper").add_skill(skill).build().await?;
+/// assert_eq!(agent.call("ping", "{}").await?.text(), "pong");
+/// # Ok(()) }
+/// ```
 pub struct Definition<S = ()> {
     pub(super) parts: Parts,
     state: PhantomData<fn(S) -> S>,
@@ -152,7 +164,7 @@ impl<S: Send + Sync + 'static> Definition<S> {
         self.with(|parts| parts.hints.extend(hints.into_iter().map(Into::into)))
     }
 
-    /// The level needed for each tool, resource and prompt template that states none.
+    /// The access level needed for each tool, resource and prompt template that states none.
     #[must_use]
     pub fn access(self, access: Access) -> Self {
         self.with(|parts| parts.access = access)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-/// The variables that skills see. Setting one here never touches the process's own environment.
+/// The environment variables that skills see. Setting one here never touches the process's own environment.
 ///
 /// ```
 /// use skillbase::Environment;
@@ -20,7 +20,7 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// The variables of this process.
+    /// The environment variables of this process.
     pub fn process() -> Self {
         Self {
             vars: BTreeMap::new(),
@@ -28,7 +28,7 @@ impl Environment {
         }
     }
 
-    /// No variables at all. Programs are still looked for on the process's `PATH`, unless one is set here.
+    /// No environment variables at all. Programs are still looked for on the process's `PATH`, unless one is set here.
     pub fn empty() -> Self {
         Self {
             vars: BTreeMap::new(),
@@ -36,14 +36,14 @@ impl Environment {
         }
     }
 
-    /// Sets a variable, over the process's.
+    /// Sets an environment variable, which overrides the process's.
     #[must_use]
     pub fn with(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.vars.insert(name.into(), value.into());
         self
     }
 
-    /// A variable's value. An empty one counts as unset.
+    /// An environment variable's value. An empty one counts as unset.
     pub fn var(&self, name: &str) -> Option<String> {
         let inherited = || std::env::var(name).ok().filter(|_| self.sees_process);
         self.vars

@@ -16,7 +16,7 @@ pub(super) struct Fields {
     common_signature: Signature,
 }
 
-/// A configuration with its variables filled in and its mistakes repaired.
+/// A configuration with its environment variables filled in and its mistakes repaired.
 pub(crate) struct Resolved {
     pub(crate) common: CommonSettings,
     pub(crate) values: Map<String, Value>,
@@ -96,7 +96,7 @@ impl Fields {
             .any(|field| field.env.as_deref() == Some(variable) && is_given(field))
     }
 
-    /// Checks `given`, filling in variables. A skill that is `built` already takes only the common settings.
+    /// Checks `given`, filling in environment variables. A skill that is `built` already takes only the common settings.
     pub(super) fn resolve(
         &self,
         given: &Value,

@@ -81,7 +81,7 @@ impl SkillInfo {
         &self.parts().version
     }
 
-    /// The variables that it needs.
+    /// The environment variables that it needs.
     pub fn env(&self) -> &[String] {
         &self.parts().env
     }
@@ -101,7 +101,7 @@ impl SkillInfo {
         &self.parts().hints
     }
 
-    /// The level needed for each tool, resource and prompt template that states none.
+    /// The access level needed for each tool, resource and prompt template that states none.
     pub fn access(&self) -> Access {
         self.parts().access
     }
@@ -171,7 +171,7 @@ impl SkillInfo {
         Ok(self.checked()?.fields.json_schema())
     }
 
-    /// Checks that the variables and programs that it needs are there, setting nothing up.
+    /// Checks that the environment variables and programs that it needs are there, setting nothing up.
     ///
     /// # Errors
     ///

@@ -92,7 +92,7 @@ impl PromptInfo {
         self.writer.schema()
     }
 
-    /// The level that a caller needs.
+    /// The access level that a caller needs.
     pub fn access(&self) -> Access {
         self.writer.access()
     }

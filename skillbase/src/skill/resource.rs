@@ -250,7 +250,7 @@ impl ResourceInfo {
         self.reader.title()
     }
 
-    /// The level that a caller needs.
+    /// The access level that a caller needs.
     pub fn access(&self) -> Access {
         self.reader.access()
     }

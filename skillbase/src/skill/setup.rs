@@ -13,7 +13,7 @@ use crate::tool::{Services, ToolError};
 pub struct Setup {
     pub(crate) skill: String,
     pub(crate) signature: Arc<Signature>,
-    /// The configuration as JSON text, with variables filled in and mistakes repaired.
+    /// The configuration as JSON text, with environment variables filled in and mistakes repaired.
     pub(crate) values: String,
     pub(crate) services: Services,
 }

@@ -87,7 +87,7 @@ impl SkillSpec {
         self
     }
 
-    /// Replaces the skill's level. A tool that states a higher one of its own keeps that.
+    /// Replaces the skill's access level. A tool that states a higher one of its own keeps that.
     #[must_use]
     pub fn access(mut self, access: Access) -> Self {
         self.access = Some(access);

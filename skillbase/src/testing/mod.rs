@@ -1,4 +1,4 @@
-//! Calls one skill in a test, with fake variables and services, leaving the process's environment alone.
+//! Calls one skill in a test, with fake environment variables and services, leaving the process's environment alone.
 //!
 //! ```
 //! use skillbase::prelude::*;
@@ -34,7 +34,25 @@ use crate::{
     SkillSpec,
 };
 
-/// One skill in an agent of its own, which sees only the variables that it is given.
+/// Sets up one skill for a test, in an agent of its own that sees only the environment variables that it is given.
+///
+/// ```
+/// use skillbase::prelude::*;
+/// use skillbase::testing::Trial;
+///
+/// struct Stock(u32);
+///
+/// /// Counts the stock.
+/// #[skill(name = "stock_count", undocumented_params)]
+/// fn count(#[inject] stock: &Stock) -> u32 {
+///     stock.0
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let session = Trial::new("stock_count").provide(Stock(7)).start().await?;
+/// assert_eq!(session.call("count", "{}").await?.parse::<u32>()?, 7);
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 #[must_use = "call `.start().await`"]
 #[doc(alias = "TestAgent")]
@@ -65,7 +83,7 @@ impl Trial {
         }
     }
 
-    /// Sets a variable for the skill.
+    /// Sets an environment variable for the skill.
     pub fn var(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         Self {
             environment: self.environment.with(name, value),

@@ -17,6 +17,24 @@ const MAX_MESSAGE_CHARS: usize = 4096;
 pub(crate) type Outcome = Result<Reply, CallError>;
 
 /// A failed call. It displays as a message for the model.
+///
+/// ```
+/// use skillbase::CallErrorKind;
+/// use skillbase::prelude::*;
+///
+/// /// Squares a number.
+/// #[skill(name = "squarer", undocumented_params)]
+/// fn square(number: u8) -> u32 {
+///     u32::from(number).pow(2)
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = Agent::builder("maths").add_skill("squarer").build().await?;
+/// let error = agent.call("square", r#"{"number": "many"}"#).await.unwrap_err();
+/// assert_eq!(error.kind(), CallErrorKind::InvalidArguments);
+/// assert!(error.to_string().contains("number: expected an integer"));
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct CallError(Box<Details>);
 

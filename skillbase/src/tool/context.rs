@@ -77,7 +77,29 @@ pub(crate) trait CallState: Send + Sync {
     fn recall(&self, key: &str) -> Option<String>;
 }
 
-/// The call that a tool is answering. Take it with `#[inject] call: &CallContext`; it is cheap to clone.
+/// What a running tool can reach: its caller, its skill data, the user, progress reports and cancellation.
+///
+/// Take it with `#[inject] call: &CallContext`. It is cheap to clone.
+///
+/// ```
+/// use skillbase::prelude::*;
+/// use skillbase::Caller;
+///
+/// /// Notes a visit.
+/// #[skill(name = "visits", undocumented_params)]
+/// fn visit(#[inject] call: &CallContext) -> Result<String, ToolError> {
+///     let visits = call.update_skill_data(|visits: &mut u32| {
+///         *visits += 1;
+///         *visits
+///     })?;
+///     Ok(format!("Visit {visits} of {}.", call.caller().id()))
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let session = Agent::builder("door").add_skill("visits").build().await?.session(Caller::new("u-17"));
+/// assert_eq!(session.call("visit", "{}").await?.text(), "Visit 1 of u-17.");
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct CallContext(pub(crate) Arc<dyn CallState>);
 

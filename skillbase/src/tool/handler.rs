@@ -120,6 +120,21 @@ where
 /// A value that a tool can return as something other than its JSON.
 ///
 /// Implement it for a type of your own to decide what the model reads. `#[tool]` prefers it to `Serialize`.
+///
+/// ```
+/// use skillbase::{IntoReply, Reply, ToolError};
+///
+/// struct Cents(u32);
+///
+/// impl IntoReply for Cents {
+///     fn into_reply(self) -> Result<Reply, ToolError> {
+///         Ok(Reply::llm_output(format!("{}.{:02} euros", self.0 / 100, self.0 % 100)))
+///     }
+/// }
+///
+/// assert_eq!(Cents(1205).into_reply()?.text(), "12.05 euros");
+/// # Ok::<(), ToolError>(())
+/// ```
 pub trait IntoReply {
     /// Makes the reply.
     ///

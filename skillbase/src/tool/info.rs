@@ -198,7 +198,7 @@ impl ToolInfo {
         })
     }
 
-    /// The level that a caller needs.
+    /// The access level that a caller needs.
     pub fn access(&self) -> Access {
         self.access
     }
@@ -303,7 +303,7 @@ impl ToolInfo {
             .collect();
     }
 
-    /// The level that its author gave it, apart from its skill's.
+    /// The access level that its author gave it, apart from its skill's.
     pub(crate) fn own_access(&self) -> Option<Access> {
         self.compiled.tool.access
     }

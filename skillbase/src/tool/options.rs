@@ -8,7 +8,26 @@ use std::sync::Arc;
 use super::{Cancellation, HostRequest, Progress};
 use crate::session::{Answer, PendingCall};
 
-/// What a host knows of a call besides its tool and arguments.
+/// What a host gives a call besides its tool and arguments, such as a way to cancel it.
+///
+/// ```
+/// use skillbase::prelude::*;
+/// use skillbase::{CallErrorKind, CallOptions, Caller, Cancellation};
+///
+/// /// Answers at once.
+/// #[skill(name = "pinger_cancelled", undocumented_params)]
+/// fn ping() -> &'static str {
+///     "pong"
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let session = Agent::builder("helper").add_skill("pinger_cancelled").build().await?.session(Caller::new("u-17"));
+/// let stop = Cancellation::new();
+/// let options = CallOptions::new().cancellation(stop.clone()).on_progress(|progress| println!("{progress:?}"));
+/// stop.cancel();
+/// assert_eq!(session.call_with("ping", "{}", options).await.unwrap_err().kind(), CallErrorKind::Cancelled);
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Default)]
 pub struct CallOptions {
     pub(crate) request: Option<HostRequest>,

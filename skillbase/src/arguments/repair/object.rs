@@ -1,4 +1,4 @@
-//! Repairs an object: keys in another case style, keys that are sent as unset, and a wrapper round the arguments.
+//! Repairs an object: keys in another case style, keys that are sent as unset, and a wrapper around the arguments.
 
 use serde_json::{Map, Value};
 

@@ -45,7 +45,7 @@ impl Ids {
 }
 
 impl Shape {
-    /// Reads a call that has its id beside its name, and mends it.
+    /// Reads a call that has its id beside its name, and corrects it.
     pub(super) fn take(&self, call: &mut Map<String, Value>, ids: &mut Ids) -> ToolCall {
         let id = ids.ensure(call, self.id);
         self.take_with_id(call, id)

@@ -12,6 +12,23 @@ use crate::{Catalog, DialectError, Session, ToolInfo};
 const MAX_DEFERRED: usize = 10_000;
 
 /// A model provider's API, how its tools are written, and how their calls are run.
+///
+/// ```
+/// use skillbase::prelude::*;
+/// use skillbase::providers::Provider;
+///
+/// /// Answers at once.
+/// #[skill(name = "pinger_strict", undocumented_params)]
+/// fn ping() -> &'static str {
+///     "pong"
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = Agent::builder("helper").add_skill("pinger_strict").build().await?;
+/// let tools = Provider::openai().strict().tools(&agent.catalog())?;
+/// assert_eq!(tools[0]["function"]["name"], "ping");
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Provider {
     api: Api,

@@ -54,7 +54,7 @@ pub(crate) struct ModelTurn {
     pub(crate) calls: Vec<ToolCall>,
     pub(crate) text: String,
     pub(crate) ending: Ending,
-    /// The provider's own words for why it ended.
+    /// The provider's own explanation of why it ended.
     pub(crate) reason: String,
     /// Whether the reply was stopped in its last call, whose arguments may then be valid and still not all there.
     pub(super) is_last_call_cut: bool,

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::schema::keywords::percent_decoded;
 
-/// A schema, and the nearest one round it that has an `$id`, which its references start from.
+/// A schema, and the nearest one around it that has an `$id`, which its references start from.
 #[derive(Clone, Copy)]
 pub(super) struct Located<'a> {
     pub(super) schema: &'a Value,

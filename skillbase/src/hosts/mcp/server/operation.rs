@@ -202,7 +202,7 @@ fn join_trace(span: &Span, meta: &RequestMetaObject, headers: Option<&HeaderMap>
             transport.link_from(span);
         }
         (Some(parent), None) | (None, Some(parent)) => parent.adopt(span),
-        // On stdio, the span round this one lasts as long as the process.
+        // On stdio, the span around this one lasts as long as the process.
         (None, None) if headers.is_none() => RemoteParent::none().adopt(span),
         (None, None) => {}
     }

@@ -67,7 +67,7 @@ impl Mcp {
     }
 
     /// Takes the access tokens of an OAuth issuer, beside any [bearer tokens](Self::bearer_token), and tells clients
-    /// where to sign in. It comes before the `SKILLBASE_OAUTH_` variables. With an [`identify`](Self::identify) hook, it
+    /// where to sign in. It comes before the `SKILLBASE_OAUTH_` environment variables. With an [`identify`](Self::identify) hook, it
     /// only tells clients, and the hook checks their tokens.
     ///
     /// Needs the feature `oauth`.

@@ -32,7 +32,7 @@ pub(super) fn is_secure(tool: &ToolInfo) -> bool {
         .is_none_or(|fields| fields["secure"] != false)
 }
 
-/// Whether a tool is switched on for a caller of a level.
+/// Whether a tool is switched on for a caller of an access level.
 pub(super) fn is_active(tool: &ToolInfo, access: Access) -> bool {
     tool.access() <= access
         && tool
@@ -68,7 +68,7 @@ impl Links<'_> {
         self.url("swaig", (!is_anonymous).then_some(IDENTITY))
     }
 
-    /// Every function, with those above the caller's level switched off until it rises.
+    /// Every function, with those above the caller's access level switched off until it rises.
     pub(super) fn functions(&self, catalog: &Catalog) -> Result<Vec<Value>, DialectError> {
         let tools = catalog.at(Access::Admin).tools(HOST);
         let mut functions = DialectError::collect(&tools, |tool| {

@@ -28,6 +28,20 @@ use crate::{Agent, ResponseBody};
 /// | `POST /swaig` | The webhook, and `get_signature` |
 /// | `POST /post_prompt` | The summary |
 /// | `GET /health`, `GET /ready` | [Probes](crate::HealthService), without credentials |
+///
+/// ```
+/// use skillbase::Agent;
+/// use skillbase::swaig::SwaigService;
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = Agent::builder("reception").prompt("You answer the phone.").build().await?;
+/// let voice = SwaigService::new(&agent)?;
+/// let document = voice.document("https://example.com/phone/?call_id=c-1").await?;
+/// assert!(document.to_string().contains("You answer the phone."));
+///
+/// let app: axum::Router = axum::Router::new().nest_service("/phone", voice);
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct SwaigService(Arc<Server>);
 

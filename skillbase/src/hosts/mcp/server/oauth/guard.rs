@@ -24,7 +24,7 @@ pub(crate) struct Guard {
     resource: Url,
     metadata_url: Url,
     keys: Arc<Keys>,
-    /// The level of a token that has none of the scopes, where it needs none.
+    /// The access level of a token that has none of the scopes, where it needs none.
     unscoped_access: Access,
 }
 

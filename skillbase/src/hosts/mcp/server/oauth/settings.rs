@@ -55,7 +55,7 @@ impl OAuth {
     /// Gives a token that has `scope` an access level. The highest counts.
     ///
     /// Once a scope is set for guests or users, a token must have one of the scopes that are set. Until then, any
-    /// valid token has the agent's default level.
+    /// valid token has the agent's default access level.
     pub fn scope(mut self, scope: impl Into<String>, access: Access) -> Self {
         self.scopes.push((access, scope.into()));
         self
