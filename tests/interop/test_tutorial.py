@@ -51,6 +51,7 @@ def test_its_test_is_run(project):
     assert "1 passed" in run("cargo test -q", project).stdout
 
 
+@pytest.mark.anyio
 @pytest.mark.parametrize("mode", VERSIONS)
 async def test_an_mcp_client_is_asked_the_question(project, mode):
     async def confirm(_, question):

@@ -17,11 +17,6 @@ mod manual {
     pages! {
         readme: "../../README.md",
         concepts: "../../docs/concepts.md",
-        skill_attribute: "../../skillbase-macros/docs/skill.md",
-        tool_attribute: "../../skillbase-macros/docs/tool.md",
-        tool_group_attribute: "../../skillbase-macros/docs/tool_group.md",
-        tool_trait_attribute: "../../skillbase-macros/docs/tool_trait.md",
-        config_attribute: "../../skillbase-macros/docs/config.md",
         skills: "../../docs/skills.md",
         arguments: "../../docs/arguments.md",
         configuration: "../../docs/configuration.md",
