@@ -205,6 +205,56 @@ async fn a_change_is_heard_once_on_each_replica_by_those_who_may_read_it() {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_subscriber_is_told_in_its_own_spelling_of_the_uri() {
+    let agent = agent_with(Files).await;
+    let spellings = ["files://my%20%61", "files://my%20a"];
+    let mut subscription = agent
+        .session(Caller::new("a"))
+        .subscribe(spellings)
+        .await
+        .unwrap();
+    agent.resource_changed("files://my a");
+    assert_eq!(heard(&mut subscription).await, spellings);
+}
+
+#[tokio::test]
+async fn data_is_served_as_json_unless_its_type_is_given() {
+    struct Figures;
+
+    /// Has figures.
+    #[skill(name = "typed_figures")]
+    impl Figures {
+        /// Data.
+        #[resource(uri = "figures://data")]
+        fn data() -> Vec<u32> {
+            vec![1]
+        }
+
+        /// Text that looks like data.
+        #[resource(uri = "figures://text")]
+        fn text() -> &'static str {
+            "[1]"
+        }
+    }
+
+    let service = skillbase::mcp::McpService::without_auth(&agent_with(Figures).await).unwrap();
+    let url = serve(axum::Router::new().fallback_service(service)).await;
+    for (uri, mime) in [
+        ("figures://data", "application/json"),
+        ("figures://text", "text/plain"),
+    ] {
+        let read = crate::mcp::send(crate::mcp::request(
+            &url,
+            "",
+            "resources/read",
+            json!({ "uri": uri }),
+        ))
+        .await;
+        assert_eq!(read["result"]["contents"][0]["mimeType"], mime);
+    }
+}
+
 #[tokio::test]
 async fn subscriptions_are_bounded() {
     let session = agent_with(Files).await.session(Caller::new("a"));

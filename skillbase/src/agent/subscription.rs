@@ -1,8 +1,10 @@
 //! Tells whoever has subscribed to a resource that it has changed.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use percent_encoding::percent_decode_str;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Agent, Session};
@@ -40,7 +42,10 @@ impl CallContext {
 pub struct Subscription {
     session: Session,
     listener: Listener,
-    uris: Uris,
+    /// Each URI as the subscriber wrote it, under its [`decoded`] form.
+    uris: BTreeMap<String, Uris>,
+    /// The decoded URIs that have been announced, and have not been looked up in `uris` yet.
+    announced: Uris,
     /// Those that have changed, and have not been given out yet.
     changed: Uris,
     /// Whether `uris` are the ones that are kept in the session.
@@ -95,7 +100,7 @@ impl Session {
         let place = self.agent.pipeline().take_subscription_place()?;
         self.follow_other_replicas().await;
         Ok(Subscription {
-            uris,
+            uris: by_decoded(uris),
             _place: Some(place),
             ..Subscription::new(self, listener)
         })
@@ -150,6 +155,21 @@ impl Session {
     }
 }
 
+/// A server cannot know how a client has percent-encoded a URI, so they are compared without that.
+fn decoded(uri: &str) -> Cow<'_, str> {
+    percent_decode_str(uri).decode_utf8_lossy()
+}
+
+fn by_decoded(uris: Uris) -> BTreeMap<String, Uris> {
+    let mut all = BTreeMap::<String, Uris>::new();
+    for uri in uris {
+        all.entry(decoded(&uri).into_owned())
+            .or_default()
+            .insert(uri);
+    }
+    all
+}
+
 fn check_size(uris: &Uris) -> Result<(), CallError> {
     if uris.len() <= MAX_SUBSCRIBED_URIS
         && uris.iter().map(String::len).sum::<usize>() <= MAX_SUBSCRIBED_BYTES
@@ -168,7 +188,8 @@ impl Subscription {
         Self {
             session: session.clone(),
             listener,
-            uris: Uris::new(),
+            uris: BTreeMap::new(),
+            announced: Uris::new(),
             changed: Uris::new(),
             follows_session: false,
             is_stale: false,
@@ -181,16 +202,25 @@ impl Subscription {
     /// every resource counts as changed. If the wait is dropped, no change is lost.
     pub async fn changed(&mut self) -> String {
         loop {
-            if self.is_stale && (self.has_overflowed || !self.changed.is_empty()) {
+            if self.is_stale
+                && (self.has_overflowed || !self.announced.is_empty() || !self.changed.is_empty())
+            {
                 self.read_kept_uris().await;
             }
             if std::mem::take(&mut self.has_overflowed) {
-                self.changed.extend(self.uris.clone());
+                self.announced.extend(self.uris.keys().cloned());
+            }
+            while let Some(uri) = self.announced.pop_first() {
+                self.changed
+                    .extend(self.uris.get(&uri).into_iter().flatten().cloned());
             }
             if let Some(uri) = self.changed.first().cloned() {
                 // The caller's access level may have fallen. While the store is down, they had better look for themselves.
-                let is_told =
-                    self.uris.contains(&uri) && self.session.may_read(&uri).await.unwrap_or(true);
+                let is_subscribed = self
+                    .uris
+                    .get(&*decoded(&uri))
+                    .is_some_and(|spellings| spellings.contains(&uri));
+                let is_told = is_subscribed && self.session.may_read(&uri).await.unwrap_or(true);
                 self.changed.remove(&uri);
                 if is_told {
                     return uri;
@@ -198,8 +228,8 @@ impl Subscription {
                 continue;
             }
             match self.listener.next().await {
-                Some(Notice::Resource(uri)) if self.is_stale || self.uris.contains(&uri) => {
-                    _ = self.changed.insert(uri)
+                Some(Notice::Resource(uri)) => {
+                    _ = self.announced.insert(decoded(&uri).into_owned())
                 }
                 Some(Notice::Subscriptions(id)) if id == self.session.id().unwrap_or_default() => {
                     self.is_stale = self.follows_session
@@ -215,7 +245,7 @@ impl Subscription {
 
     async fn read_kept_uris(&mut self) {
         if let Ok(checkout) = self.session.check_out().await {
-            self.uris = checkout.state().read(NAMESPACE).unwrap_or_default();
+            self.uris = by_decoded(checkout.state().read(NAMESPACE).unwrap_or_default());
             self.is_stale = false;
         }
     }

@@ -92,9 +92,15 @@ fn generated(catalog: &Catalog, uri: &str) -> Option<(&'static str, String)> {
 fn contents(catalog: &Catalog, uri: &str, reply: &Reply) -> Vec<Value> {
     let declared = catalog.resource_at(uri).and_then(ResourceInfo::mime);
     if reply.media().is_empty() {
+        let is_json = reply.as_llm_output().is_none() && reply.data().is_some();
+        let usual = if is_json {
+            "application/json"
+        } else {
+            "text/plain"
+        };
         return vec![resource_contents(
             uri,
-            declared.unwrap_or("text/plain"),
+            declared.unwrap_or(usual),
             &reply.content(),
         )];
     }
