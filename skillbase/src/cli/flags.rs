@@ -56,6 +56,14 @@ impl Flags {
                     .push(answer.map_err(|fix| Failure::usage(format!("`--answer`: {fix}")))?);
                 continue;
             }
+            if ["set", "config", "env-file", "access", "caller", "claim"].contains(&name)
+                && declared.is_none()
+                && tool.is_some_and(is_closed)
+            {
+                return Err(Failure::usage(format!(
+                    "`--{name}` is not a parameter of the tool; put it before the command"
+                )));
+            }
             let Some((name, rule, rules)) = declared else {
                 // The agent names the parameter that was meant.
                 flags.pairs.push((
@@ -151,4 +159,9 @@ fn mixed(word: &str) -> Failure {
         "unexpected `{}`; give one JSON object in quotes, or `--param value` pairs",
         excerpt(word)
     ))
+}
+
+/// Whether it takes no key besides its parameters.
+fn is_closed(tool: &ToolInfo) -> bool {
+    tool.schema()["additionalProperties"] == false
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::keyboard::Keyboard;
 use super::output::{Failure, warn};
 use crate::arguments::Form;
-use crate::text::one_line;
+use crate::text::{nearest, one_line};
 use crate::tool::Outcome;
 use crate::{Answer, ArgumentPolicy, CallError, CallOptions, Question, QuestionKind, Session};
 
@@ -48,11 +48,27 @@ impl Given {
         let outcome = call(options.clone()).await;
         match outcome.as_ref().err().and_then(CallError::wait) {
             Some(pending) => {
+                self.warn_of_typos(&pending.questions());
                 session
                     .ask_user(pending, options, |question| self.answer(question))
                     .await
             }
             None => outcome,
+        }
+    }
+
+    /// A key that is like no open question's may be that of a later one.
+    fn warn_of_typos(&self, open: &[Question]) {
+        let is_given = |key: &str| self.answers.iter().any(|(given, _)| given == key);
+        let unanswered = || open.iter().map(Question::key).filter(|key| !is_given(key));
+        for (given, _) in &self.answers {
+            let is_asked = open.iter().any(|question| question.key() == given);
+            if let Some(meant) = nearest(given, unanswered()).filter(|_| !is_asked) {
+                warn(format_args!(
+                    "warning: no open question has the key `{}`; did you mean `{meant}`?",
+                    one_line(given)
+                ));
+            }
         }
     }
 
@@ -190,9 +206,11 @@ pub(super) fn how_to_answer(question: &Question) -> String {
             let fields: String = fields
                 .map(|(name, field)| format!("\n  {}", describe(schema, name, field)))
                 .collect();
-            format!(
-                "\nPass `--answer {key}=JSON`, with null to decline or an object of these fields:{fields}"
-            )
+            let form = match schema["properties"].as_object().map(Map::len) {
+                Some(1) => "the value of this field",
+                _ => "an object of these fields",
+            };
+            format!("\nPass `--answer {key}=JSON`, with null to decline or {form}:{fields}")
         }
         QuestionKind::Url(url) => format!("\nOpen {url} and pass `--answer {key}=true`."),
         QuestionKind::HostRequest(_) => String::new(),
