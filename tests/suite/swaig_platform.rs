@@ -168,3 +168,21 @@ async fn a_long_number_that_the_platform_rounded_is_read_as_the_model_wrote_it()
         );
     }
 }
+
+#[tokio::test]
+async fn a_refused_token_is_logged_with_its_call() {
+    let agent = agent_with(skill_of([raw_echo("echo", json!({ "type": "object" }))])).await;
+    let url = serve(
+        axum::Router::new()
+            .fallback_service(skillbase::swaig::SwaigService::without_auth(&agent).unwrap()),
+    )
+    .await;
+    let (logs, _guard) = Events::of_logs();
+    let request = http()
+        .post(format!("{url}/swaig/?__token=1.a.b"))
+        .json(&json!({ "function": "echo", "call_id": "c-9" }));
+    request.send().await.unwrap();
+    let logs = logs.take().concat();
+    assert_has(&logs, &["WARN", "SIGNALWIRE_SWAIG_SECRET", "c-9"]);
+    assert_lacks(&logs, &["1.a.b"]);
+}

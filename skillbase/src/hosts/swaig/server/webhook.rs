@@ -163,7 +163,16 @@ impl Exchange<'_> {
             Ok(None) if !is_ours && !may_be_added => {
                 Some(format!("Function '{}' not found.", echo(name)))
             }
-            _ => Some(NOT_ALLOWED.into()),
+            _ => {
+                let why = match self.token() {
+                    None => "its URL has no token",
+                    Some(_) => {
+                        "its token has expired, is for another call or function, or was signed with another SIGNALWIRE_SWAIG_SECRET"
+                    }
+                };
+                tracing::warn!(function = %echo(name), call_id = %echo(self.call_id()), "a function was refused, because {why}");
+                Some(NOT_ALLOWED.into())
+            }
         }
     }
 
