@@ -227,7 +227,7 @@ pub(crate) async fn read_page(
         ),
         None => format!(
             "This caller has no result with the handle `{}`. Check the handle; a result is kept for {} minutes at most, \
-             and after that its tool must be called again.",
+             and a restart may lose it. Then its tool must be called again.",
             echo(handle),
             PAGE_LIFETIME.as_secs() / 60
         ),

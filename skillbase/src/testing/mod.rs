@@ -99,7 +99,7 @@ impl Trial {
         }
     }
 
-    /// Who calls. It is a `user` unless set.
+    /// Sets the caller. Without this, the caller has the access level `user`.
     pub fn caller(self, caller: Caller) -> Self {
         Self { caller, ..self }
     }
