@@ -24,6 +24,8 @@ mod model;
 mod output;
 mod questions;
 mod read;
+#[cfg(any(feature = "swaig", feature = "mcp"))]
+mod routes;
 mod run;
 #[cfg(any(feature = "swaig", feature = "mcp"))]
 mod serve;

@@ -2,14 +2,12 @@
 
 use std::net::SocketAddr;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
-
-use axum::Router;
 
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
-use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 use tokio_io_timeout::TimeoutStream;
@@ -17,6 +15,7 @@ use tokio_io_timeout::TimeoutStream;
 use super::check::guest_warning;
 use super::command::Serve;
 use super::output::{Failure, warn};
+use super::routes::Routes;
 use super::signals::Stop;
 use crate::{Agent, HealthService};
 
@@ -37,10 +36,6 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
             "`--no-auth` is accepted only on a loopback address; leave it out, or use `--host 127.0.0.1`",
         ));
     }
-    let probes = HealthService::new(agent);
-    let mut router = Router::new()
-        .route_service("/health", probes.clone())
-        .route_service("/ready", probes);
     let mut notices =
         Vec::from_iter(guest_warning(agent).map(|warning| format!("warning: {warning}")));
     #[cfg(feature = "mcp")]
@@ -50,17 +45,7 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
         crate::mcp::McpService::new(agent)
     }?;
     #[cfg(feature = "mcp")]
-    {
-        notices.extend_from_slice(mcp.notices());
-        router = router
-            .route_service("/mcp", mcp.clone())
-            .route_service("/mcp/", mcp.clone())
-            .route_service(crate::mcp::METADATA_PATH, mcp.clone())
-            .route_service(
-                &format!("{}/{{*path}}", crate::mcp::METADATA_PATH),
-                mcp.clone(),
-            );
-    }
+    notices.extend_from_slice(mcp.notices());
     #[cfg(feature = "swaig")]
     let swaig = if is_open {
         crate::swaig::SwaigService::without_auth(agent)
@@ -68,10 +53,14 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
         crate::swaig::SwaigService::new(agent)
     }?;
     #[cfg(feature = "swaig")]
-    {
-        notices.extend_from_slice(swaig.notices());
-        router = router.fallback_service(swaig.clone());
-    }
+    notices.extend_from_slice(swaig.notices());
+    let routes = Arc::new(Routes {
+        probes: HealthService::new(agent),
+        #[cfg(feature = "mcp")]
+        mcp: mcp.clone(),
+        #[cfg(feature = "swaig")]
+        swaig: swaig.clone(),
+    });
 
     let cannot_listen = |error| {
         Failure::failed(format!(
@@ -90,7 +79,7 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
     let connections = GracefulShutdown::new();
     tokio::select! {
         _ = stop.heard() => {}
-        () = accept(&listener, &router, &connections) => {}
+        () = accept(&listener, &routes, &connections) => {}
     }
     // Closing the port would reset the connections that the system has accepted for us, so those are taken first.
     let listener = listener.into_std()?;
@@ -102,7 +91,7 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
             .set_nonblocking(true)
             .and_then(|()| TcpStream::from_std(stream))
         {
-            answer(stream, &router, &connections);
+            answer(stream, &routes, &connections);
         }
     }
     drop(listener);
@@ -139,10 +128,10 @@ async fn addresses(agent: &Agent, options: &Serve) -> Result<Vec<SocketAddr>, Fa
         .collect())
 }
 
-async fn accept(listener: &TcpListener, router: &Router, connections: &GracefulShutdown) {
+async fn accept(listener: &TcpListener, routes: &Arc<Routes>, connections: &GracefulShutdown) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => answer(stream, router, connections),
+            Ok((stream, _)) => answer(stream, routes, connections),
             // Most likely there are no file descriptors left, which passes as connections end.
             Err(error) => {
                 tracing::warn!(%error, "a connection could not be accepted");
@@ -152,15 +141,14 @@ async fn accept(listener: &TcpListener, router: &Router, connections: &GracefulS
     }
 }
 
-fn answer(stream: TcpStream, router: &Router, connections: &GracefulShutdown) {
+fn answer(stream: TcpStream, routes: &Arc<Routes>, connections: &GracefulShutdown) {
     _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(WRITE_TIMEOUT));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIMEOUT);
-    tokio::spawn(connections.watch(http.serve_connection(
-        TokioIo::new(Box::pin(stream)),
-        TowerToHyperService::new(router.clone()),
-    )));
+    tokio::spawn(
+        connections.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), routes.clone())),
+    );
 }
