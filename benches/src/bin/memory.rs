@@ -102,10 +102,10 @@ async fn mixed_call(agent: &Agent, number: u32) {
 }
 
 /// A question, a stored session, a nested call, a subscription, a search and a page. `after_call` hears 6 calls of it.
-async fn long_exchange(agent: &Agent, task: u32) -> Result<(), CallError> {
-    let session = agent.stored_session(Caller::new(task.to_string()));
-    let asked = session.call("guarded", "{}").await.err();
-    session
+async fn long_exchange(agent: &Agent, approving: &Agent, task: u32) -> Result<(), CallError> {
+    let asker = approving.session(Caller::new(task.to_string()));
+    let asked = asker.call("guarded", "{}").await.err();
+    asker
         .resume(
             asked
                 .as_ref()
@@ -113,6 +113,7 @@ async fn long_exchange(agent: &Agent, task: u32) -> Result<(), CallError> {
                 .expect("it waits"),
         )
         .await?;
+    let session = agent.stored_session(Caller::new(task.to_string()));
     let _subscription = session.subscribe(["soak://relayed"]).await?;
     session.call("relay", "{}").await?;
     assert_eq!(
@@ -154,22 +155,27 @@ async fn idle_sessions(agent: &Agent) -> Result<(), CallError> {
 
 async fn soak() -> Result<(), Box<dyn std::error::Error>> {
     let answers = Arc::new(AtomicU32::new(0));
-    let counter = answers.clone();
-    let builder = Agent::builder("soak").add_skill(Bench).add_skill(Faults);
-    let agent = builder
-        .after_call(move |_, _| _ = counter.fetch_add(1, Ordering::Relaxed))
-        .build()
-        .await?;
+    let build = || {
+        let counter = answers.clone();
+        let builder = Agent::builder("soak").add_skill(Bench).add_skill(Faults);
+        builder
+            .after_call(move |_, _| _ = counter.fetch_add(1, Ordering::Relaxed))
+            .build()
+    };
+    let agent = build().await?;
     let mut held = Vec::new();
     for _ in 0..10 {
+        // An agent must remember each used approval for an hour, so those go to one that lasts for this wave alone.
+        let approving = build().await?;
         let mut tasks = tokio::task::JoinSet::new();
-        for (task, agent) in (0..TASKS).map(|task| (task, agent.clone())) {
+        for task in 0..TASKS {
+            let (agent, approving) = (agent.clone(), approving.clone());
             tasks.spawn(async move {
                 for number in 0..CALLS_A_WAVE / TASKS / 10 {
                     for step in 0..4 {
                         mixed_call(&agent, number * 4 + step).await;
                     }
-                    long_exchange(&agent, task)
+                    long_exchange(&agent, &approving, task)
                         .await
                         .expect("no step of it fails");
                 }
@@ -183,6 +189,7 @@ async fn soak() -> Result<(), Box<dyn std::error::Error>> {
             agent.remove_skill("passing").await?;
             std::iter::from_fn(|| tasks.try_join_next()).try_for_each(|ended| ended)?;
         }
+        drop(approving);
         held.push(held_bytes() >> 10);
     }
     assert_eq!(answers.load(Ordering::Relaxed), 10 * CALLS_A_WAVE);
