@@ -229,7 +229,10 @@ impl Subscription {
             }
             match self.listener.next().await {
                 Some(Notice::Resource(uri)) => {
-                    _ = self.announced.insert(decoded(&uri).into_owned())
+                    let uri = decoded(&uri);
+                    if self.is_stale || self.uris.contains_key(&*uri) {
+                        self.announced.insert(uri.into_owned());
+                    }
                 }
                 Some(Notice::Subscriptions(id)) if id == self.session.id().unwrap_or_default() => {
                     self.is_stale = self.follows_session
