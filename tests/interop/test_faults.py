@@ -130,6 +130,15 @@ def test_a_call_is_answered_after_stdin_closes_and_main_then_ends(stack):
     assert (client.process.wait(20), client.journal()) == (0, ["nap", "cleanup", "main ended"])
 
 
+def test_sigterm_lets_a_running_call_finish(stack):
+    server = Server(stack)
+    call = server.begin_function(server.swaig(), "charge", millis=2000)
+    wait_until(server.journal)
+    server.process.terminate()
+    assert json.load(call.getresponse()) == {"response": "charged"}
+    assert server.process.wait(30) == 0
+
+
 @pytest.mark.parametrize("has_session", [False, True])
 def test_a_call_that_outlasts_shutdown_fails_and_says_why(stack, has_session):
     server = Server(stack, S_DEADLINE_MS=300)
@@ -172,9 +181,9 @@ def test_a_result_that_nobody_reads_is_let_go(stack):
 def test_after_call_hears_of_a_phone_call_that_went_away(stack):
     server = Server(stack, S_AUDIT=1)
     call = server.begin_function(server.swaig(), "wipe", millis=700)
-    time.sleep(0.3)
+    wait_until(server.journal)
     call.close()
-    wait_until(lambda: server.journal() == ["wiped", "audit wipe true"], 10)
+    wait_until(lambda: server.journal() == ["wiping", "wiped", "audit wipe true"], 10)
 
 
 def test_a_phone_call_s_own_skills_are_set_up_once(stack):
@@ -232,8 +241,10 @@ def test_an_answer_of_the_wrong_form_approves_nothing(stack, content, told):
 def test_ending_a_session_cancels_its_calls(stack):
     server = Server(stack, S_IN_FLIGHT=1)
     session = Session(server)
-    session.begin("nap", millis=60_000).getresponse()
-    wait_until(lambda: "Too many" in server.call("ping"))
+    session.begin("charge", millis=60_000).getresponse()
+    # The headers come before the call starts, so a ping sent at once could take the only place.
+    wait_until(server.journal)
+    assert "Too many" in server.call("ping")
     server.send("DELETE", "/mcp", headers=session.headers).getresponse().read()
     deadline = time.monotonic() + 4
     while server.call("ping") != "pong":

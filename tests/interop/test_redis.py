@@ -56,7 +56,7 @@ def test_a_restart_during_a_call_never_hides_that_the_tool_ran(stack, redis):
     server = Server(stack, SKILLBASE_REDIS_URL=redis.url)
     assert server.call("count") == "1"
     call = server.begin("wipe", millis=600)
-    wait_until(lambda: redis.ask("KEYS", "*lease*").strip())
+    wait_until(server.journal)
     redis.process.kill()
     assert answer(call).startswith("error: `wipe` ran, but")
     Redis(stack, port=redis.port)

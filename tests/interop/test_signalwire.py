@@ -2,9 +2,6 @@
 
 import json
 import sys
-import urllib.request
-from concurrent.futures import ThreadPoolExecutor
-from time import sleep
 
 import check_swaig
 import pytest
@@ -33,16 +30,3 @@ def test_a_summary_is_taken_only_with_its_own_token():
 @pytest.mark.parametrize("options", [[], ["--progressive"]])
 def test_awkward_types_and_every_setting_fit_the_schema(options):
     check_swaig.Platform(None, check_swaig.load_schema(), None).validate(json.loads(output(SHOWCASE, *options, "swml")))
-
-
-def test_sigterm_lets_a_running_call_finish():
-    with started(SHOWCASE, "--no-auth") as (server, address), ThreadPoolExecutor() as pool:
-        document = json.load(urllib.request.urlopen(f"http://{address}/?call_id=c"))
-        functions = document["sections"]["main"][1]["ai"]["SWAIG"]["functions"]
-        url = next(entry["web_hook_url"] for entry in functions if entry["function"] == "linger")
-        body = json.dumps({"function": "linger", "call_id": "c", "argument": {"parsed": [{"millis": 2000}]}}).encode()
-        call = pool.submit(urllib.request.urlopen, urllib.request.Request(url, body, {"Content-Type": "application/json"}))
-        sleep(1)
-        server.terminate()
-        assert json.load(call.result()) == {"response": "Waited."}
-        assert server.wait(30) == 0

@@ -125,6 +125,7 @@ impl Kit {
     /// Destroys, slowly, and counts it.
     #[tool(destructive, timeout = "1s")]
     async fn wipe(millis: u64, #[inject] call: &CallContext) -> Result<u32, ToolError> {
+        note("wiping");
         tokio::time::sleep(ms(millis)).await;
         note("wiped");
         call.update_skill_data(|d: &mut Data| {
