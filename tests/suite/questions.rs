@@ -636,7 +636,10 @@ fn the_command_line_takes_answers_and_says_how_to_give_them() {
     );
     tables("call --answer bakup=true drop_table --table orders")
         .fails(1, &["did you mean `backup`?"]);
-    tables("call drop_table --table orders --set a.b=c").fails(2, &["put it before the command"]);
+    for option in ["--set a.b=c", "--search", "--max-result-bytes=2000"] {
+        tables(&format!("call drop_table --table orders {option}"))
+            .fails(2, &["put it before the command"]);
+    }
     assert_eq!(
         tables(r#"call --answer backup={"keep_copy":true} drop_table --table orders"#).ok(),
         "drop 1: orders, copy true"

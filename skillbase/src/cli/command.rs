@@ -80,6 +80,13 @@ pub(super) struct Options {
 }
 
 impl Options {
+    /// Whether `--{name}` is one of these options.
+    pub(super) fn has(name: &str) -> bool {
+        Self::augment_args(clap::Command::default())
+            .get_arguments()
+            .any(|option| option.get_long() == Some(name))
+    }
+
     /// The options that were given and that change the tools or the caller.
     pub(super) fn given(&self) -> impl Iterator<Item = &'static str> {
         let all = [

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::command::Options;
 use super::input::read_all;
 use super::output::Failure;
 use super::questions::{Given, parse_answer};
@@ -56,12 +57,9 @@ impl Flags {
                     .push(answer.map_err(|fix| Failure::usage(format!("`--answer`: {fix}")))?);
                 continue;
             }
-            if ["set", "config", "env-file", "access", "caller", "claim"].contains(&name)
-                && declared.is_none()
-                && tool.is_some_and(is_closed)
-            {
+            if declared.is_none() && tool.is_some_and(is_closed) && Options::has(name) {
                 return Err(Failure::usage(format!(
-                    "`--{name}` is not a parameter of the tool; put it before the command"
+                    "`--{name}` is not a parameter of the tool; put it before the command, or see the tool's `--help`"
                 )));
             }
             let Some((name, rule, rules)) = declared else {
