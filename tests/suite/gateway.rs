@@ -10,7 +10,7 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::providers::Provider;
 use skillbase::testing::Trial;
-use skillbase::{Answer, Session};
+use skillbase::{Answer, Caller, Session};
 
 use crate::support::*;
 
@@ -193,6 +193,31 @@ async fn the_rounds_of_a_server_go_on_from_its_state() {
         1,
         "the first round was sent again"
     );
+}
+
+#[tokio::test]
+async fn a_stored_round_goes_on_unless_a_later_release_wrote_it() {
+    let stored = json_data("release-2/gateway-question.json").to_string();
+    let answer = async |stored: &str| {
+        let (session, load) = gateway().await;
+        let session = session.agent().session(Caller::new("u-17"));
+        let pending = serde_json::from_str(stored).unwrap();
+        let outcome = session
+            .answer(&pending, [("pick", json!({ "n": 7 }))])
+            .await;
+        assert_eq!(
+            load.1.load(Ordering::SeqCst),
+            0,
+            "the first round was sent again"
+        );
+        outcome.unwrap_err()
+    };
+    assert_eq!(
+        answer(&stored).await.pending().unwrap().questions()[0].key(),
+        "pick_2"
+    );
+    let later = stored.replace(r#"\"version\":1"#, r#"\"version\":2"#);
+    assert_has(answer(&later).await, &["a later release of the gateway"]);
 }
 
 #[tokio::test]

@@ -27,6 +27,7 @@ const PARKING_TIME: Duration = Duration::from_secs(600);
 /// The wait before a request is repeated for a server that has asked nothing. The call's time limit ends these.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const ROUND: &str = "mcp_gateway";
+const ROUND_VERSION: u32 = 1;
 
 pub(super) struct Upstream {
     pub(super) settings: Settings,
@@ -44,9 +45,10 @@ struct Parked {
     _timer: oneshot::Sender<()>,
 }
 
-/// What the server waits for.
+/// What the server waits for. It is stored in the pending call.
 #[derive(Serialize, Deserialize)]
 struct Round {
+    version: u32,
     /// How many rounds with questions came before it.
     earlier: usize,
     /// The parameters of each elicitation, by its key.
@@ -94,7 +96,7 @@ impl Upstream {
     ) -> Result<Value, ToolError> {
         #[cfg(feature = "opentelemetry")]
         let (params, started) = (pass_on_trace(method, params), tokio::time::Instant::now());
-        let mut round: Option<Round> = call.recall(ROUND)?;
+        let mut round = last_round(call)?;
         let mut scale = 1.0;
         loop {
             let responses = match &round {
@@ -114,6 +116,7 @@ impl Upstream {
                     Event::Question(question, respond) => {
                         let questions = BTreeMap::from([("question".to_owned(), question)]);
                         break Round {
+                            version: ROUND_VERSION,
                             earlier,
                             questions,
                             state: None,
@@ -204,6 +207,19 @@ impl Upstream {
     }
 }
 
+/// The round that this call stopped in, if it has asked before.
+fn last_round(call: &CallContext) -> Result<Option<Round>, ToolError> {
+    match call.recall::<Value>(ROUND)? {
+        None => Ok(None),
+        Some(round) if round["version"] == ROUND_VERSION => {
+            Ok(Some(serde_json::from_value(round)?))
+        }
+        Some(_) => Err(ToolError::new(
+            "This question was asked by a later release of the gateway, so its answer was not sent. Call it afresh.",
+        )),
+    }
+}
+
 fn required_input(result: &Value, earlier: usize) -> Result<Round, ToolError> {
     let requests = result["inputRequests"].as_object().into_iter().flatten();
     let questions = requests.map(|(key, request)| match request["method"].as_str() {
@@ -214,6 +230,7 @@ fn required_input(result: &Value, earlier: usize) -> Result<Round, ToolError> {
         ))),
     });
     Ok(Round {
+        version: ROUND_VERSION,
         earlier,
         questions: questions.collect::<Result<_, _>>()?,
         state: result["requestState"].as_str().map(Into::into),
