@@ -1,17 +1,20 @@
 //! The forms that the second release added must still open. `data/release-2` has each as that release wrote it.
-//! Its saved chat is opened in `chat/conversation.rs`, and its pending question in `questions.rs`.
+//! Its saved chat is opened in `chat/conversation.rs`, and its pending questions in `questions.rs` and `gateway.rs`.
 
 use std::time::Duration;
 
 use serde_json::Value;
+use skillbase::mcp::{Mcp, McpService};
 use skillbase::prelude::*;
 use skillbase::providers::Turn;
 use skillbase::swaig::{Swaig, SwaigService};
 use skillbase::{Caller, MemoryStore, SessionKey, SessionRecord, SessionStore};
+use tokio::time::timeout;
 
 use crate::support::*;
 
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+const TOKEN: &str = "the token of u-17";
 
 struct Ledger;
 
@@ -87,6 +90,12 @@ async fn call_by_phone(agent: &Agent, path: &Value, body: Value) -> Value {
     request.send().await.unwrap().json().await.unwrap()
 }
 
+async fn serve_mcp(agent: &Agent) -> String {
+    let settings = Mcp::new().bearer_token(TOKEN, Caller::new("u-17"));
+    serve(axum::Router::new().fallback_service(McpService::with_settings(agent, settings).unwrap()))
+        .await
+}
+
 #[tokio::test]
 async fn a_session_in_a_store_keeps_its_data() {
     let record = stored("session");
@@ -130,17 +139,55 @@ async fn a_page_in_a_store_is_read() {
     );
 }
 
+/// A notice that cannot be read counts as a change to everything, so it also matters what is not heard.
 #[tokio::test(start_paused = true)]
-async fn another_replica_s_notice_is_heard() {
+async fn another_replica_s_notices_are_read() {
     let store = MemoryStore::new();
     let session = agent(&store).await.session(Caller::new("u-17"));
-    let mut subscription = session.subscribe(["ledger://balance"]).await.unwrap();
-    store
-        .add_notice("stored", stored("notice").as_str().unwrap())
-        .await
-        .unwrap();
-    let heard = tokio::time::timeout(Duration::from_secs(60), subscription.changed()).await;
-    assert_eq!(heard.unwrap(), "ledger://balance");
+    let uris = ["ledger://balance", "skill://stored-ledger/balance"];
+    let mut subscription = session.subscribe(uris).await.unwrap();
+    let mut heard_after = async |notice: &str| {
+        store.add_notice("stored", notice).await.unwrap();
+        let mut heard = Vec::new();
+        while let Ok(uri) = timeout(Duration::from_secs(60), subscription.changed()).await {
+            heard.push(uri);
+        }
+        heard
+    };
+    assert_eq!(
+        heard_after(stored("notice").as_str().unwrap()).await,
+        uris[..1]
+    );
+    assert_eq!(
+        heard_after(stored("subscriber")["notice"].as_str().unwrap()).await,
+        uris[..0]
+    );
+    assert_eq!(heard_after("a later release's").await, uris);
+}
+
+#[tokio::test]
+async fn an_mcp_session_keeps_its_subscriptions() {
+    let record = stored("subscriber");
+    let agent = agent(&store_with(&record).await).await;
+    let request = http()
+        .get(serve_mcp(&agent).await)
+        .bearer_auth(TOKEN)
+        .header("Accept", "text/event-stream")
+        .header("MCP-Protocol-Version", "2025-11-25")
+        .header("Mcp-Session-Id", record["id"].as_str().unwrap());
+    let mut stream = request.send().await.unwrap().error_for_status().unwrap();
+    let mut events = String::new();
+    let hear = async {
+        while !events.contains("ledger://balance") {
+            // The restored session may begin to listen only after the headers were sent.
+            agent.resource_changed("ledger://balance");
+            if let Ok(chunk) = timeout(Duration::from_millis(100), stream.chunk()).await {
+                events += str::from_utf8(&chunk.unwrap().unwrap()).unwrap();
+            }
+        }
+    };
+    timeout(Duration::from_secs(60), hear).await.unwrap();
+    assert_has(events, &["notifications/resources/updated"]);
 }
 
 #[tokio::test]
