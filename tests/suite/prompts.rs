@@ -190,6 +190,59 @@ async fn completion_comes_from_a_function_or_an_enum_and_keeps_to_access_levels(
     );
 }
 
+struct Columns;
+
+/// Knows the columns.
+#[skill(name = "columns", undocumented_params)]
+impl Columns {
+    /// Asks about a column.
+    #[prompt]
+    fn describe(
+        #[param(complete = Self::tables)] table: &str,
+        #[param(complete = Self::columns)] column: &str,
+        #[param(complete = Self::values)] value: &str,
+    ) -> String {
+        format!("{table} {column} {value}")
+    }
+
+    fn tables(&self, typed: &str, call: &CallContext) -> Vec<String> {
+        vec![format!("{typed} of {}", call.caller().id())]
+    }
+
+    fn columns(&self, partial: &PartialArgument) -> Vec<String> {
+        vec![format!(
+            "{} of {}",
+            partial.typed(),
+            partial.others()["table"]
+        )]
+    }
+
+    async fn values(&self, partial: &PartialArgument, call: &CallContext) -> Vec<String> {
+        tokio::task::yield_now().await;
+        vec![format!(
+            "{} of {}",
+            partial.others()["table"],
+            call.caller().id()
+        )]
+    }
+}
+
+#[tokio::test]
+async fn a_completer_can_see_the_other_arguments_and_the_caller() {
+    let session = agent_with(Columns).await.session(Caller::new("u-17"));
+    for (argument, value) in [
+        ("table", "x of u-17"),
+        ("column", "x of orders"),
+        ("value", "orders of u-17"),
+    ] {
+        let partial = PartialArgument::new(argument, "x").with_other("table", "orders");
+        assert_eq!(
+            session.complete_prompt("describe", partial).await.unwrap(),
+            [value]
+        );
+    }
+}
+
 #[tokio::test]
 async fn the_prompts_of_two_instances_are_told_apart_by_their_prefixes() {
     let agent = Agent::builder("test")

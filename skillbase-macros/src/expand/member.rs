@@ -231,14 +231,14 @@ fn completers(glue: Glue<'_>, function: &Function) -> TokenStream {
     let (partial, context, given) = (local("partial"), local("context"), local("given"));
     let complete = |param: &Param| {
         let (name, completer) = (&param.name, param.completer.as_ref()?);
-        let (at, completions) = (
-            completer.span(),
-            glue.helper("completions", completer.span()),
+        let at = completer.span();
+        let (ask, completions) = (
+            glue.helper("ask_completer", at),
+            glue.helper("completions", at),
         );
-        let (called, given) = (
-            quote_spanned!(at=> #completer(#context.skill::<Self>()?, #partial.typed())),
-            located(quote!(#given), at),
-        );
+        let called =
+            quote_spanned!(at=> #ask(#completer, #context.skill::<Self>()?, &#partial, &#context));
+        let given = located(quote!(#given), at);
         Some(quote!(.complete(#name, |#partial, #context| async move {
             let #given = #called;
             #completions(#given).await

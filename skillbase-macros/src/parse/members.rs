@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Attribute, Ident, ImplItem, ItemFn, Meta, Signature, TraitItem, Type};
+use syn::{Attribute, Expr, Ident, ImplItem, ItemFn, Meta, Signature, TraitItem, Type};
 
 use super::attributes::{self, EXAMPLES, Helper, ON_PARAMS, ROLES};
 use super::lifecycle::{cleanup, register, setup};
@@ -72,6 +72,7 @@ pub(crate) fn members<'a>(
     errors: &mut Errors,
 ) -> Members {
     let mut members = Members::default();
+    let mut strays = Vec::new();
     for Member { attrs, mut shape } in items {
         let role = role_of(attrs, errors);
         let examples = examples_of(
@@ -85,7 +86,7 @@ pub(crate) fn members<'a>(
             .collect();
         match (&mut shape, role) {
             (Shape::Function(signature, _), None) if examples.is_some() => {
-                refuse_stray_params(signature, errors)
+                strays.extend(has_marked_params(signature).then(|| signature.ident.clone()));
             }
             (Shape::Function(signature, _), Some(role))
                 if place != Place::Skill && !CALLED.contains(&role.name) =>
@@ -140,6 +141,9 @@ pub(crate) fn members<'a>(
         if let Shape::Function(signature, _) = shape {
             attributes::strip_params(signature);
         }
+    }
+    for stray in &strays {
+        refuse_stray(stray, &members, errors);
     }
     members
 }
@@ -223,25 +227,40 @@ fn role_of(attrs: &mut Vec<Attribute>, errors: &mut Errors) -> Option<Helper> {
     Some(first)
 }
 
-fn refuse_stray_params(signature: &mut Signature, errors: &mut Errors) {
+/// Whether a parameter has a doc comment or one of our attributes. The attributes are taken off.
+fn has_marked_params(signature: &mut Signature) -> bool {
     let is_described = |attr: &Attribute| attr.path().is_ident("doc");
     let has_marks = |attrs: &mut Vec<Attribute>| {
         !attributes::take(attrs, ON_PARAMS).is_empty() || attrs.iter().any(is_described)
     };
-    if signature
+    signature
         .inputs
         .iter_mut()
         .map(attributes::attrs_of)
         .any(has_marks)
-    {
-        errors.report(
-            &signature.ident,
-            format!(
-                "`{}` has the parameters of a tool but is not one; put `#[tool]` on it",
-                signature.ident
-            ),
-        );
-    }
+}
+
+/// Reports a function that has marked parameters and no role.
+fn refuse_stray(ident: &Ident, members: &Members, errors: &mut Errors) {
+    let completed = members.prompts.iter().chain(&members.resources);
+    let is_completer = completed
+        .flat_map(|member| member.function.params())
+        .any(|param| match &param.completer {
+            Some(Expr::Path(completer)) => completer
+                .path
+                .segments
+                .last()
+                .is_some_and(|last| last.ident == *ident),
+            _ => false,
+        });
+    let message = if is_completer {
+        format!(
+            "`{ident}` is a completer, whose parameters take no attributes or doc comments; remove them, and take a plain `call: &CallContext` for the caller and the services"
+        )
+    } else {
+        format!("`{ident}` has the parameters of a tool but is not one; put `#[tool]` on it")
+    };
+    errors.report(ident, message);
 }
 
 fn add_function(members: &mut Members, source: Source<'_>, role: &Helper, errors: &mut Errors) {

@@ -1,10 +1,67 @@
-//! Taking what a function of `#[param(complete = ..)]` gives, which a macro cannot see.
+//! Calling a function of `#[param(complete = ..)]`, whose parameters and result a macro cannot see.
 
 use std::fmt::Display;
 
-use crate::ToolError;
 use crate::sync::BoxFuture;
 use crate::tool::error_of;
+use crate::{CallContext, PartialArgument, ToolError};
+
+/// `Takes` only keeps the impls apart.
+#[diagnostic::on_unimplemented(
+    message = "this function does not have the parameters of a completer",
+    label = "takes something else",
+    note = "take `&self`, then `typed: &str` or `partial: &PartialArgument`, and last `call: &CallContext` if you need it"
+)]
+pub trait Completer<'a, Skill, Takes, Given> {
+    fn ask(self, skill: &'a Skill, partial: &'a PartialArgument, call: &'a CallContext) -> Given;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, Skill: 'a, T: Typed + ?Sized + 'a, Given, F> Completer<'a, Skill, (&'a T,), Given> for F
+where
+    F: FnOnce(&'a Skill, &'a T) -> Given,
+{
+    fn ask(self, skill: &'a Skill, partial: &'a PartialArgument, _: &'a CallContext) -> Given {
+        self(skill, T::of(partial))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, Skill: 'a, T: Typed + ?Sized + 'a, Given, F>
+    Completer<'a, Skill, (&'a T, CallContext), Given> for F
+where
+    F: FnOnce(&'a Skill, &'a T, &'a CallContext) -> Given,
+{
+    fn ask(self, skill: &'a Skill, partial: &'a PartialArgument, call: &'a CallContext) -> Given {
+        self(skill, T::of(partial), call)
+    }
+}
+
+/// A form in which a completer can take what the user has typed.
+pub trait Typed {
+    fn of(partial: &PartialArgument) -> &Self;
+}
+
+impl Typed for str {
+    fn of(partial: &PartialArgument) -> &Self {
+        partial.typed()
+    }
+}
+
+impl Typed for PartialArgument {
+    fn of(partial: &PartialArgument) -> &Self {
+        partial
+    }
+}
+
+pub fn ask_completer<'a, Skill, Takes, Given>(
+    completer: impl Completer<'a, Skill, Takes, Given>,
+    skill: &'a Skill,
+    partial: &'a PartialArgument,
+    call: &'a CallContext,
+) -> Given {
+    completer.ask(skill, partial, call)
+}
 
 /// `Kind` only keeps the impls apart.
 #[diagnostic::on_unimplemented(
