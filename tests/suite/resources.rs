@@ -218,6 +218,31 @@ async fn a_subscriber_is_told_in_its_own_spelling_of_the_uri() {
     assert_eq!(heard(&mut subscription).await, spellings);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_change_without_a_query_is_heard_under_every_query() {
+    let agent = agent_with(Files).await;
+    let uris = [
+        "book://a/1",
+        "book://a/1?note=x",
+        "book://a/1?zoom=true",
+        "book://a/12?zoom=true",
+        "files://a%3Fb",
+    ];
+    let mut subscription = agent
+        .session(Caller::new("a"))
+        .subscribe(uris)
+        .await
+        .unwrap();
+    for (changed, told) in [
+        ("book://a/1", &uris[..3]),
+        ("book://a/1?note=x", &uris[1..2]),
+        ("files://a", &[]),
+    ] {
+        agent.resource_changed(changed);
+        assert_eq!(heard(&mut subscription).await, told, "{changed}");
+    }
+}
+
 #[tokio::test]
 async fn data_is_served_as_json_unless_its_type_is_given() {
     struct Figures;

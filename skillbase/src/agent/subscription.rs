@@ -22,7 +22,7 @@ type Uris = BTreeSet<String>;
 
 impl Agent {
     /// Announces that the resource at `uri` has changed. Its subscribers are told the URI and nothing else, on each
-    /// replica that shares the agent's session store.
+    /// replica that shares the agent's session store. A `uri` with no query also reaches those who added one to it.
     pub fn resource_changed(&self, uri: impl Into<String>) {
         let notice = Notice::Resource(uri.into());
         for sessions in self.all_sessions() {
@@ -42,7 +42,7 @@ impl CallContext {
 pub struct Subscription {
     session: Session,
     listener: Listener,
-    /// Each URI as the subscriber wrote it, under its [`decoded`] form.
+    /// Each URI as the subscriber wrote it, under its [`decoded`] form, both with its query and without.
     uris: BTreeMap<String, Uris>,
     /// The decoded URIs that have been announced, and have not been looked up in `uris` yet.
     announced: Uris,
@@ -163,9 +163,12 @@ fn decoded(uri: &str) -> Cow<'_, str> {
 fn by_decoded(uris: Uris) -> BTreeMap<String, Uris> {
     let mut all = BTreeMap::<String, Uris>::new();
     for uri in uris {
-        all.entry(decoded(&uri).into_owned())
-            .or_default()
-            .insert(uri);
+        let without_query = uri.split_once('?').map_or(&*uri, |(start, _)| start);
+        for form in [&uri, without_query] {
+            all.entry(decoded(form).into_owned())
+                .or_default()
+                .insert(uri.clone());
+        }
     }
     all
 }
