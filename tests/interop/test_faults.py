@@ -245,7 +245,8 @@ def test_ending_a_session_cancels_its_calls(stack):
     # The headers come before the call starts, so a ping sent at once could take the only place.
     wait_until(server.journal)
     assert "Too many" in server.call("ping")
-    server.send("DELETE", "/mcp", headers=session.headers).getresponse().read()
+    # The official Python client reports any other status than this or 200 as a failure.
+    assert server.send("DELETE", "/mcp", headers=session.headers).getresponse().status == 204
     deadline = time.monotonic() + 4
     while server.call("ping") != "pong":
         assert time.monotonic() < deadline

@@ -5,7 +5,7 @@ use std::fmt;
 use tracing::field::{Field, Visit};
 use tracing::span::{Attributes, Id};
 use tracing::subscriber::Interest;
-use tracing::{Level, Metadata, Subscriber};
+use tracing::{Event, Level, Metadata, Subscriber};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::registry::LookupSpan;
@@ -80,6 +80,19 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogFilter {
             Some(SkillLevel(level)) => *metadata.level() <= level,
             None => self.0.would_enable(metadata.target(), metadata.level()),
         }
+    }
+
+    /// rmcp logs an error for each answer that finds its client gone, though that is how every subscription ends.
+    fn event_enabled(&self, event: &Event<'_>, _: Context<'_, S>) -> bool {
+        let target = event.metadata().target();
+        if target != "rmcp::service" || self.0.would_enable(target, &Level::DEBUG) {
+            return true;
+        }
+        let mut is_client_gone = false;
+        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+            is_client_gone |= field.name() == "error" && format!("{value:?}") == "channel closed";
+        });
+        !is_client_gone
     }
 
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {

@@ -251,12 +251,14 @@ impl Router {
             ended,
         };
         let response = self.to_rmcp(request, session.clone(), Some(stream.clone()));
-        let response = HANDSHAKE.scope(handshake, response).await;
+        let mut response = HANDSHAKE.scope(handshake, response).await;
         if method == Method::DELETE && response.status().is_success() {
             self.workers.end(&session);
             if let Err(error) = session.end().await {
                 return store_failure(None, &error);
             }
+            // rmcp answers 202, which the official Python client reports as a failure.
+            *response.status_mut() = StatusCode::NO_CONTENT;
         }
         let listening = (method == Method::GET).then(|| self.keep_alive(session));
         Ok(response.map(|body| ResponseBody(watched(body, stream, listening))))
