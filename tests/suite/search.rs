@@ -331,7 +331,7 @@ fn the_command_line_chooses_search_and_checks_a_budget() {
     };
     assert_has(
         check(tokens).ok(),
-        &[&format!(" {bytes} "), "The dearest on anthropic: `"],
+        &[&format!(" {bytes} "), "The largest tools on anthropic: `"],
     );
     check(tokens - 1).fails(1, &[&format!("about {tokens} tokens")]);
 }

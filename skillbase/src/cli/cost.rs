@@ -11,7 +11,7 @@ use crate::{Catalog, ToolInfo};
 
 /// A rule of thumb for English and JSON. Each model's own count differs.
 const BYTES_A_TOKEN: usize = 4;
-const DEAREST_NAMED: usize = 5;
+const LARGEST_NAMED: usize = 5;
 
 /// What one host sends a model before anything is said.
 pub(super) struct Cost {
@@ -83,14 +83,14 @@ pub(super) fn report(costs: &[Cost], chosen: Option<&Dialect>) -> String {
         ));
     }
     if let Some(cost) = judged(costs, chosen).filter(|cost| !cost.tools.is_empty()) {
-        let dearest = cost.tools.iter().take(DEAREST_NAMED);
-        let dearest: Vec<String> = dearest
+        let largest = cost.tools.iter().take(LARGEST_NAMED);
+        let largest: Vec<String> = largest
             .map(|(name, bytes)| format!("`{name}` ({bytes} bytes)"))
             .collect();
         lines.push(format!(
-            "The dearest on {}: {}.",
+            "The largest tools on {}: {}.",
             cost.host,
-            dearest.join(", ")
+            largest.join(", ")
         ));
     }
     lines.join("\n") + "\n"
@@ -103,7 +103,7 @@ pub(super) fn over_budget(
 ) -> Option<String> {
     let cost = judged(costs, chosen).filter(|cost| cost.tokens() > budget)?;
     Some(format!(
-        "{}: the tools and the prompt take about {} tokens, and the budget is {budget}; shorten the dearest, or list fewer",
+        "{}: the tools and the prompt take about {} tokens, and the budget is {budget}; shorten the largest tools, or list fewer",
         cost.host,
         cost.tokens()
     ))
