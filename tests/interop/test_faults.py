@@ -216,15 +216,40 @@ def test_sigint_during_setup_cleans_up_what_was_set_up(stack):
     assert (program.process.wait(20) != 0, program.journal()) == (True, ["setting up", "cleanup"])
 
 
-@pytest.mark.parametrize("command", [["list"], ["prompt"], ["schema", "--for", "mcp"]])
+@pytest.mark.parametrize("command", [["list"], ["prompt"], ["schema", "--for", "mcp"], ["--caller", "u-17", "check"]])
 def test_a_command_fails_if_its_session_cannot_be_set_up(stack, command):
     program = Program(stack, command, {"S_PANIC": "on_session"}, stdout=subprocess.PIPE)
     assert (program.process.communicate(timeout=20)[0], program.process.returncode) == (b"", 1)
 
 
+def checked(stack, arguments, **variables):
+    program = Program(stack, arguments.split(), variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    return program.process.communicate(timeout=20)[0].decode()
+
+
 def test_check_says_that_a_phone_call_cannot_ask_for_approval(stack):
-    program = Program(stack, ["check"], {}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    assert b"`pay` needs approval" in program.process.communicate(timeout=20)[0]
+    assert "`pay` needs approval" in checked(stack, "check")
+    assert "`pay` needs approval" in checked(stack, "check --for swaig")
+    assert "`pay` needs approval" not in checked(stack, "check --for mcp")
+
+
+def test_check_sees_the_skills_of_a_caller_who_is_named(stack):
+    assert "own_tool" not in checked(stack, "check", S_TENANTS=1)
+    assert "own_tool" in checked(stack, "--claim tenant=north check", S_TENANTS=1)
+    assert "own_tool" in checked(stack, "--caller u-17 check", S_TENANTS=1)
+
+
+def test_a_client_that_stops_listening_is_no_error(stack):
+    server = Server(stack)
+    for _ in range(50):
+        listening = server.request("subscriptions/listen", {"notifications": {"toolsListChanged": True}})
+        response = listening.getresponse()
+        assert next_message(response)["method"] == "notifications/subscriptions/acknowledged"
+        response.close()
+        listening.close()
+    server.process.terminate()
+    assert server.process.wait(20) == 0
+    assert "ERROR" not in server.log()
 
 
 @pytest.mark.parametrize(

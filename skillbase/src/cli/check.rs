@@ -9,10 +9,12 @@ use super::dialects::{self, Dialect};
 use super::output::{Failure, print};
 use crate::schema::rewrite;
 use crate::text::code_list;
-use crate::{Access, Agent, Instance, PromptInfo, ResourceInfo, ToolInfo};
+use crate::{Access, Agent, Catalog, Instance, PromptInfo, ResourceInfo, ToolInfo};
 
-pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
-    let skills = agent.skills();
+/// `offered` is the agent's catalog, or that of one caller's session.
+pub(super) fn check(agent: &Agent, offered: &Catalog, options: &Check) -> Result<(), Failure> {
+    let catalog = offered.at(Access::Admin);
+    let skills: Vec<Instance> = catalog.skills().cloned().collect();
     let tools: Vec<ToolInfo> = skills.iter().flat_map(Instance::tools).cloned().collect();
     print(format_args!(
         "{} set up, with {}.\n",
@@ -21,15 +23,13 @@ pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
     ))?;
     print(table(&tools))?;
 
-    let catalog = agent.catalog().at(Access::Admin);
     let costs = Cost::on_each_host(&catalog);
     print(cost::report(&costs, options.dialect))?;
 
     let over_budget = |budget| cost::over_budget(&costs, options.dialect, budget);
     let mut failures = Vec::from_iter(options.max_tokens.and_then(over_budget));
     for dialect in dialects::ALL {
-        let offered = catalog.tools(dialect.host);
-        let Err(unfit) = (dialect.define)(&offered) else {
+        let Err(unfit) = (dialect.define)(&catalog.tools(dialect.host)) else {
             continue;
         };
         // What the program itself serves must fit. A provider is a choice, and fails only someone who asks about it.
@@ -47,13 +47,14 @@ pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
             failures.extend(is_failure.then_some(reason));
         }
     }
+    let is_for_swaig = options.dialect.is_none_or(|chosen| chosen.name == "swaig");
     #[cfg(feature = "swaig")]
-    if options.dialect.is_none_or(|chosen| chosen.name == "swaig") {
+    if is_for_swaig {
         let settings = agent
             .service()
             .cloned()
             .unwrap_or_else(|_| std::sync::Arc::default());
-        let review = crate::swaig::Review::of_agent(agent, &settings);
+        let review = crate::swaig::Review::of_agent(agent, &settings, &catalog);
         let problems = review.errors.iter().chain(&review.mistakes);
         failures.extend(problems.map(|problem| format!("swaig: {problem}")));
         review
@@ -61,9 +62,13 @@ pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
             .iter()
             .try_for_each(|caution| print(format_args!("warning: {caution}")))?;
     }
-    for warning in guest_warning(agent)
+    for warning in guest_warning(agent, &skills)
         .into_iter()
-        .chain(approval_warnings(agent, &tools))
+        .chain(
+            approval_warnings(agent, &tools)
+                .into_iter()
+                .filter(|_| is_for_swaig),
+        )
         .chain(tools.iter().flat_map(schema_warnings))
         .chain(cost::search_warnings(&catalog))
     {
@@ -73,8 +78,8 @@ pub(super) fn check(agent: &Agent, options: &Check) -> Result<(), Failure> {
         .into_iter()
         .try_for_each(|note| print(format_args!("note: {note}")))?;
     if let Some(saved) = &options.against {
-        let breaks = compatibility::breaks(saved, &agent.catalog(), options.dialect)
-            .map_err(Failure::failed)?;
+        let breaks =
+            compatibility::breaks(saved, offered, options.dialect).map_err(Failure::failed)?;
         if breaks.is_empty() {
             print(format_args!(
                 "Nothing breaks callers of {}.",
@@ -125,8 +130,7 @@ fn table(tools: &[ToolInfo]) -> String {
 }
 
 /// Guest tools suggest that strangers will call, and strangers would then be users.
-pub(super) fn guest_warning(agent: &Agent) -> Option<String> {
-    let skills = agent.skills();
+pub(super) fn guest_warning(agent: &Agent, skills: &[Instance]) -> Option<String> {
     let tool = skills
         .iter()
         .flat_map(Instance::tools)

@@ -87,6 +87,10 @@ impl Options {
             .any(|option| option.get_long() == Some(name))
     }
 
+    pub(super) fn names_caller(&self) -> bool {
+        self.caller.is_some() || !self.claim.is_empty()
+    }
+
     /// The options that were given and that change the tools or the caller.
     pub(super) fn given(&self) -> impl Iterator<Item = &'static str> {
         let all = [

@@ -39,7 +39,7 @@ async fn run(
     line @ CommandLine { options, command }: &CommandLine,
 ) -> Result<(), Failure> {
     if let Some(name) = command.name_if_remote()
-        && (options.caller.is_some() || !options.claim.is_empty())
+        && options.names_caller()
     {
         return Err(Failure::usage(format!(
             "`{name}` takes its callers from requests; leave out `--caller` and `--claim`"
@@ -75,7 +75,11 @@ async fn run(
             stop.or(async { print_json(&dialect.definitions(&catalog(&session).await?)?.into()) })
                 .await
         }
-        Command::Check(check) => check::check(&agent, check),
+        Command::Check(check) if options.names_caller() => {
+            stop.or(async { check::check(&agent, &catalog(&session).await?, check) })
+                .await
+        }
+        Command::Check(check) => check::check(&agent, &agent.catalog(), check),
         Command::Prompt { answers, words } => match words.split_first() {
             Some((name, words)) => stop.or(read::prompt(&session, name, words, answers)).await,
             None => {

@@ -36,8 +36,9 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
             "`--no-auth` is accepted only on a loopback address; leave it out, or use `--host 127.0.0.1`",
         ));
     }
-    let mut notices =
-        Vec::from_iter(guest_warning(agent).map(|warning| format!("warning: {warning}")));
+    let mut notices = Vec::from_iter(
+        guest_warning(agent, &agent.skills()).map(|warning| format!("warning: {warning}")),
+    );
     #[cfg(feature = "mcp")]
     let mcp = if is_open {
         crate::mcp::McpService::without_auth(agent)

@@ -32,10 +32,10 @@ pub(super) struct Server {
 
 impl Server {
     pub(super) fn new(agent: &Agent, settings: Arc<Swaig>, needs_login: bool) -> io::Result<Self> {
-        DialectError::collect(&agent.catalog().at(Access::Admin).tools(HOST), definition)
-            .map_err(io::Error::other)?;
+        let catalog = agent.catalog().at(Access::Admin);
+        DialectError::collect(&catalog.tools(HOST), definition).map_err(io::Error::other)?;
 
-        let review = Review::of_agent(agent, &settings);
+        let review = Review::of_agent(agent, &settings, &catalog);
         if !review.errors.is_empty() {
             let errors = review.errors.join("\n- ");
             return Err(io::Error::other(format!(

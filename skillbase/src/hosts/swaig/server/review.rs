@@ -28,7 +28,8 @@ pub(crate) struct Review {
 }
 
 impl Review {
-    pub(crate) fn of_agent(agent: &Agent, settings: &Swaig) -> Self {
+    /// Of the agent's settings, which must hold without any session's skills, and of the tools of `offered`.
+    pub(crate) fn of_agent(agent: &Agent, settings: &Swaig, offered: &Catalog) -> Self {
         let mut review = Self::of_settings(&settings.document, &agent.catalog());
         let replaced = settings.replaced_hooks.iter();
         review.mistakes.extend(
@@ -36,7 +37,7 @@ impl Review {
                 format!("`{hook}` is set twice, and only the last one runs; join them")
             }),
         );
-        let tools = agent.catalog().at(Access::Admin).tools(HOST);
+        let tools = offered.tools(HOST);
         review.cautions.extend(metadata_clash(&tools));
         for tool in tools {
             review.tool(
