@@ -4,7 +4,7 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::swaig::{
     CallSettings, Context, DataMap, Event, GatherInfo, GatherQuestion, IncomingCall, Language,
-    Step, Swaig, SwaigService, Webhook,
+    Step, Swaig, SwaigService, Webhook, action,
 };
 use skillbase::{SessionPlan, Tool};
 
@@ -167,6 +167,13 @@ async fn a_mistake_that_a_released_program_could_have_is_a_warning() {
             voice().on_hangup(|_| async {}).on_hangup(|_| async {}),
             "`on_hangup` is set twice",
         ),
+        (voice().on_summary(|_| async {}), "add a `post_prompt`"),
+        (
+            voice()
+                .context(Context::new("a").step(step("a")))
+                .context(Context::new("b").step(step("b"))),
+            "no context is named `default`",
+        ),
     ];
     let mapped = |webhooks: Vec<Webhook>| {
         webhooks
@@ -222,14 +229,25 @@ async fn a_mistake_that_a_released_program_could_have_is_a_warning() {
             .join(""),
         &["`account`", "meta_data_token"],
     );
-    let newer = voice().param("a_parameter_of_next_year", 1);
-    assert_eq!(
-        service(newer, language_tool("tool"))
-            .await
-            .unwrap()
-            .warnings(),
-        [""; 0]
-    );
+    let summed_up = || voice().on_summary(|_| async {});
+    for right in [
+        voice().param("a_parameter_of_next_year", 1),
+        summed_up().post_prompt("Sum up."),
+        summed_up().context(
+            Context::new("default")
+                .post_prompt("Sum up.")
+                .step(step("a")),
+        ),
+        summed_up().per_call(|_| async { Ok(CallSettings::new().post_prompt("Sum up.")) }),
+    ] {
+        assert_eq!(
+            service(right, language_tool("tool"))
+                .await
+                .unwrap()
+                .warnings(),
+            [""; 0]
+        );
+    }
 }
 
 #[tokio::test]
@@ -281,6 +299,41 @@ async fn each_call_has_its_own_settings_and_leaves_none_behind() {
             .document,
         &["did you mean `tenant_tool`?"],
     );
+}
+
+#[tokio::test]
+async fn a_move_to_a_step_or_context_that_there_is_not_is_logged() {
+    let go = |to: Value, _: CallContext| async move {
+        Reply::verbatim("Going.")
+            .with_action(action::change_context(to["context"].as_str().unwrap()))
+            .with_action(action::change_step(to["step"].as_str().unwrap()))
+    };
+    let (logs, _guard) = Events::of_logs();
+    let logged = async |settings: Swaig, context: &str, step: &str| {
+        let tool = Tool::raw("go", "Goes.", json!({ "type": "object" }), go);
+        let url = mount(Agent::builder("test").add_skill(skill_of([tool])), settings).await;
+        let reply = Platform::dial(&url, "c1")
+            .await
+            .call("go", json!({ "context": context, "step": step }))
+            .await;
+        assert_has(reply, &[&json!({ "change_step": step }).to_string()]);
+        logs.take().concat()
+    };
+    let typed = || only(step("greet")).context(Context::new("account").step(step("verify")));
+    assert_has(
+        logged(typed(), "acount", "verfy").await,
+        &["`go`", "did you mean `account`?", "did you mean `verify`?"],
+    );
+    assert_lacks(logged(typed(), "account", "verify").await, &["WARN"]);
+    let untyped =
+        json!({ "contexts": { "default": { "steps": [{ "name": "verify", "text": "Do it." }] } } });
+    assert_has(
+        logged(voice().ai("prompt", untyped), "default", "verfy").await,
+        &["did you mean `verify`?"],
+    );
+    // A call may have contexts of its own, which are not known when its function runs.
+    let own = typed().per_call(|_| async { Ok(CallSettings::new()) });
+    assert_lacks(logged(own, "tenant", "own").await, &["WARN"]);
 }
 
 #[tokio::test]

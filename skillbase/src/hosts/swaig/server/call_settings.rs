@@ -204,6 +204,14 @@ impl CallSettings {
         self.ai.get(key).unwrap_or(&Value::Null)
     }
 
+    /// The typed contexts and those that were given to `ai`, as SWML has them.
+    pub(super) fn all_contexts(&self) -> Map<String, Value> {
+        let untyped = self.of_ai("prompt")["contexts"].as_object();
+        let mut contexts = untyped.cloned().unwrap_or_default();
+        contexts.extend(Context::by_name(&self.contexts));
+        contexts
+    }
+
     pub(super) fn first_language(&self) -> Option<&str> {
         self.of_ai("languages")[0]["code"].as_str()
     }

@@ -149,12 +149,9 @@ impl Server {
     fn checked(&self, own: CallSettings, catalog: &Catalog) -> Result<CallSettings, Refusal> {
         let chosen = self.settings.document.clone().with(own);
         let review = Review::of_settings(&chosen, catalog);
-        for mistake in review
-            .mistakes
-            .iter()
-            .filter(|mistake| !self.warnings.contains(mistake))
-        {
-            tracing::warn!("in the settings of a call, {mistake}");
+        let warnings = review.mistakes.iter().chain(&review.cautions);
+        for warning in warnings.filter(|warning| !self.warnings.contains(warning)) {
+            tracing::warn!("in the settings of a call, {warning}");
         }
         if review.errors.is_empty() {
             return Ok(chosen);

@@ -37,6 +37,7 @@ impl Review {
                 format!("`{hook}` is set twice, and only the last one runs; join them")
             }),
         );
+        review.cautions.extend(unasked_summary(settings));
         let tools = offered.tools(HOST);
         review.cautions.extend(metadata_clash(&tools));
         for tool in tools {
@@ -74,6 +75,12 @@ impl Review {
                 "`ai.prompt.contexts` must be an object, with each context under its name".into(),
             );
         }
+        let contexts = settings.all_contexts();
+        if contexts.len() > 1 && !contexts.contains_key("default") {
+            review.cautions.push(
+                "no context is named `default`, which is where SignalWire's reference says that a call starts; rename the first".into(),
+            );
+        }
         review.mistakes.extend(verb_mistakes(settings));
         review.mistakes.extend(ai_mistakes(settings));
         review
@@ -108,6 +115,17 @@ impl Review {
             ));
         }
     }
+}
+
+fn unasked_summary(settings: &Swaig) -> Option<String> {
+    let contexts = settings.document.all_contexts();
+    let may_ask = settings.per_call.is_some()
+        || settings.document.ai.contains_key("post_prompt")
+        || contexts
+            .values()
+            .any(|context| context.get("post_prompt").is_some());
+    (settings.on_summary.is_some() && !may_ask)
+        .then(|| "`on_summary` is set, but nothing asks for a summary; add a `post_prompt`".into())
 }
 
 /// Tools that share a `meta_data_token`, as all do unless they set one, share their metadata too.

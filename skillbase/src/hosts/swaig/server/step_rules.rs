@@ -43,6 +43,47 @@ pub(super) fn problems(contexts: &Map<String, Value>, functions: &[&str]) -> Vec
     rules.problems
 }
 
+/// Each of a reply's `actions` that moves the call to a step or a context which is not among `contexts`.
+pub(super) fn wrong_moves(
+    place: &str,
+    actions: &[Value],
+    contexts: &Map<String, Value>,
+) -> Vec<String> {
+    // Only SignalWire knows which context the call is in.
+    let steps = contexts
+        .values()
+        .flat_map(|context| items(&context["steps"]));
+    let steps: Vec<&str> = steps.filter_map(|step| step["name"].as_str()).collect();
+    let contexts: Vec<&str> = contexts.keys().map(String::as_str).collect();
+    let mut problems = Vec::new();
+    for action in actions {
+        problems.extend(unknown_names(
+            place,
+            &action["change_context"],
+            "context",
+            &contexts,
+        ));
+        problems.extend(unknown_names(place, &action["change_step"], "step", &steps));
+    }
+    problems
+}
+
+/// A problem for a name, or for each of a list of names, that is not one of the `known` of its `kind`.
+fn unknown_names(place: &str, named: &Value, kind: &str, known: &[&str]) -> Vec<String> {
+    let names = items(named).iter().chain([named]).filter_map(Value::as_str);
+    let problem = |name| {
+        let fix = suggest(name, known.iter().copied(), &format!("{kind}s"));
+        format!(
+            "{place} names the unknown {kind} `{}`; {fix}",
+            excerpt(name)
+        )
+    };
+    names
+        .filter(|name| !known.contains(name))
+        .map(problem)
+        .collect()
+}
+
 /// The first name that comes twice.
 pub(super) fn repeated<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let mut seen = HashSet::new();
@@ -74,16 +115,9 @@ impl Rules<'_> {
         self.problems.extend(known.unknown_keys(place, object));
     }
 
-    /// Checks that a name, or each of a list of names, is one of the `known` of its `kind`.
     fn names(&mut self, place: &str, named: &Value, kind: &str, known: &[&str]) {
-        let names = items(named).iter().chain([named]).filter_map(Value::as_str);
-        for name in names.filter(|name| !known.contains(name)) {
-            let fix = suggest(name, known.iter().copied(), &format!("{kind}s"));
-            self.problems.push(format!(
-                "{place} names the unknown {kind} `{}`; {fix}",
-                excerpt(name)
-            ));
-        }
+        self.problems
+            .extend(unknown_names(place, named, kind, known));
     }
 
     /// The rules that contexts and steps share.

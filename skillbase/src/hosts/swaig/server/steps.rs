@@ -67,7 +67,7 @@ fn function_names(tools: &[&str]) -> Vec<String> {
 }
 
 impl Context {
-    /// A context with no steps yet. An agent's only context must be named `default`.
+    /// A context with no steps yet. A call starts in the one named `default`, so an agent's only context must have that name.
     pub fn new(name: &str) -> Self {
         Self {
             name: name.into(),
@@ -279,7 +279,8 @@ impl GatherQuestion {
         prompt(text: &str) => "prompt": text;
         /// The tools that the model may call while it asks.
         functions(tools: &[&str]) => "functions": function_names(tools);
-        /// Whether the other questions and their answers are hidden while this one is asked.
+        /// Whether the other questions and their answers are hidden while this one is asked. It overrides
+        /// [`GatherInfo::isolated`] either way.
         isolated(is_isolated: bool) => "isolated": is_isolated;
     }
 }

@@ -11,6 +11,7 @@ use super::exchange::Exchange;
 use super::questions::Voice;
 use super::repeats::{Answered, Attempt};
 use super::request::{Body, QUESTION_KEY};
+use super::step_rules::{items, wrong_moves};
 use super::vocabulary::ANSWER_FUNCTION;
 use crate::catalog::CALL_TOOL;
 use crate::hosts::http::Refusal;
@@ -134,6 +135,7 @@ impl Exchange<'_> {
             ])
         };
         keep_as_text(&mut body, || self.heard(session), configured);
+        self.warn_of_wrong_moves(name, items(&body["action"]));
         let mut actions = self.state_changes(was, session).await;
         actions.extend(left.question.map(|state| {
             action::update_global_data(json!({ QUESTION_KEY: state }))
@@ -148,6 +150,20 @@ impl Exchange<'_> {
         Answered {
             body,
             was_interrupted: left.is_running,
+        }
+    }
+
+    /// With `per_call`, the call may have contexts of its own, which the server does not keep.
+    fn warn_of_wrong_moves(&self, name: &str, actions: &[Value]) {
+        let settings = &self.server.settings;
+        let is_move = |action: &Value| {
+            action["change_step"].is_string() || action["change_context"].is_string()
+        };
+        if settings.per_call.is_none() && actions.iter().any(is_move) {
+            let place = format!("the reply of `{name}`");
+            for problem in wrong_moves(&place, actions, &settings.document.all_contexts()) {
+                tracing::warn!("{problem}");
+            }
         }
     }
 
