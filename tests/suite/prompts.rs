@@ -241,6 +241,13 @@ async fn a_completer_can_see_the_other_arguments_and_the_caller() {
             [value]
         );
     }
+    // Clients send every argument that has a value, even the one that is being typed.
+    assert!(
+        PartialArgument::new("table", "x")
+            .with_other("table", "old")
+            .others()
+            .is_empty()
+    );
 }
 
 #[tokio::test]
