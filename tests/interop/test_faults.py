@@ -275,6 +275,9 @@ def test_ending_a_session_cancels_its_calls(stack):
     deadline = time.monotonic() + 4
     while server.call("ping") != "pong":
         assert time.monotonic() < deadline
+    server.process.terminate()
+    assert server.process.wait(20) == 0
+    assert "ERROR" not in server.log()
 
 
 @pytest.mark.parametrize("bad_id", ["null", "1.5", "true", "[1]"])

@@ -82,7 +82,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogFilter {
         }
     }
 
-    /// rmcp logs an error for each answer that finds its client gone, though that is how every subscription ends.
+    /// rmcp logs an error for each answer that finds its client or its session gone, though that is how every subscription ends.
     fn event_enabled(&self, event: &Event<'_>, _: Context<'_, S>) -> bool {
         let target = event.metadata().target();
         if target != "rmcp::service" || self.0.would_enable(target, &Level::DEBUG) {
@@ -90,7 +90,10 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for LogFilter {
         }
         let mut is_client_gone = false;
         event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
-            is_client_gone |= field.name() == "error" && format!("{value:?}") == "channel closed";
+            if field.name() == "error" {
+                let error = format!("{value:?}");
+                is_client_gone = error == "channel closed" || error == "Transport closed";
+            }
         });
         !is_client_gone
     }
