@@ -237,6 +237,13 @@ def test_check_sees_the_skills_of_a_caller_who_is_named(stack):
     assert "own_tool" not in checked(stack, "check", S_TENANTS=1)
     assert "own_tool" in checked(stack, "--claim tenant=north check", S_TENANTS=1)
     assert "own_tool" in checked(stack, "--caller u-17 check", S_TENANTS=1)
+    assert "This caller is banned." in checked(stack, "--caller banned check", S_TENANTS=1)
+
+
+def test_check_warns_of_a_step_whose_tool_the_caller_lacks(stack):
+    warning = "names the unknown tool `calculate`"
+    assert warning in checked(stack, "--claim tenant=no-math check", S_TENANTS=1, S_STEPS=1)
+    assert warning not in checked(stack, "--claim tenant=north check", S_TENANTS=1, S_STEPS=1)
 
 
 def test_a_client_that_stops_listening_is_no_error(stack):

@@ -76,7 +76,7 @@ async fn run(
                 .await
         }
         Command::Check(check) if options.names_caller() => {
-            stop.or(async { check::check(&agent, &catalog(&session).await?, check) })
+            stop.or(async { check::check(&agent, &session.catalog().await?, check) })
                 .await
         }
         Command::Check(check) => check::check(&agent, &agent.catalog(), check),

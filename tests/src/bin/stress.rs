@@ -9,7 +9,7 @@ use skillbase::mcp::Mcp;
 use skillbase::prelude::*;
 use skillbase::serde_json::Value;
 use skillbase::skill_files::{Scripts, SkillFiles};
-use skillbase::swaig::{Event, Swaig};
+use skillbase::swaig::{Context, Event, Step, Swaig};
 use skillbase::{
     Access, Approval, CallInfo, Caller, Definition, Progress, Section, SessionPlan, Tool,
 };
@@ -322,9 +322,13 @@ async fn main() -> std::process::ExitCode {
             ))
         });
     }
-    let swaig = Swaig::new()
+    let mut swaig = Swaig::new()
         .on_start(|_: Event| async { stall("on_start").await })
         .on_summary(|_: Event| async { stall("on_summary").await });
+    if var("S_STEPS").is_some() {
+        let step = Step::new("sum").text("Add up.").functions(&["calculate"]);
+        swaig = swaig.context(Context::new("default").step(step));
+    }
     b = b.mcp(mcp).swaig(swaig);
     match hook.as_str() {
         "before_call" => {
@@ -351,6 +355,12 @@ async fn main() -> std::process::ExitCode {
         b = b.on_session(|plan: SessionPlan| async {
             let name: String = plan.caller().claim("tenant").unwrap_or_default();
             let id = plan.caller().id().to_owned();
+            if id == "banned" {
+                return Err(ToolError::new("This caller is banned."));
+            }
+            if name == "no-math" {
+                return Ok(plan.without_skill("math"));
+            }
             let own = Definition::<()>::new("own", "A session's own.")
                 .setup(|_| async {
                     note("own setup");
