@@ -34,8 +34,10 @@ impl PartialArgument {
     /// Adds an argument that the user has filled in already, unless it is the one that they are typing.
     #[must_use]
     pub fn with_other(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.others.insert(name.into(), value.into());
-        self.others.remove(&self.name);
+        let name = name.into();
+        if name != self.name {
+            self.others.insert(name, value.into());
+        }
         self
     }
 
