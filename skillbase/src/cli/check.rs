@@ -54,7 +54,7 @@ pub(super) fn check(agent: &Agent, offered: &Catalog, options: &Check) -> Result
             .service()
             .cloned()
             .unwrap_or_else(|_| std::sync::Arc::default());
-        let review = crate::swaig::Review::of_agent(agent, &settings, &catalog);
+        let review = crate::swaig::Review::of_session(agent, &settings, &catalog);
         let problems = review.errors.iter().chain(&review.mistakes);
         failures.extend(problems.map(|problem| format!("swaig: {problem}")));
         review

@@ -31,14 +31,6 @@ impl Review {
     /// Of the agent's settings, which must hold without any session's skills, and of the tools of `offered`.
     pub(crate) fn of_agent(agent: &Agent, settings: &Swaig, offered: &Catalog) -> Self {
         let mut review = Self::of_settings(&settings.document, &agent.catalog());
-        // A session may go without a skill that a step names. With `per_call`, it may have other steps too.
-        if review.errors.is_empty() && settings.per_call.is_none() {
-            let of_session = Self::of_settings(&settings.document, offered);
-            let problems = of_session.errors.into_iter().chain(of_session.mistakes);
-            review
-                .cautions
-                .extend(problems.filter(|problem| !review.mistakes.contains(problem)));
-        }
         let replaced = settings.replaced_hooks.iter();
         review.mistakes.extend(
             replaced.map(|hook| {
@@ -53,6 +45,21 @@ impl Review {
                 &tool,
                 tool.timeout().unwrap_or(agent.pipeline().settings.timeout),
             );
+        }
+        review
+    }
+
+    /// As `of_agent`, with a caution for each step that names a tool which the session goes without.
+    #[cfg(feature = "cli")]
+    pub(crate) fn of_session(agent: &Agent, settings: &Swaig, offered: &Catalog) -> Self {
+        let mut review = Self::of_agent(agent, settings, offered);
+        // With `per_call`, the session may have other steps.
+        if review.errors.is_empty() && settings.per_call.is_none() {
+            let found = Self::of_settings(&settings.document, offered);
+            let problems = found.errors.into_iter().chain(found.mistakes);
+            review
+                .cautions
+                .extend(problems.filter(|problem| !review.mistakes.contains(problem)));
         }
         review
     }
