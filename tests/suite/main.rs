@@ -22,6 +22,7 @@ mod large_results;
 mod layers;
 mod lifecycle;
 mod macro_forms;
+mod limits;
 mod math;
 mod mcp;
 mod mcp_direct;

@@ -1,0 +1,1 @@
+//! A limit that is written is enforced.
