@@ -57,7 +57,7 @@ pub struct AgentBuilder {
     pub(crate) skills: Arc<LiveSkills>,
     pub(crate) calls: CallSettings,
     pub(super) on_session: Vec<SessionHook>,
-    store: Backend,
+    store: Option<Backend>,
     ranking: Option<Ranking>,
     slow_services: Vec<SlowService>,
     deferred: Vec<Step>,
@@ -84,7 +84,7 @@ impl Agent {
             skills: Arc::default(),
             calls: CallSettings::default(),
             on_session: Vec::new(),
-            store: Backend::private(),
+            store: None,
             ranking: None,
             slow_services: Vec::new(),
             deferred: Vec::new(),
@@ -277,12 +277,12 @@ impl AgentBuilder {
         self
     }
 
-    /// Where sessions are kept between requests, so that replicas share them. Unless it is set, they are
-    /// in this process's memory.
+    /// Where every host keeps its sessions and open questions, so that replicas share them. Unless it is set, they are
+    /// in the Redis of `SKILLBASE_REDIS_URL`, or else in this process's memory.
     ///
     /// With a store that is given here, the calls of one session that are not `read_only` run one at a time.
     pub fn session_store(mut self, store: impl SessionStore) -> Self {
-        self.store = Backend::shared(store);
+        self.store = Some(Backend::shared(store));
         self
     }
 
@@ -304,6 +304,10 @@ impl AgentBuilder {
             slow_services,
             ..
         } = self.take_deferred_steps();
+        let store = match store {
+            Some(chosen) => chosen,
+            None => store_of(&settings.environment)?,
+        };
         specs.splice(
             0..0,
             meta_tools::skill(calls.presentation.disclosure, ranking).map(SkillSpec::new),
@@ -356,7 +360,7 @@ impl AgentBuilder {
             pipeline: Arc::new(Pipeline::new(calls, skills)),
             planner: planner(on_session),
             sessions: Sessions::new(&settings.name, store, settings.default_access),
-            other_sessions: Default::default(),
+
             first_live_serial,
             settings,
         };
@@ -376,6 +380,21 @@ impl AgentBuilder {
             .flat_map(crate::catalog::declared_tools)
             .filter(|tool| tool.access() <= self.settings.default_access)
             .collect()
+    }
+}
+
+/// The store of an agent whose builder was given none.
+fn store_of(environment: &Environment) -> Result<Backend, SkillError> {
+    match environment.var("SKILLBASE_REDIS_URL") {
+        None => Ok(Backend::private()),
+        #[cfg(feature = "redis")]
+        Some(url) => crate::session::RedisStore::new(url)
+            .map(Backend::shared)
+            .map_err(|error| SkillError::new([format!("SKILLBASE_REDIS_URL: {error}")])),
+        #[cfg(not(feature = "redis"))]
+        Some(_) => Err(SkillError::new([
+            "SKILLBASE_REDIS_URL is set, but this program lacks skillbase's feature `redis`; add it",
+        ])),
     }
 }
 

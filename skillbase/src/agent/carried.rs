@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::stored::MAX_ID_BYTES;
 use super::{Agent, Session};
-use crate::session::{Access, Backend, Caller, SavedSession, SessionKey, SessionState};
+use crate::session::{Access, Caller, SavedSession, SessionKey, SessionState};
 
 /// Shorter than a stored session's, since such a host may never say that a conversation has ended.
 const IDLE_LIMIT: Duration = Duration::from_secs(15 * 60);
@@ -21,8 +21,8 @@ impl Agent {
         let mut session = self.restore(saved);
         if session.overlays.is_some() && (1..=MAX_ID_BYTES).contains(&conversation.len()) {
             let caller = session.state.identified();
-            let entry = session
-                .sessions
+            let entry = self
+                .sessions()
                 .entry(self.carried_key(caller, conversation), caller.clone());
             session.overlays = Some(entry.overlays);
         }
@@ -32,16 +32,6 @@ impl Agent {
             session.planned_access = Some(access);
         }
         session
-    }
-
-    /// A store for a host's own records: the one that replicas share, or else a new one, so that they crowd out no session.
-    pub(crate) fn store_for_host(&self) -> Backend {
-        let own = &self.inner.sessions.backend;
-        if own.is_shared() {
-            own.clone()
-        } else {
-            Backend::private()
-        }
     }
 
     /// Whether `on_session` may add skills for a caller.
@@ -81,7 +71,7 @@ impl Session {
 
     /// Lets go of what `on_session` set up for a conversation that is over.
     pub(crate) fn end_carried(&self, conversation: &str) {
-        self.sessions.forget(
+        self.agent.sessions().forget(
             &self
                 .agent
                 .carried_key(self.state.identified(), conversation),

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 use std::fmt;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -15,9 +15,9 @@ use crate::catalog::{
     validate_all,
 };
 use crate::panic::{Panic, catch_async, is_catching};
-use crate::session::{Access, Caller, SessionKey, SessionState};
+use crate::session::{Access, Backend, Caller, SessionKey, SessionState};
 use crate::skill::{Environment, IntoSkillSpec, SkillError, SkillSpec};
-use crate::sync::{BoxFuture, lock};
+use crate::sync::BoxFuture;
 use crate::tool::{CallContext, CallError, Services, ToolError, ToolInfo};
 
 /// How long a skill's health check may take.
@@ -79,8 +79,6 @@ pub(super) struct AgentInner {
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) planner: Option<Planner>,
     pub(super) sessions: Arc<Sessions>,
-    /// Those of mounts that have a store of their own.
-    pub(super) other_sessions: Mutex<Vec<Weak<Sessions>>>,
     /// The skills that the agent was built with, by serial number, are those below this.
     pub(super) first_live_serial: u64,
 }
@@ -101,14 +99,12 @@ impl Agent {
         }
     }
 
-    /// Those of each store: its own, and any mount's.
-    pub(super) fn all_sessions(&self) -> Vec<Arc<Sessions>> {
-        let others = lock(&self.inner.other_sessions);
-        others
-            .iter()
-            .filter_map(Weak::upgrade)
-            .chain([self.inner.sessions.clone()])
-            .collect()
+    pub(super) fn sessions(&self) -> &Arc<Sessions> {
+        &self.inner.sessions
+    }
+
+    pub(crate) fn store(&self) -> &Backend {
+        &self.inner.sessions.backend
     }
 
     /// `caller`, at the default access level if they have none.
@@ -239,7 +235,7 @@ impl Agent {
         }
     }
 
-    /// Checks that calls can be served: the agent is not shutting down, its session stores answer,
+    /// Checks that calls can be served: the agent is not shutting down, its session store answers,
     /// and each skill's [health check](crate::Registrar::health_check) passes.
     ///
     /// # Errors
@@ -250,10 +246,8 @@ impl Agent {
             return Err(ToolError::new("Shutting down"));
         }
         let probe = SessionKey::new(self.name(), &Caller::default(), "");
-        for sessions in self.all_sessions() {
-            let loaded = sessions.backend.load(&probe).await;
-            loaded.map_err(|_| ToolError::new("The session store is unavailable"))?;
-        }
+        let loaded = self.store().load(&probe).await;
+        loaded.map_err(|_| ToolError::new("The session store is unavailable"))?;
         for instance in self.skills() {
             for check in instance.health_checks() {
                 let problem =
@@ -292,9 +286,7 @@ impl Agent {
             tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
         }
         self.live_skills().clean_up_all(deadline).await;
-        for sessions in self.all_sessions() {
-            _ = tokio::time::timeout(LAST_NOTICES_TIMEOUT, sessions.notices.sent()).await;
-        }
+        _ = tokio::time::timeout(LAST_NOTICES_TIMEOUT, self.sessions().notices.sent()).await;
         is_drained
     }
 }

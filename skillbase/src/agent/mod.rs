@@ -24,7 +24,5 @@ pub use self::handle::Agent;
 pub use self::session::Session;
 pub use self::session_plan::SessionPlan;
 #[allow(unused_imports, reason = "only some hosts use it")]
-pub(crate) use self::sessions::Sessions;
-#[allow(unused_imports, reason = "only some hosts use it")]
 pub(crate) use self::subscription::MAX_SUBSCRIBED_URIS;
 pub use self::subscription::Subscription;

@@ -52,7 +52,7 @@ impl Home for InCall {
     }
 
     fn store(&self) -> &Backend {
-        &self.session.sessions.backend
+        self.session.agent.store()
     }
 
     fn services(&self) -> &Services {

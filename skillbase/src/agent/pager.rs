@@ -31,7 +31,7 @@ pub(super) fn skill() -> Definition {
 async fn read(Read { handle, page }: Read, call: CallContext) -> Result<Reply, ToolError> {
     let session = call.service::<Session>()?;
     read_page(
-        &session.sessions.backend,
+        session.agent.store(),
         session.agent().name(),
         (&session.caller(), call.0.options().conversation.as_deref()),
         &handle,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::sessions::{Overlays, Sessions};
+use super::sessions::Overlays;
 use super::{Agent, Changes};
 use crate::call::{self, Origin, Request};
 use crate::catalog::{Catalog, SessionOverlay};
@@ -49,8 +49,6 @@ pub struct Session {
     /// The access level that `on_session` is shown. Without one, it is the level that each request
     /// finds in the store, so that every replica makes the same choice.
     pub(super) planned_access: Option<Access>,
-    /// Whose store has its used approvals and, if it is `stored`, the session itself.
-    pub(super) sessions: Arc<Sessions>,
     pub(super) stored: Option<Arc<StoredSession>>,
     /// Whether this is a tool's handle, whose `state` its call has checked out already.
     pub(super) is_checked_out: bool,
@@ -90,7 +88,7 @@ impl Agent {
             planned_access: Some(saved.caller.access()),
             state: SessionState::restore(saved),
             overlays: self.inner.planner.is_some().then(Arc::default),
-            sessions: self.inner.sessions.clone(),
+
             stored: None,
             is_checked_out: false,
             services: Services::default(),
@@ -163,7 +161,7 @@ impl Session {
 
     #[cfg(feature = "cli")]
     pub(crate) fn has_shared_store(&self) -> bool {
-        self.sessions.backend.is_shared()
+        self.agent.store().is_shared()
     }
 
     pub(crate) fn send(

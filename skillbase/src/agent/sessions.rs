@@ -29,8 +29,8 @@ impl Overlays {
     }
 }
 
-/// The sessions of one store.
-pub(crate) struct Sessions {
+/// An agent's sessions.
+pub(super) struct Sessions {
     pub(super) backend: Backend,
     pub(super) notices: Arc<Notices>,
     default_access: Access,

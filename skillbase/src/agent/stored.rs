@@ -1,14 +1,10 @@
 //! Sessions that outlast their handles, in the agent's store.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
-use super::sessions::Sessions;
 use super::{Agent, Session};
 use crate::random::random_id;
-use crate::session::{Backend, Caller, Checkout, SessionKey, SessionStore, StoreError};
-use crate::sync::lock;
+use crate::session::{Caller, Checkout, SessionKey, StoreError};
 use crate::tool::{CallError, CallErrorKind, Services};
 
 /// A longer ID is of no session: nothing is looked for or kept under it.
@@ -27,7 +23,10 @@ impl Agent {
     /// }
     /// ```
     pub fn stored_session(&self, caller: Caller) -> Session {
-        self.inner.sessions.of_caller(self, caller)
+        if caller.id().is_empty() {
+            return self.session(caller);
+        }
+        self.open(caller, "")
     }
 
     /// Starts a session in the agent's store, under a new random [ID](Session::id).
@@ -36,7 +35,7 @@ impl Agent {
     ///
     /// If the store fails.
     pub async fn start_session(&self, caller: Caller) -> Result<Session, CallError> {
-        self.inner.sessions.start(self, caller, Value::Null).await
+        self.start_with_host_data(caller, Value::Null).await
     }
 
     /// The session that [`start_session`](Self::start_session) began. It is `None` if the session
@@ -50,71 +49,35 @@ impl Agent {
         caller: Caller,
         id: &str,
     ) -> Result<Option<Session>, CallError> {
-        let found = self.inner.sessions.find(self, caller, id).await?;
+        let found = self.find_with_host_data(caller, id).await?;
         Ok(found.map(|(session, _)| session))
     }
 
-    /// The sessions in the agent's store.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn sessions(&self) -> Arc<Sessions> {
-        self.inner.sessions.clone()
-    }
-
-    /// The sessions of a mount that has a store of its own.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn sessions_in(&self, store: impl SessionStore) -> Arc<Sessions> {
-        let sessions = Sessions::new(self.name(), Backend::shared(store), self.default_access());
-        let mut others = lock(&self.inner.other_sessions);
-        others.retain(|other| other.strong_count() > 0);
-        others.push(Arc::downgrade(&sessions));
-        sessions
-    }
-}
-
-impl Sessions {
-    /// Whether the application chose the store.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn is_chosen(&self) -> bool {
-        self.backend.is_shared()
-    }
-
-    pub(crate) fn of_caller(self: &Arc<Self>, agent: &Agent, caller: Caller) -> Session {
-        if caller.id().is_empty() {
-            return Session {
-                sessions: self.clone(),
-                ..agent.session(caller)
-            };
-        }
-        self.open(agent, caller, "")
-    }
-
-    /// `host_data` is kept with the session, for [`find`](Self::find) to give back.
-    pub(crate) async fn start(
-        self: &Arc<Self>,
-        agent: &Agent,
+    /// `host_data` is kept with the session, for [`find_with_host_data`](Self::find_with_host_data) to give back.
+    pub(crate) async fn start_with_host_data(
+        &self,
         caller: Caller,
         host_data: Value,
     ) -> Result<Session, CallError> {
         let id = random_id()
             .map_err(|error| CallError::new(CallErrorKind::Unavailable, error.to_string()))?;
-        let session = self.open(agent, caller, &id);
+        let session = self.open(caller, &id);
         if let Some(stored) = &session.stored {
             let created = stored.create(&session.state, host_data).await;
-            created.inspect_err(|_| self.forget(stored.key()))?;
+            created.inspect_err(|_| session.forget())?;
         }
         Ok(session)
     }
 
-    pub(crate) async fn find(
-        self: &Arc<Self>,
-        agent: &Agent,
+    pub(crate) async fn find_with_host_data(
+        &self,
         caller: Caller,
         id: &str,
     ) -> Result<Option<(Session, Value)>, CallError> {
         if id.is_empty() || id.len() > MAX_ID_BYTES {
             return Ok(None);
         }
-        let session = self.open(agent, caller, id);
+        let session = self.open(caller, id);
         match Checkout::open(&session.state, session.stored.as_ref()).await {
             Ok(checkout) => Ok(Some((session, checkout.host_data().await))),
             Err(StoreError::Ended) => {
@@ -125,15 +88,14 @@ impl Sessions {
         }
     }
 
-    fn open(self: &Arc<Self>, agent: &Agent, caller: Caller, id: &str) -> Session {
-        let key = SessionKey::new(agent.name(), &caller, id);
-        let entry = self.entry(key, agent.with_default_access(caller));
+    fn open(&self, caller: Caller, id: &str) -> Session {
+        let key = SessionKey::new(self.name(), &caller, id);
+        let entry = self.sessions().entry(key, self.with_default_access(caller));
         Session {
-            agent: agent.clone(),
-            planned_access: (!self.backend.is_shared()).then(|| entry.state.identified().access()),
+            agent: self.clone(),
+            planned_access: (!self.store().is_shared()).then(|| entry.state.identified().access()),
             state: entry.state,
-            overlays: agent.inner.planner.is_some().then_some(entry.overlays),
-            sessions: self.clone(),
+            overlays: self.inner.planner.is_some().then_some(entry.overlays),
             stored: Some(entry.stored),
             is_checked_out: false,
             services: Services::default(),
@@ -166,14 +128,14 @@ impl Session {
     #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) async fn has_ended(&self) -> bool {
         match &self.stored {
-            Some(stored) => self.sessions.backend.load(stored.key()).await == Ok(None),
+            Some(stored) => self.agent.store().load(stored.key()).await == Ok(None),
             None => false,
         }
     }
 
     fn forget(&self) {
         if let Some(stored) = &self.stored {
-            self.sessions.forget(stored.key());
+            self.agent.sessions().forget(stored.key());
         }
     }
 }

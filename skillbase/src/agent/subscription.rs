@@ -24,10 +24,9 @@ impl Agent {
     /// Announces that the resource at `uri` has changed. Its subscribers are told the URI and nothing else, on each
     /// replica that shares the agent's session store. A `uri` with no query also reaches those who added one to it.
     pub fn resource_changed(&self, uri: impl Into<String>) {
-        let notice = Notice::Resource(uri.into());
-        for sessions in self.all_sessions() {
-            sessions.notices.announce(notice.clone());
-        }
+        self.sessions()
+            .notices
+            .announce(Notice::Resource(uri.into()));
     }
 }
 
@@ -84,11 +83,11 @@ impl Session {
 
     /// For a host that must not miss what happens before it can make the subscription.
     pub(crate) fn listener(&self) -> Listener {
-        self.sessions.notices.listener()
+        self.agent.sessions().notices.listener()
     }
 
     pub(crate) async fn follow_other_replicas(&self) {
-        self.sessions.notices.follow_store().await;
+        self.agent.sessions().notices.follow_store().await;
     }
 
     pub(crate) async fn subscribe_with(
@@ -132,7 +131,7 @@ impl Session {
         };
         self.update_data(NAMESPACE, change).await??;
         let notice = Notice::Subscriptions(self.id().unwrap_or_default().to_owned());
-        Ok(self.sessions.notices.announce_now(notice).await?)
+        Ok(self.agent.sessions().notices.announce_now(notice).await?)
     }
 
     /// Hears of the resources that are kept in the session. The limit on sessions is the limit on these.

@@ -25,7 +25,9 @@ const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 pub struct MemoryStore(Arc<Mutex<Tables>>);
 
 struct Tables {
-    records: FairTable<SessionRecord>,
+    sessions: FairTable<SessionRecord>,
+    /// These are kept apart, so that they crowd out no session.
+    other_records: FairTable<SessionRecord>,
     locks: HashMap<SessionKey, Weak<AsyncMutex<()>>>,
     /// When each ID was used, and for how long that counts.
     used_ids: HashMap<String, (Instant, Duration)>,
@@ -35,11 +37,22 @@ struct Tables {
     last_sweep: Instant,
 }
 
+impl Tables {
+    fn table_of(&mut self, key: &SessionKey) -> &mut FairTable<SessionRecord> {
+        if key.is_session {
+            &mut self.sessions
+        } else {
+            &mut self.other_records
+        }
+    }
+}
+
 impl MemoryStore {
     /// An empty store.
     pub fn new() -> Self {
         Self(Arc::new(Mutex::new(Tables {
-            records: FairTable::new(|_| false),
+            sessions: FairTable::new(|_| false),
+            other_records: FairTable::new(|_| false),
             locks: HashMap::new(),
             used_ids: HashMap::new(),
             notices: HashMap::new(),
@@ -52,7 +65,8 @@ impl MemoryStore {
         let mut tables = lock(&self.0);
         if tables.last_sweep.elapsed() >= SWEEP_INTERVAL {
             tables.last_sweep = Instant::now();
-            tables.records.remove_expired();
+            tables.sessions.remove_expired();
+            tables.other_records.remove_expired();
             tables.pages.remove_expired();
             tables.locks.retain(|_, lock| lock.strong_count() > 0);
             tables
@@ -67,22 +81,25 @@ impl SessionStore for MemoryStore {
     type Lock = Box<dyn Send>;
 
     async fn load(&self, key: &SessionKey) -> io::Result<Option<SessionRecord>> {
-        Ok(self.with_tables(|tables| tables.records.get(key).cloned()))
+        Ok(self.with_tables(|tables| tables.table_of(key).get(key).cloned()))
     }
 
     async fn save(&self, key: &SessionKey, record: SessionRecord) -> io::Result<bool> {
         Ok(self.with_tables(|tables| {
-            let stored = tables.records.get(key).map_or(0, |stored| stored.revision);
+            let stored = tables
+                .table_of(key)
+                .get(key)
+                .map_or(0, |stored| stored.revision);
             let is_next = record.revision.checked_sub(1) == Some(stored);
             if is_next {
-                tables.records.insert(key.clone(), record);
+                tables.table_of(key).insert(key.clone(), record);
             }
             is_next
         }))
     }
 
     async fn remove(&self, key: &SessionKey) -> io::Result<()> {
-        self.with_tables(|tables| tables.records.remove(key));
+        self.with_tables(|tables| tables.table_of(key).remove(key));
         Ok(())
     }
 

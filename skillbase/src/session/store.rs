@@ -11,6 +11,9 @@ pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(3600);
 /// How many sessions are kept in one process's memory.
 pub(crate) const MAX_SESSIONS: usize = 10_000;
 
+/// Redis refuses an expiry that is too far off.
+pub(super) const LONGEST_LIFETIME: Duration = Duration::from_secs(3650 * 86_400);
+
 /// How many of an agent's notices a store keeps.
 pub(super) const KEPT_NOTICES: usize = 1000;
 
@@ -25,7 +28,7 @@ pub(super) const KEPT_RESULTS_A_CALLER: usize = 1000;
 ///
 /// [`MemoryStore`](crate::MemoryStore) and `RedisStore` implement it. To keep sessions in a
 /// database of your own, implement it with `async fn`s. A store only keeps text: the agent decides
-/// whose a session is and when it is saved. Each method but `lock` is given up after 2 seconds, and
+/// whose a session is and when it is saved, and keeps its open questions as records too. Each method but `lock` is given up after 2 seconds, and
 /// an error goes to the log, never to the caller.
 pub trait SessionStore: Send + Sync + 'static {
     /// Holds a session's lock, and releases it when it is dropped.
@@ -112,6 +115,8 @@ pub struct SessionKey {
     owner: String,
     id: String,
     idle_limit: Duration,
+    /// Whether it names a session, and not some other record, such as that of the open questions.
+    pub(super) is_session: bool,
 }
 
 impl SessionKey {
@@ -123,7 +128,25 @@ impl SessionKey {
             owner: caller.identity_key(),
             id: id.to_owned(),
             idle_limit: IDLE_LIMIT,
+            is_session: true,
         }
+    }
+
+    /// The key of a record that is no session, and that lasts for `lifetime` after its last use.
+    pub(crate) fn of_record(agent: &str, caller: &Caller, id: &str, lifetime: Duration) -> Self {
+        Self {
+            idle_limit: lifetime.clamp(Duration::from_secs(1), LONGEST_LIFETIME),
+            is_session: false,
+            ..Self::new(agent, caller, id)
+        }
+    }
+
+    /// Makes a phone call an owner of its own, since the callers of many may look alike.
+    pub(crate) fn in_conversation(mut self, conversation: Option<&str>) -> Self {
+        if let Some(conversation) = conversation {
+            self.owner = serde_json::json!([self.owner, conversation]).to_string();
+        }
+        self
     }
 
     #[allow(dead_code, reason = "only some hosts use it")]

@@ -8,8 +8,8 @@ use redis::aio::MultiplexedConnection;
 use redis::cluster::ClusterClientBuilder;
 use redis::cluster_async::ClusterConnection;
 use redis::{
-    AsyncConnectionConfig, Client, Cmd, ErrorKind, FromRedisValue, RedisError, RedisResult,
-    ServerErrorKind,
+    AsyncConnectionConfig, Client, Cmd, ConnectionAddr, ErrorKind, FromRedisValue, InfoDict,
+    RedisError, RedisResult, ServerErrorKind,
 };
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::{Mutex, oneshot};
@@ -49,9 +49,16 @@ impl Connection {
     pub(super) fn new(url: Secret) -> io::Result<Arc<Self>> {
         let client = Client::open(url.expose()).map_err(|_| {
             io::Error::other(
-                "the Redis URL is malformed; write redis://[:password@]host[:port][/database]",
+                "the Redis URL is malformed; write redis://[:password@]host[:port][/database], or rediss:// for TLS",
             )
         })?;
+        if matches!(
+            client.get_connection_info().addr(),
+            ConnectionAddr::TcpTls { .. }
+        ) {
+            // The redis crate takes the process's provider. This fails only if the program has chosen one already.
+            _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        }
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let (handle, (stop, stopped)) = (runtime.handle().clone(), oneshot::channel());
         std::thread::Builder::new()
@@ -127,9 +134,27 @@ impl Connection {
                     .await?,
             )
         };
+        if let Open::Single(single) = &open {
+            tokio::spawn(warn_of_eviction(single.clone()));
+        }
         link.generation += 1;
         link.open = Some(open.clone());
         Ok((open, link.generation))
+    }
+}
+
+/// Managed services evict keys by default. A server that does not tell its policy is left alone.
+async fn warn_of_eviction(mut connection: MultiplexedConnection) {
+    let info = redis::cmd("INFO").arg("memory").clone();
+    let Ok(info) = info.query_async::<InfoDict>(&mut connection).await else {
+        return;
+    };
+    if let Some(policy) = info.get::<String>("maxmemory_policy")
+        && policy != "noeviction"
+    {
+        tracing::warn!(
+            "Redis has `maxmemory-policy {policy}`, so it may drop sessions and forget used approvals; set it to `noeviction`"
+        );
     }
 }
 

@@ -13,6 +13,12 @@ use super::connection::Connection;
 use super::keys;
 use crate::session::{SessionKey, SessionRecord};
 
+/// That release named its sessions by UUIDs, and no later one does.
+pub(super) fn is_its_id(id: &str) -> bool {
+    id.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
+}
+
 pub(super) async fn migrate(
     redis: &Arc<Connection>,
     key: &SessionKey,

@@ -32,7 +32,8 @@ const LONGEST_RETRY: Duration = Duration::from_millis(25);
 pub struct RedisStore(Arc<Connection>);
 
 impl RedisStore {
-    /// The store at `url`, which for a cluster is that of any node. It connects on first use.
+    /// The store at `url`, which for a cluster is that of any node. It connects on first use. A `rediss://` URL uses
+    /// TLS, and trusts the system's certificates or those of `SSL_CERT_FILE`.
     ///
     /// # Errors
     ///
@@ -52,7 +53,9 @@ impl SessionStore for RedisStore {
 
     async fn load(&self, key: &SessionKey) -> io::Result<Option<SessionRecord>> {
         let record = self.read(key).await?;
-        if key.id().is_empty() || record.as_ref().is_some_and(|record| record.revision > 0) {
+        if !first_release::is_its_id(key.id())
+            || record.as_ref().is_some_and(|record| record.revision > 0)
+        {
             return Ok(record);
         }
         first_release::migrate(&self.0, key, record).await?;

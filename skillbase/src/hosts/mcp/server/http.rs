@@ -12,11 +12,11 @@ use super::auth::Auth;
 use super::routing::Router;
 use super::shared::Server;
 use super::{METADATA_PATH, Mcp, cors};
-use crate::agent::Sessions;
+
 use crate::hosts::http::{
     BoxError, MAX_BODY_BYTES, Refusal, json_response, read_body, tower_service,
 };
-use crate::{Agent, ResponseBody, Secret};
+use crate::{Agent, ResponseBody};
 
 const LOOPBACK_ORIGINS: [&str; 3] = ["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"];
 
@@ -42,21 +42,6 @@ struct Mount {
     router: Router,
     auth: Auth,
     origins: Vec<String>,
-}
-
-/// The mount's own Redis comes first, then the agent's store, and then the environment's Redis.
-fn sessions(agent: &Agent, settings: &Mcp) -> io::Result<Arc<Sessions>> {
-    let from_environment = agent.environment().var("SKILLBASE_REDIS_URL");
-    let from_environment = from_environment.filter(|_| !agent.sessions().is_chosen());
-    match settings.redis.clone().or(from_environment.map(Secret::new)) {
-        None => Ok(agent.sessions()),
-        #[cfg(feature = "redis")]
-        Some(url) => Ok(agent.sessions_in(crate::RedisStore::new(url)?)),
-        #[cfg(not(feature = "redis"))]
-        Some(_) => Err(io::Error::other(
-            "SKILLBASE_REDIS_URL is set, but this program lacks skillbase's feature `redis`; add it",
-        )),
-    }
 }
 
 impl McpService {
@@ -114,11 +99,7 @@ impl McpService {
             .extend(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS"));
         let origins = config.allowed_origins.clone();
         cors::check_entries(&origins);
-        let router = Router::new(
-            Server::new(agent, settings)?,
-            sessions(agent, settings)?,
-            config,
-        );
+        let router = Router::new(Server::new(agent, settings)?, config);
         Ok(Self(Arc::new(Mount {
             router,
             auth,

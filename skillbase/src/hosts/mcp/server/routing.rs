@@ -20,7 +20,7 @@ use super::shared::{Exchange, LISTEN, Server, Stream, is_stateless_version};
 use super::step_up::StepUp;
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use super::{batch, direct, tools};
-use crate::agent::Sessions;
+
 use crate::hosts::http::{Refusal, json_response};
 use crate::session::{IDLE_LIMIT, Target};
 use crate::{CallError, Caller, ResponseBody, Session};
@@ -33,7 +33,7 @@ type Answer = Result<Response<ResponseBody>, Refusal>;
 
 pub(super) struct Router {
     pub(super) server: Arc<Server>,
-    sessions: Arc<Sessions>,
+
     workers: Arc<Workers>,
     rmcp: StreamableHttpService<Handler, LocalSessionManager>,
 }
@@ -59,18 +59,13 @@ impl Incoming<'_> {
 }
 
 impl Router {
-    pub(super) fn new(
-        server: Arc<Server>,
-        sessions: Arc<Sessions>,
-        mut config: StreamableHttpServerConfig,
-    ) -> Self {
+    pub(super) fn new(server: Arc<Server>, mut config: StreamableHttpServerConfig) -> Self {
         config.session_store = Some(Arc::new(Handshakes));
         let (workers, for_handlers) = (Arc::new(Workers::new()), server.clone());
         let handler = move || Ok(Handler::new(for_handlers.clone()));
         let rmcp = StreamableHttpService::new(handler, workers.manager.clone(), config);
         Self {
             server,
-            sessions,
             workers,
             rmcp,
         }
@@ -105,7 +100,7 @@ impl Router {
     }
 
     fn stateless_session(&self, caller: Caller) -> Session {
-        let session = self.sessions.of_caller(&self.server.agent, caller);
+        let session = self.server.agent.stored_session(caller);
         self.server.between_requests(session)
     }
 
@@ -123,8 +118,9 @@ impl Router {
             .and_then(|id| id.to_str().ok())
             .unwrap_or_default();
         let handshake = match self
-            .sessions
-            .find(&self.server.agent, caller.clone(), id)
+            .server
+            .agent
+            .find_with_host_data(caller.clone(), id)
             .await
         {
             Ok(found) => found.ok_or_else(session_not_found)?.1,
@@ -208,8 +204,9 @@ impl Router {
     async fn start_session(&self, caller: Caller, request: Incoming<'_>) -> Answer {
         let handshake = handshake(&request.body).map_err(too_large)?;
         let session = match self
-            .sessions
-            .start(&self.server.agent, caller, handshake)
+            .server
+            .agent
+            .start_with_host_data(caller, handshake)
             .await
         {
             Ok(session) => session,
@@ -229,7 +226,7 @@ impl Router {
     }
 
     async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming<'_>) -> Answer {
-        let (session, handshake) = match self.sessions.find(&self.server.agent, caller, id).await {
+        let (session, handshake) = match self.server.agent.find_with_host_data(caller, id).await {
             Ok(Some(found)) => found,
             Ok(None) => return Err(session_not_found()),
             Err(error) => return store_failure(request.id, &error),

@@ -29,7 +29,7 @@ pub struct Mcp {
     pub(super) identify: Option<Identify<()>>,
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
-    pub(super) redis: Option<Secret>,
+
     pub(super) is_stateless: bool,
     #[cfg(feature = "oauth")]
     pub(super) oauth: Option<OAuth>,
@@ -75,18 +75,6 @@ impl Mcp {
     pub fn oauth(self, oauth: OAuth) -> Self {
         Self {
             oauth: Some(oauth),
-            ..self
-        }
-    }
-
-    /// Keeps this mount's sessions in the Redis at `url`, so that replicas share them. It comes before
-    /// the agent's [store](AgentBuilder::session_store), which comes before `SKILLBASE_REDIS_URL`.
-    ///
-    /// Needs the feature `redis`.
-    #[cfg(feature = "redis")]
-    pub fn redis(self, url: impl Into<Secret>) -> Self {
-        Self {
-            redis: Some(url.into()),
             ..self
         }
     }

@@ -11,7 +11,7 @@ use super::review::Review;
 use super::token::Sealer;
 use crate::hosts::http::{StateKey, random_secret};
 use crate::hosts::swaig::{HOST, definition};
-use crate::session::Backend;
+
 use crate::{Access, Agent, Cancellation, DialectError, Secret};
 
 pub(super) struct Server {
@@ -24,8 +24,6 @@ pub(super) struct Server {
     pub(super) shutdown: Cancellation,
     pub(super) signing_key: Option<Secret>,
     pub(super) addressing: Addressing,
-    /// Has the destructive functions that are running, and their last replies.
-    pub(super) runs: Backend,
     pub(super) notices: Vec<String>,
     pub(super) warnings: Vec<String>,
 }
@@ -89,7 +87,7 @@ impl Server {
         Ok(Self {
             shutdown: Cancellation::new(),
             agent: agent.clone(),
-            runs: agent.store_for_host(),
+
             login,
             sealer: Sealer::new(&token_secret, lifetime)?,
             state_key: StateKey::new(&token_secret, lifetime),

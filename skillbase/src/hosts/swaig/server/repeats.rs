@@ -80,7 +80,7 @@ impl Attempt {
         );
         Self {
             store: store.clone(),
-            key: SessionKey::new(agent.name(), caller, &id).with_idle_limit(KEPT),
+            key: SessionKey::of_record(agent.name(), caller, &id, KEPT),
             patience: time_limit.min(MAX_WAIT),
         }
     }

@@ -87,7 +87,7 @@ impl Exchange<'_> {
     async fn run_once(&self, name: &str, session: Session, time_limit: Duration) -> Value {
         let same = json!([self.call_id(), name, self.body.arguments()]);
         let attempt = Attempt::new(
-            &self.server.runs,
+            self.server.agent.store(),
             &self.server.agent,
             &session.caller(),
             &same,
