@@ -58,6 +58,7 @@ extern crate self as skillbase;
 mod file;
 mod finite;
 mod panic;
+mod permits;
 mod random;
 mod secret;
 mod sync;

@@ -33,17 +33,8 @@ pub(crate) struct Tracked(Arc<Count>);
 impl Tracker {
     /// Begins a piece of work, unless the tracker is closed.
     pub(crate) fn enter(&self) -> Option<Tracked> {
-        self.enter_up_to(usize::MAX)
-    }
-
-    /// As [`enter`](Self::enter), unless `limit` pieces are under way already.
-    pub(crate) fn enter_up_to(&self, limit: usize) -> Option<Tracked> {
         // Counted before the check, so that whoever closes either waits for it or is seen by it.
-        let one_more = |count: usize| (count < limit).then(|| count + 1);
-        self.0
-            .under_way
-            .fetch_update(SeqCst, SeqCst, one_more)
-            .ok()?;
+        self.0.under_way.fetch_add(1, SeqCst);
         let counted = Tracked(self.0.clone());
         (!self.is_closed()).then_some(counted)
     }

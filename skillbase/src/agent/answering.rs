@@ -125,7 +125,12 @@ impl Session {
                 let answer = self
                     .agent
                     .pipeline()
-                    .limit_wait(pending.tool(), &options, ask(question))
+                    .limit_wait(
+                        pending.tool(),
+                        self.state.identified(),
+                        &options,
+                        ask(question),
+                    )
                     .await?;
                 let Some(answer) = answer else {
                     return Err(CallError::waiting(pending));

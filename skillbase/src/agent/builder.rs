@@ -264,7 +264,8 @@ impl AgentBuilder {
         self
     }
 
-    /// How many calls may be under way at once before more are refused. It is 10,000 unless set.
+    /// How many calls may be under way at once before more are refused. It is 10,000 unless set. A caller with an ID
+    /// may have three quarters of those that other callers leave.
     pub fn max_in_flight(mut self, calls: usize) -> Self {
         self.calls.max_in_flight = calls;
         self

@@ -13,12 +13,12 @@ impl Origin for Session {
     }
 
     async fn admit(&self) -> Result<Arc<Admission>, CallError> {
-        let place = self.agent.pipeline().take_place()?;
+        let in_flight = self.agent.pipeline().admit(self.state.identified())?;
         let checkout = self.check_out().await?;
         self.overlay(checkout.state()).await?;
         Ok(Arc::new(Admission {
             checkout,
-            _place: place,
+            _in_flight: in_flight,
         }))
     }
 

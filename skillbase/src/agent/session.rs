@@ -253,7 +253,12 @@ impl Session {
         };
         self.agent
             .pipeline()
-            .limit(namespace, &CallOptions::new(), update)
+            .limit(
+                namespace,
+                Some(self.state.identified()),
+                &CallOptions::new(),
+                update,
+            )
             .await
     }
 
@@ -313,7 +318,13 @@ impl Session {
             return self.overlay(state).await;
         }
         let pipeline = self.agent.pipeline();
-        Box::pin(pipeline.limit("on_session", &CallOptions::new(), self.overlay(state))).await
+        Box::pin(pipeline.limit(
+            "on_session",
+            Some(state.identified()),
+            &CallOptions::new(),
+            self.overlay(state),
+        ))
+        .await
     }
 
     /// As [`limited_overlay`](Self::limited_overlay), reading the store only if the choice depends on it.

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use percent_encoding::percent_decode_str;
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Agent, Session};
+use crate::permits::Permit;
 use crate::session::{Listener, Notice, Target};
 use crate::text::echo_up_to;
 use crate::tool::{CallContext, CallError, CallErrorKind};
@@ -52,7 +52,7 @@ pub struct Subscription {
     /// Whether those have to be read again before they are used.
     is_stale: bool,
     has_overflowed: bool,
-    _place: Option<OwnedSemaphorePermit>,
+    _permit: Option<Permit>,
 }
 
 impl Session {
@@ -72,7 +72,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// If there are over 1,000 URIs or 128 KiB of them, or 10,000 subscriptions are open.
+    /// If there are over 1,000 URIs or 128 KiB of them, or too many subscriptions are open.
     pub async fn subscribe(
         &self,
         uris: impl IntoIterator<Item: Into<String>>,
@@ -96,11 +96,14 @@ impl Session {
         uris: Uris,
     ) -> Result<Subscription, CallError> {
         check_size(&uris)?;
-        let place = self.agent.pipeline().take_subscription_place()?;
+        let permit = self
+            .agent
+            .pipeline()
+            .admit_subscription(self.state.identified())?;
         self.follow_other_replicas().await;
         Ok(Subscription {
             uris: by_decoded(uris),
-            _place: Some(place),
+            _permit: Some(permit),
             ..Subscription::new(self, listener)
         })
     }
@@ -196,7 +199,7 @@ impl Subscription {
             follows_session: false,
             is_stale: false,
             has_overflowed: false,
-            _place: None,
+            _permit: None,
         }
     }
 

@@ -97,7 +97,8 @@ async fn keep_rest(
             &call.settings().agent_name,
             &call.scope.session.caller(),
             id,
-        );
+        )
+        .in_conversation(call.options.conversation.as_deref());
         if call
             .scope
             .home
@@ -199,14 +200,17 @@ pub(crate) async fn read_page(
     handle: &str,
     number: usize,
 ) -> Result<Reply, ToolError> {
-    let key = SessionKey::new(agent, caller, handle.trim());
+    let of_caller = SessionKey::new(agent, caller, handle.trim());
+    let key = of_caller.clone().in_conversation(conversation);
     let read = async |number: usize| {
         let failed =
             |_| ToolError::unavailable("The page cannot be read just now. Try again shortly.");
-        let text = store
-            .page(&key, number.saturating_sub(2))
-            .await
-            .map_err(failed)?;
+        let index = number.saturating_sub(2);
+        let mut text = store.page(&key, index).await.map_err(failed)?;
+        // Release 0.1 kept the pages of a phone call under its caller alone.
+        if text.is_none() && conversation.is_some() {
+            text = store.page(&of_caller, index).await.map_err(failed)?;
+        }
         let stored = text
             .map(|text| serde_json::from_str::<Stored>(&text))
             .transpose()?;

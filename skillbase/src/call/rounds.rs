@@ -133,7 +133,7 @@ pub(super) async fn use_round(call: &Call) -> Result<(), CallError> {
             .scope
             .home
             .store()
-            .use_once(id, lifetime)
+            .use_once(session.identified(), id, lifetime)
             .await
             .map_err(in_doubt)?
     {

@@ -6,6 +6,7 @@ use super::Pipeline;
 use super::hooks::SentArguments;
 use super::limits::Limits;
 use crate::catalog::{Catalog, SessionOverlay, SkillView};
+use crate::permits::Permit;
 use crate::session::{Backend, Checkout, SessionState, Target};
 use crate::sync::Tracked;
 use crate::tool::{CallError, CallOptions, Services};
@@ -29,7 +30,7 @@ pub(crate) trait Origin: Send + Sync + 'static {
 /// What a call holds while it is in flight. The calls that it makes share it.
 pub(crate) struct Admission {
     pub(crate) checkout: Checkout,
-    pub(crate) _place: Tracked,
+    pub(crate) _in_flight: (Tracked, Permit),
 }
 
 /// The session that a call is in, as far as the pipeline needs it.

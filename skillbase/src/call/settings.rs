@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-
 use super::Hooks;
 use super::interruption::Stage;
 use super::limits::Limits;
 use crate::arguments::ArgumentPolicy;
 use crate::catalog::{Catalog, LiveSkills, Presentation};
+use crate::permits::{Permit, Permits};
+use crate::session::Caller;
 use crate::sync::{Tracked, Tracker};
 use crate::telemetry::Histogram;
 use crate::tool::{CallError, CallErrorKind, CallOptions, Services, ToolInfo};
@@ -69,25 +69,22 @@ pub(crate) struct Pipeline {
     /// Every call in flight. It is closed when the agent shuts down.
     pub(crate) calls: Tracker,
     pub(super) tool_durations: Histogram,
+    call_permits: Permits,
     /// Counted apart from calls, so that a client can still cancel one when they are at their limit.
-    hook_places: Arc<Semaphore>,
+    hook_permits: Permits,
     /// For the questions that hosts are waiting on, between the rounds of their calls.
-    question_places: Arc<Semaphore>,
-    subscription_places: Arc<Semaphore>,
+    question_permits: Permits,
+    subscription_permits: Permits,
 }
 
 impl Pipeline {
     pub(crate) fn new(settings: CallSettings, skills: Arc<LiveSkills>) -> Self {
-        let places = || {
-            Arc::new(Semaphore::new(
-                settings.max_in_flight.min(Semaphore::MAX_PERMITS),
-            ))
-        };
         Self {
             tool_durations: Histogram::of_seconds("gen_ai.execute_tool.duration"),
-            hook_places: places(),
-            question_places: places(),
-            subscription_places: Arc::new(Semaphore::new(MAX_SUBSCRIPTIONS)),
+            call_permits: Permits::new(settings.max_in_flight),
+            hook_permits: Permits::new(settings.max_in_flight),
+            question_permits: Permits::new(settings.max_in_flight),
+            subscription_permits: Permits::new(MAX_SUBSCRIPTIONS),
             calls: Tracker::default(),
             settings,
             skills,
@@ -98,35 +95,39 @@ impl Pipeline {
         Limits::new(self.settings.timeout, options)
     }
 
-    /// A place among the calls in flight.
-    pub(crate) fn take_place(&self) -> Result<Tracked, CallError> {
-        match self.calls.enter_up_to(self.settings.max_in_flight) {
-            Some(place) => Ok(place),
-            None if self.calls.is_closed() => Err(CallError::shutting_down()),
-            None => Err(busy()),
-        }
+    /// Counts a call as in flight, unless the agent is shutting down or has too many.
+    pub(crate) fn admit(&self, caller: &Caller) -> Result<(Tracked, Permit), CallError> {
+        let tracked = self.calls.enter().ok_or_else(CallError::shutting_down)?;
+        Ok((
+            tracked,
+            self.call_permits.take(caller.share()).ok_or_else(busy)?,
+        ))
     }
 
-    pub(crate) fn take_subscription_place(&self) -> Result<OwnedSemaphorePermit, CallError> {
-        let busy = |_| {
+    pub(crate) fn admit_subscription(&self, caller: &Caller) -> Result<Permit, CallError> {
+        let busy = || {
             CallError::new(
                 CallErrorKind::Busy,
-                format!(
-                    "{MAX_SUBSCRIPTIONS} subscriptions are open, which is the limit. Try again later."
-                ),
+                "Too many subscriptions are open. Close some, or try again later.",
             )
         };
-        permit(&self.subscription_places).map_err(busy)
+        self.subscription_permits
+            .take(caller.share())
+            .ok_or_else(busy)
     }
 
     /// Runs what is no part of a call, such as a host's hook, under the same limits as one.
     pub(crate) async fn limit<T>(
         &self,
         name: &str,
+        caller: Option<&Caller>,
         options: &CallOptions,
         work: impl Future<Output = Result<T, CallError>>,
     ) -> Result<T, CallError> {
-        let _permit = permit(&self.hook_places)?;
+        let _permit = self
+            .hook_permits
+            .take(caller.and_then(Caller::share))
+            .ok_or_else(busy)?;
         let limits = self.limits(options);
         limits.begin(name, Stage::Begun)?;
         limits.enforce(name, || work).await
@@ -136,17 +137,17 @@ impl Pipeline {
     pub(crate) async fn limit_wait<T>(
         &self,
         name: &str,
+        caller: &Caller,
         options: &CallOptions,
         wait: impl Future<Output = T>,
     ) -> Result<T, CallError> {
-        let _permit = permit(&self.question_places)?;
+        let _permit = self
+            .question_permits
+            .take(caller.share())
+            .ok_or_else(busy)?;
         let limits = Limits::new(self.settings.approval_timeout, options);
         limits.enforce(name, || async { Ok(wait.await) }).await
     }
-}
-
-fn permit(places: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, CallError> {
-    places.clone().try_acquire_owned().map_err(|_| busy())
 }
 
 fn busy() -> CallError {

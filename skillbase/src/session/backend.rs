@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::{MemoryStore, PAGE_LIFETIME, SessionKey, SessionRecord, SessionStore};
+use super::{Caller, MemoryStore, PAGE_LIFETIME, SessionKey, SessionRecord, SessionStore};
 use crate::panic::{Panic, catch_async};
 use crate::secret::redact;
 use crate::sync::BoxFuture;
@@ -35,7 +35,12 @@ trait Erased: Send + Sync {
     fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> Pending<'a, bool>;
     fn remove<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, ()>;
     fn lock<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Lock>;
-    fn use_once<'a>(&'a self, id: &'a str, lifetime: Duration) -> Pending<'a, bool>;
+    fn use_once<'a>(
+        &'a self,
+        caller: &'a Caller,
+        id: &'a str,
+        lifetime: Duration,
+    ) -> Pending<'a, bool>;
     fn keep_pages<'a>(&'a self, key: &'a SessionKey, pages: &'a [String]) -> Pending<'a, ()>;
     fn page<'a>(&'a self, key: &'a SessionKey, index: usize) -> Pending<'a, Option<String>>;
     fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> Pending<'a, ()>;
@@ -63,8 +68,13 @@ impl<S: SessionStore> Erased for S {
         Box::pin(async { Ok(Box::new(SessionStore::lock(self, key).await?) as Lock) })
     }
 
-    fn use_once<'a>(&'a self, id: &'a str, lifetime: Duration) -> Pending<'a, bool> {
-        Box::pin(SessionStore::use_once(self, id, lifetime))
+    fn use_once<'a>(
+        &'a self,
+        caller: &'a Caller,
+        id: &'a str,
+        lifetime: Duration,
+    ) -> Pending<'a, bool> {
+        Box::pin(SessionStore::use_once_for(self, caller, id, lifetime))
     }
 
     fn keep_pages<'a>(&'a self, key: &'a SessionKey, pages: &'a [String]) -> Pending<'a, ()> {
@@ -140,8 +150,13 @@ impl Backend {
         logging_failure(|| self.store.lock(key)).await
     }
 
-    pub(crate) async fn use_once(&self, id: &str, lifetime: Duration) -> Result<bool, StoreError> {
-        self.ask(|| self.store.use_once(id, lifetime)).await
+    pub(crate) async fn use_once(
+        &self,
+        caller: &Caller,
+        id: &str,
+        lifetime: Duration,
+    ) -> Result<bool, StoreError> {
+        self.ask(|| self.store.use_once(caller, id, lifetime)).await
     }
 
     pub(crate) async fn keep_pages(

@@ -1,6 +1,7 @@
 //! Who is calling, and how much they may do.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -148,6 +149,12 @@ impl Caller {
     /// All the claims.
     pub fn claims(&self) -> &Map<String, Value> {
         &self.claims
+    }
+
+    /// What their share of a limit is counted under. An anonymous caller has none, since they may be many people.
+    pub(crate) fn share(&self) -> Option<usize> {
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        (!self.id.is_empty()).then(|| hasher.hash_one((&self.id, &self.claims)) as usize)
     }
 
     /// Who the caller is. Two tenants may each have a caller of one ID, so the claims count too, in

@@ -9,12 +9,13 @@ use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
 use super::pages::PageTable;
-use super::store::KEPT_NOTICES;
-use super::{FairTable, SessionKey, SessionRecord, SessionStore};
+use super::store::{KEPT_NOTICES, LONGEST_LIFETIME};
+use super::{Caller, FairTable, SessionKey, SessionRecord, SessionStore};
+use crate::permits::{Permit, Permits};
 use crate::sync::lock;
 
-/// Past this many, a new ID is refused: forgetting an old one would let it be used again.
-const MAX_USED_IDS: usize = 250_000;
+/// Past this many, a new ID is refused: forgetting an old one would let it be used again. It is three a second for a week.
+const MAX_USED_IDS: usize = 2_000_000;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Sessions in this process's memory. Each agent has one of its own unless it is given a store.
@@ -29,15 +30,26 @@ struct Tables {
     /// These are kept apart, so that they crowd out no session.
     other_records: FairTable<SessionRecord>,
     locks: HashMap<SessionKey, Weak<AsyncMutex<()>>>,
-    /// When each ID was used, and for how long that counts.
-    used_ids: HashMap<String, (Instant, Duration)>,
+
+    used_ids: HashMap<Box<str>, Used>,
+    used_id_permits: Permits,
     /// By agent, each with its number.
     notices: HashMap<String, VecDeque<(u64, String)>>,
     pages: PageTable,
     last_sweep: Instant,
 }
 
+struct Used {
+    expiry: Instant,
+    _permit: Permit,
+}
+
 impl Tables {
+    fn is_used(&self, id: &str) -> bool {
+        self.used_ids
+            .get(id)
+            .is_some_and(|used| used.expiry > Instant::now())
+    }
     fn table_of(&mut self, key: &SessionKey) -> &mut FairTable<SessionRecord> {
         if key.is_session {
             &mut self.sessions
@@ -55,10 +67,42 @@ impl MemoryStore {
             other_records: FairTable::new(|_| false),
             locks: HashMap::new(),
             used_ids: HashMap::new(),
+            used_id_permits: Permits::new(MAX_USED_IDS),
             notices: HashMap::new(),
             pages: PageTable::default(),
             last_sweep: Instant::now(),
         })))
+    }
+
+    pub(super) fn is_used(&self, id: &str) -> bool {
+        self.with_tables(|tables| tables.is_used(id))
+    }
+
+    pub(super) fn mark_used(
+        &self,
+        caller: &Caller,
+        id: &str,
+        lifetime: Duration,
+    ) -> io::Result<bool> {
+        self.with_tables(|tables| {
+            if tables.is_used(id) {
+                return Ok(false);
+            }
+            let full = || {
+                io::Error::other(
+                    "it remembers as many used approvals of this caller as it can; use Redis",
+                )
+            };
+            let used = Used {
+                expiry: Instant::now() + lifetime.min(LONGEST_LIFETIME),
+                _permit: tables
+                    .used_id_permits
+                    .take(caller.share())
+                    .ok_or_else(full)?,
+            };
+            tables.used_ids.insert(id.into(), used);
+            Ok(true)
+        })
     }
 
     fn with_tables<T>(&self, work: impl FnOnce(&mut Tables) -> T) -> T {
@@ -69,9 +113,8 @@ impl MemoryStore {
             tables.other_records.remove_expired();
             tables.pages.remove_expired();
             tables.locks.retain(|_, lock| lock.strong_count() > 0);
-            tables
-                .used_ids
-                .retain(|_, (used, lifetime)| used.elapsed() < *lifetime);
+            let now = Instant::now();
+            tables.used_ids.retain(|_, used| used.expiry > now);
         }
         work(&mut tables)
     }
@@ -115,21 +158,16 @@ impl SessionStore for MemoryStore {
     }
 
     async fn use_once(&self, id: &str, lifetime: Duration) -> io::Result<bool> {
-        self.with_tables(|tables| {
-            let earlier = tables.used_ids.get(id);
-            if earlier.is_some_and(|(used, lifetime)| used.elapsed() < *lifetime) {
-                return Ok(false);
-            }
-            if tables.used_ids.len() >= MAX_USED_IDS {
-                return Err(io::Error::other(format!(
-                    "{MAX_USED_IDS} used approvals and answers are remembered already"
-                )));
-            }
-            tables
-                .used_ids
-                .insert(id.to_owned(), (Instant::now(), lifetime));
-            Ok(true)
-        })
+        self.use_once_for(&Caller::default(), id, lifetime).await
+    }
+
+    async fn use_once_for(
+        &self,
+        caller: &Caller,
+        id: &str,
+        lifetime: Duration,
+    ) -> io::Result<bool> {
+        self.mark_used(caller, id, lifetime)
     }
 
     async fn keep_pages(

@@ -63,6 +63,18 @@ pub trait SessionStore: Send + Sync + 'static {
         lifetime: Duration,
     ) -> impl Future<Output = io::Result<bool>> + Send;
 
+    /// As [`use_once`](Self::use_once), which it calls unless it is implemented. It is for a store of limited size,
+    /// which can give each caller a share.
+    fn use_once_for(
+        &self,
+        caller: &Caller,
+        id: &str,
+        lifetime: Duration,
+    ) -> impl Future<Output = io::Result<bool>> + Send {
+        _ = caller;
+        self.use_once(id, lifetime)
+    }
+
     /// Adds to the notices by which the replicas of `agent` tell each other of changed resources. Keep the latest
     /// 1,000, for a minute at least. Unless this and [`notices`](Self::notices) are implemented, a subscriber hears only
     /// of the changes that are announced on its own replica.

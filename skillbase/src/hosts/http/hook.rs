@@ -25,7 +25,7 @@ pub(crate) async fn run_hook<T: Send + 'static>(
     };
     let pipeline = agent.pipeline().clone();
     let task = tokio::spawn(async move {
-        let outcome = pipeline.limit(name, &options, answer).await;
+        let outcome = pipeline.limit(name, None, &options, answer).await;
         outcome.inspect_err(|error| tracing::warn!(hook = name, "{error}"))
     });
     task.await.map_err(|_| CallError::shutting_down())?
