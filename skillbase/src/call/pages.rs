@@ -1,6 +1,7 @@
 //! Holds a result to its limit: gives its first page, keeps the others, and reads them back.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::CallKind;
 use super::state::Call;
@@ -55,24 +56,28 @@ pub(super) async fn within_limit(call: &Call, reply: Reply) -> Reply {
 }
 
 fn is_known_to_fit(tool: &ToolInfo, json: &str) -> bool {
-    // A cut can break these, and the check of a result passes over some of them.
-    const UNCHECKED: [&str; 6] = [
-        "contains",
-        "dependencies",
-        "dependentRequired",
-        "dependentSchemas",
-        "if",
-        "not",
-    ];
-    let schema = tool
-        .output_schema()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    let is_checkable = UNCHECKED
-        .iter()
-        .all(|keyword| !schema.contains(&format!("\"{keyword}\":")));
-    is_checkable
+    !tool.output_schema().is_some_and(has_unchecked_keyword)
         && data::to_value(json).is_some_and(|data| tool.check_output(&data, json.len()).is_ok())
+}
+
+/// Whether a schema has a keyword that a cut can break, and that the check of a result may pass over.
+fn has_unchecked_keyword(schema: &Value) -> bool {
+    match schema {
+        Value::Array(schemas) => schemas.iter().any(has_unchecked_keyword),
+        Value::Object(keywords) => keywords
+            .iter()
+            .any(|(keyword, value)| match keyword.as_str() {
+                "contains" | "dependencies" | "dependentRequired" | "dependentSchemas" | "if"
+                | "not" => true,
+                // The keys under these are names, and no keywords.
+                "properties" | "patternProperties" | "$defs" | "definitions" => value
+                    .as_object()
+                    .is_some_and(|named| named.values().any(has_unchecked_keyword)),
+                "const" | "default" | "enum" | "examples" => false,
+                _ => has_unchecked_keyword(value),
+            }),
+        _ => false,
+    }
 }
 
 async fn keep_rest(
