@@ -4,14 +4,27 @@ use std::pin::Pin;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
 
+use tokio::runtime::Handle;
 use tokio::sync::Notify;
+
+use crate::panic::catch;
 
 pub(crate) type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// Locks past a panic. A tool may panic at any time, and what our locks guard is always left whole.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs `work` here and now until it first waits, and the rest in a task. With no runtime, the rest is dropped.
+pub(crate) fn run_detached<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) {
+    let mut work = Box::pin(work);
+    let polled = catch(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop())));
+    if let (Ok(Poll::Pending), Ok(runtime)) = (polled, Handle::try_current()) {
+        runtime.spawn(work);
+    }
 }
 
 /// Counts work that is under way, so that it can be waited for.

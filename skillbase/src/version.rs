@@ -15,7 +15,7 @@ impl<const CURRENT: u32> Serialize for FormatVersion<CURRENT> {
 }
 
 impl<const CURRENT: u32> FormatVersion<CURRENT> {
-    /// The number itself, for a form that is still written in an earlier version where that says all.
+    /// Reads the number itself, for a form that keeps the version that it was stored in.
     pub(crate) fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
         let version = u32::deserialize(deserializer)?;
         if (1..=CURRENT).contains(&version) {

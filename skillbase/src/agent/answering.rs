@@ -1,11 +1,18 @@
 //! Goes on with a call that waits for its user.
 
 use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
 
 use super::Session;
-use crate::session::{APPROVAL_KEY, Answer, PendingCall, Question};
+use crate::session::{APPROVAL_KEY, Answer, PendingCall, Question, StoreError};
+use crate::sync::run_detached;
 use crate::text::{echo, sentence, suggest};
 use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, Reply};
+
+/// How long a store that could not take a withdrawal is left alone.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 impl Session {
     /// Goes on with a call, given the answers to its [questions](PendingCall::questions) by their keys. Its access and
@@ -78,32 +85,37 @@ impl Session {
         pending: &PendingCall,
         mut options: CallOptions,
     ) -> Result<Reply, CallError> {
-        let what = if pending.needs_approval() {
-            "approval"
-        } else {
-            "question"
-        };
-        if !pending.is_for(self.state.identified()) {
-            return Err(CallError::not_run(
-                pending.tool(),
-                &format!("the {what} was for another caller"),
-            )
-            .caused_by(Cause::Spent));
-        }
-        if pending
-            .dialogue()
-            .is_some_and(|dialogue| dialogue.time_left().is_zero())
-        {
-            return Err(CallError::not_run(
-                pending.tool(),
-                &format!("the {what} has expired; call it afresh"),
-            )
-            .caused_by(Cause::Spent));
+        self.check_is_mine(pending)?;
+        if pending.has_expired() {
+            let why = format!(
+                "the {} has expired; call it afresh",
+                pending.kind_in_words()
+            );
+            return Err(CallError::not_run(pending.tool(), &why).caused_by(Cause::Spent));
         }
         options.resumed = Some(Arc::new(pending.clone()));
-        self.clone()
+        let said = options.answers.get(APPROVAL_KEY).and_then(Answer::agrees);
+        let declined = (pending.needs_approval() && said == Some(false)).then(|| options.clone());
+        let outcome = self
+            .clone()
             .send(pending.target(), pending.requested().into(), options)
-            .await
+            .await;
+        // A no stands even if the call was refused before it came to its approval.
+        if let Some(options) = declined {
+            Box::pin(self.close(pending, &options)).await;
+        }
+        outcome
+    }
+
+    /// A failure of the store is logged.
+    async fn close(&self, pending: &PendingCall, options: &CallOptions) {
+        if pending.is_sent() {
+            let settings = &self.agent.pipeline().settings;
+            let key = settings.open_record(self.state.identified(), options, pending);
+            _ = self.agent.store().take_open(&key, pending).await;
+        } else {
+            _ = self.start_withdrawal(pending).await;
+        }
     }
 
     /// Puts each question of a call to `ask`, round after round, until the call ends. This is for a host that can wait
@@ -115,34 +127,31 @@ impl Session {
     pub async fn ask_user<Asked: Future<Output = Option<Answer>>>(
         &self,
         pending: &PendingCall,
-        mut options: CallOptions,
+        options: CallOptions,
         mut ask: impl FnMut(Question) -> Asked,
     ) -> Result<Reply, CallError> {
         let mut pending = pending.clone();
         loop {
+            // Each round has only its own answers, since a later question may have an earlier one's key.
+            let mut round = options.clone();
             for question in pending.questions() {
                 let key = question.key().to_owned();
                 let answer = self
                     .agent
                     .pipeline()
-                    .limit_wait(
-                        pending.tool(),
-                        self.state.identified(),
-                        &options,
-                        ask(question),
-                    )
+                    .limit_wait(&pending, self.state.identified(), &options, ask(question))
                     .await?;
                 let Some(answer) = answer else {
                     return Err(CallError::waiting(pending));
                 };
                 let is_declined = answer == Answer::Decline;
-                options = options.answer(key, answer);
+                round = round.answer(key, answer);
                 // That may end the call. If not, the rest are asked in the next round.
                 if is_declined {
                     break;
                 }
             }
-            let outcome = self.answer_with(&pending, options.clone()).await;
+            let outcome = self.answer_with(&pending, round).await;
             match outcome.as_ref().err().and_then(CallError::wait) {
                 Some(next) => pending = next.clone(),
                 None => return outcome,
@@ -156,22 +165,62 @@ impl Session {
     ///
     /// As [`answer`](Self::answer).
     pub async fn resume(&self, pending: &PendingCall) -> Result<Reply, CallError> {
-        self.resume_with(pending, CallOptions::new()).await
+        let approval = pending
+            .needs_approval()
+            .then_some((APPROVAL_KEY, Answer::YES));
+        self.answer(pending, approval).await
     }
 
-    /// Runs a call that has been approved, for a host.
+    /// Takes a pending call back, so that no copy of it can be answered.
     ///
     /// # Errors
     ///
-    /// As [`answer`](Self::answer).
-    pub async fn resume_with(
+    /// If it is another caller's, or if it was no longer open, in which case it may have run. If the store fails, this
+    /// replica refuses the call from now on, and goes on trying to tell the others.
+    pub async fn withdraw(&self, pending: &PendingCall) -> Result<(), CallError> {
+        self.check_is_mine(pending)?;
+        if self.start_withdrawal(pending).await? {
+            return Ok(());
+        }
+        let message = format!(
+            "`{}` may have run: its {} had been answered or withdrawn already.",
+            pending.tool(),
+            pending.kind_in_words()
+        );
+        Err(CallError::new(CallErrorKind::Refused, message).caused_by(Cause::Spent))
+    }
+
+    /// Withdraws a call at once, whether or not the future is awaited. That tells whether it was open until now.
+    pub(crate) fn start_withdrawal(
         &self,
         pending: &PendingCall,
-        mut options: CallOptions,
-    ) -> Result<Reply, CallError> {
-        if pending.needs_approval() {
-            options = options.answer(APPROVAL_KEY, Answer::YES);
+    ) -> impl Future<Output = Result<bool, StoreError>> + use<> {
+        let (store, caller, pending) = (
+            self.agent.store().clone(),
+            self.state.identified().clone(),
+            pending.clone(),
+        );
+        store.mark_kept_here(&caller, &pending);
+        let (tell, first_try) = oneshot::channel();
+        // A shutdown waits for it as it does for a call.
+        let under_way = self.agent.pipeline().calls.enter();
+        run_detached(async move {
+            let mut marked = store.mark_kept(&caller, &pending).await;
+            _ = tell.send(marked);
+            drop(under_way);
+            while marked.is_err() && store.is_shared() && !pending.has_expired() {
+                tokio::time::sleep(RETRY_INTERVAL).await;
+                marked = store.mark_kept(&caller, &pending).await;
+            }
+        });
+        async { first_try.await.unwrap_or(Err(StoreError::Unavailable)) }
+    }
+
+    fn check_is_mine(&self, pending: &PendingCall) -> Result<(), CallError> {
+        if pending.is_for(self.state.identified()) {
+            return Ok(());
         }
-        self.answer_with(pending, options).await
+        let why = format!("the {} was for another caller", pending.kind_in_words());
+        Err(CallError::not_run(pending.tool(), &why).caused_by(Cause::Spent))
     }
 }

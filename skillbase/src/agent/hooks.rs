@@ -84,10 +84,11 @@ impl AgentBuilder {
         self
     }
 
-    /// How long the approver, or the user who is asked a question, may take. That does not count towards a call's own
-    /// time limit. It is an hour unless set.
+    /// How long an approval or a question may take, which does not count towards a call's own time limit. Unless it is
+    /// set, a [`PendingCall`](crate::PendingCall) lasts for 7 days, and the approver and [`ask_user`](crate::Session::ask_user)
+    /// wait for an hour. An MCP client has at most 10 minutes, and a phone call as long as its tokens last.
     pub fn approval_timeout(mut self, timeout: Duration) -> Self {
-        self.calls.approval_timeout = timeout;
+        self.calls.approval_timeout = Some(timeout);
         self
     }
 }

@@ -3,7 +3,7 @@
 use std::future::{pending, poll_fn};
 use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
@@ -12,8 +12,8 @@ use tokio::task::coop::unconstrained;
 use tokio::time::{Instant, sleep_until};
 
 use super::interruption::{Interruption, Stage};
-use crate::panic::catch;
-use crate::sync::{BoxFuture, lock};
+
+use crate::sync::{BoxFuture, lock, run_detached};
 use crate::tool::{CallError, CallOptions, Cancellation};
 
 pub(crate) struct Limits {
@@ -341,14 +341,11 @@ impl<T: Send + 'static> Future for RunToEnd<T> {
 
 impl<T: Send + 'static> Drop for RunToEnd<T> {
     fn drop(&mut self) {
-        let Some(mut work) = self.work.take() else {
+        let Some(work) = self.work.take() else {
             return;
         };
         self.limits.interrupt(Interruption::Cancelled);
         // One poll drops the handler here and now. Only what is left after that needs a task.
-        let polled = catch(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop())));
-        if let (Ok(Poll::Pending), Ok(runtime)) = (polled, Handle::try_current()) {
-            runtime.spawn(work);
-        }
+        run_detached(work);
     }
 }

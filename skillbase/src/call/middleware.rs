@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Next;
+use super::interruption::Stage;
 use super::questions::ask_user;
 use super::run::run;
 use super::state::{Call, Decoded};
@@ -55,7 +56,15 @@ impl Position {
                 Box::pin(next.clone().run_for_middleware(changed))
             }));
             let outcome = catch_async(|| middleware(info, next)).await;
-            outcome.map_err(|panic| CallError::panicked(call.tool.name(), &panic))?
+            outcome.map_err(|panic| {
+                let error = CallError::panicked(call.tool.name(), &panic);
+                match call.limits.stage() {
+                    Stage::NotBegun => error,
+                    _ => error.with_note(
+                        "The tool had begun, so check its effect before calling it again.",
+                    ),
+                }
+            })?
         })
     }
 

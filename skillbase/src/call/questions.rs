@@ -1,20 +1,22 @@
 //! What is asked before a handler runs: first its approval, and then the questions that its tool declares.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde_json::Value;
 
 use super::Approval;
-use super::rounds::{pending_call, use_round, wait_for};
+use super::rounds::{check_asker, pending_call, use_round, wait_for};
 use super::state::Call;
 use crate::panic::catch_async;
-use crate::session::{APPROVAL_KEY, Answer, Question, QuestionKind, usual_approval};
+use crate::session::{APPROVAL_KEY, Answer, Question, QuestionKind, default_approval};
 use crate::sync::lock;
 use crate::text::sentence;
 use crate::tool::{CallError, CallErrorKind, ToolError, data};
 
 /// Lets the call go on if it has all that it must have from its user.
 pub(super) async fn ask_user(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
+    check_asker(call)?;
     call.check_new_answers()?;
     if call.tool.needs_approval() || call.options.resumed.is_some() {
         Box::pin(approve(call, arguments)).await?;
@@ -25,7 +27,7 @@ pub(super) async fn ask_user(call: &Call, arguments: &Arc<str>) -> Result<(), Ca
     Ok(())
 }
 
-/// An approval holds for exactly these arguments.
+/// An approval holds for exactly these arguments, and for one run. Middleware that runs the tool again needs another.
 async fn approve(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
     let name = call.tool.name();
     let earlier = earlier_verdict(call)?;
@@ -33,7 +35,7 @@ async fn approve(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
         use_round(call).await?;
         return Err(CallError::not_run(name, "the user did not approve it"));
     }
-    if !call.tool.needs_approval() || lock(&call.approved).as_ref() == Some(arguments) {
+    if !call.tool.needs_approval() {
         return Ok(());
     }
     let requested = call.sent.checked.get().unwrap_or(arguments);
@@ -42,26 +44,31 @@ async fn approve(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
         .resumed
         .as_ref()
         .is_some_and(|pending| pending.covers(requested, arguments));
-    let decision = match earlier {
-        Some(true) if is_covered => Approval::Approve,
-        _ => ask_approver(call, arguments).await?,
-    };
-    match decision {
-        Approval::Approve => {
-            *lock(&call.approved) = Some(arguments.clone());
-            Ok(())
-        }
+    let has_yes = earlier == Some(true) && is_covered;
+    if has_yes && !call.has_taken_yes.swap(true, Ordering::SeqCst) {
+        return Ok(());
+    }
+    match ask_approver(call, arguments).await? {
+        Approval::Approve => Ok(()),
         Approval::Deny(reason) => {
             let denial = ToolError::new(sentence(&format!("`{name}` was not approved: {reason}")));
             Err(call.sent.error(CallErrorKind::Refused, &denial))
         }
         Approval::Defer => {
-            let pending = pending_call(call, arguments, vec![approval(call, arguments)])?;
-            let changed = "middleware changed its arguments after they were approved, so it needs approval again";
-            Err(match earlier {
-                Some(_) => CallError::needs_approval(pending, changed),
-                None => CallError::waiting(pending),
-            })
+            let pending = pending_call(call, arguments, vec![approval(call, arguments)]).await?;
+            let why = match (earlier, has_yes) {
+                (None, _) => return Err(CallError::waiting(pending)),
+                (_, true) => {
+                    "was tried once with its approval, and needs approval again for another try"
+                }
+                (_, false) => {
+                    "was not run: middleware changed its arguments after they were approved, so it needs approval again"
+                }
+            };
+            Err(
+                CallError::new(CallErrorKind::NeedsAnswer, format!("`{name}` {why}."))
+                    .with_pending(pending),
+            )
         }
     }
 }
@@ -89,9 +96,7 @@ async fn ask_approver(call: &Call, arguments: &Arc<str>) -> Result<Approval, Cal
     let Some(approver) = &call.settings().hooks.approver else {
         return Ok(Approval::Defer);
     };
-    let _clock_stopped = call
-        .limits
-        .wait_for_person(call.settings().approval_timeout);
+    let _clock_stopped = call.limits.wait_for_person(call.settings().longest_wait());
     let approval = catch_async(|| approver(call.info(arguments.clone()))).await;
     approval.map_err(|panic| CallError::panicked(call.tool.name(), &panic))
 }
@@ -103,7 +108,7 @@ fn approval(call: &Call, arguments: &str) -> Question {
             wording.fill(&by_name(call, arguments)),
             QuestionKind::Approval,
         ),
-        None => usual_approval(call.tool.name(), arguments),
+        None => default_approval(call.tool.name(), arguments),
     }
 }
 
@@ -143,6 +148,5 @@ async fn ask_declared(call: &Call, arguments: &str) -> Result<(), CallError> {
     if open.is_empty() {
         return Ok(());
     }
-    use_round(call).await?;
-    Err(wait_for(call, arguments, open))
+    Err(wait_for(call, arguments, open).await)
 }

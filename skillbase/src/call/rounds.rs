@@ -1,36 +1,33 @@
 //! Ends one round of a call with its questions, and lets the next begin only once.
 
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use super::state::Call;
-use crate::session::{Dialogue, PendingCall, Question, Target};
-use crate::sync::lock;
+use crate::session::{
+    Dialogue, PendingCall, Question, SessionKey, StoreError, Target, open_record,
+};
 use crate::tool::{CallError, CallErrorKind, Cause};
 
 /// How many times one call may wait for its user.
 const MAX_ROUNDS: usize = 32;
 /// The most that a call's questions, answers and remembered values may come to, as JSON.
 const MAX_DIALOGUE_BYTES: usize = 1 << 20;
-/// How long the store remembers that a round was answered, past the time when it expires.
-const USED_LIFETIME: Duration = Duration::from_secs(3600);
-/// Redis refuses an expiry that is too far off.
-const LONGEST_LIFETIME: Duration = Duration::from_secs(3650 * 86_400);
 
 /// The error of a call that waits for the answers to `open`.
-pub(super) fn wait_for(call: &Call, arguments: &str, open: Vec<Question>) -> CallError {
-    pending_call(call, arguments, open).map_or_else(|error| error, CallError::waiting)
+pub(super) async fn wait_for(call: &Call, arguments: &str, open: Vec<Question>) -> CallError {
+    let pending = Box::pin(pending_call(call, arguments, open)).await;
+    pending.map_or_else(|error| error, CallError::waiting)
 }
 
-pub(super) fn pending_call(
+/// Closes the round that the call came from, if there is one, so that only the new one can be answered.
+pub(super) async fn pending_call(
     call: &Call,
     arguments: &str,
     open: Vec<Question>,
 ) -> Result<PendingCall, CallError> {
     let name = call.tool.name();
-    let is_approval = open.iter().any(Question::is_approval);
     if call.depth() > 0 {
-        let need = if is_approval {
+        let need = if open.iter().any(Question::is_approval) {
             "approval"
         } else {
             "an answer from the user"
@@ -40,25 +37,29 @@ pub(super) fn pending_call(
         );
         return Err(CallError::not_run(name, &why));
     }
-    let is_plain = is_approval
-        && call.options.resumed.is_none()
-        && call.tool.approval_wording().is_none()
-        && matches!(call.target, Target::Tool(_));
-    let dialogue = (!is_plain)
-        .then(|| dialogue(call, arguments, open))
-        .transpose()?;
+    use_round(call).await?;
     let requested = call.sent.checked.get().map_or(arguments, |checked| checked);
-    PendingCall::new(
+    let dialogue = dialogue(call, open)?;
+    let pending = PendingCall::new(
         call.scope.session.identified(),
         name,
         requested,
         arguments,
         dialogue,
     )
-    .map_err(|error| call.sent.error(CallErrorKind::Unavailable, &error.into()))
+    .map_err(|error| call.sent.error(CallErrorKind::Unavailable, &error.into()))?;
+    if pending.is_sent() {
+        let key = record_of(call, &pending);
+        call.scope
+            .home
+            .store()
+            .record_as_open(&key, &pending)
+            .await?;
+    }
+    Ok(pending)
 }
 
-fn dialogue(call: &Call, arguments: &str, open: Vec<Question>) -> Result<Dialogue, CallError> {
+fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
     let earlier_rounds = call
         .dialogue()
         .map_or(usize::from(call.options.resumed.is_some()), |earlier| {
@@ -72,8 +73,11 @@ fn dialogue(call: &Call, arguments: &str, open: Vec<Question>) -> Result<Dialogu
         },
         call_id: call.id().to_owned(),
         round: earlier_rounds.saturating_add(1),
-        expiry: Dialogue::expiry_after(call.settings().approval_timeout),
-        is_approved: lock(&call.approved).as_deref() == Some(arguments),
+        expiry: Dialogue::expiry_after(call.settings().question_lifetime(&call.options)),
+        asked_by: Some(call.instance.identity().to_owned()),
+        is_sent: call.options.question_lifetime.is_some(),
+        // Every other question comes after the approval.
+        is_approved: call.tool.needs_approval() && !open.iter().any(Question::is_approval),
         answered: call.answers_so_far(&open),
         remembered: call.remembered(),
         open,
@@ -94,6 +98,29 @@ fn dialogue(call: &Call, arguments: &str, open: Vec<Question>) -> Result<Dialogu
     ))
 }
 
+fn record_of(call: &Call, pending: &PendingCall) -> SessionKey {
+    call.settings()
+        .open_record(call.scope.session.identified(), &call.options, pending)
+}
+
+/// Refuses a resumed call if another skill has taken the place of the one that asked.
+pub(super) fn check_asker(call: &Call) -> Result<(), CallError> {
+    let Some(pending) = &call.options.resumed else {
+        return Ok(());
+    };
+    let asker = call
+        .dialogue()
+        .and_then(|earlier| earlier.asked_by.as_deref());
+    if asker.unwrap_or(call.instance.key()) == call.instance.identity() {
+        return Ok(());
+    }
+    let why = format!(
+        "the skill that this {} was for is gone; call it afresh",
+        pending.kind_in_words()
+    );
+    Err(CallError::not_run(pending.tool(), &why).caused_by(Cause::Spent))
+}
+
 /// Uses up the round that a call was resumed from. This comes as late as it can, so that a call that is refused
 /// for any other reason can be tried again.
 pub(super) async fn use_round(call: &Call) -> Result<(), CallError> {
@@ -104,44 +131,45 @@ pub(super) async fn use_round(call: &Call) -> Result<(), CallError> {
     if call.has_used_round.load(Ordering::SeqCst) {
         return Ok(());
     }
-    let (session, id, name) = (&call.scope.session, pending.id(), pending.tool());
-    let (spent, next_step) = if pending.needs_approval() {
-        (
-            "this approval has been used already",
-            "It may need a new approval.",
-        )
+    let (session, store) = (&call.scope.session, call.scope.home.store());
+    let was_open = if pending.is_sent() {
+        store.take_open(&record_of(call, pending), pending).await
+    } else if session.has_used_approval(pending.id()) {
+        Ok(false)
     } else {
-        (
-            "its question has been answered already",
-            "It may have to be called afresh.",
-        )
+        store.use_kept(session.identified(), pending).await
     };
-    // The store may have marked it as used although no answer came.
-    let in_doubt = |_| {
-        let message =
-            format!("`{name}` was not run: the session store is unavailable. {next_step}");
-        CallError::new(CallErrorKind::Unavailable, message).caused_by(Cause::Store)
-    };
-    // A plain approval never expires, so the session remembers it too, for longer than the store does.
-    let time_left = pending.dialogue().map(Dialogue::time_left);
-    if time_left.is_none() {
-        call.ticket()?.admission.checkout.lock().await?;
-    }
-    let lifetime = USED_LIFETIME + time_left.unwrap_or_default().min(LONGEST_LIFETIME);
-    if session.has_used_approval(id)
-        || !call
-            .scope
-            .home
-            .store()
-            .use_once(session.identified(), id, lifetime)
-            .await
-            .map_err(in_doubt)?
-    {
-        return Err(CallError::not_run(name, spent).caused_by(Cause::Spent));
-    }
-    if time_left.is_none() {
-        session.note_used_approval(id);
+    if was_open != Ok(true) {
+        return Err(not_open(pending, was_open.err()));
     }
     call.has_used_round.store(true, Ordering::SeqCst);
     Ok(())
+}
+
+fn not_open(pending: &PendingCall, failure: Option<StoreError>) -> CallError {
+    let (name, what) = (pending.tool(), pending.kind_in_words());
+    // The store may have marked it as used although no answer came.
+    if failure.is_some() {
+        let message = format!(
+            "`{name}` was not run: the session store is unavailable. It may need a new {what}."
+        );
+        return CallError::new(CallErrorKind::Unavailable, message).caused_by(Cause::Store);
+    }
+    let spent = if pending.needs_approval() {
+        "this approval has been used already"
+    } else {
+        "its question has been answered already"
+    };
+    let why = if pending.is_sent() {
+        tracing::warn!(
+            "an answer came for a question that is not open in this store; if it was asked by another replica or before a \
+             restart, share a store with SKILLBASE_REDIS_URL or `session_store`"
+        );
+        format!(
+            "{spent}, or the server no longer has it. If it is still wanted, call it afresh to ask again"
+        )
+    } else {
+        format!("{spent}, or was withdrawn")
+    };
+    CallError::not_run(name, &why).caused_by(Cause::Spent)
 }

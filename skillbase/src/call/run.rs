@@ -18,7 +18,8 @@ use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Run, Stop, in_
 pub(super) async fn run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
     let ticket = call.ticket()?;
     let session = &ticket.admission.checkout;
-    if !call.tool.is_read_only() || call.options.resumed.is_some() {
+    // With the lock, a call is never run a second time, which one that was approved must not be.
+    if !call.tool.is_read_only() || call.tool.needs_approval() || call.options.resumed.is_some() {
         session.lock().await?;
     }
     if session.has_discarded() {
@@ -102,7 +103,7 @@ async fn invoke(call: &Arc<Call>, arguments: &str, handler: Run<'_>) -> Outcome 
         Ok(returned) => returned
             .map_err(|panic| CallError::panicked(call.tool.name(), &panic))?
             .map_err(|error| call.sent.error(CallErrorKind::Failed, &error)),
-        Err(Stop::Unanswered(open)) => Err(wait_for(call, arguments, open)),
+        Err(Stop::Unanswered(open)) => Err(wait_for(call, arguments, open).await),
         Err(Stop::Invalid(error)) => Err(error),
     }
 }

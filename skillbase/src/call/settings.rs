@@ -9,7 +9,7 @@ use super::limits::Limits;
 use crate::arguments::ArgumentPolicy;
 use crate::catalog::{Catalog, LiveSkills, Presentation};
 use crate::permits::{Permit, Permits};
-use crate::session::Caller;
+use crate::session::{Caller, PendingCall, SessionKey, open_record};
 use crate::sync::{Tracked, Tracker};
 use crate::telemetry::Histogram;
 use crate::tool::{CallError, CallErrorKind, CallOptions, Services, ToolInfo};
@@ -17,12 +17,16 @@ use crate::tool::{CallError, CallErrorKind, CallOptions, Services, ToolInfo};
 /// How many subscriptions one replica holds open.
 const MAX_SUBSCRIPTIONS: usize = 10_000;
 
+/// How long a question stays open unless `approval_timeout` is set, and how long a task may wait for its answer.
+const DEFAULT_QUESTION_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
+const DEFAULT_LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
 /// What the builder sets for calls.
 pub(crate) struct CallSettings {
     pub(crate) agent_name: String,
     pub(crate) arguments: ArgumentPolicy,
     pub(crate) timeout: Duration,
-    pub(crate) approval_timeout: Duration,
+    pub(crate) approval_timeout: Option<Duration>,
     pub(crate) max_in_flight: usize,
     pub(crate) hooks: Hooks,
     pub(crate) forwarders: Vec<Forwarder>,
@@ -37,7 +41,7 @@ impl Default for CallSettings {
             agent_name: String::new(),
             arguments: ArgumentPolicy::new(),
             timeout: Duration::from_secs(60),
-            approval_timeout: Duration::from_secs(3600),
+            approval_timeout: None,
             max_in_flight: 10_000,
             hooks: Hooks::default(),
             forwarders: Vec::new(),
@@ -45,6 +49,31 @@ impl Default for CallSettings {
             presentation: Presentation::default(),
             traces_content: false,
         }
+    }
+}
+
+impl CallSettings {
+    pub(super) fn question_lifetime(&self, options: &CallOptions) -> Duration {
+        let own = self.approval_timeout.unwrap_or(DEFAULT_QUESTION_LIFETIME);
+        options
+            .question_lifetime
+            .map_or(own, |of_host| own.min(of_host))
+    }
+
+    /// The name of the record that has `pending` as open, if it was sent to a client.
+    pub(crate) fn open_record(
+        &self,
+        caller: &Caller,
+        options: &CallOptions,
+        pending: &PendingCall,
+    ) -> SessionKey {
+        let lifetime = options.question_lifetime.unwrap_or_default();
+        open_record(&self.agent_name, caller, pending, lifetime)
+            .in_conversation(options.conversation.as_deref())
+    }
+
+    pub(super) fn longest_wait(&self) -> Duration {
+        self.approval_timeout.unwrap_or(DEFAULT_LONGEST_WAIT)
     }
 }
 
@@ -133,10 +162,10 @@ impl Pipeline {
         limits.enforce(name, || work).await
     }
 
-    /// Waits for a person, between two rounds of the call to `name`.
+    /// Waits for a person to answer a question of `pending`.
     pub(crate) async fn limit_wait<T>(
         &self,
-        name: &str,
+        pending: &PendingCall,
         caller: &Caller,
         options: &CallOptions,
         wait: impl Future<Output = T>,
@@ -145,8 +174,10 @@ impl Pipeline {
             .question_permits
             .take(caller.share())
             .ok_or_else(busy)?;
-        let limits = Limits::new(self.settings.approval_timeout, options);
-        limits.enforce(name, || async { Ok(wait.await) }).await
+        let time_left = pending.time_left().unwrap_or(Duration::MAX);
+        Limits::new(self.settings.longest_wait().min(time_left), options)
+            .enforce(pending.tool(), || async { Ok(wait.await) })
+            .await
     }
 }
 

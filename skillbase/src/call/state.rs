@@ -37,8 +37,8 @@ pub(super) struct Call {
     arguments: Arc<str>,
     /// As repair or middleware last left them.
     pub(super) changed_arguments: Mutex<Option<Arc<str>>>,
-    /// The arguments that have been approved.
-    pub(super) approved: Mutex<Option<Arc<str>>>,
+    /// Whether a run has taken the user's yes, which is good for only one.
+    pub(super) has_taken_yes: AtomicBool,
     /// Most calls ask nothing, so it is made on first use.
     pub(super) exchange: LazyLock<Box<Mutex<Exchange>>>,
     pub(super) has_used_round: AtomicBool,
@@ -143,7 +143,7 @@ impl Call {
             sent,
             arguments,
             changed_arguments: Mutex::default(),
-            approved: Mutex::default(),
+            has_taken_yes: AtomicBool::new(false),
             exchange: LazyLock::new(Box::default),
             has_used_round: AtomicBool::new(false),
             abandoned: Mutex::default(),

@@ -28,6 +28,8 @@ pub struct Instance(pub(super) Arc<InstanceInner>);
 pub(super) struct InstanceInner {
     /// Counts up in the order that instances are set up.
     pub(super) serial: u64,
+    /// It is set, to a random ID, if the instance has taken the key of one that was removed.
+    pub(super) successor_id: OnceLock<String>,
     pub(super) skill: SkillInfo,
     pub(super) owner: Owner,
     pub(super) access: Access,
@@ -158,6 +160,11 @@ impl Instance {
 
     pub(crate) fn serial(&self) -> u64 {
         self.0.serial
+    }
+
+    /// What a pending call knows it by. It is the same on every replica and after a restart, unless it took another's place.
+    pub(crate) fn identity(&self) -> &str {
+        self.0.successor_id.get().map_or(self.key(), String::as_str)
     }
 
     pub(crate) fn owner(&self) -> &Owner {

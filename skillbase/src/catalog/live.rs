@@ -12,6 +12,7 @@ use tokio::task::JoinHandle;
 use super::load::{LoadContext, ValidatedSpec};
 use super::table::instance_named;
 use super::{Instance, SkillTable};
+use crate::random::random_id;
 use crate::skill::SkillError;
 use crate::sync::lock;
 use crate::text::folded;
@@ -82,7 +83,14 @@ impl LiveSkills {
     }
 
     pub(crate) fn add(&self, instance: &Instance) -> Result<(), SkillError> {
-        self.change(|table, _| table.add(instance))
+        self.change(|table, ledger| {
+            let [key, ..] = instance.names();
+            if ledger.removed_names.contains(&key) {
+                let id = random_id().map_err(|error| SkillError::new([error.to_string()]))?;
+                instance.0.successor_id.get_or_init(|| id);
+            }
+            table.add(instance)
+        })
     }
 
     /// Takes an instance out of the table. It is cleaned up when what this gives is dropped.

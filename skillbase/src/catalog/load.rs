@@ -243,6 +243,7 @@ impl ValidatedSpec {
             resources.into_iter().partition(ResourceInfo::is_template);
         Ok(InstanceInner {
             serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed),
+            successor_id: Default::default(),
             owner: Owner {
                 skill: skill.name().to_owned(),
                 key,

@@ -69,7 +69,7 @@ pub(super) async fn call(session: &Session, options: &Call) -> Result<(), Failur
 pub(super) fn failure(error: &CallError, as_json: bool) -> Failure {
     if as_json {
         let mut json = json!({ "ok": false, "kind": error.kind(), "error": error.to_string() });
-        if let Some(pending) = error.wait().filter(|pending| !pending.needs_approval()) {
+        if let Some(pending) = error.wait() {
             json["questions"] = json!(pending.questions());
         }
         return Failure::plain(1, json);

@@ -4,12 +4,20 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
 use super::{Caller, MemoryStore, PAGE_LIFETIME, SessionKey, SessionRecord, SessionStore};
 use crate::panic::{Panic, catch_async};
+use crate::random::random_id;
 use crate::secret::redact;
 use crate::sync::BoxFuture;
+use crate::version::FormatVersion;
 
 pub(super) const STORE_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// How often an update is tried while other writers come first.
+const MAX_TRIES: usize = 100;
 
 /// Why a session could not be read or written. The cause is in the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +32,15 @@ impl StoreError {
         tracing::error!("the session store failed: {}", redact(&cause.to_string()));
         Self::Unavailable
     }
+}
+
+/// A record that [`Backend::update`] keeps.
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    version: FormatVersion<1>,
+    value: T,
+    /// Random, so that a store can tell a write that is sent again from another that is alike.
+    write: String,
 }
 
 pub(crate) type Lock = Box<dyn Send>;
@@ -101,8 +118,8 @@ impl<S: SessionStore> Erased for S {
 #[derive(Clone)]
 pub(crate) struct Backend {
     store: Arc<dyn Erased>,
-    /// Keeps the pages of large results, if the store cannot.
-    spare: MemoryStore,
+    /// Keeps the pages of large results if the store cannot, and withdrawals until the store has them.
+    pub(super) spare: MemoryStore,
     /// Whether other replicas may write to the store too.
     pub(super) is_shared: bool,
 }
@@ -150,7 +167,44 @@ impl Backend {
         logging_failure(|| self.store.lock(key)).await
     }
 
-    pub(crate) async fn use_once(
+    /// Changes a record that is no session, atomically. `change` runs again if another writer came first.
+    pub(crate) async fn update<T, R>(
+        &self,
+        key: &SessionKey,
+        change: impl Fn(&mut T) -> R,
+    ) -> Result<R, StoreError>
+    where
+        T: Clone + Default + PartialEq + Serialize + DeserializeOwned,
+    {
+        for _ in 0..MAX_TRIES {
+            let stored = self.load(key).await?;
+            let revision = stored.as_ref().map_or(0, |stored| stored.revision);
+            let before = stored.map(|stored| serde_json::from_str::<Envelope<T>>(&stored.json));
+            let before = before.transpose().map_err(StoreError::logged)?;
+            let before = before.map(|before| before.value).unwrap_or_default();
+            let mut value = before.clone();
+            let result = change(&mut value);
+            if value == before {
+                return Ok(result);
+            }
+            let write = random_id().map_err(StoreError::logged)?;
+            let json = serde_json::to_string(&Envelope {
+                version: FormatVersion,
+                value,
+                write,
+            });
+            let record = SessionRecord::new(
+                revision.saturating_add(1),
+                json.map_err(StoreError::logged)?,
+            );
+            if self.save(key, record).await? {
+                return Ok(result);
+            }
+        }
+        Err(StoreError::logged("other calls kept changing a record"))
+    }
+
+    pub(super) async fn use_once(
         &self,
         caller: &Caller,
         id: &str,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::Not;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,8 @@ use serde_json::{Map, Value};
 use super::{APPROVAL_KEY, Answer, Caller, Question, QuestionKind, Target};
 use crate::random::random_id;
 use crate::version::FormatVersion;
+
+const VERSION: u32 = 3;
 
 /// A checked call that waits for an approval, or for answers to its [`questions`](Self::questions). It can be
 /// stored as JSON, and given on any replica to [`Session::answer`](crate::Session::answer).
@@ -37,8 +40,8 @@ use crate::version::FormatVersion;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingCall {
-    /// 2 if there is a `dialogue`. A program that reads only version 1 would take that for an approval.
-    #[serde(deserialize_with = "FormatVersion::<2>::read")]
+    /// It stays as it was read, so that an earlier form is written again unchanged.
+    #[serde(deserialize_with = "FormatVersion::<VERSION>::read")]
     version: u32,
     id: String,
     caller: String,
@@ -50,7 +53,7 @@ pub struct PendingCall {
     /// The arguments before middleware changed them. They take the pipeline again on resuming.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     requested: Option<String>,
-    /// Without one, the call waits for nothing but an approval in the usual words.
+    /// Only version 1 has none. Such a call waits for an approval in the default words, and has no deadline.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     dialogue: Option<Box<Dialogue>>,
 }
@@ -65,6 +68,12 @@ pub(crate) struct Dialogue {
     pub(crate) round: usize,
     /// In milliseconds since 1970.
     pub(crate) expiry: u64,
+    /// The instance of a skill that asked. Versions before 3 do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) asked_by: Option<String>,
+    /// Whether it was sent to a client, and so may be answered only while the store has it as open.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) is_sent: bool,
     pub(crate) is_approved: bool,
     pub(crate) open: Vec<Question>,
     pub(crate) answered: Vec<(Question, Answer)>,
@@ -75,22 +84,16 @@ pub(crate) struct Dialogue {
 
 impl Dialogue {
     pub(crate) fn expiry_after(lifetime: Duration) -> u64 {
-        now()
-            .saturating_add(lifetime)
-            .as_millis()
-            .try_into()
-            .unwrap_or(u64::MAX)
-    }
-
-    pub(crate) fn time_left(&self) -> Duration {
-        Duration::from_millis(self.expiry).saturating_sub(now())
+        now_in_millis().saturating_add(lifetime.as_millis().try_into().unwrap_or(u64::MAX))
     }
 }
 
-fn now() -> Duration {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_default()
+pub(super) fn now_in_millis() -> u64 {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH);
+    now.unwrap_or_default()
+        .as_millis()
+        .try_into()
+        .unwrap_or(u64::MAX)
 }
 
 impl PendingCall {
@@ -99,17 +102,17 @@ impl PendingCall {
         tool: &str,
         requested: &str,
         arguments: &str,
-        dialogue: Option<Dialogue>,
+        dialogue: Dialogue,
     ) -> io::Result<Self> {
         Ok(Self {
-            version: if dialogue.is_some() { 2 } else { 1 },
+            version: VERSION,
             id: random_id()?,
             caller: caller.id().into(),
             claims: caller.claims().clone(),
             tool: tool.into(),
             arguments: arguments.into(),
             requested: (requested != arguments).then(|| requested.into()),
-            dialogue: dialogue.map(Box::new),
+            dialogue: Some(Box::new(dialogue)),
         })
     }
 
@@ -119,6 +122,29 @@ impl PendingCall {
 
     pub(crate) fn dialogue(&self) -> Option<&Dialogue> {
         self.dialogue.as_deref()
+    }
+
+    pub(crate) fn time_left(&self) -> Option<Duration> {
+        Some(Duration::from_millis(
+            self.dialogue()?.expiry.saturating_sub(now_in_millis()),
+        ))
+    }
+
+    pub(crate) fn has_expired(&self) -> bool {
+        self.time_left() == Some(Duration::ZERO)
+    }
+
+    pub(crate) fn is_sent(&self) -> bool {
+        self.dialogue().is_some_and(|dialogue| dialogue.is_sent)
+    }
+
+    /// What it waits for, in a word.
+    pub(crate) fn kind_in_words(&self) -> &'static str {
+        if self.needs_approval() {
+            "approval"
+        } else {
+            "question"
+        }
     }
 
     pub(crate) fn target(&self) -> Target {
@@ -162,14 +188,18 @@ impl PendingCall {
     /// What the user is to be asked.
     pub fn questions(&self) -> Vec<Question> {
         match self.dialogue() {
-            Some(dialogue) => dialogue.open.clone(),
-            None => vec![usual_approval(&self.tool, &self.arguments)],
+            Some(dialogue) => dialogue
+                .open
+                .iter()
+                .map(|question| question.until(dialogue.expiry))
+                .collect(),
+            None => vec![default_approval(&self.tool, &self.arguments)],
         }
     }
 }
 
 /// The approval of a tool whose author has not worded one.
-pub(crate) fn usual_approval(tool: &str, arguments: &str) -> Question {
+pub(crate) fn default_approval(tool: &str, arguments: &str) -> Question {
     // Parsed and written again, so that no escape hides a word from whoever approves.
     let shown =
         serde_json::from_str::<Value>(&crate::wide_integers::quoted(arguments)).unwrap_or_default();

@@ -1,5 +1,7 @@
 //! What a call asks of its user, and what they answer.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,6 +15,9 @@ pub struct Question {
     message: String,
     #[serde(flatten)]
     kind: QuestionKind,
+    /// In milliseconds since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    deadline: Option<u64>,
 }
 
 /// What a [`Question`] asks for.
@@ -40,6 +45,14 @@ impl Question {
             key: key.into(),
             message: message.into(),
             kind,
+            deadline: None,
+        }
+    }
+
+    pub(super) fn until(&self, deadline: u64) -> Self {
+        Self {
+            deadline: Some(deadline),
+            ..self.clone()
         }
     }
 
@@ -56,6 +69,11 @@ impl Question {
     /// What it asks for.
     pub fn kind(&self) -> &QuestionKind {
         &self.kind
+    }
+
+    /// When it can be answered no more. Only an approval that was stored in format 1 has no deadline.
+    pub fn deadline(&self) -> Option<SystemTime> {
+        UNIX_EPOCH.checked_add(Duration::from_millis(self.deadline?))
     }
 
     pub(crate) fn is_approval(&self) -> bool {

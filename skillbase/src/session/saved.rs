@@ -14,7 +14,7 @@ pub struct SavedSession {
     version: FormatVersion<1>,
     pub(crate) caller: Caller,
     pub(super) data: Map<String, Value>,
-    /// The ids of the latest pending calls that have run, so that none runs twice.
+    /// The IDs of pending calls that have run. Release 0.1 kept them here, and the store does now.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) resumed: Vec<String>,
 }

@@ -14,9 +14,6 @@ use crate::sync::lock;
 
 /// How the namespace of each skill instance's data starts.
 pub(crate) const NAMESPACE_PREFIX: &str = "skill:";
-/// How many approvals a session remembers having used.
-const REMEMBERED_APPROVALS: usize = 256;
-
 /// A session's contents, as one request's caller has them. Clones share the contents.
 #[derive(Clone)]
 pub(crate) struct SessionState {
@@ -40,6 +37,7 @@ pub(super) struct Contents {
     pub(super) grant: Option<(Arc<Caller>, Access)>,
     /// Each skill instance's data, by its namespace.
     pub(super) data: Map<String, Value>,
+    /// Only sessions that release 0.1 stored have any.
     pub(super) used_approvals: Vec<String>,
 }
 
@@ -163,14 +161,6 @@ impl SessionState {
             .used_approvals
             .iter()
             .any(|used| used == id)
-    }
-
-    pub(crate) fn note_used_approval(&self, id: &str) {
-        let mut contents = lock(&self.shared.contents);
-        contents.used_approvals.insert(0, id.to_owned());
-        contents.used_approvals.truncate(REMEMBERED_APPROVALS);
-        drop(contents);
-        self.note_change("the used approvals");
     }
 
     pub(crate) fn save(&self) -> SavedSession {

@@ -82,8 +82,6 @@ pub enum CallErrorKind {
     InvalidArguments,
     /// A hook, the approver or the user said no.
     Refused,
-    /// The call waits for approval; see [`CallError::pending`].
-    NeedsApproval,
     /// The tool returned an error, or what it changed in the session could not be saved.
     Failed,
     /// The tool or a hook panicked.
@@ -96,7 +94,7 @@ pub enum CallErrorKind {
     Busy,
     /// The agent is shutting down, or the session could not be opened.
     Unavailable,
-    /// The call waits for the user to answer a question; see [`CallError::pending`].
+    /// The call waits for an approval or the answer to a question; see [`CallError::pending`].
     NeedsAnswer,
 }
 
@@ -142,7 +140,8 @@ impl CallError {
 
     pub(crate) fn waiting(pending: PendingCall) -> Self {
         if pending.needs_approval() {
-            return Self::needs_approval(pending, "it needs approval first");
+            let message = format!("`{}` was not run: it needs approval first.", pending.tool());
+            return Self::new(CallErrorKind::NeedsAnswer, message).with_pending(pending);
         }
         let questions = pending.questions();
         let asked: Vec<String> = questions
@@ -157,9 +156,10 @@ impl CallError {
         Self::new(CallErrorKind::NeedsAnswer, message).with_pending(pending)
     }
 
-    pub(crate) fn needs_approval(pending: PendingCall, why: &str) -> Self {
-        let message = format!("`{}` was not run: {why}.", pending.tool());
-        Self::new(CallErrorKind::NeedsApproval, message).with_pending(pending)
+    /// Adds a sentence to the message.
+    pub(crate) fn with_note(mut self, note: &str) -> Self {
+        self.0.message.extend([" ", note]);
+        self
     }
 
     pub(crate) fn with_pending(mut self, pending: PendingCall) -> Self {

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Cancellation, HostRequest, Progress};
 use crate::session::{Answer, PendingCall};
@@ -43,6 +44,8 @@ pub struct CallOptions {
     /// The earlier round that this call goes on from.
     pub(crate) resumed: Option<Arc<PendingCall>>,
     pub(crate) answers: BTreeMap<String, Answer>,
+    /// It is set by a host that sends questions to its client, and is the longest that it keeps one open.
+    pub(crate) question_lifetime: Option<Duration>,
     /// The limit on the result if neither the tool nor the agent has one.
     pub(crate) usual_result_bytes: Option<usize>,
     /// Whether the result is wanted whole, whatever the limit.
@@ -66,6 +69,7 @@ impl CallOptions {
             host_link: None,
             resumed: None,
             answers: BTreeMap::new(),
+            question_lifetime: None,
             usual_result_bytes: None,
             is_uncut: false,
             conversation: None,

@@ -16,7 +16,7 @@ const VERSION: &str = "2.";
 
 pub(crate) struct StateKey {
     cipher: XChaCha20Poly1305,
-    lifetime: Duration,
+    pub(crate) lifetime: Duration,
 }
 
 impl StateKey {

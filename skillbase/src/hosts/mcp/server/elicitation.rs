@@ -108,7 +108,7 @@ pub(super) fn answer(question: &Question, response: &Value) -> Option<Answer> {
     }
 }
 
-pub(super) fn elicited(response: &Value) -> Option<Answer> {
+fn elicited(response: &Value) -> Option<Answer> {
     match response["action"].as_str()? {
         "accept" => Some(response["content"].clone().into()),
         "decline" | "cancel" => Some(Answer::Decline),

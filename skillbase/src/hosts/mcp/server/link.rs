@@ -7,7 +7,7 @@ use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::shared::{Context, is_stateless};
+use super::shared::{ANSWER_TIMEOUT, Context, is_stateless};
 use crate::hosts::mcp::HOST;
 use crate::session::Target;
 use crate::{CallOptions, HostRequest};
@@ -88,6 +88,7 @@ impl Link {
         });
         CallOptions {
             host_link: Some(self.clone()),
+            question_lifetime: Some(ANSWER_TIMEOUT),
             ..CallOptions::new().request(request)
         }
     }

@@ -156,7 +156,7 @@ fn open(
         .ok_or_else(|| ErrorData::invalid_params(PROBLEM, None))
 }
 
-/// A response to what has not been asked is only of use if it is a form's, so it is never an error.
+/// A response to what has not been asked is ignored, since its user may have given it to another question.
 fn answers(
     request: &Request,
     resumed: Option<&PendingCall>,
@@ -171,12 +171,11 @@ fn answers(
             );
             ErrorData::invalid_params(problem, None)
         };
-        let answer = match open.iter().find(|question| question.key() == key) {
-            Some(question) => Some(elicitation::answer(question, response).ok_or_else(malformed)?),
-            None => elicitation::elicited(response),
-        };
-        if let Some(answer) = answer {
-            options = options.answer(key, answer);
+        if let Some(question) = open.iter().find(|question| question.key() == key) {
+            options = options.answer(
+                key,
+                elicitation::answer(question, response).ok_or_else(malformed)?,
+            );
         }
     }
     Ok(options)

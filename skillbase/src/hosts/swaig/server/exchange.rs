@@ -78,6 +78,7 @@ impl Exchange<'_> {
             .request(self.host_request())
             .shutdown(&self.server.shutdown);
         options.conversation = Some(self.call_id().into());
+        options.question_lifetime = Some(self.server.state_key.lifetime);
         if let Some(running) = &self.running {
             running.attach_to(&mut options);
         }
