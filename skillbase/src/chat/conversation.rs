@@ -17,7 +17,7 @@ use super::{ChatError, ChatErrorKind, Event, Model, OpenQuestion, SavedChat, Usa
 use crate::providers::{CUT_OFF, Ending, Started, ToolCall, Turn};
 use crate::telemetry::record_failure;
 use crate::tool::Outcome;
-use crate::{Answer, CallError, CallErrorKind, CallOptions, QuestionKind, Session};
+use crate::{Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Session};
 
 /// The default limit on the replies to one message.
 pub(crate) const MAX_TURNS: usize = 50;
@@ -54,6 +54,8 @@ pub struct Chat {
     is_active: bool,
     /// The call that the last reply was cut off in, and its place. It is reported after the others.
     cut_call: Option<(ToolCall, usize)>,
+    /// The call that has been answered and has not ended. A cancellation withdraws it, in case it has not begun.
+    answered: Option<PendingCall>,
     unread: VecDeque<Result<Event, ChatError>>,
     /// It lasts until the exchange ends or waits for an answer.
     span: Option<Span>,
@@ -74,6 +76,7 @@ impl Chat {
             work: Work::new(),
             is_active: false,
             cut_call: None,
+            answered: None,
             unread: VecDeque::new(),
             span: None,
         })
@@ -101,7 +104,7 @@ impl Chat {
         chat.state = saved;
         chat.is_active = chat.state.question().is_some();
         if !chat.is_active {
-            chat.state.close_turn();
+            chat.cancel();
         }
         Ok(chat)
     }
@@ -193,11 +196,19 @@ impl Chat {
         )
     }
 
-    /// Stops the exchange. Each of its calls has a result that says how far it came, so the chat can go on.
+    /// Stops the exchange. Each of its calls has a result that says how far it came, so the chat can go on. An open
+    /// question is [withdrawn](Session::withdraw), so no saved copy of the chat can answer it.
     pub fn cancel(&mut self) {
         (self.work, self.is_active) = (Work::new(), false);
         self.unread.clear();
-        self.state.close_turn();
+        for pending in self
+            .state
+            .close_turn()
+            .into_iter()
+            .chain(self.answered.take())
+        {
+            drop(self.session.start_withdrawal(&pending));
+        }
     }
 
     /// Forgets the history, as when it has grown past the model's context. The session and the usage stay.
@@ -243,11 +254,15 @@ impl Chat {
         if let Some(open) = self.state.question() {
             return self.stop_with(Ok(Event::Question(open)));
         }
-        let answered = self.state.pending().map(|(index, _)| index);
+        let answered = self
+            .state
+            .pending()
+            .map(|(index, pending)| (index, pending.clone()));
         let Some(turn) = &mut self.state.turn else {
             return self.ask_model();
         };
-        if let Some(index) = answered {
+        if let Some((index, pending)) = answered {
+            self.answered = Some(pending);
             let started = turn.start(index);
             let answers = std::mem::take(&mut self.state.answers);
             self.run(started, CallOptions::new().answers(answers));
@@ -391,6 +406,7 @@ impl Chat {
         };
         let (call, index) = (started.call.clone(), started.index);
         turn.record(started, &outcome);
+        self.answered = None;
         self.state.has_cut_result |= outcome.as_ref().is_ok_and(|reply| reply.page().is_some());
         match outcome {
             Err(error) if error.wait().is_some() => {}

@@ -77,7 +77,7 @@ impl Endpoint {
                 vendor.key_variable
             )));
         }
-        let mut provider = Provider::of(model.api).in_order();
+        let mut provider = Provider::of(model.api);
         if model.defers_loading {
             provider = provider.deferred_loading();
         }

@@ -97,18 +97,17 @@ impl SavedChat {
         }
     }
 
-    /// Moves the last reply into the messages, with its results as they stand.
-    pub(super) fn close_turn(&mut self) {
+    /// Moves the last reply into the messages, with its results as they stand. It gives the calls that still waited.
+    pub(super) fn close_turn(&mut self) -> Vec<PendingCall> {
         let Some(mut turn) = self.turn.take() else {
-            return;
+            return Vec::new();
         };
-        for pending in turn.pending() {
-            turn.deny(&pending, "the user went on without it.");
-        }
+        let given_up = turn.give_up_pending("the user went on without it.");
         let messages = turn.messages();
         self.unfinished = (!turn.is_final() || messages.is_empty()).then(String::new);
         self.messages.extend(messages);
         self.answers.clear();
+        given_up
     }
 
     /// The first call that waits, and its place in the turn.

@@ -33,7 +33,7 @@ const MAX_DEFERRED: usize = 10_000;
 pub struct Provider {
     api: Api,
     mode: Mode,
-    is_ordered: bool,
+
     is_deferred: bool,
 }
 
@@ -50,7 +50,7 @@ impl Provider {
         Self {
             api,
             mode: Mode::Plain,
-            is_ordered: false,
+
             is_deferred: false,
         }
     }
@@ -104,16 +104,6 @@ impl Provider {
     pub const fn local(self) -> Self {
         Self {
             mode: Mode::Local,
-            ..self
-        }
-    }
-
-    /// Makes [`run`](Self::run) take a reply's calls in the order given. Only neighbours that are read-only run together,
-    /// and the calls behind one that asks a question wait until it is answered.
-    #[must_use]
-    pub const fn in_order(self) -> Self {
-        Self {
-            is_ordered: true,
             ..self
         }
     }
@@ -242,8 +232,9 @@ impl Provider {
         Ok(definition)
     }
 
-    /// Runs the tool calls in a model's reply, all at once unless they are to be [in order](Self::in_order). `reply` is
-    /// the response's JSON, or the message in it. Only the whole response says why the reply [ended](Turn::ending).
+    /// Runs the tool calls in a model's reply, in the order given. Only neighbours that are read-only run together, and
+    /// the calls behind one that asks a question wait until it is answered or denied. `reply` is the response's JSON, or
+    /// the message in it. Only the whole response says why the reply [ended](Turn::ending).
     ///
     /// # Errors
     ///
@@ -257,11 +248,7 @@ impl Provider {
 
     /// The turn of a reply, with none of its calls run yet.
     pub(crate) async fn plan(self, session: &Session, reply: ModelTurn) -> Turn {
-        let batches = if self.is_ordered {
-            order::batches(session, &reply.calls).await
-        } else {
-            vec![0; reply.calls.len()]
-        };
+        let batches = order::batches(session, &reply.calls).await;
         Turn::new(self.api, reply, &batches, self.is_strict())
     }
 }

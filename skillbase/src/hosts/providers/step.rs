@@ -36,6 +36,18 @@ impl Step {
         (self.answer, self.pending, self.batch) = (Answer::failure(why), None, None);
     }
 
+    /// Ends the step if it is pending, and gives the call that waited.
+    pub(super) fn give_up(&mut self, reason: &str) -> Option<PendingCall> {
+        let pending = self.pending.take()?;
+        let what = if pending.needs_approval() {
+            "approved"
+        } else {
+            "answered"
+        };
+        self.fail(format!("`{}` was not {what}: {reason}", pending.tool()));
+        Some(pending)
+    }
+
     /// Takes the call out to be run, or to be gone on with if it is pending.
     pub(super) fn start(&mut self, index: usize, api: Api, is_strict: bool) -> Started {
         let resumed = self.pending.take();

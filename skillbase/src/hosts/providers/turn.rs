@@ -135,21 +135,38 @@ impl Turn {
         self.proceed(session).await;
     }
 
-    /// Tells the model why one of the [`pending`](Self::pending) calls will not run.
-    pub fn deny(&mut self, pending: &PendingCall, reason: &str) {
-        let what = if pending.needs_approval() {
-            "approved"
-        } else {
-            "answered"
+    /// [Withdraws](Session::withdraw) one of the [`pending`](Self::pending) calls, and tells the model why it will not
+    /// run. The calls that waited behind it are then run. Any other call is ignored.
+    pub async fn deny(&mut self, session: &Session, pending: &PendingCall, reason: &str) {
+        let Some(index) = self.index_of(pending) else {
+            return;
         };
-        if let Some(index) = self.index_of(pending) {
-            self.steps[index].fail(format!("`{}` was not {what}: {reason}", pending.tool()));
+        self.steps[index].give_up(reason);
+        if let Err(error) = session.withdraw(pending).await {
+            if error.cause() == Cause::Spent {
+                self.steps[index].fail(error);
+            }
+            return self.drop_queued();
         }
+        self.proceed(session).await;
     }
 
-    /// Runs the calls that waited behind one that was [denied](Self::deny), up to the next that asks a question.
-    /// Calls wait only when they are run [in order](super::Provider::in_order), and otherwise this does nothing.
-    pub async fn proceed(&mut self, session: &Session) {
+    /// Ends each pending call for `reason`, and gives them to be withdrawn.
+    #[cfg(feature = "chat")]
+    pub(crate) fn give_up_pending(&mut self, reason: &str) -> Vec<PendingCall> {
+        self.steps
+            .iter_mut()
+            .filter_map(|step| step.give_up(reason))
+            .collect()
+    }
+
+    /// Another copy of this turn may have gone on from here, and run the rest.
+    fn drop_queued(&mut self) {
+        self.steps.iter_mut().for_each(|step| step.batch = None);
+    }
+
+    /// Runs the calls that wait, up to the next that asks a question.
+    pub(super) async fn proceed(&mut self, session: &Session) {
         while let Some(batch) = self.next_batch() {
             let runs = batch
                 .into_iter()
@@ -179,12 +196,11 @@ impl Turn {
     pub(crate) fn record(&mut self, started: Started, outcome: &Outcome) {
         let index = started.index;
         self.steps[index] = started.into_step(outcome);
-        // Another copy of this turn may have gone on from here, and run the rest.
         if outcome
             .as_ref()
             .is_err_and(|error| error.cause() == Cause::Spent)
         {
-            self.steps.iter_mut().for_each(|step| step.batch = None);
+            self.drop_queued();
         }
     }
 
