@@ -20,6 +20,7 @@ pub(super) const KEYS: Known = &[
     ("title", "title = \"Style guide\""),
     ("access", "access = \"admin\""),
     ("timeout", "timeout = \"5s\""),
+    ("inline", "inline"),
     ("blocking", "blocking"),
 ];
 /// Those of them that a constant has a use for.

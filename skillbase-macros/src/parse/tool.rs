@@ -25,6 +25,7 @@ pub(super) const KEYS: Known = &[
     ("approval", "approval = \"Drop {table}?\""),
     ("asks", "asks"),
     ("timeout", "timeout = \"5s\""),
+    ("inline", "inline"),
     ("blocking", "blocking"),
     ("undocumented_params", "undocumented_params"),
     ("read_only", "read_only"),
@@ -42,6 +43,7 @@ pub(super) const PROMPT_KEYS: Known = &[
     ("title", "title = \"Review a file\""),
     ("access", "access = \"admin\""),
     ("timeout", "timeout = \"5s\""),
+    ("inline", "inline"),
     ("blocking", "blocking"),
     ("undocumented_params", "undocumented_params"),
 ];
@@ -247,35 +249,49 @@ fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     }
     let max_result_bytes = keys.expr("max_result_bytes");
     keys.set("max_result_bytes", max_result_bytes);
-    let blocking = keys.set_flag("blocking");
-    let timeout = keys.parsed("timeout", validate::duration);
-    match (
-        signature::is_async(signature),
-        blocking,
-        keys.get("timeout").cloned(),
-    ) {
-        (true, Some(blocking), _) => {
-            keys.errors.report(
-                blocking,
-                format!("`blocking` is for a sync {role}; remove it, or remove `async` if the body blocks"),
-            );
-        }
-        (false, None, Some(meta)) if timeout.is_some() && !keys.has_parse_error => {
-            keys.errors.report(
-                meta,
-                format!("a sync {role} runs inline and cannot be stopped; add `blocking`, or make it `async`"),
-            );
-        }
-        _ => {}
-    }
-    keys.settings
-        .extend(timeout.map(|(_, millis)| Setting::Timeout { millis }));
+    read_where_it_runs(role, keys, signature);
     for (host, value) in keys.entries("meta") {
         keys.settings.push(Setting::Call(
             "meta",
             vec![host.to_token_stream(), value.to_token_stream()],
         ));
     }
+}
+
+/// A function that is not `async` gets a thread of its own, unless it is `inline`.
+fn read_where_it_runs(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
+    let is_async = signature::is_async(signature);
+    let (inline, blocking) = (keys.flag("inline"), keys.flag("blocking"));
+    let timeout = keys.parsed("timeout", validate::duration);
+    if !is_async && inline.is_none() {
+        keys.settings.push(Setting::Call("blocking", Vec::new()));
+    }
+    let mistake = match (is_async, inline, blocking) {
+        (true, _, Some(key)) => Some((
+            key,
+            format!(
+                "`blocking` is for a sync {role}; remove it, or remove `async` if the body blocks"
+            ),
+        )),
+        (true, Some(key), _) => Some((
+            key,
+            format!("`inline` is for a sync {role}, and an `async` one runs so already; remove it"),
+        )),
+        (false, Some(key), Some(_)) => Some((
+            key,
+            format!("a {role} cannot be both `inline` and `blocking`; remove one"),
+        )),
+        (false, Some(key), _) if timeout.is_some() => Some((
+            key,
+            format!("an `inline` {role} cannot be stopped, so it takes no `timeout`; remove one"),
+        )),
+        _ => None,
+    };
+    if let Some((key, message)) = mistake {
+        keys.errors.report(key, message);
+    }
+    keys.settings
+        .extend(timeout.map(|(_, millis)| Setting::Timeout { millis }));
 }
 
 /// The entries of `# Arguments` that name no identifier of the signature.

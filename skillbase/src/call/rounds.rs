@@ -3,9 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::state::Call;
-use crate::session::{
-    Dialogue, PendingCall, Question, SessionKey, StoreError, Target, open_record,
-};
+use crate::session::{Dialogue, PendingCall, Question, SessionKey, StoreError, Target};
 use crate::tool::{CallError, CallErrorKind, Cause};
 
 /// How many times one call may wait for its user.

@@ -52,25 +52,29 @@ pub(super) async fn run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
 
 async fn run_handler(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
     let name = call.tool.name();
-    if !call.tool.is_blocking() && !call.tool.is_destructive() {
+    let needs_task = call.tool.is_blocking() || call.tool.is_destructive();
+    // With no runtime, there are no workers to spare and nothing stops a handler.
+    let Some(runtime) = needs_task.then(Handle::try_current).and_then(Result::ok) else {
         call.limits.begin(name, Stage::Begun)?;
         return match arguments.handler {
             Some(handler) => invoke(call, &arguments.text, handler).await,
             None => decode_and_invoke(call.clone(), arguments.text).await,
         };
-    }
+    };
     // A task of its own cannot borrow from this one.
     drop(arguments.handler);
     let arguments = arguments.text;
-    let runtime = Handle::try_current().map_err(|_| {
-        CallError::new(
-            CallErrorKind::Unavailable,
-            "This tool must be called inside a Tokio runtime.",
-        )
-    })?;
     let task = if call.tool.is_blocking() {
+        let thread = call
+            .tool
+            .threads()
+            .take(call.scope.session.identified())
+            .await;
         let (call, span) = (call.clone(), Span::current());
-        runtime.spawn_blocking(move || span.in_scope(|| invoke_blocking(call, arguments)))
+        runtime.spawn_blocking(move || {
+            let _thread = thread;
+            span.in_scope(|| invoke_blocking(call, arguments))
+        })
     } else {
         call.limits.begin(name, Stage::Detached)?;
         runtime.spawn(decode_and_invoke(call.clone(), arguments).in_current_span())

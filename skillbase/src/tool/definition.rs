@@ -329,7 +329,8 @@ impl Tool {
         /// The handler may call [`CallContext::ask`](super::CallContext::ask). A voice host must know that before a
         /// conversation starts. `#[tool]` says it of a function in whose own body it sees the call.
         asks;
-        /// The handler blocks, so it runs on a thread of its own.
+        /// The handler may block, so it runs on a thread of its own. `#[tool]` says this of a function that is neither
+        /// `async` nor `inline`.
         blocking;
         /// A hint that the tool changes nothing.
         read_only;

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::definition::{Input, Output};
 use super::questions::{self, DeclaredQuestion};
+use super::threads::Threads;
 use super::wording::Wording;
 use super::{Example, Invocation, Need, Phrases, Run, Services, Tool};
 use crate::arguments::{Mismatch, Signature};
@@ -39,6 +40,8 @@ struct Compiled {
     output: Option<Value>,
     /// Made when a host first holds a result to the output schema.
     output_check: OnceLock<Literal>,
+    /// Made when the tool first needs a thread.
+    threads: OnceLock<Box<Threads>>,
     /// What hosts have made of it, by type.
     derived: Mutex<Services>,
 }
@@ -132,6 +135,7 @@ impl ToolInfo {
                 approval,
                 output,
                 output_check: OnceLock::new(),
+                threads: OnceLock::new(),
                 derived: Mutex::default(),
             }),
         })
@@ -315,6 +319,12 @@ impl ToolInfo {
             access: other.access,
             ..self.clone()
         }
+    }
+
+    pub(crate) fn threads(&self) -> &Threads {
+        self.compiled
+            .threads
+            .get_or_init(|| Box::new(Threads::new()))
     }
 
     pub(crate) fn questions(&self) -> &[DeclaredQuestion] {

@@ -24,6 +24,7 @@ mod reply;
 mod request;
 mod round;
 mod services;
+mod threads;
 mod wording;
 
 pub use self::call_error::{CallError, CallErrorKind};
