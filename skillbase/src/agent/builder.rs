@@ -367,7 +367,7 @@ impl AgentBuilder {
         };
         Ok(Agent {
             inner: Arc::new(inner),
-            is_from_call: false,
+            given_in: None,
         })
     }
 

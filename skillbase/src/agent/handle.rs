@@ -17,7 +17,7 @@ use crate::catalog::{
 use crate::panic::{Panic, catch_async, is_catching};
 use crate::session::{Access, Backend, Caller, SessionKey, SessionState};
 use crate::skill::{Environment, IntoSkillSpec, SkillError, SkillSpec};
-use crate::sync::BoxFuture;
+use crate::sync::{BoxFuture, run_detached};
 use crate::tool::{CallContext, CallError, Services, ToolError, ToolInfo};
 
 /// How long a skill's health check may take.
@@ -70,8 +70,9 @@ impl Settings {
 #[derive(Clone)]
 pub struct Agent {
     pub(super) inner: Arc<AgentInner>,
-    /// Whether a call gave out this handle. It must not wait for calls, as that one may wait for it.
-    pub(super) is_from_call: bool,
+    /// The session of the call that gave out this handle, if one did. Such a handle acts for that call's caller, and must
+    /// not wait for calls, as that one may wait for it.
+    pub(super) given_in: Option<SessionState>,
 }
 
 pub(super) struct AgentInner {
@@ -107,9 +108,25 @@ impl Agent {
         &self.inner.sessions.backend
     }
 
-    /// `caller`, at the default access level if they have none.
+    /// Whom [`call`](Self::call) and [`catalog`](Self::catalog) are for.
+    pub(super) fn own_caller(&self) -> Caller {
+        let of_call = self.given_in.as_ref().map(SessionState::caller);
+        self.with_default_access(of_call.unwrap_or_default())
+    }
+
+    fn is_inside_call(&self) -> bool {
+        self.given_in.is_some() || is_catching()
+    }
+
+    /// `caller`, at the default access level if they have none. In a tool, that is never above its own caller's.
     pub(super) fn with_default_access(&self, mut caller: Caller) -> Caller {
-        caller.access.get_or_insert(self.default_access());
+        let ceiling = self
+            .given_in
+            .as_ref()
+            .map_or(Access::Admin, SessionState::access);
+        caller
+            .access
+            .get_or_insert(self.default_access().min(ceiling));
         caller
     }
 
@@ -142,11 +159,12 @@ impl Agent {
         Services::require([Some(&self.pipeline().settings.services)])
     }
 
-    /// What an anonymous caller is offered now.
+    /// What an anonymous caller is offered now, or through [`CallContext::agent`], what that call's caller is. It leaves
+    /// `on_session` out.
     pub fn catalog(&self) -> Catalog {
-        let anonymous = SessionState::new(self.with_default_access(Caller::default()));
+        let state = SessionState::new(self.own_caller());
         self.view(None)
-            .catalog(&self.pipeline().settings.presentation, &anonymous)
+            .catalog(&self.pipeline().settings.presentation, &state)
     }
 
     /// Every instance, in the order added.
@@ -214,7 +232,7 @@ impl Agent {
     /// If no one instance has that key or name.
     pub async fn remove_skill(&self, key: &str) -> Result<(), SkillError> {
         let removed = self.live_skills().remove(key)?;
-        if !self.is_from_call && !is_catching() {
+        if !self.is_inside_call() {
             let tools = removed.instances().iter().flat_map(Instance::tools);
             let default = self.pipeline().settings.timeout;
             let longest = tools
@@ -276,11 +294,21 @@ impl Agent {
 
     /// Refuses new calls, waits for running ones up to the deadline, and runs every cleanup, last added first.
     ///
-    /// It tells whether every call finished in time.
+    /// It tells whether every call finished in time. Inside a tool it gives `false` at once, and the rest happens when
+    /// that call has ended too.
     pub async fn shutdown(&self) -> bool {
-        let (calls, deadline) = (&self.pipeline().calls, self.shutdown_deadline());
-        calls.close();
+        self.pipeline().calls.close();
         self.live_skills().close();
+        if !self.is_inside_call() {
+            return self.drain_and_clean_up().await;
+        }
+        let agent = self.clone();
+        run_detached(async move { agent.drain_and_clean_up().await });
+        false
+    }
+
+    async fn drain_and_clean_up(&self) -> bool {
+        let (calls, deadline) = (&self.pipeline().calls, self.shutdown_deadline());
         let is_drained = tokio::time::timeout(deadline, calls.idle()).await.is_ok();
         if !is_drained {
             tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
@@ -303,9 +331,8 @@ impl fmt::Debug for Agent {
 impl CallContext {
     /// The agent that the call came to.
     ///
-    /// Do not call another tool through it: [`Agent::call`] is anonymous, so it has the default access
-    /// level, whoever called this tool, and neither their tenant nor their skill data. Use
-    /// [`call_tool`](Self::call_tool).
+    /// It acts for this call's caller: [`Agent::call`] runs as them, though in a session of its own. To share their skill
+    /// data and this call's deadline too, use [`call_tool`](Self::call_tool).
     pub fn agent(&self) -> &Agent {
         self.service().unwrap_or_else(|_| {
             unreachable!("only an agent makes a context, and it provides itself")

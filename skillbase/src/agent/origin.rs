@@ -65,7 +65,8 @@ impl Session {
     /// The handle's services, and the handles that a tool is given. Those work on its call's own state,
     /// and so need no second lock.
     fn into_services(mut self) -> Services {
-        (self.is_checked_out, self.agent.is_from_call) = (true, true);
+        self.is_checked_out = true;
+        self.agent.given_in = Some(self.state.clone());
         let mut services = self.services.clone();
         services.add(self.agent.clone());
         services.add(self);

@@ -57,15 +57,16 @@ pub struct Session {
 
 impl Agent {
     /// Calls a tool as an anonymous caller, outside any session: no skill data lasts and `on_session` is not run.
+    /// Through [`CallContext::agent`](crate::CallContext::agent), it is a new session of that call's caller.
     ///
     /// # Errors
     ///
     /// If the call fails at any step. The error displays as a message for the model.
     pub async fn call(&self, tool: &str, arguments: impl AsRef<str>) -> Result<Reply, CallError> {
-        let session = Session {
-            overlays: None,
-            ..self.session(Caller::default())
-        };
+        let mut session = self.session(self.own_caller());
+        if self.given_in.is_none() {
+            session.overlays = None;
+        }
         session
             .send(
                 Target::Tool(tool.into()),
