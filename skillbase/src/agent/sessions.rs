@@ -76,12 +76,18 @@ impl Sessions {
         let (entry, removed) = match live.table.get(&key) {
             Some(entry) if *entry.state.identified() == caller => return entry.clone(),
             Some(entry) => {
-                // `on_session` may choose otherwise for another access level or language.
+                // `on_session` may choose otherwise for another language. What it chose is kept for each access level.
+                let is_alike = entry.state.identified().language() == caller.language();
+                let overlays = if is_alike {
+                    entry.overlays.clone()
+                } else {
+                    Arc::default()
+                };
                 let state = entry.state.for_caller(caller);
                 let new = Entry {
                     state,
                     stored: entry.stored.clone(),
-                    overlays: Arc::default(),
+                    overlays,
                 };
                 (new.clone(), Some(std::mem::replace(entry, new)))
             }

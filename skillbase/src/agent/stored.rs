@@ -125,7 +125,7 @@ impl Session {
     }
 
     /// Asks the store, which counts as a use of the session.
-    #[allow(dead_code, reason = "only some hosts use it")]
+
     pub(crate) async fn has_ended(&self) -> bool {
         match &self.stored {
             Some(stored) => self.agent.store().load(stored.key()).await == Ok(None),

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 
@@ -15,6 +16,8 @@ use crate::tool::{CallContext, CallError, CallErrorKind};
 /// The most URIs of one subscription, and the most bytes that they may come to.
 pub(crate) const MAX_SUBSCRIBED_URIS: usize = 1000;
 const MAX_SUBSCRIBED_BYTES: usize = 128 << 10;
+/// How long a store that has failed is left alone.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 /// Where a session keeps the URIs that it subscribes to.
 const NAMESPACE: &str = "subscriptions";
 
@@ -220,12 +223,9 @@ impl Subscription {
                     .extend(self.uris.get(&uri).into_iter().flatten().cloned());
             }
             if let Some(uri) = self.changed.first().cloned() {
-                // The caller's access level may have fallen. While the store is down, they had better look for themselves.
-                let is_subscribed = self
-                    .uris
-                    .get(&*decoded(&uri))
-                    .is_some_and(|spellings| spellings.contains(&uri));
-                let is_told = is_subscribed && self.session.may_read(&uri).await.unwrap_or(true);
+                let spellings = self.uris.get(&*decoded(&uri));
+                let is_subscribed = spellings.is_some_and(|spellings| spellings.contains(&uri));
+                let is_told = is_subscribed && self.may_hear_of(&uri).await;
                 self.changed.remove(&uri);
                 if is_told {
                     return uri;
@@ -247,6 +247,17 @@ impl Subscription {
                 }
                 Some(_) => {}
                 None => std::future::pending().await,
+            }
+        }
+    }
+
+    /// The caller's access level may have fallen, so this waits until the store can tell.
+    async fn may_hear_of(&self, uri: &str) -> bool {
+        loop {
+            match self.session.may_read(uri).await {
+                Ok(may_read) => return may_read,
+                Err(_) if self.session.has_ended().await => return false,
+                Err(_) => tokio::time::sleep(RETRY_INTERVAL).await,
             }
         }
     }

@@ -39,7 +39,7 @@ pub(super) async fn run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
 
     // A read-only tool takes no lock unless it turns out to change the session. If another call has
     // saved the session meanwhile, it is run again on what that call left.
-    if call.depth() == 0 && session.state().needs_saving() {
+    if call.depth() == 0 && session.state().is_unsaved() {
         session.lock().await?;
     }
     if call.depth() == 0 && session.has_discarded() {

@@ -110,7 +110,7 @@ impl StoredSession {
                 host,
             };
         }
-        state.revoke_other_grant();
+
         Ok(is_unsaved && !is_current)
     }
 
@@ -270,7 +270,7 @@ impl Checkout {
         stored: &StoredSession,
         base: &AsyncMutex<Base>,
     ) -> Result<(), StoreError> {
-        if self.state.needs_saving() && !self.can_save() {
+        if self.state.is_unsaved() && !self.can_save() {
             let locked = tokio::time::timeout(STORE_TIMEOUT, self.lock()).await;
             locked.map_err(|_| StoreError::logged("another call held the session's lock"))??;
         }
@@ -280,7 +280,7 @@ impl Checkout {
             ));
         }
         let mut base = base.lock().await;
-        if self.state.needs_saving() {
+        if self.state.is_unsaved() {
             stored.push(&self.state, &mut base).await?;
             self.show_at_home();
         }

@@ -1,11 +1,9 @@
 //! The JSON of a session in a store.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::state::Contents;
+use super::state::{Contents, Grant};
 use super::{Access, Caller, SavedSession, SessionState};
 use crate::random::random_id;
 use crate::version::FormatVersion;
@@ -35,11 +33,10 @@ pub(super) fn encode(state: &SessionState, host: &Value) -> serde_json::Result<S
         data,
         used_approvals,
     } = state.contents();
-    let (identified, access) = match grant {
-        Some((holder, access)) => (Caller::clone(&holder), access),
-        None => (state.identified().clone(), state.identified().access()),
-    };
-    let mut session = SavedSession::new(identified.clone().with_access(access), data);
+    let own = state.identified().access();
+    let Grant { from, to } = grant.unwrap_or(Grant { from: own, to: own });
+    let identified = state.identified().clone().with_access(from);
+    let mut session = SavedSession::new(identified.clone().with_access(to), data);
     session.resumed = used_approvals;
     envelop(Stored {
         identified: Some(identified),
@@ -70,13 +67,15 @@ pub(super) fn decode(json: &str, default_access: Access) -> serde_json::Result<(
         host,
         ..
     } = serde_json::from_str::<Envelope>(json)?.value;
-    let Some((mut identified, session)) = identified.zip(session) else {
+    let Some((identified, session)) = identified.zip(session) else {
         return Ok((Contents::default(), host));
     };
-    let access = session.caller.access();
-    let is_granted = *identified.access.get_or_insert(default_access) != access;
+    let (from, to) = (
+        identified.access.unwrap_or(default_access),
+        session.caller.access(),
+    );
     let contents = Contents {
-        grant: is_granted.then(|| (Arc::new(identified), access)),
+        grant: (from != to).then_some(Grant { from, to }),
         data: session.data,
         used_approvals: session.resumed,
     };

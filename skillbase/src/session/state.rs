@@ -33,20 +33,39 @@ struct Shared {
 
 #[derive(Clone, Default)]
 pub(super) struct Contents {
-    /// The access level that a tool set, and the caller whom it was for.
-    pub(super) grant: Option<(Arc<Caller>, Access)>,
+    pub(super) grant: Option<Grant>,
     /// Each skill instance's data, by its namespace.
     pub(super) data: Map<String, Value>,
     /// Only sessions that release 0.1 stored have any.
     pub(super) used_approvals: Vec<String>,
 }
 
+/// A change of the access level that a tool has made.
+#[derive(Clone, Copy)]
+pub(super) struct Grant {
+    /// The level that the credentials of the tool's request gave.
+    pub(super) from: Access,
+    pub(super) to: Access,
+}
+
+impl Grant {
+    /// The level of a request whose credentials give `own`. A lockout holds for any credentials, and a raised level
+    /// only for those that are as good as the ones that earned it.
+    fn level_for(self, own: Access) -> Access {
+        if self.to < self.from {
+            own.min(self.to)
+        } else if own >= self.from {
+            own.max(self.to)
+        } else {
+            own
+        }
+    }
+}
+
 #[derive(Default)]
 struct Flags {
     /// Whether a call has changed the contents.
     is_unsaved: bool,
-    /// A revocation must be saved too, but it is made again after any read, and so is never lost.
-    has_revoked: bool,
     has_new_catalog: bool,
     /// Whether nothing will save or send the contents again.
     is_closed: bool,
@@ -96,10 +115,8 @@ impl SessionState {
     }
 
     pub(crate) fn access(&self) -> Access {
-        match &lock(&self.shared.contents).grant {
-            Some((holder, access)) if *holder == self.identified => *access,
-            _ => self.identified.access(),
-        }
+        let (own, grant) = (self.identified.access(), lock(&self.shared.contents).grant);
+        grant.map_or(own, |grant| grant.level_for(own))
     }
 
     pub(crate) fn caller(&self) -> Caller {
@@ -108,18 +125,11 @@ impl SessionState {
 
     pub(crate) fn set_access(&self, access: Access) {
         if self.access() != access {
-            lock(&self.shared.contents).grant = Some((self.identified.clone(), access));
+            let from = self.identified.access();
+            lock(&self.shared.contents).grant = Some(Grant { from, to: access });
             self.note_change("the access level");
             self.note_new_catalog();
         }
-    }
-
-    /// If the application identifies the caller differently now, that may be a demotion. So an
-    /// access level that a tool set before is forgotten.
-    pub(super) fn revoke_other_grant(&self) {
-        let is_other = |(holder, _): &mut (Arc<Caller>, Access)| *holder != self.identified;
-        let revoked = lock(&self.shared.contents).grant.take_if(is_other);
-        lock(&self.shared.flags).has_revoked |= revoked.is_some();
     }
 
     pub(crate) fn read<T: DeserializeOwned + Default>(&self, namespace: &str) -> Result<T, String> {
@@ -191,18 +201,12 @@ impl SessionState {
         }
     }
 
-    pub(super) fn is_unsaved(&self) -> bool {
+    pub(crate) fn is_unsaved(&self) -> bool {
         lock(&self.shared.flags).is_unsaved
     }
 
-    pub(crate) fn needs_saving(&self) -> bool {
-        let flags = lock(&self.shared.flags);
-        flags.is_unsaved || flags.has_revoked
-    }
-
     pub(crate) fn set_unsaved(&self, is_unsaved: bool) {
-        let mut flags = lock(&self.shared.flags);
-        (flags.is_unsaved, flags.has_revoked) = (is_unsaved, false);
+        lock(&self.shared.flags).is_unsaved = is_unsaved;
     }
 
     /// Says that nothing will read the contents again. An update that is unsaved, or comes later, is
