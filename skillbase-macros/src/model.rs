@@ -9,7 +9,7 @@ use crate::parse::types::Passing;
 /// A call to a method of one of the library's builders, such as `.version("1.2.0")`.
 pub(crate) enum Setting {
     Call(&'static str, Vec<TokenStream>),
-    Access(Ident),
+    Level(&'static str, Ident),
     Timeout { millis: u64 },
 }
 

@@ -26,7 +26,10 @@ impl Glue<'_> {
                 let method = format_ident!("{method}");
                 quote!(.#method(#(#arguments),*))
             }
-            Setting::Access(level) => quote!(.access(#krate::Access::#level)),
+            Setting::Level(method, level) => {
+                let method = quote::format_ident!("{method}");
+                quote!(.#method(#krate::Access::#level))
+            }
             Setting::Timeout { millis } => {
                 quote!(.timeout(::core::time::Duration::from_millis(#millis)))
             }

@@ -340,8 +340,9 @@ impl<'e> Keys<'e> {
     /// Reads `access` and `phrases`, which skills and tools share.
     pub(super) fn set_access_and_phrases(&mut self) {
         let access = self.parsed("access", validate::access);
-        self.settings
-            .extend(access.map(|(_, variant)| Setting::Access(format_ident!("{variant}"))));
+        self.settings.extend(
+            access.map(|(_, variant)| Setting::Level("access", format_ident!("{variant}"))),
+        );
         for (name, value) in self.entries("phrases") {
             let tag = name.value().replace('_', "-");
             if let Err(fix) = validate::language(&tag) {

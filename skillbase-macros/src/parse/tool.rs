@@ -2,7 +2,7 @@
 
 use darling::FromMeta;
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 use syn::{Attribute, Expr, FnArg, Ident, LitStr, Meta, Pat, Signature};
 
@@ -21,6 +21,7 @@ pub(super) const KEYS: Known = &[
     ("description", "description = \"What it does.\""),
     ("title", "title = \"Weather\""),
     ("access", "access = \"admin\""),
+    ("grants", "grants = \"admin\""),
     ("phrases", "phrases(en = [\"what is the weather\"])"),
     ("approval", "approval = \"Drop {table}?\""),
     ("asks", "asks"),
@@ -225,6 +226,9 @@ fn read_approval(keys: &mut Keys<'_>) -> Option<Expr> {
 fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     keys.set_text("title", validate::not_blank);
     keys.set_access_and_phrases();
+    let grants = keys.parsed("grants", validate::access);
+    keys.settings
+        .extend(grants.map(|(_, level)| Setting::Level("grants", format_ident!("{level}"))));
     for flag in ["asks", "idempotent", "open_world", "pinned"] {
         keys.set_flag(flag);
     }

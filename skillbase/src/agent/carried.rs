@@ -26,6 +26,9 @@ impl Agent {
                 .entry(self.carried_key(caller, conversation), caller.clone());
             session.overlays = Some(entry.overlays);
         }
+        if !conversation.is_empty() {
+            session.state.name(|| format!("carried:{conversation}"));
+        }
         if let Some(access) = raised_to {
             session.state.set_access(access);
             session.state.set_unsaved(false);
@@ -47,10 +50,6 @@ impl Agent {
 }
 
 impl Session {
-    pub(crate) fn access(&self) -> Access {
-        self.state.access()
-    }
-
     /// The state for the reply to carry, if it has changed. A later update is logged as lost.
     pub(crate) fn carry_away(&self) -> Option<SavedSession> {
         self.state.take_last_changes().then(|| self.save())

@@ -73,7 +73,12 @@ pub(super) fn skill(disclosure: Disclosure, ranking: Option<Ranking>) -> Option<
                 "Runs a tool or script of a skill.",
                 |_: RunScript| async {},
             );
-            Some(skill.tool(load.read_only()).tool(read).tool(run))
+            Some(
+                skill
+                    .tool(load.read_only())
+                    .tool(read)
+                    .tool(run.needs::<CallContext>()),
+            )
         }
     }
 }
@@ -95,11 +100,10 @@ async fn load(Load { skill_name }: Load, call: CallContext) -> Result<String, To
     let instance = skill_named(&catalog, &skill_name)
         .map_err(|problem| ToolError::new(sentence(&format!("Cannot load it: {problem}"))))?;
     let key = instance.key();
-    if call.agent().pipeline().settings.presentation.disclosure == Disclosure::ProgressiveWithTools
-    {
+    if catalog.lists_loaded_tools() {
         call.update_skill_data(|loaded: &mut LoadedSkills| loaded.add(key))?;
+        call.0.session().note_new_catalog();
     }
-    call.0.session().note_new_catalog();
     let how = format!(
         "Call each with `{RUN_TOOL}`: `skill_name` is \"{key}\", `script_name` is its name, and `args` is its JSON."
     );

@@ -5,6 +5,8 @@ mod builder;
 #[allow(dead_code, reason = "only some hosts use it")]
 mod carried;
 mod changes;
+#[cfg(feature = "mcp")]
+mod conversation;
 mod handle;
 mod hooks;
 mod meta_tools;

@@ -10,7 +10,10 @@ use super::sessions::Overlays;
 use super::{Agent, Changes};
 use crate::call::{self, Origin, Request};
 use crate::catalog::{Catalog, SessionOverlay};
-use crate::session::{Access, Caller, Checkout, SavedSession, SessionState, StoredSession, Target};
+use crate::random::random_id;
+use crate::session::{
+    Access, Caller, Checkout, SavedSession, SessionKey, SessionState, StoredSession, Target,
+};
 use crate::tool::{
     CallError, CallErrorKind, CallOptions, Outcome, Reply, Services, ToolError, ToolInfo,
 };
@@ -52,6 +55,8 @@ pub struct Session {
     pub(super) stored: Option<Arc<StoredSession>>,
     /// Whether this is a tool's handle, whose `state` its call has checked out already.
     pub(super) is_checked_out: bool,
+    /// Whether it is of a protocol that has no sessions, where what is listed may depend only on the caller's credentials.
+    pub(super) is_sessionless: bool,
     pub(super) services: Services,
 }
 
@@ -66,6 +71,7 @@ impl Agent {
         let mut session = self.session(self.own_caller());
         if self.given_in.is_none() {
             session.overlays = None;
+            session.is_sessionless = true;
         }
         session
             .send(
@@ -92,6 +98,7 @@ impl Agent {
 
             stored: None,
             is_checked_out: false,
+            is_sessionless: false,
             services: Services::default(),
         }
     }
@@ -107,6 +114,22 @@ impl Session {
     /// is as this replica last read it, for a call or a [`catalog`](Self::catalog).
     pub fn caller(&self) -> Caller {
         self.state.caller()
+    }
+
+    #[cfg(any(feature = "mcp", feature = "swaig"))]
+    pub(crate) fn access(&self) -> Access {
+        self.state.access()
+    }
+
+    /// Names the session, for a skill that keeps something for each outside its skill data, such as a connection. No other
+    /// caller's session has the same key. MCP 2026-07-28 has no sessions, so there all of a caller's requests have one.
+    pub fn key(&self) -> String {
+        let id = match &self.stored {
+            _ if self.is_sessionless => "",
+            Some(stored) => stored.key().id(),
+            None => self.state.name(|| random_id().unwrap_or_default()),
+        };
+        SessionKey::new(self.agent.name(), self.state.identified(), id).to_string()
     }
 
     /// Provides a service, over any other of that type, for the calls made through this handle and its later clones.
@@ -191,10 +214,15 @@ impl Session {
         let skills = self
             .agent
             .view(self.limited_overlay(checkout.state()).await?);
-        Ok(skills.catalog(
+        let catalog = skills.catalog(
             &self.agent.pipeline().settings.presentation,
             checkout.state(),
-        ))
+        );
+        Ok(if self.is_sessionless {
+            catalog.with_fixed_list()
+        } else {
+            catalog
+        })
     }
 
     /// A tool of this session, of any access level, by name.
@@ -242,37 +270,28 @@ impl Session {
         namespace: &str,
         change: impl FnOnce(&mut T) -> R,
     ) -> Result<R, CallError> {
+        let update = |state: &SessionState| state.update(namespace, change);
+        let updated = self.change(namespace, update).await?;
+        updated.map_err(|problem| CallError::new(CallErrorKind::Failed, problem))
+    }
+
+    /// Changes and saves the session outside a call, under the limits of one. `name` is for errors.
+    pub(super) async fn change<R>(
+        &self,
+        name: &str,
+        change: impl FnOnce(&SessionState) -> R,
+    ) -> Result<R, CallError> {
         let update = async {
             let checkout = self.check_out().await?;
             checkout.lock().await?;
-            let changed = checkout
-                .state()
-                .update(namespace, change)
-                .map_err(|problem| CallError::new(CallErrorKind::Failed, problem))?;
+            let changed = change(checkout.state());
             checkout.save().await?;
             Ok(changed)
         };
-        self.agent
-            .pipeline()
-            .limit(
-                namespace,
-                Some(self.state.identified()),
-                &CallOptions::new(),
-                update,
-            )
+        let (pipeline, caller) = (self.agent.pipeline(), self.state.identified());
+        pipeline
+            .limit(name, Some(caller), &CallOptions::new(), update)
             .await
-    }
-
-    /// The same caller, with no skill data, and with nothing kept for any other request.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn afresh(self) -> Self {
-        let caller = self.state.identified().clone();
-        Self {
-            planned_access: Some(caller.access()),
-            state: SessionState::new(caller),
-            stored: None,
-            ..self
-        }
     }
 
     pub(super) async fn check_out(&self) -> Result<Checkout, CallError> {

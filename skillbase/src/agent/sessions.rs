@@ -1,6 +1,6 @@
 //! What this replica keeps of each session between its requests, beside what the store keeps.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
@@ -102,14 +102,32 @@ impl Sessions {
                 (new.clone(), live.table.insert(key, new))
             }
         };
+        self.keep_swept(live);
+        // An overlay holds the application's services, whose `Drop` must not run under our lock.
+        drop(removed);
+        entry
+    }
+
+    /// Gives an entry to a session that began without one.
+    #[cfg(feature = "mcp")]
+    pub(super) fn adopt(self: &Arc<Self>, state: &SessionState, stored: &Arc<StoredSession>) {
+        let mut live = lock(&self.live);
+        if live.table.get(stored.key()).is_none() {
+            let entry = Entry {
+                state: state.clone(),
+                stored: stored.clone(),
+                overlays: Arc::default(),
+            };
+            let _removed = live.table.insert(stored.key().clone(), entry);
+            self.keep_swept(live);
+        }
+    }
+
+    fn keep_swept(self: &Arc<Self>, mut live: MutexGuard<'_, Live>) {
         if let (false, Ok(runtime)) = (live.is_being_swept, Handle::try_current()) {
             live.is_being_swept = true;
             runtime.spawn(sweep(Arc::downgrade(self)));
         }
-        // An overlay holds the application's services, whose `Drop` must not run under our lock.
-        drop(live);
-        drop(removed);
-        entry
     }
 
     pub(super) fn forget(&self, key: &SessionKey) {

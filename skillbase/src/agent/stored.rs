@@ -98,6 +98,7 @@ impl Agent {
             overlays: self.inner.planner.is_some().then_some(entry.overlays),
             stored: Some(entry.stored),
             is_checked_out: false,
+            is_sessionless: false,
             services: Services::default(),
         }
     }

@@ -31,6 +31,10 @@ pub(super) async fn finish(call: &Arc<Call>, ticket: Arc<Ticket>, outcome: Outco
     let (true, Ok(runtime)) = (is_left_running, Handle::try_current()) else {
         return conclude(call, &ticket, outcome).await;
     };
+    if call.tool.takes_context() {
+        // The caller can be told the conversation's handle only now. A failure is logged.
+        _ = Box::pin(ticket.admission.checkout.keep_for_later()).await;
+    }
     // Middleware may have given up on one attempt and answered with another, which is then the outcome.
     let is_concluded = outcome.is_ok();
     if is_concluded {

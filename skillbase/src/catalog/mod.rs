@@ -11,6 +11,8 @@ mod naming;
 mod search;
 mod snapshot;
 mod table;
+#[cfg(any(feature = "mcp", feature = "swaig"))]
+mod unlocking;
 mod view;
 
 pub use self::disclosure::Disclosure;

@@ -68,6 +68,18 @@ impl Catalog {
         }
     }
 
+    /// For a host whose list of tools cannot change, where a skill that is loaded adds none to it.
+    pub(crate) fn with_fixed_list(mut self) -> Self {
+        if self.lists_loaded_tools() {
+            self.disclosure = Disclosure::Progressive;
+        }
+        self
+    }
+
+    pub(crate) fn lists_loaded_tools(&self) -> bool {
+        self.disclosure == Disclosure::ProgressiveWithTools
+    }
+
     /// The instances that the caller can use anything of.
     pub fn skills(&self) -> impl Iterator<Item = &Instance> {
         self.instances
@@ -144,7 +156,6 @@ impl Catalog {
         tools
     }
 
-    /// What the prompt says of the skills or resources that the model must ask for.
     /// The tool that reads on, if a result can be cut and no other tool has its name.
     fn page_tool(&self) -> Option<ToolInfo> {
         let mut all = self.instances.iter().flat_map(Instance::tools);

@@ -22,6 +22,8 @@ pub(crate) struct StoredSession {
     backend: Backend,
     key: SessionKey,
     default_access: Access,
+    /// Whether it is not in the store until a call changes it. Nobody else knows its ID until then.
+    is_unwritten: AtomicBool,
     /// What the state that all calls share is based on, if the store is private.
     base: Arc<AsyncMutex<Base>>,
     /// Calls wait here in order, so that only one of them at a time asks the store for the lock.
@@ -42,6 +44,7 @@ impl StoredSession {
             backend,
             key,
             default_access,
+            is_unwritten: AtomicBool::new(false),
             base: Arc::default(),
             queue: Arc::default(),
         }
@@ -49,6 +52,26 @@ impl StoredSession {
 
     pub(crate) fn key(&self) -> &SessionKey {
         &self.key
+    }
+
+    /// Makes it a session whose first record is written only when a call changes it.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn unwritten(self) -> Self {
+        Self {
+            is_unwritten: AtomicBool::new(true),
+            ..self
+        }
+    }
+
+    pub(crate) fn is_unwritten(&self) -> bool {
+        self.is_unwritten.load(Ordering::SeqCst)
+    }
+
+    async fn load(&self) -> Result<Option<SessionRecord>, StoreError> {
+        if self.is_unwritten() {
+            return Ok(None);
+        }
+        self.backend.load(&self.key).await
     }
 
     /// Writes the first record, with what its host keeps in it.
@@ -90,8 +113,8 @@ impl StoredSession {
 
     /// Brings `state` up to date, and tells whether that discarded changes of its own.
     async fn pull(&self, state: &SessionState, base: &mut Base) -> Result<bool, StoreError> {
-        let stored = self.backend.load(&self.key).await?;
-        if stored.is_none() && !self.key.id().is_empty() {
+        let stored = self.load().await?;
+        if stored.is_none() && !self.key.id().is_empty() && !self.is_unwritten() {
             return Err(StoreError::Ended);
         }
         let is_unsaved = state.is_unsaved();
@@ -124,7 +147,7 @@ impl StoredSession {
     async fn write(&self, state: &SessionState, base: &mut Base) -> Result<(), StoreError> {
         let json = record::encode(state, &base.host).map_err(StoreError::logged)?;
         // A store that loses a session counts its revisions from 1 again, so they alone cannot show a change.
-        let stored = self.backend.load(&self.key).await?;
+        let stored = self.load().await?;
         let is_lost = stored.is_none() && self.key.id().is_empty();
         let revision = stored.as_ref().map_or(0, |stored| stored.revision);
         let record = SessionRecord::new(revision.saturating_add(1), json);
@@ -132,6 +155,7 @@ impl StoredSession {
             && self.backend.save(&self.key, record.clone()).await?
         {
             base.record = Some(record);
+            self.is_unwritten.store(false, Ordering::SeqCst);
             return Ok(());
         }
         Err(StoreError::logged(
@@ -173,7 +197,11 @@ impl Checkout {
             lock: AsyncMutex::default(),
             has_discarded: AtomicBool::new(false),
         };
-        if let Some((stored, base)) = &checkout.stored {
+        if let Some((stored, base)) = checkout
+            .stored
+            .as_ref()
+            .filter(|_| !checkout.is_unwritten())
+        {
             Box::pin(checkout.pull(stored, base)).await?;
             checkout.show_at_home();
         }
@@ -206,6 +234,27 @@ impl Checkout {
             .is_some_and(|(stored, _)| stored.backend.is_shared)
     }
 
+    fn is_unwritten(&self) -> bool {
+        self.stored
+            .as_ref()
+            .is_some_and(|(stored, _)| stored.is_unwritten())
+    }
+
+    /// Whether another call may change the stored session, unless this one holds its lock.
+    fn needs_lock(&self) -> bool {
+        self.is_copy() && !self.is_unwritten()
+    }
+
+    /// Puts the session into its store if it is not there yet, for a handler that may still change it.
+    pub(crate) async fn keep_for_later(&self) -> Result<(), StoreError> {
+        if self.is_unwritten() {
+            self.state.set_unsaved(true);
+            self.save().await?;
+            self.lock().await?;
+        }
+        Ok(())
+    }
+
     fn show_at_home(&self) {
         if self.is_copy() {
             self.home.replace(self.state.contents());
@@ -214,12 +263,12 @@ impl Checkout {
 
     /// Whether changes can be saved without waiting for another call.
     pub(crate) fn can_save(&self) -> bool {
-        !self.is_copy() || self.lock.try_lock().is_ok_and(|held| held.is_some())
+        !self.needs_lock() || self.lock.try_lock().is_ok_and(|held| held.is_some())
     }
 
     /// Takes the session's lock if it needs one, and reads what the last holder saved.
     pub(crate) async fn lock(&self) -> Result<(), StoreError> {
-        match self.stored.as_ref().filter(|_| self.is_copy()) {
+        match self.stored.as_ref().filter(|_| self.needs_lock()) {
             Some((stored, base)) => Box::pin(self.lock_in_store(stored, base)).await,
             None => Ok(()),
         }
@@ -258,7 +307,8 @@ impl Checkout {
 
     /// Saves the session if it has changed, and then tells listeners of a new catalog.
     pub(crate) async fn save(&self) -> Result<(), StoreError> {
-        if let Some((stored, base)) = &self.stored {
+        let has_nothing_to_write = self.is_unwritten() && !self.state.is_unsaved();
+        if let Some((stored, base)) = self.stored.as_ref().filter(|_| !has_nothing_to_write) {
             Box::pin(self.save_in_store(stored, base)).await?;
         }
         self.state.announce_new_catalog(&self.home);

@@ -17,6 +17,9 @@ pub struct SavedSession {
     /// The IDs of pending calls that have run. Release 0.1 kept them here, and the store does now.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) resumed: Vec<String>,
+    /// What [`Session::key`](crate::Session::key) is made of, if that has been asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) name: Option<String>,
 }
 
 impl SavedSession {
@@ -27,6 +30,7 @@ impl SavedSession {
             caller,
             data,
             resumed: Vec::new(),
+            name: None,
         }
     }
 

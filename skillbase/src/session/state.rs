@@ -20,6 +20,8 @@ pub(crate) struct SessionState {
     /// The caller as the application identified them, before any tool changed their access level.
     identified: Arc<Caller>,
     shared: Arc<Shared>,
+    /// If it is set, the access level is kept here for one request, and is no part of the contents.
+    own_level: Option<Arc<Mutex<Access>>>,
 }
 
 #[derive(Default)]
@@ -29,6 +31,8 @@ struct Shared {
     /// Held for the whole of an update, so that the contents stay readable from inside one.
     updating: Mutex<()>,
     catalog_changes: OnceLock<watch::Sender<()>>,
+    /// What tells a session that is in no store from the others. It is made when it is first asked for.
+    name: OnceLock<String>,
 }
 
 #[derive(Clone, Default)]
@@ -76,6 +80,7 @@ impl SessionState {
         Self {
             identified: Arc::new(identified),
             shared: Arc::default(),
+            own_level: None,
         }
     }
 
@@ -89,8 +94,10 @@ impl SessionState {
             identified: Arc::new(saved.caller),
             shared: Arc::new(Shared {
                 contents: contents.into(),
+                name: saved.name.map(OnceLock::from).unwrap_or_default(),
                 ..Shared::default()
             }),
+            own_level: None,
         }
     }
 
@@ -99,14 +106,28 @@ impl SessionState {
         Self {
             identified: Arc::new(identified),
             shared: self.shared.clone(),
+            own_level: None,
         }
+    }
+
+    /// The same contents, at an access level that lasts for this request alone.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn with_own_level(&self, level: Access) -> Self {
+        Self {
+            own_level: Some(Arc::new(level.into())),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn name(&self, make: impl FnOnce() -> String) -> &str {
+        self.shared.name.get_or_init(make)
     }
 
     /// The same caller, with empty contents of their own.
     pub(super) fn detached(&self) -> Self {
         Self {
-            identified: self.identified.clone(),
             shared: Arc::default(),
+            ..self.clone()
         }
     }
 
@@ -115,6 +136,9 @@ impl SessionState {
     }
 
     pub(crate) fn access(&self) -> Access {
+        if let Some(level) = &self.own_level {
+            return *lock(level);
+        }
         let (own, grant) = (self.identified.access(), lock(&self.shared.contents).grant);
         grant.map_or(own, |grant| grant.level_for(own))
     }
@@ -124,7 +148,9 @@ impl SessionState {
     }
 
     pub(crate) fn set_access(&self, access: Access) {
-        if self.access() != access {
+        if let Some(level) = &self.own_level {
+            *lock(level) = access;
+        } else if self.access() != access {
             let from = self.identified.access();
             lock(&self.shared.contents).grant = Some(Grant { from, to: access });
             self.note_change("the access level");
@@ -157,6 +183,12 @@ impl SessionState {
         let refusal = |why: String| format!("the data under `{namespace}` was not changed: {why}");
         check_finite(&data).map_err(|found| refusal(found.to_string()))?;
         let new = serde_json::to_value(data).map_err(|error| refusal(error.to_string()))?;
+        let default = || serde_json::to_value(T::default()).ok();
+        let is_new = !lock(&self.shared.contents).data.contains_key(namespace);
+        // Data that was only read must not start a conversation.
+        if is_new && default().as_ref() == Some(&new) {
+            return Ok(result);
+        }
         let mut contents = lock(&self.shared.contents);
         if contents.data.get(namespace) != Some(&new) {
             contents.data.insert(namespace.to_owned(), new);
@@ -177,6 +209,7 @@ impl SessionState {
         let contents = self.contents();
         let mut saved = SavedSession::new(self.caller(), contents.data);
         saved.resumed = contents.used_approvals;
+        saved.name = self.shared.name.get().cloned();
         saved
     }
 

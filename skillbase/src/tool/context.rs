@@ -109,7 +109,8 @@ impl CallContext {
         self.0.session().caller()
     }
 
-    /// Changes the caller's access level for the rest of the session, say after checking a PIN.
+    /// Changes the caller's access level for the rest of the session, say after checking a PIN. Mark a tool that
+    /// raises it with `#[tool(grants = "..")]`.
     pub fn set_access(&self, access: Access) {
         self.0.session().set_access(access);
     }

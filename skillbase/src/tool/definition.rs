@@ -36,6 +36,7 @@ pub struct Tool {
     pub(super) input: Input,
     pub(super) output: Option<Output>,
     pub(super) access: Option<Access>,
+    pub(super) grants: Option<Access>,
     pub(super) phrases: Phrases,
     pub(super) examples: Vec<Example>,
     pub(super) asks: Vec<Ask>,
@@ -129,7 +130,8 @@ impl Tool {
 
     /// A tool with a list of parameters, whose future may borrow from the arguments and the skill.
     ///
-    /// `prepare` must only decode: it can run more than once for a call, and before approval.
+    /// `prepare` must only decode: it can run more than once for a call, and before approval. If it takes the call's
+    /// context, say so with [`needs::<CallContext>()`](Self::needs), so that an MCP client is asked for its conversation.
     ///
     /// ```
     /// use std::borrow::Cow;
@@ -174,6 +176,7 @@ impl Tool {
             input: Input::Params(params),
             output: None,
             access: None,
+            grants: None,
             phrases: Phrases::default(),
             examples: Vec::new(),
             asks: Vec::new(),
@@ -225,6 +228,14 @@ impl Tool {
     #[must_use]
     pub fn access(mut self, access: Access) -> Self {
         self.access = Some(access);
+        self
+    }
+
+    /// Says that the tool can raise its caller to `access`, with [`set_access`](super::CallContext::set_access). A host whose
+    /// list of tools cannot change then shows what that unlocks from the start.
+    #[must_use]
+    pub fn grants(mut self, access: Access) -> Self {
+        self.grants = Some(access);
         self
     }
 

@@ -1,5 +1,6 @@
 //! A tool once it has been checked, as hosts read it.
 
+use std::any::TypeId;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -10,7 +11,7 @@ use super::definition::{Input, Output};
 use super::questions::{self, DeclaredQuestion};
 use super::threads::Threads;
 use super::wording::Wording;
-use super::{Example, Invocation, Need, Phrases, Run, Services, Tool};
+use super::{CallContext, Example, Invocation, Need, Phrases, Run, Services, Tool};
 use crate::arguments::{Mismatch, Signature};
 use crate::schema::Literal;
 use crate::secret::Secret;
@@ -205,6 +206,34 @@ impl ToolInfo {
     /// The access level that a caller needs.
     pub fn access(&self) -> Access {
         self.access
+    }
+
+    /// The access level that it can raise its caller to, if it says that it can.
+    pub fn grants(&self) -> Option<Access> {
+        self.compiled.tool.grants
+    }
+
+    /// Whether it can read or change its session, by itself or through a tool that it calls.
+    pub(crate) fn takes_context(&self) -> bool {
+        let is_context = |need: &Need| need.id == TypeId::of::<CallContext>();
+        self.forwards() || self.needs().iter().any(is_context)
+    }
+
+    /// Whether `name` is one of its parameters, or an alias of one.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn has_parameter(&self, name: &str) -> bool {
+        let mut probe = serde_json::json!({ name: 0 });
+        self.signature().resolve_aliases(&mut probe);
+        probe.get(name).is_none() || self.schema()["properties"].get(name).is_some()
+    }
+
+    /// Whether its handler is given keys that its schema does not list.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn takes_any_key(&self) -> bool {
+        match self.schema().get("additionalProperties") {
+            Some(others) => others != false,
+            None => matches!(self.compiled.tool.input, Input::Raw(..)),
+        }
     }
 
     /// Its own time limit.
