@@ -6,10 +6,12 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use serde_json::json;
 
+use super::conversation::{Conversation, take_handle};
 use super::link::Link;
 use super::results::result;
 use super::rounds::{self, Ended, Request};
 use super::shared::{Exchange, Server};
+use crate::CallErrorKind;
 use crate::session::Target;
 
 pub(super) async fn call_tool(
@@ -18,23 +20,47 @@ pub(super) async fn call_tool(
     link: &Arc<Link>,
     params: CallToolRequestParams,
 ) -> Result<CallToolResponse, ErrorData> {
-    let arguments = match (&exchange.arguments, params.arguments) {
+    let mut arguments = match (&exchange.arguments, params.arguments) {
         (Some(text), _) => text.clone(),
         (None, parsed) => json!(parsed.unwrap_or_default()).to_string().into(),
     };
+    let (mut conversation, mut is_handle_known) = (None, false);
+    if let Some(of_caller) = &exchange.of_caller {
+        let opening = async {
+            let passed = take_handle(&exchange.session, &params.name, &mut arguments).await?;
+            is_handle_known = passed.is_some();
+            // An earlier round of this call may have started the conversation.
+            let handle = passed.or_else(|| rounds::handle_in(params.request_state.as_deref()?));
+            Conversation::open(server, of_caller, handle).await
+        };
+        match opening.await {
+            Ok(opened) => conversation = Some(opened),
+            Err(error) => return result(Err(error), None, Vec::new()).map(Into::into),
+        }
+    }
     let request = Request {
         target: Target::Tool(params.name.to_string()),
         arguments,
         state: params.request_state,
         responses: params.input_responses,
+        conversation: conversation.as_ref(),
     };
-    let outcome = match rounds::run(server, exchange, link, request).await? {
+    let mut outcome = match rounds::run(server, exchange, link, request).await? {
         Ended::Done(outcome) => outcome,
         Ended::InputRequired(asked) => return Ok((*asked).into()),
     };
     let tool = match &outcome {
-        Ok(_) => exchange.session.tool(&params.name).await.ok().flatten(),
-        Err(_) => None,
+        Err(error) if error.kind() != CallErrorKind::Forbidden => None,
+        _ => exchange.session.tool(&params.name).await.ok().flatten(),
     };
-    result(outcome, tool.as_ref()).map(Into::into)
+    let mut notes = Vec::new();
+    if let Some(conversation) = &conversation {
+        if let (Err(error), Some(tool)) = (&mut outcome, &tool)
+            && let Some(directions) = Box::pin(conversation.directions_to(tool)).await
+        {
+            *error = directions;
+        }
+        notes = conversation.notes(&params.name, is_handle_known).await;
+    }
+    result(outcome, tool.as_ref(), notes).map(Into::into)
 }

@@ -70,7 +70,7 @@ pub(super) async fn over_http(
     call: PlainCall,
     headers: &HeaderMap,
 ) -> Response<ResponseBody> {
-    let exchange = server.exchange(session, METHOD, Some(call.arguments));
+    let exchange = server.exchange(session, true, METHOD, Some(call.arguments));
     let link = Link {
         connection: None,
         meta: call.meta,
@@ -140,14 +140,17 @@ impl StdioCalls {
         };
         let names_version = call.meta.protocol_version().is_some();
         let is_stateless = call.is_stateless();
-        let session = match (is_stateless, opening.has_session && !names_version) {
-            (true, _) => self.server.between_requests(self.session.clone()),
-            (false, true) => self.session.clone(),
-            (false, false) => return false,
-        };
+        if !is_stateless && (names_version || !opening.has_session) {
+            return false;
+        }
         let cancelled = CancellationToken::new();
         lock(&self.running).insert(call.id.clone(), cancelled.clone());
-        let exchange = self.server.exchange(session, METHOD, Some(call.arguments));
+        let exchange = self.server.exchange(
+            self.session.clone(),
+            is_stateless,
+            METHOD,
+            Some(call.arguments),
+        );
         let link = Link {
             connection: Some(Connection {
                 peer: opening.peer.clone(),

@@ -14,7 +14,7 @@ use super::convert::typed;
 use super::link::Link;
 use super::operation::{Operation, Subject};
 use super::results::protocol_error;
-use super::shared::{Context, Exchange, Server, catalog};
+use super::shared::{Context, Exchange, Server, catalog, is_stateless};
 use super::{changes, prompts, resources, skills, tools};
 use crate::Catalog;
 
@@ -204,13 +204,13 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         let operation = Operation::of(&self.server, "tools/list", Subject::None, &context);
         operation
-            .run(async { tools::list(&to_list(page, &context).await?) })
+            .run(async { tools::list(&to_list(page, &context).await?, is_stateless(&context)) })
             .await
     }
 
     /// rmcp asks on every HTTP call, and only to check the parameters that are repeated in headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        tools::entry(&tools::with_header_parameter(&self.server.agent, name)?).ok()
+        tools::entry::<false, false>(&tools::with_header_parameter(&self.server.agent, name)?).ok()
     }
 
     async fn call_tool(

@@ -99,7 +99,7 @@ impl McpService {
             .extend(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS"));
         let origins = config.allowed_origins.clone();
         cors::check_entries(&origins);
-        let router = Router::new(Server::new(agent, settings)?, config);
+        let router = Router::new(Server::new(agent, settings, false)?, config);
         Ok(Self(Arc::new(Mount {
             router,
             auth,

@@ -5,14 +5,17 @@ mod batch;
 mod call;
 mod changes;
 mod client;
+mod conversation;
 mod convert;
 mod cors;
 mod direct;
 mod elicitation;
+mod handle_parameter;
 mod handler;
 mod http;
 mod link;
 mod message;
+mod notes;
 #[cfg(feature = "oauth")]
 mod oauth;
 mod operation;

@@ -64,6 +64,7 @@ pub(super) async fn get(
         arguments: arguments.to_string().into(),
         state: params.request_state,
         responses: params.input_responses,
+        conversation: None,
     };
     let reply =
         match rounds::run(server, Exchange::of(context)?, &Link::new(context), request).await? {

@@ -59,6 +59,7 @@ pub(super) async fn read(
                 arguments: "{}".into(),
                 state: params.request_state,
                 responses: params.input_responses,
+                conversation: None,
             };
             match rounds::run(server, Exchange::of(context)?, &Link::new(context), request).await? {
                 Ended::Done(outcome) => contents(

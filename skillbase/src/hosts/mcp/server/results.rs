@@ -7,6 +7,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
 use super::convert::{internal, typed};
+use super::notes;
 use crate::text::DONE;
 use crate::tool::Cause;
 use crate::{Abilities, CallError, CallErrorKind, Content, Media, Reply, ToolInfo};
@@ -20,6 +21,24 @@ fn failure(message: impl ToString) -> CallToolResult {
 /// Only a tool that is not there, or a session's store that is not, is an error of the protocol.
 /// The model can act on any other failure.
 pub(super) fn result(
+    outcome: Result<Reply, CallError>,
+    tool: Option<&ToolInfo>,
+    mut notes: Vec<String>,
+) -> Result<CallToolResult, ErrorData> {
+    let page = outcome
+        .as_ref()
+        .ok()
+        .and_then(Reply::page)
+        .map(ToString::to_string);
+    let is_declared = page.is_some()
+        || tool.is_none_or(|tool| tool.output_schema().is_none() || tool.takes_context());
+    notes.splice(0..0, page);
+    let mut result = without_notes(outcome, tool)?;
+    notes::add_to(&mut result, notes, is_declared);
+    Ok(result)
+}
+
+fn without_notes(
     outcome: Result<Reply, CallError>,
     tool: Option<&ToolInfo>,
 ) -> Result<CallToolResult, ErrorData> {
@@ -44,7 +63,7 @@ pub(super) fn result(
     {
         // No start of it fits, so it was cut as text. Only a failure may come without structured content.
         if data.is_none() && reply.page().is_some() {
-            let text = reply.text_for(&Abilities::new());
+            let text = reply.content_for(&Abilities::new());
             return Ok(failure(format_args!(
                 "`{}` ran, but its result is too large to send as data.\n{text}",
                 tool.name()
@@ -71,12 +90,6 @@ pub(super) fn result(
     for (index, media) in reply.media().iter().enumerate() {
         content.push(typed(block(index, media))?);
     }
-    // A block of its own, so that JSON in the first stays valid.
-    content.extend(
-        reply
-            .page()
-            .map(|page| ContentBlock::text(page.to_string())),
-    );
     let mut result = CallToolResult::success(content);
     result.structured_content = data;
     Ok(result)

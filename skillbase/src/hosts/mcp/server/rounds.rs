@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
+use super::conversation::Conversation;
 use super::convert::{internal, typed};
 use super::elicitation;
 use super::link::Link;
@@ -26,12 +27,17 @@ use crate::text::echo;
 use crate::tool::Outcome;
 use crate::{Answer, CallError, CallOptions, Cancellation, PendingCall, Question, QuestionKind};
 
+/// No sealed state has this character.
+const BEFORE_HANDLE: char = '~';
+
 /// A `tools/call`, a `prompts/get` or a `resources/read`.
-pub(super) struct Request {
+pub(super) struct Request<'a> {
     pub(super) target: Target,
     pub(super) arguments: Arc<str>,
     pub(super) state: Option<String>,
     pub(super) responses: Option<InputResponses>,
+    /// Only a tool's call from 2026-07-28 on has one.
+    pub(super) conversation: Option<&'a Conversation>,
 }
 
 pub(super) enum Ended {
@@ -43,9 +49,11 @@ pub(super) async fn run(
     server: &Server,
     exchange: &Exchange,
     link: &Arc<Link>,
-    request: Request,
+    request: Request<'_>,
 ) -> Result<Ended, ErrorData> {
-    let session = &exchange.session;
+    let session = request
+        .conversation
+        .map_or(&exchange.session, |conversation| &conversation.session);
     let resumed = request
         .state
         .as_ref()
@@ -108,10 +116,7 @@ pub(super) async fn run(
             let requests = questions
                 .iter()
                 .map(|question| (question.key(), elicitation::request(question, pending.id())));
-            let state = server
-                .state_key
-                .seal(pending, &binding(exchange, &request))
-                .map_err(internal)?;
+            let state = seal(server, exchange, &request, pending).await?;
             Ok(Ended::InputRequired(Box::new(InputRequiredResult::new(
                 Some(typed(requests.collect())?),
                 Some(state),
@@ -132,33 +137,63 @@ fn cannot_ask(question: &Question) -> &'static str {
 }
 
 /// What a state is good for. A client may write the same arguments in another order when it repeats them.
-fn binding(exchange: &Exchange, request: &Request) -> Value {
+fn binding(exchange: &Exchange, request: &Request<'_>, handle: Option<&str>) -> Value {
     let mut arguments = crate::tool::data::to_value(&request.arguments)
         .unwrap_or_else(|| (*request.arguments).into());
     arguments.sort_all_objects();
-    json!([
-        exchange.session.caller().identity_key(),
-        request.target,
-        arguments
-    ])
+    let identity = exchange.session.caller().identity_key();
+    let parts = [json!(identity), json!(request.target), arguments];
+    parts.into_iter().chain(handle.map(Value::from)).collect()
+}
+
+/// A state ends with its conversation's handle, if there is one.
+async fn seal(
+    server: &Server,
+    exchange: &Exchange,
+    request: &Request<'_>,
+    pending: &PendingCall,
+) -> Result<String, ErrorData> {
+    let handle = match request.conversation {
+        Some(conversation) => conversation.handle().await.map_err(internal)?,
+        None => None,
+    };
+    let sealed = server
+        .state_key
+        .seal(pending, &binding(exchange, request, handle))
+        .map_err(internal)?;
+    Ok(handle.map_or(sealed.clone(), |handle| {
+        format!("{sealed}{BEFORE_HANDLE}{handle}")
+    }))
+}
+
+pub(super) fn handle_in(state: &str) -> Option<String> {
+    state
+        .split_once(BEFORE_HANDLE)
+        .map(|(_, handle)| handle.to_owned())
 }
 
 fn open(
     server: &Server,
     exchange: &Exchange,
-    request: &Request,
+    request: &Request<'_>,
     state: &str,
 ) -> Result<PendingCall, ErrorData> {
     const PROBLEM: &str = "the request state is not valid, has expired, or is for another request; send the request afresh";
+    let sealed = state
+        .split_once(BEFORE_HANDLE)
+        .map_or(state, |(sealed, _)| sealed);
+    let handle = request
+        .conversation
+        .and_then(|conversation| conversation.given.as_deref());
     server
         .state_key
-        .open(state, &binding(exchange, request))
+        .open(sealed, &binding(exchange, request, handle))
         .ok_or_else(|| ErrorData::invalid_params(PROBLEM, None))
 }
 
 /// A response to what has not been asked is ignored, since its user may have given it to another question.
 fn answers(
-    request: &Request,
+    request: &Request<'_>,
     resumed: Option<&PendingCall>,
     mut options: CallOptions,
 ) -> Result<CallOptions, ErrorData> {

@@ -49,15 +49,6 @@ struct Incoming<'a> {
     step_up: Option<(&'a StepUp, Target)>,
 }
 
-impl Incoming<'_> {
-    async fn check_scope(&self, session: &Session) -> Result<(), Refusal> {
-        match &self.step_up {
-            Some((step_up, target)) => Box::pin(step_up.check(session, target)).await,
-            None => Ok(()),
-        }
-    }
-}
-
 impl Router {
     pub(super) fn new(server: Arc<Server>, mut config: StreamableHttpServerConfig) -> Self {
         config.session_store = Some(Arc::new(Handshakes));
@@ -87,9 +78,16 @@ impl Router {
         let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
             .filter(|call| tools::with_header_parameter(agent, &call.name).is_none());
         if let Some(call) = plain {
-            let session = self.stateless_session(caller);
+            let session = agent.stored_session(caller);
             if let Some(step_up) = step_up {
-                Box::pin(step_up.check(&session, &Target::Tool(call.name.clone()))).await?;
+                let target = Target::Tool(call.name.clone());
+                Box::pin(step_up.check_stateless(
+                    &self.server,
+                    &session,
+                    &target,
+                    Some(&call.arguments),
+                ))
+                .await?;
             }
             return Ok(direct::over_http(&self.server, session, call, &head.headers).await);
         }
@@ -97,11 +95,6 @@ impl Router {
             return Box::pin(self.route_batch(caller, step_up, head, body)).await;
         }
         Box::pin(self.route_one(caller, step_up, head, body)).await
-    }
-
-    fn stateless_session(&self, caller: Caller) -> Session {
-        let session = self.server.agent.stored_session(caller);
-        self.server.between_requests(session)
     }
 
     /// Each message is routed as if it had come alone, and their responses share one stream.
@@ -191,8 +184,16 @@ impl Router {
                 Box::pin(self.start_session(caller, request)).await
             }
             None => {
-                let session = self.stateless_session(caller);
-                request.check_scope(&session).await?;
+                let session = agent.stored_session(caller);
+                if let Some((step_up, target)) = &request.step_up {
+                    Box::pin(step_up.check_stateless(
+                        &self.server,
+                        &session,
+                        target,
+                        request.arguments.as_ref(),
+                    ))
+                    .await?;
+                }
                 if request.method == LISTEN {
                     Box::pin(session.follow_other_replicas()).await;
                 }
@@ -231,7 +232,9 @@ impl Router {
             Ok(None) => return Err(session_not_found()),
             Err(error) => return store_failure(request.id, &error),
         };
-        request.check_scope(&session).await?;
+        if let Some((step_up, target)) = &request.step_up {
+            Box::pin(step_up.check(&session, target)).await?;
+        }
         let failed =
             |error: &dyn std::fmt::Display| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
         let (worker, ended) = self
@@ -274,7 +277,10 @@ impl Router {
             arguments,
             ..
         } = request;
-        let mut exchange = self.server.exchange(session, &method, arguments);
+        let is_stateless = session.id().is_none();
+        let mut exchange = self
+            .server
+            .exchange(session, is_stateless, &method, arguments);
         exchange.stream = stream;
         head.extensions.insert::<Arc<Exchange>>(Arc::new(exchange));
         self.rmcp

@@ -30,7 +30,7 @@ pub struct Mcp {
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
 
-    pub(super) is_stateless: bool,
+    pub(super) is_per_caller: bool,
     #[cfg(feature = "oauth")]
     pub(super) oauth: Option<OAuth>,
 }
@@ -43,7 +43,7 @@ impl Mcp {
 
     /// Lets in whoever has `token`, as `caller`. Call it for each user; `SKILLBASE_MCP_TOKEN` is then not read.
     ///
-    /// For a token that several people share, give [`Caller::default`], whose skill data is not kept by id.
+    /// For a token that several people share, give [`Caller::default`].
     pub fn bearer_token(mut self, token: impl Into<Secret>, caller: Caller) -> Self {
         self.tokens.push((token.into(), caller));
         self
@@ -79,11 +79,11 @@ impl Mcp {
         }
     }
 
-    /// Keeps neither skill data nor a changed access level from one request of protocol 2026-07-28 or later to the
-    /// next, as that specification demands. `SKILLBASE_MCP_STATELESS=true` does the same. It holds on stdio too.
-    pub fn stateless(self) -> Self {
+    /// Under protocol 2026-07-28, keeps one set of skill data for each caller, which follows them from chat to chat. That
+    /// needs callers with IDs, or stdio. An access level that a tool sets still lasts only for its conversation.
+    pub fn session_per_caller(self) -> Self {
         Self {
-            is_stateless: true,
+            is_per_caller: true,
             ..self
         }
     }

@@ -36,8 +36,10 @@ pub(super) type Context = RequestContext<RoleServer>;
 pub(super) struct Server {
     pub(super) agent: Agent,
     pub(super) state_key: StateKey,
-    /// Whether nothing lasts from one request of 2026-07-28 or later to the next.
-    is_strictly_stateless: bool,
+    /// Whether skill data follows a caller from one conversation to the next.
+    is_per_caller: bool,
+    /// Whether all requests are from one user, whether or not they have an ID.
+    has_one_user: bool,
     /// Stops the calls that outlast the deadline of a shutdown.
     pub(super) shutdown: Cancellation,
     requests: Tracker,
@@ -45,7 +47,7 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub(super) fn new(agent: &Agent, settings: &Mcp) -> io::Result<Arc<Self>> {
+    pub(super) fn new(agent: &Agent, settings: &Mcp, has_one_user: bool) -> io::Result<Arc<Self>> {
         let tools = agent.catalog().at(Access::Admin).tools(HOST);
         DialectError::collect(&tools, definition).map_err(io::Error::other)?;
         let secret = match agent.environment().var("SKILLBASE_MCP_SECRET") {
@@ -60,30 +62,33 @@ impl Server {
         Ok(Arc::new(Self {
             agent: agent.clone(),
             state_key: StateKey::new(&secret, ANSWER_TIMEOUT),
-            is_strictly_stateless: settings.is_stateless
-                || agent.environment().is_on("SKILLBASE_MCP_STATELESS"),
+            is_per_caller: settings.is_per_caller,
+            has_one_user,
             shutdown: Cancellation::new(),
             requests: Tracker::default(),
             durations: Histogram::of_seconds("mcp.server.operation.duration"),
         }))
     }
 
-    /// The session of a request that is of no protocol session.
-    pub(super) fn between_requests(&self, session: Session) -> Session {
-        if self.is_strictly_stateless {
-            session.afresh()
-        } else {
-            session
-        }
+    pub(super) fn keeps_data_of(&self, session: &Session) -> bool {
+        self.is_per_caller && (self.has_one_user || !session.caller().id().is_empty())
     }
 
-    /// What a message of `method` takes to the handler.
+    /// What a message of `method` takes to the handler. If it `is_stateless`, `session` is its caller's own.
     pub(super) fn exchange(
         &self,
         session: Session,
+        is_stateless: bool,
         method: &str,
         arguments: Option<Arc<str>>,
     ) -> Exchange {
+        let (session, of_caller) = match is_stateless {
+            true if self.keeps_data_of(&session) => {
+                (session.at_own_level(session.own_access()), Some(session))
+            }
+            true => (session.afresh(), Some(session)),
+            false => (session, None),
+        };
         // A subscription never ends by itself, so a shutdown does not wait for it.
         let running = self.requests.enter().filter(|_| method != LISTEN);
         Exchange {
@@ -91,6 +96,7 @@ impl Server {
                 (method == LISTEN).then(|| Box::new((session.changes(), session.listener()))),
             ),
             session,
+            of_caller,
             arguments,
             stream: None,
             _running: running,
@@ -109,6 +115,8 @@ impl Server {
 /// What travels through rmcp with a request, in its extensions.
 pub(super) struct Exchange {
     pub(super) session: Session,
+    /// From 2026-07-28 on, the caller's own session, which conversations start from.
+    pub(super) of_caller: Option<Session>,
     /// A call's arguments, as the client wrote them.
     pub(super) arguments: Option<Arc<str>>,
     pub(super) stream: Option<Stream>,

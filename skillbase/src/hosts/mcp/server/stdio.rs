@@ -73,7 +73,7 @@ impl Stdio {
     /// If a tool's `meta(mcp = ..)` is malformed, the MCP handshake fails, or the last answers are not read in time.
     pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
         let (server, stopped) = (
-            Server::new(session.agent(), &Mcp::of(session.agent()))?,
+            Server::new(session.agent(), &Mcp::of(session.agent()), true)?,
             Cancellation::new(),
         );
         let cut_short = Cancellation::new();

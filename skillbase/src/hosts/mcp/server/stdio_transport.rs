@@ -203,15 +203,13 @@ impl StdioTransport {
                 ));
             }
         };
-        let session = match &parsed {
-            ClientJsonRpcMessage::Request(request) if is_stateless(&request.request) => {
-                self.server.between_requests(self.session.clone())
-            }
-            _ => self.session.clone(),
-        };
-        let exchange = self
-            .server
-            .exchange(session, &message.method, message.arguments);
+        let is_stateless = matches!(&parsed, ClientJsonRpcMessage::Request(request) if is_stateless(&request.request));
+        let exchange = self.server.exchange(
+            self.session.clone(),
+            is_stateless,
+            &message.method,
+            message.arguments,
+        );
         parsed.insert_extension(Arc::new(exchange));
         Ok(Some(parsed))
     }

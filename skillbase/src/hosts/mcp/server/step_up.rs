@@ -1,7 +1,11 @@
 //! Tells an OAuth client which scope a request needs. That takes an HTTP status, so it comes before rmcp has the request.
 
+use std::sync::Arc;
+
 use http::{HeaderValue, StatusCode};
 
+use super::conversation::can_reach;
+use super::shared::Server;
 use crate::hosts::http::Refusal;
 use crate::session::Target;
 use crate::{Access, Session};
@@ -15,24 +19,48 @@ pub(crate) struct StepUp(pub(crate) Vec<(Access, HeaderValue)>);
 impl StepUp {
     /// Any other failure is left for the pipeline, which checks access for every host.
     pub(super) async fn check(&self, session: &Session, target: &Target) -> Result<(), Refusal> {
-        let can_rise = self
-            .0
-            .last()
-            .is_some_and(|(highest, _)| session.caller().access() < *highest);
-        if can_rise
-            && let Ok((needed, held)) = session.access_for(target).await
-            && needed > held
-            && let Some((_, challenge)) = self.0.iter().find(|(access, _)| *access >= needed)
-        {
-            let refusal = Refusal::new(
-                StatusCode::FORBIDDEN,
-                format!("This needs a token with the scope of `{needed}`"),
-            );
-            return Err(Refusal {
-                challenge: Some(challenge.clone()),
-                ..refusal
-            });
+        match self.level_lacking(session, target).await {
+            Some(needed) => self.ask_for(needed),
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// As `check`, from 2026-07-28 on. A call needs no other token if its conversation has the level, or can get it.
+    pub(super) async fn check_stateless(
+        &self,
+        server: &Server,
+        of_caller: &Session,
+        target: &Target,
+        arguments: Option<&Arc<str>>,
+    ) -> Result<(), Refusal> {
+        let Some(needed) = self.level_lacking(&of_caller.afresh(), target).await else {
+            return Ok(());
+        };
+        let arguments = arguments.cloned().unwrap_or_default();
+        match target {
+            Target::Tool(name) if can_reach(server, of_caller, name, arguments, needed).await => {
+                Ok(())
+            }
+            _ => self.ask_for(needed),
+        }
+    }
+
+    async fn level_lacking(&self, session: &Session, target: &Target) -> Option<Access> {
+        self.0
+            .last()
+            .filter(|(highest, _)| session.access() < *highest)?;
+        let (needed, held) = session.access_for(target).await.ok()?;
+        (needed > held).then_some(needed)
+    }
+
+    fn ask_for(&self, needed: Access) -> Result<(), Refusal> {
+        let Some((_, challenge)) = self.0.iter().find(|(access, _)| *access >= needed) else {
+            return Ok(());
+        };
+        let message = format!("This needs a token with the scope of `{needed}`");
+        Err(Refusal {
+            challenge: Some(challenge.clone()),
+            ..Refusal::new(StatusCode::FORBIDDEN, message)
+        })
     }
 }
