@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use http::request::Parts;
 use serde_json::Value;
@@ -22,6 +23,25 @@ pub(super) struct Auth {
     #[cfg(feature = "oauth")]
     oauth: Option<(Guard, StepUp)>,
     pub(super) notices: Vec<String>,
+}
+
+/// What a request has proved.
+#[derive(Clone)]
+pub(super) struct Credentials<'a> {
+    pub(super) caller: Caller,
+    /// How they can get a higher access level, if they can.
+    pub(super) step_up: Option<&'a StepUp>,
+    pub(super) expiry: Option<SystemTime>,
+}
+
+impl From<Caller> for Credentials<'_> {
+    fn from(caller: Caller) -> Self {
+        Self {
+            caller,
+            step_up: None,
+            expiry: None,
+        }
+    }
 }
 
 impl Auth {
@@ -72,22 +92,21 @@ impl Auth {
         Ok(auth)
     }
 
-    /// The caller, and how they can get a higher access level if they can.
-    pub(super) async fn caller(
+    pub(super) async fn check(
         &self,
         agent: &Agent,
         request: &Parts,
-    ) -> Result<(Caller, Option<&StepUp>), Refusal> {
+    ) -> Result<Credentials<'_>, Refusal> {
         let token = credentials(&request.headers, "Bearer");
         if let Some(identify) = &self.settings.identify {
             let refuse = |message| self.unauthorized(token.is_some(), message);
-            return Ok((
-                identify.caller(agent, request, (), &[], refuse).await?,
-                None,
-            ));
+            return Ok(identify
+                .caller(agent, request, (), &[], refuse)
+                .await?
+                .into());
         }
         if self.is_open {
-            return Ok((Caller::default(), None));
+            return Ok(Caller::default().into());
         }
         let given = token.unwrap_or_default().as_bytes();
         if let Some((_, caller)) = self
@@ -95,11 +114,16 @@ impl Auth {
             .iter()
             .find(|(known, _)| is_same_secret(given, known.expose().as_bytes()))
         {
-            return Ok((caller.clone(), None));
+            return Ok(caller.clone().into());
         }
         #[cfg(feature = "oauth")]
         if let (Some((guard, step_up)), Some(token)) = (&self.oauth, token) {
-            return Ok((Box::pin(guard.caller(token)).await?, Some(step_up)));
+            let (caller, expiry) = Box::pin(guard.caller(token)).await?;
+            return Ok(Credentials {
+                caller,
+                step_up: Some(step_up),
+                expiry,
+            });
         }
         Err(self.unauthorized(token.is_some(), "Unauthorized".to_owned()))
     }

@@ -10,8 +10,8 @@ use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, Uri};
 
 use crate::ResponseBody;
 
-/// Whether `origin` is among `allowed`, by the rule that rmcp then applies to the request itself: an entry with no
-/// port, or with `*` for one, allows any.
+/// Whether `origin` is among `allowed`, by the rule that rmcp then applies to the request itself. An entry
+/// with `*` for its port allows any.
 pub(super) fn is_allowed(origin: &HeaderValue, allowed: &[String]) -> bool {
     let origin = origin.to_str().unwrap_or_default();
     let matches = |entry: &str| {
@@ -34,6 +34,23 @@ pub(super) fn is_allowed(origin: &HeaderValue, allowed: &[String]) -> bool {
         .any(|entry| matches(entry.trim()).unwrap_or(origin == "null" && entry == origin))
 }
 
+/// An entry with no port means its scheme's, where rmcp would take it for any.
+pub(super) fn with_port(entry: &str) -> String {
+    let entry = entry.trim().trim_end_matches('/');
+    let parsed = entry
+        .parse::<Uri>()
+        .ok()
+        .filter(|uri| uri.port().is_none() && !entry.ends_with(":*"));
+    match parsed
+        .as_ref()
+        .and_then(|uri| uri.scheme_str().zip(uri.host()))
+    {
+        Some((scheme @ "https", host)) => format!("{scheme}://{host}:443"),
+        Some((scheme @ "http", host)) => format!("{scheme}://{host}:80"),
+        _ => entry.to_owned(),
+    }
+}
+
 /// Warns of each entry that no browser's `Origin` can match.
 pub(super) fn check_entries(allowed: &[String]) {
     for entry in allowed {
@@ -41,7 +58,7 @@ pub(super) fn check_entries(allowed: &[String]) {
         if entry != "null" && (!without_any_port.contains("://") || without_any_port.contains('*'))
         {
             tracing::warn!(
-                "the allowed origin `{entry}` matches nothing; write a scheme and a whole host, as in https://app.example.com:443"
+                "the allowed origin `{entry}` matches nothing; write a scheme and a whole host, as in https://app.example.com"
             );
         }
     }

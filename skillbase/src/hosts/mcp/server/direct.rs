@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::call::call_tool;
 use super::link::{Connection, Link};
+use super::open_requests::OpenRequests;
 use super::operation::{Operation, Subject};
 use super::plain::{METHOD, PlainCall};
 use super::shared::{Exchange, Server, is_stateless_version};
@@ -96,6 +97,7 @@ pub(super) struct StdioCalls {
     session: Session,
     output: mpsc::Sender<Outgoing>,
     opening: Arc<OnceLock<Opening>>,
+    requests: Arc<OpenRequests>,
     running: Arc<Mutex<HashMap<RequestId, CancellationToken>>>,
 }
 
@@ -123,12 +125,14 @@ impl StdioCalls {
         session: Session,
         output: mpsc::Sender<Outgoing>,
         opening: Arc<OnceLock<Opening>>,
+        requests: Arc<OpenRequests>,
     ) -> Self {
         Self {
             server,
             session,
             output,
             opening,
+            requests,
             running: Arc::default(),
         }
     }
@@ -143,14 +147,19 @@ impl StdioCalls {
         if !is_stateless && (names_version || !opening.has_session) {
             return false;
         }
+        // The other route refuses an ID that is in use.
+        let Ok(request) = self.requests.open(&call.id) else {
+            return false;
+        };
         let cancelled = CancellationToken::new();
         lock(&self.running).insert(call.id.clone(), cancelled.clone());
-        let exchange = self.server.exchange(
+        let mut exchange = self.server.exchange(
             self.session.clone(),
             is_stateless,
             METHOD,
             Some(call.arguments),
         );
+        exchange.on_stdio = Some(request.clone());
         let link = Link {
             connection: Some(Connection {
                 peer: opening.peer.clone(),
@@ -159,9 +168,10 @@ impl StdioCalls {
             meta: call.meta,
             is_stateless,
         };
-        let (server, output, running) = (
+        let (server, output, requests, running) = (
             self.server.clone(),
             self.output.clone(),
+            self.requests.clone(),
             self.running.clone(),
         );
         tokio::spawn(async move {
@@ -177,8 +187,15 @@ impl StdioCalls {
             // A request that was cancelled gets no answer.
             let is_awaited = lock(&running).remove(&call.id).is_some();
             if let (true, Ok(mut line)) = (is_awaited, serde_json::to_vec(&message)) {
+                requests.close(&call.id);
                 line.push(b'\n');
-                _ = output.send((line, None)).await;
+                _ = output
+                    .send(Outgoing {
+                        line,
+                        written: None,
+                        _request: Some(request),
+                    })
+                    .await;
             }
         });
         true

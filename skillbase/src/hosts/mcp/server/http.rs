@@ -94,9 +94,10 @@ impl McpService {
         config
             .allowed_origins
             .extend(LOOPBACK_ORIGINS.map(String::from));
+        let origins = with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS");
         config
             .allowed_origins
-            .extend(with_listed(&settings.origins, "SKILLBASE_MCP_ORIGINS"));
+            .extend(origins.iter().map(|origin| cors::with_port(origin)));
         let origins = config.allowed_origins.clone();
         cors::check_entries(&origins);
         let router = Router::new(Server::new(agent, settings, false)?, config);
@@ -156,10 +157,10 @@ impl McpService {
         head: Parts,
         body: B,
     ) -> Result<Response<ResponseBody>, Refusal> {
-        let (caller, step_up) = self.0.auth.caller(self.agent(), &head).await?;
+        let credentials = self.0.auth.check(self.agent(), &head).await?;
         self.0
             .router
-            .route(caller, step_up, head, read_body(body).await?)
+            .route(credentials, head, read_body(body).await?)
             .await
     }
 

@@ -14,10 +14,12 @@ mod handle_parameter;
 mod handler;
 mod http;
 mod link;
+mod manager;
 mod message;
 mod notes;
 #[cfg(feature = "oauth")]
 mod oauth;
+mod open_requests;
 mod operation;
 mod plain;
 mod progress;
@@ -33,6 +35,7 @@ mod stdio;
 mod stdio_lines;
 mod stdio_transport;
 mod step_up;
+mod streams;
 mod tools;
 mod workers;
 

@@ -228,16 +228,16 @@ async fn ask_now(link: &Link, pending_id: &str, question: Question) -> Option<An
         .send_request_with_option(ServerRequest::CustomRequest(request), options)
         .await
         .ok()?;
-    let mut open = OpenRequest(Some((sent.peer.clone(), sent.id.clone())));
+    let mut open = OpenQuestion(Some((sent.peer.clone(), sent.id.clone())));
     let response = sent.await_response().await;
     open.0 = None;
     elicitation::answer(&question, &json!(response.ok()?))
 }
 
 /// Tells the client to take a question away if its call ends first.
-struct OpenRequest(Option<(Peer<RoleServer>, RequestId)>);
+struct OpenQuestion(Option<(Peer<RoleServer>, RequestId)>);
 
-impl Drop for OpenRequest {
+impl Drop for OpenQuestion {
     fn drop(&mut self) {
         if let (Some((client, id)), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
             let notice =
@@ -261,7 +261,18 @@ pub(super) async fn for_client<Call: Future>(
     let options = options
         .cancellation(cancellation.clone())
         .shutdown(&server.shutdown);
-    let mut call = pin!(with_progress(link, exchange, options, call));
+    let mut call = pin!(async {
+        if let Some(request) = &exchange.on_stdio {
+            // The pipeline reports a call that was stopped while it waited.
+            tokio::select! {
+                biased;
+                () = request.wait_for_turn() => {}
+                () = cancellation.cancelled() => {}
+                () = server.shutdown.cancelled() => {}
+            }
+        }
+        with_progress(link, exchange, options, call).await
+    });
     tokio::select! {
         biased;
         outcome = &mut call => return outcome,

@@ -1,25 +1,28 @@
 //! Finds the session of each HTTP request, and answers it directly or hands it to rmcp.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use axum::body::{Body, Bytes};
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Full};
 use rmcp::model::RequestId;
-use rmcp::transport::streamable_http_server::session::local::{LocalSessionManager, SessionConfig};
+use rmcp::transport::streamable_http_server::session::local::SessionConfig;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 use tokio::sync::{Semaphore, oneshot};
 
+use super::auth::Credentials;
 use super::convert::internal;
 use super::handler::Handler;
+use super::manager::{Manager, asker_of};
 use super::message::Message;
 use super::plain::PlainCall;
 use super::shared::{Exchange, LISTEN, Server, Stream, is_stateless_version};
 use super::step_up::StepUp;
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
-use super::{batch, direct, tools};
+use super::{batch, direct, streams, tools};
 
 use crate::hosts::http::{Refusal, json_response};
 use crate::session::{IDLE_LIMIT, Target};
@@ -35,7 +38,7 @@ pub(super) struct Router {
     pub(super) server: Arc<Server>,
 
     workers: Arc<Workers>,
-    rmcp: StreamableHttpService<Handler, LocalSessionManager>,
+    rmcp: StreamableHttpService<Handler, Manager>,
 }
 
 /// A request that has been read, and whose caller is known.
@@ -47,6 +50,8 @@ struct Incoming<'a> {
     arguments: Option<Arc<str>>,
     /// What it is for, if its caller could ask for a scope that this needs.
     step_up: Option<(&'a StepUp, Target)>,
+    /// When its token expires.
+    expiry: Option<SystemTime>,
 }
 
 impl Router {
@@ -69,8 +74,7 @@ impl Router {
 
     pub(super) async fn route(
         &self,
-        caller: Caller,
-        step_up: Option<&StepUp>,
+        credentials: Credentials<'_>,
         head: Parts,
         body: Bytes,
     ) -> Answer {
@@ -78,8 +82,8 @@ impl Router {
         let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
             .filter(|call| tools::with_header_parameter(agent, &call.name).is_none());
         if let Some(call) = plain {
-            let session = agent.stored_session(caller);
-            if let Some(step_up) = step_up {
+            let session = agent.stored_session(credentials.caller);
+            if let Some(step_up) = credentials.step_up {
                 let target = Target::Tool(call.name.clone());
                 Box::pin(step_up.check_stateless(
                     &self.server,
@@ -92,19 +96,13 @@ impl Router {
             return Ok(direct::over_http(&self.server, session, call, &head.headers).await);
         }
         if batch::is_batch(&body) && head.headers.contains_key(SESSION_ID) {
-            return Box::pin(self.route_batch(caller, step_up, head, body)).await;
+            return Box::pin(self.route_batch(credentials, head, body)).await;
         }
-        Box::pin(self.route_one(caller, step_up, head, body)).await
+        Box::pin(self.route_one(credentials, head, body)).await
     }
 
     /// Each message is routed as if it had come alone, and their responses share one stream.
-    async fn route_batch(
-        &self,
-        caller: Caller,
-        step_up: Option<&StepUp>,
-        head: Parts,
-        body: Bytes,
-    ) -> Answer {
+    async fn route_batch(&self, credentials: Credentials<'_>, head: Parts, body: Bytes) -> Answer {
         let id = head
             .headers
             .get(SESSION_ID)
@@ -113,7 +111,7 @@ impl Router {
         let handshake = match self
             .server
             .agent
-            .find_with_host_data(caller.clone(), id)
+            .find_with_host_data(credentials.caller.clone(), id)
             .await
         {
             Ok(found) => found.ok_or_else(session_not_found)?.1,
@@ -125,12 +123,7 @@ impl Router {
         let mut responses = Vec::new();
         for message in messages {
             let answer = self
-                .route_one(
-                    caller.clone(),
-                    step_up,
-                    head.clone(),
-                    body.slice_ref(message),
-                )
+                .route_one(credentials.clone(), head.clone(), body.slice_ref(message))
                 .await;
             responses.push((
                 Message::read(message, |_| false).id,
@@ -142,12 +135,16 @@ impl Router {
 
     async fn route_one(
         &self,
-        caller: Caller,
-        step_up: Option<&StepUp>,
+        credentials: Credentials<'_>,
         mut head: Parts,
         body: Bytes,
     ) -> Answer {
         let agent = &self.server.agent;
+        let Credentials {
+            caller,
+            step_up,
+            expiry,
+        } = credentials;
         let message = Message::read(&body, |tool| {
             tools::with_header_parameter(agent, tool).is_some()
         });
@@ -175,6 +172,7 @@ impl Router {
             method,
             arguments,
             step_up,
+            expiry,
         };
         match session_id.filter(|_| !is_stateless) {
             Some(id) => {
@@ -194,10 +192,12 @@ impl Router {
                     ))
                     .await?;
                 }
-                if request.method == LISTEN {
-                    Box::pin(session.follow_other_replicas()).await;
+                if request.method != LISTEN {
+                    return Ok(self.to_rmcp(request, session, None).await.map(ResponseBody));
                 }
-                Ok(self.to_rmcp(request, session, None).await.map(ResponseBody))
+                Box::pin(session.follow_other_replicas()).await;
+                let response = self.to_rmcp(request, session, None).await;
+                Ok(response.map(|body| ResponseBody(streams::until_expiry(body, expiry))))
             }
         }
     }
@@ -237,14 +237,19 @@ impl Router {
         }
         let failed =
             |error: &dyn std::fmt::Display| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
-        let (worker, ended) = self
-            .workers
-            .id_for(&session)
-            .map_err(|error| failed(&error))?;
+        let (worker, ended) = match request.id.as_ref().filter(|_| request.method.is_empty()) {
+            Some(question) => asker_of(question)
+                .and_then(|asker| self.workers.find(&session, asker))
+                .ok_or_else(question_not_open)?,
+            None => self
+                .workers
+                .id_for(&session)
+                .map_err(|error| failed(&error))?,
+        };
         let header = HeaderValue::from_str(&worker).map_err(|error| failed(&error))?;
         request.head.headers.insert(SESSION_ID, header);
 
-        let method = request.head.method.clone();
+        let (method, expiry) = (request.head.method.clone(), request.expiry);
         let stream = Stream {
             room: Arc::new(Semaphore::new(NOTICES_IN_STREAM)),
             _worker: worker,
@@ -261,6 +266,10 @@ impl Router {
             *response.status_mut() = StatusCode::NO_CONTENT;
         }
         let listening = (method == Method::GET).then(|| self.keep_alive(session));
+        if listening.is_some() {
+            response =
+                response.map(|body| streams::while_read(streams::until_expiry(body, expiry)));
+        }
         Ok(response.map(|body| ResponseBody(watched(body, stream, listening))))
     }
 
@@ -322,6 +331,17 @@ fn session_not_found() -> Refusal {
     Refusal::new(
         StatusCode::NOT_FOUND,
         "Session not found. It may have ended; start a new one",
+    )
+}
+
+fn question_not_open() -> Refusal {
+    tracing::warn!(
+        "an answer was refused, since its question is not open for those credentials on this replica; \
+         route clients before 2026-07-28 by Mcp-Session-Id"
+    );
+    Refusal::new(
+        StatusCode::BAD_REQUEST,
+        "No question with this ID is open here for these credentials. Make the call again",
     )
 }
 

@@ -98,7 +98,8 @@ impl Mcp {
         self
     }
 
-    /// Lets in browsers on an `Origin` such as `https://app.example.com:443`, as does an entry of `SKILLBASE_MCP_ORIGINS`.
+    /// Lets in browsers on an `Origin` such as `https://app.example.com`, as does an entry of `SKILLBASE_MCP_ORIGINS`.
+    /// With no port, it means its scheme's own, and `:*` allows any.
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
         self.origins.push(origin.into());
         self

@@ -13,6 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::Mcp;
 use super::convert::internal;
+use super::open_requests::OpenRequest;
 use crate::hosts::http::{StateKey, random_secret};
 use crate::hosts::mcp::{HOST, definition};
 use crate::session::Listener;
@@ -99,6 +100,7 @@ impl Server {
             of_caller,
             arguments,
             stream: None,
+            on_stdio: None,
             _running: running,
         }
     }
@@ -120,6 +122,8 @@ pub(super) struct Exchange {
     /// A call's arguments, as the client wrote them.
     pub(super) arguments: Option<Arc<str>>,
     pub(super) stream: Option<Stream>,
+    /// On stdio, a call waits for its turn.
+    pub(super) on_stdio: Option<Arc<OpenRequest>>,
     /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
     pub(super) listening: Mutex<Option<Box<(Changes, Listener)>>>,
     _running: Option<Tracked>,

@@ -10,6 +10,7 @@ use rmcp::service::ServerInitializeError;
 use super::Mcp;
 use super::direct::{Opening, StdioCalls};
 use super::handler::Handler;
+use super::open_requests::OpenRequests;
 use super::shared::Server;
 use super::stdio_lines::{read_lines, write_lines};
 use super::stdio_transport::StdioTransport;
@@ -78,13 +79,16 @@ impl Stdio {
         );
         let cut_short = Cancellation::new();
         let (output, opening) = (write_lines(self.output)?, Arc::new(OnceLock::new()));
+        let requests = OpenRequests::new();
         let transport = StdioTransport {
             plain_calls: StdioCalls::new(
                 server.clone(),
                 session.clone(),
                 output.clone(),
                 opening.clone(),
+                requests.clone(),
             ),
+            requests,
             server: server.clone(),
             session,
             input: read_lines(self.input)?,

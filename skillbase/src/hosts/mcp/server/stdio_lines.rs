@@ -2,9 +2,12 @@
 //! could crowd them out, and a read would keep the process from ending.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::sync::Arc;
 use std::thread;
 
 use tokio::sync::{mpsc, oneshot};
+
+use super::open_requests::OpenRequest;
 
 pub(super) const MAX_LINE_BYTES: usize = 16 << 20;
 /// How much of each end of a longer line is kept, to find its ID in.
@@ -19,8 +22,23 @@ pub(super) enum Line {
     TooLong(Vec<u8>),
 }
 
-/// A line to write, and whom to tell once it is.
-pub(super) type Outgoing = (Vec<u8>, Option<oneshot::Sender<()>>);
+#[derive(Default)]
+pub(super) struct Outgoing {
+    pub(super) line: Vec<u8>,
+    /// Whom to tell once it is written.
+    pub(super) written: Option<oneshot::Sender<()>>,
+    /// The request that it answers, which keeps its turn until then.
+    pub(super) _request: Option<Arc<OpenRequest>>,
+}
+
+impl From<String> for Outgoing {
+    fn from(line: String) -> Self {
+        Self {
+            line: line.into_bytes(),
+            ..Self::default()
+        }
+    }
+}
 
 /// The lines that have come. Those that came together are handed over together, to spare the threads a wake-up each.
 pub(super) struct Incoming {
@@ -93,12 +111,12 @@ pub(super) fn write_lines(output: Box<dyn Write + Send>) -> io::Result<mpsc::Sen
     thread::Builder::new()
         .name("skillbase-stdout".into())
         .spawn(move || {
-            while let Some((line, written)) = lines.blocking_recv() {
-                output.write_all(&line)?;
+            while let Some(outgoing) = lines.blocking_recv() {
+                output.write_all(&outgoing.line)?;
                 if lines.is_empty() {
                     output.flush()?;
                 }
-                if let Some(written) = written {
+                if let Some(written) = outgoing.written {
                     _ = written.send(());
                 }
             }

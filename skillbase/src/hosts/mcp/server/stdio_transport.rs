@@ -6,10 +6,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use regex_lite::Regex;
-use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, GetMeta, RequestId,
-    ServerJsonRpcMessage,
-};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::json;
@@ -19,6 +16,7 @@ use tokio::time::{Instant, timeout};
 use super::batch::{self, Answers};
 use super::direct::StdioCalls;
 use super::message::Message;
+use super::open_requests::{OpenRequests, answered_by, cancelled_by};
 use super::shared::{Server, is_stateless_version};
 use super::stdio_lines::{Incoming, Line, MAX_LINE_BYTES, Outgoing};
 use crate::sync::BoxFuture;
@@ -38,6 +36,7 @@ pub(super) struct StdioTransport {
     pub(super) cut_short: Cancellation,
     /// The wait for running calls once the input has ended. rmcp's own gives up after 5 seconds.
     pub(super) draining: Option<BoxFuture<'static, ()>>,
+    pub(super) requests: Arc<OpenRequests>,
     pub(super) batches: Batches,
     pub(super) plain_calls: StdioCalls,
 }
@@ -89,6 +88,7 @@ impl StdioTransport {
             let next = match self.batches.unread.pop_front() {
                 Some(message) => Ok(Some(message)),
                 None => {
+                    self.requests.wait_for_room().await;
                     let line = self.input.next().await?;
                     self.read(line)
                 }
@@ -96,35 +96,27 @@ impl StdioTransport {
             match next {
                 Ok(Some(message)) => {
                     if let Some(line) = self.note(&message) {
-                        room.send((line.into_bytes(), None));
+                        room.send(line.into());
                     }
                     return Some(message);
                 }
                 Ok(None) => {}
-                Err(answer) => _ = room.send((answer.into_bytes(), None)),
+                Err(answer) => _ = room.send(answer.into()),
             }
         }
     }
 
     /// Notes what `message` means for plain calls and batches, and gives the answers to a batch that it completes.
     fn note(&mut self, message: &ClientJsonRpcMessage) -> Option<String> {
-        match message {
-            ClientJsonRpcMessage::Request(request) => {
-                if let ClientRequest::InitializeRequest(hello) = &request.request {
-                    self.batches.version = Some(hello.params.protocol_version.to_string());
-                }
-                None
-            }
-            ClientJsonRpcMessage::Notification(notice) => match &notice.notification {
-                ClientNotification::CancelledNotification(cancelled) => {
-                    let id = cancelled.params.request_id.as_ref()?;
-                    self.plain_calls.cancel(id);
-                    self.batches.settle(id, || None)
-                }
-                _ => None,
-            },
-            _ => None,
+        if let ClientJsonRpcMessage::Request(request) = message
+            && let ClientRequest::InitializeRequest(hello) = &request.request
+        {
+            self.batches.version = Some(hello.params.protocol_version.to_string());
         }
+        let id = cancelled_by(message)?;
+        self.requests.cancel(id);
+        self.plain_calls.cancel(id);
+        self.batches.settle(id, || None)
     }
 
     /// The message for rmcp, if there is one. The error is the answer to send.
@@ -204,12 +196,16 @@ impl StdioTransport {
             }
         };
         let is_stateless = matches!(&parsed, ClientJsonRpcMessage::Request(request) if is_stateless(&request.request));
-        let exchange = self.server.exchange(
+        let mut exchange = self.server.exchange(
             self.session.clone(),
             is_stateless,
             &message.method,
             message.arguments,
         );
+        if let ClientJsonRpcMessage::Request(request) = &parsed {
+            let open = self.requests.open(&request.id);
+            exchange.on_stdio = Some(open.map_err(|error| refusal(error, id()))?);
+        }
         parsed.insert_extension(Arc::new(exchange));
         Ok(Some(parsed))
     }
@@ -238,10 +234,11 @@ fn id_in_broken(line: &[u8]) -> Option<RequestId> {
     serde_json::from_str(found.get(1).or(found.get(2))?.as_str()).ok()
 }
 
-async fn write(output: mpsc::Sender<Outgoing>, line: Vec<u8>) -> io::Result<()> {
+async fn write(output: mpsc::Sender<Outgoing>, mut outgoing: Outgoing) -> io::Result<()> {
     let (tell, written) = oneshot::channel();
+    outgoing.written = Some(tell);
     // If the writer has stopped, `tell` is dropped with the line.
-    _ = output.send((line, Some(tell))).await;
+    _ = output.send(outgoing).await;
     written.await.map_err(|_| io::ErrorKind::BrokenPipe.into())
 }
 
@@ -253,23 +250,28 @@ impl Transport<RoleServer> for StdioTransport {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let output = self.output.clone();
-        let answered = match &message {
-            ServerJsonRpcMessage::Response(response) => Some(&response.id),
-            ServerJsonRpcMessage::Error(error) => error.id.as_ref(),
-            _ => None,
-        };
+        let answered = answered_by(&message);
+        let request = answered.and_then(|id| self.requests.close(id));
         let of_batch = answered.and_then(|id| {
             self.batches
                 .settle(id, || serde_json::to_string(&message).ok())
         });
         async move {
             if let Some(line) = of_batch {
-                return write(output, line.into_bytes()).await;
+                return write(output, line.into()).await;
             }
             let mut line = serde_json::to_vec(&message)?;
             drop(message);
             line.push(b'\n');
-            write(output, line).await
+            write(
+                output,
+                Outgoing {
+                    line,
+                    written: None,
+                    _request: request,
+                },
+            )
+            .await
         }
     }
 
@@ -300,9 +302,12 @@ impl Transport<RoleServer> for StdioTransport {
                 .agent
                 .shutdown_deadline()
                 .saturating_sub(started.elapsed());
-            if timeout(time_left.max(FLUSH_TIMEOUT), write(output, Vec::new()))
-                .await
-                .is_err()
+            if timeout(
+                time_left.max(FLUSH_TIMEOUT),
+                write(output, Outgoing::default()),
+            )
+            .await
+            .is_err()
             {
                 cut_short.cancel();
             }
@@ -313,7 +318,11 @@ impl Transport<RoleServer> for StdioTransport {
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        _ = timeout(FLUSH_TIMEOUT, write(self.output.clone(), Vec::new())).await;
+        _ = timeout(
+            FLUSH_TIMEOUT,
+            write(self.output.clone(), Outgoing::default()),
+        )
+        .await;
         Ok(())
     }
 }

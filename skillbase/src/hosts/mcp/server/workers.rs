@@ -2,14 +2,17 @@
 //!
 //! The session itself is in the agent's store, with the client's handshake. A worker takes far more
 //! memory, so only the latest are kept, and rmcp makes another from the handshake when it is needed.
-//! rmcp knows each by an ID that no client sees, so nobody can reach another caller's streams.
+//! rmcp is never given an ID that a client sent, so nobody can reach another caller's streams.
+//!
+//! A session has a worker for each access level that its requests' credentials give. So a stream carries only what its
+//! own credentials may hear.
 
 use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
 use rmcp::transport::streamable_http_server::session::SessionManager;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+
 use rmcp::transport::streamable_http_server::session::store::{
     SessionState, SessionStore, SessionStoreError,
 };
@@ -17,10 +20,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::manager::Manager;
 use crate::random::random_id;
-use crate::session::IDLE_LIMIT;
 use crate::sync::lock;
-use crate::{Cancellation, Session};
+use crate::{Access, Cancellation, Session};
 
 /// How many workers are kept besides those that are in use.
 const MAX_IDLE_WORKERS: usize = 1000;
@@ -79,12 +82,14 @@ impl SessionStore for Handshakes {
 }
 
 pub(super) struct Workers {
-    pub(super) manager: Arc<LocalSessionManager>,
+    pub(super) manager: Arc<Manager>,
     by_session: Mutex<HashMap<Key, Worker>>,
 }
 
-/// A session's owner and ID.
-type Key = (String, String);
+/// A session's owner and ID, and the access level of the worker's requests.
+type Key = (String, String, Access);
+
+const LEVELS: [Access; 3] = [Access::Guest, Access::User, Access::Admin];
 
 struct Worker {
     id: Arc<str>,
@@ -94,10 +99,8 @@ struct Worker {
 
 impl Workers {
     pub(super) fn new() -> Self {
-        let mut manager = LocalSessionManager::default();
-        manager.session_config.keep_alive = Some(IDLE_LIMIT);
         Self {
-            manager: Arc::new(manager),
+            manager: Arc::new(Manager::new()),
             by_session: Mutex::default(),
         }
     }
@@ -106,7 +109,7 @@ impl Workers {
     /// worker, so that rmcp makes one.
     pub(super) fn id_for(&self, session: &Session) -> io::Result<(Arc<str>, Cancellation)> {
         let mut workers = lock(&self.by_session);
-        if let Some(worker) = workers.get_mut(&key(session)) {
+        if let Some(worker) = workers.get_mut(&key(session, session.own_access())) {
             worker.last_use = Instant::now();
             return Ok((worker.id.clone(), worker.ended.clone()));
         }
@@ -134,7 +137,7 @@ impl Workers {
         ended: Cancellation,
     ) {
         workers.insert(
-            key(session),
+            key(session, session.own_access()),
             Worker {
                 id,
                 ended,
@@ -155,9 +158,22 @@ impl Workers {
         }
     }
 
-    /// Stops the worker of a session that has ended.
+    /// The session's worker with the ID `asker`, unless its requests had better credentials than this one has.
+    pub(super) fn find(&self, session: &Session, asker: &str) -> Option<(Arc<str>, Cancellation)> {
+        let workers = lock(&self.by_session);
+        let levels = LEVELS
+            .into_iter()
+            .filter(|level| *level <= session.own_access());
+        let mut allowed = levels.filter_map(|level| workers.get(&key(session, level)));
+        let worker = allowed.find(|worker| *worker.id == *asker)?;
+        Some((worker.id.clone(), worker.ended.clone()))
+    }
+
+    /// Stops the workers of a session that has ended.
     pub(super) fn end(&self, session: &Session) {
-        self.stop(lock(&self.by_session).remove(&key(session)));
+        for level in LEVELS {
+            self.stop(lock(&self.by_session).remove(&key(session, level)));
+        }
     }
 
     fn stop(&self, worker: Option<Worker>) {
@@ -169,9 +185,10 @@ impl Workers {
     }
 }
 
-fn key(session: &Session) -> Key {
+fn key(session: &Session, level: Access) -> Key {
     (
         session.caller().identity_key(),
         session.id().unwrap_or_default().to_owned(),
+        level,
     )
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use http::{HeaderValue, StatusCode};
 use jsonwebtoken::crypto::{CryptoProvider, aws_lc};
@@ -154,7 +155,11 @@ impl Guard {
         StepUp(challenges.collect())
     }
 
-    pub(crate) async fn caller(&self, token: &str) -> Result<Caller, Refusal> {
+    /// It also gives the time at which the token stops being taken.
+    pub(crate) async fn caller(
+        &self,
+        token: &str,
+    ) -> Result<(Caller, Option<SystemTime>), Refusal> {
         let claims = self.verify(token).await?;
         let subject = claims["sub"].as_str().filter(|subject| !subject.is_empty());
         let mut caller =
@@ -170,6 +175,11 @@ impl Guard {
                 caller = caller.with_claim(name, value.clone());
             }
         }
+        let seconds = claims["exp"]
+            .as_f64()
+            .map(|exp| exp as u64)
+            .unwrap_or_default();
+        let expiry = UNIX_EPOCH.checked_add(Duration::from_secs(seconds.saturating_add(LEEWAY)));
         let granted = scopes_of(&claims);
         let highest = self
             .settings
@@ -177,8 +187,8 @@ impl Guard {
             .iter()
             .rfind(|(_, scope)| granted.contains(&scope.as_str()));
         match (highest, self.usual_scope()) {
-            (Some((access, _)), _) => Ok(caller.with_access(*access)),
-            (None, None) => Ok(caller.with_access(self.unscoped_access)),
+            (Some((access, _)), _) => Ok((caller.with_access(*access), expiry)),
+            (None, None) => Ok((caller.with_access(self.unscoped_access), expiry)),
             (None, Some(scope)) => Err(Refusal {
                 challenge: self.challenge(Some("insufficient_scope"), Some(scope)),
                 ..Refusal::new(

@@ -1,0 +1,114 @@
+//! The requests of one client that have no answer yet. rmcp matches answers by ID alone, so no two may have the same.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+
+use rmcp::ErrorData;
+use rmcp::model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage};
+use tokio::sync::{Notify, OnceCell, OwnedSemaphorePermit, Semaphore};
+
+use crate::sync::lock;
+
+/// How many calls on stdio may be running or have an answer that is not written yet. That bounds what a client that
+/// does not read can have the server hold.
+const MAX_TURNS: usize = 128;
+/// While this many requests are open on stdio, no more are read.
+const MAX_OPEN: usize = 10_000;
+
+pub(super) struct OpenRequests {
+    state: Mutex<State>,
+    turns: Arc<Semaphore>,
+    closed_one: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    unanswered: HashMap<RequestId, Arc<OpenRequest>>,
+    /// These get no answer, but their handlers may still give one.
+    cancelled: HashMap<RequestId, Weak<OpenRequest>>,
+}
+
+/// A request, for as long as its handler runs or its answer waits to be written.
+pub(super) struct OpenRequest {
+    turns: Arc<Semaphore>,
+    turn: OnceCell<Option<OwnedSemaphorePermit>>,
+}
+
+impl OpenRequest {
+    pub(super) async fn wait_for_turn(&self) {
+        self.turn
+            .get_or_init(|| async { self.turns.clone().acquire_owned().await.ok() })
+            .await;
+    }
+}
+
+impl OpenRequests {
+    pub(super) fn new() -> Arc<Self> {
+        Arc::new(Self {
+            state: Mutex::default(),
+            turns: Arc::new(Semaphore::new(MAX_TURNS)),
+            closed_one: Notify::new(),
+        })
+    }
+
+    /// The request's handler must hold what this gives.
+    pub(super) fn open(&self, id: &RequestId) -> Result<Arc<OpenRequest>, ErrorData> {
+        let mut state = lock(&self.state);
+        let is_ending = state
+            .cancelled
+            .get(id)
+            .is_some_and(|request| request.strong_count() > 0);
+        if is_ending || state.unanswered.contains_key(id) {
+            let problem = "This request was not run, since another with its ID is still open; give each request its own ID";
+            return Err(ErrorData::invalid_request(problem, None));
+        }
+        let request = Arc::new(OpenRequest {
+            turns: self.turns.clone(),
+            turn: OnceCell::new(),
+        });
+        state.unanswered.insert(id.clone(), request.clone());
+        Ok(request)
+    }
+
+    /// Frees the ID. Call this before the answer is sent, since the client may then use the ID again.
+    pub(super) fn close(&self, id: &RequestId) -> Option<Arc<OpenRequest>> {
+        let closed = lock(&self.state).unanswered.remove(id);
+        self.closed_one.notify_one();
+        closed
+    }
+
+    pub(super) fn cancel(&self, id: &RequestId) {
+        if let Some(request) = self.close(id) {
+            let cancelled = &mut lock(&self.state).cancelled;
+            cancelled.retain(|_, request| request.strong_count() > 0);
+            cancelled.insert(id.clone(), Arc::downgrade(&request));
+        }
+    }
+
+    pub(super) async fn wait_for_room(&self) {
+        while lock(&self.state).unanswered.len() >= MAX_OPEN {
+            self.closed_one.notified().await;
+        }
+    }
+}
+
+/// The request that `message` is the answer to.
+pub(super) fn answered_by(message: &ServerJsonRpcMessage) -> Option<&RequestId> {
+    match message {
+        ServerJsonRpcMessage::Response(response) => Some(&response.id),
+        ServerJsonRpcMessage::Error(error) => error.id.as_ref(),
+        _ => None,
+    }
+}
+
+pub(super) fn cancelled_by(message: &ClientJsonRpcMessage) -> Option<&RequestId> {
+    match message {
+        ClientJsonRpcMessage::Notification(notice) => match &notice.notification {
+            ClientNotification::CancelledNotification(cancelled) => {
+                cancelled.params.request_id.as_ref()
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
