@@ -249,6 +249,20 @@ impl Session {
         self.state.save()
     }
 
+    /// The tool that a call would run. For one such as `run_skill_script`, that is the tool that its arguments name.
+    #[cfg(feature = "swaig")]
+    pub(crate) async fn tool_for(
+        &self,
+        name: &str,
+        arguments: &str,
+        options: &CallOptions,
+    ) -> Option<ToolInfo> {
+        self.current_overlay().await.ok()?;
+        let (scope, target) = (self.clone().into_scope(None), Target::Tool(name.into()));
+        let (.., tool) = call::find(&scope, &target, &mut arguments.into(), options).ok()?;
+        Some(tool)
+    }
+
     /// Fails as a call to `target` would if that is not there, and otherwise tells the access level that it needs and
     /// the one that the caller has.
     pub(crate) async fn access_for(&self, target: &Target) -> Result<(Access, Access), CallError> {

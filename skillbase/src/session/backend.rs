@@ -158,7 +158,7 @@ impl Backend {
         self.ask(|| self.store.save(key, record)).await
     }
 
-    pub(super) async fn remove(&self, key: &SessionKey) -> Result<(), StoreError> {
+    pub(crate) async fn remove(&self, key: &SessionKey) -> Result<(), StoreError> {
         self.ask(|| self.store.remove(key)).await
     }
 

@@ -1,4 +1,4 @@
-//! Runs a destructive function once, though SignalWire sends its request again after a timeout or a 5xx.
+//! Runs a function once, though SignalWire sends its request again after a timeout or a 5xx.
 //!
 //! A request has no ID, so one is a repeat if it is for the same phone call, function and arguments as one that is
 //! still running, or whose reply reached nobody. A store's lock and record tell that, on whichever replica it lands.
@@ -10,10 +10,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use tokio::sync::oneshot;
-use tokio::time::timeout;
+use tokio::sync::oneshot::{self, error::TryRecvError};
+use tokio::time::{sleep, timeout};
 
 use crate::session::{Backend, StoreError};
+use crate::sync::run_detached;
+use crate::version::FormatVersion;
 use crate::{Agent, CallOptions, Caller, Cancellation, SessionKey, SessionRecord};
 
 /// How long a reply is kept. SignalWire repeats a request three times, a second after each has failed.
@@ -22,11 +24,13 @@ const KEPT: Duration = Duration::from_secs(60);
 const MAX_WAIT: Duration = Duration::from_secs(110);
 /// How long a tool that has outlived its time limit still holds off repeats.
 const MAX_OVERRUN: Duration = Duration::from_secs(3600);
-const VERSION: u32 = 1;
+
+/// How long a store that could not take a reply is left alone.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 const STILL_RUNNING: &str = "The same request is still running, so it was not started again. Check its effect before you try again.";
-const NO_STORE: &str =
-    "This function was not run, since the session store is unavailable. Try again later.";
+const UNKNOWN_END: &str = "The same request began earlier, and it is not known how it ended, so it was not started again. Check its effect before you try again.";
+const NO_STORE: &str = "The session store is unavailable, so it is not known whether the same request came earlier, and this one was not started. Check its effect before you try again.";
 
 /// What ties a call to its run.
 pub(super) struct Running {
@@ -50,25 +54,39 @@ pub(super) struct Answered {
     pub(super) was_interrupted: bool,
 }
 
-/// The record of the last run.
+/// The record of the last run. It is first written before the run, with a reply that says that its end is unknown.
 #[derive(Serialize, Deserialize)]
 struct LastRun {
-    version: u32,
+    version: FormatVersion<1>,
     reply: Value,
     was_delivered: bool,
+    /// The revision at which it was first written, which tells one run from the next.
+    #[serde(default)]
+    run: u64,
+}
+
+impl LastRun {
+    fn begun_at(run: u64) -> Self {
+        Self {
+            version: FormatVersion,
+            reply: json!({ "response": UNKNOWN_END }),
+            was_delivered: false,
+            run,
+        }
+    }
 }
 
 /// One request, and any that repeat it.
 pub(super) struct Attempt {
     store: Backend,
+    /// While a run lasts, its record must too.
     key: SessionKey,
-    patience: Duration,
+    time_limit: Duration,
 }
 
 impl Attempt {
     /// `request` is what a repeat has in common with the first, and `time_limit` is the tool's.
     pub(super) fn new(
-        store: &Backend,
         agent: &Agent,
         caller: &Caller,
         request: &Value,
@@ -79,9 +97,9 @@ impl Attempt {
             hex::encode(Sha256::digest(request.to_string()))
         );
         Self {
-            store: store.clone(),
-            key: SessionKey::of_record(agent.name(), caller, &id, KEPT),
-            patience: time_limit.min(MAX_WAIT),
+            store: agent.store().clone(),
+            key: SessionKey::of_record(agent.name(), caller, &id, time_limit.saturating_add(KEPT)),
+            time_limit,
         }
     }
 
@@ -100,65 +118,112 @@ impl Attempt {
             .unwrap_or_else(|_| json!({ "response": NO_STORE }))
     }
 
+    /// The reply of `run`, which stops if this is dropped. The repeat of a dropped request is then told so, and does not
+    /// run. Requests that overlap all run, since a model may mean them to.
+    pub(super) async fn reply_unless_dropped(self, run: impl Future<Output = Value>) -> Value {
+        if let Ok((_, Some(dropped))) = self.load().await
+            && !dropped.was_delivered
+        {
+            _ = self.store.remove(&self.key).await;
+            return dropped.reply;
+        }
+        let mut unanswered = Unanswered(Some(self));
+        let reply = run.await;
+        unanswered.0 = None;
+        reply
+    }
+
+    /// The stored revision, and its record.
+    async fn load(&self) -> Result<(u64, Option<LastRun>), StoreError> {
+        let Some(record) = self.store.load(&self.key).await? else {
+            return Ok((0, None));
+        };
+        // A record that a later release wrote still tells of a run.
+        let last = serde_json::from_str(&record.json).unwrap_or_else(|_| LastRun::begun_at(0));
+        Ok((record.revision, Some(last)))
+    }
+
+    /// Writes the outcome of a run, unless a later one has begun.
+    async fn save_end(&self, ended: &LastRun) -> Result<(), StoreError> {
+        let (revision, last) = self.load().await?;
+        if last.is_none_or(|last| last.run <= ended.run) {
+            let record = SessionRecord::new(revision + 1, json!(ended).to_string());
+            self.store
+                .save(&self.key.clone().with_idle_limit(KEPT), record)
+                .await?;
+        }
+        Ok(())
+    }
+
     async fn run_once<Done: Future<Output = Answered>>(
         self,
         run: impl FnOnce(Running) -> Done,
         mut waiter: oneshot::Sender<Value>,
     ) -> Result<(), StoreError> {
-        let revision_of =
-            |record: &Option<SessionRecord>| record.as_ref().map_or(0, |record| record.revision);
-        let on_arrival = revision_of(&self.store.load(&self.key).await?);
-        let Ok(lock) = timeout(self.patience, self.store.lock(&self.key)).await else {
+        let (revision, last) = self.load().await?;
+        let ended_before_arrival = last.map(|last| last.run).filter(|run| *run < revision);
+        let Ok(lock) = timeout(self.time_limit.min(MAX_WAIT), self.store.lock(&self.key)).await
+        else {
             _ = waiter.send(json!({ "response": STILL_RUNNING }));
             return Ok(());
         };
-        let (lock, record) = (lock?, self.store.load(&self.key).await?);
-        let revision = revision_of(&record);
-        let last = record.and_then(|record| serde_json::from_str::<LastRun>(&record.json).ok());
-        let repeated = last.filter(|last| {
-            last.version == VERSION && (revision != on_arrival || !last.was_delivered)
-        });
+        let (_lock, (revision, last)) = (lock?, self.load().await?);
+        let repeated =
+            last.filter(|last| !last.was_delivered || Some(last.run) != ended_before_arrival);
 
-        let (guard, mut ended) = oneshot::channel::<()>();
-        let (answered, was_delivered) = match repeated {
-            Some(last) => (
-                Answered {
-                    body: last.reply,
-                    was_interrupted: false,
-                },
-                last.was_delivered,
-            ),
+        let (guard, mut tool_ended) = oneshot::channel::<()>();
+        let mut is_still_running = false;
+        let mut record = match repeated {
+            Some(last) => last,
             None if waiter.is_closed() => return Ok(()),
-            None => (to_end(run, guard, &mut waiter).await, false),
+            None => {
+                let begun = LastRun::begun_at(revision + 1);
+                if !self
+                    .store
+                    .save(
+                        &self.key,
+                        SessionRecord::new(begun.run, json!(begun).to_string()),
+                    )
+                    .await?
+                {
+                    return Err(StoreError::Unavailable);
+                }
+                let answered = to_end(run, guard, &mut waiter).await;
+                is_still_running =
+                    answered.was_interrupted && tool_ended.try_recv() == Err(TryRecvError::Empty);
+                let ended = LastRun {
+                    reply: answered.body,
+                    ..begun
+                };
+                // A request that follows the reply must find the run ended. A failure must not cost the caller that reply.
+                if !is_still_running {
+                    _ = self.save_end(&ended).await;
+                }
+                ended
+            }
         };
-        let was_delivered = was_delivered || !waiter.is_closed();
-        let record = json!(LastRun {
-            version: VERSION,
-            reply: answered.body.clone(),
-            was_delivered
-        });
-        let finish = async {
-            // A failure is logged, and must not cost the caller a reply.
-            _ = self
-                .store
-                .save(
-                    &self.key,
-                    SessionRecord::new(revision + 1, record.to_string()),
-                )
-                .await;
-            drop(lock);
-        };
-        if answered.was_interrupted && ended.try_recv() == Err(oneshot::error::TryRecvError::Empty)
-        {
-            _ = waiter.send(answered.body);
-            _ = timeout(MAX_OVERRUN, ended).await;
-            finish.await;
-        } else {
-            // In this order, a request that is sent after the reply is never taken for a repeat.
-            finish.await;
-            _ = waiter.send(answered.body);
+        record.was_delivered |= waiter.send(record.reply.clone()).is_ok();
+        if is_still_running {
+            _ = timeout(MAX_OVERRUN, tool_ended).await;
         }
+        let until_saved = async {
+            while self.save_end(&record).await.is_err() {
+                sleep(RETRY_INTERVAL).await;
+            }
+        };
+        _ = timeout(KEPT, until_saved).await;
         Ok(())
+    }
+}
+
+/// Records that a request was dropped before its reply.
+struct Unanswered(Option<Attempt>);
+
+impl Drop for Unanswered {
+    fn drop(&mut self) {
+        if let Some(attempt) = self.0.take() {
+            run_detached(async move { attempt.save_end(&LastRun::begun_at(0)).await });
+        }
     }
 }
 

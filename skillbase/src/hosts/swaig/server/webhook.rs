@@ -1,7 +1,5 @@
 //! The request to run a function.
 
-use std::time::Duration;
-
 use http::StatusCode;
 use serde_json::{Value, json};
 
@@ -13,11 +11,11 @@ use super::repeats::{Answered, Attempt};
 use super::request::{Body, QUESTION_KEY};
 use super::step_rules::{items, wrong_moves};
 use super::vocabulary::ANSWER_FUNCTION;
-use crate::catalog::CALL_TOOL;
+
 use crate::hosts::http::Refusal;
 use crate::hosts::swaig::{action, reply_body};
 use crate::text::echo;
-use crate::{Access, CallErrorKind, Caller, Reply, Session};
+use crate::{Access, CallErrorKind, Caller, Reply, Session, ToolInfo};
 
 const NOT_ALLOWED: &str =
     "This function cannot be run: the call's security token is missing, expired or not for it.";
@@ -60,39 +58,43 @@ impl Exchange<'_> {
         if !is_proven && let Some(refusal) = self.refusal_without_token(name, &session).await {
             return Ok(json!({ "response": refusal }));
         }
-        Ok(match self.time_limit_if_destructive(name, &session).await {
-            Some(time_limit) => Box::pin(self.run_once(name, session, time_limit)).await,
-            None => self.run(name, &session).await.body,
+        // Requests that name no phone call may be anyone's.
+        if self.call_id().is_empty() {
+            return Ok(self.run(name, &session).await.body);
+        }
+        let arguments = self.body.arguments();
+        let tool = session.tool_for(name, &arguments, &self.options()).await;
+        let attempt = || {
+            let time_limit = tool
+                .as_ref()
+                .and_then(ToolInfo::timeout)
+                .unwrap_or(agent.pipeline().settings.timeout);
+            Attempt::new(
+                agent,
+                &session.caller(),
+                &json!([self.call_id(), name, arguments]),
+                time_limit,
+            )
+        };
+        // An answer to a question may run any tool.
+        if name == ANSWER_FUNCTION
+            || tool
+                .as_ref()
+                .is_some_and(|tool| tool.is_destructive() || tool.needs_approval())
+        {
+            return Ok(Box::pin(self.run_once(attempt(), name, session)).await);
+        }
+        let run = async { self.run(name, &session).await.body };
+        Ok(match &tool {
+            Some(tool) if !tool.is_read_only() && !tool.is_idempotent() => {
+                Box::pin(attempt().reply_unless_dropped(run)).await
+            }
+            _ => run.await,
         })
     }
 
-    /// An answer to a question, and `call_tool`, may each run a destructive tool.
-    async fn time_limit_if_destructive(&self, name: &str, session: &Session) -> Option<Duration> {
-        let usual = self.server.agent.pipeline().settings.timeout;
-        let time_limit = match name {
-            ANSWER_FUNCTION | CALL_TOOL => usual,
-            _ => session
-                .tool(name)
-                .await
-                .ok()?
-                .filter(|tool| tool.is_destructive())?
-                .timeout()
-                .unwrap_or(usual),
-        };
-        // Requests that name no phone call may be anyone's.
-        (!self.call_id().is_empty()).then_some(time_limit)
-    }
-
     /// Runs a function in a task that outlasts this request, unless the request is a repeat.
-    async fn run_once(&self, name: &str, session: Session, time_limit: Duration) -> Value {
-        let same = json!([self.call_id(), name, self.body.arguments()]);
-        let attempt = Attempt::new(
-            self.server.agent.store(),
-            &self.server.agent,
-            &session.caller(),
-            &same,
-            time_limit,
-        );
+    async fn run_once(&self, attempt: Attempt, name: &str, session: Session) -> Value {
         let (server, request, bytes) = (
             self.server.clone(),
             self.request.clone(),
