@@ -147,9 +147,7 @@ impl Links<'_> {
             functions.extend(hook.as_ref().map(|_| entry()));
         }
         self.share_metadata(&mut functions);
-        // The prompt is sent once, so a guest's also covers what they can do once they are known.
-        let prompted = catalog.at(catalog.access().max(Access::User));
-        let mut own_prompt = prompted.prompt();
+        let mut own_prompt = catalog.prompt();
         own_prompt.sections.extend(chosen.sections.iter().cloned());
         let mut ai =
             json!({ "prompt": prompt(own_prompt, self.server.agent.name()), "params": {} });
@@ -166,9 +164,11 @@ impl Links<'_> {
         if !functions.is_empty() {
             ai["SWAIG"] = json!({ "functions": functions, "defaults": { "web_hook_url": self.default_url() } });
         }
+        // Speech recognition must expect a user's words before the caller is known as one. No model reads hints.
+        let hints = catalog.at(catalog.access().max(Access::User)).hints();
         for (key, value) in [
-            ("hints", Value::from(prompted.hints())),
-            ("global_data", prompted.global_data().into()),
+            ("hints", Value::from(hints)),
+            ("global_data", catalog.global_data().into()),
         ] {
             if value != json!([]) && value != json!({}) {
                 ai[key] = value;

@@ -17,7 +17,9 @@ use super::token::Binding;
 use super::{Event, address};
 use crate::hosts::http::run_hook;
 use crate::hosts::swaig::{HOST, action, dialect::function_name};
-use crate::{Access, CallOptions, Caller, HostRequest, Reply, SavedSession, Session};
+use crate::{
+    Access, Action, CallOptions, Caller, Catalog, HostRequest, Reply, SavedSession, Session,
+};
 
 pub(super) struct Exchange<'a> {
     pub(super) server: &'a Arc<Server>,
@@ -138,10 +140,11 @@ impl Exchange<'_> {
         ])
     }
 
-    /// The actions that carry changed skill data and a changed access level to the call's next request.
-    pub(super) async fn state_changes(&self, was: Access, session: &Session) -> Vec<Value> {
+    /// What the reply must carry for the call's next request, and for its model, if the session has changed.
+    pub(super) async fn state_changes(&self, was: Access, session: &Session) -> StateChanges {
+        let mut changes = StateChanges::default();
         let Some(after) = session.carry_away() else {
-            return Vec::new();
+            return changes;
         };
         let (before, _) = self.body.state();
         let changed = after
@@ -151,34 +154,52 @@ impl Exchange<'_> {
         let mut data: Map<String, Value> = changed
             .map(|(namespace, data)| (namespace.clone(), data.clone()))
             .collect();
-        let mut toggles = Vec::new();
+
         let is = after.caller().access();
         if was != is {
-            data.insert(
-                ACCESS_KEY.into(),
-                self.server
-                    .sealer
-                    .seal(self.access_binding(), &(after.caller().id(), is))
-                    .into(),
-            );
-            let tools = session
-                .catalog()
-                .await
-                .map(|catalog| catalog.at(Access::Admin).tools(HOST))
-                .unwrap_or_default();
-            let switched = tools
-                .iter()
-                .filter(|tool| is_active(tool, was) != is_active(tool, is));
-            toggles.extend(switched.map(|tool| (function_name(tool), is_active(tool, is))));
+            let sealed = self
+                .server
+                .sealer
+                .seal(self.access_binding(), &(after.caller().id(), is));
+            data.insert(ACCESS_KEY.into(), sealed.into());
+            if let Ok(catalog) = session.catalog().await {
+                // What a skill was configured with must not replace what the call has under the same key.
+                let request = self.host_request();
+                let is_absent = |key: &String| request.json()["global_data"].get(key).is_none();
+                let known = catalog.at(was).global_data();
+                for (key, value) in catalog.global_data() {
+                    if !known.contains_key(&key) && is_absent(&key) {
+                        data.entry(key).or_insert(value);
+                    }
+                }
+                changes.actions.extend(toggles(&catalog, was));
+                changes.instructions = catalog.instructions_above(was);
+            }
         }
-        let actions = [
-            (!data.is_empty()).then(|| action::update_global_data(data.into())),
-            (!toggles.is_empty()).then(|| action::toggle_functions(toggles)),
-        ];
-        actions
-            .into_iter()
-            .flatten()
-            .map(|action| action.payload().clone())
-            .collect()
+        if !data.is_empty() {
+            changes
+                .actions
+                .insert(0, action::update_global_data(data.into()));
+        }
+        changes
     }
+}
+
+#[derive(Default)]
+pub(super) struct StateChanges {
+    pub(super) actions: Vec<Action>,
+    /// Those of the skills that a higher access level has opened.
+    pub(super) instructions: Option<String>,
+}
+
+/// Switches the tools of the level `was` for those of the level of `catalog`.
+fn toggles(catalog: &Catalog, was: Access) -> Option<Action> {
+    let (is, tools) = (catalog.access(), catalog.at(Access::Admin).tools(HOST));
+    let switched = tools
+        .iter()
+        .filter(|tool| is_active(tool, was) != is_active(tool, is));
+    let toggles: Vec<_> = switched
+        .map(|tool| (function_name(tool), is_active(tool, is)))
+        .collect();
+    (!toggles.is_empty()).then(|| action::toggle_functions(toggles))
 }

@@ -130,6 +130,10 @@ impl Exchange<'_> {
             _ => self.run_function(name, session, &mut left).await,
         };
         let mut body = reply_body(&outcome.unwrap_or_else(Reply::llm_output));
+        let changes = self.state_changes(was, session).await;
+        if let Some(instructions) = changes.instructions {
+            add_to_prompt(&mut body["response"], instructions);
+        }
         let configured = || {
             json!([
                 settings.document.of_ai("global_data"),
@@ -138,12 +142,11 @@ impl Exchange<'_> {
         };
         keep_as_text(&mut body, || self.heard(session), configured);
         self.warn_of_wrong_moves(name, items(&body["action"]));
-        let mut actions = self.state_changes(was, session).await;
-        actions.extend(left.question.map(|state| {
-            action::update_global_data(json!({ QUESTION_KEY: state }))
-                .payload()
-                .clone()
-        }));
+        let question = left
+            .question
+            .map(|state| action::update_global_data(json!({ QUESTION_KEY: state })));
+        let actions = changes.actions.iter().chain(&question);
+        let mut actions: Vec<Value> = actions.map(|action| action.payload().clone()).collect();
         if !actions.is_empty() {
             // They go first, since an action after a transfer or a hang-up may never run.
             actions.extend(body["action"].as_array().into_iter().flatten().cloned());
@@ -236,4 +239,15 @@ impl Exchange<'_> {
         left.question = state;
         Err(told)
     }
+}
+
+/// SignalWire gives the model a `tool_prompt` as a system message. The tool's own comes last, since it says what to do next.
+fn add_to_prompt(response: &mut Value, mut instructions: String) {
+    if !response.is_object() {
+        *response = json!({ "tool_result": response.as_str().unwrap_or_default() });
+    }
+    if let Some(own) = response["tool_prompt"].as_str() {
+        instructions.extend(["\n\n", own]);
+    }
+    response["tool_prompt"] = instructions.into();
 }
