@@ -55,8 +55,12 @@ pub(super) fn check(agent: &Agent, offered: &Catalog, options: &Check) -> Result
             .cloned()
             .unwrap_or_else(|_| std::sync::Arc::default());
         let review = crate::swaig::Review::of_session(agent, &settings, &catalog);
-        let problems = review.errors.iter().chain(&review.mistakes);
-        failures.extend(problems.map(|problem| format!("swaig: {problem}")));
+        failures.extend(
+            review
+                .errors
+                .iter()
+                .map(|problem| format!("swaig: {problem}")),
+        );
         review
             .cautions
             .iter()

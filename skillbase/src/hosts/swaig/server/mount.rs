@@ -40,7 +40,7 @@ impl Server {
                 "the voice agent cannot start:\n- {errors}"
             )));
         }
-        let warnings = [review.mistakes, review.cautions].concat();
+        let warnings = review.cautions;
         warnings
             .iter()
             .for_each(|warning| tracing::warn!("{warning}"));

@@ -149,7 +149,7 @@ impl Server {
     fn checked(&self, own: CallSettings, catalog: &Catalog) -> Result<CallSettings, Refusal> {
         let chosen = self.settings.document.clone().with(own);
         let review = Review::of_settings(&chosen, catalog);
-        let warnings = review.mistakes.iter().chain(&review.cautions);
+        let warnings = review.cautions.iter();
         for warning in warnings.filter(|warning| !self.warnings.contains(warning)) {
             tracing::warn!("in the settings of a call, {warning}");
         }

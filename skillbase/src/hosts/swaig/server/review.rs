@@ -19,10 +19,8 @@ const PLATFORM_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
 pub(crate) struct Review {
-    /// These stop the server from starting.
+    /// These stop the server from starting, and fail `check`.
     pub(crate) errors: Vec<String>,
-    /// These do not, since a program with one may have been running. They fail `check`.
-    pub(crate) mistakes: Vec<String>,
     /// What may be meant, and may surprise.
     pub(crate) cautions: Vec<String>,
 }
@@ -32,7 +30,7 @@ impl Review {
     pub(crate) fn of_agent(agent: &Agent, settings: &Swaig, offered: &Catalog) -> Self {
         let mut review = Self::of_settings(&settings.document, &agent.catalog());
         let replaced = settings.replaced_hooks.iter();
-        review.mistakes.extend(
+        review.errors.extend(
             replaced.map(|hook| {
                 format!("`{hook}` is set twice, and only the last one runs; join them")
             }),
@@ -56,10 +54,7 @@ impl Review {
         // With `per_call`, the session may have other steps.
         if review.errors.is_empty() && settings.per_call.is_none() {
             let found = Self::of_settings(&settings.document, offered);
-            let problems = found.errors.into_iter().chain(found.mistakes);
-            review
-                .cautions
-                .extend(problems.filter(|problem| !review.mistakes.contains(problem)));
+            review.cautions.extend(found.errors);
         }
         review
     }
@@ -72,9 +67,11 @@ impl Review {
             let functions = function_names(settings, catalog);
             let functions: Vec<&str> = functions.iter().map(String::as_str).collect();
             review.errors = typed_problems(&settings.contexts, &functions);
-            review.mistakes = untyped.map_or_else(Vec::new, |contexts| {
-                step_rules::problems(contexts, &functions)
-            });
+            review.errors.extend(
+                untyped
+                    .into_iter()
+                    .flat_map(|contexts| step_rules::problems(contexts, &functions)),
+            );
         }
         let mut names = settings.contexts.iter().map(Context::name);
         if let Some(name) =
@@ -86,7 +83,7 @@ impl Review {
             ));
         }
         if untyped.is_none() && settings.of_ai("prompt").get("contexts").is_some() {
-            review.mistakes.push(
+            review.errors.push(
                 "`ai.prompt.contexts` must be an object, with each context under its name".into(),
             );
         }
@@ -96,8 +93,8 @@ impl Review {
                 "no context is named `default`, which is where SignalWire's reference says that a call starts; rename the first".into(),
             );
         }
-        review.mistakes.extend(verb_mistakes(settings));
-        review.mistakes.extend(ai_mistakes(settings));
+        review.errors.extend(verb_mistakes(settings));
+        review.errors.extend(ai_mistakes(settings));
         review
     }
 
@@ -109,13 +106,13 @@ impl Review {
                 "hangup_hook" => "use `Swaig::on_hangup`".into(),
                 _ => format!("rename it, for example to `{name}_tool`"),
             };
-            self.mistakes.push(format!(
+            self.errors.push(format!(
                 "the tool `{name}` has a name that SignalWire keeps for itself; {fix}"
             ));
         }
         let webhooks = items(&fields["data_map"]["webhooks"]);
         let of_data_map = webhook_mistakes(webhooks).into_iter();
-        self.mistakes
+        self.errors
             .extend(of_data_map.map(|mistake| format!("a webhook of the tool `{name}` {mistake}")));
         if fields.get("meta_data_token").is_some() {
             self.cautions.push(format!(
