@@ -50,7 +50,7 @@ impl AgentBuilder {
         self
     }
 
-    /// Sees each call to a tool once its arguments are repaired. An error refuses the call, and the model reads it.
+    /// Sees each call, of any [kind](crate::CallKind), once its arguments are repaired. An error refuses the call, and the model reads it.
     pub fn before_call<Checked>(
         mut self,
         hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static,
@@ -62,8 +62,8 @@ impl AgentBuilder {
         self
     }
 
-    /// Sees each call to a tool that exists, once, even if its caller has gone. For a tool that was left
-    /// to finish, it sees what the tool gave when it did. It does not see the rounds that end in a question.
+    /// Sees each call, of any [kind](crate::CallKind), once, even if its caller has gone. For a tool that was left to
+    /// finish, it sees what the tool gave when it did. It does not see the rounds that end in an approval or a question.
     pub fn after_call(
         mut self,
         hook: impl Fn(&CallInfo, &Result<Reply, CallError>) + Send + Sync + 'static,

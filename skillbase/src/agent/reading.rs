@@ -16,12 +16,7 @@ impl Session {
             .await
     }
 
-    /// Reads a resource for a host.
-    ///
-    /// # Errors
-    ///
-    /// As [`read_resource`](Self::read_resource).
-    pub async fn read_resource_with(
+    pub(crate) async fn read_resource_with(
         &self,
         skill: &str,
         resource: &str,

@@ -30,13 +30,11 @@ where
     Checked: Future<Output = Result<(), ToolError>> + Send + 'static,
 {
     Box::new(move |call, next| {
-        let check = (call.kind() == CallKind::Tool).then(|| hook(call.clone()));
+        let check = hook(call.clone());
         Box::pin(async move {
-            if let Some(check) = check {
-                check
-                    .await
-                    .map_err(|error| call.0.sent.error(CallErrorKind::Refused, &error))?;
-            }
+            check
+                .await
+                .map_err(|error| call.0.sent.error(CallErrorKind::Refused, &error))?;
             next.run().await
         })
     })
@@ -114,7 +112,7 @@ impl CallInfo {
         &self.0.id
     }
 
-    /// What the call is to. Only `around_call` sees anything but tools.
+    /// What the call is to.
     pub fn kind(&self) -> CallKind {
         self.0.kind
     }

@@ -33,14 +33,11 @@ pub(super) fn report(call: &Call, outcome: &Outcome) {
     if let Some(failure) = &failure {
         record_failure(&call.span, failure);
     }
-    if call.kind != CallKind::Tool {
-        return;
-    }
-    let settings = call.settings();
-    if settings.traces_content {
+    let (settings, is_tool) = (call.settings(), call.kind == CallKind::Tool);
+    if is_tool && settings.traces_content {
         record_content(call, outcome);
     }
-    if HAS_METRICS {
+    if is_tool && HAS_METRICS {
         let attributes = [
             ("gen_ai.tool.name", Some(call.tool.name())),
             ("error.type", failure.as_deref()),
