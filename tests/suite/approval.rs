@@ -28,7 +28,7 @@ async fn a_pending_call_is_stored_and_runs_once_for_its_own_caller() {
         CallErrorKind::InvalidArguments
     );
     let error = session.call("shred", r#"{"page": "7"}"#).await.unwrap_err();
-    assert_eq!(error.kind(), CallErrorKind::NeedsApproval);
+    assert_eq!(error.kind(), CallErrorKind::NeedsAnswer);
     let stored = json!(error.pending().unwrap());
     assert_eq!(
         stored,
@@ -115,7 +115,7 @@ async fn hooks_and_the_approver_see_repaired_arguments_and_can_refuse() {
         "shredded 2",
         r#"{"page":2} Ok(())"#,
         r#"{"page":3} Err(Refused)"#,
-        r#"{"page":4} Err(NeedsApproval)"#,
+        r#"{"page":4} Err(NeedsAnswer)"#,
         r#"{"page":5} Err(Panicked)"#,
     ];
     assert_eq!(events.take(), expected);

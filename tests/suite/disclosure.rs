@@ -125,7 +125,7 @@ async fn a_tool_reached_this_way_has_the_same_decoding_access_and_approval() {
         )
         .await
         .unwrap_err();
-    assert_eq!(waiting.kind(), CallErrorKind::NeedsApproval);
+    assert_eq!(waiting.kind(), CallErrorKind::NeedsAnswer);
     assert_eq!(
         session
             .resume(waiting.pending().unwrap())

@@ -281,7 +281,7 @@ async fn a_hook_can_say_that_its_service_is_down() {
 async fn the_strictly_stateless_setting_keeps_nothing_between_requests() {
     for (settings, second) in [
         (Mcp::new(), "Count is 2"),
-        (Mcp::new().stateless(), "Count is 1"),
+        (Mcp::new().session_per_caller(), "Count is 1"),
     ] {
         let url = mount(settings.bearer_token("token", Caller::new("a"))).await;
         let bump = || {

@@ -74,7 +74,6 @@ async fn sloppy_calls_go_back_in_a_form_that_a_strict_server_takes() {
     let sent = &mut reply["choices"][0]["message"]["tool_calls"];
     (sent[0]["id"], sent[2]["id"]) = (Value::Null, json!("c1"));
     let turn = Provider::openai()
-        .in_order()
         .run(&office(&events).await, &reply)
         .await
         .unwrap();
@@ -226,7 +225,6 @@ async fn in_order_only_neighbours_that_read_run_together() {
         ["wrote b", "read 2002", "read 2001", "wrote a"]
     );
     Provider::openai()
-        .in_order()
         .run(&session, &reply)
         .await
         .unwrap();
@@ -242,7 +240,6 @@ async fn in_order_a_call_waits_behind_a_question_and_runs_once() {
     let session = office(&events).await;
     let reply = completion(&[("shred", r#"{"page": 1}"#), ("write", r#"{"entry": "a"}"#)]);
     let waiting = Provider::openai()
-        .in_order()
         .run(&session, &reply)
         .await
         .unwrap();
@@ -257,8 +254,7 @@ async fn in_order_a_call_waits_behind_a_question_and_runs_once() {
     assert!(events.take().is_empty());
 
     let mut denied = copy();
-    denied.deny(&pending, "not today");
-    denied.proceed(&session).await;
+    denied.deny(&session, &pending, "not today").await;
     assert_eq!(events.take(), ["wrote a"]);
 }
 

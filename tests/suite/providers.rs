@@ -346,7 +346,7 @@ async fn a_turn_is_stored_while_it_waits_for_approval() {
     let mut turn: Turn = serde_json::from_value(json!(turn)).unwrap();
     let pending = turn.pending();
     turn.approve(&session, &pending[1]).await;
-    turn.deny(&pending[0], "it is signed");
+    turn.deny(&session, &pending[0], "it is signed").await;
     turn.approve(&session, &pending[0]).await;
     assert_eq!(
         (events.take(), turn.pending().len()),
