@@ -41,8 +41,8 @@ impl Works {
 
     /// Returns data, through an alias of `Result`.
     #[tool]
-    fn parse(text: &str) -> std::io::Result<Vec<u8>> {
-        Ok(vec![text.parse().map_err(std::io::Error::other)?])
+    fn parse(text: &str) -> anyhow::Result<Vec<u8>> {
+        Ok(vec![text.parse().public()?])
     }
 
     /// Fails with a foreign error.

@@ -99,9 +99,9 @@ impl Faults {
 
     /// Returns an error.
     #[tool]
-    fn refuse(&self) -> Result<u32, std::io::Error> {
+    fn refuse(&self) -> Result<u32, &str> {
         tracing::info!(server.address = "depot", "restocking");
-        Err(std::io::Error::other("the shelf is empty"))
+        Err("the shelf is empty")
     }
 }
 
