@@ -144,7 +144,7 @@ impl AgentBuilder {
     ) -> Self
     where
         T: Send + Sync + 'static,
-        E: fmt::Display + 'static,
+        E: fmt::Display + fmt::Debug + 'static,
     {
         self.slow_services.push(Box::pin(async {
             let failed = |error: E| {

@@ -80,7 +80,7 @@ impl Resource {
     where
         Read: Future<Output = Result<C, E>> + Send,
         C: Into<Content>,
-        E: std::fmt::Display + 'static,
+        E: std::fmt::Display + std::fmt::Debug + 'static,
     {
         let read = Arc::new(read);
         Self::declared(name, description, move |call| {
