@@ -4,10 +4,12 @@ use std::error::Error;
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use skillbase::prelude::*;
 use skillbase::testing::Trial;
-use skillbase::{PublicError, Tool};
+use skillbase::{
+    CallError, Caller, Definition, PartialArgument, PromptTemplate, PublicError, Resource, Tool,
+};
 
 use crate::support::*;
 
@@ -176,4 +178,195 @@ async fn a_failed_setup_gives_its_causes() {
         Trial::new("broken").start().await.unwrap_err(),
         &["No scale.", "the root"],
     );
+}
+
+/// Its own message hides its cause, so only a log that has the whole chain shows the root.
+#[derive(Debug, thiserror::Error)]
+#[error("table shop_7")]
+struct Unreviewed(#[from] io::Error);
+
+/// It can be displayed, and is not an `Error`.
+#[derive(Debug)]
+struct Remark;
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the root")
+    }
+}
+
+/// Checks that the model reads `$told` of an error on each route, and that the log has `$logged`.
+macro_rules! on_every_route {
+    ($test:ident, $type:ty, $error:expr, $told:expr, $logged:expr) => {
+        #[tokio::test]
+        async fn $test() {
+            fn fail<T>() -> Result<T, $type> {
+                Err($error)
+            }
+
+            struct Routes;
+
+            /// Fails on each route.
+            #[skill(name = "routes", undocumented_params)]
+            impl Routes {
+                /// Fails.
+                #[tool]
+                fn tool() -> Result<(), $type> {
+                    fail()
+                }
+
+                /// Fails.
+                #[resource]
+                fn resource(&self) -> Result<String, $type> {
+                    fail()
+                }
+
+                /// Fails.
+                #[prompt]
+                fn prompt(
+                    &self,
+                    #[param(complete = Self::topics)] topic: &str,
+                ) -> Result<String, $type> {
+                    fail().map(|()| topic.to_owned())
+                }
+
+                fn topics(&self, _: &str) -> Result<Vec<String>, $type> {
+                    fail()
+                }
+            }
+
+            let closure = |name| Tool::raw(name, "Fails.", json!({}), |_| async { fail::<()>() });
+            let built = skill_of([closure("closure")])
+                .resource(Resource::computed("computed", "Fails.", |_| async {
+                    fail::<String>()
+                }))
+                .prompt(PromptTemplate::new(closure("template")));
+            check_routes(Routes, built, $told, $logged).await;
+        }
+    };
+}
+
+async fn check_routes(
+    declared: impl skillbase::IntoSkillSpec,
+    built: Definition,
+    told: &str,
+    logged: &[&str],
+) {
+    let nested = |_, call: CallContext| async move { call.call_tool("tool", json!({})).await };
+    let built = built.tool(Tool::raw("nested", "Fails.", json!({}), nested));
+    let builder = Agent::builder("test").add_skill(declared).add_skill(built);
+    let session = builder.build().await.unwrap().session(Caller::default());
+    let (logs, _guard) = Events::of_logs();
+    let check = |route: &str, error: Option<CallError>| {
+        assert_eq!(error.unwrap().to_string(), told, "{route}");
+        assert_has(format!("{route}: {}", logs.take().concat()), logged);
+    };
+    for tool in ["tool", "closure", "nested"] {
+        check(tool, session.call(tool, "{}").await.err());
+    }
+    for (skill, name) in [("routes", "resource"), ("tools", "computed")] {
+        check(name, session.read_resource(skill, name).await.err());
+    }
+    for (name, arguments) in [("prompt", r#"{"topic": "a"}"#), ("template", "{}")] {
+        check(name, session.get_prompt(name, arguments).await.err());
+    }
+    let typed = PartialArgument::new("topic", "");
+    let completed = session.complete_prompt("prompt", typed).await;
+    check("completion", completed.err());
+}
+
+type Boxed = Box<dyn Error + Send + Sync>;
+const ROOT: &[&str] = &["the root"];
+const CHAIN: &[&str] = &["table shop_7", "the root"];
+
+on_every_route! { a_string_is_shown, String, "No.".into(), "No.", &[] }
+on_every_route! { a_str_is_shown, &'static str, "No.", "No.", &[] }
+on_every_route! { an_io_error_is_internal, io::Error, root(), PRIVATE, ROOT }
+on_every_route! { an_unreviewed_error_is_internal, Unreviewed, root().into(), PRIVATE, CHAIN }
+on_every_route! { what_only_displays_is_internal, Remark, Remark, PRIVATE, ROOT }
+on_every_route! { a_box_is_internal, Boxed, Unreviewed(root()).into(), PRIVATE, CHAIN }
+on_every_route! { a_box_of_text_is_internal, Boxed, "the root".into(), PRIVATE, ROOT }
+on_every_route! { a_box_keeps_a_tool_error, Boxed, ToolError::new("No.").with_detail(root()).into(), "No.", ROOT }
+on_every_route! { anyhow_keeps_a_tool_error, anyhow::Error, ToolError::new("No.").with_detail(root()).into(), "No.", ROOT }
+on_every_route! { anyhow_shows_a_literal, anyhow::Error, anyhow!("No."), "No.", &[] }
+on_every_route! { anyhow_shows_the_last_context, anyhow::Error, anyhow!("the {}", String::from("root")).context("No."), "No.", ROOT }
+on_every_route! { anyhow_shows_a_formatted_context, anyhow::Error, anyhow!(root()).context(format!("No {}.", 7)), "No 7.", ROOT }
+on_every_route! { anyhow_hides_a_library_s_error, anyhow::Error, Unreviewed(root()).into(), PRIVATE, CHAIN }
+on_every_route! { anyhow_hides_an_error_around_text, anyhow::Error, anyhow!("No.").context(root()), PRIVATE, ROOT }
+
+#[tool_trait]
+trait Store {
+    type Error: fmt::Display;
+
+    /// Fails with the skill's own type.
+    #[tool]
+    fn fetch(&self) -> Result<(), Self::Error>;
+}
+
+struct Borrower(Mutex<String>);
+
+impl Store for Borrower {
+    type Error = String;
+
+    fn fetch(&self) -> Result<(), String> {
+        Err("No.".into())
+    }
+}
+
+/// Has errors that borrow, and a generic one.
+#[skill(name = "borrower", traits = [Store], undocumented_params)]
+impl Borrower {
+    /// Fails with its argument.
+    #[tool]
+    fn text(words: &str) -> Result<(), &str> {
+        Err(words)
+    }
+
+    /// Fails with a box that may hold a guard.
+    #[tool]
+    fn locked(&self) -> Result<(), Box<dyn Error + '_>> {
+        Err(self.0.lock()?.clone().into())
+    }
+
+    /// Fails with the error of a call that is not nested in this one.
+    #[tool]
+    async fn relay(#[inject] call: &CallContext) -> Result<Reply, CallError> {
+        call.agent().call("fetch", "{}").await
+    }
+}
+
+#[tokio::test]
+async fn an_error_may_borrow_or_be_generic() {
+    let agent = agent_with(Borrower(Mutex::new("the root".into()))).await;
+    assert_eq!(said(&agent, "text", json!({ "words": "No." })).await, "No.");
+    assert_eq!(said(&agent, "locked", "{}").await, PRIVATE);
+    assert_eq!(said(&agent, "fetch", "{}").await, "No.");
+    assert_eq!(said(&agent, "relay", "{}").await, "No.");
+}
+
+#[tokio::test]
+async fn a_hook_and_a_session_s_setup_keep_their_causes_for_the_log() {
+    let builders = [
+        Agent::builder("test").before_call(|_| async { Err(root().into()) }),
+        Agent::builder("test").on_session(|_| async { Err(root().into()) }),
+        Agent::builder("test").on_session(|plan| async { Ok(plan.add_skill("broken")) }),
+    ];
+    for builder in builders {
+        let agent = builder.add_skill(Faulty).build().await.unwrap();
+        let (logs, _guard) = Events::of_logs();
+        let session = agent.session(Caller::default());
+        let told = session
+            .call("own", r#"{"how": "sold out"}"#)
+            .await
+            .unwrap_err();
+        assert_lacks(told, &["the root", "Sold out."]);
+        assert_has(logs.take().concat(), ROOT);
+    }
+}
+
+#[tokio::test]
+async fn a_failed_service_gives_its_causes() {
+    let service = async { Err::<u8, _>(Unreviewed(root())) };
+    let built = Agent::builder("test").provide_with(service).build().await;
+    assert_has(built.unwrap_err(), CHAIN);
 }

@@ -80,7 +80,9 @@ async fn every_valid_form_can_be_called() {
         agent
             .call("narrow", r#"{"numbers": [256]}"#)
             .await
-            .unwrap_err(),
+            .unwrap_err()
+            .detail()
+            .unwrap(),
         &["out of range"],
     );
     assert_eq!(

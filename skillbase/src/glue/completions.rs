@@ -1,6 +1,6 @@
 //! Calling a function of `#[param(complete = ..)]`, whose parameters and result a macro cannot see.
 
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 
 use crate::sync::BoxFuture;
 use crate::tool::error_of;
@@ -81,7 +81,9 @@ impl<T: Into<String> + Send> Completions<()> for Vec<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Into<String> + Send, E: Display + Send + 'static> Completions<()> for Result<Vec<T>, E> {
+impl<T: Into<String> + Send, E: Display + Debug + Send + 'static> Completions<()>
+    for Result<Vec<T>, E>
+{
     async fn values(self) -> Result<Vec<String>, ToolError> {
         self.map_err(error_of)?.values().await
     }

@@ -1,5 +1,6 @@
 //! Turning what a method returns into a reply, a resource's content or a skill.
 
+use std::borrow::Cow;
 use std::error::Error;
 use std::fmt::Display;
 use std::ops::Deref;
@@ -8,10 +9,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::chain::chain;
-use crate::{Content, IntoReply, PublicError, Reply, ResultExt, Tool, ToolError};
+use crate::tool::recognized;
+use crate::{CallError, Content, IntoReply, PublicError, Reply, ResultExt, Tool, ToolError};
 
 chain!(
-    WithToolError,
+    WithWords,
     WithPublicError,
     WithCauses,
     WithPointer,
@@ -19,12 +21,12 @@ chain!(
     Plain
 );
 
-pub fn outcome<T>(_: &T) -> WithToolError<T> {
-    WithToolError::LINK
+pub fn outcome<T>(_: &T) -> WithWords<T> {
+    WithWords::LINK
 }
 
 #[diagnostic::on_unimplemented(
-    message = "the error type `{Self}` cannot be shown to the model",
+    message = "the error type `{Self}` cannot be logged",
     label = "needs `Display`",
     note = "implement `Display` for it, or return a `ToolError`"
 )]
@@ -33,11 +35,27 @@ pub trait Failure: Display {}
 #[diagnostic::do_not_recommend]
 impl<E: Display> Failure for E {}
 
-impl<T> WithToolError<Result<T, ToolError>> {
-    pub fn split(&self, returned: Result<T, ToolError>) -> Result<T, ToolError> {
-        returned
-    }
+/// Lists the error types that can hold words for the model, each with its conversion.
+macro_rules! with_words {
+    ($($error:ty => $convert:expr),* $(,)?) => {$(
+        impl<T> WithWords<Result<T, $error>> {
+            pub fn split(&self, returned: Result<T, $error>) -> Result<T, ToolError> {
+                returned.map_err($convert)
+            }
+        }
+    )*};
 }
+
+with_words! {
+    ToolError => std::convert::identity,
+    CallError => ToolError::new,
+    &str => ToolError::new,
+    &String => ToolError::new,
+    Cow<'_, str> => ToolError::new,
+}
+
+#[cfg(feature = "anyhow")]
+with_words!(anyhow::Error => |error| crate::tool::of_anyhow(&error));
 
 impl<T, E: PublicError> WithPublicError<Result<T, E>> {
     pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError> {
@@ -47,24 +65,25 @@ impl<T, E: PublicError> WithPublicError<Result<T, E>> {
 
 impl<T, E: Error> WithCauses<Result<T, E>> {
     pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError> {
-        returned.map_err(|error| ToolError::showing(&error))
+        returned.map_err(ToolError::from)
     }
 }
 
-/// A boxed error, or anyhow's. A `ToolError` that `?` has put in one keeps its detail for the log.
+/// A boxed error. It is internal, unless `?` has put a `ToolError` in it.
 impl<T, E: Deref<Target: Error> + Display> WithPointer<Result<T, E>> {
     pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError> {
-        returned.map_err(|error| ToolError::showing(&*error))
+        returned.map_err(|error| ToolError::from(&*error))
     }
 }
 
+/// A `String`, or a generic type that may turn out to be one of those above.
 impl<T, E> WithError<Result<T, E>> {
     /// The bound is on the method, so that a bad error type fails here rather than sliding down the chain.
     pub fn split(&self, returned: Result<T, E>) -> Result<T, ToolError>
     where
-        E: Failure,
+        E: Failure + 'static,
     {
-        returned.map_err(ToolError::new)
+        returned.map_err(|error| recognized(&error).unwrap_or_else(|| ToolError::internal(error)))
     }
 }
 

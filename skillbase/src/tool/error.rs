@@ -1,6 +1,5 @@
 //! The error of a tool, a hook or a setup.
 
-use std::any::Any;
 use std::error::Error;
 use std::fmt;
 
@@ -223,30 +222,5 @@ impl fmt::Display for ToolError {
 impl fmt::Debug for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("ToolError").field(&self.in_full()).finish()
-    }
-}
-
-/// What an author's function returned as its error: a `ToolError`, boxed or not, keeps its detail,
-/// and any other error is shown by its `Display`.
-pub(crate) fn error_of(error: impl fmt::Display + 'static) -> ToolError {
-    let any: &dyn Any = &error;
-    if let Some(own) = any.downcast_ref::<ToolError>() {
-        return own.clone();
-    }
-    let inner: Option<&dyn Error> = None
-        .or_else(|| Some(&**any.downcast_ref::<Box<dyn Error + Send + Sync>>()? as _))
-        .or_else(|| Some(&**any.downcast_ref::<Box<dyn Error>>()?))
-        .or_else(|| Some(any.downcast_ref::<std::io::Error>()? as _));
-    #[cfg(feature = "anyhow")]
-    let inner = inner.or_else(|| Some(&**any.downcast_ref::<anyhow::Error>()? as _));
-    if let Some(inner) = inner {
-        return ToolError::showing(inner);
-    }
-    // anyhow and its kin give their causes in the alternate form.
-    let (shown, whole) = (ToolError::new(&error), format!("{error:#}"));
-    if whole == error.to_string() {
-        shown
-    } else {
-        shown.with_detail(whole)
     }
 }

@@ -85,9 +85,8 @@ impl<T, E> ResultExt<T, E> for Result<T, E> {
 
 /// An application's error type that says once what a model may read of each variant.
 ///
-/// That holds when a `#[tool]` returns the type, and for [`ResultExt::for_model`]. A bare `?` into a [`ToolError`]
-/// cannot see the impl, and keeps the error private. Nor can a tool that returns an `anyhow::Error`, a `Box<dyn Error>`
-/// or a generic type without this bound, and that shows the error's `Display`: write `.for_model()?` there.
+/// That holds when a `#[tool]` returns the type, and for [`ResultExt::for_model`]. A bare `?` into a [`ToolError`], an
+/// `anyhow::Error` or a `Box<dyn Error>` makes the error internal.
 ///
 /// ```
 /// use skillbase::PublicError;

@@ -1,7 +1,7 @@
 //! How a call reaches the code that answers it.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
+use std::fmt::{self, Debug, Display};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -211,7 +211,8 @@ impl<T: IntoReply> IntoReply for Option<T> {
     }
 }
 
-impl<T: IntoReply, E: Display + 'static> IntoReply for Result<T, E> {
+/// The model reads of an `Err` only [what was written for it](crate::manual::skills#errors).
+impl<T: IntoReply, E: Display + Debug + 'static> IntoReply for Result<T, E> {
     fn into_reply(self) -> Result<Reply, ToolError> {
         self.map_err(error_of)?.into_reply()
     }

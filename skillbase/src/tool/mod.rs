@@ -22,6 +22,7 @@ mod progress;
 mod questions;
 mod reply;
 mod request;
+mod returned;
 mod round;
 mod services;
 mod threads;
@@ -37,7 +38,6 @@ pub use self::definition::Tool;
 #[allow(unused_imports, reason = "only some hosts use it")]
 pub(crate) use self::error::Status;
 pub use self::error::ToolError;
-pub(crate) use self::error::error_of;
 pub use self::example::Example;
 pub use self::expose::{AnyError, PublicError, ResultExt};
 pub use self::handler::{Handler, IntoReply, Invocation, Run};
@@ -53,5 +53,8 @@ pub use self::progress::Progress;
 pub(crate) use self::reply::BINARY;
 pub use self::reply::{Abilities, Action, Reply};
 pub use self::request::HostRequest;
+#[cfg(feature = "anyhow")]
+pub(crate) use self::returned::of_anyhow;
+pub(crate) use self::returned::{error_of, recognized};
 pub(crate) use self::round::{Stop, in_round};
 pub(crate) use self::services::{Need, Services};
