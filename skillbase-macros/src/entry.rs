@@ -135,6 +135,15 @@ pub(crate) fn config(item: TokenStream) -> TokenStream {
     quote!(#errors #glue)
 }
 
+pub(crate) fn public_error(item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let glue = errors
+        .handle(syn::parse2::<DeriveInput>(item))
+        .and_then(|input| parse::public_error(&input, &mut errors))
+        .map(|error| expand::public_error(&error));
+    quote!(#errors #glue)
+}
+
 fn with_item(
     tokens: TokenStream,
     expand: impl FnOnce(&mut Item, &mut Errors) -> TokenStream,

@@ -44,6 +44,12 @@ pub fn derive_config(item: TokenStream) -> TokenStream {
     entry::config(item.into()).into()
 }
 
+#[doc = include_str!("../docs/public_error.md")]
+#[proc_macro_derive(PublicError, attributes(public, internal, public_error))]
+pub fn derive_public_error(item: TokenStream) -> TokenStream {
+    entry::public_error(item.into()).into()
+}
+
 /// The text of a page of skillbase's manual, for its rustdoc.
 #[doc(hidden)]
 #[proc_macro]

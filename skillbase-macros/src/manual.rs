@@ -37,6 +37,7 @@ fn as_rustdoc(markdown: &str) -> String {
         };
         match page.strip_prefix("../skillbase-macros/docs/") {
             Some("config") => format!("[{label}](macro@crate::Config)"),
+            Some("public_error") => format!("[{label}](macro@crate::PublicError)"),
             Some(name) => format!("[{label}](macro@crate::{name})"),
             None => format!(
                 "[{label}](crate::manual::{}{anchor})",

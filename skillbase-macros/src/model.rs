@@ -119,6 +119,21 @@ pub(crate) struct Config {
     pub(crate) skipped: Vec<(Ident, Type)>,
 }
 
+pub(crate) struct PublicError {
+    pub(crate) target: Target,
+    /// The path of each variant, or `Self` for a struct.
+    pub(crate) variants: Vec<(Path, Exposure)>,
+}
+
+/// Whether a model reads the `Display` of an error's variant.
+#[derive(Clone, Copy)]
+pub(crate) enum Exposure {
+    Public,
+    Internal,
+    /// Only `Error::source` can tell whether it wraps another error.
+    PublicWithoutSource,
+}
+
 impl Members {
     /// Says that they are all members of the trait at `path`.
     pub(crate) fn belong_to(&mut self, path: &Path) {

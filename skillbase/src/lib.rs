@@ -99,7 +99,7 @@ pub mod testing;
 #[path = "glue/mod.rs"]
 pub mod __private;
 
-pub use skillbase_macros::{Config, skill, tool, tool_group, tool_trait};
+pub use skillbase_macros::{Config, PublicError, skill, tool, tool_group, tool_trait};
 pub use {schemars, serde, serde_json};
 
 pub use crate::hosts::{mcp, providers, skill_files, swaig};

@@ -370,3 +370,84 @@ async fn a_failed_service_gives_its_causes() {
     let built = Agent::builder("test").provide_with(service).build().await;
     assert_has(built.unwrap_err(), CHAIN);
 }
+
+#[derive(Debug, thiserror::Error, PublicError)]
+enum OrderError {
+    #[error("No order {0}.")]
+    Missing(u32),
+    #[error("table shop_7")]
+    From(#[from] io::Error),
+    #[error("{0:?}")]
+    Source(#[source] Option<io::Error>),
+    #[error("{source}")]
+    Named { source: io::Error },
+    #[error(transparent)]
+    Transparent(io::Error),
+    #[public]
+    #[error("No.")]
+    Allowed(#[source] io::Error),
+    #[internal]
+    #[error("the root")]
+    Withheld,
+}
+
+on_every_route! { a_derived_error_shows_its_own_words, OrderError, OrderError::Missing(7), "No order 7.", &[] }
+on_every_route! { a_derived_error_hides_what_it_wraps, OrderError, root().into(), PRIVATE, CHAIN }
+on_every_route! { a_public_variant_logs_its_source, Box<OrderError>, OrderError::Allowed(root()).into(), "No.", ROOT }
+on_every_route! { an_internal_variant_is_logged, Arc<OrderError>, OrderError::Withheld.into(), PRIVATE, ROOT }
+
+#[derive(Debug, thiserror::Error, PublicError)]
+#[error(transparent)]
+enum Inherited {
+    Transparent(io::Error),
+    #[error("No.")]
+    Own,
+}
+
+#[derive(Debug, thiserror::Error, PublicError)]
+#[error("No {0}.")]
+struct Generic<'a, T>(T, &'a str);
+
+#[derive(Debug, thiserror::Error, PublicError)]
+#[error(transparent)]
+struct Wrapper(io::Error);
+
+#[derive(Debug, thiserror::Error, PublicError)]
+enum Never {}
+
+/// Only its `source` tells whether it wraps another error.
+#[derive(Debug, PublicError)]
+struct ByHand(Option<io::Error>);
+
+impl fmt::Display for ByHand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("No.")
+    }
+}
+
+impl Error for ByHand {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(self.0.as_ref()?)
+    }
+}
+
+#[test]
+fn the_derive_hides_each_way_of_wrapping_an_error() {
+    let internal: [&dyn PublicError; 6] = [
+        &OrderError::Source(None),
+        &OrderError::Named { source: root() },
+        &OrderError::Transparent(root()),
+        &Inherited::Transparent(root()),
+        &Wrapper(root()),
+        &ByHand(Some(root())),
+    ];
+    for error in internal {
+        assert_eq!(error.public_message(), None, "{error:?}");
+    }
+    assert_eq!(Inherited::Own.public_message().unwrap(), "No.");
+    assert_eq!(ByHand(None).public_message().unwrap(), "No.");
+    assert_eq!(Generic(7, "").public_message().unwrap(), "No 7.");
+    assert!(Ok::<(), Never>(()).for_model().is_ok());
+    let renamed = consumer_renamed::bare::Refusal::Closed;
+    assert_eq!(renamed.public_message().unwrap(), "We are closed.");
+}

@@ -7,9 +7,11 @@ mod config;
 mod glue;
 mod member;
 mod param;
+mod public_error;
 mod skill;
 mod traits;
 
 pub(crate) use self::config::config;
+pub(crate) use self::public_error::public_error;
 pub(crate) use self::skill::{function_skill, group, skill, stub};
 pub(crate) use self::traits::tool_trait;

@@ -1,6 +1,6 @@
 //! Each key that an attribute takes is in its reference.
 
-use super::{config, param, resource, skill, tool};
+use super::{config, param, public_error, resource, skill, tool};
 
 #[test]
 fn every_key_has_a_row() {
@@ -19,6 +19,10 @@ fn every_key_has_a_row() {
         (skill::GROUP_KEYS, include_str!("../../docs/tool_trait.md")),
         (config::KEYS, of_config),
         (config::STRUCT_KEYS, of_config),
+        (
+            public_error::KEYS,
+            include_str!("../../docs/public_error.md"),
+        ),
     ];
     for (keys, page) in references {
         let first_cells = page

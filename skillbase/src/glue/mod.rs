@@ -21,3 +21,4 @@ pub use self::members::*;
 pub use self::params::*;
 pub use self::returns::*;
 pub use self::traits::*;
+pub use crate::tool::DerivedError;

@@ -73,20 +73,26 @@ impl<T, E> ResultExt<T, E> for Result<T, E> {
     where
         E: PublicError,
     {
-        self.map_err(|error| {
-            let everything = ToolError::showing(&error).in_full();
-            match error.public_message() {
-                Some(message) => ToolError::new(message).with_detail(everything),
-                None => ToolError::internal(everything),
-            }
-        })
+        self.map_err(|error| for_model(&error))
+    }
+}
+
+pub(super) fn for_model(error: &impl PublicError) -> ToolError {
+    let shown = ToolError::showing(error);
+    match error.public_message() {
+        Some(message) if message == error.to_string() => shown,
+        Some(message) => ToolError::new(message).with_detail(shown.in_full()),
+        None => ToolError::internal(shown.in_full()),
     }
 }
 
 /// An application's error type that says once what a model may read of each variant.
 ///
-/// That holds when a `#[tool]` returns the type, and for [`ResultExt::for_model`]. A bare `?` into a [`ToolError`], an
-/// `anyhow::Error` or a `Box<dyn Error>` makes the error internal.
+/// Most types can [derive it](macro@crate::PublicError). Implement it by hand to give the model other words than `Display` has.
+///
+/// It takes effect when a `#[tool]` returns the type, and for [`ResultExt::for_model`]. A closure or a completer can
+/// return the type too, if it has the derive and is not generic. Anywhere else the error is internal, as it is after a
+/// bare `?` into a [`ToolError`], an `anyhow::Error` or a `Box<dyn Error>`.
 ///
 /// ```
 /// use skillbase::PublicError;
@@ -107,6 +113,10 @@ impl<T, E> ResultExt<T, E> for Result<T, E> {
 ///     }
 /// }
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `PublicError`",
+    note = "implement `std::error::Error` for it, and derive or implement `PublicError`"
+)]
 pub trait PublicError: Error {
     /// What the model reads, or `None` to tell it only that the tool failed.
     fn public_message(&self) -> Option<String>;

@@ -53,6 +53,7 @@ pub use self::progress::Progress;
 pub(crate) use self::reply::BINARY;
 pub use self::reply::{Abilities, Action, Reply};
 pub use self::request::HostRequest;
+pub use self::returned::DerivedError;
 #[cfg(feature = "anyhow")]
 pub(crate) use self::returned::of_anyhow;
 pub(crate) use self::returned::{error_of, recognized};

@@ -4,8 +4,10 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::error::Error;
 use std::fmt::{Debug, Display};
+use std::sync::Arc;
 
-use super::{CallError, ToolError};
+use super::expose::for_model;
+use super::{CallError, PublicError, ToolError};
 
 /// What an author's function returned as its error. It is internal unless its type says that it is for the model.
 pub(crate) fn error_of(error: impl Display + Debug + 'static) -> ToolError {
@@ -35,7 +37,29 @@ pub(crate) fn recognized(error: &dyn Any) -> Option<ToolError> {
     if let Some(error) = error.downcast_ref() {
         return Some(of_anyhow(error));
     }
-    None
+    let mut derived = inventory::iter::<DerivedError>.into_iter();
+    derived.find_map(|DerivedError(recognize)| recognize(error))
+}
+
+/// A type that has `#[derive(PublicError)]`. Generic code cannot ask whether a type has a trait, so the derive lists it.
+#[derive(Debug)]
+pub struct DerivedError(fn(&dyn Any) -> Option<ToolError>);
+
+inventory::collect!(DerivedError);
+
+impl DerivedError {
+    /// The entry for `E`, by itself or in a `Box` or an `Arc`.
+    pub const fn of<E: PublicError + 'static>() -> Self {
+        Self(|error| {
+            let boxed = error.downcast_ref::<Box<E>>().map(Box::as_ref);
+            let shared = error.downcast_ref::<Arc<E>>().map(Arc::as_ref);
+            error
+                .downcast_ref::<E>()
+                .or(boxed)
+                .or(shared)
+                .map(for_model)
+        })
+    }
 }
 
 fn as_text(error: &dyn Any) -> Option<&str> {

@@ -16,6 +16,22 @@ pub mod bare {
         greeting: ::std::string::String,
     }
 
+    /// Why nobody is greeted.
+    #[derive(::core::fmt::Debug, ::sb::PublicError)]
+    #[public_error(crate = ::sb)]
+    pub enum Refusal {
+        /// It is too late.
+        Closed,
+    }
+
+    impl ::core::fmt::Display for Refusal {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            f.write_str("We are closed.")
+        }
+    }
+
+    impl ::core::error::Error for Refusal {}
+
     /// The skill.
     pub struct Greeter(Settings);
 

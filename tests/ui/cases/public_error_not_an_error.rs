@@ -1,0 +1,4 @@
+#[derive(Debug, skillbase::PublicError)]
+struct Failure; //~
+
+fn main() {}
