@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::chain::chain;
+use super::nested::{HoldsResult, Unnested};
 use crate::tool::recognized;
 use crate::{CallError, Content, IntoReply, PublicError, Reply, ResultExt, Tool, ToolError};
 
@@ -100,13 +101,6 @@ pub fn reply<T>(_: &T) -> Nested<T> {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a tool cannot return `{Self}`",
-    label = "the inner error would reach the model as a success",
-    note = "return one `Result` on the outside, such as `Result<Option<T>, E>`"
-)]
-pub trait Unnested {}
-
-#[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to the model",
     label = "needs `Serialize`",
     note = "add `#[derive(serde::Serialize)]` to its type, or return text or a `Reply`",
@@ -114,17 +108,11 @@ pub trait Unnested {}
 )]
 pub trait Sendable {}
 
-macro_rules! refuse_nested {
-    ($($nested:ty),*) => {$(
-        impl<T, E> Nested<$nested> {
-            pub fn convert<V: Unnested>(&self, _: V) -> Result<Reply, ToolError> {
-                Ok(Reply::new())
-            }
-        }
-    )*};
+impl<T: HoldsResult> Nested<T> {
+    pub fn convert<V: Unnested>(&self, _: V) -> Result<Reply, ToolError> {
+        Ok(Reply::new())
+    }
 }
-
-refuse_nested!(Result<T, E>, Option<Result<T, E>>);
 
 impl<T: IntoReply> AsReply<T> {
     pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
@@ -144,10 +132,10 @@ impl<T> Unsendable<T> {
     }
 }
 
-chain!(AsContent, AsJsonContent, Unreadable);
+chain!(NestedContent, AsContent, AsJsonContent, Unreadable);
 
-pub fn content<T>(_: &T) -> AsContent<T> {
-    AsContent::LINK
+pub fn content<T>(_: &T) -> NestedContent<T> {
+    NestedContent::LINK
 }
 
 #[diagnostic::on_unimplemented(
@@ -156,6 +144,12 @@ pub fn content<T>(_: &T) -> AsContent<T> {
     note = "give a `String`, a `&str`, a `Vec<u8>`, a `&[u8]` or a `Serialize` type"
 )]
 pub trait Readable {}
+
+impl<T: HoldsResult> NestedContent<T> {
+    pub fn convert<V: Unnested>(&self, _: V) -> Result<Reply, ToolError> {
+        Ok(Reply::new())
+    }
+}
 
 impl<T: Into<Content>> AsContent<T> {
     pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
