@@ -233,7 +233,7 @@ impl Reply {
     }
 
     /// The whole reply as text for a host's model, with the content of each text file that the host has no
-    /// other way to show, and a note on each part that it cannot deliver.
+    /// other way to show, and a note on each part that it cannot deliver. A blank text becomes a note that the result is empty.
     pub fn text_for(&self, host: &Abilities) -> Cow<'_, str> {
         let content = self.content_for(host);
         match self.page() {
@@ -244,6 +244,9 @@ impl Reply {
 
     /// As [`text_for`](Self::text_for), without the note of a page.
     pub(crate) fn content_for(&self, host: &Abilities) -> Cow<'_, str> {
+        if let Some(note) = self.note_if_empty() {
+            return note.into();
+        }
         let mut text = Cow::from(
             self.output
                 .as_deref()
@@ -272,6 +275,12 @@ impl Reply {
             add(format_args!("{note}"));
         }
         text
+    }
+
+    /// What a model reads if the reply is only a blank text. Hosts would report that as they do `()`, as work done.
+    pub(crate) fn note_if_empty(&self) -> Option<&'static str> {
+        let is_blank = self.output.as_ref()?.trim().is_empty();
+        (is_blank && self.data.is_none() && self.extra.is_none()).then_some("The result is empty.")
     }
 
     /// A note on each piece of media and each action that the host cannot deliver.
