@@ -115,6 +115,16 @@ impl Reports {
         }
     }
 
+    /// Gives its argument back.
+    #[tool]
+    fn repeat(text: Option<String>) -> String {
+        text.unwrap_or_default()
+    }
+
+    /// Has nothing to give.
+    #[tool]
+    fn rest() {}
+
     /// Gives a table.
     #[tool]
     fn table() -> Reply {
@@ -232,4 +242,29 @@ async fn a_text_file_reaches_the_model_with_its_name() {
         (&file["uri"], &file["text"]),
         (&json!("attachment://1/q%201.txt"), &json!("Good."))
     );
+}
+
+#[tokio::test]
+async fn an_empty_text_is_not_reported_as_done() {
+    const EMPTY: &str = "The result is empty.";
+    let agent = agent_with(Reports).await;
+    for text in ["", " \n"] {
+        let arguments = json!({ "text": text });
+        let reply = agent.call("repeat", arguments.to_string()).await.unwrap();
+        assert_eq!(reply.text(), text);
+        assert_eq!(skillbase::swaig::reply_body(&reply)["response"], EMPTY);
+        let result = over_mcp("repeat", arguments).await;
+        assert_eq!(result["content"][0]["text"], EMPTY);
+    }
+    assert_eq!(for_gemini("repeat").await, EMPTY);
+    let folder = tempfile::tempdir().unwrap();
+    let config = folder.path().join("agent.toml");
+    std::fs::write(&config, "[[skills]]\nname = \"spare\"").unwrap();
+    let config = config.to_str().unwrap();
+    let called = crate::cli::desk(&["--config", config, "call", "repeat", r#"{"word": ""}"#]);
+    assert_eq!(called.ok(), EMPTY);
+
+    assert_eq!(for_gemini("rest").await, "Done.");
+    let result = over_mcp("rest", json!({})).await;
+    assert_eq!(result["content"][0]["text"], "Done.");
 }

@@ -93,7 +93,7 @@ fn print_reply(reply: &Reply) -> Result<(), Failure> {
     print(if *reply == Reply::new() {
         DONE
     } else {
-        reply.text()
+        reply.note_if_empty().unwrap_or(reply.text())
     })?;
     if let Some(words) = reply.as_verbatim().filter(|words| *words != reply.text()) {
         print(words)?;
