@@ -39,11 +39,6 @@ impl Secret {
     pub fn redact(text: &str) -> Cow<'_, str> {
         redact(text)
     }
-
-    /// Another name for [`redact`](Self::redact).
-    pub fn blank_out(text: &str) -> Cow<'_, str> {
-        redact(text)
-    }
 }
 
 impl fmt::Debug for Secret {
