@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
-use skillbase::ToolError;
+use skillbase::{Secret, ToolError};
 use tokio::time::{Instant, sleep, timeout_at};
 
 /// How much of a refusal is read for the log.
@@ -157,7 +157,11 @@ impl Service {
             .and_then(|to| to.to_str().ok()?.split('?').next());
         let location = location.map(|to| format!(" to {to}")).unwrap_or_default();
         let body = read(&mut response, LOGGED_BYTES).await.unwrap_or_default();
-        let body = brief(&String::from_utf8_lossy(&body), LOGGED_BYTES);
+        // Redacted before the cut, which could leave part of a secret.
+        let body = brief(
+            &Secret::redact(&String::from_utf8_lossy(&body)),
+            LOGGED_BYTES,
+        );
         told.with_detail(format!("{status}{location}: {body} {}", self.advice).trim_end())
     }
 }
@@ -174,7 +178,9 @@ impl Service {
         path: &str,
         query: &[(&str, &str)],
     ) -> Result<RequestBuilder, ToolError> {
-        let url = Url::parse(&format!("{}{path}", base_url.trim_end_matches('/')))?;
+        // The base URL may have a query of its own, such as a key.
+        let mut url = Url::parse(base_url)?;
+        url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
         // SearXNG's limiter turns away a client that does not take HTML.
         Ok(self
             .request(Method::GET, url)?

@@ -54,6 +54,8 @@ pub(crate) struct Endpoint {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) metrics: Metrics,
+    /// These are redacted for as long as the endpoint lasts.
+    _keys_in_url: Vec<Secret>,
 }
 
 impl Endpoint {
@@ -89,6 +91,7 @@ impl Endpoint {
             },
             headers: headers_of(&model, &vendor)?,
             metrics: Metrics::new(),
+            _keys_in_url: Secret::all_in_url(url.as_str()),
             url,
             model,
         })

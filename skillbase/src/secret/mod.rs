@@ -2,7 +2,8 @@
 
 mod known;
 mod redact;
+mod urls;
 mod value;
 
-pub(crate) use self::redact::{REDACTED, Redactable, redact, redact_long};
+pub(crate) use self::redact::{REDACTED, Redactable, redact, redact_known, redact_long};
 pub use self::value::Secret;

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
-use super::known::{Occurrence, find_all};
+use super::known::{self, Occurrence};
+use super::urls;
 
 pub(crate) const REDACTED: &str = "[secret]";
 
@@ -14,6 +15,19 @@ const GUESSABLE_BELOW: usize = 16;
 
 fn is_guessable(occurrence: &Occurrence) -> bool {
     occurrence.secret.trim().chars().count() < GUESSABLE_BELOW
+}
+
+/// Every known secret and every key in a URL, by where it starts.
+fn find_all(text: &str) -> Vec<Occurrence> {
+    let mut found = known::find_all(text);
+    found.extend(urls::find_keys(text));
+    found.sort_by_key(|occurrence| occurrence.place.start);
+    found
+}
+
+/// An author's own document without any known secret. What only looks like a key stays, as in `?key=$MAPS_KEY`.
+pub(crate) fn redact_known(text: &str) -> Cow<'_, str> {
+    replace(text, &known::find_all(text))
 }
 
 /// `text` without any secret.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::known::Registration;
 use super::redact::{REDACTED, redact};
+use super::urls;
 
 /// A key, password or token. `Debug` does not show it, and it is redacted from errors and skillbase's logs.
 ///
@@ -30,12 +31,18 @@ impl Secret {
         Self(Arc::new(Registration::new(&value.into())))
     }
 
+    /// The keys that a configured URL may hold. While they are kept, they are redacted even if a server quotes them alone.
+    pub(crate) fn all_in_url(url: &str) -> Vec<Self> {
+        urls::long_values(url).map(Self::new).collect()
+    }
+
     /// The value, to send to the service that it is for.
     pub fn expose(&self) -> &str {
         self.0.value()
     }
 
     /// `text` without the value of any secret of four or more characters, be it plain, percent-encoded or escaped.
+    /// The password of a URL is redacted too, and so is a value in its query with a name such as `key` or `access_token`.
     pub fn redact(text: &str) -> Cow<'_, str> {
         redact(text)
     }

@@ -357,3 +357,23 @@ async fn a_paused_reply_that_is_left_keeps_no_call_of_the_provider_s_own() {
     exchange(&mut chat, "Never mind").await;
     assert_eq!(history(&server.last_body()), "UMMU");
 }
+
+#[tokio::test]
+async fn a_key_in_the_base_url_is_sent_and_never_shown() {
+    const LONG: &str = "a-key-that-is-only-in-a-base-url";
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let query = format!("?key=in-a-url&k={LONG}");
+    let words = format!("/v1/chat/completions{query} is busy for {LONG}");
+    server.will(vec![
+        Response::status(503, &["retry-after-ms: 1"], words);
+        3
+    ]);
+    let model = server.model("openai");
+    let model = model.base_url(format!("{}{query}", server.url));
+    let (mut chat, (logs, _guard)) = (Chat::new(session, model).unwrap(), Events::of_logs());
+    let error = failure(&mut chat).await;
+    assert_has(&server.requests()[0].head, &[&query]);
+    assert_has(&error, &["is busy"]);
+    let shown = format!("{error:?} {chat:?} {}", logs.take().concat());
+    assert_lacks(shown, &["in-a-url", LONG]);
+}

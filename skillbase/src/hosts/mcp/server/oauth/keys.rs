@@ -12,10 +12,10 @@ use serde_json::Value;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, timeout};
 
-use crate::ToolError;
 use crate::hosts::http::BoxError;
 use crate::sync::lock;
 use crate::text::excerpt;
+use crate::{Secret, ToolError};
 
 /// Older keys are fetched again, so that one which the issuer has withdrawn stops working.
 const FRESH_FOR: Duration = Duration::from_secs(600);
@@ -153,7 +153,8 @@ impl Keys {
             Err(problem) => {
                 tracing::error!(
                     issuer = self.issuer,
-                    "the keys of the OAuth issuer could not be fetched: {problem}"
+                    "the keys of the OAuth issuer could not be fetched: {}",
+                    Secret::redact(&problem)
                 );
                 attempts.last_failure = Some(Instant::now());
                 return Err(IssuerDown);
