@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Catalog, Instance};
 use crate::schema::rewrite;
-use crate::secret::Secret;
+use crate::secret::redact_known;
 use crate::skill::{ResourceInfo, Section};
 use crate::text::cut;
 use crate::yaml::Entry;
@@ -43,7 +43,7 @@ impl Catalog {
         let skill = instance.skill();
         let original = skill.parts().original.as_ref();
         let within = |text: &str, limit: usize| {
-            let text = Secret::redact(text);
+            let text = redact_known(text);
             Value::from(if text.chars().count() > limit {
                 cut(&text, limit - 1)
             } else {
@@ -143,14 +143,14 @@ impl Catalog {
             .join("\n\n");
         Manifest {
             frontmatter,
-            body: Secret::redact(&body).into_owned(),
+            body: redact_known(&body).into_owned(),
         }
     }
 }
 
 fn redacted(value: Value) -> Value {
     match value {
-        Value::String(text) => Secret::redact(&text).into(),
+        Value::String(text) => redact_known(&text).into(),
         Value::Array(items) => items.into_iter().map(redacted).collect(),
         Value::Object(entries) => entries
             .into_iter()

@@ -8,7 +8,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::folder::{File, Plan};
-use crate::{Catalog, Content, Instance, ResourceInfo, Secret, Session};
+use crate::secret::redact_known;
+use crate::{Catalog, Content, Instance, ResourceInfo, Session};
 
 const MANIFEST: &str = "SKILL.md";
 
@@ -100,7 +101,7 @@ async fn files_of(
         listed.insert(name, offered);
     }
     let manifest = match original {
-        Some(original) => Secret::redact(&original.manifest).into_owned(),
+        Some(original) => redact_known(&original.manifest).into_owned(),
         None => catalog
             .manifest_naming(instance, how_to_call, |one| {
                 listed.get(one.name()).map_or(one.name(), String::as_str)
@@ -113,7 +114,7 @@ async fn files_of(
 
 fn without_secrets(content: &Content) -> Option<Vec<u8>> {
     let text = String::from_utf8_lossy(content.as_bytes());
-    match (Secret::redact(&text), content.as_text()) {
+    match (redact_known(&text), content.as_text()) {
         (redacted, Some(_)) => Some(redacted.into_owned().into_bytes()),
         (redacted, None) => (redacted == text).then(|| content.as_bytes().to_vec()),
     }
