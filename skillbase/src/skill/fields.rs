@@ -215,6 +215,12 @@ impl Fields {
                 );
             }
         }
+        for value in shown.values_mut() {
+            if let Value::String(text) = value {
+                secrets.extend(Secret::all_in_url(text));
+                *text = Secret::redact(text).into_owned();
+            }
+        }
         Ok(Resolved {
             common,
             values,
