@@ -1,6 +1,6 @@
 //! What an application, or its environment, says of OAuth.
 
-use std::io;
+use std::{fmt, io};
 
 use crate::{Access, Environment};
 
@@ -27,7 +27,7 @@ const OPTIONAL_VARIABLES: [&str; 6] = [
 ///     .scope("tools:admin", Access::Admin);
 /// let mcp = Mcp::new().oauth(oauth);
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use]
 pub struct OAuth {
     pub(super) issuer: String,
@@ -120,5 +120,15 @@ impl OAuth {
             keys_url: var("KEYS_URL"),
             ..Self::new(issuer, resource)
         }))
+    }
+}
+
+/// Leaves out the URL of the keys, whose query may hold a secret.
+impl fmt::Debug for OAuth {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OAuth")
+            .field("issuer", &self.issuer)
+            .field("resource", &self.resource)
+            .finish_non_exhaustive()
     }
 }
