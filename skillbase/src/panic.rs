@@ -4,6 +4,7 @@ use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
+use std::sync::Once;
 use std::task::{Context, Poll};
 
 use crate::secret::redact;
@@ -32,7 +33,27 @@ pub(crate) fn message_of(payload: &(dyn Any + Send)) -> &str {
     }
 }
 
+/// Keeps a caught panic that quotes a secret from the program's panic hook, which would print it as it is.
+fn keep_secrets_from_hook() {
+    let others = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let message = message_of(panic.payload());
+        match panic.location() {
+            // Whoever catches this panic logs its redacted text.
+            Some(place) if is_catching() && redact(message) != message => {
+                tracing::error!("a panic at {place}");
+            }
+            _ => others(panic),
+        }
+    }));
+}
+
 pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
+    static HOOK: Once = Once::new();
+    // A thread that is panicking may not change the hook.
+    if !std::thread::panicking() {
+        HOOK.call_once(keep_secrets_from_hook);
+    }
     let was_catching = IS_CATCHING.replace(true);
     let result = catch_unwind(AssertUnwindSafe(work));
     IS_CATCHING.set(was_catching);

@@ -214,3 +214,33 @@ async fn an_export_keeps_the_urls_that_its_author_wrote() {
         assert_has(text, &[ADVICE]);
     }
 }
+
+/// Runs one test of this binary in a process of its own, which has `variables` too.
+pub fn run_alone(test: &str, variables: &[(&str, &str)]) -> crate::cli::Ran {
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args([test, "--exact", "--nocapture"]);
+    command.env_remove("NO_PROXY").env_remove("no_proxy");
+    let ran = crate::cli::run_with(command.envs(variables.iter().copied()), b"");
+    assert!(ran.out.contains("1 passed"), "{ran:?}");
+    ran
+}
+
+#[tokio::test]
+async fn a_panic_s_secret_stays_off_stderr_in_a_program_that_does_not_call_run() {
+    if std::env::var_os("IS_ALONE").is_none() {
+        let ran = run_alone(
+            "redaction::a_panic_s_secret_stays_off_stderr_in_a_program_that_does_not_call_run",
+            &[("IS_ALONE", "yes")],
+        );
+        assert_has(&ran.err, &["nothing to hide"]);
+        return assert_lacks(ran.err, &[KEY]);
+    }
+    let explode = |arguments: serde_json::Value| async move {
+        assert!(arguments.is_null(), "{arguments}");
+    };
+    let tool = skillbase::Tool::raw("explode", "Panics.", json!({}), explode);
+    let (agent, _key) = (agent_with(skill_of([tool])).await, Secret::new(KEY));
+    for text in [KEY, "nothing to hide"] {
+        said(&agent, "explode", json!({ "text": text })).await;
+    }
+}
