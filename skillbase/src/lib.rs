@@ -57,6 +57,8 @@ extern crate self as skillbase;
 #[cfg(any(feature = "cli", feature = "skill-files"))]
 mod file;
 mod finite;
+#[cfg(any(feature = "chat", feature = "oauth"))]
+mod http_client;
 mod panic;
 mod permits;
 mod random;

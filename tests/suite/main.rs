@@ -35,6 +35,7 @@ mod platform;
 mod prompts;
 mod provider_turns;
 mod providers;
+mod proxies;
 mod questions;
 mod raw_schemas;
 mod redaction;

@@ -1,12 +1,14 @@
-//! The one HTTP client of the network skills, and what a model is told when a service fails.
+//! The HTTP client of the network skills, and what a model is told when a service fails.
 
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, StatusCode, Url};
 use skillbase::{Secret, ToolError};
 use tokio::time::{Instant, sleep, timeout_at};
+
+use super::loopback::is_loopback;
 
 /// How much of a refusal is read for the log.
 const LOGGED_BYTES: usize = 500;
@@ -20,14 +22,17 @@ const USER_AGENT: &str = concat!(
     " (https://crates.io/crates/skillbase)"
 );
 
-/// It follows no redirect, which would take a key in a header to another host.
-static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| {
+static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().build());
+static LOOPBACK_CLIENT: LazyLock<reqwest::Result<Client>> =
+    LazyLock::new(|| builder().no_proxy().build());
+
+/// Its clients follow no redirect, which would take a key in a header to another host.
+fn builder() -> ClientBuilder {
     Client::builder()
         .user_agent(USER_AGENT)
         .redirect(reqwest::redirect::Policy::none())
         .pool_idle_timeout(Duration::from_secs(30))
-        .build()
-});
+}
 
 /// A service on the web.
 pub(super) struct Service {
@@ -50,7 +55,12 @@ impl Service {
     }
 
     pub(super) fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, ToolError> {
-        Ok(CLIENT.as_ref()?.request(method, url))
+        let client = if is_loopback(&url) {
+            &LOOPBACK_CLIENT
+        } else {
+            &CLIENT
+        };
+        Ok(client.as_ref()?.request(method, url))
     }
 
     /// A failure that may pass.

@@ -121,6 +121,7 @@ impl Endpoint {
         let post = self
             .model
             .client
+            .for_url(&self.url)
             .post(self.url.clone())
             .headers(self.headers.clone());
         let response = within_idle_time(self, post.body(request.to_owned()).send()).await?;

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use super::ChatError;
 use crate::Secret;
+use crate::http_client::HttpClient;
 use crate::providers::Api;
 use crate::text::{excerpt, suggest};
 
@@ -43,7 +44,7 @@ pub struct Model {
     pub(super) retries: u32,
     pub(super) idle_timeout: Duration,
     pub(super) max_reply_bytes: usize,
-    pub(super) client: Client,
+    pub(super) client: HttpClient,
 }
 
 impl Model {
@@ -68,11 +69,13 @@ impl Model {
             )));
         };
         // A redirect would take a key in a header to another host.
-        let client = Client::builder()
-            .user_agent(concat!("skillbase/", env!("CARGO_PKG_VERSION")))
-            .redirect(Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .build()
+        let builder = || {
+            Client::builder()
+                .user_agent(concat!("skillbase/", env!("CARGO_PKG_VERSION")))
+                .redirect(Policy::none())
+                .connect_timeout(CONNECT_TIMEOUT)
+        };
+        let client = HttpClient::new(builder)
             .map_err(|error| ChatError::setup(format!("cannot make an HTTP client: {error}")))?;
         Ok(Self {
             api,

@@ -3,6 +3,8 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use reqwest::Url;
+use reqwest::redirect::Policy;
 use rmcp::RoleClient;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, Peer, RunningService};
@@ -13,6 +15,7 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::super::loopback::is_loopback;
 use super::client::Client;
 use super::settings::Settings;
 
@@ -208,7 +211,7 @@ async fn connect(settings: &Settings, environment: &Environment) -> Result<Runni
                 .fold(config, |config, token| config.auth_header(token.expose()));
             Ok(Client::default()
                 .serve_with_lifecycle(
-                    StreamableHttpClientTransport::from_config(config),
+                    StreamableHttpClientTransport::with_client(http_client(url)?, config),
                     lifecycle,
                 )
                 .await?)
@@ -217,4 +220,26 @@ async fn connect(settings: &Settings, environment: &Environment) -> Result<Runni
             "it needs one server; set either `command` or `gateway_url`",
         )),
     }
+}
+
+/// A client that behaves as rmcp's own does, except that it reaches loopback without a proxy.
+fn http_client(url: &str) -> Result<reqwest::Client, ToolError> {
+    let url = Url::parse(url)
+        .map_err(|error| ToolError::new(format!("`gateway_url` is not a URL: {error}")))?;
+    let origin = url.origin();
+    // Only these redirects keep the request's body, and the token must not go to another server.
+    let redirects = Policy::custom(move |attempt| {
+        if matches!(attempt.status().as_u16(), 307 | 308) && attempt.url().origin() == origin {
+            Policy::default().redirect(attempt)
+        } else {
+            attempt.stop()
+        }
+    });
+    let mut builder = reqwest::Client::builder()
+        .pool_max_idle_per_host(0)
+        .redirect(redirects);
+    if is_loopback(&url) {
+        builder = builder.no_proxy();
+    }
+    Ok(builder.build()?)
 }

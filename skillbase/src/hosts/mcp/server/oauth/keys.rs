@@ -6,6 +6,7 @@ use std::time::Duration;
 use http_body_util::{BodyExt, Limited};
 use jsonwebtoken::DecodingKey;
 use jsonwebtoken::jwk::Jwk;
+use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,6 +14,7 @@ use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, timeout};
 
 use crate::hosts::http::BoxError;
+use crate::http_client::{HttpClient, is_loopback};
 use crate::sync::lock;
 use crate::text::excerpt;
 use crate::{Secret, ToolError};
@@ -33,7 +35,7 @@ pub(super) struct IssuerDown;
 pub(super) struct Keys {
     issuer: String,
     keys_url: Option<Url>,
-    client: Client,
+    client: HttpClient,
     cached: Mutex<Option<Arc<KeySet>>>,
     /// Whoever fetches holds this.
     attempts: Arc<AsyncMutex<Attempts>>,
@@ -58,15 +60,9 @@ fn is_within(since: Option<Instant>, interval: Duration) -> bool {
 pub(super) fn trusted_url(text: &str) -> Result<Url, String> {
     let url =
         Url::parse(text).map_err(|error| format!("`{}` is not a URL: {error}", excerpt(text)))?;
-    let host = url.host_str().unwrap_or_default();
-    let is_loopback = host == "localhost"
-        || host
-            .trim_matches(['[', ']'])
-            .parse()
-            .is_ok_and(|address: std::net::IpAddr| address.is_loopback());
     match url.scheme() {
         "https" => Ok(url),
-        "http" if is_loopback => Ok(url),
+        "http" if is_loopback(&url) => Ok(url),
         _ => Err(format!(
             "`{}` must start with https://, unless it is on loopback",
             excerpt(text)
@@ -77,9 +73,7 @@ pub(super) fn trusted_url(text: &str) -> Result<Url, String> {
 impl Keys {
     pub(super) fn new(issuer: &str, keys_url: Option<Url>) -> reqwest::Result<Arc<Self>> {
         // A redirect could lead off HTTPS.
-        let client = Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .build()?;
+        let client = HttpClient::new(|| Client::builder().redirect(Policy::none()))?;
         Ok(Arc::new(Self {
             issuer: issuer.to_owned(),
             keys_url,
@@ -220,6 +214,7 @@ impl Keys {
         let read = async {
             let response = http::Response::from(
                 self.client
+                    .for_url(url)
                     .get(url.clone())
                     .send()
                     .await?
