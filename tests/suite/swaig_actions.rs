@@ -73,7 +73,9 @@ fn every_action_equals_its_recording() {
         assert_eq!(reply_body(reply), case["json"], "{}", case["method"]);
     }
     for case in recorded["envelope"].as_array().unwrap() {
-        let reply = Reply::llm_output(case["response"].as_str().unwrap_or_default());
+        let reply = case["response"]
+            .as_str()
+            .map_or_else(Reply::new, Reply::llm_output);
         let reply = case["say"]
             .as_str()
             .into_iter()
