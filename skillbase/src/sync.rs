@@ -9,8 +9,6 @@ use std::task::{Context, Poll, Waker};
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
-use crate::panic::catch;
-
 pub(crate) type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// Locks past a panic. A tool may panic at any time, and what our locks guard is always left whole.
@@ -21,8 +19,8 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Runs `work` here and now until it first waits, and the rest in a task. With no runtime, the rest is dropped.
 pub(crate) fn run_detached<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) {
     let mut work = Box::pin(work);
-    let polled = catch(|| work.as_mut().poll(&mut Context::from_waker(Waker::noop())));
-    if let (Ok(Poll::Pending), Ok(runtime)) = (polled, Handle::try_current()) {
+    let polled = work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+    if let (Poll::Pending, Ok(runtime)) = (polled, Handle::try_current()) {
         runtime.spawn(work);
     }
 }

@@ -224,10 +224,7 @@ async fn in_order_only_neighbours_that_read_run_together() {
         events.take(),
         ["wrote b", "read 2002", "read 2001", "wrote a"]
     );
-    Provider::openai()
-        .run(&session, &reply)
-        .await
-        .unwrap();
+    Provider::openai().run(&session, &reply).await.unwrap();
     assert_eq!(
         events.take(),
         ["wrote a", "read 2002", "read 2001", "wrote b"]
@@ -239,10 +236,7 @@ async fn in_order_a_call_waits_behind_a_question_and_runs_once() {
     let events = Events::default();
     let session = office(&events).await;
     let reply = completion(&[("shred", r#"{"page": 1}"#), ("write", r#"{"entry": "a"}"#)]);
-    let waiting = Provider::openai()
-        .run(&session, &reply)
-        .await
-        .unwrap();
+    let waiting = Provider::openai().run(&session, &reply).await.unwrap();
     assert!(events.take().is_empty());
     assert_has(&waiting.results()[1], &["was not run"]);
 

@@ -8,7 +8,7 @@ use crate::session::{Access, SessionKey, SessionState, StoredSession};
 use crate::tool::{CallError, CallErrorKind};
 
 /// Keeps the IDs of conversations apart from those of other stored sessions.
-const PREFIX: &str = "conversation:";
+const PREFIX: &str = "conversation-";
 
 impl Session {
     /// The access level that the caller's credentials give, whatever a tool has set.

@@ -86,7 +86,7 @@ impl AgentBuilder {
 
     /// How long an approval or a question may take, which does not count towards a call's own time limit. Unless it is
     /// set, a [`PendingCall`](crate::PendingCall) lasts for 7 days, and the approver and [`ask_user`](crate::Session::ask_user)
-    /// wait for an hour. An MCP client has at most 10 minutes, and a phone call as long as its tokens last.
+    /// wait for an hour. A host that sends its client the question may have a shorter limit.
     pub fn approval_timeout(mut self, timeout: Duration) -> Self {
         self.calls.approval_timeout = Some(timeout);
         self

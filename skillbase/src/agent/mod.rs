@@ -5,7 +5,7 @@ mod builder;
 #[allow(dead_code, reason = "only some hosts use it")]
 mod carried;
 mod changes;
-#[cfg(feature = "mcp")]
+#[allow(dead_code, reason = "only some hosts use it")]
 mod conversation;
 mod handle;
 mod hooks;

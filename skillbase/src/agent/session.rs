@@ -116,13 +116,13 @@ impl Session {
         self.state.caller()
     }
 
-    #[cfg(any(feature = "mcp", feature = "swaig"))]
+    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn access(&self) -> Access {
         self.state.access()
     }
 
     /// Names the session, for a skill that keeps something for each outside its skill data, such as a connection. No other
-    /// caller's session has the same key. MCP 2026-07-28 has no sessions, so there all of a caller's requests have one.
+    /// caller's session has the same key. On a protocol that has no sessions, all of a caller's requests have one.
     pub fn key(&self) -> String {
         let id = match &self.stored {
             _ if self.is_sessionless => "",
@@ -250,7 +250,7 @@ impl Session {
     }
 
     /// The tool that a call would run. For one such as `run_skill_script`, that is the tool that its arguments name.
-    #[cfg(feature = "swaig")]
+    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) async fn tool_for(
         &self,
         name: &str,

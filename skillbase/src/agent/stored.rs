@@ -74,7 +74,10 @@ impl Agent {
         caller: Caller,
         id: &str,
     ) -> Result<Option<(Session, Value)>, CallError> {
-        if id.is_empty() || id.len() > MAX_ID_BYTES {
+        if id.is_empty()
+            || id.len() > MAX_ID_BYTES
+            || !SessionKey::new(self.name(), &caller, id).is_session()
+        {
             return Ok(None);
         }
         let session = self.open(caller, id);

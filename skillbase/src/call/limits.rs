@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::interruption::{Interruption, Stage};
 
+use crate::panic::catch;
 use crate::sync::{BoxFuture, lock, run_detached};
 use crate::tool::{CallError, CallOptions, Cancellation};
 
@@ -346,6 +347,6 @@ impl<T: Send + 'static> Drop for RunToEnd<T> {
         };
         self.limits.interrupt(Interruption::Cancelled);
         // One poll drops the handler here and now. Only what is left after that needs a task.
-        run_detached(work);
+        _ = catch(|| run_detached(work));
     }
 }

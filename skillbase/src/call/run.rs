@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
-use tracing::{Instrument, Span};
+use tracing::{Instrument, Span, dispatcher};
 
 use super::interruption::Stage;
 use super::rounds::{use_round, wait_for};
@@ -71,9 +71,13 @@ async fn run_handler(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
             .take(call.scope.session.identified())
             .await;
         let (call, span) = (call.clone(), Span::current());
+        // The caller may have a subscriber for its own thread alone.
+        let subscriber = dispatcher::get_default(Clone::clone);
         runtime.spawn_blocking(move || {
             let _thread = thread;
-            span.in_scope(|| invoke_blocking(call, arguments))
+            dispatcher::with_default(&subscriber, || {
+                span.in_scope(|| invoke_blocking(call, arguments))
+            })
         })
     } else {
         call.limits.begin(name, Stage::Detached)?;

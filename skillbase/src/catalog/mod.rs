@@ -11,7 +11,7 @@ mod naming;
 mod search;
 mod snapshot;
 mod table;
-#[cfg(any(feature = "mcp", feature = "swaig"))]
+#[allow(dead_code, reason = "only some hosts use it")]
 mod unlocking;
 mod view;
 

@@ -2,12 +2,10 @@
 
 use super::Catalog;
 use crate::session::Access;
-#[cfg(feature = "mcp")]
 use crate::tool::ToolInfo;
 
 impl Catalog {
     /// The highest level that the caller can reach through the tools that say what they grant.
-    #[cfg(feature = "mcp")]
     pub(crate) fn reachable_access(&self) -> Access {
         let mut level = self.access;
         while let Some(higher) = self
@@ -21,7 +19,6 @@ impl Catalog {
     }
 
     /// The tools that a caller of `level` may use, and that grant a higher one.
-    #[cfg(feature = "mcp")]
     pub(crate) fn granting_above(&self, level: Access) -> impl Iterator<Item = &ToolInfo> {
         let tools = self.for_model().flat_map(|instance| instance.tools());
         tools.filter(move |tool| tool.access() <= level && tool.grants() > Some(level))

@@ -51,7 +51,7 @@ impl Tables {
             .is_some_and(|used| used.expiry > Instant::now())
     }
     fn table_of(&mut self, key: &SessionKey) -> &mut FairTable<SessionRecord> {
-        if key.is_session {
+        if key.is_session() {
             &mut self.sessions
         } else {
             &mut self.other_records

@@ -111,7 +111,7 @@ impl SessionState {
     }
 
     /// The same contents, at an access level that lasts for this request alone.
-    #[cfg(feature = "mcp")]
+    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn with_own_level(&self, level: Access) -> Self {
         Self {
             own_level: Some(Arc::new(level.into())),

@@ -127,8 +127,6 @@ pub struct SessionKey {
     owner: String,
     id: String,
     idle_limit: Duration,
-    /// Whether it names a session, and not some other record, such as that of the open questions.
-    pub(super) is_session: bool,
 }
 
 impl SessionKey {
@@ -140,15 +138,14 @@ impl SessionKey {
             owner: caller.identity_key(),
             id: id.to_owned(),
             idle_limit: IDLE_LIMIT,
-            is_session: true,
         }
     }
 
-    /// The key of a record that is no session, and that lasts for `lifetime` after its last use.
+    /// The key of a record that is no session, and that lasts for `lifetime` after its last use. Its `id` has a colon.
     pub(crate) fn of_record(agent: &str, caller: &Caller, id: &str, lifetime: Duration) -> Self {
         Self {
             idle_limit: lifetime.clamp(Duration::from_secs(1), LONGEST_LIFETIME),
-            is_session: false,
+
             ..Self::new(agent, caller, id)
         }
     }
@@ -164,6 +161,11 @@ impl SessionKey {
     #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn with_idle_limit(self, idle_limit: Duration) -> Self {
         Self { idle_limit, ..self }
+    }
+
+    /// Whether it names a session, and not some other record, such as that of the open questions.
+    pub(crate) fn is_session(&self) -> bool {
+        !self.id.contains(':')
     }
 
     fn name(&self) -> [&str; 3] {

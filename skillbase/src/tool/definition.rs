@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde_json::Value;
 
 use super::questions::Ask;
-use super::{Example, Handler, Invocation, Need, Phrases, Run};
+use super::{CallContext, Example, Handler, Invocation, Need, Phrases, Run};
 use crate::arguments::{Mismatch, Param, Parameter};
 use crate::schema::{Origin, Schema};
 use crate::session::Access;
@@ -98,8 +98,9 @@ impl Tool {
         description: impl Into<String>,
         handler: impl Handler<A, Shape>,
     ) -> Self {
+        let needs = Vec::from_iter(context_need(&handler));
         let handler = Arc::new(handler);
-        Self::declared(
+        let tool = Self::declared(
             name,
             description,
             [Param::new::<A>("arguments").flatten()],
@@ -109,7 +110,8 @@ impl Tool {
                     async move { handler.answer(arguments, call).await },
                 ))
             },
-        )
+        );
+        Self { needs, ..tool }
     }
 
     /// A tool with a JSON Schema of its own, which is normalized and enforced like any other.
@@ -131,7 +133,7 @@ impl Tool {
     /// A tool with a list of parameters, whose future may borrow from the arguments and the skill.
     ///
     /// `prepare` must only decode: it can run more than once for a call, and before approval. If it takes the call's
-    /// context, say so with [`needs::<CallContext>()`](Self::needs), so that an MCP client is asked for its conversation.
+    /// context, say so with [`needs::<CallContext>()`](Self::needs), so that hosts know that it may use its session.
     ///
     /// ```
     /// use std::borrow::Cow;
@@ -231,7 +233,7 @@ impl Tool {
         self
     }
 
-    /// Says that the tool can raise its caller to `access`, with [`set_access`](super::CallContext::set_access). A host whose
+    /// Says that the tool can raise its caller to `access`, with [`CallContext::set_access`]. A host whose
     /// list of tools cannot change then shows what that unlocks from the start.
     #[must_use]
     pub fn grants(mut self, access: Access) -> Self {
@@ -260,7 +262,7 @@ impl Tool {
         self
     }
 
-    /// Asks the user for a `T` before the handler runs, which reads it with [`CallContext::declared_answer`](super::CallContext::declared_answer).
+    /// Asks the user for a `T` before the handler runs, which reads it with [`CallContext::declared_answer`].
     /// If the user declines, the call fails. In `message`, `{name}` stands for an argument. `#[ask]` expands to this.
     ///
     /// ```
@@ -337,7 +339,7 @@ impl Tool {
     flag_setters! {
         /// Each call must be approved before it runs.
         approval;
-        /// The handler may call [`CallContext::ask`](super::CallContext::ask). A voice host must know that before a
+        /// The handler may call [`CallContext::ask`]. A voice host must know that before a
         /// conversation starts. `#[tool]` says it of a function in whose own body it sees the call.
         asks;
         /// The handler may block, so it runs on a thread of its own. `#[tool]` says this of a function that is neither
@@ -358,6 +360,10 @@ impl Tool {
         /// A hint that it keeps to its own data. `#[tool(open_world = false)]` gives this.
         closed_world;
     }
+}
+
+fn context_need<A, Shape, H: Handler<A, Shape>>(_: &H) -> Option<Need> {
+    H::TAKES_CONTEXT.then(Need::of::<CallContext>)
 }
 
 impl fmt::Debug for Tool {

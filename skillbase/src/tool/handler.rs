@@ -88,6 +88,8 @@ impl fmt::Debug for Invocation<'_> {
 )]
 pub trait Handler<A, Shape>: Send + Sync + 'static {
     #[doc(hidden)]
+    const TAKES_CONTEXT: bool = false;
+    #[doc(hidden)]
     fn answer(
         &self,
         arguments: A,
@@ -112,6 +114,8 @@ where
     F: Fn(A, CallContext) -> Answer + Send + Sync + 'static,
     Answer: Future<Output: IntoReply> + Send,
 {
+    const TAKES_CONTEXT: bool = true;
+
     async fn answer(&self, arguments: A, call: Invocation<'_>) -> Result<Reply, ToolError> {
         self(arguments, call.context().clone()).await.into_reply()
     }

@@ -220,7 +220,7 @@ impl ToolInfo {
     }
 
     /// Whether `name` is one of its parameters, or an alias of one.
-    #[cfg(feature = "mcp")]
+    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn has_parameter(&self, name: &str) -> bool {
         let mut probe = serde_json::json!({ name: 0 });
         self.signature().resolve_aliases(&mut probe);
@@ -228,7 +228,7 @@ impl ToolInfo {
     }
 
     /// Whether its handler is given keys that its schema does not list.
-    #[cfg(feature = "mcp")]
+    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn takes_any_key(&self) -> bool {
         match self.schema().get("additionalProperties") {
             Some(others) => others != false,
