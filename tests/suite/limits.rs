@@ -1,1 +1,206 @@
 //! A limit that is written is enforced.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use rust_decimal::Decimal;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use skillbase::prelude::*;
+use skillbase::{Environment, Param, Parameter, Run, Tool};
+
+use crate::support::*;
+
+macro_rules! types {
+    ($($item:item)*) => {$(#[derive(Debug, Serialize, Deserialize, JsonSchema)] $item)*};
+}
+
+/// A tool that shows the one parameter, `x`, as its handler gets it.
+fn showing<T: Parameter + Debug>(limit: impl FnOnce(Param) -> Param) -> Tool {
+    #[derive(Deserialize)]
+    struct Arguments<T> {
+        x: T,
+    }
+
+    Tool::declared("show", "Shows it.", [limit(Param::new::<T>("x"))], |call| {
+        let shown = format!("{:?}", call.arguments::<Arguments<T>>()?.x);
+        Ok(Run::new(async move { Reply::json(&[shown]) }))
+    })
+}
+
+/// What the handler of [`showing`] gets for the JSON text `x`, or else the error.
+async fn shown(agent: &Agent, x: &str) -> Result<String, String> {
+    match agent.call("show", format!(r#"{{"x": {x}}}"#)).await {
+        Ok(reply) => Ok(reply.parse::<Vec<String>>().unwrap().concat()),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+async fn assert_takes(tool: Tool, taken: &[&str], refused: &[&str]) {
+    let agent = agent_with(skill_of([tool])).await;
+    for x in taken {
+        shown(&agent, x).await.expect(x);
+    }
+    for x in refused {
+        assert_has(shown(&agent, x).await.expect_err(x), &["Invalid arguments"]);
+    }
+}
+
+async fn refusal(tool: Tool) -> String {
+    let builder = Agent::builder("test").add_skill(skill_of([tool]));
+    builder.build().await.unwrap_err().to_string()
+}
+
+types! {
+    #[serde(untagged)]
+    enum Who { Id(u16), Name(String) }
+
+    struct Price(Decimal);
+
+    struct Line {
+        #[schemars(range(min = 1, max = 100))]
+        price: Decimal,
+        #[schemars(inner(range(min = 1, max = 100)))]
+        extras: Option<Vec<Decimal>>,
+    }
+
+    struct Rate(#[schemars(extend("exclusiveMinimum" = 0, "multipleOf" = 0.05))] Decimal);
+
+    struct Tiny(#[schemars(extend("exclusiveMinimum" = 0))] f32);
+
+    struct Code(#[schemars(length(max = 4))] Decimal);
+
+    struct Cents(#[schemars(regex(pattern = r"^\d+(\.\d\d?)?$"))] Decimal);
+}
+
+#[tokio::test]
+async fn a_limit_on_a_decimal_holds_for_text_and_numbers_to_the_last_digit() {
+    let taken = [
+        "1",
+        "100",
+        "49.95",
+        r#""49.95""#,
+        r#""1e2""#,
+        r#""0100.00""#,
+    ];
+    let refused = [
+        "5000",
+        "-5",
+        "0",
+        "100.5",
+        r#""5000""#,
+        r#""-5.0""#,
+        r#""1e3""#,
+        r#""1e99999999999999999999""#,
+        r#""100.00000000000000000000001""#,
+        r#""0.99999999999999999999999""#,
+    ];
+    let limit = |x: Param| x.min(1).max(100);
+    assert_takes(showing::<Decimal>(limit), &taken, &refused).await;
+    assert_takes(showing::<Option<Price>>(limit), &taken, &refused).await;
+
+    let agent = agent_with(skill_of([showing::<Decimal>(limit)])).await;
+    let error = shown(&agent, r#""5000""#).await.unwrap_err();
+    assert_has(error, &["from 1 to 100", "5000"]);
+    let schema = agent.tool("show").unwrap().schema().clone();
+    assert_lacks(&schema["properties"]["x"]["anyOf"][0], &["maximum"]);
+    assert_lacks(&schema, &["skillbase"]);
+}
+
+#[tokio::test]
+async fn a_limit_beyond_the_reach_of_a_float_is_exact() {
+    let limit = |x: Param| x.max(1_u64 << 53);
+    let (last, past) = (["9007199254740992"], ["9007199254740993"]);
+    assert_takes(showing::<Decimal>(limit), &last, &past).await;
+    assert_takes(showing::<serde_json::Number>(limit), &last, &past).await;
+    let (first, before) = (10_u128.pow(24), 10_u128.pow(24) - 1);
+    let tool = showing::<u128>(|x| x.min(1e24));
+    assert_takes(tool, &[&first.to_string()], &[&before.to_string()]).await;
+}
+
+#[tokio::test]
+async fn steps_and_exclusive_limits_hold_for_what_the_handler_gets() {
+    let refused = [r#""0""#, r#""0.151""#, r#""0.15000000000000000001""#];
+    assert_takes(showing::<Rate>(|x| x), &[r#""0.15""#, "3"], &refused).await;
+    assert_takes(showing::<Tiny>(|x| x), &["1e-30"], &["1e-60"]).await;
+}
+
+#[tokio::test]
+async fn a_limit_on_a_field_holds_wherever_its_struct_is() {
+    assert_takes(
+        showing::<BTreeMap<String, Vec<Line>>>(|x| x),
+        &[r#"{"a": [{"price": "5", "extras": ["1", 100]}]}"#],
+        &[
+            r#"{"a": [{"price": "500"}]}"#,
+            r#"{"a": [{"price": 5, "extras": ["500"]}]}"#,
+        ],
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_limit_on_text_or_a_number_holds_for_both_but_not_for_a_word() {
+    let (taken, refused) = (["5", r#""5""#, r#""bob""#], [r#""500""#, r#"" +500""#]);
+    assert_takes(showing::<Who>(|x| x.max(100)), &taken, &refused).await;
+    assert_takes(showing::<Code>(|x| x), &["1234"], &["12345", "1.234"]).await;
+    assert_takes(showing::<Cents>(|x| x), &["1.25"], &["1.255", "-1"]).await;
+}
+
+#[tokio::test]
+async fn a_limit_that_cannot_apply_is_refused_with_its_fix() {
+    for tool in [
+        showing::<Vec<Decimal>>(|x| x.max(100)),
+        showing::<BTreeMap<String, u8>>(|x| x.max(100)),
+        showing::<Option<bool>>(|x| x.max(100)),
+    ] {
+        assert_has(refusal(tool).await, &["`max` does not apply", "remove it"]);
+    }
+    let tool = showing::<Decimal>(|x| x.max(100).default("500"));
+    assert_has(refusal(tool).await, &["the default, \"500\", is not"]);
+}
+
+#[derive(Config)]
+struct Till {
+    /// The largest refund.
+    #[config(env = "TILL_MOST", max = 100)]
+    most: Decimal,
+}
+
+/// Takes money.
+#[skill(name = "limited_till")]
+impl Till {
+    /// The largest refund.
+    #[tool]
+    fn most(&self) -> String {
+        self.most.to_string()
+    }
+}
+
+#[tokio::test]
+async fn a_limit_on_a_setting_holds_for_a_value_and_a_variable() {
+    let build = |settings: Value, variable: &str| {
+        Agent::builder("test")
+            .environment(Environment::process().with("TILL_MOST", variable))
+            .add_skill_with("limited_till", settings)
+            .build()
+    };
+    for (settings, variable) in [
+        (json!({ "most": 5000 }), "1"),
+        (json!({ "most": "5000" }), "1"),
+        (json!({}), "5000"),
+    ] {
+        let error = build(settings, variable).await.unwrap_err();
+        assert_has(error, &["at most 100"]);
+    }
+    let agent = build(json!({}), "99.50").await.unwrap();
+    assert_eq!(said(&agent, "most", "{}").await, "99.50");
+}
+
+#[tokio::test]
+async fn in_a_raw_schema_a_limit_on_numbers_says_nothing_of_text() {
+    let x = json!({ "type": ["string", "number"], "maximum": 100 });
+    let tool = raw_echo("raw", json!({ "properties": { "x": x } }));
+    let agent = agent_with(skill_of([tool])).await;
+    assert!(agent.call("raw", r#"{"x": "5000"}"#).await.is_ok());
+}

@@ -3,6 +3,7 @@
 use serde_json::{Number, Value};
 
 use super::{formats, tree};
+use crate::schema::Numeral;
 use crate::schema::rules::{Rule, Rules};
 
 /// From here up, a float may stand for a neighbouring integer, and JavaScript clients round.
@@ -18,17 +19,7 @@ pub(super) fn whole(number: &Number) -> Option<Value> {
 
 /// Goes by the digits of a JSON number, since a float may have rounded a fraction away.
 fn has_no_fraction(number: &str) -> bool {
-    let (digits, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-    let (integer, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let zeros = integer
-        .bytes()
-        .chain(fraction.bytes())
-        .rev()
-        .take_while(|digit| *digit == b'0')
-        .count();
-    exponent
-        .parse::<i32>()
-        .is_ok_and(|exponent| fraction.len() as i64 - zeros as i64 <= exponent.into())
+    Numeral::parse(number).is_some_and(|number| number.places() <= 0)
 }
 
 /// Where a point groups thousands, `1.000` and `12.500` are whole numbers.

@@ -22,6 +22,12 @@ pub(super) fn expected_instead(rule: &Rule, rules: &Rules, found: &Value) -> Str
         Rule::Null => "null".to_owned(),
         Rule::Boolean => "true or false".to_owned(),
         Rule::Integer(rule) => integer(rule, magnitude),
+        Rule::Number(rule)
+            if rule.as_text.is_some()
+                && found.as_f64().is_some_and(|n| rule.is_within_limits(n)) =>
+        {
+            format!("{} whose digits fit that string", number(rule, magnitude))
+        }
         Rule::Number(rule) => number(rule, magnitude),
         Rule::String(StringRule {
             choices: Some(_), ..
@@ -186,6 +192,9 @@ fn string(rule: &StringRule) -> String {
             .as_ref()
             .map(|pattern| format!(" that matches `{}`", cut(pattern.as_str(), 200))),
     );
+    if let Some(limits) = &rule.number {
+        words.push_str(&format!(" for {}", number(limits, 0.0)));
+    }
     words
 }
 

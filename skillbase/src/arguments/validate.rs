@@ -77,9 +77,10 @@ impl<'a> Validator<'a> {
                 (Rule::Integer(rule), Value::Number(number)) => {
                     number.as_i128().is_some_and(|n| rule.allows(n))
                 }
-                (Rule::Number(rule), Value::Number(number)) => {
-                    number.as_f64().is_some_and(|n| rule.allows(n))
-                }
+                (Rule::Number(rule), Value::Number(number)) => match number.as_i128() {
+                    Some(integer) => rule.allows_integer(integer),
+                    None => number.as_f64().is_some_and(|n| rule.allows(n)),
+                },
                 (Rule::String(rule), Value::String(text)) => {
                     rule.allows(text)
                         && (!self.checks_formats

@@ -222,7 +222,8 @@ macro_rules! visit_checked {
 fn allows_integer(rule: &Rule, value: i128) -> bool {
     match rule {
         Rule::Integer(rule) => rule.allows(value),
-        _ => allows_float(rule, value as f64),
+        Rule::Number(rule) => rule.allows_integer(value),
+        _ => false,
     }
 }
 

@@ -7,7 +7,7 @@ use super::normalize::endless;
 use super::nulls::KEEPS_NULL;
 use super::pattern::Pattern;
 use super::rules::*;
-use super::{Object, Origin, SchemaError, keywords, property_path};
+use super::{Numeral, Object, Origin, SchemaError, keywords, property_path};
 use crate::text::excerpt;
 
 pub(super) fn compile(schema: &Value, origin: Origin) -> Result<Rules, SchemaError> {
@@ -123,6 +123,12 @@ impl Compiler<'_> {
             Some("null") => Rule::Null,
             Some("boolean") => Rule::Boolean,
             Some("integer") => Rule::Integer(integer(schema)),
+            Some("number") if schema.contains_key(keywords::MAY_BE_TEXT) => {
+                Rule::Number(NumberRule {
+                    as_text: Some(self.string(schema, path)?.into()),
+                    ..number(schema)
+                })
+            }
             Some("number") => Rule::Number(number(schema)),
             Some("string") => Rule::String(self.string(schema, path)?),
             Some("array") => Rule::Array(self.array(schema, path)?),
@@ -177,6 +183,9 @@ impl Compiler<'_> {
             format: format.map(str::to_owned),
             needs_full_year: self.origin == Origin::Input
                 && matches!(format, Some("date" | "date-time" | "partial-date-time")),
+            number: Some(number(schema))
+                .filter(|rule| !rule.exact.is_empty())
+                .map(Box::new),
         })
     }
 
@@ -270,9 +279,10 @@ fn count(schema: &Object, min: &str, max: &str) -> Count {
 fn integer(schema: &Object) -> IntegerRule {
     let limit = |keyword: &str, round: fn(f64) -> f64| {
         let number = schema.get(keyword)?.as_number()?;
-        number
-            .as_i128()
-            .or_else(|| Some(round(number.as_f64()?) as i128))
+        let float = round(number.as_f64()?);
+        // The digits of 1e24 are what was written, and its float is a little less.
+        let written = || float.to_string().parse().unwrap_or(float as i128);
+        Some(number.as_i128().unwrap_or_else(written))
     };
     let format = schema.get("format").and_then(Value::as_str);
     let (min, max) = format
@@ -299,11 +309,9 @@ fn integer(schema: &Object) -> IntegerRule {
 
 fn number(schema: &Object) -> NumberRule {
     let limit = |keyword: &str| schema.get(keyword).and_then(Value::as_f64);
-    let largest = if schema.get("format").is_some_and(|format| format == "float") {
-        f32::MAX.into()
-    } else {
-        f64::MAX
-    };
+    let exact = |keyword: &&'static str| Some((*keyword, Numeral::of(schema.get(*keyword)?)?));
+    let is_single = schema.get("format").is_some_and(|format| format == "float");
+    let largest = if is_single { f32::MAX.into() } else { f64::MAX };
     NumberRule {
         min: limit("minimum").map_or(-largest, |min| min.max(-largest)),
         max: limit("maximum").map_or(largest, |max| max.min(largest)),
@@ -311,5 +319,8 @@ fn number(schema: &Object) -> NumberRule {
         below: limit("exclusiveMaximum").unwrap_or(f64::INFINITY),
         step: limit("multipleOf"),
         except: schema.get("not").and_then(|not| not["const"].as_f64()),
+        exact: keywords::NUMBER_LIMITS.iter().filter_map(exact).collect(),
+        is_single,
+        as_text: None,
     }
 }

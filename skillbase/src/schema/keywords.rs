@@ -19,6 +19,15 @@ pub(super) const TYPES: &[&str] = &[
 ];
 /// Holds the limits that did not fit into a node beside others of their kind, until they are described.
 pub(super) const ALSO: &str = "skillbase:also";
+/// Marks the number form of a Rust type that may also come as text, as a `Decimal` may.
+pub(super) const MAY_BE_TEXT: &str = "x-skillbase-may-be-text";
+pub(super) const NUMBER_LIMITS: &[&str] = &[
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+];
 pub(super) const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
 pub(crate) const LOWER_BOUNDS: &[&str] = &[
     "minimum",
@@ -79,16 +88,7 @@ pub(super) const BY_TYPE: &[(&str, &[&str])] = &[
             "uniqueItems",
         ],
     ),
-    (
-        "number",
-        &[
-            "minimum",
-            "maximum",
-            "exclusiveMinimum",
-            "exclusiveMaximum",
-            "multipleOf",
-        ],
-    ),
+    ("number", NUMBER_LIMITS),
     ("object", &["minProperties", "maxProperties"]),
 ];
 

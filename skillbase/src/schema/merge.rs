@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::keywords::{self, ALSO, LOWER_BOUNDS, UPPER_BOUNDS};
 use super::normalize::{Normalizer, nothing, union};
-use super::{Object, SchemaError, property_path};
+use super::{Numeral, Object, SchemaError, property_path};
 
 type Merged = Result<Option<Object>, SchemaError>;
 
@@ -98,14 +98,14 @@ impl Normalizer<'_> {
             }
             ("type", ..) => return Ok(None),
             (_, a, b) if LOWER_BOUNDS.contains(&keyword) => {
-                if a.as_f64() >= b.as_f64() {
+                if Numeral::of(&a) >= Numeral::of(&b) {
                     a
                 } else {
                     b
                 }
             }
             (_, a, b) if UPPER_BOUNDS.contains(&keyword) => {
-                if a.as_f64() <= b.as_f64() {
+                if Numeral::of(&a) <= Numeral::of(&b) {
                     a
                 } else {
                     b

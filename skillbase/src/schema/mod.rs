@@ -13,6 +13,7 @@ mod merge;
 mod node;
 mod normalize;
 mod nulls;
+mod numeral;
 mod origin;
 mod pattern;
 mod publish;
@@ -27,6 +28,7 @@ pub use self::error::SchemaError;
 pub(crate) use self::keywords::{LOWER_BOUNDS, UPPER_BOUNDS};
 pub(crate) use self::literal::{Literal, Violation};
 pub(crate) use self::nulls::{NullMeaning, Step};
+pub(crate) use self::numeral::Numeral;
 pub(crate) use self::origin::Origin;
 
 use self::error::property_path;

@@ -159,12 +159,16 @@ impl<'a> Normalizer<'a> {
                 union(keyword, self.expand_each(branches, path)?)
             }
             ("type", _) => {
-                let types = types(value, raw.get("nullable") == Some(&Value::Bool(true)), path)?;
+                let mut types =
+                    types(value, raw.get("nullable") == Some(&Value::Bool(true)), path)?;
                 if keywords::has_impossible_enum(raw) {
                     let reason = format!(
                         "no value of the `enum` has the type {value}; correct one of the two"
                     );
                     return Err(SchemaError::new(path, reason));
+                }
+                if self.origin == Origin::Input {
+                    mark_number_beside_text(&mut types);
                 }
                 types
             }
@@ -399,6 +403,16 @@ fn types(value: &Value, is_nullable: bool, path: &str) -> Result<Object, SchemaE
             )),
         });
     Ok(union("anyOf", branches.collect::<Result<_, _>>()?))
+}
+
+/// The variants of an enum are written as `anyOf`, so a list of types is one type that has several spellings.
+fn mark_number_beside_text(types: &mut Object) {
+    if let Some(Value::Array(forms)) = types.get_mut("anyOf")
+        && forms.iter().any(|form| form["type"] == "string")
+        && let Some(number) = forms.iter_mut().find(|form| form["type"] == "number")
+    {
+        number[keywords::MAY_BE_TEXT] = true.into();
+    }
 }
 
 /// A union of `branches`, with directly nested `anyOf`s spliced in.

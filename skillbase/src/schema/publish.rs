@@ -57,9 +57,14 @@ fn publish_node(schema: &mut Object) {
         schema.insert("anyOf".into(), branches);
     }
     let is_number = matches!(keywords::type_of(schema), Some("integer" | "number"));
+    if keywords::type_of(schema) == Some("string") {
+        for limit in keywords::NUMBER_LIMITS {
+            rewrite::describe(schema, limit);
+        }
+    }
     schema.retain(|keyword, value| match keyword.as_str() {
-        "format" => !is_number,
-        KEEPS_NULL => false,
+        "format" | "pattern" | "minLength" | "maxLength" => !is_number,
+        KEEPS_NULL | keywords::MAY_BE_TEXT => false,
         "additionalProperties" => *value != true,
         "required" => *value != json!([]),
         _ => true,

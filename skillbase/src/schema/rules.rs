@@ -5,6 +5,8 @@ use std::ops::Index;
 use regex_lite::Regex;
 use serde_json::Value;
 
+use super::Numeral;
+
 pub(crate) type RuleId = usize;
 
 #[derive(Debug)]
@@ -137,16 +139,70 @@ pub(crate) struct NumberRule {
     pub(crate) below: f64,
     pub(crate) step: Option<f64>,
     pub(crate) except: Option<f64>,
+    /// Each limit by its keyword, with every digit that was written.
+    pub(super) exact: Vec<(&'static str, Numeral)>,
+    /// Whether the handler gets an `f32`, which may be rounded onto a limit that it must not reach.
+    pub(super) is_single: bool,
+    /// The rule that its digits must fit, if its type may also come as text.
+    pub(crate) as_text: Option<Box<StringRule>>,
 }
+
+/// A `Decimal` rounds away the places after these.
+const DECIMAL_PLACES: i64 = 28;
 
 impl NumberRule {
     #[inline]
     pub(crate) fn allows(&self, value: f64) -> bool {
+        self.is_within_limits(value) && self.allows_as_text(value)
+    }
+
+    #[inline]
+    pub(crate) fn allows_integer(&self, value: i128) -> bool {
+        let fits_a_float = value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS;
+        self.is_within_limits(value as f64)
+            && self.allows_as_text(value)
+            && (fits_a_float || self.allows_digits(&value.to_string()))
+    }
+
+    #[inline]
+    pub(crate) fn is_within_limits(&self, value: f64) -> bool {
+        let is_rounded_to = |limit: f64| self.is_single && value as f32 == limit as f32;
         (self.min..=self.max).contains(&value)
             && self.above < value
             && value < self.below
+            && !is_rounded_to(self.above)
+            && !is_rounded_to(self.below)
             && self.except != Some(value)
             && self.step.is_none_or(|step| is_multiple(value, step))
+    }
+
+    #[inline]
+    fn allows_as_text(&self, value: impl ToString) -> bool {
+        let rule = self.as_text.as_ref();
+        rule.is_none_or(|rule| rule.allows(&value.to_string()))
+    }
+
+    /// A word such as `all` is no number. Any other text may be read as one, exactly or as a float, and
+    /// so it must be a plain number that is within the limits either way.
+    fn allows_text(&self, text: &str) -> bool {
+        match text.trim().parse() {
+            Ok(float) => self.is_within_limits(float) && self.allows_digits(text),
+            Err(_) => !text.contains(char::is_numeric),
+        }
+    }
+
+    fn allows_digits(&self, text: &str) -> bool {
+        let Some(number) = Numeral::parse(text) else {
+            return false;
+        };
+        let is_kept_whole = number.places() <= DECIMAL_PLACES;
+        self.exact.iter().all(|(keyword, limit)| match *keyword {
+            "minimum" => number >= *limit,
+            "maximum" => number <= *limit,
+            "exclusiveMinimum" => number > *limit && is_kept_whole,
+            "exclusiveMaximum" => number < *limit && is_kept_whole,
+            _ => number.is_multiple_of(limit),
+        })
     }
 }
 
@@ -167,12 +223,19 @@ pub(crate) struct StringRule {
     pub(crate) format: Option<String>,
     /// chrono reads `04-03-31` as a day in the year 4, which nobody means.
     pub(crate) needs_full_year: bool,
+    /// The limits on the number that the text stands for.
+    pub(crate) number: Option<Box<NumberRule>>,
 }
 
 impl StringRule {
     #[inline]
     pub(crate) fn allows(&self, text: &str) -> bool {
         if self.needs_full_year && has_short_year(text) {
+            return false;
+        }
+        if let Some(number) = &self.number
+            && !number.allows_text(text)
+        {
             return false;
         }
         self.chars == Count::ANY && self.choices.is_none() && self.pattern.is_none()

@@ -31,7 +31,7 @@ fn finish_descriptions(schema: &mut Object) {
 fn simplify_node(schema: &mut Object, origin: Origin) {
     rewrite::for_each_child(schema, "", &mut |child, _| simplify_node(child, origin));
     infer_type(schema);
-    drop_idle_keywords(schema);
+    drop_idle_keywords(schema, origin);
     join_unit_variants(schema);
     lift_only_branch(schema);
     match keywords::type_of(schema) {
@@ -94,15 +94,24 @@ fn infer_type(schema: &mut Object) {
 }
 
 /// Drops what cannot apply to the schema's type, as splitting a list of types leaves behind.
-fn drop_idle_keywords(schema: &mut Object) {
+fn drop_idle_keywords(schema: &mut Object, origin: Origin) {
     let Some(kind) = keywords::type_of(schema).map(|kind| kind.replace("integer", "number")) else {
         return;
+    };
+    // A Rust type reads a number and its text as one value, so neither may be a way round the limits of the other.
+    let other_kind = if schema.contains_key(keywords::MAY_BE_TEXT) {
+        Some("string")
+    } else if origin == Origin::Input && kind == "string" && !schema.contains_key("enum") {
+        Some("number")
+    } else {
+        None
     };
     schema.retain(|keyword, _| match keyword.as_str() {
         "enum" => kind != "null",
         "format" => kind == "string" || kind == "number",
         "not" | ALSO => kind != "null",
-        _ => keywords::constrained_type(keyword).is_none_or(|constrained| constrained == kind),
+        _ => keywords::constrained_type(keyword)
+            .is_none_or(|own| own == kind || Some(own) == other_kind),
     });
 }
 
