@@ -204,3 +204,29 @@ async fn in_a_raw_schema_a_limit_on_numbers_says_nothing_of_text() {
     let agent = agent_with(skill_of([tool])).await;
     assert!(agent.call("raw", r#"{"x": "5000"}"#).await.is_ok());
 }
+
+types! {
+    #[serde(untagged)]
+    enum Target { Ids { ids: Vec<u16> }, Names { ids: Vec<String> } }
+
+    #[serde(untagged)]
+    enum Size { Small(u8), Large(u32) }
+}
+
+#[tokio::test]
+async fn repair_never_gives_a_refused_value_another_type() {
+    assert_takes(showing::<Who>(|x| x), &["7", "7.0"], &["70000", "-3"]).await;
+    assert_takes(showing::<Vec<Who>>(|x| x), &["7"], &["70000", "[70000]"]).await;
+    assert_takes(
+        showing::<Target>(|x| x),
+        &[r#"{"IDs": ["a", "b"]}"#],
+        &[r#"{"ids": [70000]}"#, r#"{"IDs": 70000}"#],
+    )
+    .await;
+    assert_takes(showing::<Size>(|x| x), &["300.0", r#""300""#], &["-1"]).await;
+
+    let x = json!({ "type": ["string", "number"], "maximum": 100 });
+    let tool = raw_echo("raw", json!({ "properties": { "x": x } }));
+    let agent = agent_with(skill_of([tool])).await;
+    assert!(agent.call("raw", r#"{"x": 5000}"#).await.is_err());
+}

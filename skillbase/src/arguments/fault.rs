@@ -85,6 +85,8 @@ impl fmt::Display for Fault {
 pub(crate) struct Faults {
     pub(crate) listed: Vec<Fault>,
     unlisted: usize,
+    /// Whether one of them is of a value that has the right type, and is outside a limit.
+    pub(super) breaks_a_limit: bool,
 }
 
 impl Faults {
@@ -99,6 +101,7 @@ impl Faults {
 
     pub(crate) fn extend(&mut self, more: Self) {
         self.unlisted += more.unlisted;
+        self.breaks_a_limit |= more.breaks_a_limit;
         more.listed.into_iter().for_each(|fault| self.add(|| fault));
     }
 
@@ -111,7 +114,7 @@ impl From<Fault> for Faults {
     fn from(fault: Fault) -> Self {
         Self {
             listed: vec![fault],
-            unlisted: 0,
+            ..Self::default()
         }
     }
 }

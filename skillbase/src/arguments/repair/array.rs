@@ -27,6 +27,7 @@ impl<'a> Repair<'a> {
                 )
             };
             self.faults.add(|| Fault::new(path, problem()));
+            self.faults.breaks_a_limit = true;
         }
         for (index, item) in items.iter_mut().enumerate() {
             self.value(
@@ -49,7 +50,7 @@ impl<'a> Repair<'a> {
     /// The list of one that the `value` of a key stands for. An array's own items are never read so,
     /// since `[1, 2]` could then be one list or two.
     pub(super) fn list_of_one(
-        &self,
+        &mut self,
         value: &Value,
         rule: &'a Rule,
         levels: usize,
@@ -74,6 +75,8 @@ impl<'a> Repair<'a> {
         if !self.reshapes() || !has_one_reading || !array.len.allows(1) {
             return None;
         }
-        Some(vec![self.attempt(value, item, levels.checked_sub(1)?)?].into())
+        let (only, faults) = self.trial(value, item, Path::Root, levels.checked_sub(1)?)?;
+        self.faults.breaks_a_limit |= faults.breaks_a_limit;
+        (faults.count() == 0).then(|| vec![only].into())
     }
 }

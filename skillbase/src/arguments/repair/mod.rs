@@ -194,6 +194,7 @@ impl<'a> Repair<'a> {
 
     fn mismatch(&mut self, value: &Value, rule: &Rule, path: Path<'_>) {
         let rules = self.validator.rules;
+        self.faults.breaks_a_limit |= has_type(value, rule);
         self.faults.add(|| {
             Fault::new(
                 path,
@@ -230,6 +231,16 @@ impl<'a> Repair<'a> {
 fn is_wrapped_arguments(text: &str) -> bool {
     let text = text.trim();
     text.is_empty() || text == "null" || text.starts_with(['{', '"', '`'])
+}
+
+/// Whether `value` is a number or free text, and `rule` takes such values within its limits.
+fn has_type(value: &Value, rule: &Rule) -> bool {
+    match (rule, value) {
+        (Rule::Integer(_) | Rule::Number(_), Value::Number(_)) => true,
+        (Rule::Choice(choices, _), Value::Number(_)) => choices.iter().any(Value::is_number),
+        (Rule::String(rule), Value::String(_)) => rule.choices.is_none(),
+        _ => false,
+    }
 }
 
 fn has_shape(value: &Value, rule: &Rule) -> bool {

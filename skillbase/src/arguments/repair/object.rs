@@ -67,6 +67,7 @@ impl<'a> Repair<'a> {
             });
         }
         if !rule.len.allows(object.len()) {
+            self.faults.breaks_a_limit = true;
             self.faults.add(|| {
                 Fault::new(
                     path,

@@ -54,14 +54,11 @@ impl<'a> Repair<'a> {
         {
             return self.value(value, only, path, levels);
         }
-        let mut readings: Vec<Value> = likely
-            .iter()
-            .filter_map(|branch| self.attempt(value, branch, levels))
-            .collect();
-        readings.dedup_by(|a, b| is_among(a, std::slice::from_ref(b)));
+        let (mut readings, breaks_a_limit) = self.readings(value, &likely, levels);
         match (readings.pop(), readings.is_empty()) {
             (Some(only), true) if self.validator.is_valid(&only, whole) => *value = only,
             _ => {
+                self.faults.breaks_a_limit |= breaks_a_limit;
                 let forms: Vec<&Rule> = branches()
                     .filter(|branch| has_shape(value, branch))
                     .collect();
@@ -76,6 +73,27 @@ impl<'a> Repair<'a> {
                 self.add_faults_of_every_form(value, &forms, path, levels);
             }
         }
+    }
+
+    /// What `value` is in each of the `forms` that it can be made to fit, and whether it breaks a limit of another.
+    fn readings(&self, value: &Value, forms: &[&'a Rule], levels: usize) -> (Vec<Value>, bool) {
+        let (mut readings, mut breaks_a_limit) = (Vec::new(), false);
+        for form in forms {
+            match self.trial(value, form, Path::Root, levels) {
+                Some((reading, faults)) if faults.count() == 0 => readings.push(reading),
+                Some((_, faults)) => breaks_a_limit |= faults.breaks_a_limit,
+                None => {}
+            }
+        }
+        // A value that is too large for one form is a mistake, and must not be repaired into another.
+        if breaks_a_limit && !readings.is_empty() {
+            let policy = self.policy.clone().repair(false);
+            let exact = Repair::new(self.validator, &policy, self.null_is_absent);
+            let as_it_is = |form: &&Rule| exact.attempt(value, form, levels);
+            readings = forms.iter().filter_map(as_it_is).collect();
+        }
+        readings.dedup_by(|a, b| is_among(a, std::slice::from_ref(b)));
+        (readings, breaks_a_limit)
     }
 
     /// What is wrong with the key that tells all of `forms` apart, if there is such a key.
