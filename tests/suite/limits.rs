@@ -230,3 +230,43 @@ async fn repair_never_gives_a_refused_value_another_type() {
     let agent = agent_with(skill_of([tool])).await;
     assert!(agent.call("raw", r#"{"x": 5000}"#).await.is_err());
 }
+
+types! {
+    struct Percent(#[schemars(range(max = 100))] u8);
+
+    struct Word(String);
+
+    struct Prices(Vec<Price>);
+
+    struct Offer {
+        #[schemars(range(min = 1, max = 100))]
+        price: Option<Price>,
+        #[schemars(range(min = 5, max = 200))]
+        share: Option<Percent>,
+        #[schemars(length(max = 3), regex(pattern = "^[a-z]*$"))]
+        word: Option<Word>,
+        #[schemars(length(max = 2), inner(range(max = 9)))]
+        few: Option<Prices>,
+        many: Option<Prices>,
+        next: Option<Box<Offer>>,
+    }
+}
+
+#[tokio::test]
+async fn a_limit_on_a_field_of_a_named_type_holds_beside_those_of_the_type() {
+    assert_takes(
+        showing::<Offer>(|x| x),
+        &[r#"{"price": "5", "share": 5, "word": "abc", "few": [9], "many": [10, 10, 10]}"#],
+        &[
+            r#"{"price": 500}"#,
+            r#"{"share": 4}"#,
+            r#"{"share": 101}"#,
+            r#"{"word": "abcd"}"#,
+            r#"{"word": "A"}"#,
+            r#"{"few": [1, 1, 1]}"#,
+            r#"{"few": ["10"]}"#,
+            r#"{"next": {"next": {"price": "500"}}}"#,
+        ],
+    )
+    .await;
+}

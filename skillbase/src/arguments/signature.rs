@@ -7,7 +7,9 @@ use super::repair::Repair;
 use super::validate::Validator;
 use super::{ArgumentPolicy, Fault, Faults, Param, Path, coerce, explain};
 use crate::schema::rules::{Rule, Rules};
-use crate::schema::{self, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation};
+use crate::schema::{
+    Generator, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation,
+};
 use crate::wide_integers::would_be_rounded;
 
 #[derive(Debug)]
@@ -34,12 +36,12 @@ impl Signature {
     }
 
     pub(crate) fn of_params(params: &[Param]) -> Result<Self, SchemaError> {
-        let mut generator = schema::generator();
+        let mut generator = Generator::new();
         let mut layout = Layout::new(params.len());
         // A part for each parameter keeps flattened fields where they were written.
         let mut parts = vec![json!({ "type": "object", "properties": {} })];
         for (slot, param) in params.iter().enumerate() {
-            let own = (param.schema)(&mut generator).to_value();
+            let own = generator.schema(param.schema);
             if param.is_flattened {
                 let alone = json!({ "allOf": [own], "$defs": generator.definitions() });
                 let rules = Schema::new(&alone, Origin::Input, &|_| NullMeaning::Absent)?.rules;

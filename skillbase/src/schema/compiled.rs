@@ -1,7 +1,7 @@
 //! The steps from a raw schema to one that is published and enforced.
 
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::Value;
 
 use super::nulls::{AskType, NullMeaning};
@@ -44,11 +44,4 @@ impl Schema {
             json
         })
     }
-}
-
-/// A generator for the schemas of argument types.
-pub(crate) fn generator() -> SchemaGenerator {
-    SchemaSettings::draft2020_12()
-        .for_deserialize()
-        .into_generator()
 }

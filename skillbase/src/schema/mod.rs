@@ -6,6 +6,7 @@
 
 mod compile;
 mod compiled;
+mod derived;
 mod error;
 mod keywords;
 mod literal;
@@ -22,7 +23,8 @@ mod root_union;
 pub(crate) mod rules;
 mod simplify;
 
-pub(crate) use self::compiled::{Schema, generator};
+pub(crate) use self::compiled::Schema;
+pub(crate) use self::derived::Generator;
 pub use self::error::SchemaError;
 #[cfg(feature = "cli")]
 pub(crate) use self::keywords::{LOWER_BOUNDS, UPPER_BOUNDS};
