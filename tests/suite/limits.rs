@@ -270,3 +270,21 @@ async fn a_limit_on_a_field_of_a_named_type_holds_beside_those_of_the_type() {
     )
     .await;
 }
+
+types! {
+    struct Page {
+        #[serde(default)]
+        #[schemars(range(min = 1))]
+        size: u8,
+    }
+}
+
+#[tokio::test]
+async fn a_default_that_is_outside_its_limits_or_cannot_be_checked_is_refused() {
+    let error = refusal(showing::<Vec<Page>>(|x| x)).await;
+    assert_has(error, &["x[].size", "the default, 0, is not"]);
+    let error = refusal(showing::<Percent>(|x| x.min(1).default(Value::Null))).await;
+    assert_has(error, &["cannot be checked", "`Serialize`"]);
+    let optional = showing::<Option<Percent>>(|x| x.min(1).default(Value::Null));
+    assert_takes(optional, &["1"], &["0"]).await;
+}

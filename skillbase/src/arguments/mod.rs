@@ -12,6 +12,7 @@ mod form;
 mod formats;
 mod key;
 mod layout;
+mod limits;
 mod param;
 mod policy;
 mod probe;

@@ -32,7 +32,7 @@ pub struct Param {
     pub(crate) name: String,
     pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
     pub(super) null_meaning: fn(&[Step]) -> NullMeaning,
-    pub(super) is_optional: bool,
+    pub(super) is_option: bool,
     pub(super) is_flattened: bool,
     pub(super) aliases: Vec<String>,
     pub(crate) keywords: Map<String, Value>,
@@ -47,7 +47,7 @@ impl Param {
             name: name.into(),
             schema: SchemaGenerator::subschema_for::<T>,
             null_meaning: probe::null_meaning::<T>,
-            is_optional: slots::absent::<T>().is_some(),
+            is_option: slots::absent::<T>().is_some(),
             is_flattened: false,
             aliases: Vec::new(),
             keywords: Map::new(),
@@ -61,9 +61,10 @@ impl Param {
     }
 
     /// Lets the parameter be left out, and shows `value` as what the handler then uses. Null shows nothing.
+    ///
+    /// The value must be within the limits, so null goes with them only on an `Option`.
     #[must_use]
-    pub fn default(mut self, value: impl Into<Value>) -> Self {
-        self.is_optional = true;
+    pub fn default(self, value: impl Into<Value>) -> Self {
         self.with(&["default"], value.into())
     }
 

@@ -5,8 +5,8 @@ use serde_json::{Map, Value, json};
 use super::layout::Layout;
 use super::repair::Repair;
 use super::validate::Validator;
-use super::{ArgumentPolicy, Fault, Faults, Param, Path, coerce, explain};
-use crate::schema::rules::{Rule, Rules};
+use super::{ArgumentPolicy, Fault, Faults, Param, Path, coerce, explain, limits};
+use crate::schema::rules::Rule;
 use crate::schema::{
     Generator, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation,
 };
@@ -52,7 +52,8 @@ impl Signature {
                 layout.route(&param.name, slot)?;
                 let mut property = param.keywords.clone();
                 property.insert("allOf".into(), json!([own]));
-                let required = Vec::from_iter((!param.is_optional).then_some(&param.name));
+                let is_required = !param.is_option && !param.keywords.contains_key("default");
+                let required = Vec::from_iter(is_required.then_some(&param.name));
                 parts
                     .push(json!({ "properties": { &param.name: property }, "required": required }));
             }
@@ -81,60 +82,14 @@ impl Signature {
             literal: None,
             tool_name: String::new(),
         };
-        params
-            .iter()
-            .filter(|param| !param.is_flattened)
-            .try_for_each(|param| signature.check_keywords(param))?;
-        Ok(signature)
-    }
-
-    /// Refuses limits that the parameter's type makes meaningless, which a macro cannot see behind a type's name.
-    fn check_keywords(&self, param: &Param) -> Result<(), SchemaError> {
-        let Some(rule) = self.rule_of(&param.name) else {
-            return Ok(());
-        };
-        let rules = &self.schema.rules;
-        let refuse = |reason: String| Err(SchemaError::new(&param.name, reason));
-        let is_number: fn(&Rule) -> bool =
-            |rule| matches!(rule, Rule::Integer(_) | Rule::Number(_));
-        let has_len: fn(&Rule) -> bool =
-            |rule| matches!(rule, Rule::String(_) | Rule::Array(_) | Rule::Object(_));
-        let is_text: fn(&Rule) -> bool = |rule| matches!(rule, Rule::String(_));
-        let limits = [
-            ("minimum", "min", is_number),
-            ("maximum", "max", is_number),
-            ("minLength", "min_len", has_len),
-            ("maxLength", "max_len", has_len),
-            ("pattern", "pattern", is_text),
-        ];
-        for (keyword, key, suits) in limits {
-            if param.keywords.contains_key(keyword) && !any_form(rule, rules, suits) {
-                return refuse(format!(
-                    "`{key}` does not apply to {}; remove it",
-                    explain::expected(rule, rules)
-                ));
+        let rules = &signature.schema.rules;
+        for param in params.iter().filter(|param| !param.is_flattened) {
+            if let Some(rule) = signature.rule_of(&param.name) {
+                limits::check_param(param, rule, rules)?;
             }
         }
-        if any_form(rule, rules, has_no_values) {
-            return refuse(
-                "no value is within both the lower and the upper limit; correct one".to_owned(),
-            );
-        }
-        let exact = ArgumentPolicy::new().repair(false);
-        let fits = |default: &Value| {
-            let validator = Validator::new(rules, default.to_string().len());
-            Repair::new(&validator, &exact, true)
-                .attempt(default, rule, exact.max_depth)
-                .is_some()
-        };
-        match param.keywords.get("default") {
-            Some(default) if !default.is_null() && !fits(default) => refuse(format!(
-                "the default, {}, is not {}",
-                explain::found(default),
-                explain::expected(rule, rules)
-            )),
-            _ => Ok(()),
-        }
+        limits::check_field_defaults(rules)?;
+        Ok(signature)
     }
 
     /// The rules of a top-level key: one for each variant that has it, where an enum is flattened.
@@ -279,27 +234,6 @@ fn fault_of(violation: Violation<'_>) -> Fault {
         fault.found(explain::found(violation.found))
     } else {
         fault
-    }
-}
-
-fn any_form(rule: &Rule, rules: &Rules, test: fn(&Rule) -> bool) -> bool {
-    match rule {
-        Rule::Union(union) => union
-            .branches
-            .iter()
-            .any(|id| any_form(&rules[*id], rules, test)),
-        Rule::Choice(_, base) => test(&rules[*base]),
-        _ => test(rule),
-    }
-}
-
-fn has_no_values(rule: &Rule) -> bool {
-    match rule {
-        Rule::Integer(rule) => rule.min > rule.max,
-        Rule::Number(rule) => rule.min > rule.max,
-        Rule::String(rule) => rule.chars.min > rule.chars.max,
-        Rule::Array(rule) => rule.len.min > rule.len.max,
-        _ => false,
     }
 }
 

@@ -18,6 +18,7 @@ pub(super) fn compile(schema: &Value, origin: Origin) -> Result<Rules, SchemaErr
             .collect(),
         definitions: definitions.iter().map(|(name, _)| name.as_str()).collect(),
         origin,
+        defaults: Vec::new(),
     };
     for (index, (name, definition)) in definitions.iter().enumerate() {
         let id = compiler.add(definition, name)?;
@@ -40,6 +41,7 @@ pub(super) fn compile(schema: &Value, origin: Origin) -> Result<Rules, SchemaErr
     Ok(Rules {
         arena: compiler.arena,
         root,
+        defaults: compiler.defaults,
     })
 }
 
@@ -48,6 +50,7 @@ struct Compiler<'a> {
     /// The names under `$defs`, whose rules follow [`Rules::ANY`] in this order.
     definitions: Vec<&'a str>,
     origin: Origin,
+    defaults: Vec<(String, Value, RuleId)>,
 }
 
 impl Compiler<'_> {
@@ -213,9 +216,14 @@ impl Compiler<'_> {
         let mut properties = Vec::new();
         for (name, property) in entries("properties") {
             let required = required.is_some_and(|all| all.iter().any(|known| known == name));
+            let path = property_path(path, name);
+            let rule = self.add(property, &path)?;
+            if let Some(default) = property.get("default") {
+                self.defaults.push((path, default.clone(), rule));
+            }
             properties.push(Property {
                 name: name.clone(),
-                rule: self.add(property, &property_path(path, name))?,
+                rule,
                 required,
                 passes_null: property[KEEPS_NULL] == false,
             });

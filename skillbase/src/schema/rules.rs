@@ -13,6 +13,8 @@ pub(crate) type RuleId = usize;
 pub(crate) struct Rules {
     pub(super) arena: Vec<Rule>,
     pub(super) root: RuleId,
+    /// The path, the default and the rule of each property that has a default.
+    pub(crate) defaults: Vec<(String, Value, RuleId)>,
 }
 
 impl Rules {

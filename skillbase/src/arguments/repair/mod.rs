@@ -205,13 +205,13 @@ impl<'a> Repair<'a> {
     }
 
     /// A copy of `value` made to fit `rule`, if it can be.
-    pub(super) fn attempt(&self, value: &Value, rule: &'a Rule, levels: usize) -> Option<Value> {
+    fn attempt(&self, value: &Value, rule: &'a Rule, levels: usize) -> Option<Value> {
         let (copy, faults) = self.trial(value, rule, Path::Root, levels)?;
         (faults.count() == 0).then_some(copy)
     }
 
     /// A repaired copy of `value` and the faults that it still has, unless the budget is spent.
-    fn trial(
+    pub(super) fn trial(
         &self,
         value: &Value,
         rule: &'a Rule,
