@@ -288,3 +288,17 @@ async fn a_default_that_is_outside_its_limits_or_cannot_be_checked_is_refused() 
     let optional = showing::<Option<Percent>>(|x| x.min(1).default(Value::Null));
     assert_takes(optional, &["1"], &["0"]).await;
 }
+
+types! {
+    #[serde(untagged)]
+    enum Discount { Share(Percent), Amount(u32), Letter(char), Code(String) }
+}
+
+#[tokio::test]
+async fn a_later_variant_does_not_lift_the_limits_of_the_one_that_serde_takes() {
+    let agent = agent_with(skill_of([showing::<Discount>(|x| x)])).await;
+    assert_eq!(shown(&agent, "50").await.unwrap(), "Share(Percent(50))");
+    assert_eq!(shown(&agent, "500").await.unwrap(), "Amount(500)");
+    assert_eq!(shown(&agent, r#""ab""#).await.unwrap(), r#"Code("ab")"#);
+    assert_has(shown(&agent, "150").await.unwrap_err(), &["from 0 to 100"]);
+}

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::collections::HashSet;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{ArgumentPolicy, formats};
-use crate::schema::rules::{ObjectRule, Property, Rule, Rules};
+use crate::schema::rules::{Count, ObjectRule, Property, Rule, RuleId, Rules, UnionRule};
 
 /// Checks values within a budget, since a recursive union whose branches overlap can take exponential time.
 pub(super) struct Validator<'a> {
@@ -98,6 +98,9 @@ impl<'a> Validator<'a> {
                 (Rule::Choice(choices, base), _) => {
                     is_among(value, choices) && self.is_valid(value, &rules[*base])
                 }
+                (Rule::Union(union), _) if union.is_ordered => self
+                    .first_fit(value, union)
+                    .is_some_and(|fit| self.rival(value, &union.branches[..fit]).is_none()),
                 (Rule::Union(union), _) => {
                     let mut fitting = union
                         .branches
@@ -109,26 +112,73 @@ impl<'a> Validator<'a> {
             }
     }
 
-    fn is_valid_object(&self, object: &serde_json::Map<String, Value>, rule: &ObjectRule) -> bool {
+    /// The index of the first branch that `value` fits.
+    pub(super) fn first_fit(&self, value: &Value, union: &UnionRule) -> Option<usize> {
+        let fits = |branch: &RuleId| self.is_valid(value, &self.rules[*branch]);
+        union.branches.iter().position(fits)
+    }
+
+    /// The first of the `earlier` variants, none of which `value` fits, that serde would read it as all the same.
+    pub(super) fn rival(&self, value: &Value, earlier: &[RuleId]) -> Option<&'a Rule> {
+        let mut variants = earlier.iter().map(|id| &self.rules[*id]);
+        variants.find(|variant| self.can_hold(value, variant))
+    }
+
+    /// Whether the Rust type of `rule` can hold `value`. serde knows nothing of the limits that were written for it.
+    fn can_hold(&self, value: &Value, rule: &Rule) -> bool {
+        let rules = self.rules;
+        // An exact length is that of a `char`, a tuple or an array, which their types do enforce.
+        let has_len = |len: Count, actual: usize| len.min != len.max || len.allows(actual);
+        // When the budget is spent, the answer is the one that refuses the value.
+        !self.spend(1)
+            || match (rule, value) {
+                (Rule::Integer(rule), Value::Number(number)) => {
+                    number.as_i128().is_some_and(|n| rule.of_type.contains(&n))
+                }
+                (Rule::Number(_), Value::Number(_)) => true,
+                (Rule::String(rule), Value::String(text)) => {
+                    has_len(rule.chars, text.chars().count())
+                        && rule.has_form(text)
+                        && formats::is_well_formed(text, rule.format.as_deref())
+                }
+                (Rule::Array(rule), Value::Array(items)) => {
+                    let holds = |(at, item)| self.can_hold(item, &rules[rule.item(at)]);
+                    has_len(rule.len, items.len()) && items.iter().enumerate().all(holds)
+                }
+                (Rule::Object(rule), Value::Object(object)) => {
+                    let holds = |(key, value): (&String, &Value)| {
+                        let own = rule.value_rule(key).map(|id| &rules[id]);
+                        self.is_passed_null(rule, key, value)
+                            || own.is_some_and(|own| self.can_hold(value, own))
+                    };
+                    rule.has_required(object) && scalars_first(object).all(holds)
+                }
+                (Rule::Union(_), _) => rules
+                    .forms(rule)
+                    .iter()
+                    .any(|form| self.can_hold(value, form)),
+                _ => self.is_valid(value, rule),
+            }
+    }
+
+    fn is_valid_object(&self, object: &Map<String, Value>, rule: &ObjectRule) -> bool {
         let is_valid_entry = |(key, value): (&String, &Value)| {
             self.is_passed_null(rule, key, value)
                 || rule.value_rule(key).map_or(self.takes_other_keys, |rule| {
                     self.is_valid(value, &self.rules[rule])
                 })
         };
-        // Keys and scalars go first: they tell the branches of a union apart without descending.
-        let is_container = |(_, value): &(&String, &Value)| value.is_object() || value.is_array();
         rule.len.allows(object.len())
-            && rule
-                .properties
-                .iter()
-                .all(|property| !property.required || object.contains_key(&property.name))
-            && object
-                .iter()
-                .filter(|entry| !is_container(entry))
-                .all(is_valid_entry)
-            && object.iter().filter(is_container).all(is_valid_entry)
+            && rule.has_required(object)
+            && scalars_first(object).all(is_valid_entry)
     }
+}
+
+/// Keys and scalars tell the branches of a union apart without descending.
+fn scalars_first(object: &Map<String, Value>) -> impl Iterator<Item = (&String, &Value)> {
+    let is_container = |(_, value): &(&String, &Value)| value.is_object() || value.is_array();
+    let scalars = object.iter().filter(move |entry| !is_container(entry));
+    scalars.chain(object.iter().filter(is_container))
 }
 
 /// JSON Schema counts `1` and `1.0` as one value.

@@ -28,6 +28,7 @@ pub(super) fn compile(schema: &Value, origin: Origin) -> Result<Rules, SchemaErr
             false => Rule::Union(UnionRule {
                 branches: vec![id],
                 exclusive: false,
+                is_ordered: false,
                 nullable: None,
             }),
         };
@@ -109,6 +110,7 @@ impl Compiler<'_> {
             return Ok(Rule::Union(UnionRule {
                 branches,
                 exclusive,
+                is_ordered: self.origin == Origin::Input,
                 nullable,
             }));
         }
@@ -312,6 +314,7 @@ fn integer(schema: &Object) -> IntegerRule {
             .get("not")
             .and_then(|not| not["const"].as_i64())
             .map(i128::from),
+        of_type: min..=max,
     }
 }
 

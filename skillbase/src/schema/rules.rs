@@ -1,9 +1,9 @@
 //! A normalized schema compiled for checking: an arena of rules, so that recursion is an index.
 
-use std::ops::Index;
+use std::ops::{Index, RangeInclusive};
 
 use regex_lite::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Numeral;
 
@@ -115,6 +115,8 @@ pub(crate) struct IntegerRule {
     pub(crate) max: i128,
     pub(crate) step: Option<f64>,
     pub(crate) except: Option<i128>,
+    /// The values that its Rust type can hold.
+    pub(crate) of_type: RangeInclusive<i128>,
 }
 
 impl IntegerRule {
@@ -245,11 +247,14 @@ impl StringRule {
     }
 
     fn is_within_limits(&self, text: &str) -> bool {
-        (self.chars == Count::ANY || self.chars.allows(text.chars().count()))
-            && self
-                .choices
-                .as_ref()
-                .is_none_or(|choices| choices.iter().any(|choice| choice == text))
+        (self.chars == Count::ANY || self.chars.allows(text.chars().count())) && self.has_form(text)
+    }
+
+    /// Whether `text` is among the choices and matches the pattern.
+    pub(crate) fn has_form(&self, text: &str) -> bool {
+        self.choices
+            .as_ref()
+            .is_none_or(|choices| choices.iter().any(|choice| choice == text))
             && self
                 .pattern
                 .as_ref()
@@ -309,6 +314,12 @@ impl ObjectRule {
         self.properties.iter().find(|property| property.name == key)
     }
 
+    pub(crate) fn has_required(&self, object: &Map<String, Value>) -> bool {
+        let is_met =
+            |property: &Property| !property.required || object.contains_key(&property.name);
+        self.properties.iter().all(is_met)
+    }
+
     /// The rule for a key that is not among the properties, if it is allowed.
     pub(crate) fn unlisted(&self, key: &str) -> Option<RuleId> {
         self.patterns
@@ -330,6 +341,8 @@ pub(crate) struct UnionRule {
     pub(crate) branches: Vec<RuleId>,
     /// Whether exactly one branch must fit, as in `oneOf`.
     pub(crate) exclusive: bool,
+    /// Whether serde reads it, and so takes the first branch whose Rust type can hold the value.
+    pub(crate) is_ordered: bool,
     /// The other branch, when the union is one schema or null.
     pub(crate) nullable: Option<RuleId>,
 }

@@ -32,6 +32,11 @@ impl<'a> Repair<'a> {
                 )
             });
         }
+        if let Some(fit) = self.validator.first_fit(value, union)
+            && let Some(rival) = self.validator.rival(value, &union.branches[..fit])
+        {
+            return self.value(value, rival, path, levels);
+        }
         if let Some(other) = union.nullable {
             return self.value(value, self.rule(other), path, levels);
         }
