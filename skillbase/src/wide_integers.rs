@@ -6,9 +6,9 @@ use std::ops::Range;
 /// Whether parsing `json` into a `Value` would change one of its integers.
 pub(crate) fn would_be_rounded(json: &str) -> bool {
     let is_exact = |digits: &str| {
-        digits
-            .parse::<f64>()
-            .is_ok_and(|float| format!("{float:.0}") == digits)
+        // The float must be that integer, and must be written as it too.
+        let is_same = |float: f64| format!("{float:.0}") == digits && float.to_string() == digits;
+        digits.parse().is_ok_and(is_same)
     };
     find(json).into_iter().any(|place| !is_exact(&json[place]))
 }

@@ -439,3 +439,47 @@ async fn a_point_that_may_part_thousands_is_not_guessed_at() {
         );
     }
 }
+
+struct Wide;
+
+/// Takes numbers that a float may not hold.
+#[skill(name = "wide", undocumented_params)]
+impl Wide {
+    /// Repeats them.
+    #[tool]
+    fn wide(
+        any: Option<Value>,
+        number: Option<serde_json::Number>,
+        decimal: Option<rust_decimal::Decimal>,
+        float: Option<f64>,
+        id: Option<u8>,
+    ) -> String {
+        format!("{any:?} {number:?} {decimal:?} {float:?} {id:?}")
+    }
+}
+
+#[tokio::test]
+async fn only_a_float_takes_a_number_that_would_be_rounded() {
+    let agent = agent_with(Wide).await;
+    for rounded in [
+        r#"{"any": 25000000000000000001}"#,
+        r#"{"any": 18446744073709551616}"#,
+        r#"{"any": {"a": [-9223372036854775809]}, "id": "1"}"#,
+        r#""{\"any\": 25000000000000000001}""#,
+        // This is what is left of a wide integer that a client has read as a float.
+        r#"{"any": 1.2345678901234568e29}"#,
+        r#"{"number": 25000000000000000001}"#,
+        r#"{"decimal": 25000000000000000001}"#,
+        r#"{"decimal": 0.12345678901234567890123}"#,
+    ] {
+        let error = said(&agent, "wide", rounded).await;
+        assert_has(error, &["would be rounded"]);
+    }
+    for exact in [
+        r#"{"any": [6.02e23, 1e300, 18446744073709551615, "25000000000000000001"]}"#,
+        r#"{"decimal": "25000000000000000001", "any": 0.12345678901234567890123}"#,
+        r#"{"decimal": 49.950, "float": 25000000000000000001, "id": "1"}"#,
+    ] {
+        agent.call("wide", exact).await.expect(exact);
+    }
+}

@@ -5,6 +5,7 @@ use serde_json::{Number, Value};
 use super::{formats, tree};
 use crate::schema::Numeral;
 use crate::schema::rules::{Rule, Rules};
+use crate::wide_integers;
 
 /// From here up, a float may stand for a neighbouring integer, and JavaScript clients round.
 const EXACT_BELOW: u64 = 1 << 53;
@@ -108,6 +109,8 @@ pub(crate) fn read_as_declared(text: &str, rule: &Rule, rules: &Rules) -> Value 
     let is_text = matches!(rule, Rule::String(_))
         || !matches!(rule, Rule::Any) && takes_text(rule, rules, false);
     let as_text = Value::from(text);
+    // A `Value` would round an integer beyond 64 bits, so it stays text too.
+    let text = &*wide_integers::quoted(text);
     // Text is left for repair to read where it can, which notices repeated keys and inexact numbers.
     match serde_json::from_str::<Value>(text) {
         Ok(value) if !is_text && !value.is_string() && !value.is_f64() => {

@@ -44,8 +44,7 @@ impl<'a> Arguments<'a> {
 
     fn in_one_pass<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Mismatch> {
         let rules = &self.signature.schema.rules;
-        let validator =
-            Validator::for_call(rules, self.text.len(), self.policy, self.null_is_absent);
+        let validator = Validator::for_call(rules, self.text, self.policy, self.null_is_absent);
         validating::decode(self.text, validator, self.policy.max_depth, seed)
     }
 }

@@ -17,6 +17,7 @@ mod param;
 mod policy;
 mod probe;
 mod repair;
+mod rounding;
 mod signature;
 pub(crate) mod slots;
 mod tree;

@@ -124,7 +124,7 @@ impl Signature {
         }
         let attempt = |takes_other_keys| {
             let mut validator =
-                Validator::for_call(&self.schema.rules, text.len(), policy, null_is_absent);
+                Validator::for_call(&self.schema.rules, text, policy, null_is_absent);
             validator.takes_other_keys = takes_other_keys;
             self.repair_with(Repair::new(&validator, policy, null_is_absent), text)
         };
@@ -151,7 +151,7 @@ impl Signature {
             && arguments.is_object()
             && literal.check(&arguments, text.len()).is_ok()
         {
-            if literal.is_lenient() {
+            if literal.is_lenient() && !pass.is_rounded(&arguments, &Rule::Any) {
                 return Ok(arguments);
             }
             // A null that the author allows as the default is not in the normalized schema.
@@ -175,8 +175,7 @@ impl Signature {
         policy: &ArgumentPolicy,
         null_is_absent: bool,
     ) -> Result<(Value, Faults), Faults> {
-        let mut validator =
-            Validator::for_call(&self.schema.rules, text.len(), policy, null_is_absent);
+        let mut validator = Validator::for_call(&self.schema.rules, text, policy, null_is_absent);
         validator.checks_formats = true;
         let mut pass = Repair::new(&validator, policy, null_is_absent);
         let mut arguments = pass.read(text)?;

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
+use super::rounding::Rounding;
 use super::{ArgumentPolicy, formats};
 use crate::schema::rules::{Count, ObjectRule, Property, Rule, RuleId, Rules, UnionRule};
 
@@ -17,6 +18,7 @@ pub(super) struct Validator<'a> {
     pub(super) checks_formats: bool,
     /// Whether closed objects are taken as open, as a raw schema may have left them.
     pub(super) takes_other_keys: bool,
+    pub(super) rounding: Rounding<'a>,
     steps_left: Cell<usize>,
 }
 
@@ -28,6 +30,7 @@ impl<'a> Validator<'a> {
             passes_nulls: false,
             checks_formats: false,
             takes_other_keys: false,
+            rounding: Rounding::new(""),
             steps_left: Cell::new(bytes.saturating_mul(32).saturating_add(200_000)),
         }
     }
@@ -35,13 +38,14 @@ impl<'a> Validator<'a> {
     /// With repair off only what the schema allows is taken, and in a strict mode null means "left out".
     pub(super) fn for_call(
         rules: &'a Rules,
-        bytes: usize,
+        text: &'a str,
         policy: &ArgumentPolicy,
         null_is_absent: bool,
     ) -> Self {
         Self {
             passes_nulls: policy.repair && !null_is_absent,
-            ..Self::new(rules, bytes)
+            rounding: Rounding::new(text),
+            ..Self::new(rules, text.len())
         }
     }
 
@@ -70,6 +74,7 @@ impl<'a> Validator<'a> {
     pub(super) fn is_valid(&self, value: &Value, rule: &Rule) -> bool {
         let rules = self.rules;
         self.spend(1)
+            && !self.rounding.spoils(value, rule)
             && match (rule, value) {
                 (Rule::Any, _) | (Rule::Null, Value::Null) | (Rule::Boolean, Value::Bool(_)) => {
                     true

@@ -228,11 +228,6 @@ fn allows_integer(rule: &Rule, value: i128) -> bool {
 }
 
 #[inline]
-fn allows_float(rule: &Rule, value: f64) -> bool {
-    matches!(rule, Rule::Number(rule) if rule.allows(value))
-}
-
-#[inline]
 fn allows_text(rule: &Rule, text: &str) -> bool {
     matches!(rule, Rule::String(rule) if rule.allows(text))
 }
@@ -249,9 +244,16 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Validating<'_, V> {
         visit_u64(value: u64) if allows_integer(value.into());
         visit_i128(value: i128) if allows_integer(value);
         visit_u128(value: u128) if allows_integer(value.try_into().unwrap_or(i128::MAX));
-        visit_f64(value: f64) if allows_float(value);
         visit_str(text: &str) if allows_text(text);
         visit_borrowed_str(text: &'de str) if allows_text(text);
+    }
+
+    #[inline]
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<V::Value, E> {
+        let Place { pass, rule, .. } = self.0;
+        require(matches!(rule, Rule::Number(rule) if rule.allows(value)))?;
+        require(!pass.validator.rounding.spoils_float(value, rule))?;
+        self.1.visit_f64(value)
     }
 
     fn visit_bool<E: de::Error>(self, value: bool) -> Result<V::Value, E> {

@@ -331,6 +331,10 @@ fn number(schema: &Object) -> NumberRule {
         step: limit("multipleOf"),
         except: schema.get("not").and_then(|not| not["const"].as_f64()),
         exact: keywords::NUMBER_LIMITS.iter().filter_map(exact).collect(),
+        is_float: is_single
+            || schema
+                .get("format")
+                .is_some_and(|format| format == "double"),
         is_single,
         as_text: None,
     }

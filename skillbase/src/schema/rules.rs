@@ -145,6 +145,8 @@ pub(crate) struct NumberRule {
     pub(crate) except: Option<f64>,
     /// Each limit by its keyword, with every digit that was written.
     pub(super) exact: Vec<(&'static str, Numeral)>,
+    /// Whether the handler gets a float, and so expects a number to be rounded.
+    pub(crate) is_float: bool,
     /// Whether the handler gets an `f32`, which may be rounded onto a limit that it must not reach.
     pub(super) is_single: bool,
     /// The rule that its digits must fit, if its type may also come as text.

@@ -192,9 +192,25 @@ impl<'a> Repair<'a> {
         repaired.filter(|repaired| self.validator.is_valid(repaired, rule))
     }
 
+    pub(super) fn is_rounded(&self, value: &Value, rule: &Rule) -> bool {
+        let forms = self.validator.rules.forms(rule);
+        forms
+            .iter()
+            .any(|form| self.validator.rounding.spoils(value, form))
+    }
+
     fn mismatch(&mut self, value: &Value, rule: &Rule, path: Path<'_>) {
         let rules = self.validator.rules;
         self.faults.breaks_a_limit |= has_type(value, rule);
+        if self.is_rounded(value, rule) {
+            let fix = if self.takes_text(rule) {
+                "as a string"
+            } else {
+                "with fewer digits"
+            };
+            let problem = format!("a number this long would be rounded; send it {fix}");
+            return self.faults.add(|| Fault::new(path, problem));
+        }
         self.faults.add(|| {
             Fault::new(
                 path,
