@@ -7,7 +7,7 @@ use skillbase::prelude::*;
 use skillbase::{ArgumentPolicy, CallErrorKind};
 
 use crate::support::*;
-use crate::types::{self, Item, Shape};
+use crate::types::{self, Item, Loose, Shape};
 
 struct Edges;
 
@@ -482,4 +482,83 @@ async fn only_a_float_takes_a_number_that_would_be_rounded() {
     ] {
         agent.call("wide", exact).await.expect(exact);
     }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Span {
+    from: u8,
+    to: u8,
+    step: Option<u8>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Origin {
+    address: Option<std::net::Ipv4Addr>,
+    port: Option<Loose>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Query {
+    text: Option<Loose>,
+    #[serde(flatten)]
+    span: Option<Span>,
+    #[serde(flatten)]
+    origin: Option<Origin>,
+    #[serde(flatten)]
+    command: Option<Order>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+enum Order {
+    Up(u8),
+    Down(u8),
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Lookup {
+    Near { city: String },
+    Exact { city: String, street: String },
+    Far { country: String, city: Option<u8> },
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Batch {
+    queries: Option<Vec<Query>>,
+    lookup: Option<Lookup>,
+}
+
+#[tokio::test]
+async fn half_of_a_flattened_option_is_refused() {
+    let tools = [types::echo::<Query>("query"), types::echo::<Batch>("batch")];
+    let agent = agent_with(skill_of(tools)).await;
+    let whole = json!({ "from": 1, "to": 2, "text": ["a"], "port": ["b"], "Down": 1 });
+    for query in [&whole, &json!({}), &json!({ "from": null, "step": null })] {
+        agent.call("query", query.to_string()).await.unwrap();
+        let batch = json!({ "queries": vec![query; 2000] });
+        agent.call("batch", batch.to_string()).await.unwrap();
+    }
+    for (query, words) in [
+        (json!({ "from": 1 }), ["`from`", "`to`"]),
+        (json!({ "to": "2", "text": ["a"] }), ["`to`", "`from`"]),
+        (json!({ "step": 1 }), ["`step`", "`from`"]),
+        (json!({ "address": "nowhere" }), ["`address`", "IPv4"]),
+    ] {
+        assert_has(said(&agent, "query", &query).await, &words);
+        let batch = json!({ "queries": [whole, query, {}] });
+        let error = said(&agent, "batch", batch).await;
+        assert_has(&error, &words);
+        assert_has(&error, &["queries[1]"]);
+    }
+}
+
+#[tokio::test]
+async fn a_key_that_an_earlier_variant_would_drop_is_refused() {
+    let agent = agent_with(skill_of([types::echo::<Batch>("batch")])).await;
+    for lookup in [json!({ "city": "a" }), json!({ "country": "b", "city": 1 })] {
+        let batch = json!({ "lookup": lookup });
+        assert_has(said(&agent, "batch", batch).await, &[&lookup.to_string()]);
+    }
+    let batch = json!({ "lookup": { "city": "a", "street": "b" } });
+    assert_has(said(&agent, "batch", batch).await, &["`street`", "lost"]);
 }

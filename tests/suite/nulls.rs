@@ -231,3 +231,69 @@ async fn a_strict_mode_never_turns_left_out_into_clear() {
         assert_has(&turn.results()[0], &["size: None"]);
     }
 }
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[allow(dead_code, reason = "it is read through `Debug`")]
+struct Sizes {
+    plain: Option<Option<u8>>,
+    #[serde(default, deserialize_with = "present")]
+    helped: Option<Option<u8>>,
+    single: Option<u8>,
+    #[serde(default, deserialize_with = "never_null")]
+    rank: Option<u8>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(tag = "kind")]
+#[allow(dead_code, reason = "it is read through `Debug`")]
+enum Inside {
+    Tagged(Sizes),
+    Flattened {
+        #[serde(flatten)]
+        sizes: Sizes,
+    },
+    Optional {
+        #[serde(flatten)]
+        sizes: Option<Sizes>,
+    },
+    Untagged {
+        either: Either,
+    },
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[allow(dead_code, reason = "it is read through `Debug`")]
+enum Either {
+    Number { plain: u8 },
+    Sizes(Sizes),
+}
+
+/// Takes an enum as the whole of its arguments, or beside another parameter.
+#[skill(name = "inside", undocumented_params)]
+fn inside(id: Option<u8>, #[param(flatten)] inside: Inside) -> String {
+    format!("{id:?} {inside:?}")
+}
+
+#[tokio::test]
+async fn each_field_of_a_tagged_or_flattened_type_reads_null_in_its_own_way() {
+    let agent = agent_with("inside").await;
+    let nulls = json!({ "plain": null, "helped": null, "single": null, "rank": null });
+    let mut all = vec![json!({ "kind": "Untagged", "either": nulls })];
+    for kind in ["Tagged", "Flattened", "Optional"] {
+        let mut arguments = nulls.clone();
+        arguments["kind"] = kind.into();
+        all.push(arguments);
+    }
+    for mut arguments in all {
+        for id in [json!(1), json!("1")] {
+            arguments["id"] = id;
+            assert_has(
+                said(&agent, "inside", &arguments).await,
+                &["plain: Some(None), helped: Some(None), single: None, rank: None"],
+            );
+        }
+    }
+    let kept = said(&agent, "inside", json!({ "kind": "Tagged" })).await;
+    assert_has(kept, &["plain: None, helped: None"]);
+}

@@ -1,20 +1,32 @@
 //! Decodes a part of the arguments that had to be read into a [`Value`] first.
 //!
-//! It differs from `Value`'s own deserializer in that null for an `Option<Option<T>>` is `Some(None)`.
+//! It differs from `Value`'s own deserializer in that null for an `Option<Option<T>>` is `Some(None)`, and
+//! that it acts on the marks that a [rehearsal](super::rehearsal) puts in a value.
 
+use std::any::type_name;
 use std::iter::Chain;
 use std::option;
 
-use serde::de::value::{MapAccessDeserializer, SeqDeserializer};
-use serde::de::{DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, Visitor};
-use serde_json::{Error, Map, Value, map};
+use serde::de::value::{BytesDeserializer, MapAccessDeserializer, SeqDeserializer};
+use serde::de::{DeserializeSeed, Deserializer, Error as _, IntoDeserializer, MapAccess, Visitor};
+use serde_json::{Map, Value, json, map};
 
 use super::key::Key;
 use super::probe::is_double_option;
+use super::refusal::Refusal;
+
+/// Each mark is a key that starts with this, which no caller may send.
+pub(super) const MARK: &str = "$skillbase:";
+/// An object with this key stands for `Some(None)`, which serde's own buffer keeps apart from `None`.
+pub(super) const CLEARED: &str = "$skillbase:cleared";
+/// An object with this key stands for a value that no type takes.
+pub(super) const UNREADABLE: &str = "$skillbase:unreadable";
+/// Its value is a key of the same object, which then comes once more, at the end, with an unreadable value.
+pub(super) const REPEATED: &str = "$skillbase:repeated";
 
 pub(super) struct Buffered(pub(super) Value);
 
-impl IntoDeserializer<'_, Error> for Buffered {
+impl IntoDeserializer<'_, Refusal> for Buffered {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -24,27 +36,36 @@ impl IntoDeserializer<'_, Error> for Buffered {
 
 macro_rules! as_a_value_does {
     ($($method:ident)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            self.0.$method(visitor)
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Refusal> {
+            self.0.$method(visitor).map_err(Refusal::custom)
         }
     )*};
 }
 
 impl<'de> Deserializer<'de> for Buffered {
-    type Error = Error;
+    type Error = Refusal;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Refusal> {
+        // The fields of a flattened parameter are gathered in a `Value` first, and must keep their marks.
+        let keeps_marks = type_name::<V::Value>() == type_name::<Value>();
         match self.0 {
+            Value::Object(mark) if mark.contains_key(CLEARED) && !keeps_marks => {
+                visitor.visit_some(Self(Value::Null))
+            }
+            Value::Object(mark) if mark.contains_key(UNREADABLE) => {
+                visitor.visit_newtype_struct(BytesDeserializer::new(&[0xff]))
+            }
             Value::Array(items) => {
                 SeqDeserializer::new(items.into_iter().map(Self)).deserialize_any(visitor)
             }
             Value::Object(object) => visitor.visit_map(Entries::new(None, object)),
-            scalar => scalar.deserialize_any(visitor),
+            scalar => scalar.deserialize_any(visitor).map_err(Refusal::custom),
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.0.is_null() && !is_double_option::<V::Value>() {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Refusal> {
+        let is_null = self.0.is_null() || self.0.get(CLEARED).is_some();
+        if is_null && !is_double_option::<V::Value>() {
             return visitor.visit_none();
         }
         visitor.visit_some(self)
@@ -54,10 +75,13 @@ impl<'de> Deserializer<'de> for Buffered {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Error> {
+    ) -> Result<V::Value, Refusal> {
         // serde_json asks for a `RawValue` by a name of its own.
         if name.starts_with('$') {
-            return self.0.deserialize_newtype_struct(name, visitor);
+            return self
+                .0
+                .deserialize_newtype_struct(name, visitor)
+                .map_err(Refusal::custom);
         }
         visitor.visit_newtype_struct(self)
     }
@@ -67,12 +91,14 @@ impl<'de> Deserializer<'de> for Buffered {
         name: &'static str,
         variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Error> {
+    ) -> Result<V::Value, Refusal> {
         match self.0 {
             Value::Object(object) if object.len() == 1 => {
                 visitor.visit_enum(MapAccessDeserializer::new(Entries::new(None, object)))
             }
-            other => other.deserialize_enum(name, variants, visitor),
+            other => other
+                .deserialize_enum(name, variants, visitor)
+                .map_err(Refusal::custom),
         }
     }
 
@@ -82,7 +108,7 @@ impl<'de> Deserializer<'de> for Buffered {
         _: &'static str,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Error> {
+    ) -> Result<V::Value, Refusal> {
         let tag = match (fields, &mut self.0) {
             ([tag, _], Value::Object(object)) => object.remove_entry(*tag),
             _ => None,
@@ -104,28 +130,34 @@ impl<'de> Deserializer<'de> for Buffered {
     }
 }
 
+type Lone = option::IntoIter<(String, Value)>;
+
 struct Entries {
-    rest: Chain<option::IntoIter<(String, Value)>, map::IntoIter>,
+    rest: Chain<Chain<Lone, map::IntoIter>, Lone>,
     /// The value of the latest key.
     value: Value,
 }
 
 impl Entries {
-    fn new(first: Option<(String, Value)>, object: Map<String, Value>) -> Self {
+    fn new(first: Option<(String, Value)>, mut object: Map<String, Value>) -> Self {
+        let last = match object.remove(REPEATED) {
+            Some(Value::String(key)) => Some((key, json!({ UNREADABLE: null }))),
+            _ => None,
+        };
         Self {
-            rest: first.into_iter().chain(object),
+            rest: first.into_iter().chain(object).chain(last),
             value: Value::Null,
         }
     }
 }
 
 impl<'de> MapAccess<'de> for Entries {
-    type Error = Error;
+    type Error = Refusal;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Error> {
+    ) -> Result<Option<S::Value>, Refusal> {
         let Some((key, value)) = self.rest.next() else {
             return Ok(None);
         };
@@ -133,7 +165,7 @@ impl<'de> MapAccess<'de> for Entries {
         seed.deserialize(Key::unescaped(&key)).map(Some)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Refusal> {
         seed.deserialize(Buffered(self.value.take()))
     }
 }

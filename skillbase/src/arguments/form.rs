@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::rehearsal::rehearse;
 use super::{ArgumentPolicy, Fault, Faults, Mismatch, Param, Parameter, Path, Signature};
 use crate::schema::{Origin, SchemaError};
 use crate::secret::Secret;
@@ -65,6 +66,8 @@ impl Form {
         if malformed.count() > 0 {
             return Err(malformed);
         }
+        rehearse(&checked.to_string(), &self.signature, &policy, true)
+            .map_err(|lost| lost.to_fault())?;
         if let Some(field) = &self.whole_field {
             checked = checked.get_mut(field).map(Value::take).unwrap_or_default();
         }

@@ -2,6 +2,7 @@
 //!
 //! Well-formed arguments take one pass ([`validating`]), checked as they stream by. When that fails, [`repair`]
 //! repairs what has exactly one meaning or reports every fault, and the repaired text takes the first pass again.
+//! Where serde reads fields in a buffer of its own, a [`rehearsal`] comes first.
 
 mod buffered;
 mod coerce;
@@ -16,10 +17,13 @@ mod limits;
 mod param;
 mod policy;
 mod probe;
+mod refusal;
+mod rehearsal;
 mod repair;
 mod rounding;
 mod signature;
 pub(crate) mod slots;
+mod survey;
 mod tree;
 mod validate;
 mod validating;

@@ -4,6 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::buffered::Buffered;
 use super::{probe, slots};
 use crate::schema::{NullMeaning, Step};
 
@@ -32,6 +33,8 @@ pub struct Param {
     pub(crate) name: String,
     pub(super) schema: fn(&mut SchemaGenerator) -> Schema,
     pub(super) null_meaning: fn(&[Step]) -> NullMeaning,
+    /// Whether the type takes a value.
+    pub(super) takes: fn(Value) -> bool,
     pub(super) is_option: bool,
     pub(super) is_flattened: bool,
     pub(super) aliases: Vec<String>,
@@ -47,6 +50,7 @@ impl Param {
             name: name.into(),
             schema: SchemaGenerator::subschema_for::<T>,
             null_meaning: probe::null_meaning::<T>,
+            takes: |value| T::deserialize(Buffered(value)).is_ok(),
             is_option: slots::absent::<T>().is_some(),
             is_flattened: false,
             aliases: Vec::new(),

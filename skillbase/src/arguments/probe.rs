@@ -19,7 +19,10 @@ pub(super) fn is_double_option<T>() -> bool {
 }
 
 pub(super) fn null_meaning<'de, T: Deserialize<'de>>(path: &[Step]) -> NullMeaning {
-    let found = Cell::new(NullMeaning::Unknown);
+    let found = Cell::new(match path {
+        [] => NullMeaning::Unknown,
+        _ => NullMeaning::Buffered,
+    });
     let probe = Probe {
         path,
         field_type: type_name::<T>(),
@@ -39,6 +42,14 @@ struct Probe<'a> {
 }
 
 impl Probe<'_> {
+    /// serde asks for a struct or an enum by name only where it reads their fields without a buffer.
+    fn in_sight(self) -> Self {
+        if self.path.len() == 1 {
+            self.found.set(NullMeaning::Unknown);
+        }
+        self
+    }
+
     fn descend<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
         seed.deserialize(Self {
             path: self.path.get(1..).ok_or_else(end)?,
@@ -96,7 +107,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        visitor.visit_map(self)
+        visitor.visit_map(self.in_sight())
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -105,7 +116,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        visitor.visit_enum(MapAccessDeserializer::new(self))
+        visitor.visit_enum(MapAccessDeserializer::new(self.in_sight()))
     }
 
     serde::forward_to_deserialize_any! {

@@ -16,6 +16,8 @@ use crate::wide_integers::would_be_rounded;
 pub(crate) struct Signature {
     pub(crate) schema: Schema,
     pub(super) layout: Layout,
+    /// The parameters, if serde reads a field of any in a buffer, so that a call must be rehearsed.
+    pub(super) rehearsed: Option<Vec<Param>>,
     /// A raw schema as it was written.
     pub(super) literal: Option<Literal>,
     /// Models sometimes wrap the arguments in it.
@@ -28,6 +30,7 @@ impl Signature {
             schema: Schema::new(schema, origin, &|_| NullMeaning::Absent)?,
             tool_name: String::new(),
             layout: Layout::default(),
+            rehearsed: None,
             literal: Some(match origin {
                 Origin::RawCheckedElsewhere => Literal::lenient(schema),
                 _ => Literal::enforced(schema),
@@ -76,8 +79,10 @@ impl Signature {
                 None => NullMeaning::Unknown,
             }
         };
+        let schema = Schema::new(&raw, Origin::Input, &ask_type)?;
         let signature = Self {
-            schema: Schema::new(&raw, Origin::Input, &ask_type)?,
+            rehearsed: schema.rules.has_buffered().then(|| params.to_vec()),
+            schema,
             layout,
             literal: None,
             tool_name: String::new(),

@@ -8,6 +8,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use serde_json::map::Entry;
 use serde_json::{Map, Number, Value};
 
+use super::buffered::MARK;
 use super::{Fault, Faults, Path};
 
 pub(super) const TOO_DEEP: &str = "nested too deep";
@@ -125,7 +126,7 @@ impl<'de> Visitor<'de> for Tree<'_> {
                     .map_err(de::Error::custom);
             }
             // A `Value` that is decoded from this one would be replaced by what such a key holds.
-            if key.starts_with("$serde_json::private") {
+            if key.starts_with("$serde_json::private") || key.starts_with(MARK) {
                 let faults = self
                     .repeats
                     .ok_or_else(|| de::Error::custom("a key is reserved"))?;

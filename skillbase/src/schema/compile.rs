@@ -4,7 +4,7 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::normalize::endless;
-use super::nulls::KEEPS_NULL;
+use super::nulls::{BUFFERED, KEEPS_NULL};
 use super::pattern::Pattern;
 use super::rules::*;
 use super::{Numeral, Object, Origin, SchemaError, keywords, property_path};
@@ -228,6 +228,7 @@ impl Compiler<'_> {
                 rule,
                 required,
                 passes_null: property[KEEPS_NULL] == false,
+                is_buffered: property[BUFFERED] == true,
             });
         }
         let mut others = match schema.get("additionalProperties") {

@@ -8,6 +8,8 @@ use super::{Object, keywords};
 
 /// Marks a property whose null is kept: as `true` if it is published, and as `false` if it is only passed on.
 pub(super) const KEEPS_NULL: &str = "x-skillbase-keeps-null";
+/// Marks a property that serde reads in a buffer.
+pub(super) const BUFFERED: &str = "x-skillbase-buffered";
 
 /// One step from a value into a part of it.
 #[derive(Clone, Debug)]
@@ -27,8 +29,10 @@ pub(crate) enum NullMeaning {
     Absent,
     /// Something of its own, such as "clear this".
     Distinct,
-    /// serde reads the value in a buffer, out of sight, as in a tagged enum.
+    /// The field does not read an `Option`, and may have code of its own for null.
     Unknown,
+    /// serde reads the value in a buffer, out of sight, as in a tagged enum.
+    Buffered,
 }
 
 /// Tells what null means at a path.
@@ -73,8 +77,12 @@ impl<'a> NullMarker<'a> {
                 ("properties", Value::Object(properties)) => {
                     for (name, property) in properties {
                         path.push(Step::Key(name.clone()));
+                        let meaning = (self.ask)(path);
+                        if meaning == NullMeaning::Buffered {
+                            property[BUFFERED] = true.into();
+                        }
                         if !required.iter().any(|known| known == name) {
-                            self.optional(property, path);
+                            Self::optional(property, meaning);
                         }
                         self.each([property], None, path);
                         path.pop();
@@ -108,18 +116,18 @@ impl<'a> NullMarker<'a> {
         path.truncate(len);
     }
 
-    fn optional(&self, property: &mut Value, path: &[Step]) {
+    fn optional(property: &mut Value, meaning: NullMeaning) {
         let forms = property.as_object().and_then(keywords::branches);
         if !forms.is_some_and(|(_, forms)| forms.iter().any(|form| form["type"] == "null")) {
             return;
         }
-        match (self.ask)(path) {
+        match meaning {
             NullMeaning::Distinct => property[KEEPS_NULL] = true.into(),
             // Beside a default, null stands for that default.
-            NullMeaning::Unknown if property["default"].is_null() => {
+            NullMeaning::Unknown | NullMeaning::Buffered if property["default"].is_null() => {
                 property[KEEPS_NULL] = false.into()
             }
-            NullMeaning::Unknown | NullMeaning::Absent => {}
+            _ => {}
         }
     }
 }

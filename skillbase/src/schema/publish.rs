@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::nulls::KEEPS_NULL;
+use super::nulls::{BUFFERED, KEEPS_NULL};
 use super::rewrite::{self, take};
 use super::{Object, keywords};
 
@@ -64,7 +64,7 @@ fn publish_node(schema: &mut Object) {
     }
     schema.retain(|keyword, value| match keyword.as_str() {
         "format" | "pattern" | "minLength" | "maxLength" => !is_number,
-        KEEPS_NULL | keywords::MAY_BE_TEXT => false,
+        BUFFERED | KEEPS_NULL | keywords::MAY_BE_TEXT => false,
         "additionalProperties" => *value != true,
         "required" => *value != json!([]),
         _ => true,

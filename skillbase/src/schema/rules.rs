@@ -26,6 +26,14 @@ impl Rules {
         &self.arena[self.root]
     }
 
+    /// Whether any property [is buffered](Property::is_buffered).
+    pub(crate) fn has_buffered(&self) -> bool {
+        let is_buffered = |property: &Property| property.is_buffered;
+        self.arena.iter().any(
+            |rule| matches!(rule, Rule::Object(object) if object.properties.iter().any(is_buffered)),
+        )
+    }
+
     /// The other form of a rule that is one form or null, and else the rule itself.
     pub(crate) fn without_null<'a>(&'a self, rule: &'a Rule) -> &'a Rule {
         match rule {
@@ -309,6 +317,8 @@ pub(crate) struct Property {
     pub(crate) required: bool,
     /// Its rule has no null, but its type may tell null from absence, so a null is passed on to it.
     pub(crate) passes_null: bool,
+    /// Whether serde reads it in a buffer, where it may be dropped with no error.
+    pub(crate) is_buffered: bool,
 }
 
 impl ObjectRule {
