@@ -302,3 +302,82 @@ async fn a_later_variant_does_not_lift_the_limits_of_the_one_that_serde_takes() 
     assert_eq!(shown(&agent, r#""ab""#).await.unwrap(), r#"Code("ab")"#);
     assert_has(shown(&agent, "150").await.unwrap_err(), &["from 0 to 100"]);
 }
+
+/// A number near one of `limits`, or far from them, in one of the forms that a model may send.
+fn number_near(limits: [Decimal; 2], rng: &mut fastrand::Rng) -> String {
+    let step = match rng.u8(..4) {
+        0 => Decimal::ZERO,
+        1 => Decimal::new(rng.i64(-3..=3), 0),
+        2 => Decimal::new(rng.i64(-9..=9), rng.u32(..=24)),
+        _ => Decimal::new(rng.i64(-100_000..=100_000), 0),
+    };
+    let mut number = limits[rng.usize(..2)] + step;
+    if rng.bool() {
+        number = number.round().normalize();
+    }
+    let digits = match rng.u8(..6) {
+        0 => format!("{number:e}"),
+        1 => format!("{}e1", number / Decimal::TEN),
+        2 => format!("{number:.2}"),
+        _ => number.to_string(),
+    };
+    match rng.u8(..8) {
+        0 => format!("\" {digits}\""),
+        1 => format!("\"+{digits}\""),
+        2..5 => format!("\"{digits}\""),
+        _ => digits,
+    }
+}
+
+/// The number inside the `Debug` form of a value, such as `Some(Price(1.5))`.
+fn number_in(shown: &str) -> Decimal {
+    let digits = shown.trim_matches(|c: char| !c.is_ascii_digit() && c != '-');
+    let parsed = digits.parse().or_else(|_| Decimal::from_scientific(digits));
+    parsed.expect(shown)
+}
+
+#[tokio::test]
+async fn no_handler_gets_a_value_outside_its_written_limits() {
+    type Limit<'a> = &'a dyn Fn(Param) -> Param;
+    let parameters: [fn(Limit<'_>) -> Tool; 10] = [
+        |limit| showing::<i16>(limit),
+        |limit| showing::<Option<i64>>(limit),
+        |limit| showing::<i128>(limit),
+        |limit| showing::<f32>(limit),
+        |limit| showing::<f64>(limit),
+        |limit| showing::<serde_json::Number>(limit),
+        |limit| showing::<Decimal>(limit),
+        |limit| showing::<Option<Price>>(limit),
+        |limit| showing::<Who>(limit),
+        |limit| showing::<Size>(limit),
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut cases = Vec::new();
+    for parameter in parameters {
+        for _ in 0..6 {
+            let min = Decimal::new(rng.i64(-500..500), rng.u32(1..3));
+            let limits = [min, min.abs() + Decimal::new(rng.i64(20..900), 1)];
+            let [min, max] = limits.map(|limit| limit.to_string().parse::<Value>().unwrap());
+            let tool = parameter(&|x| x.min(min.clone()).max(max.clone()));
+            cases.push((tool, limits, "#"));
+        }
+    }
+    let limits = [Decimal::ONE, Decimal::ONE_HUNDRED];
+    cases.extend([
+        (showing::<Vec<Line>>(|x| x), limits, r#"{"Price": #}"#),
+        (showing::<Offer>(|x| x), limits, r#"{"next": {"price": #}}"#),
+    ]);
+
+    for (tool, limits @ [min, max], form) in cases {
+        let (agent, mut taken) = (agent_with(skill_of([tool])).await, 0);
+        for _ in 0..150 {
+            let x = form.replace('#', &number_near(limits, &mut rng));
+            if let Ok(shown) = shown(&agent, &x).await {
+                let got = number_in(&shown);
+                assert!(min <= got && got <= max, "{x} gave {shown}, in {limits:?}");
+                taken += 1;
+            }
+        }
+        assert!(taken > 0, "{limits:?} took nothing, which tests too little");
+    }
+}
