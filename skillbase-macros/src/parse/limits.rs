@@ -4,7 +4,7 @@ use quote::ToTokens;
 use syn::{Meta, Type};
 
 use super::keys::Keys;
-use super::literal::{Limits, Misfit, Number, Range, example_of, fits_kind, literal};
+use super::literal::{Limits, Misfit, Number, Range, example_of, fits_kind, is_exact, literal};
 use super::types::Kind;
 use super::validate;
 use crate::model::DefaultValue;
@@ -100,6 +100,11 @@ fn range(keys: &mut Keys<'_>, names: [&'static str; 2], kind: Kind) -> Range {
             return keys
                 .errors
                 .add(&expr, format!("`{key}` must be {}", example_of(kind)));
+        }
+        if kind != Kind::Float && !is_exact(&literal) {
+            let problem =
+                format!("`{key}` would be rounded; write it with at most 15 significant digits");
+            return keys.errors.add(&expr, problem);
         }
         keys.set(
             key,

@@ -51,6 +51,25 @@ impl Number {
     }
 }
 
+/// Whether a schema can hold a literal number with all of its digits.
+pub(super) fn is_exact(literal: &Lit) -> bool {
+    let written = match literal {
+        Lit::Int(whole) => whole.base10_digits(),
+        Lit::Float(float) => float.base10_digits(),
+        _ => return false,
+    };
+    let significant = |number: &str| {
+        let digits = number.chars().take_while(|c| !['e', 'E'].contains(c));
+        String::from_iter(digits.filter(char::is_ascii_digit))
+            .trim_matches('0')
+            .to_owned()
+    };
+    let has_same_digits = |float: f64| significant(&format!("{float:e}")) == significant(written);
+    written.parse::<i64>().is_ok()
+        || written.parse::<u64>().is_ok()
+        || written.parse().is_ok_and(has_same_digits)
+}
+
 /// The literal that `expr` is, with any minus sign folded in.
 pub(super) fn literal(expr: &Expr) -> Option<Lit> {
     match text::ungrouped(expr) {
