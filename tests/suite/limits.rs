@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillbase::prelude::*;
-use skillbase::{Environment, Param, Parameter, Run, Tool};
+use skillbase::{CallOptions, Caller, Environment, Param, Parameter, Run, Tool};
 
 use crate::support::*;
 
@@ -379,5 +379,41 @@ async fn no_handler_gets_a_value_outside_its_written_limits() {
             }
         }
         assert!(taken > 0, "{limits:?} took nothing, which tests too little");
+    }
+}
+
+types! {
+    struct Span { from: u8, to: u8 }
+
+    struct Booking {
+        #[schemars(range(min = 5))]
+        share: Option<Percent>,
+        #[schemars(extend("maximum" = 100))]
+        price: Option<String>,
+        #[serde(flatten)]
+        span: Option<Span>,
+    }
+}
+
+#[tokio::test]
+async fn the_answer_to_a_question_keeps_to_the_same_limits() {
+    let tool = || showing::<u8>(|x| x);
+    let error = refusal(tool().ask::<Line>("line", "Which line?")).await;
+    assert_has(error, &["price", "a form must be flat"]);
+
+    let agent = agent_with(skill_of([tool().ask::<Booking>("booking", "Which?")])).await;
+    let session = agent.session(Caller::default());
+    for (answer, is_taken) in [
+        (
+            json!({ "share": 5, "price": "99.5", "from": 1, "to": 2 }),
+            true,
+        ),
+        (json!({ "share": 4 }), false),
+        (json!({ "price": "100.5" }), false),
+        (json!({ "from": 1 }), false),
+    ] {
+        let options = CallOptions::new().answer("booking", answer.clone());
+        let outcome = session.call_with("show", r#"{"x": 1}"#, options).await;
+        assert_eq!(outcome.is_ok(), is_taken, "{answer}: {outcome:?}");
     }
 }
