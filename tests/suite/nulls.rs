@@ -297,3 +297,26 @@ async fn each_field_of_a_tagged_or_flattened_type_reads_null_in_its_own_way() {
     let kept = said(&agent, "inside", json!({ "kind": "Tagged" })).await;
     assert_has(kept, &["plain: None, helped: None"]);
 }
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[allow(dead_code, reason = "it is read through `Debug`")]
+struct Resize {
+    id: u8,
+    size: Option<Option<u8>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[allow(dead_code, reason = "it is read through `Debug`")]
+struct MaybeResize {
+    #[serde(flatten)]
+    resize: Option<Resize>,
+}
+
+#[tokio::test]
+async fn a_null_that_clears_is_half_of_a_flattened_option() {
+    let show = |given: MaybeResize| async move { format!("{given:?}") };
+    let tool = skillbase::Tool::new("resize", "Resizes.", show);
+    let agent = agent_with(skill_of([tool])).await;
+    let error = said(&agent, "resize", json!({ "size": null })).await;
+    assert_has(error, &["`size`", "`id`"]);
+}

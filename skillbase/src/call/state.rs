@@ -215,26 +215,20 @@ impl Call {
         let (signature, policy) = (self.tool.signature(), &self.settings().arguments);
         let invalid = |faults| CallError::invalid(self.tool.name(), faults);
         let repaired = signature.repair(text, policy, self.options.null_is_absent);
-        let mut text = repaired.map_err(invalid)?.to_string();
-        let mut refusal = self
-            .prepare(&text, context)?
-            .err()
-            .map(|mismatch| mismatch.to_fault().into());
-        // What fits the schema can still be refused by its type: first a date, then a null that was passed on.
-        for null_is_absent in [self.options.null_is_absent, true] {
-            if refusal.is_none() {
-                break;
-            }
-            let (arguments, malformed) = signature
-                .repair_formats(&text, policy, null_is_absent)
-                .map_err(invalid)?;
-            text = arguments.to_string();
-            refusal = self
-                .prepare(&text, context)?
-                .err()
-                .map(|mismatch| mismatch.explained_by(malformed));
+        let text = repaired.map_err(invalid)?.to_string();
+        if self.prepare(&text, context)?.is_ok() {
+            return Ok(text);
         }
-        refusal.map_or(Ok(text), |faults| Err(invalid(faults)))
+        // What fits the schema can still be refused by its type, as an empty date is.
+        let (arguments, malformed) = signature
+            .repair_formats(&text, policy, self.options.null_is_absent)
+            .map_err(invalid)?;
+        let text = arguments.to_string();
+        let refusal = self.prepare(&text, context)?.err();
+        match refusal {
+            Some(mismatch) => Err(invalid(mismatch.explained_by(malformed))),
+            None => Ok(text),
+        }
     }
 
     /// Decodes `text` for the handler, which does not run until it is polled. The outer error is a panic.

@@ -230,7 +230,7 @@ fn schema_warnings(tool: &ToolInfo) -> Vec<String> {
             .any(|(at, later)| forms[..at].iter().any(|earlier| swallows(earlier, later)))
         {
             warnings.push(format!(
-                "`{}`, field `{path}`: serde may read one variant of this untagged enum as an earlier one and drop fields; \
+                "`{}`, field `{path}`: serde may read one variant of this untagged enum as an earlier one, and such calls are refused; \
                  give it a `#[serde(tag = ..)]` or `#[serde(deny_unknown_fields)]`",
                 tool.name()
             ));
