@@ -275,9 +275,10 @@ pub(super) async fn for_client<Call: Future>(
     });
     tokio::select! {
         biased;
-        outcome = &mut call => return outcome,
         () = link.cancelled() => cancellation.cancel(),
         () = exchange.session_ended() => cancellation.cancel(),
+        // This comes last, so that a yes which follows a cancellation runs nothing.
+        outcome = &mut call => return outcome,
     }
     call.await
 }
