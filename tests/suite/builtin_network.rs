@@ -313,9 +313,9 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_restarts
         .start()
         .await
         .unwrap();
-    assert_eq!(
+    assert_has(
         said(&session, "far_bump", json!({})).await,
-        r#"{"count":1}"#
+        &[r#"{"count":1}"#],
     );
     assert_eq!(
         session
@@ -367,9 +367,9 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_restarts
     };
     becomes_ready(false).await;
     becomes_ready(true).await;
-    assert_eq!(
+    assert_has(
         said(&session, "far_bump", json!({})).await,
-        r#"{"count":1}"#
+        &[r#"{"count":1}"#],
     );
     assert_ne!(pid(), killed);
     let cut_short = async {

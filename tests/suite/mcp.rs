@@ -58,7 +58,7 @@ async fn the_token_the_host_and_the_origin_are_checked() {
         Mcp::new()
             .bearer_token("right token", Caller::default())
             .allow_host("tools.example")
-            .allow_origin("https://app.example:443"),
+            .allow_origin("https://app.example"),
     )
     .await;
     let cases = [
@@ -68,6 +68,7 @@ async fn the_token_the_host_and_the_origin_are_checked() {
         ("right token", "Host", "tools.example", 200),
         ("right token", "Origin", "https://other.example", 403),
         ("right token", "Origin", "https://app.example", 200),
+        ("right token", "Origin", "https://app.example:8443", 403),
         ("right token", "Origin", "http://localhost:6274", 200),
     ];
     for (token, header, value, status) in cases {
@@ -95,16 +96,20 @@ async fn the_token_the_host_and_the_origin_are_checked() {
 
 #[tokio::test]
 async fn each_caller_has_their_own_data_and_their_own_list() {
-    let url = mount(Mcp::new().identify(|request| async move {
-        let token = request.headers()["authorization"]
-            .to_str()?
-            .trim_start_matches("Bearer ")
-            .to_owned();
-        let (id, access) = token
-            .split_once('.')
-            .ok_or(ToolError::new("Who are you?"))?;
-        Ok(Caller::new(id).with_access(access.parse::<Access>()?))
-    }))
+    let url = mount(
+        Mcp::new()
+            .session_per_caller()
+            .identify(|request| async move {
+                let token = request.headers()["authorization"]
+                    .to_str()?
+                    .trim_start_matches("Bearer ")
+                    .to_owned();
+                let (id, access) = token
+                    .split_once('.')
+                    .ok_or(ToolError::new("Who are you?"))?;
+                Ok(Caller::new(id).with_access(access.parse::<Access>()?))
+            }),
+    )
     .await;
     let bump = async |token: &str| {
         send(request(
@@ -180,6 +185,7 @@ async fn one_id_at_two_tenants_is_two_callers() {
     let at = |tenant: &str| Caller::new("a").with_claim("tenant", tenant);
     let url = mount(
         Mcp::new()
+            .session_per_caller()
             .bearer_token("north token", at("north"))
             .bearer_token("south token", at("south")),
     )
@@ -278,10 +284,10 @@ async fn a_hook_can_say_that_its_service_is_down() {
 }
 
 #[tokio::test]
-async fn the_strictly_stateless_setting_keeps_nothing_between_requests() {
+async fn data_follows_a_caller_only_if_that_is_asked_for() {
     for (settings, second) in [
-        (Mcp::new(), "Count is 2"),
-        (Mcp::new().session_per_caller(), "Count is 1"),
+        (Mcp::new(), "Count is 1"),
+        (Mcp::new().session_per_caller(), "Count is 2"),
     ] {
         let url = mount(settings.bearer_token("token", Caller::new("a"))).await;
         let bump = || {

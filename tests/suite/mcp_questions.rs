@@ -4,13 +4,13 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::Value;
 use skillbase::mcp::{Mcp, McpService};
 use skillbase::prelude::*;
-use skillbase::{Caller, Environment};
+use skillbase::{Caller, Environment, MemoryStore};
 
 use crate::mcp::{request, request_from, send};
 use crate::questions::Depot;
 use crate::support::*;
 
-async fn replica(events: &Events) -> String {
+async fn replica(events: &Events, store: &MemoryStore) -> String {
     let ann = Caller::new("ann").with_claim("tenant", "private-tenant");
     let agent = Agent::builder("test")
         .environment(
@@ -21,6 +21,7 @@ async fn replica(events: &Events) -> String {
                 .bearer_token("token of ann", ann)
                 .bearer_token("token of bob", Caller::new("bob")),
         )
+        .session_store(store.clone())
         .add_skill(Depot::new(events));
     serve(
         axum::Router::new()
@@ -48,9 +49,13 @@ fn with(params: &Value, key: &str, value: Value) -> Value {
 }
 
 #[tokio::test]
-async fn a_state_is_good_once_on_a_replica_and_only_for_its_own_request() {
+async fn a_state_is_good_once_on_any_replica_and_only_for_its_own_request() {
     let events = Events::default();
-    let (one, two) = (replica(&events).await, replica(&events).await);
+    let store = MemoryStore::new();
+    let (one, two) = (
+        replica(&events, &store).await,
+        replica(&events, &store).await,
+    );
     let first = json!({ "name": "ship", "arguments": { "item": "tea", "count": 4 } });
     let asked = call(&one, "ann", &first).await["result"].clone();
     let fields = json!({
@@ -122,7 +127,7 @@ async fn a_state_is_good_once_on_a_replica_and_only_for_its_own_request() {
 
 #[tokio::test]
 async fn a_state_shows_nothing_and_an_approval_needs_one() {
-    let url = replica(&Events::default()).await;
+    let url = replica(&Events::default(), &MemoryStore::new()).await;
     let asked = call(&url, "ann", &json!({ "name": "pay" })).await["result"].clone();
     assert_eq!(
         asked["inputRequests"]["page"]["params"]["url"],
@@ -152,7 +157,7 @@ async fn a_state_shows_nothing_and_an_approval_needs_one() {
 
 #[tokio::test]
 async fn a_client_that_cannot_ask_is_told_what_it_lacks() {
-    let url = replica(&Events::default()).await;
+    let url = replica(&Events::default(), &MemoryStore::new()).await;
     let form = send(request(
         &url,
         "token of bob",

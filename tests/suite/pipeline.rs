@@ -219,6 +219,7 @@ async fn middleware_runs_in_the_order_added_and_sees_resources() {
         events.take(),
         [
             "outer Resource {}",
+            "before",
             "inner Resource {}",
             "inner ends",
             "outer ends"
@@ -254,23 +255,20 @@ async fn an_approval_is_for_the_arguments_that_middleware_passed_on() {
     let events = Events::default();
     let amounts = AtomicU32::new(0);
     let builder = office(&events).around_call(move |_, next: Next| {
-        let amount = [7, 8, 7][amounts.fetch_add(1, Ordering::SeqCst) as usize];
+        let amount = [7, 8, 7, 8][amounts.fetch_add(1, Ordering::SeqCst) as usize];
         async move { next.run_with(json!({ "amount": amount })).await }
     });
     let session = builder.build().await.unwrap().session(Caller::default());
     let error = session.call("pay", PAYMENT).await.unwrap_err();
     let pending = error.pending().unwrap();
     assert_eq!(pending.arguments()["amount"], 7);
-    assert!(
-        session
-            .resume(pending)
-            .await
-            .unwrap_err()
-            .pending()
-            .is_some()
+    let changed = session.resume(pending).await.unwrap_err();
+    assert_has(
+        session.resume(pending).await.unwrap_err(),
+        &["used already"],
     );
-    session.resume(pending).await.unwrap();
-    assert_eq!(events.take(), ["paid 7"]);
+    session.resume(changed.pending().unwrap()).await.unwrap();
+    assert_eq!(events.take(), ["paid 8"]);
 }
 
 #[tokio::test(start_paused = true)]

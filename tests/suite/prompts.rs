@@ -76,7 +76,7 @@ impl Signs for Letters {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_prompt_takes_the_pipeline_but_not_the_hooks_of_tools() {
+async fn a_prompt_takes_the_pipeline_and_its_hooks() {
     let events = Events::default();
     let (around, before) = (events.clone(), events.clone());
     let builder =
@@ -114,7 +114,14 @@ async fn a_prompt_takes_the_pipeline_but_not_the_hooks_of_tools() {
         .unwrap();
     assert_eq!(
         events.take(),
-        ["Prompt letter", "Prompt sign", "Completion letter"]
+        [
+            "Prompt letter",
+            "after_call",
+            "Prompt sign",
+            "after_call",
+            "Completion letter",
+            "after_call"
+        ]
     );
 
     assert_has(

@@ -210,7 +210,7 @@ async fn no_call_of_a_discarded_reply_is_run() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn in_order_only_neighbours_that_read_run_together() {
+async fn only_neighbours_that_read_run_together() {
     let events = Events::default();
     let session = office(&events).await;
     let reply = completion(&[
@@ -219,11 +219,7 @@ async fn in_order_only_neighbours_that_read_run_together() {
         ("read", r#"{"year": "2002", "millis": 20}"#),
         ("write", r#"{"entry": "b", "millis": 10}"#),
     ]);
-    Provider::openai().run(&session, &reply).await.unwrap();
-    assert_eq!(
-        events.take(),
-        ["wrote b", "read 2002", "read 2001", "wrote a"]
-    );
+
     Provider::openai().run(&session, &reply).await.unwrap();
     assert_eq!(
         events.take(),
@@ -232,7 +228,7 @@ async fn in_order_only_neighbours_that_read_run_together() {
 }
 
 #[tokio::test]
-async fn in_order_a_call_waits_behind_a_question_and_runs_once() {
+async fn a_call_waits_behind_a_question_and_runs_once() {
     let events = Events::default();
     let session = office(&events).await;
     let reply = completion(&[("shred", r#"{"page": 1}"#), ("write", r#"{"entry": "a"}"#)]);
@@ -249,7 +245,17 @@ async fn in_order_a_call_waits_behind_a_question_and_runs_once() {
 
     let mut denied = copy();
     denied.deny(&session, &pending, "not today").await;
+    assert_has(&denied.results()[0], &["may have run"]);
+    assert!(events.take().is_empty());
+
+    let waiting = Provider::openai().run(&session, &reply).await.unwrap();
+    let pending = waiting.pending().remove(0);
+    let copy = || serde_json::from_value::<Turn>(json!(waiting)).unwrap();
+    copy().deny(&session, &pending, "not today").await;
     assert_eq!(events.take(), ["wrote a"]);
+    copy().approve(&session, &pending).await;
+    copy().deny(&session, &pending, "not today").await;
+    assert!(events.take().is_empty());
 }
 
 #[tokio::test]

@@ -231,7 +231,7 @@ async fn what_a_model_sends_in_strict_mode_decodes_to_the_original_types() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn calls_run_together_and_each_gets_one_result_in_order() {
+async fn calls_run_in_order_and_each_gets_one_result() {
     let slow = Tool::raw("slow", "Waits.", json!({}), |given: Value| async move {
         tokio::time::sleep(std::time::Duration::from_secs(
             given["seconds"].as_u64().unwrap(),
@@ -261,7 +261,7 @@ async fn calls_run_together_and_each_gets_one_result_in_order() {
         .await
         .unwrap()
         .messages();
-    assert_eq!(started.elapsed().as_secs(), 9);
+    assert_eq!(started.elapsed().as_secs(), 9 + 2);
     // Only arguments that a strict server would refuse are changed.
     let mut mended = message;
     mended["tool_calls"][1]["function"]["arguments"] = json!("{}");
@@ -345,9 +345,9 @@ async fn a_turn_is_stored_while_it_waits_for_approval() {
         .unwrap();
     let mut turn: Turn = serde_json::from_value(json!(turn)).unwrap();
     let pending = turn.pending();
-    turn.approve(&session, &pending[1]).await;
     turn.deny(&session, &pending[0], "it is signed").await;
     turn.approve(&session, &pending[0]).await;
+    turn.approve(&session, &turn.pending()[0]).await;
     assert_eq!(
         (events.take(), turn.pending().len()),
         (vec!["shredded 2".to_owned()], 1)

@@ -449,11 +449,11 @@ async fn a_declined_approval_is_spent_and_an_expired_question_runs_nothing() {
 }
 
 #[tokio::test]
-async fn a_stored_question_opens_and_has_a_version_that_the_first_release_refuses() {
+async fn a_stored_question_opens_and_has_a_version_that_earlier_releases_refuse() {
     let (session, _) = depot(Agent::builder("test")).await;
     assert_eq!(
         json!(pending(session.call("pay", "{}").await))["version"],
-        2
+        3
     );
     let stored = json_data("release-2/pending-question.json");
     let waiting: PendingCall = serde_json::from_value(stored.clone()).unwrap();

@@ -291,13 +291,18 @@ async fn subscriptions_are_bounded() {
         &["at most 1000 URIs"],
     );
     let mut open = Vec::new();
-    for _ in 0..10_000 {
-        open.push(session.subscribe(["files://a"]).await.unwrap());
+    while let Ok(subscription) = session.subscribe(["files://a"]).await {
+        open.push(subscription);
+    }
+    assert_eq!(open.len(), 7_500);
+    let anyone = session.agent().session(Caller::default());
+    for _ in 0..2_500 {
+        open.push(anyone.subscribe(["files://a"]).await.unwrap());
     }
     assert_eq!(
-        error_kind(session.subscribe(["files://a"]).await),
+        error_kind(anyone.subscribe(["files://a"]).await),
         CallErrorKind::Busy
     );
     open.pop();
-    session.subscribe(["files://a"]).await.unwrap();
+    anyone.subscribe(["files://a"]).await.unwrap();
 }

@@ -336,7 +336,7 @@ async fn calls_that_come_together_from_a_changed_caller_all_run() {
     let french = agent.stored_session(Caller::new("a").with_language("fr"));
     let counts = tokio::join!(biased; text(&french, "add"), text(&french, "add"));
     assert_eq!(counts, ("1".into(), "2".into()));
-    assert_eq!(french.caller().access(), Access::User);
+    assert_eq!(french.caller().access(), Access::Admin);
 }
 
 #[tokio::test(start_paused = true)]

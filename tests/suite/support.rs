@@ -133,3 +133,21 @@ pub async fn said(agent: &Agent, tool: &str, arguments: impl ToString) -> String
     let outcome = agent.call(tool, arguments.to_string()).await;
     outcome.map_or_else(|error| error.to_string(), |reply| reply.text().to_owned())
 }
+
+/// The handle of the conversation that an MCP result has started.
+pub fn handle_in(answer: &Value) -> Option<String> {
+    let text = answer["result"]["content"].to_string();
+    Some(text.split_once("conversation: ")?.1[..32].to_owned())
+}
+
+/// The next message of a response, which is JSON or a stream of events.
+pub async fn next_message(response: &mut reqwest::Response) -> Value {
+    let mut text = String::new();
+    loop {
+        text += str::from_utf8(&response.chunk().await.unwrap().expect(&text)).unwrap();
+        let mut lines = text.lines().map(|line| line.trim_start_matches("data:"));
+        if let Some(message) = lines.find_map(|line| serde_json::from_str(line).ok()) {
+            return message;
+        }
+    }
+}

@@ -469,7 +469,7 @@ async fn on_session_runs_again_for_a_raised_caller() {
 }
 
 /// The ID that the voice agent is told to send back.
-fn question_id(reply: &Value) -> String {
+pub fn question_id(reply: &Value) -> String {
     reply["response"]
         .as_str()
         .unwrap()
@@ -483,9 +483,12 @@ fn question_id(reply: &Value) -> String {
 async fn the_voice_agent_relays_each_question_and_its_answer_on_any_replica() {
     const ANSWER: &str = "skillbase_answer_question";
     let events = Events::default();
+    let store = skillbase::MemoryStore::new();
     let replica = || {
         mount(
-            Agent::builder("desk").add_skill(Depot::new(&events)),
+            Agent::builder("desk")
+                .session_store(store.clone())
+                .add_skill(Depot::new(&events)),
             voice(),
         )
     };

@@ -124,7 +124,7 @@ async fn a_typed_step_that_names_what_there_is_not_fails_at_start_up() {
 }
 
 #[tokio::test]
-async fn a_mistake_that_a_released_program_could_have_is_a_warning() {
+async fn a_mistake_stops_the_server_and_what_may_be_meant_is_a_warning() {
     let steps = json!({ "contexts": { "default": { "steps": [{ "name": "a", "text": "A", "functions": ["tol"], "valid_step": [], "reset": { "ful_reset": true }, "gather_info": { "questions": [{ "key": "a", "question": "A?", "type": "intger" }] } }] } } });
     let settings = [
         (
@@ -214,10 +214,18 @@ async fn a_mistake_that_a_released_program_could_have_is_a_warning() {
         .into_iter()
         .chain(tools.map(|(tool, expected)| (voice(), tool, expected)))
     {
-        assert_has(
-            service(settings, tool).await.unwrap().warnings().join("\n"),
-            &[expected],
-        );
+        let started = service(settings, tool).await;
+        let warnings = [
+            "add a `post_prompt`",
+            "no context is named `default`",
+            "cannot switch it",
+            "120 seconds",
+        ];
+        if warnings.contains(&expected) {
+            assert_has(started.unwrap().warnings().join("\n"), &[expected]);
+        } else {
+            assert_has(started.unwrap_err(), &["cannot start", expected]);
+        }
     }
     let of_account =
         |name| language_tool(name).meta("swaig", json!({ "meta_data": { "account": name } }));

@@ -214,31 +214,44 @@ fn mcp_post(url: &str, version: &str, body: &Value) -> reqwest::RequestBuilder {
         .json(body)
 }
 
-/// The next message of a response, which is JSON or a stream of events.
-async fn next_message(response: &mut reqwest::Response) -> Value {
-    let mut text = String::new();
-    loop {
-        text += str::from_utf8(&response.chunk().await.unwrap().expect(&text)).unwrap();
-        let mut lines = text.lines().map(|line| line.trim_start_matches("data:"));
-        if let Some(message) = lines.find_map(|line| serde_json::from_str(line).ok()) {
-            return message;
+/// The handle of a conversation, which is passed on as a model would.
+#[derive(Default)]
+struct Handle(std::sync::OnceLock<String>);
+
+impl Handle {
+    fn add_to(&self, mut params: Value) -> Value {
+        if let Some(handle) = self.0.get() {
+            params["arguments"]["conversation"] = handle.as_str().into();
         }
+        params
+    }
+
+    fn note(&self, answer: Value) -> Value {
+        if let Some(handle) = handle_in(&answer) {
+            self.0.set(handle).expect("a second conversation began");
+        }
+        answer
     }
 }
 
-pub struct Stateless(Turns<String>);
+pub struct Stateless(Turns<String>, Handle);
 
 impl Stateless {
     pub async fn new(agents: Vec<Agent>) -> Self {
-        Self(mount(agents).await)
+        Self(mount(agents).await, Handle::default())
     }
 
     async fn send(&self, params: Value) -> Value {
         let name = plain(&params["name"]);
-        let request = mcp_post(self.0.next(), "2026-07-28", &stateless_call(1, params))
-            .header("Mcp-Method", "tools/call")
-            .header("Mcp-Name", name);
-        next_message(&mut request.send().await.unwrap()).await
+        let request = mcp_post(
+            self.0.next(),
+            "2026-07-28",
+            &stateless_call(1, self.1.add_to(params)),
+        )
+        .header("Mcp-Method", "tools/call")
+        .header("Mcp-Name", name);
+        self.1
+            .note(next_message(&mut request.send().await.unwrap()).await)
     }
 }
 
@@ -343,6 +356,7 @@ impl Client for InSession {
 pub struct Stdio {
     child: tokio::sync::Mutex<tokio::process::Child>,
     waiting: Arc<Mutex<HashMap<u64, oneshot::Sender<Value>>>>,
+    handle: Handle,
     ids: AtomicU64,
 }
 
@@ -359,6 +373,7 @@ impl Stdio {
         let client = Self {
             child: child.into(),
             waiting: Arc::default(),
+            handle: Handle::default(),
             ids: AtomicU64::new(1),
         };
         let waiting = client.waiting.clone();
@@ -388,12 +403,13 @@ impl Stdio {
     async fn begin(&self, params: Value) -> (u64, oneshot::Receiver<Value>) {
         let (id, (sender, answer)) = (self.ids.fetch_add(1, Ordering::SeqCst), oneshot::channel());
         self.waiting.lock().unwrap().insert(id, sender);
-        self.write(stateless_call(id, params)).await;
+        self.write(stateless_call(id, self.handle.add_to(params)))
+            .await;
         (id, answer)
     }
 
     async fn send(&self, params: Value) -> Value {
-        self.begin(params).await.1.await.unwrap()
+        self.handle.note(self.begin(params).await.1.await.unwrap())
     }
 }
 
