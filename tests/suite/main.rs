@@ -42,6 +42,7 @@ mod redaction;
 mod repairs;
 mod resources;
 mod results;
+mod safety;
 mod scenario;
 mod schemas;
 mod search;

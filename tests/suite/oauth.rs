@@ -259,26 +259,45 @@ async fn scopes_are_access_levels_and_a_refreshed_token_is_the_same_caller() {
         &["private pay"],
     );
 
-    let mut counts = Vec::new();
-    for changes in [
-        json!({ "jti": "1" }),
-        json!({ "jti": "2", "exp": now() + 900 }),
-        json!({ "sub": "bob" }),
-        json!({ "tenant": "south" }),
-    ] {
-        let answer = send(request(
-            &url,
-            &issuer.usual(changes),
-            "tools/call",
-            json!({ "name": "bump" }),
-        ))
-        .await;
-        counts.push(answer["result"]["content"][0]["text"].clone());
-    }
-    assert_eq!(
-        counts,
-        ["Count is 1", "Count is 2", "Count is 1", "Count is 1"]
+    let bump = async |changes: Value, handle: &Option<String>| {
+        let params = json!({ "name": "bump", "arguments": { "conversation": handle } });
+        send(request(&url, &issuer.usual(changes), "tools/call", params)).await
+    };
+    let handle = handle_in(&bump(json!({ "jti": "1" }), &None).await);
+    assert_has(
+        bump(json!({ "jti": "2", "exp": now() + 900 }), &handle).await,
+        &["Count is 2"],
     );
+    for other in [json!({ "sub": "bob" }), json!({ "tenant": "south" })] {
+        assert_has(bump(other, &handle).await, &["has no conversation"]);
+    }
+}
+
+#[tokio::test]
+async fn a_stream_of_notices_ends_with_its_token() {
+    let issuer = Issuer::start().await;
+    let url = issuer.server().await;
+    // The issuer's clock may be 5 seconds off, so this one has 8 left.
+    let token = issuer.usual(json!({ "exp": now() + 3 }));
+    let filter = json!({ "notifications": { "toolsListChanged": true } });
+    let listening = request(&url, &token, "subscriptions/listen", filter)
+        .send()
+        .await
+        .unwrap();
+    let older = crate::safety::Older::start(&url, &token)
+        .await
+        .listen()
+        .await;
+    let both = async {
+        (
+            listening.text().await.unwrap(),
+            older.error_for_status().unwrap().text().await.unwrap(),
+        )
+    };
+    let (heard, _) = tokio::time::timeout(std::time::Duration::from_secs(60), both)
+        .await
+        .unwrap();
+    assert_has(heard, &["acknowledged"]);
 }
 
 #[tokio::test]
