@@ -11,7 +11,9 @@ pub(super) struct UriTemplate {
     pattern: Regex,
     in_path: Vec<String>,
     in_query: Vec<String>,
-    /// Of two templates that match, the one with more fixed text is meant.
+/// Whether its first variable is a whole path from the root, as in `file://{+path}`.
+is_absolute_path: bool,
+/// Of two templates that match, the one with more fixed text is meant.
     pub(super) fixed_len: usize,
 }
 
@@ -63,9 +65,7 @@ impl UriTemplate {
         Ok(Self {
             pattern: Regex::new(&format!("^{pattern}{query}$")).map_err(|_| unsupported())?,
             fixed_len: fixed.iter().map(|text| text.len()).sum(),
-            in_path,
-            in_query,
-        })
+            is_absolute_path: template.starts_with("file://{+"), in_path, in_query, })
     }
 
     pub(super) fn variables(&self) -> impl Iterator<Item = &String> {
@@ -108,10 +108,15 @@ impl UriTemplate {
             }
             values.push((name, value));
         }
-        values
-            .into_iter()
-            .map(|(name, value)| Ok((name.to_owned(), decode(name, value)?)))
-            .collect()
+        let relative = usize::from(self.is_absolute_path)..self.in_path.len();
+        let checked = values.into_iter().enumerate().map(|(index, (name, value))| {
+            let value = decode(name, value)?;
+            if relative.contains(&index) && !is_plain_relative(&value) {
+                return Err(format!("`{name}` may neither start at a root nor have a `.` part"));
+            }
+            Ok((name.to_owned(), value))
+        });
+        checked.collect()
     }
 }
 
@@ -128,6 +133,13 @@ fn pattern_of(fixed: &str) -> String {
         )
     };
     fixed.chars().map(one).collect()
+}
+
+/// A path from a root would replace the folder that it is joined to, and `./` would get past a closer template.
+fn is_plain_relative(path: &str) -> bool {
+    let parts: Vec<&str> = path.split(['/', '\\']).collect();
+    let is_root = |first: &str| first.is_empty() || first.len() == 2 && first.ends_with(':');
+    parts.len() == 1 || !is_root(parts[0]) && !parts.contains(&".")
 }
 
 fn decode(name: &str, value: &str) -> Result<String, String> {
