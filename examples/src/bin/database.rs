@@ -48,7 +48,7 @@ impl Database {
     }
 
     /// Runs a SELECT statement, and gives up to 1,000 rows.
-    #[tool(read_only, blocking)]
+    #[tool(read_only)]
     fn read_query(
         &self,
         /// The statement.
@@ -66,7 +66,7 @@ impl Database {
     }
 
     /// Runs an INSERT, UPDATE or DELETE statement, and gives the number of rows that it changed.
-    #[tool(destructive, blocking)]
+    #[tool(destructive)]
     fn write_query(
         &self,
         /// The statement.
@@ -77,7 +77,7 @@ impl Database {
     }
 
     /// Runs a CREATE TABLE statement.
-    #[tool(destructive = false, blocking)]
+    #[tool(destructive = false)]
     fn create_table(
         &self,
         /// The statement.
@@ -91,7 +91,7 @@ impl Database {
     }
 
     /// Drops a table, once the user has agreed.
-    #[tool(destructive, blocking)]
+    #[tool(destructive)]
     fn drop_table(
         &self,
         /// The table's name.
@@ -111,7 +111,7 @@ impl Database {
     }
 
     /// The statements that made each table.
-    #[resource(uri = "database://schema", mime = "text/x-sql", blocking)]
+    #[resource(uri = "database://schema", mime = "text/x-sql")]
     fn schema(&self) -> Result<String, ToolError> {
         Ok(self.of_tables("sql")?.join(";\n"))
     }
@@ -119,8 +119,7 @@ impl Database {
     /// The first rows of a table.
     #[resource(
         uri = "table://{name}/rows{?limit}",
-        mime = "application/json",
-        blocking
+        mime = "application/json"
     )]
     fn rows(
         &self,
@@ -138,7 +137,7 @@ impl Database {
     }
 
     /// Asks for an account of a table.
-    #[prompt(blocking)]
+    #[prompt]
     fn explain(
         &self,
         /// The table's name.

@@ -8,6 +8,7 @@ use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tracing::{Instrument, Span, dispatcher};
 
+use super::CallKind;
 use super::interruption::Stage;
 use super::rounds::{use_round, wait_for};
 use super::state::{Call, Decoded};
@@ -119,13 +120,17 @@ async fn invoke(call: &Arc<Call>, arguments: &str, handler: Run<'_>) -> Outcome 
 fn invoke_blocking(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
     // A call that was given up while it waited for a thread never starts.
     call.limits.begin(call.tool.name(), Stage::Detached)?;
-    let mut handler = pin!(decode_and_invoke(call, arguments));
+    let mut handler = pin!(decode_and_invoke(call.clone(), arguments));
     // A sync handler finishes in its first poll, outside `block_on`, where it may itself block on the runtime.
     match handler
         .as_mut()
         .poll(&mut Context::from_waker(Waker::noop()))
     {
         Poll::Ready(outcome) => outcome,
+        // A completer that waits is `async`, and can be stopped like any other future.
+        Poll::Pending if call.kind == CallKind::Completion => {
+            Handle::current().block_on(call.limits.enforce(call.tool.name(), || handler))
+        }
         Poll::Pending => Handle::current().block_on(handler),
     }
 }

@@ -94,6 +94,7 @@ impl Completers {
             ));
         }
         let template = template.clone();
+        let has_own = !self.0.is_empty();
         let complete = move |partial: PartialArgument, call: CallContext| {
             let (own, template) = (self.0.get(&partial.name).cloned(), template.clone());
             async move {
@@ -103,7 +104,9 @@ impl Completers {
                 })
             }
         };
-        ToolInfo::new(Tool::new("complete", "Completes an argument.", complete).read_only())
+        let tool = Tool::new("complete", "Completes an argument.", complete).read_only();
+        // An author's completer may be a plain function.
+        ToolInfo::new(if has_own { tool.blocking() } else { tool })
     }
 }
 

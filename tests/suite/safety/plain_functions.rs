@@ -3,7 +3,7 @@
 use std::sync::{Arc, Barrier};
 use std::time::Duration;
 
-use skillbase::CallErrorKind;
+use skillbase::{CallErrorKind, PartialArgument};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::*;
@@ -33,6 +33,16 @@ impl Mill {
     #[tool]
     fn plain() -> String {
         format!("{:?}", std::thread::current().id())
+    }
+
+    /// Names a thread.
+    #[prompt(undocumented_params)]
+    fn about(#[param(complete = Self::threads)] thread: String) -> String {
+        thread
+    }
+
+    fn threads(&self, _: &str) -> Vec<String> {
+        vec![Self::plain()]
     }
 
     /// Tells its thread.
@@ -79,8 +89,10 @@ async fn a_function_that_waits_holds_up_no_other_tool_or_caller() {
     assert_ne!(said(&agent, "plain", "{}").await, Mill::plain());
     assert_eq!(said(&agent, "quick", "{}").await, Mill::plain());
 
-    opening.wait();
-    for call in calls {
+    let (session, partial) = (agent.session(Caller::default()), PartialArgument::new("thread", ""));
+    assert_ne!(session.complete_prompt("about", partial).await.unwrap(), [Mill::plain()]);
+
+    opening.wait(); for call in calls {
         call.await.unwrap().unwrap();
     }
 }

@@ -6,7 +6,7 @@ struct Desk;
 #[skill(name = "desk")]
 impl Desk {
     /// Opens a drawer.
-    #[tool(timeout = "5s")] //~
+    #[tool(inline, timeout = "5s")] //~
     fn open(&self) {}
 }
 

@@ -19,8 +19,8 @@ pub struct Booking {
 #[skill(name = "booking", hints = ["appointment", "PIN"])]
 impl Booking {
     /// Checks the PIN of the number that is calling.
-    #[tool(access = "guest", blocking)]
-    fn sign_in(
+    #[tool(access = "guest", grants = "user")]
+fn sign_in(
         &self,
         /// Four digits.
         #[param(pattern = "^[0-9]{4}$")]
@@ -44,13 +44,13 @@ impl Booking {
     }
 
     /// The next times that are free.
-    #[tool(read_only, blocking)]
+    #[tool(read_only)]
     fn free_slots(#[inject] clinic: &Clinic) -> Result<Vec<String>, ToolError> {
         Ok(clinic.free_slots()?)
     }
 
     /// Books a time for the caller.
-    #[tool(idempotent, blocking)]
+    #[tool(idempotent)]
     fn book(
         /// A time from `free_slots`.
         starts: &str,
@@ -66,7 +66,7 @@ impl Booking {
     }
 
     /// Adds a patient, or gives one a new PIN and new tries.
-    #[tool(access = "admin", blocking)]
+    #[tool(access = "admin")]
     fn enrol(
         &self,
         /// The number that they call from, such as +15555550123.
@@ -80,7 +80,7 @@ impl Booking {
     }
 
     /// Opens a time for booking.
-    #[tool(access = "admin", blocking)]
+    #[tool(access = "admin")]
     fn add_slot(
         /// Such as 2099-01-31 09:00.
         starts: &str,

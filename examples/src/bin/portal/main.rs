@@ -23,7 +23,8 @@ use crate::users::{User, Users};
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
-    let as_signed_in = Mcp::new().identify(|request| async move {
+    // A user's notes follow them from one MCP chat to the next.
+let as_signed_in = Mcp::new().session_per_caller().identify(|request| async move {
         request
             .extensions()
             .get()

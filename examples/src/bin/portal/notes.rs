@@ -3,7 +3,7 @@ use skillbase::prelude::*;
 #[derive(Default)]
 struct Notes;
 
-/// Keeps notes for the length of a conversation.
+/// Keeps notes.
 #[skill(name = "notes")]
 impl Notes {
     /// Takes a note, and gives all the notes so far.

@@ -8,7 +8,7 @@ use crate::desk::{Desk, Draft};
 #[tool_group(bulk)]
 impl Desk {
     /// Opens many tickets at once.
-    #[tool(blocking, timeout = "5m")]
+    #[tool(timeout = "5m")]
     fn import_tickets(
         &self,
         /// The tickets to open. If one is faulty, none is opened.

@@ -1,0 +1,15 @@
+use skillbase::prelude::*;
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {
+    /// Opens a drawer.
+    #[tool(inline)] //~
+    async fn open(&self) {}
+}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill(Desk);
+}
