@@ -14,7 +14,8 @@ from mcp.types import ElicitResult
 from test_chat import model, says  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGE = (ROOT / "docs/tutorial.md").read_text()
+# `.ci/release` names the released page.
+PAGE = Path(os.environ.get("SKILLBASE_TUTORIAL", ROOT / "docs/tutorial.md")).read_text()
 BLOCKS = re.findall(r"(?:<!-- (write|append) (\S+) -->\n)?```(\w+).*?\n(.*?)```", PAGE, re.S)
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
 # Without debug information, the dependencies are those that the workspace has built.
