@@ -165,7 +165,7 @@ async fn soak() -> Result<(), Box<dyn std::error::Error>> {
     let agent = build().await?;
     let mut held = Vec::new();
     for _ in 0..10 {
-        // An agent must remember each used approval for an hour, so those go to one that lasts for this wave alone.
+        // An agent must remember each used approval until its deadline, so those go to one that lasts for this wave alone.
         let approving = build().await?;
         let mut tasks = tokio::task::JoinSet::new();
         for task in 0..TASKS {
