@@ -49,7 +49,13 @@ await transport.finishAuth(kept.callback);
 
 const client = newClient();
 await client.connect((transport = newTransport()));
-const bump = async () => (await client.callTool({ name: "bump" })).structuredContent.count;
+/** @type {string | undefined} */
+let conversation;
+const bump = async () => {
+  const { structuredContent } = await client.callTool({ name: "bump", arguments: { conversation } });
+  conversation ??= JSON.stringify(structuredContent).match(/conversation: (\w+)/)?.[1];
+  return structuredContent.count;
+};
 const first = await bump();
 
 // A token that is refused makes the client use its refresh token.

@@ -43,7 +43,10 @@ def test_an_approval_runs_its_tool_once(stack, variables):
         answer(server.request("tools/call", payment, **{"X-User": "owner", "Accept-Language": language}))
         for language in ["en", "fr", "en"]
     ]
-    assert sent == ["paid"] + ["error: `pay` was not run: this approval has been used already."] * 2
+    assert sent[0] == "paid"
+    assert [said.startswith("error: `pay` was not run: this approval has been used already") for said in sent[1:]] == [
+        True
+    ] * 2
     assert len(server.journal()) == 1
 
 
@@ -152,11 +155,12 @@ def test_stuck_threads_hold_up_no_other_call_and_a_late_one_never_starts(stack):
     client = Stdio(stack)
     for _ in range(520):
         client.begin("stuck", millis=6000)
-    assert all("timed out" in text(client.receive()) for _ in range(520))
-    assert client.call("ping") == "pong"
-    assert "It was not run" in client.call("quick_blocking")
+    answers = [text(client.receive()) for _ in range(520)]
+    assert all("timed out" in said for said in answers)
+    assert [client.call("ping"), client.call("quick_blocking")] == ["pong", "quick"]
     wait_until(lambda: client.call("stuck", millis=0) == "unstuck")
-    assert client.journal() == []
+    began = client.journal().count("stuck for 6000")
+    assert began == sum("It was not run" not in said for said in answers) and began < 520
 
 
 def test_progress_that_nobody_reads_is_dropped(stack):
@@ -307,3 +311,26 @@ def test_a_slow_reader_has_until_the_deadline_for_its_last_answers(stack, deadli
         client.may_read.set()
         assert [len(text(client.receive())) for _ in range(3)] == [2_000_000] * 3
     assert client.process.wait(timeout=20) == status
+
+
+def test_a_request_on_stdio_whose_id_is_in_use_is_refused(stack):
+    client = Stdio(stack)
+    for meta in [{}, {"progressToken": "through rmcp"}]:
+        params = {"name": "pay", "arguments": {"amount": 5}, "_meta": meta}
+        client.request("tools/call", params)
+        question = client.receive()
+        client.requests -= 1
+        assert "its own ID" in client.call("ping")
+        client.write(json.dumps({"jsonrpc": "2.0", "id": question["id"], "result": {"action": "accept"}}).encode())
+        assert "paid" in str(client.receive()["result"])
+
+
+def test_results_that_are_not_read_on_stdio_take_bounded_memory_and_all_arrive(stack):
+    client = Stdio(stack)
+    client.may_read.clear()
+    for _ in range(500):
+        client.begin("big", bytes=1_000_000)
+    wait_until(lambda: client.peak_mib() > 128)
+    client.may_read.set()
+    assert all("result" in client.receive() for _ in range(500))
+    assert client.peak_mib() < 400

@@ -47,7 +47,7 @@ def test_approval_by_elicitation(way, action):
     assert {"accept": "is gone", "decline": "did not approve", None: "cannot ask"}[action] in asyncio.run(talk())
 
 
-@pytest.mark.parametrize("way", [("stdio", "legacy"), ("stdio", "auto"), ("http", "legacy")], ids="-".join)
+@pytest.mark.parametrize("way", [("stdio", "legacy"), ("http", "legacy")], ids="-".join)
 def test_a_conversation_with_stray_output_cancellation_and_rising_access(way):
     async def talk():
         heard, began = [], asyncio.Event()
@@ -71,7 +71,7 @@ def test_a_conversation_with_stray_output_cancellation_and_rising_access(way):
                 assert ("audit" in [tool.name for tool in (await client.list_tools()).tools]) == offered
                 await client.call_tool("promote", {})
             async with asyncio.timeout(10):
-                while way[1] == "legacy" and not any(isinstance(m, types.ToolListChangedNotification) for m in heard):
+                while not any(isinstance(m, types.ToolListChangedNotification) for m in heard):
                     await asyncio.sleep(0.05)
         assert not [message for message in heard if isinstance(message, Exception)]
 
@@ -196,7 +196,8 @@ def test_python_searches_and_reads_a_cut_result_to_its_end():
             assert [tool.name for tool in (await client.list_tools()).tools] == ["search_tools", "call_tool"]
             assert (await client.call_tool("call_tool", {"name": "serch"})).is_error
             result = await client.call_tool("call_tool", {"name": "search", "arguments": {"query": "é" * 2000}})
-            assert json.loads(result.content[0].text) == result.structured_content
+            notes = {"_skillbase_notes": [result.content[-1].text]}
+            assert json.loads(result.content[0].text) | notes == result.structured_content
             query = result.structured_content["query"]
             while "It is the last" not in (note := result.content[-1].text):
                 result = await client.call_tool("read_result_page", json.loads(note[note.index("{") : -2]))

@@ -177,3 +177,35 @@ def test_a_subscription_made_on_one_replica_is_served_by_the_one_that_holds_the_
     for uri in ("other", "visits"):
         two.call("announce", uri=f"skill://kit/{uri}")
     assert next_message(stream)["params"] == {"uri": "skill://kit/visits"}
+
+
+def test_tls_needs_no_set_up_and_checks_the_certificate(stack, tmp_path):
+    key, certificate, port = str(tmp_path / "key.pem"), str(tmp_path / "certificate.pem"), free_port()
+    extensions = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=critical,CA:FALSE"]
+    new_key = ["-newkey", "rsa:2048", "-nodes", "-keyout", key]
+    output("openssl", "req", "-x509", *new_key, "-out", certificate, "-subj", "/CN=test", *extensions)
+    Redis(stack, "--tls-port", str(port), "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no")
+    url = f"rediss://127.0.0.1:{port}"
+    one, two = (Server(stack, SKILLBASE_REDIS_URL=url, SSL_CERT_FILE=certificate) for _ in range(2))
+    assert [one.call("count"), two.call("count")] == ["1", "2"]
+    assert "unavailable" in Server(stack, SKILLBASE_REDIS_URL=url).call("count")
+
+
+def test_a_redis_that_evicts_is_warned_of_and_cannot_have_an_approval_run_twice(stack):
+    redis = Redis(stack, "--maxmemory-policy", "volatile-lru")
+    server = Server(stack, SKILLBASE_REDIS_URL=redis.url)
+    payment = server.approved_payment()
+    assert "paid" in answer(server.request("tools/call", payment))
+    redis.ask("FLUSHALL")
+    assert "ask again" in answer(server.request("tools/call", payment))
+    assert len(server.journal()) == 1
+    wait_until(lambda: "noeviction" in server.log())
+
+
+def test_the_variable_gives_phone_calls_the_store_too(stack, redis):
+    one, two = (Server(stack, SKILLBASE_REDIS_URL=redis.url) for _ in range(2))
+    first = one.begin_function(one.swaig(), "wipe", millis=900)
+    wait_until(one.journal)
+    repeat = two.begin_function(two.swaig(), "wipe", millis=900)
+    assert json.load(repeat.getresponse()) == json.load(first.getresponse())
+    assert two.journal() == []

@@ -49,7 +49,9 @@ def cluster(tmp_path):
         (tmp_path / "nginx.conf").write_text(NGINX.format(*addresses, port=port))
         stack.enter_context(listening(port, "nginx", "-e", "stderr", "-p", str(tmp_path), "-c", "nginx.conf"))
         http = stack.enter_context(httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False))
-        yield SimpleNamespace(http=http, replicas=replicas, addresses=addresses, redis=redis, start_redis=start_redis)
+        yield SimpleNamespace(
+            http=http, replicas=replicas, addresses=addresses, redis=redis, start_redis=start_redis, handles={}
+        )
 
 
 def message(response):
@@ -64,10 +66,14 @@ def call(cluster, user, pause_ms=0):
         "Mcp-Method": "tools/call",
         "Mcp-Name": "count",
     }
-    params = {"name": "count", "arguments": {"pause_ms": pause_ms}, "_meta": META}
-    return cluster.http.post(
+    arguments = {"pause_ms": pause_ms, "conversation": cluster.handles.get(user)}
+    params = {"name": "count", "arguments": arguments, "_meta": META}
+    response = cluster.http.post(
         "/mcp", headers=headers, json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     )
+    if started := re.search(r"conversation: (\w+)", response.text):
+        cluster.handles[user] = started[1]
+    return response
 
 
 def count(response):
@@ -105,9 +111,10 @@ def test_a_protocol_session_moves_between_replicas(cluster):
 
 
 def test_no_update_overwrites_another(cluster):
+    assert count(call(cluster, "a")) == 1
     with ThreadPoolExecutor(8) as pool:
         responses = list(pool.map(lambda _: call(cluster, "a", 5), range(40)))
-    assert sorted(map(count, responses)) == list(range(1, 41))
+    assert sorted(map(count, responses)) == list(range(2, 42))
     assert replicas_of(responses) == set(cluster.addresses)
     assert count(call(cluster, "b")) == 1
 
@@ -126,7 +133,7 @@ def under_load(cluster, upset):
 
     with ThreadPoolExecutor(len(USERS)) as pool:
         conversations = pool.map(converse, USERS)
-        wait_until(lambda: len(responses["a"]) >= 5)
+        wait_until(lambda: all(len(so_far) >= 5 for so_far in responses.values()))
         upset()
         list(conversations)
     return responses

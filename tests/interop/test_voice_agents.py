@@ -125,12 +125,12 @@ async def test_both_give_the_same_document(build, query, language, anyio_backend
     assert order[0] == order[1]
 
 
-def test_a_misspelt_verb_fails_check_and_is_a_warning_at_start_up():
+def test_a_misspelt_verb_fails_check_and_start_up():
     def run(agent, command):
         return subprocess.run(
             [VOICE, command], env={**os.environ, "VOICE_AGENT": agent}, capture_output=True, text=True, check=False
         )
 
     checked, rendered = run("mistaken", "check"), run("mistaken", "swml")
-    assert (checked.returncode, rendered.returncode, run("departments", "check").returncode) == (1, 0, 0)
+    assert (checked.returncode, rendered.returncode, run("departments", "check").returncode) == (1, 1, 0)
     assert all("did you mean `record_call`?" in done.stderr for done in (checked, rendered))

@@ -117,10 +117,7 @@ impl Database {
     }
 
     /// The first rows of a table.
-    #[resource(
-        uri = "table://{name}/rows{?limit}",
-        mime = "application/json"
-    )]
+    #[resource(uri = "table://{name}/rows{?limit}", mime = "application/json")]
     fn rows(
         &self,
         #[param(complete = Self::names)] name: &str,

@@ -129,7 +129,6 @@ impl Session {
     }
 
     /// Asks the store, which counts as a use of the session.
-
     pub(crate) async fn has_ended(&self) -> bool {
         match &self.stored {
             Some(stored) => self.agent.store().load(stored.key()).await == Ok(None),

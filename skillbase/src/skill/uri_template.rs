@@ -11,9 +11,9 @@ pub(super) struct UriTemplate {
     pattern: Regex,
     in_path: Vec<String>,
     in_query: Vec<String>,
-/// Whether its first variable is a whole path from the root, as in `file://{+path}`.
-is_absolute_path: bool,
-/// Of two templates that match, the one with more fixed text is meant.
+    /// Whether its first variable is a whole path from the root, as in `file://{+path}`.
+    is_absolute_path: bool,
+    /// Of two templates that match, the one with more fixed text is meant.
     pub(super) fixed_len: usize,
 }
 
@@ -65,7 +65,10 @@ impl UriTemplate {
         Ok(Self {
             pattern: Regex::new(&format!("^{pattern}{query}$")).map_err(|_| unsupported())?,
             fixed_len: fixed.iter().map(|text| text.len()).sum(),
-            is_absolute_path: template.starts_with("file://{+"), in_path, in_query, })
+            is_absolute_path: template.starts_with("file://{+"),
+            in_path,
+            in_query,
+        })
     }
 
     pub(super) fn variables(&self) -> impl Iterator<Item = &String> {
@@ -109,13 +112,18 @@ impl UriTemplate {
             values.push((name, value));
         }
         let relative = usize::from(self.is_absolute_path)..self.in_path.len();
-        let checked = values.into_iter().enumerate().map(|(index, (name, value))| {
-            let value = decode(name, value)?;
-            if relative.contains(&index) && !is_plain_relative(&value) {
-                return Err(format!("`{name}` may neither start at a root nor have a `.` part"));
-            }
-            Ok((name.to_owned(), value))
-        });
+        let checked = values
+            .into_iter()
+            .enumerate()
+            .map(|(index, (name, value))| {
+                let value = decode(name, value)?;
+                if relative.contains(&index) && !is_plain_relative(&value) {
+                    return Err(format!(
+                        "`{name}` may neither start at a root nor have a `.` part"
+                    ));
+                }
+                Ok((name.to_owned(), value))
+            });
         checked.collect()
     }
 }

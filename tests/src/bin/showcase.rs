@@ -95,6 +95,15 @@ impl Office {
     }
 }
 
+/// Takes the PIN. It is added only by a configuration file.
+#[skill(name = "keypad", undocumented_params)]
+#[tool(grants = "admin")]
+fn unlock(pin: &str, #[inject] call: &CallContext) {
+    if pin == "4711" {
+        call.set_access(Access::Admin);
+    }
+}
+
 #[tokio::main]
 async fn main() -> ExitCode {
     let corpus = skillbase_tests::types::corpus().into_iter().fold(

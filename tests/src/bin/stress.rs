@@ -93,7 +93,7 @@ impl Kit {
     }
 
     /// Has its effect, inline, after blocking.
-    #[tool]
+    #[tool(inline)]
     fn inline_charge(millis: u64) -> &'static str {
         std::thread::sleep(ms(millis));
         note("charged");
@@ -111,6 +111,7 @@ impl Kit {
     /// Blocks past its timeout.
     #[tool(blocking, timeout = "200ms")]
     fn stuck(millis: u64) -> &'static str {
+        note(format!("stuck for {millis}"));
         std::thread::sleep(ms(millis));
         "unstuck"
     }
@@ -295,7 +296,8 @@ async fn main() -> std::process::ExitCode {
         .add_skill(Kit(Secret::new(KEY)))
         .add_skill(Vault)
         .add_skill("math");
-    let mut mcp = Mcp::new();
+    // The tests of locks and stores then need no handle to call into one session.
+    let mut mcp = Mcp::new().session_per_caller();
     for user in var("S_USERS")
         .unwrap_or_default()
         .split(',')

@@ -89,10 +89,17 @@ async fn a_function_that_waits_holds_up_no_other_tool_or_caller() {
     assert_ne!(said(&agent, "plain", "{}").await, Mill::plain());
     assert_eq!(said(&agent, "quick", "{}").await, Mill::plain());
 
-    let (session, partial) = (agent.session(Caller::default()), PartialArgument::new("thread", ""));
-    assert_ne!(session.complete_prompt("about", partial).await.unwrap(), [Mill::plain()]);
+    let (session, partial) = (
+        agent.session(Caller::default()),
+        PartialArgument::new("thread", ""),
+    );
+    assert_ne!(
+        session.complete_prompt("about", partial).await.unwrap(),
+        [Mill::plain()]
+    );
 
-    opening.wait(); for call in calls {
+    opening.wait();
+    for call in calls {
         call.await.unwrap().unwrap();
     }
 }

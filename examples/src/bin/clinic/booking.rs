@@ -20,7 +20,7 @@ pub struct Booking {
 impl Booking {
     /// Checks the PIN of the number that is calling.
     #[tool(access = "guest", grants = "user")]
-fn sign_in(
+    fn sign_in(
         &self,
         /// Four digits.
         #[param(pattern = "^[0-9]{4}$")]

@@ -24,13 +24,15 @@ use crate::users::{User, Users};
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     // A user's notes follow them from one MCP chat to the next.
-let as_signed_in = Mcp::new().session_per_caller().identify(|request| async move {
-        request
-            .extensions()
-            .get()
-            .map(|User(id)| Caller::new(id))
-            .ok_or(ToolError::new("Sign in first."))
-    });
+    let as_signed_in = Mcp::new()
+        .session_per_caller()
+        .identify(|request| async move {
+            request
+                .extensions()
+                .get()
+                .map(|User(id)| Caller::new(id))
+                .ok_or(ToolError::new("Sign in first."))
+        });
     let agent = Agent::builder("portal")
         .prompt("You help the portal's users.")
         .add_skill("notes")
