@@ -54,13 +54,8 @@ struct Open {
     is_asking: bool,
 }
 
-/// A request that has been sent. Dropping it before its end cancels it.
-pub(super) struct InFlight {
-    client: Client,
-    id: RequestId,
-    handle: Option<RequestHandle<RoleClient>>,
-    events: mpsc::Receiver<Event>,
-}
+/// What becomes of a request that has been sent. Dropping it before its end cancels the request.
+pub(super) type InFlight = mpsc::Receiver<Event>;
 
 impl Client {
     fn requests(&self) -> MutexGuard<'_, Requests> {
@@ -83,15 +78,36 @@ impl Client {
         self.requests().open.push(Open {
             id: handle.id.clone(),
             token: handle.progress_token.clone(),
-            events: sender,
+            events: sender.clone(),
             is_asking: false,
         });
-        Ok(InFlight {
-            client: self.clone(),
-            id: handle.id.clone(),
-            handle: Some(handle),
-            events,
-        })
+        tokio::spawn(self.clone().follow(handle, sender));
+        Ok(events)
+    }
+
+    /// This runs apart from the call, since a request can end while its call waits for the user.
+    async fn follow(self, mut handle: RequestHandle<RoleClient>, events: mpsc::Sender<Event>) {
+        let ended = tokio::select! {
+            biased;
+            ended = &mut handle.rx => Some(ended.unwrap_or(Err(ServiceError::TransportClosed))),
+            () = events.closed() => None,
+        };
+        {
+            let mut requests = self.requests();
+            requests.open.retain(|open| open.id != handle.id);
+            if ended.is_none() {
+                requests.last_cancelled = Some(Instant::now());
+            }
+        }
+        self.0.request_ended.notify_waiters();
+        match ended {
+            Some(ended) => {
+                _ = events
+                    .send(Event::Ended(ended.map(|result| json!(result))))
+                    .await
+            }
+            None => _ = handle.cancel(None).await,
+        }
     }
 
     /// The request that a question is from. On stdio nothing says so, and a guess could show one user another's
@@ -206,34 +222,5 @@ impl ClientHandler for Client {
             )
         };
         self.pass_on(question, &context).await.ok_or_else(unasked)
-    }
-}
-
-impl InFlight {
-    pub(super) async fn next(&mut self) -> Event {
-        let Some(handle) = &mut self.handle else {
-            return Event::Ended(Err(ServiceError::TransportClosed));
-        };
-        let ended = tokio::select! {
-            biased;
-            Some(event) = self.events.recv() => return event,
-            ended = &mut handle.rx => ended.unwrap_or(Err(ServiceError::TransportClosed)),
-        };
-        self.handle = None;
-        Event::Ended(ended.map(|result| json!(result)))
-    }
-}
-
-impl Drop for InFlight {
-    fn drop(&mut self) {
-        let mut requests = self.client.requests();
-        requests.open.retain(|open| open.id != self.id);
-        if let (Some(handle), Ok(runtime)) =
-            (self.handle.take(), tokio::runtime::Handle::try_current())
-        {
-            requests.last_cancelled = Some(Instant::now());
-            runtime.spawn(handle.cancel(None));
-        }
-        self.client.0.request_ended.notify_waiters();
     }
 }

@@ -111,7 +111,8 @@ impl Upstream {
                 round.earlier + usize::from(!round.questions.is_empty())
             });
             let next = loop {
-                match request.next().await {
+                let closed = Event::Ended(Err(ServiceError::TransportClosed));
+                match request.recv().await.unwrap_or(closed) {
                     Event::Progress(report) => call.report(progress(report, &mut scale)),
                     Event::Question(question, respond) => {
                         let questions = BTreeMap::from([("question".to_owned(), question)]);
