@@ -1,5 +1,10 @@
 //! The gateway in front of a stand-in server. `interop/test_gateway.py` has the official example server.
 
+#[cfg(unix)]
+mod sessions;
+#[cfg(unix)]
+mod stdio;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -99,6 +104,10 @@ async fn stand_in(State(load): State<Load>, Json(request): Json<Value>) -> Json<
 }
 
 async fn gateway() -> (Session, Load) {
+    gateway_with(json!({ "max_calls": 2 })).await
+}
+
+async fn gateway_with(mut settings: Value) -> (Session, Load) {
     let load = Load::default();
     let url = serve(
         axum::Router::new()
@@ -106,9 +115,10 @@ async fn gateway() -> (Session, Load) {
             .with_state(load.clone()),
     )
     .await;
+    settings["gateway_url"] = json!(url);
     (
         Trial::new("mcp_gateway")
-            .config(json!({ "gateway_url": url, "max_calls": 2 }))
+            .config(settings)
             .start()
             .await
             .unwrap(),

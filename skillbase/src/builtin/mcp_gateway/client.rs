@@ -11,6 +11,7 @@ use rmcp::service::{
     InboundStreamOrigin, NotificationContext, Peer, PeerRequestOptions, RequestContext,
     RequestHandle, ServiceError,
 };
+use rmcp::transport::streamable_http_client::StreamableHttpError;
 use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex as AsyncMutex, Notify, mpsc, oneshot};
@@ -45,6 +46,7 @@ struct Requests {
     /// How many questions wait to be matched to a request.
     unmatched: usize,
     last_cancelled: Option<Instant>,
+    is_spent: bool,
 }
 
 struct Open {
@@ -63,6 +65,11 @@ impl Client {
             .requests
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether only a new connection can serve every call.
+    pub(super) fn is_spent(&self) -> bool {
+        self.requests().is_spent
     }
 
     pub(super) async fn send(
@@ -95,6 +102,12 @@ impl Client {
         {
             let mut requests = self.requests();
             requests.open.retain(|open| open.id != handle.id);
+            if let Some(Err(ServiceError::TransportSend(failure))) = &ended
+                && let Some(StreamableHttpError::<reqwest::Error>::SessionExpired) =
+                    failure.error.downcast_ref()
+            {
+                requests.is_spent = true;
+            }
             if ended.is_none() {
                 requests.last_cancelled = Some(Instant::now());
             }

@@ -1,4 +1,4 @@
-//! The connection to the server, which is opened again whenever it ends.
+//! Opens connections to the server, and keeps the gateway's own open.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -46,19 +46,25 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    fn of(running: &Running) -> Self {
+    pub(super) fn of(running: &Running) -> Self {
         Self {
             peer: running.peer().clone(),
             client: running.service().clone(),
         }
     }
 
-    fn is_open(&self) -> bool {
+    pub(super) fn is_open(&self) -> bool {
         !self.peer.is_transport_closed()
+    }
+
+    /// Whether the server speaks a protocol from before 2026-07-28.
+    pub(super) fn is_legacy(&self) -> bool {
+        let info = self.peer.peer_info();
+        info.is_none_or(|info| info.protocol_version.has_initialize())
     }
 }
 
-/// Dropping it ends the connection, and any child process.
+/// A connection that is opened again whenever it ends. Dropping it ends the connection, and any child process.
 pub(super) struct Server {
     latest: watch::Receiver<Connection>,
     stop: Cancellation,
@@ -70,7 +76,7 @@ impl Server {
         settings: Settings,
         environment: Environment,
     ) -> Result<Self, ToolError> {
-        let running = connect(&settings, &environment).await?;
+        let running = connect(&settings, &environment, None).await?;
         let ((publish, latest), stop) = (
             watch::channel(Connection::of(&running)),
             Cancellation::new(),
@@ -101,9 +107,7 @@ impl Server {
         .await
         {
             Ok(Ok(connection)) => Ok(connection.clone()),
-            _ => Err(ToolError::new(
-                "The server of this tool is not answering, so nothing was sent to it. Try again later.",
-            )),
+            _ => Err(not_answering()),
         }
     }
 
@@ -133,15 +137,12 @@ impl Supervisor {
     async fn keep_up(mut self, mut running: Running) {
         let stop = self.stop.clone();
         loop {
-            let (started, end) = (Instant::now(), running.cancellation_token());
-            let mut ended = Box::pin(running.waiting());
-            tokio::select! {
-                _ = &mut ended => tracing::warn!("the connection to an MCP server has ended, and will be opened again"),
-                () = stop.cancelled() => {
-                    end.cancel();
-                    return drop(ended.await);
-                }
+            let started = Instant::now();
+            run_until(running, &stop).await;
+            if stop.is_cancelled() {
+                return;
             }
+            tracing::warn!("the connection to an MCP server has ended, and will be opened again");
             if started.elapsed() > LONGEST_BACK_OFF {
                 self.back_off = FIRST_BACK_OFF;
             }
@@ -159,7 +160,7 @@ impl Supervisor {
             self.back_off = LONGEST_BACK_OFF.min(self.back_off * 2);
             match timeout(
                 self.settings.timeout(),
-                connect(&self.settings, &self.environment),
+                connect(&self.settings, &self.environment, None),
             )
             .await
             {
@@ -171,10 +172,39 @@ impl Supervisor {
     }
 }
 
-async fn connect(settings: &Settings, environment: &Environment) -> Result<Running, ToolError> {
-    let lifecycle = ClientLifecycleMode::Auto {
-        preferred_versions: vec![ProtocolVersion::V_2026_07_28],
-        legacy_version: None,
+pub(super) fn not_answering() -> ToolError {
+    ToolError::new(
+        "The server of this tool is not answering, so nothing was sent to it. Try again later.",
+    )
+}
+
+/// Waits until the connection has ended, by itself or for `stop`. Stopping ends its process, or its session on HTTP.
+pub(super) async fn run_until(running: Running, stop: &Cancellation) {
+    let end = running.cancellation_token();
+    let mut ended = Box::pin(running.waiting());
+    tokio::select! {
+        _ = &mut ended => {}
+        () = stop.cancelled() => {
+            end.cancel();
+            _ = ended.await;
+        }
+    }
+}
+
+/// Opens the gateway's own connection, or one for a session `beside` that.
+pub(super) async fn connect(
+    settings: &Settings,
+    environment: &Environment,
+    beside: Option<&Server>,
+) -> Result<Running, ToolError> {
+    // An old server may leave the probe for a newer protocol unanswered, which would cost each session 10 seconds.
+    let lifecycle = if beside.is_some_and(|server| server.latest.borrow().is_legacy()) {
+        ClientLifecycleMode::Initialize
+    } else {
+        ClientLifecycleMode::Auto {
+            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+            legacy_version: None,
+        }
     };
     match (&settings.command, &settings.gateway_url) {
         (Some(program), None) => {
@@ -204,7 +234,9 @@ async fn connect(settings: &Settings, environment: &Environment) -> Result<Runni
                 .await?)
         }
         (None, Some(url)) => {
-            let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+            // A session that the server has ended must be told, and not be given a new one unawares.
+            let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+                .reinit_on_expired_session(beside.is_none());
             let config = settings
                 .auth_token
                 .iter()

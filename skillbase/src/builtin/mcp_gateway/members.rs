@@ -41,7 +41,7 @@ pub(super) struct Offer {
 
 impl Offer {
     pub(super) async fn of(upstream: &Upstream) -> Result<Self, ToolError> {
-        let peer = upstream.server.connection().await?.peer;
+        let peer = upstream.sessions.server.connection().await?.peer;
         let info = peer.peer_info();
         let declared = json!(info.as_ref().map(|info| &info.capabilities));
         let is_wanted = |kind: &str| !upstream.settings.tools_only && !declared[kind].is_null();

@@ -5,7 +5,9 @@ mod connection;
 mod members;
 mod names;
 mod results;
+mod sessions;
 mod settings;
+mod share;
 #[cfg(feature = "opentelemetry")]
 mod telemetry;
 mod upstream;
@@ -53,7 +55,7 @@ impl Gateway {
         self.offer.register(&self.upstream, registrar);
         let upstream = self.upstream.clone();
         registrar.health_check(move || {
-            let is_up = upstream.server.is_up();
+            let is_up = upstream.sessions.server.is_up();
             async move {
                 is_up.then_some(()).ok_or(ToolError::new(
                     "its server has gone, and is being restarted",
@@ -70,6 +72,6 @@ impl Gateway {
 
     #[cleanup]
     async fn close(&self) {
-        self.upstream.server.close().await;
+        self.upstream.sessions.close().await;
     }
 }

@@ -28,6 +28,15 @@ pub(super) struct Settings {
     /// How many calls the server is sent at once. Others wait for their turn.
     #[config(default = 64, min = 1, max = 10000)]
     pub(super) max_calls: usize,
+    /// Says that the server keeps nothing between calls, so that all sessions may use one connection.
+    #[config(default = false)]
+    pub(super) shared: bool,
+    /// How many sessions may have a connection of their own. Unless set, 32 on stdio and 256 on HTTP.
+    #[config(min = 1, max = 10000)]
+    pub(super) max_sessions: Option<u32>,
+    /// After about how many seconds without a call a session's connection is ended.
+    #[config(default = 1800, min = 1, max = 604800)]
+    pub(super) idle_timeout: f64,
     /// Leaves out the server's resources and prompts.
     #[config(default = false)]
     pub(super) tools_only: bool,
@@ -36,5 +45,14 @@ pub(super) struct Settings {
 impl Settings {
     pub(super) fn timeout(&self) -> Duration {
         Duration::from_secs_f64(self.request_timeout)
+    }
+
+    pub(super) fn idle_timeout(&self) -> Duration {
+        Duration::from_secs_f64(self.idle_timeout)
+    }
+
+    pub(super) fn max_sessions(&self) -> u32 {
+        let usual = if self.command.is_some() { 32 } else { 256 };
+        self.max_sessions.unwrap_or(usual)
     }
 }

@@ -17,7 +17,8 @@ use skillbase::{CallContext, Environment, Progress, ToolError};
 use tokio::sync::{Semaphore, oneshot};
 
 use super::client::{Event, InFlight};
-use super::connection::Server;
+use super::connection::Connection;
+use super::sessions::{Lease, Sessions};
 use super::settings::Settings;
 #[cfg(feature = "opentelemetry")]
 use super::telemetry::{Durations, pass_on_trace};
@@ -31,7 +32,7 @@ const ROUND_VERSION: u32 = 1;
 
 pub(super) struct Upstream {
     pub(super) settings: Settings,
-    pub(super) server: Server,
+    pub(super) sessions: Sessions,
     places: Semaphore,
     parked: Mutex<HashMap<u64, Parked>>,
     #[cfg(feature = "opentelemetry")]
@@ -39,6 +40,7 @@ pub(super) struct Upstream {
 }
 
 struct Parked {
+    lease: Lease,
     request: InFlight,
     respond: oneshot::Sender<Value>,
     /// Dropping it ends the timer that would give the request up.
@@ -62,11 +64,11 @@ impl Upstream {
         settings: Settings,
         environment: Environment,
     ) -> Result<Arc<Self>, ToolError> {
-        let server = Server::open(settings.clone(), environment).await?;
+        let sessions = Sessions::open(settings.clone(), environment).await?;
         Ok(Arc::new(Self {
             places: Semaphore::new(settings.max_calls),
             settings,
-            server,
+            sessions,
             parked: Mutex::default(),
             #[cfg(feature = "opentelemetry")]
             durations: Durations::new(),
@@ -97,16 +99,25 @@ impl Upstream {
         #[cfg(feature = "opentelemetry")]
         let (params, started) = (pass_on_trace(method, params), tokio::time::Instant::now());
         let mut round = last_round(call)?;
-        let mut scale = 1.0;
+        let (mut lease, mut scale) = (None, 1.0);
         loop {
             let responses = match &round {
                 Some(round) => responses(call, round).await?,
                 None => Map::new(),
             };
             let _place = self.places.acquire().await?;
-            let mut request = self
-                .go_on(method, params.clone(), round.as_ref(), responses)
-                .await?;
+            let (held, mut request) = match round.as_ref().and_then(|round| round.parked) {
+                Some(id) => self.resume(id, responses)?,
+                None => {
+                    let held = match lease.take() {
+                        Some(held) => held,
+                        None => self.sessions.lease(call, method).await?,
+                    };
+                    let request =
+                        send(&held, method, params.clone(), round.as_ref(), responses).await?;
+                    (held, request)
+                }
+            };
             let earlier = round.map_or(0, |round| {
                 round.earlier + usize::from(!round.questions.is_empty())
             });
@@ -121,7 +132,7 @@ impl Upstream {
                             earlier,
                             questions,
                             state: None,
-                            parked: Some(self.park(request, respond)?),
+                            parked: Some(self.park(held.clone(), request, respond)?),
                         };
                     }
                     Event::Ended(Ok(result)) if result["resultType"] == "input_required" => {
@@ -136,47 +147,24 @@ impl Upstream {
                 }
             };
             call.remember(ROUND, &next)?;
-            round = Some(next);
+            (round, lease) = (Some(next), Some(held));
         }
     }
 
-    /// Sends the request, or the answers to its last round.
-    async fn go_on(
+    fn resume(
         &self,
-        method: &str,
-        mut params: Value,
-        round: Option<&Round>,
+        id: u64,
         responses: Map<String, Value>,
-    ) -> Result<InFlight, ToolError> {
-        if let Some(id) = round.and_then(|round| round.parked) {
-            let gone = || {
-                ToolError::new(
-                    "The server no longer waits for this answer, or waits on another replica. Call it afresh.",
-                )
-            };
-            let Parked {
-                request, respond, ..
-            } = self.parked.lock()?.remove(&id).ok_or_else(gone)?;
-            respond
-                .send(responses.into_values().next().unwrap_or_default())
-                .map_err(|_| gone())?;
-            return Ok(request);
-        }
-        if let Some(round) = round {
-            params["requestState"] = json!(round.state);
-            params["inputResponses"] = json!((!responses.is_empty()).then_some(responses));
-        }
-        let request = serde_json::from_value(json!({ "method": method, "params": params }))?;
-        let connection = self.server.connection().await?;
-        connection
-            .client
-            .send(&connection.peer, request)
-            .await
-            .map_err(failure)
+    ) -> Result<(Lease, InFlight), ToolError> {
+        let parked = self.parked.lock()?.remove(&id).ok_or_else(gone)?;
+        let response = responses.into_values().next().unwrap_or_default();
+        parked.respond.send(response).map_err(|_| gone())?;
+        Ok((parked.lease, parked.request))
     }
 
     fn park(
         self: &Arc<Self>,
+        lease: Lease,
         request: InFlight,
         respond: oneshot::Sender<Value>,
     ) -> Result<u64, ToolError> {
@@ -192,6 +180,7 @@ impl Upstream {
         parked.insert(
             id,
             Parked {
+                lease,
                 request,
                 respond,
                 _timer: timer,
@@ -206,6 +195,29 @@ impl Upstream {
         });
         Ok(id)
     }
+}
+
+/// Sends the request, with the answers to its last round if it has had one.
+async fn send(
+    lease: &Lease,
+    method: &str,
+    mut params: Value,
+    round: Option<&Round>,
+    responses: Map<String, Value>,
+) -> Result<InFlight, ToolError> {
+    if let Some(round) = round {
+        params["requestState"] = json!(round.state);
+        params["inputResponses"] = json!((!responses.is_empty()).then_some(responses));
+    }
+    let request = serde_json::from_value(json!({ "method": method, "params": params }))?;
+    let Connection { client, peer } = &lease.connection;
+    client.send(peer, request).await.map_err(failure)
+}
+
+fn gone() -> ToolError {
+    ToolError::new(
+        "The server no longer waits for this answer, or waits on another replica. Call it afresh.",
+    )
 }
 
 /// The round that this call stopped in, if it has asked before.
