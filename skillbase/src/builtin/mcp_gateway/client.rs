@@ -15,12 +15,18 @@ use rmcp::transport::streamable_http_client::StreamableHttpError;
 use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex as AsyncMutex, Notify, mpsc, oneshot};
-use tokio::time::Instant;
 
 /// Progress past this many reports that a call has not read yet is dropped.
 const WAITING_EVENTS: usize = 64;
-/// For how long after a request was cancelled a question may still be that request's.
-const CANCELLATION_LAG: Duration = Duration::from_secs(1);
+/// How long a question waits for the other requests to end, before their own questions are withdrawn.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+// Why a question is refused. The server reads these, and usually repeats them in its result.
+const UNANSWERED: &str = "The question was not answered. Call the tool again.";
+const SHARED: &str = "The question could be any user's, so it was not asked. Turn off the gateway's setting `shared`.";
+const ORPHAN: &str =
+    "The question may be from a cancelled request, so it was not asked. Call the tool again.";
+const AMBIGUOUS: &str = "The question could be from several requests, so it was not asked. Call the tool again, by itself.";
 
 pub(super) enum Event {
     Progress(ProgressNotificationParam),
@@ -29,13 +35,16 @@ pub(super) enum Event {
     Ended(Result<Value, ServiceError>),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Client(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
+    /// Whether the connection is one session's alone.
+    is_own: bool,
     requests: Mutex<Requests>,
     request_ended: Notify,
+    withdraw_questions: Notify,
     /// Held from the sending of a request until it is in `requests`, so that nothing about it is missed.
     sending: AsyncMutex<()>,
 }
@@ -45,7 +54,8 @@ struct Requests {
     open: Vec<Open>,
     /// How many questions wait to be matched to a request.
     unmatched: usize,
-    last_cancelled: Option<Instant>,
+    /// A server may go on with a cancelled request for any length of time, and need not say when it has stopped.
+    has_cancelled: bool,
     is_spent: bool,
 }
 
@@ -53,13 +63,19 @@ struct Open {
     id: RequestId,
     token: ProgressToken,
     events: mpsc::Sender<Event>,
-    is_asking: bool,
 }
 
 /// What becomes of a request that has been sent. Dropping it before its end cancels the request.
 pub(super) type InFlight = mpsc::Receiver<Event>;
 
 impl Client {
+    pub(super) fn new(is_own: bool) -> Self {
+        Self(Arc::new(Shared {
+            is_own,
+            ..Shared::default()
+        }))
+    }
+
     fn requests(&self) -> MutexGuard<'_, Requests> {
         self.0
             .requests
@@ -86,7 +102,6 @@ impl Client {
             id: handle.id.clone(),
             token: handle.progress_token.clone(),
             events: sender.clone(),
-            is_asking: false,
         });
         tokio::spawn(self.clone().follow(handle, sender));
         Ok(events)
@@ -108,9 +123,7 @@ impl Client {
             {
                 requests.is_spent = true;
             }
-            if ended.is_none() {
-                requests.last_cancelled = Some(Instant::now());
-            }
+            requests.has_cancelled |= ended.is_none();
         }
         self.0.request_ended.notify_waiters();
         match ended {
@@ -123,63 +136,66 @@ impl Client {
         }
     }
 
-    /// The request that a question is from. On stdio nothing says so, and a guess could show one user another's
-    /// question. But a request that asks cannot end, so it is known once all the others have.
-    async fn asker(&self, origin: Option<&RequestId>) -> Option<RequestId> {
-        drop(self.0.sending.lock().await);
-        if origin.is_some() {
-            return origin.cloned();
+    /// The request that a question is from, where nothing says so, as on stdio. A guess could give one call's yes to
+    /// another. But a request that waits for an answer cannot end, so it is known once all the others have.
+    async fn asker(&self) -> Result<RequestId, &'static str> {
+        if !self.0.is_own {
+            return Err(SHARED);
         }
-        let (arrived, _counted) = (Instant::now(), Unmatched::new(self));
+        let mut candidates =
+            Vec::from_iter(self.requests().open.iter().map(|open| open.id.clone()));
+        let _counted = Unmatched::new(self);
         loop {
             let ended = self.0.request_ended.notified();
             {
-                let requests = self.requests();
-                let candidates: Vec<&Open> = requests
-                    .open
-                    .iter()
-                    .filter(|open| !open.is_asking)
-                    .collect();
-                let may_be_orphan = requests
-                    .last_cancelled
-                    .is_some_and(|at| at + CANCELLATION_LAG > arrived);
-                if may_be_orphan || requests.unmatched > 1 {
-                    return None;
+                let mut requests = self.requests();
+                candidates.retain(|id| requests.open.iter().any(|open| open.id == *id));
+                if requests.has_cancelled {
+                    // An open request may have needed the answer, and could never ask on this connection.
+                    requests.is_spent |= !candidates.is_empty();
+                    return Err(ORPHAN);
                 }
                 if candidates.len() <= 1 {
-                    return candidates.first().map(|only| only.id.clone());
+                    return candidates.pop().ok_or(UNANSWERED);
+                }
+                if requests.unmatched > 1 {
+                    return Err(AMBIGUOUS);
                 }
             }
-            ended.await;
+            // A request whose question the user has left would otherwise keep all others from asking.
+            if tokio::time::timeout(PATIENCE, ended).await.is_err() {
+                self.0.withdraw_questions.notify_waiters();
+            }
         }
-    }
-
-    /// Notes whether a request waits for an answer, and gives the way to its call.
-    fn set_asking(&self, id: &RequestId, is_asking: bool) -> Option<mpsc::Sender<Event>> {
-        let mut requests = self.requests();
-        let open = requests.open.iter_mut().find(|open| open.id == *id)?;
-        open.is_asking = is_asking;
-        Some(open.events.clone())
     }
 
     async fn pass_on(
         &self,
         question: ElicitRequestParams,
-        context: &RequestContext<RoleClient>,
-    ) -> Option<ElicitResult> {
-        let origin = match context.extensions.get() {
-            Some(InboundStreamOrigin::OutboundRequest(id)) => Some(id),
-            _ => None,
+        origin: Option<&InboundStreamOrigin>,
+    ) -> Result<ElicitResult, &'static str> {
+        drop(self.0.sending.lock().await);
+        let id = match origin {
+            Some(InboundStreamOrigin::OutboundRequest(id)) => id.clone(),
+            _ => self.asker().await?,
         };
-        let id = context.ct.run_until_cancelled(self.asker(origin)).await??;
+        let events = self
+            .requests()
+            .open
+            .iter()
+            .find(|open| open.id == id)
+            .map(|open| open.events.clone());
         let (respond, response) = oneshot::channel();
-        self.set_asking(&id, true)?
+        // If the call has gone, `respond` is dropped, which ends the wait.
+        _ = events
+            .ok_or(UNANSWERED)?
             .send(Event::Question(json!(question), respond))
-            .await
-            .ok()?;
-        let response = context.ct.run_until_cancelled(response).await;
-        self.set_asking(&id, false);
-        serde_json::from_value(response?.ok()?).ok()
+            .await;
+        tokio::select! {
+            biased;
+            response = response => serde_json::from_value(response.map_err(|_| UNANSWERED)?).map_err(|_| UNANSWERED),
+            () = self.0.withdraw_questions.notified() => Err(UNANSWERED),
+        }
     }
 }
 
@@ -228,12 +244,12 @@ impl ClientHandler for Client {
         question: ElicitRequestParams,
         context: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
-        let unasked = || {
-            ErrorData::invalid_request(
-                "The question could not be put to its user. Try again.",
-                None,
-            )
-        };
-        self.pass_on(question, &context).await.ok_or_else(unasked)
+        let asking = self.pass_on(question, context.extensions.get());
+        let answer = context
+            .ct
+            .run_until_cancelled(asking)
+            .await
+            .unwrap_or(Err(UNANSWERED));
+        answer.map_err(|why| ErrorData::invalid_request(why, None))
     }
 }

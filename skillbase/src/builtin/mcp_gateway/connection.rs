@@ -206,6 +206,7 @@ pub(super) async fn connect(
             legacy_version: None,
         }
     };
+    let client = Client::new(beside.is_some());
     match (&settings.command, &settings.gateway_url) {
         (Some(program), None) => {
             let program = environment.program(program).ok_or_else(|| {
@@ -229,9 +230,7 @@ pub(super) async fn connect(
             let (child, _) = TokioChildProcess::builder(command)
                 .process_tree_cleanup(true)
                 .spawn()?;
-            Ok(Client::default()
-                .serve_with_lifecycle(child, lifecycle)
-                .await?)
+            Ok(client.serve_with_lifecycle(child, lifecycle).await?)
         }
         (None, Some(url)) => {
             // A session that the server has ended must be told, and not be given a new one unawares.
@@ -241,7 +240,7 @@ pub(super) async fn connect(
                 .auth_token
                 .iter()
                 .fold(config, |config, token| config.auth_header(token.expose()));
-            Ok(Client::default()
+            Ok(client
                 .serve_with_lifecycle(
                     StreamableHttpClientTransport::with_client(http_client(url)?, config),
                     lifecycle,

@@ -156,10 +156,14 @@ impl Upstream {
         id: u64,
         responses: Map<String, Value>,
     ) -> Result<(Lease, InFlight), ToolError> {
-        let parked = self.parked.lock()?.remove(&id).ok_or_else(gone)?;
+        let parked = self.unpark(id).ok_or_else(gone)?;
         let response = responses.into_values().next().unwrap_or_default();
         parked.respond.send(response).map_err(|_| gone())?;
         Ok((parked.lease, parked.request))
+    }
+
+    fn unpark(&self, id: u64) -> Option<Parked> {
+        self.parked.lock().ok()?.remove(&id)
     }
 
     fn park(
@@ -186,11 +190,23 @@ impl Upstream {
                 _timer: timer,
             },
         );
+        let timeout = self.settings.timeout();
         tokio::spawn(async move {
             if tokio::time::timeout(PARKING_TIME, taken).await.is_err()
-                && let Some(upstream) = upstream.upgrade()
+                && let Some(parked) = upstream.upgrade().and_then(|upstream| upstream.unpark(id))
             {
-                _ = upstream.parked.lock().map(|mut parked| parked.remove(&id));
+                // The request gets time to end by itself, since no question is trusted after a cancellation.
+                let Parked {
+                    mut request,
+                    respond,
+                    lease: _lease,
+                    ..
+                } = parked;
+                drop(respond);
+                _ = tokio::time::timeout(timeout, async {
+                    while request.recv().await.is_some() {}
+                })
+                .await;
             }
         });
         Ok(id)
