@@ -1,6 +1,8 @@
 //! The gateway in front of a stand-in server. `interop/test_gateway.py` has the official example server.
 
 #[cfg(unix)]
+mod answers;
+#[cfg(unix)]
 mod questions;
 #[cfg(unix)]
 mod sessions;

@@ -31,7 +31,13 @@ pub(super) struct Sessions {
 #[derive(Clone)]
 pub(super) struct Lease {
     pub(super) connection: Connection,
-    _own: Option<Arc<Own>>,
+    own: Option<Arc<Own>>,
+}
+
+impl Lease {
+    pub(super) fn is_own(&self) -> bool {
+        self.own.is_some()
+    }
 }
 
 #[derive(Default)]
@@ -95,7 +101,7 @@ impl Sessions {
             if self.settings.shared || !connection.is_legacy() {
                 return Ok(Lease {
                     connection,
-                    _own: None,
+                    own: None,
                 });
             }
         }
@@ -113,7 +119,7 @@ impl Sessions {
             .clone();
         Ok(Lease {
             connection,
-            _own: Some(own),
+            own: Some(own),
         })
     }
 

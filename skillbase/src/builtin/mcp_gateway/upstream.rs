@@ -1,7 +1,8 @@
 //! Takes one request to the server through its questions, which become this call's own.
 //!
 //! Asking drops the handler, so the request's place is remembered in the call. A server from 2026-07-28 on gives a
-//! state for that. An older one keeps its request open, which is parked here until the answer comes.
+//! state for that, and an older one keeps its request open. The open request, or the session's process that gave the
+//! state, is parked here until the answer comes.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, RandomState};
@@ -39,10 +40,12 @@ pub(super) struct Upstream {
     durations: Durations,
 }
 
+/// A request that waits for its answer, and where that goes.
+type OpenRequest = (InFlight, oneshot::Sender<Value>);
+
 struct Parked {
     lease: Lease,
-    request: InFlight,
-    respond: oneshot::Sender<Value>,
+    open: Option<OpenRequest>,
     /// Dropping it ends the timer that would give the request up.
     _timer: oneshot::Sender<()>,
 }
@@ -106,18 +109,16 @@ impl Upstream {
                 None => Map::new(),
             };
             let _place = self.places.acquire().await?;
-            let (held, mut request) = match round.as_ref().and_then(|round| round.parked) {
-                Some(id) => self.resume(id, responses)?,
-                None => {
-                    let held = match lease.take() {
-                        Some(held) => held,
-                        None => self.sessions.lease(call, method).await?,
-                    };
-                    let request =
-                        send(&held, method, params.clone(), round.as_ref(), responses).await?;
-                    (held, request)
-                }
-            };
+            let (held, mut request) = self
+                .go_on(
+                    call,
+                    lease,
+                    method,
+                    params.clone(),
+                    round.as_ref(),
+                    responses,
+                )
+                .await?;
             let earlier = round.map_or(0, |round| {
                 round.earlier + usize::from(!round.questions.is_empty())
             });
@@ -132,11 +133,15 @@ impl Upstream {
                             earlier,
                             questions,
                             state: None,
-                            parked: Some(self.park(held.clone(), request, respond)?),
+                            parked: Some(self.park(held.clone(), Some((request, respond)))?),
                         };
                     }
                     Event::Ended(Ok(result)) if result["resultType"] == "input_required" => {
-                        break required_input(&result, earlier)?;
+                        let mut next = required_input(&result, earlier)?;
+                        if held.is_own() && !next.questions.is_empty() {
+                            next.parked = Some(self.park(held.clone(), None)?);
+                        }
+                        break next;
                     }
                     Event::Ended(result) => {
                         #[cfg(feature = "opentelemetry")]
@@ -151,27 +156,51 @@ impl Upstream {
         }
     }
 
-    fn resume(
+    /// Sends the request, or the answers to its last round. `held` is the connection of that round, if this run made it.
+    async fn go_on(
         &self,
-        id: u64,
+        call: &CallContext,
+        held: Option<Lease>,
+        method: &str,
+        mut params: Value,
+        round: Option<&Round>,
         responses: Map<String, Value>,
     ) -> Result<(Lease, InFlight), ToolError> {
-        let parked = self.unpark(id).ok_or_else(gone)?;
-        let response = responses.into_values().next().unwrap_or_default();
-        parked.respond.send(response).map_err(|_| gone())?;
-        Ok((parked.lease, parked.request))
+        let lease = match (round.and_then(|round| round.parked), held) {
+            (Some(id), _) => {
+                let parked = self.unpark(id).ok_or_else(gone)?;
+                if let Some((request, respond)) = parked.open {
+                    let response = responses.into_values().next().unwrap_or_default();
+                    respond.send(response).map_err(|_| gone())?;
+                    return Ok((parked.lease, request));
+                }
+                parked.lease
+            }
+            (None, Some(held)) => held,
+            (None, None) => {
+                let lease = self.sessions.lease(call, method).await?;
+                // Another process gave this state, and to this one it could mean another question.
+                if round.is_some() && lease.is_own() {
+                    return Err(gone());
+                }
+                lease
+            }
+        };
+        if let Some(round) = round {
+            params["requestState"] = json!(round.state);
+            params["inputResponses"] = json!((!responses.is_empty()).then_some(responses));
+        }
+        let request = serde_json::from_value(json!({ "method": method, "params": params }))?;
+        let Connection { client, peer } = &lease.connection;
+        let request = client.send(peer, request).await.map_err(failure)?;
+        Ok((lease, request))
     }
 
     fn unpark(&self, id: u64) -> Option<Parked> {
         self.parked.lock().ok()?.remove(&id)
     }
 
-    fn park(
-        self: &Arc<Self>,
-        lease: Lease,
-        request: InFlight,
-        respond: oneshot::Sender<Value>,
-    ) -> Result<u64, ToolError> {
+    fn park(self: &Arc<Self>, lease: Lease, open: Option<OpenRequest>) -> Result<u64, ToolError> {
         let mut parked = self.parked.lock()?;
         if parked.len() >= MAX_PARKED {
             return Err(ToolError::new(format!(
@@ -185,8 +214,7 @@ impl Upstream {
             id,
             Parked {
                 lease,
-                request,
-                respond,
+                open,
                 _timer: timer,
             },
         );
@@ -194,14 +222,9 @@ impl Upstream {
         tokio::spawn(async move {
             if tokio::time::timeout(PARKING_TIME, taken).await.is_err()
                 && let Some(parked) = upstream.upgrade().and_then(|upstream| upstream.unpark(id))
+                && let Some((mut request, respond)) = parked.open
             {
                 // The request gets time to end by itself, since no question is trusted after a cancellation.
-                let Parked {
-                    mut request,
-                    respond,
-                    lease: _lease,
-                    ..
-                } = parked;
                 drop(respond);
                 _ = tokio::time::timeout(timeout, async {
                     while request.recv().await.is_some() {}
@@ -211,23 +234,6 @@ impl Upstream {
         });
         Ok(id)
     }
-}
-
-/// Sends the request, with the answers to its last round if it has had one.
-async fn send(
-    lease: &Lease,
-    method: &str,
-    mut params: Value,
-    round: Option<&Round>,
-    responses: Map<String, Value>,
-) -> Result<InFlight, ToolError> {
-    if let Some(round) = round {
-        params["requestState"] = json!(round.state);
-        params["inputResponses"] = json!((!responses.is_empty()).then_some(responses));
-    }
-    let request = serde_json::from_value(json!({ "method": method, "params": params }))?;
-    let Connection { client, peer } = &lease.connection;
-    client.send(peer, request).await.map_err(failure)
 }
 
 fn gone() -> ToolError {

@@ -1,0 +1,46 @@
+//! An answer goes once, and only to the process that asked.
+
+use serde_json::{Value, json};
+use skillbase::{CallError, Session};
+
+use super::stdio::{Far, NEW, question, soon};
+use crate::builtin_offline::said;
+use crate::support::assert_has;
+
+/// Its state is a number that every process could give, as a server that keeps its questions in memory may have.
+fn input_required() -> Value {
+    json!({ "resultType": "input_required", "requestState": "1", "inputRequests": { "q": question("Sure?") } })
+}
+
+async fn asked(far: &mut Far, session: &Session) -> CallError {
+    let (call, request) = far.work(session).await;
+    request.reply(input_required());
+    call.await.unwrap().unwrap_err()
+}
+
+#[tokio::test]
+async fn an_answer_goes_to_the_process_that_asked_from_any_session_of_its_caller() {
+    let mut far = Far::start(NEW, json!({ "max_sessions": 1 })).await;
+    let (first, second) = (far.session("ann"), far.session("ann"));
+    let asked = asked(&mut far, &first).await;
+    assert_has(
+        said(&far.session("bob"), "draft", json!({})).await,
+        &["max_sessions"],
+    );
+    let (answered, ()) = tokio::join!(
+        second.answer(asked.pending().unwrap(), [("q", json!({}))]),
+        async { far.next().await.finish() }
+    );
+    assert_eq!(answered.unwrap().text(), "done");
+    assert_eq!(*far.processes.borrow(), (2, 0));
+}
+
+#[tokio::test]
+async fn an_answer_does_not_reach_the_process_of_another_replica() {
+    let mut here = Far::start(NEW, json!({})).await;
+    let there = Far::start(NEW, json!({})).await;
+    let (ann, elsewhere) = (here.session("ann"), there.session("ann"));
+    let asked = asked(&mut here, &ann).await;
+    let answered = elsewhere.answer(asked.pending().unwrap(), [("q", json!({}))]);
+    assert_has(soon(answered).await.unwrap_err(), &["no longer waits"]);
+}
