@@ -1,7 +1,7 @@
 //! An answer goes once, and only to the process that asked.
 
 use serde_json::{Value, json};
-use skillbase::{CallError, Session};
+use skillbase::{Agent, CallError, CallInfo, Next, Session};
 
 use super::stdio::{Far, NEW, question, soon};
 use crate::builtin_offline::said;
@@ -43,4 +43,26 @@ async fn an_answer_does_not_reach_the_process_of_another_replica() {
     let asked = asked(&mut here, &ann).await;
     let answered = elsewhere.answer(asked.pending().unwrap(), [("q", json!({}))]);
     assert_has(soon(answered).await.unwrap_err(), &["no longer waits"]);
+}
+
+#[tokio::test]
+async fn middleware_that_retries_does_not_send_a_yes_twice() {
+    let retrying = Agent::builder("near").around_call(|_: CallInfo, next: Next| async move {
+        match next.run().await {
+            Err(error) if error.pending().is_none() => next.run().await,
+            outcome => outcome,
+        }
+    });
+    let mut far = Far::behind(retrying, NEW, json!({ "shared": true })).await;
+    let ann = far.session("ann");
+    let asked = asked(&mut far, &ann).await;
+    let (answered, ()) = tokio::join!(
+        soon(ann.answer(asked.pending().unwrap(), [("q", json!({}))])),
+        async {
+            far.next()
+                .await
+                .reply(json!({ "isError": true, "content": [] }))
+        }
+    );
+    assert_has(answered.unwrap_err(), &["has been sent"]);
 }

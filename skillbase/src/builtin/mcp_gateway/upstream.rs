@@ -186,6 +186,10 @@ impl Upstream {
                 lease
             }
         };
+        if !responses.is_empty() {
+            // Middleware may run this call again, and a yes is good for one run.
+            call.remember(ROUND, &Value::Null)?;
+        }
         if let Some(round) = round {
             params["requestState"] = json!(round.state);
             params["inputResponses"] = json!((!responses.is_empty()).then_some(responses));
@@ -246,6 +250,9 @@ fn gone() -> ToolError {
 fn last_round(call: &CallContext) -> Result<Option<Round>, ToolError> {
     match call.recall::<Value>(ROUND)? {
         None => Ok(None),
+        Some(Value::Null) => Err(ToolError::new(
+            "The answer has been sent to the server once, and the call failed. Check whether it took effect before you call it afresh.",
+        )),
         Some(round) if round["version"] == ROUND_VERSION => {
             Ok(Some(serde_json::from_value(round)?))
         }
