@@ -66,3 +66,14 @@ async fn middleware_that_retries_does_not_send_a_yes_twice() {
     );
     assert_has(answered.unwrap_err(), &["has been sent"]);
 }
+
+#[tokio::test]
+async fn one_caller_cannot_take_every_place_for_an_open_question() {
+    let mut far = Far::start(NEW, json!({})).await;
+    let (ann, bob) = (far.session("ann"), far.session("bob"));
+    for _ in 0..750 {
+        assert!(asked(&mut far, &ann).await.pending().is_some());
+    }
+    assert_has(asked(&mut far, &ann).await, &["Too many questions"]);
+    assert!(asked(&mut far, &bob).await.pending().is_some());
+}

@@ -21,6 +21,7 @@ use super::client::{Event, InFlight};
 use super::connection::Connection;
 use super::sessions::{Lease, Sessions};
 use super::settings::Settings;
+use super::share::{Holder, has_room, holder};
 #[cfg(feature = "opentelemetry")]
 use super::telemetry::{Durations, pass_on_trace};
 
@@ -44,6 +45,7 @@ pub(super) struct Upstream {
 type OpenRequest = (InFlight, oneshot::Sender<Value>);
 
 struct Parked {
+    holder: Holder,
     lease: Lease,
     open: Option<OpenRequest>,
     /// Dropping it ends the timer that would give the request up.
@@ -133,13 +135,17 @@ impl Upstream {
                             earlier,
                             questions,
                             state: None,
-                            parked: Some(self.park(held.clone(), Some((request, respond)))?),
+                            parked: Some(self.park(
+                                call,
+                                held.clone(),
+                                Some((request, respond)),
+                            )?),
                         };
                     }
                     Event::Ended(Ok(result)) if result["resultType"] == "input_required" => {
                         let mut next = required_input(&result, earlier)?;
                         if held.is_own() && !next.questions.is_empty() {
-                            next.parked = Some(self.park(held.clone(), None)?);
+                            next.parked = Some(self.park(call, held.clone(), None)?);
                         }
                         break next;
                     }
@@ -204,12 +210,18 @@ impl Upstream {
         self.parked.lock().ok()?.remove(&id)
     }
 
-    fn park(self: &Arc<Self>, lease: Lease, open: Option<OpenRequest>) -> Result<u64, ToolError> {
+    fn park(
+        self: &Arc<Self>,
+        call: &CallContext,
+        lease: Lease,
+        open: Option<OpenRequest>,
+    ) -> Result<u64, ToolError> {
         let mut parked = self.parked.lock()?;
-        if parked.len() >= MAX_PARKED {
-            return Err(ToolError::new(format!(
-                "{MAX_PARKED} questions of this server are open, which is the limit. Try again later."
-            )));
+        let holder = holder(&call.caller());
+        if !has_room(&holder, parked.values().map(|one| &one.holder), MAX_PARKED) {
+            return Err(ToolError::new(
+                "Too many questions of this server are open. Answer or decline some, or try again later.",
+            ));
         }
         // Random, so that an answer which reaches another replica finds nothing there.
         let id = RandomState::new().hash_one(());
@@ -217,6 +229,7 @@ impl Upstream {
         parked.insert(
             id,
             Parked {
+                holder,
                 lease,
                 open,
                 _timer: timer,
