@@ -120,3 +120,17 @@ async fn a_shared_server_is_refused_a_question_that_names_no_request() {
     request.finish();
     assert_eq!(call.await.unwrap().unwrap().text(), "done");
 }
+
+/// A server may give the ID of its question to another, as it does when it has restarted.
+#[tokio::test]
+async fn an_answer_is_not_sent_once_its_request_has_ended() {
+    let mut far = Far::start(OLD, json!({})).await;
+    let ann = far.session("ann");
+    let (call, request) = far.work(&ann).await;
+    request.ask("One?");
+    let first = asked(call, "One?").await;
+    request.finish();
+    assert_refused(&mut far, "One?", "not answered").await;
+    let late = ann.answer(first.pending().unwrap(), [("question", json!({}))]);
+    assert_has(late.await.unwrap_err(), &["no longer waits"]);
+}

@@ -14,7 +14,7 @@ use rmcp::service::{
 use rmcp::transport::streamable_http_client::StreamableHttpError;
 use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::{Value, json};
-use tokio::sync::{Mutex as AsyncMutex, Notify, mpsc, oneshot};
+use tokio::sync::{Mutex as AsyncMutex, Notify, mpsc, oneshot, watch};
 
 /// Progress past this many reports that a call has not read yet is dropped.
 const WAITING_EVENTS: usize = 64;
@@ -44,7 +44,6 @@ struct Shared {
     is_own: bool,
     requests: Mutex<Requests>,
     request_ended: Notify,
-    withdraw_questions: Notify,
     /// Held from the sending of a request until it is in `requests`, so that nothing about it is missed.
     sending: AsyncMutex<()>,
 }
@@ -63,6 +62,8 @@ struct Open {
     id: RequestId,
     token: ProgressToken,
     events: mpsc::Sender<Event>,
+    /// Sending on it withdraws the request's questions, and so does dropping it.
+    withdraw: watch::Sender<()>,
 }
 
 /// What becomes of a request that has been sent. Dropping it before its end cancels the request.
@@ -102,6 +103,7 @@ impl Client {
             id: handle.id.clone(),
             token: handle.progress_token.clone(),
             events: sender.clone(),
+            withdraw: watch::Sender::new(()),
         });
         tokio::spawn(self.clone().follow(handle, sender));
         Ok(events)
@@ -164,7 +166,9 @@ impl Client {
             }
             // A request whose question the user has left would otherwise keep all others from asking.
             if tokio::time::timeout(PATIENCE, ended).await.is_err() {
-                self.0.withdraw_questions.notify_waiters();
+                for open in &self.requests().open {
+                    open.withdraw.send_replace(());
+                }
             }
         }
     }
@@ -179,22 +183,22 @@ impl Client {
             Some(InboundStreamOrigin::OutboundRequest(id)) => id.clone(),
             _ => self.asker().await?,
         };
-        let events = self
-            .requests()
-            .open
-            .iter()
-            .find(|open| open.id == id)
-            .map(|open| open.events.clone());
+        let (events, mut withdrawn) = {
+            let requests = self.requests();
+            let open = requests
+                .open
+                .iter()
+                .find(|open| open.id == id)
+                .ok_or(UNANSWERED)?;
+            (open.events.clone(), open.withdraw.subscribe())
+        };
         let (respond, response) = oneshot::channel();
         // If the call has gone, `respond` is dropped, which ends the wait.
-        _ = events
-            .ok_or(UNANSWERED)?
-            .send(Event::Question(json!(question), respond))
-            .await;
+        _ = events.send(Event::Question(json!(question), respond)).await;
         tokio::select! {
             biased;
+            _ = withdrawn.changed() => Err(UNANSWERED),
             response = response => serde_json::from_value(response.map_err(|_| UNANSWERED)?).map_err(|_| UNANSWERED),
-            () = self.0.withdraw_questions.notified() => Err(UNANSWERED),
         }
     }
 }

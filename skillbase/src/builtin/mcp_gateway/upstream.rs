@@ -255,7 +255,7 @@ impl Upstream {
 
 fn gone() -> ToolError {
     ToolError::new(
-        "The server no longer waits for this answer, or waits on another replica. Call it afresh.",
+        "The server no longer waits for this answer, or waits on another replica, so it was not sent. Check whether the call took effect, and call it afresh if not.",
     )
 }
 
