@@ -116,6 +116,9 @@ def test_a_client_learns_the_same_through_it_as_from_the_server(tmp_path, server
             direct = await survey(client, str)
         async with connected(agent(tmp_path, server), ("http", mode), elicitation_callback=answer) as client:
             through = await survey(client, lambda name: "far_" + name.replace("-", "_"))
+        if mode == "auto":
+            # Under 2026-07-28, our server declares where its own notes go.
+            del through["tool"][1]["properties"]["_skillbase_notes"]
         assert through == direct and all(direct.values())
         assert forms[0] == forms[1]
 
