@@ -84,6 +84,15 @@ async fn at_the_limit_the_longest_idle_session_is_ended_and_told() {
 }
 
 #[tokio::test]
+async fn a_session_that_is_saved_and_restored_keeps_its_own() {
+    let far = Far::start(OLD, json!({})).await;
+    let ann = far.session("ann");
+    write(&ann, "a").await;
+    let saved = serde_json::from_value(json!(ann.save())).unwrap();
+    assert_eq!(read(&ann.agent().restore(saved)).await, "a");
+}
+
+#[tokio::test]
 async fn a_caller_with_many_sessions_ends_only_their_own() {
     let far = Far::start(OLD, json!({ "max_sessions": 4 })).await;
     let bob = far.session("bob");
