@@ -1,6 +1,7 @@
 //! Goes on with a call that waits for its user.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::sync::oneshot;
@@ -9,7 +10,7 @@ use super::Session;
 use crate::session::{APPROVAL_KEY, Answer, PendingCall, Question, StoreError};
 use crate::sync::run_detached;
 use crate::text::{echo, sentence, suggest};
-use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, Reply};
+use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, Reply, Resumed};
 
 /// How long a store that could not take a withdrawal is left alone.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
@@ -93,29 +94,36 @@ impl Session {
             );
             return Err(CallError::not_run(pending.tool(), &why).caused_by(Cause::Spent));
         }
-        options.resumed = Some(Arc::new(pending.clone()));
+        let resumed = Arc::new(Resumed {
+            call: pending.clone(),
+            is_used: AtomicBool::new(false),
+        });
+        options.resumed = Some(resumed.clone());
         let said = options.answers.get(APPROVAL_KEY).and_then(Answer::agrees);
-        let declined = (pending.needs_approval() && said == Some(false)).then(|| options.clone());
+        let (is_declined, is_last) = (
+            pending.needs_approval() && said == Some(false),
+            options.is_last_answer,
+        );
         let outcome = self
             .clone()
             .send(pending.target(), pending.requested().into(), options)
             .await;
+        let may_go_on = outcome
+            .as_ref()
+            .is_err_and(|error| error.pending().is_some() || error.is_not_begun());
         // A no stands even if the call was refused before it came to its approval.
-        if let Some(options) = declined {
-            Box::pin(self.close(pending, &options)).await;
+        let must_close = is_declined || is_last && !may_go_on;
+        if !must_close
+            || resumed.is_used.load(Ordering::SeqCst)
+            || self.start_withdrawal(pending).await == Ok(true)
+        {
+            return outcome;
         }
-        outcome
-    }
-
-    /// A failure of the store is logged.
-    async fn close(&self, pending: &PendingCall, options: &CallOptions) {
-        if pending.is_sent() {
-            let settings = &self.agent.pipeline().settings;
-            let key = settings.open_record(self.state.identified(), options, pending);
-            _ = self.agent.store().take_open(&key, pending).await;
-        } else {
-            _ = self.start_withdrawal(pending).await;
-        }
+        let answered_before = || CallError::not_run(pending.tool(), "it is no longer open");
+        Err(outcome
+            .err()
+            .unwrap_or_else(answered_before)
+            .caused_by(Cause::Spent))
     }
 
     /// Puts each question of a call to `ask`, round after round, until the call ends. This is for a host that can wait
@@ -200,17 +208,18 @@ impl Session {
             self.state.identified().clone(),
             pending.clone(),
         );
-        store.mark_kept_here(&caller, &pending);
+        let agent = self.agent.name().to_owned();
+        store.close_here(&caller, &pending);
         let (tell, first_try) = oneshot::channel();
         // A shutdown waits for it as it does for a call.
         let under_way = self.agent.pipeline().calls.enter();
         run_detached(async move {
-            let mut marked = store.mark_kept(&caller, &pending).await;
-            _ = tell.send(marked);
+            let mut closed = store.close(&agent, &caller, &pending).await;
+            _ = tell.send(closed);
             drop(under_way);
-            while marked.is_err() && store.is_shared() && !pending.has_expired() {
+            while closed.is_err() && store.is_shared() && !pending.has_expired() {
                 tokio::time::sleep(RETRY_INTERVAL).await;
-                marked = store.mark_kept(&caller, &pending).await;
+                closed = store.close(&agent, &caller, &pending).await;
             }
         });
         async { first_try.await.unwrap_or(Err(StoreError::Unavailable)) }

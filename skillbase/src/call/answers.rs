@@ -126,7 +126,7 @@ impl Call {
 
     pub(super) fn still_waiting(&self, error: CallError) -> CallError {
         match &self.options.resumed {
-            Some(pending) => error.with_pending((**pending).clone()),
+            Some(pending) => error.with_pending(pending.call.clone()),
             None => error,
         }
     }

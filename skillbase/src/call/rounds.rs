@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::state::Call;
-use crate::session::{Dialogue, PendingCall, Question, SessionKey, StoreError, Target};
+use crate::session::{Dialogue, PendingCall, Question, Sent, StoreError, Target};
 use crate::tool::{CallError, CallErrorKind, Cause};
 
 /// How many times one call may wait for its user.
@@ -46,14 +46,12 @@ pub(super) async fn pending_call(
         dialogue,
     )
     .map_err(|error| call.sent.error(CallErrorKind::Unavailable, &error.into()))?;
-    if pending.is_sent() {
-        let key = record_of(call, &pending);
-        call.scope
-            .home
-            .store()
-            .record_as_open(&key, &pending)
-            .await?;
-    }
+    let (agent, caller) = (&call.settings().agent_name, call.scope.session.identified());
+    call.scope
+        .home
+        .store()
+        .open(agent, caller, &pending)
+        .await?;
     Ok(pending)
 }
 
@@ -73,7 +71,10 @@ fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
         round: earlier_rounds.saturating_add(1),
         expiry: Dialogue::expiry_after(call.settings().question_lifetime(&call.options)),
         asked_by: Some(call.instance.identity().to_owned()),
-        is_sent: call.options.question_lifetime.is_some(),
+        sent: call.options.question_lifetime.map(|lifetime| Sent {
+            lifetime,
+            conversation: call.options.conversation.as_deref().map(Into::into),
+        }),
         // Every other question comes after the approval.
         is_approved: call.tool.needs_approval() && !open.iter().any(Question::is_approval),
         answered: call.answers_so_far(&open),
@@ -94,11 +95,6 @@ fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
         CallErrorKind::Failed,
         format!("`{}` did not finish: {excess}.", call.tool.name()),
     ))
-}
-
-fn record_of(call: &Call, pending: &PendingCall) -> SessionKey {
-    call.settings()
-        .open_record(call.scope.session.identified(), &call.options, pending)
 }
 
 /// Refuses a resumed call if another skill has taken the place of the one that asked.
@@ -126,21 +122,21 @@ pub(super) async fn use_round(call: &Call) -> Result<(), CallError> {
         return Ok(());
     };
     // Middleware may retry within the one round.
-    if call.has_used_round.load(Ordering::SeqCst) {
+    if pending.is_used.load(Ordering::SeqCst) {
         return Ok(());
     }
     let (session, store) = (&call.scope.session, call.scope.home.store());
-    let was_open = if pending.is_sent() {
-        store.take_open(&record_of(call, pending), pending).await
-    } else if session.has_used_approval(pending.id()) {
+    let was_open = if session.has_used_approval(pending.id()) || store.is_closed_here(pending) {
         Ok(false)
     } else {
-        store.use_kept(session.identified(), pending).await
+        store
+            .close(&call.settings().agent_name, session.identified(), pending)
+            .await
     };
     if was_open != Ok(true) {
         return Err(not_open(pending, was_open.err()));
     }
-    call.has_used_round.store(true, Ordering::SeqCst);
+    pending.is_used.store(true, Ordering::SeqCst);
     Ok(())
 }
 
@@ -158,7 +154,7 @@ fn not_open(pending: &PendingCall, failure: Option<StoreError>) -> CallError {
     } else {
         "its question has been answered already"
     };
-    let why = if pending.is_sent() {
+    let why = if pending.sent().is_some() {
         tracing::warn!(
             "an answer came for a question that is not open in this store; if it was asked by another replica or before a \
              restart, share a store with SKILLBASE_REDIS_URL or `session_store`"

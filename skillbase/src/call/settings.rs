@@ -9,7 +9,7 @@ use super::limits::Limits;
 use crate::arguments::ArgumentPolicy;
 use crate::catalog::{Catalog, LiveSkills, Presentation};
 use crate::permits::{Permit, Permits};
-use crate::session::{Caller, PendingCall, SessionKey, open_record};
+use crate::session::{Caller, PendingCall};
 use crate::sync::{Tracked, Tracker};
 use crate::telemetry::Histogram;
 use crate::tool::{CallError, CallErrorKind, CallOptions, Services, ToolInfo};
@@ -58,18 +58,6 @@ impl CallSettings {
         options
             .question_lifetime
             .map_or(own, |of_host| own.min(of_host))
-    }
-
-    /// The name of the record that has `pending` as open, if it was sent to a client.
-    pub(crate) fn open_record(
-        &self,
-        caller: &Caller,
-        options: &CallOptions,
-        pending: &PendingCall,
-    ) -> SessionKey {
-        let lifetime = options.question_lifetime.unwrap_or_default();
-        open_record(&self.agent_name, caller, pending, lifetime)
-            .in_conversation(options.conversation.as_deref())
     }
 
     pub(super) fn longest_wait(&self) -> Duration {

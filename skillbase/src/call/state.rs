@@ -41,7 +41,7 @@ pub(super) struct Call {
     pub(super) has_taken_yes: AtomicBool,
     /// Most calls ask nothing, so it is made on first use.
     pub(super) exchange: LazyLock<Box<Mutex<Exchange>>>,
-    pub(super) has_used_round: AtomicBool,
+
     /// Handlers that were left to finish.
     pub(super) abandoned: Mutex<Vec<JoinHandle<Outcome>>>,
     id: OnceLock<String>,
@@ -145,7 +145,7 @@ impl Call {
             changed_arguments: Mutex::default(),
             has_taken_yes: AtomicBool::new(false),
             exchange: LazyLock::new(Box::default),
-            has_used_round: AtomicBool::new(false),
+
             abandoned: Mutex::default(),
             id: OnceLock::new(),
             ticket: OnceLock::new(),

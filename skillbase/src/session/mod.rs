@@ -23,9 +23,9 @@ pub use self::caller::{Access, Caller, UnknownAccess};
 pub(crate) use self::checkout::{Checkout, StoredSession};
 pub use self::memory::MemoryStore;
 pub(crate) use self::notices::{Listener, Notice, Notices};
-pub(crate) use self::once::open_record;
+
 pub use self::pending::PendingCall;
-pub(crate) use self::pending::{Dialogue, default_approval};
+pub(crate) use self::pending::{Dialogue, Sent, default_approval};
 pub(crate) use self::question::APPROVAL_KEY;
 pub use self::question::{Answer, Question, QuestionKind};
 #[cfg(feature = "redis")]

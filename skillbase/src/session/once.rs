@@ -19,72 +19,65 @@ const USED_WITHOUT_DEADLINE: Duration = Duration::from_secs(7 * 86_400);
 /// The ID and the deadline of each open question, oldest first.
 type Open = Vec<(String, u64)>;
 
-/// The name of the record that holds `pending` while it is open. Its host's questions last at most `lifetime`.
-pub(crate) fn open_record(
-    agent: &str,
-    caller: &Caller,
-    pending: &PendingCall,
-    lifetime: Duration,
-) -> SessionKey {
-    let digit = pending.id().get(..1).unwrap_or_default();
-    SessionKey::of_record(agent, caller, &format!("open:{digit}"), lifetime)
+/// The name of the record that holds `pending` while it is open, if it was sent to a client.
+fn open_record(agent: &str, caller: &Caller, pending: &PendingCall) -> Option<SessionKey> {
+    let (sent, digit) = (pending.sent()?, pending.id().get(..1).unwrap_or_default());
+    let key = SessionKey::of_record(agent, caller, &format!("open:{digit}"), sent.lifetime);
+    Some(key.in_conversation(sent.conversation.as_deref()))
 }
 
 impl Backend {
-    /// If the record is full, the caller's oldest question in it is closed.
-    pub(crate) async fn record_as_open(
+    /// Lets a new pending call be answered. If its record is full, the caller's oldest question in it is closed.
+    pub(crate) async fn open(
         &self,
-        key: &SessionKey,
+        agent: &str,
+        caller: &Caller,
         pending: &PendingCall,
     ) -> Result<(), StoreError> {
-        let deadline = pending.dialogue().map_or(0, |dialogue| dialogue.expiry);
-        self.update(key, |open: &mut Open| {
+        let (Some(key), Some(dialogue)) = (open_record(agent, caller, pending), pending.dialogue())
+        else {
+            return Ok(());
+        };
+        self.update(&key, |open: &mut Open| {
             let now = now_in_millis();
             open.retain(|(id, deadline)| *deadline > now && id != pending.id());
             open.drain(..open.len().saturating_sub(MAX_OPEN_IN_RECORD - 1));
-            open.push((pending.id().to_owned(), deadline));
+            open.push((pending.id().to_owned(), dialogue.expiry));
         })
         .await
     }
 
-    /// Closes a question, and tells whether it was open until now.
-    pub(crate) async fn take_open(
+    /// Uses a pending call up, and tells whether the store had it as open until now.
+    pub(crate) async fn close(
         &self,
-        key: &SessionKey,
+        agent: &str,
+        caller: &Caller,
         pending: &PendingCall,
     ) -> Result<bool, StoreError> {
-        self.update(key, |open: &mut Open| {
+        let Some(key) = open_record(agent, caller, pending) else {
+            return self
+                .use_once(caller, pending.id(), remembered_for(pending))
+                .await;
+        };
+        self.update(&key, |open: &mut Open| {
             let found = open.iter().position(|(id, _)| id == pending.id());
             found.map(|at| open.remove(at)).is_some()
         })
         .await
     }
 
-    /// Uses up a pending call that the application keeps, and tells whether it was unused until now.
-    pub(crate) async fn use_kept(
-        &self,
-        caller: &Caller,
-        pending: &PendingCall,
-    ) -> Result<bool, StoreError> {
-        Ok(!self.spare.is_used(pending.id()) && self.mark_kept(caller, pending).await?)
-    }
-
-    /// Has the store remember that a pending call may not run, and tells whether it could until now.
-    pub(crate) async fn mark_kept(
-        &self,
-        caller: &Caller,
-        pending: &PendingCall,
-    ) -> Result<bool, StoreError> {
-        self.use_once(caller, pending.id(), remembered_for(pending))
-            .await
-    }
-
     /// Keeps a pending call from running on this replica, with no wait for the store.
-    pub(crate) fn mark_kept_here(&self, caller: &Caller, pending: &PendingCall) {
-        let marked = self
-            .spare
-            .mark_used(caller, pending.id(), remembered_for(pending));
-        _ = marked.map_err(StoreError::logged);
+    pub(crate) fn close_here(&self, caller: &Caller, pending: &PendingCall) {
+        if self.is_shared {
+            _ = self
+                .spare
+                .mark_used(caller, pending.id(), remembered_for(pending))
+                .map_err(StoreError::logged);
+        }
+    }
+
+    pub(crate) fn is_closed_here(&self, pending: &PendingCall) -> bool {
+        self.spare.is_used(pending.id())
     }
 }
 

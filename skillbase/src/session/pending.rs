@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::ops::Not;
+
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -71,15 +71,23 @@ pub(crate) struct Dialogue {
     /// The instance of a skill that asked. Versions before 3 do not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) asked_by: Option<String>,
-    /// Whether it was sent to a client, and so may be answered only while the store has it as open.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub(crate) is_sent: bool,
+    /// It is set if it was sent to a client, and so may be answered only while the store has it as open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) sent: Option<Sent>,
     pub(crate) is_approved: bool,
     pub(crate) open: Vec<Question>,
     pub(crate) answered: Vec<(Question, Answer)>,
     /// What the handler keeps for its later rounds.
     /// Each is JSON text, in which a number of any width stays exact.
     pub(crate) remembered: BTreeMap<String, String>,
+}
+
+/// What names the record that has a question as open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Sent {
+    /// The longest that its host keeps any question open.
+    pub(crate) lifetime: Duration,
+    pub(crate) conversation: Option<String>,
 }
 
 impl Dialogue {
@@ -134,8 +142,8 @@ impl PendingCall {
         self.time_left() == Some(Duration::ZERO)
     }
 
-    pub(crate) fn is_sent(&self) -> bool {
-        self.dialogue().is_some_and(|dialogue| dialogue.is_sent)
+    pub(crate) fn sent(&self) -> Option<&Sent> {
+        self.dialogue()?.sent.as_ref()
     }
 
     /// What it waits for, in a word.

@@ -167,6 +167,14 @@ impl CallError {
         self
     }
 
+    /// Whether nothing began, for a reason that may pass.
+    pub(crate) fn is_not_begun(&self) -> bool {
+        matches!(
+            self.kind(),
+            CallErrorKind::Busy | CallErrorKind::Unavailable
+        ) || self.cause() == Cause::NotBegun
+    }
+
     /// The pending call, if this error is nothing but its wait.
     pub(crate) fn wait(&self) -> Option<&PendingCall> {
         self.pending()

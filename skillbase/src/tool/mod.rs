@@ -46,6 +46,7 @@ pub(crate) use self::info::{bare_tool_name, check_tool_name};
 pub use self::media::Media;
 pub use self::message::PromptMessage;
 pub use self::options::CallOptions;
+pub(crate) use self::options::Resumed;
 pub use self::page::Page;
 pub(crate) use self::page::{MIN_RESULT_BYTES, PAGE_TOOL};
 pub(crate) use self::phrases::{Phrases, likeness};

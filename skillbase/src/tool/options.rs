@@ -3,7 +3,9 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use super::{Cancellation, HostRequest, Progress};
@@ -42,8 +44,10 @@ pub struct CallOptions {
     /// What a host needs to reach its client from inside the call.
     pub(crate) host_link: Option<Arc<dyn Any + Send + Sync>>,
     /// The earlier round that this call goes on from.
-    pub(crate) resumed: Option<Arc<PendingCall>>,
+    pub(crate) resumed: Option<Arc<Resumed>>,
     pub(crate) answers: BTreeMap<String, Answer>,
+    /// Whether the pending call is used up by any outcome but one that lets it be answered again at once.
+    pub(crate) is_last_answer: bool,
     /// It is set by a host that sends questions to its client, and is the longest that it keeps one open.
     pub(crate) question_lifetime: Option<Duration>,
     /// The limit on the result if neither the tool nor the agent has one.
@@ -54,6 +58,21 @@ pub struct CallOptions {
     pub(crate) conversation: Option<Arc<str>>,
     /// The ID that the model gave the call, for its span.
     pub(crate) id_from_model: Option<Arc<str>>,
+}
+
+/// A pending call that is being answered.
+pub(crate) struct Resumed {
+    pub(crate) call: PendingCall,
+    /// Whether this answer has used it up.
+    pub(crate) is_used: AtomicBool,
+}
+
+impl Deref for Resumed {
+    type Target = PendingCall;
+
+    fn deref(&self) -> &PendingCall {
+        &self.call
+    }
 }
 
 impl CallOptions {
@@ -69,6 +88,7 @@ impl CallOptions {
             host_link: None,
             resumed: None,
             answers: BTreeMap::new(),
+            is_last_answer: false,
             question_lifetime: None,
             usual_result_bytes: None,
             is_uncut: false,

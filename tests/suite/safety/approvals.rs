@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use skillbase::providers::Provider;
 use skillbase::{CallErrorKind, Next, PendingCall, Session, Tool};
 
 use super::clients::{call, rpc, text, verdict};
@@ -154,6 +155,62 @@ async fn a_withdrawal_that_the_store_missed_holds_here_and_reaches_the_others_la
     assert_has(one.resume(&pending).await.unwrap_err(), &["withdrawn"]);
     tokio::time::sleep(Duration::from_secs(5)).await;
     assert_has(two.resume(&pending).await.unwrap_err(), &["withdrawn"]);
+}
+
+#[tokio::test]
+async fn a_question_that_was_sent_to_a_client_can_be_withdrawn() {
+    let (events, (seen, mut pending)) = (Events::default(), tokio::sync::mpsc::unbounded_channel());
+    let builder = desk(&events).around_call(move |_, next: Next| {
+        let seen = seen.clone();
+        async move {
+            next.run()
+                .await
+                .inspect_err(|error| _ = seen.send(error.pending().cloned()))
+        }
+    });
+    let replica = Replica::start(builder).await;
+    let state = call(&replica.mcp, "ann.user", "pay", json!({ "amount": 5 })).await["result"]["requestState"].clone();
+    let (session, pending) = (
+        replica.agent.session(Caller::new("ann")),
+        pending.recv().await.unwrap().unwrap(),
+    );
+    session.withdraw(&pending).await.unwrap();
+    let again = json!({ "name": "pay", "arguments": { "amount": 5 }, "requestState": state, "inputResponses": { "approval": verdict(true) } });
+    assert_has(
+        rpc(&replica.mcp, "ann.user", "tools/call", again).await,
+        &["was not run"],
+    );
+    assert_has(
+        session.withdraw(&pending).await.unwrap_err(),
+        &["may have run"],
+    );
+    assert!(events.take().is_empty());
+}
+
+#[tokio::test]
+async fn only_one_copy_of_a_turn_goes_on_past_an_answer_that_was_refused() {
+    let agent = desk(&Events::default()).build().await.unwrap();
+    let calls = [
+        ("pay", json!({ "amount": 5 })),
+        ("say", json!({ "text": "behind" })),
+    ];
+    let calls = calls.map(
+        |(name, input)| json!({ "type": "tool_use", "id": name, "name": name, "input": input }),
+    );
+    let (user, reply) = (
+        agent.session(Caller::new("ann")),
+        json!({ "content": calls }),
+    );
+    let stored = Provider::anthropic().run(&user, &reply).await.unwrap();
+    let demoted = agent.session(Caller::new("ann").with_access(Access::Guest));
+    for has_gone_on in [true, false] {
+        let mut copy = stored.clone();
+        copy.approve(&demoted, &stored.pending()[0]).await;
+        assert_eq!(
+            copy.results()[0].to_string().contains("behind"),
+            has_gone_on
+        );
+    }
 }
 
 #[tokio::test]

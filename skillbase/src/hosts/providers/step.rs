@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::api::Api;
 use super::wire::{Answer, ToolCall};
-use crate::tool::{Cause, Outcome};
-use crate::{CallError, CallErrorKind, CallOptions, HostRequest, PendingCall, Session};
+use crate::tool::Outcome;
+use crate::{CallError, CallOptions, HostRequest, PendingCall, Session};
 
 const QUEUED: &str = "This call was not run: an earlier call did not finish.";
 const INTERRUPTED: &str = "This call was interrupted. It may or may not have taken effect.";
@@ -78,6 +78,8 @@ impl Started {
             serde_json::json!(call)
         }));
         options.null_is_absent = self.is_strict;
+        // The calls behind this one run next, which only one copy of the turn may do.
+        options.is_last_answer = true;
         options.id_from_model = self.call.id.as_deref().map(Into::into);
         let outcome = match &self.resumed {
             Some(pending) => session.answer_by_key(pending, options).await,
@@ -93,7 +95,9 @@ impl Started {
     /// The step that this has become.
     pub(super) fn into_step(self, outcome: &Outcome) -> Step {
         let error = outcome.as_ref().err();
-        let unused = self.resumed.filter(|_| error.is_some_and(is_not_begun));
+        let unused = self
+            .resumed
+            .filter(|_| error.is_some_and(CallError::is_not_begun));
         Step {
             call: self.call,
             answer: Answer::of(outcome, self.api.abilities()),
@@ -101,11 +105,4 @@ impl Started {
             batch: None,
         }
     }
-}
-
-fn is_not_begun(error: &CallError) -> bool {
-    matches!(
-        error.kind(),
-        CallErrorKind::Busy | CallErrorKind::Unavailable
-    ) || error.cause() == Cause::NotBegun
 }
