@@ -149,9 +149,13 @@ impl SessionState {
 
     pub(crate) fn set_access(&self, access: Access) {
         if let Some(level) = &self.own_level {
-            *lock(level) = access;
-        } else if self.access() != access {
-            let from = self.identified.access();
+            return *lock(level) = access;
+        }
+        let (own, grant) = (self.identified.access(), lock(&self.shared.contents).grant);
+        // A request with weak credentials may have that level already, and must still lower it for the others.
+        if self.access() != access || grant.is_some_and(|grant| grant.to > access) {
+            let earlier = grant.filter(|_| access <= own).map(|grant| grant.from);
+            let from = own.max(earlier.unwrap_or(own));
             lock(&self.shared.contents).grant = Some(Grant { from, to: access });
             self.note_change("the access level");
             self.note_new_catalog();

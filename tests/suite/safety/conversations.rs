@@ -257,3 +257,19 @@ async fn a_tool_that_raises_the_level_without_saying_so_is_told_what_to_add() {
     );
     assert_has(logs.take().concat(), &["add `grants = \"admin\"`"]);
 }
+
+#[tokio::test]
+async fn a_slow_call_does_not_undo_a_lockout_when_data_follows_the_caller() {
+    let (ship, mut begun, gate) = super::phone::gated();
+    let builder = desk(&Events::default()).mcp(by_token().session_per_caller());
+    let url = Replica::start(builder.add_skill(skill_of([ship])))
+        .await
+        .mcp;
+    let chat = json!({ "conversation": handle_in(&call(&url, ANN, "unlock", json!({})).await) });
+    tokio::join!(call(&url, ANN, "ship", chat.clone()), async {
+        begun.recv().await;
+        call(&url, ANN, "lock_out", chat.clone()).await;
+        gate.add_permits(1);
+    });
+    assert_eq!(text(&call(&url, ANN, "level", chat).await), "guest");
+}

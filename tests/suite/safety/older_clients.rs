@@ -78,6 +78,17 @@ async fn a_request_with_other_credentials_neither_undoes_nor_gains_a_change_of_l
 }
 
 #[tokio::test]
+async fn a_lockout_holds_though_its_own_request_had_weaker_credentials() {
+    let url = Replica::start(desk(&Events::default())).await.mcp;
+    let user = Older::start(&url, "ann.user").await;
+    user.call("unlock", json!({})).await;
+    user.with(&url, "ann.guest")
+        .call("lock_out", json!({}))
+        .await;
+    assert_eq!(user.call("level", json!({})).await, "guest");
+}
+
+#[tokio::test]
 async fn a_stream_hears_what_its_own_credentials_may_read() {
     let replica = Replica::start(desk(&Events::default())).await;
     for (started_by, listener, first) in [

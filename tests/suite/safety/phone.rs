@@ -11,7 +11,7 @@ use super::*;
 use crate::platform::Platform;
 
 /// A tool that tells when it begins, and runs until it is let go.
-fn gated() -> (Tool, mpsc::UnboundedReceiver<CallContext>, Arc<Semaphore>) {
+pub fn gated() -> (Tool, mpsc::UnboundedReceiver<CallContext>, Arc<Semaphore>) {
     let ((began, begun), gate) = (mpsc::unbounded_channel(), Arc::new(Semaphore::new(0)));
     let waited_on = gate.clone();
     let tool = Tool::raw("ship", "Ships.", json!({}), move |_, call: CallContext| {

@@ -73,8 +73,10 @@ impl Conversation {
 
     /// Its handle, if it has started. Call this after the call.
     pub(super) async fn handle(&self) -> Result<Option<&str>, CallError> {
-        if self.session.access() != self.named.access() {
-            Box::pin(self.named.save_access(self.session.access())).await?;
+        // Another call may have changed the conversation's level meanwhile, which only a change by this one may undo.
+        let level = self.session.access();
+        if level != self.level_at_start && level != self.named.access() {
+            Box::pin(self.named.save_access(level)).await?;
         }
         Ok(self.named.conversation_handle())
     }
