@@ -362,6 +362,7 @@ impl AgentBuilder {
             planner: planner(on_session),
             sessions: Sessions::new(&settings.name, store, settings.default_access),
 
+            own_key: settings.name.as_str().into(),
             first_live_serial,
             settings,
         };

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Changes;
 use super::sessions::Sessions;
+use super::{Changes, Session};
 use crate::call::Pipeline;
 use crate::catalog::{
     Catalog, Instance, LiveSkills, LoadContext, SessionOverlay, SkillView, instance_named,
@@ -72,7 +72,7 @@ pub struct Agent {
     pub(super) inner: Arc<AgentInner>,
     /// The session of the call that gave out this handle, if one did. Such a handle acts for that call's caller, and must
     /// not wait for calls, as that one may wait for it.
-    pub(super) given_in: Option<SessionState>,
+    pub(super) given_in: Option<Arc<Session>>,
 }
 
 pub(super) struct AgentInner {
@@ -80,6 +80,8 @@ pub(super) struct AgentInner {
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) planner: Option<Planner>,
     pub(super) sessions: Arc<Sessions>,
+    /// The [`Session::key`] of the calls that are in no session.
+    pub(super) own_key: Arc<str>,
     /// The skills that the agent was built with, by serial number, are those below this.
     pub(super) first_live_serial: u64,
 }
@@ -110,7 +112,7 @@ impl Agent {
 
     /// Whom [`call`](Self::call) and [`catalog`](Self::catalog) are for.
     pub(super) fn own_caller(&self) -> Caller {
-        let of_call = self.given_in.as_ref().map(SessionState::caller);
+        let of_call = self.given_in.as_ref().map(|session| session.caller());
         self.with_default_access(of_call.unwrap_or_default())
     }
 
@@ -123,7 +125,7 @@ impl Agent {
         let ceiling = self
             .given_in
             .as_ref()
-            .map_or(Access::Admin, SessionState::access);
+            .map_or(Access::Admin, |session| session.state.access());
         caller
             .access
             .get_or_insert(self.default_access().min(ceiling));

@@ -66,7 +66,7 @@ impl Session {
     /// and so need no second lock.
     fn into_services(mut self) -> Services {
         self.is_checked_out = true;
-        self.agent.given_in = Some(self.state.clone());
+        self.agent.given_in = Some(Arc::new(self.clone()));
         let mut services = self.services.clone();
         services.add(self.agent.clone());
         services.add(self);

@@ -57,6 +57,10 @@ pub struct Session {
     pub(super) is_checked_out: bool,
     /// Whether it is of a protocol that has no sessions, where what is listed may depend only on the caller's credentials.
     pub(super) is_sessionless: bool,
+    /// Whether its caller cannot be told from other people, who have no credential in common.
+    pub(crate) is_one_of_many: bool,
+    /// Its [`key`](Self::key), if it has that of another session.
+    pub(super) borrowed_key: Option<Arc<str>>,
     pub(super) services: Services,
 }
 
@@ -69,17 +73,23 @@ impl Agent {
     /// If the call fails at any step. The error displays as a message for the model.
     pub async fn call(&self, tool: &str, arguments: impl AsRef<str>) -> Result<Reply, CallError> {
         let mut session = self.session(self.own_caller());
-        if self.given_in.is_none() {
-            session.overlays = None;
-            session.is_sessionless = true;
+        match &self.given_in {
+            Some(outer) => session.borrowed_key = Some(outer.key().into()),
+            None => {
+                (session.overlays, session.borrowed_key) = (None, Some(self.inner.own_key.clone()))
+            }
         }
-        session
+        let outcome = session
             .send(
                 Target::Tool(tool.into()),
                 arguments.as_ref().into(),
                 CallOptions::new(),
             )
-            .await
+            .await;
+        match self.given_in {
+            Some(_) => outcome.map_err(CallError::passed_on_by_question_mark),
+            None => outcome,
+        }
     }
 
     /// Starts a session that lasts as long as its handle does.
@@ -99,6 +109,8 @@ impl Agent {
             stored: None,
             is_checked_out: false,
             is_sessionless: false,
+            is_one_of_many: false,
+            borrowed_key: None,
             services: Services::default(),
         }
     }
@@ -122,14 +134,25 @@ impl Session {
     }
 
     /// Names the session, for a skill that keeps something for each outside its skill data, such as a connection. No other
-    /// caller's session has the same key. On a protocol that has no sessions, all of a caller's requests have one.
+    /// caller's session has the same key. On a protocol that has no sessions, all of a caller's requests have one,
+    /// unless they are an anonymous visitor. Then each conversation has its own, and asking for the key starts it.
     pub fn key(&self) -> String {
+        if let Some(key) = &self.borrowed_key {
+            return key.to_string();
+        }
         let id = match &self.stored {
-            _ if self.is_sessionless => "",
-            Some(stored) => stored.key().id(),
+            _ if self.is_sessionless && !self.is_one_of_many => ":caller".to_owned(),
             None => self.state.name(|| random_id().unwrap_or_default()),
+            Some(stored) if stored.key().id().is_empty() => self.state.name(String::new),
+            Some(stored) => {
+                // What is kept under this key can be reached again only if the conversation starts.
+                if stored.is_unwritten() {
+                    self.state.set_unsaved(true);
+                }
+                stored.key().id().to_owned()
+            }
         };
-        SessionKey::new(self.agent.name(), self.state.identified(), id).to_string()
+        SessionKey::new(self.agent.name(), self.state.identified(), &id).to_string()
     }
 
     /// Provides a service, over any other of that type, for the calls made through this handle and its later clones.

@@ -102,6 +102,8 @@ impl Agent {
             stored: Some(entry.stored),
             is_checked_out: false,
             is_sessionless: false,
+            is_one_of_many: false,
+            borrowed_key: None,
             services: Services::default(),
         }
     }

@@ -32,12 +32,13 @@ pub(super) fn encode(state: &SessionState, host: &Value) -> serde_json::Result<S
         grant,
         data,
         used_approvals,
+        name,
     } = state.contents();
     let own = state.identified().access();
     let Grant { from, to } = grant.unwrap_or(Grant { from: own, to: own });
     let identified = state.identified().clone().with_access(from);
     let mut session = SavedSession::new(identified.clone().with_access(to), data);
-    session.resumed = used_approvals;
+    (session.resumed, session.name) = (used_approvals, name);
     envelop(Stored {
         identified: Some(identified),
         session: Some(session),
@@ -46,9 +47,15 @@ pub(super) fn encode(state: &SessionState, host: &Value) -> serde_json::Result<S
     })
 }
 
-/// A session with nothing in it.
+/// A session with nothing in it, and a name that the one before it did not have.
 pub(super) fn empty() -> serde_json::Result<String> {
-    envelop(Stored::default())
+    let mut session = SavedSession::new(Caller::default(), Default::default());
+    session.name = Some(random_id().map_err(serde_json::Error::io)?);
+    envelop(Stored {
+        identified: Some(Caller::default()),
+        session: Some(session),
+        ..Stored::default()
+    })
 }
 
 fn envelop(mut value: Stored) -> serde_json::Result<String> {
@@ -78,6 +85,7 @@ pub(super) fn decode(json: &str, default_access: Access) -> serde_json::Result<(
         grant: (from != to).then_some(Grant { from, to }),
         data: session.data,
         used_approvals: session.resumed,
+        name: session.name,
     };
     Ok((contents, host))
 }

@@ -31,8 +31,6 @@ struct Shared {
     /// Held for the whole of an update, so that the contents stay readable from inside one.
     updating: Mutex<()>,
     catalog_changes: OnceLock<watch::Sender<()>>,
-    /// What tells a session that is in no store from the others. It is made when it is first asked for.
-    name: OnceLock<String>,
 }
 
 #[derive(Clone, Default)]
@@ -42,6 +40,8 @@ pub(super) struct Contents {
     pub(super) data: Map<String, Value>,
     /// Only sessions that release 0.1 stored have any.
     pub(super) used_approvals: Vec<String>,
+    /// What tells a session that has no ID from its caller's others.
+    pub(super) name: Option<String>,
 }
 
 /// A change of the access level that a tool has made.
@@ -89,12 +89,13 @@ impl SessionState {
             grant: None,
             data: saved.data,
             used_approvals: saved.resumed,
+            name: saved.name,
         };
         Self {
             identified: Arc::new(saved.caller),
             shared: Arc::new(Shared {
                 contents: contents.into(),
-                name: saved.name.map(OnceLock::from).unwrap_or_default(),
+
                 ..Shared::default()
             }),
             own_level: None,
@@ -119,8 +120,12 @@ impl SessionState {
         }
     }
 
-    pub(crate) fn name(&self, make: impl FnOnce() -> String) -> &str {
-        self.shared.name.get_or_init(make)
+    /// The session's name. If it has none, it takes what `make` gives.
+    pub(crate) fn name(&self, make: impl FnOnce() -> String) -> String {
+        lock(&self.shared.contents)
+            .name
+            .get_or_insert_with(make)
+            .clone()
     }
 
     /// The same caller, with empty contents of their own.
@@ -213,7 +218,7 @@ impl SessionState {
         let contents = self.contents();
         let mut saved = SavedSession::new(self.caller(), contents.data);
         saved.resumed = contents.used_approvals;
-        saved.name = self.shared.name.get().cloned();
+        saved.name = contents.name;
         saved
     }
 

@@ -237,7 +237,7 @@ impl CallError {
     }
 
     /// Marks the error as one whose message `?` passes on to the model.
-    pub(super) fn passed_on_by_question_mark(mut self) -> Self {
+    pub(crate) fn passed_on_by_question_mark(mut self) -> Self {
         self.0.carried = Some(Carried(ToolError::new(&self.0.message)));
         self
     }

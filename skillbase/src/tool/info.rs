@@ -215,8 +215,13 @@ impl ToolInfo {
 
     /// Whether it can read or change its session, by itself or through a tool that it calls.
     pub(crate) fn takes_context(&self) -> bool {
-        let is_context = |need: &Need| need.id == TypeId::of::<CallContext>();
-        self.forwards() || self.needs().iter().any(is_context)
+        self.forwards() || self.takes::<CallContext>()
+    }
+
+    pub(crate) fn takes<Service: 'static>(&self) -> bool {
+        self.needs()
+            .iter()
+            .any(|need| need.id == TypeId::of::<Service>())
     }
 
     /// Whether `name` is one of its parameters, or an alias of one.

@@ -1,7 +1,7 @@
 //! Conversations under MCP 2026-07-28.
 
 use serde_json::Value;
-use skillbase::{Disclosure, SessionPlan, Tool};
+use skillbase::{Disclosure, Session, SessionPlan, Tool};
 
 use super::clients::{call, rpc, text};
 use super::store::FragileStore;
@@ -229,6 +229,10 @@ async fn loading_a_skill_changes_no_list_and_a_forwarded_call_keeps_its_conversa
             json!({ "skill_name": skill, "script_name": script, "conversation": handle });
         call(&url, ANN, "run_skill_script", arguments).await
     };
+    assert_has(
+        run("staff_vault", "open_vault", None).await,
+        &["`open_vault` was not run", "Call `unlock` first"],
+    );
     let handle = handle_in(&run("front_desk", "unlock", None).await);
     assert_eq!(
         text(&run("staff_vault", "open_vault", handle).await),
@@ -272,4 +276,59 @@ async fn a_slow_call_does_not_undo_a_lockout_when_data_follows_the_caller() {
         gate.add_permits(1);
     });
     assert_eq!(text(&call(&url, ANN, "level", chat).await), "guest");
+}
+
+#[tokio::test]
+async fn a_session_s_key_is_shared_only_by_those_who_may_share_what_is_kept_under_it() {
+    let key = Tool::raw(
+        "key",
+        "Tells the key.",
+        json!({}),
+        |_, call: CallContext| async move { call.service::<Session>().map(Session::key) },
+    );
+    let relay = Tool::raw(
+        "relay",
+        "Asks for the key.",
+        json!({}),
+        |_, call: CallContext| async move { call.agent().call("key", "{}").await },
+    );
+    let replica = Replica::start(desk(&Events::default()).add_skill(skill_of([key, relay]))).await;
+    let over_mcp = async |token: &str, tool: &str, handle: Option<String>| {
+        let answer = call(&replica.mcp, token, tool, json!({ "conversation": handle })).await;
+        (text(&answer).to_owned(), handle_in(&answer))
+    };
+    let (of_ann, of_visitor) = (
+        over_mcp(ANN, "key", None).await,
+        over_mcp(".user", "key", None).await,
+    );
+    assert_eq!(over_mcp(ANN, "relay", None).await, (of_ann.0.clone(), None));
+    assert_eq!(over_mcp(".user", "key", of_visitor.1).await.0, of_visitor.0);
+
+    let stored = async || {
+        replica
+            .agent
+            .stored_session(Caller::new("ann"))
+            .call("key", "{}")
+            .await
+            .unwrap()
+            .text()
+            .to_owned()
+    };
+    let before_its_end = stored().await;
+    replica
+        .agent
+        .stored_session(Caller::new("ann"))
+        .end()
+        .await
+        .unwrap();
+    let after_its_end = stored().await;
+    assert_eq!(stored().await, after_its_end);
+    let others = [
+        over_mcp(".user", "key", None).await.0,
+        said(&replica.agent, "key", "{}").await,
+    ];
+    let all = [of_ann.0, of_visitor.0, before_its_end, after_its_end]
+        .into_iter()
+        .chain(others);
+    assert_eq!(std::collections::HashSet::<String>::from_iter(all).len(), 6);
 }

@@ -13,7 +13,7 @@ use super::Mcp;
 use super::oauth::{Guard, OAuth};
 use super::step_up::StepUp;
 use crate::hosts::http::{Refusal, credentials, is_same_secret, random_secret};
-use crate::{Agent, Caller, Secret};
+use crate::{Agent, Caller, Secret, Session};
 
 pub(super) struct Auth {
     settings: Arc<Mcp>,
@@ -32,6 +32,17 @@ pub(super) struct Credentials<'a> {
     /// How they can get a higher access level, if they can.
     pub(super) step_up: Option<&'a StepUp>,
     pub(super) expiry: Option<SystemTime>,
+    /// Whether the application's hook has let them in with no ID.
+    is_visitor: bool,
+}
+
+impl Credentials<'_> {
+    /// The session that the caller's requests of 2026-07-28 start from.
+    pub(super) fn own_session(self, agent: &Agent) -> Session {
+        let mut session = agent.stored_session(self.caller);
+        session.is_one_of_many = self.is_visitor;
+        session
+    }
 }
 
 impl From<Caller> for Credentials<'_> {
@@ -40,6 +51,7 @@ impl From<Caller> for Credentials<'_> {
             caller,
             step_up: None,
             expiry: None,
+            is_visitor: false,
         }
     }
 }
@@ -100,10 +112,11 @@ impl Auth {
         let token = credentials(&request.headers, "Bearer");
         if let Some(identify) = &self.settings.identify {
             let refuse = |message| self.unauthorized(token.is_some(), message);
-            return Ok(identify
-                .caller(agent, request, (), &[], refuse)
-                .await?
-                .into());
+            let caller = identify.caller(agent, request, (), &[], refuse).await?;
+            return Ok(Credentials {
+                is_visitor: caller.id().is_empty(),
+                ..caller.into()
+            });
         }
         if self.is_open {
             return Ok(Caller::default().into());
@@ -123,6 +136,7 @@ impl Auth {
                 caller,
                 step_up: Some(step_up),
                 expiry,
+                is_visitor: false,
             });
         }
         Err(self.unauthorized(token.is_some(), "Unauthorized".to_owned()))

@@ -12,6 +12,7 @@ use super::results::result;
 use super::rounds::{self, Ended, Request};
 use super::shared::{Exchange, Server};
 use crate::CallErrorKind;
+use crate::catalog::{CALL_TOOL, RUN_TOOL};
 use crate::session::Target;
 
 pub(super) async fn call_tool(
@@ -40,7 +41,7 @@ pub(super) async fn call_tool(
     }
     let request = Request {
         target: Target::Tool(params.name.to_string()),
-        arguments,
+        arguments: arguments.clone(),
         state: params.request_state,
         responses: params.input_responses,
         conversation: conversation.as_ref(),
@@ -50,13 +51,16 @@ pub(super) async fn call_tool(
         Ended::InputRequired(asked) => return Ok((*asked).into()),
     };
     let tool = match &outcome {
-        Err(error) if error.kind() != CallErrorKind::Forbidden => None,
-        _ => exchange.session.tool(&params.name).await.ok().flatten(),
+        Ok(_) => exchange.session.tool(&params.name).await.ok().flatten(),
+        Err(_) => None,
     };
     let mut notes = Vec::new();
     if let Some(conversation) = &conversation {
-        if let (Err(error), Some(tool)) = (&mut outcome, &tool)
-            && let Some(directions) = Box::pin(conversation.directions_to(tool)).await
+        if let Err(error) = &mut outcome
+            && (error.kind() == CallErrorKind::Forbidden
+                || [RUN_TOOL, CALL_TOOL].contains(&&*params.name))
+            && let Some(directions) =
+                Box::pin(conversation.directions(&params.name, &arguments)).await
         {
             *error = directions;
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::handle_parameter::{self, NAME};
 use super::shared::Server;
 use crate::text::echo;
-use crate::{Access, CallError, CallErrorKind, Session, ToolInfo};
+use crate::{Access, CallError, CallErrorKind, CallOptions, Session, ToolInfo};
 
 pub(super) struct Conversation {
     /// What the call runs in.
@@ -41,7 +41,11 @@ pub(super) async fn take_handle(
 
 /// Whether a caller of `access` is asked for the handle.
 pub(super) fn takes_handle(tool: &ToolInfo, access: Access) -> bool {
-    tool.takes_context() || tool.access() > access
+    may_use_session(tool) || tool.access() > access
+}
+
+pub(super) fn may_use_session(tool: &ToolInfo) -> bool {
+    tool.takes_context() || tool.takes::<Session>()
 }
 
 impl Conversation {
@@ -110,9 +114,14 @@ impl Conversation {
         catalog.instructions_above(self.level_at_start)
     }
 
-    /// What to do about a tool that is above the conversation's level, if another tool can unlock it.
-    pub(super) async fn directions_to(&self, tool: &ToolInfo) -> Option<CallError> {
+    /// What to do if the call to `name` was for a tool above the conversation's level, which another tool can unlock.
+    pub(super) async fn directions(&self, name: &str, arguments: &str) -> Option<CallError> {
         let catalog = self.session.catalog().await.ok()?;
+        let unlocked = self.session.at_own_level(catalog.reachable_access());
+        let tool = unlocked
+            .tool_for(name, arguments, &CallOptions::new())
+            .await?;
+        let called = self.session.tool(name).await.ok()?;
         let unlocking = catalog
             .granting_above(catalog.access())
             .map(|tool| format!("`{}`", tool.name()));
@@ -121,9 +130,9 @@ impl Conversation {
             tool.name(),
             tool.access(),
             unlocking.collect::<Vec<_>>().join(" or "),
-            handle_parameter::name_for(Some(tool)),
+            handle_parameter::name_for(called.as_ref()),
         );
-        (catalog.reachable_access() >= tool.access())
+        (catalog.access() < tool.access() && tool.access() <= unlocked.access())
             .then(|| CallError::new(CallErrorKind::Refused, message))
     }
 }

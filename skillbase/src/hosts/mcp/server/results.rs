@@ -6,6 +6,7 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
+use super::conversation::may_use_session;
 use super::convert::{internal, typed};
 use super::notes;
 use crate::text::DONE;
@@ -31,7 +32,7 @@ pub(super) fn result(
         .and_then(Reply::page)
         .map(ToString::to_string);
     let is_declared = page.is_some()
-        || tool.is_none_or(|tool| tool.output_schema().is_none() || tool.takes_context());
+        || tool.is_none_or(|tool| tool.output_schema().is_none() || may_use_session(tool));
     notes.splice(0..0, page);
     let mut result = without_notes(outcome, tool)?;
     notes::add_to(&mut result, notes, is_declared);

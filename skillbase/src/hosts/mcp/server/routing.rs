@@ -82,8 +82,8 @@ impl Router {
         let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
             .filter(|call| tools::with_header_parameter(agent, &call.name).is_none());
         if let Some(call) = plain {
-            let session = agent.stored_session(credentials.caller);
-            if let Some(step_up) = credentials.step_up {
+            let (step_up, session) = (credentials.step_up, credentials.own_session(agent));
+            if let Some(step_up) = step_up {
                 let target = Target::Tool(call.name.clone());
                 Box::pin(step_up.check_stateless(
                     &self.server,
@@ -140,11 +140,7 @@ impl Router {
         body: Bytes,
     ) -> Answer {
         let agent = &self.server.agent;
-        let Credentials {
-            caller,
-            step_up,
-            expiry,
-        } = credentials;
+        let (step_up, expiry) = (credentials.step_up, credentials.expiry);
         let message = Message::read(&body, |tool| {
             tools::with_header_parameter(agent, tool).is_some()
         });
@@ -176,13 +172,18 @@ impl Router {
         };
         match session_id.filter(|_| !is_stateless) {
             Some(id) => {
-                Box::pin(self.in_session(caller, id.to_str().unwrap_or_default(), request)).await
+                Box::pin(self.in_session(
+                    credentials.caller,
+                    id.to_str().unwrap_or_default(),
+                    request,
+                ))
+                .await
             }
             None if request.method == "initialize" => {
-                Box::pin(self.start_session(caller, request)).await
+                Box::pin(self.start_session(credentials.caller, request)).await
             }
             None => {
-                let session = agent.stored_session(caller);
+                let session = credentials.own_session(agent);
                 if let Some((step_up, target)) = &request.step_up {
                     Box::pin(step_up.check_stateless(
                         &self.server,
