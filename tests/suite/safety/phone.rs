@@ -130,3 +130,16 @@ async fn the_repeat_of_any_other_dropped_request_runs_only_if_that_is_harmless()
         );
     }
 }
+
+#[tokio::test]
+async fn no_tool_that_may_have_run_runs_while_the_store_is_down() {
+    let ((ship, begun, gate), store) = (gated(), FragileStore::default());
+    let builder = desk(&Events::default())
+        .session_store(store.clone())
+        .add_skill(skill_of([ship]));
+    let mut phone = Platform::dial(&Replica::start(builder).await.voice, "c1").await;
+    gate.add_permits(1);
+    store.set_down(true);
+    assert_has(phone.call("ship", json!({})).await, &["not started"]);
+    assert!(begun.is_empty());
+}

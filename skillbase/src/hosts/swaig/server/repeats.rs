@@ -121,9 +121,10 @@ impl Attempt {
     /// The reply of `run`, which stops if this is dropped. The repeat of a dropped request is then told so, and does not
     /// run. Requests that overlap all run, since a model may mean them to.
     pub(super) async fn reply_unless_dropped(self, run: impl Future<Output = Value>) -> Value {
-        if let Ok((_, Some(dropped))) = self.load().await
-            && !dropped.was_delivered
-        {
+        let Ok((_, last)) = self.load().await else {
+            return json!({ "response": NO_STORE });
+        };
+        if let Some(dropped) = last.filter(|last| !last.was_delivered) {
             _ = self.store.remove(&self.key).await;
             return dropped.reply;
         }
