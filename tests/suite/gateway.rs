@@ -46,6 +46,7 @@ fn tools() -> Value {
             "poll",
             "ask",
             "slow",
+            "stuck",
             "quota",
             "embed",
         ]
@@ -75,6 +76,7 @@ async fn call(params: &Value, load: &Load) -> Value {
             ];
             json!({ "resultType": "complete", "content": resources.map(|resource| json!({ "type": "resource", "resource": resource })) })
         }
+        ("stuck", _) => std::future::pending().await,
         ("quota", _) => {
             json!({ "resultType": "complete", "isError": true, "content": [], "structuredContent": { "error": "quota" } })
         }
@@ -240,6 +242,20 @@ async fn the_server_is_sent_no_more_calls_at_once_than_is_set() {
     let slow = || sent(&session, "slow", json!({}));
     tokio::join!(slow(), slow(), slow(), slow(), slow());
     assert!((1..=2).contains(&load.1.load(Ordering::SeqCst)));
+}
+
+#[tokio::test]
+async fn one_caller_cannot_take_every_call_to_the_server() {
+    let (session, _) = gateway_with(json!({ "max_calls": 4, "request_timeout": 600 })).await;
+    let of = |name: &str| session.agent().session(Caller::new(name));
+    for ann in [(); 8].map(|()| of("ann")) {
+        tokio::spawn(async move { ann.call("stuck", "{}").await });
+    }
+    // Ann's calls are all under way by the time that the first of these has been answered.
+    for _ in 0..3 {
+        let answered = sent(&of("bob"), "files_read", json!({})).await;
+        assert_eq!(answered["name"], "files_read");
+    }
 }
 
 #[tokio::test]

@@ -25,7 +25,7 @@ pub(super) struct Settings {
     /// How many seconds connecting, and then each call, may take.
     #[config(default = 30, min = 0.1, max = 3600)]
     pub(super) request_timeout: f64,
-    /// How many calls the server is sent at once. Others wait for their turn.
+    /// How many calls the server is sent at once, and three quarters of that for one caller. Others wait for their turn.
     #[config(default = 64, min = 1, max = 10000)]
     pub(super) max_calls: usize,
     /// Says that the server keeps nothing between calls, so that all sessions may use one connection.

@@ -15,13 +15,13 @@ use rmcp::service::ServiceError;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillbase::{CallContext, Environment, Progress, ToolError};
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 
 use super::client::{Event, InFlight};
 use super::connection::Connection;
 use super::sessions::{Lease, Sessions};
 use super::settings::Settings;
-use super::share::{Holder, has_room, holder};
+use super::share::{Holder, Permits, has_room, holder};
 #[cfg(feature = "opentelemetry")]
 use super::telemetry::{Durations, pass_on_trace};
 
@@ -35,7 +35,7 @@ const ROUND_VERSION: u32 = 1;
 pub(super) struct Upstream {
     pub(super) settings: Settings,
     pub(super) sessions: Sessions,
-    places: Semaphore,
+    permits: Permits,
     parked: Mutex<HashMap<u64, Parked>>,
     #[cfg(feature = "opentelemetry")]
     durations: Durations,
@@ -71,7 +71,7 @@ impl Upstream {
     ) -> Result<Arc<Self>, ToolError> {
         let sessions = Sessions::open(settings.clone(), environment).await?;
         Ok(Arc::new(Self {
-            places: Semaphore::new(settings.max_calls),
+            permits: Permits::new(settings.max_calls),
             settings,
             sessions,
             parked: Mutex::default(),
@@ -110,7 +110,7 @@ impl Upstream {
                 Some(round) => responses(call, round).await?,
                 None => Map::new(),
             };
-            let _place = self.places.acquire().await?;
+            let _permit = self.permits.acquire(&call.caller()).await?;
             let (held, mut request) = self
                 .go_on(
                     call,
