@@ -44,6 +44,11 @@ fn root() -> io::Error {
     io::Error::other("the root")
 }
 
+fn bare_condition() -> anyhow::Result<()> {
+    anyhow::ensure!(root().to_string() == "the leaf");
+    Ok(())
+}
+
 fn with_context() -> anyhow::Result<()> {
     Err(root()).context("No scale.")
 }
@@ -291,6 +296,7 @@ on_every_route! { anyhow_keeps_a_tool_error, anyhow::Error, ToolError::new("No."
 on_every_route! { anyhow_shows_a_literal, anyhow::Error, anyhow!("No."), "No.", &[] }
 on_every_route! { anyhow_shows_the_last_context, anyhow::Error, anyhow!("the {}", String::from("root")).context("No."), "No.", ROOT }
 on_every_route! { anyhow_shows_a_formatted_context, anyhow::Error, anyhow!(root()).context(format!("No {}.", 7)), "No 7.", ROOT }
+on_every_route! { anyhow_hides_a_bare_condition, anyhow::Error, bare_condition().unwrap_err(), PRIVATE, &["the leaf"] }
 on_every_route! { anyhow_hides_a_library_s_error, anyhow::Error, Unreviewed(root()).into(), PRIVATE, CHAIN }
 on_every_route! { anyhow_hides_an_error_around_text, anyhow::Error, anyhow!("No.").context(root()), PRIVATE, ROOT }
 
@@ -383,6 +389,10 @@ enum OrderError {
     Named { source: io::Error },
     #[error(transparent)]
     Transparent(io::Error),
+    #[error("{0}")]
+    Unmarked(io::Error),
+    #[error("{cause}")]
+    Boxed { cause: Box<dyn Error + Send + Sync> },
     #[public]
     #[error("No.")]
     Allowed(#[source] io::Error),
@@ -417,7 +427,9 @@ enum Never {}
 
 /// Only its `source` tells whether it wraps another error.
 #[derive(Debug, PublicError)]
-struct ByHand(Option<io::Error>);
+struct ByHand(Option<Cause>);
+
+type Cause = io::Error;
 
 impl fmt::Display for ByHand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -433,7 +445,11 @@ impl Error for ByHand {
 
 #[test]
 fn the_derive_hides_each_way_of_wrapping_an_error() {
-    let internal: [&dyn PublicError; 6] = [
+    let internal: [&dyn PublicError; 8] = [
+        &OrderError::Unmarked(root()),
+        &OrderError::Boxed {
+            cause: root().into(),
+        },
         &OrderError::Source(None),
         &OrderError::Named { source: root() },
         &OrderError::Transparent(root()),

@@ -1,5 +1,7 @@
 //! A `#[derive(PublicError)]` enum or struct.
 
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, Meta, parse_quote};
 
 use super::keys::{Keys, Known};
@@ -92,6 +94,16 @@ fn is_transparent(own: &[Attribute], of_type: &[Attribute]) -> bool {
 fn is_source(field: &Field) -> bool {
     field.ident.as_ref().is_some_and(|name| name == "source")
         || named(&field.attrs, &["from", "source"]).next().is_some()
+        || names_an_error(field.ty.to_token_stream())
+}
+
+/// A macro sees no traits, so it goes by the convention that an error type's name ends in `Error`.
+fn names_an_error(ty: TokenStream) -> bool {
+    ty.into_iter().any(|token| match token {
+        TokenTree::Ident(name) => name.to_string().ends_with("Error"),
+        TokenTree::Group(group) => names_an_error(group.stream()),
+        _ => false,
+    })
 }
 
 fn named<'a>(attrs: &'a [Attribute], names: &[&str]) -> impl Iterator<Item = &'a Attribute> {

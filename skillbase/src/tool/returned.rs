@@ -75,7 +75,10 @@ pub(crate) fn of_anyhow(error: &anyhow::Error) -> ToolError {
     let owned = error.downcast_ref::<String>().map(String::as_str);
     let literal = error.downcast_ref::<&str>().copied();
     // anyhow finds a type in any layer, but displays only the outermost.
-    if [owned, literal].contains(&Some(&error.to_string())) {
+    let outermost = error.to_string();
+    // An `ensure!` with no message quotes its source code and the values that it compared.
+    let is_authors = !outermost.starts_with("Condition failed: `");
+    if is_authors && [owned, literal].contains(&Some(&outermost)) {
         ToolError::showing(&**error)
     } else {
         ToolError::from(&**error)
