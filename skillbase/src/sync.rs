@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Waker};
 
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
+use tracing::instrument::WithSubscriber;
 
 pub(crate) type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
@@ -22,6 +23,25 @@ pub(crate) fn run_detached<T: Send + 'static>(work: impl Future<Output = T> + Se
     let polled = work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
     if let (Poll::Pending, Ok(runtime)) = (polled, Handle::try_current()) {
         runtime.spawn(work);
+    }
+}
+
+/// Runs `work` on a thread for blocking code until it first waits, which a plain function never does, and the rest here.
+/// It gives `None` if the runtime has shut down.
+pub(crate) async fn start_on_thread<T: Send + 'static>(
+    work: impl Future<Output = T> + Send + 'static,
+) -> Option<T> {
+    let Ok(runtime) = Handle::try_current() else {
+        return Some(work.await);
+    };
+    let mut work = Box::pin(work.with_current_subscriber());
+    let started = runtime.spawn_blocking(move || {
+        let polled = work.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        (polled, work)
+    });
+    match started.await.ok()? {
+        (Poll::Ready(done), _) => Some(done),
+        (Poll::Pending, rest) => Some(rest.await),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
-use tokio::sync::OnceCell;
+use tokio::sync::Mutex;
 use tracing::{Instrument, error_span};
 
 use super::META_SKILL;
@@ -14,7 +14,7 @@ use crate::panic::{Panic, catch_async};
 use crate::secret::Secret;
 use crate::session::Access;
 use crate::skill::{HealthCheck, PromptInfo, ResourceInfo, Section, SkillInfo, State};
-use crate::sync::{Tracked, Tracker};
+use crate::sync::{Tracked, Tracker, start_on_thread};
 use crate::text::folded;
 use crate::tool::{Owner, ToolInfo};
 
@@ -48,7 +48,7 @@ pub(super) struct InstanceInner {
     pub(super) health_checks: Vec<HealthCheck>,
     /// Its running calls, which its cleanup waits for.
     pub(super) calls: Tracker,
-    pub(super) cleaned: OnceCell<()>,
+    pub(super) cleanup_has_begun: Mutex<bool>,
 }
 
 impl Instance {
@@ -180,12 +180,12 @@ impl Instance {
         self.0.calls.enter()
     }
 
-    /// Runs the cleanup, unless it has run. A second caller waits for the first.
+    /// Runs the cleanup, unless it has begun before. A second caller waits for the first.
     pub(super) async fn clean_up(&self) {
-        self.0
-            .cleaned
-            .get_or_init(|| clean_up(self.skill(), self.0.owner.state.clone()))
-            .await;
+        let mut has_begun = self.0.cleanup_has_begun.lock().await;
+        if !std::mem::replace(&mut *has_begun, true) {
+            clean_up(self.skill(), self.0.owner.state.clone()).await;
+        }
     }
 
     /// Whether it holds the meta tools.
@@ -224,6 +224,13 @@ fn portable(name: &str) -> String {
 
 /// Runs a skill's cleanup. A failure is logged, as there is no one left to hand it to.
 pub(super) async fn clean_up(skill: &SkillInfo, state: State) {
+    if skill.parts().cleanup.is_some() {
+        let skill = skill.clone();
+        start_on_thread(async move { run_cleanup(&skill, state).await }).await;
+    }
+}
+
+async fn run_cleanup(skill: &SkillInfo, state: State) {
     let Some(cleanup) = &skill.parts().cleanup else {
         return;
     };

@@ -268,7 +268,7 @@ impl ValidatedSpec {
             _secrets: config.secrets,
             health_checks: added.health_checks,
             calls: Tracker::default(),
-            cleaned: tokio::sync::OnceCell::new(),
+            cleanup_has_begun: false.into(),
             skill,
         })
     }

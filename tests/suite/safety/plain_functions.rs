@@ -103,3 +103,30 @@ async fn a_function_that_waits_holds_up_no_other_tool_or_caller() {
         call.await.unwrap().unwrap();
     }
 }
+
+struct Latch(std::sync::Mutex<std::sync::mpsc::Receiver<()>>);
+
+/// Is slow to close.
+#[skill(name = "latch")]
+impl Latch {
+    #[cleanup]
+    fn close(&self) {
+        _ = self.0.lock().unwrap().recv();
+    }
+}
+
+#[tokio::test]
+async fn a_cleanup_that_waits_is_left_at_the_deadline() {
+    let (_held, latch) = std::sync::mpsc::channel();
+    let builder = Agent::builder("test").shutdown_deadline(Duration::from_millis(20));
+    let agent = builder
+        .add_skill(Latch(latch.into()))
+        .build()
+        .await
+        .unwrap();
+    let (logs, _guard) = Events::of_logs();
+    agent.shutdown().await;
+    assert_has(logs.take().concat(), &["given up", "latch"]);
+    agent.shutdown().await;
+    assert_lacks(logs.take().concat(), &["given up"]);
+}
