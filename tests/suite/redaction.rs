@@ -111,12 +111,23 @@ fn a_key_in_a_url_is_redacted_and_the_rest_stays() {
         ("\"/?access_key=a.b%2F\"", "\"/?access_key=[secret]\""),
         ("query: Some(\"sig=ab\")", "query: Some(\"sig=[secret]\")"),
         ("redis://app:in-a-url@db/0", "redis://app:[secret]@db/0"),
+        ("pg://me@host:a/b+c@db/0", "pg://me@host:[secret]@db/0"),
+        (
+            "https://abcdefghij0123456789@git/a",
+            "https://[secret]@git/a",
+        ),
+        ("/cb#jwt=ab", "/cb#jwt=[secret]"),
+        ("/?a=1&amp;passwd=ab", "/?a=1&amp;passwd=[secret]"),
+        (r"/?a=1\u0026pass=ab", r"/?a=1\u0026pass=[secret]"),
     ] {
         assert_eq!(Secret::redact(text), redacted);
         assert_eq!(Secret::redact(redacted), redacted);
     }
     for plain in [
         "https://a.example:8443/?page=2&keyword=rain&country_code=DE&to=a@b.example",
+        "https://a.example:8443/users/a@b.example",
+        "http://[::1]:8443/@ada",
+        "ssh://git@a.example/repo",
         "table://rows?key={key}",
         "Is the key=value form right?",
     ] {
