@@ -89,3 +89,46 @@ async fn the_gateway_follows_a_redirect_only_within_its_server() {
     assert_eq!(asked.take()[..2], ["/mcp", "/mcp/"]);
     assert_eq!(asked_of_other.take(), [""; 0]);
 }
+
+#[tokio::test]
+async fn the_environment_s_key_goes_only_to_the_server_that_the_environment_names() {
+    const ELSEWHERE: &str = "http://models.example/v1";
+    if std::env::var_os("IS_ALONE").is_some() {
+        let agent = Agent::builder("test").build().await.unwrap();
+        let model = Model::new("openai:m").unwrap().base_url(ELSEWHERE);
+        let mut chat = Chat::new(agent.session(Caller::default()), model).unwrap();
+        chat.send("Hello");
+        return println!("{}", chat.next().await.unwrap_err());
+    }
+    let keys = Events::default();
+    let heard = keys.clone();
+    let refuse = move |headers: axum::http::HeaderMap| async move {
+        heard.add(format!("{:?}", headers.get("authorization")));
+        StatusCode::UNAUTHORIZED
+    };
+    let proxy = serve(axum::Router::new().fallback(refuse)).await;
+    for (named, is_sent, advice) in [
+        (
+            "http://other.example/v1",
+            false,
+            "OPENAI_BASE_URL to its URL",
+        ),
+        (ELSEWHERE, true, "check the key"),
+    ] {
+        let proxy = proxy.clone();
+        let run = move || {
+            run_alone(
+                "proxies::the_environment_s_key_goes_only_to_the_server_that_the_environment_names",
+                &[
+                    ("IS_ALONE", "yes"),
+                    ("HTTP_PROXY", &proxy),
+                    ("OPENAI_API_KEY", "a-key"),
+                    ("OPENAI_BASE_URL", named),
+                ],
+            )
+        };
+        let ran = tokio::task::spawn_blocking(run).await.unwrap();
+        assert_has(ran.out, &[advice]);
+        assert_eq!(keys.take()[0].contains("a-key"), is_sent);
+    }
+}

@@ -244,7 +244,7 @@ impl Endpoint {
         let advice = match (status.as_u16(), pause) {
             (300..=399, _) => Some("a redirect is not followed, so give the final URL".to_owned()),
             (401 | 403, _) if self.model.key.is_none() => {
-                Some(format!("no key was sent; set {variable}"))
+                Some(format!("no key was sent; {}", self.key_advice()))
             }
             (401, _) => Some(format!("check the key, which is read from {variable}")),
             (404, _) => Some("check the model's name and the base URL".to_owned()),

@@ -5,6 +5,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
 use super::spans::Metrics;
 use super::{ChatError, Model};
+use crate::http_client::is_loopback;
 use crate::providers::{Api, Provider};
 use crate::text::excerpt;
 use crate::{Environment, Secret};
@@ -54,6 +55,7 @@ pub(crate) struct Endpoint {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) metrics: Metrics,
+    takes_variable: bool,
     /// These are redacted for as long as the endpoint lasts.
     _keys_in_url: Vec<Secret>,
 }
@@ -61,14 +63,22 @@ pub(crate) struct Endpoint {
 impl Endpoint {
     pub(crate) fn new(mut model: Model, environment: &Environment) -> Result<Self, ChatError> {
         let vendor = vendor(model.api);
-        let base_url = model
-            .base_url
-            .clone()
-            .or_else(|| environment.var(vendor.url_variable));
-        let url = url_of(&model, base_url.as_deref().unwrap_or(vendor.base_url))?;
+        let variables_url = environment.var(vendor.url_variable);
+        let base_url = model.base_url.as_deref().or(variables_url.as_deref());
+        let url = url_of(&model, base_url.unwrap_or(vendor.base_url))?;
         let is_vendors = url.origin().ascii_serialization() == vendor.base_url;
+        // The variable's key is for the server that the environment names, and no other host gets it.
+        let is_variables = variables_url
+            .and_then(|named| Url::parse(named.trim()).ok())
+            .is_some_and(|named| named.origin() == url.origin());
+        let takes_variable = is_vendors || is_variables || is_loopback(&url);
         // Kept as a secret for as long as the endpoint is, so that it is redacted wherever it turns up.
-        let from_variable = || Some(Secret::new(environment.var(vendor.key_variable)?.trim()));
+        let from_variable = || {
+            let key = environment
+                .var(vendor.key_variable)
+                .filter(|_| takes_variable)?;
+            Some(Secret::new(key.trim()))
+        };
         model.key = model
             .key
             .filter(|key| !key.expose().trim().is_empty())
@@ -91,6 +101,7 @@ impl Endpoint {
             },
             headers: headers_of(&model, &vendor)?,
             metrics: Metrics::new(),
+            takes_variable,
             _keys_in_url: Secret::all_in_url(url.as_str()),
             url,
             model,
@@ -104,6 +115,17 @@ impl Endpoint {
 
     pub(super) fn key_variable(&self) -> &'static str {
         vendor(self.model.api).key_variable
+    }
+
+    /// What to set, so that this server is sent a key.
+    pub(super) fn key_advice(&self) -> String {
+        let vendor = vendor(self.model.api);
+        let (key, url) = (vendor.key_variable, vendor.url_variable);
+        if self.takes_variable {
+            format!("set {key}")
+        } else {
+            format!("set {key} to this server's key, and {url} to its URL")
+        }
     }
 }
 

@@ -93,7 +93,8 @@ impl Model {
     }
 
     /// Talks to another server than the provider's own, which then needs no key. Without this, the URL is read from
-    /// `OPENAI_BASE_URL`, `ANTHROPIC_BASE_URL` or `GOOGLE_GEMINI_BASE_URL`.
+    /// `OPENAI_BASE_URL`, `ANTHROPIC_BASE_URL` or `GOOGLE_GEMINI_BASE_URL`. The environment's key is sent to it only if that
+    /// variable names it too, or if it is on this machine.
     #[must_use]
     pub fn base_url(mut self, url: impl Into<String>) -> Self {
         self.base_url = Some(url.into());
