@@ -71,7 +71,8 @@ impl Office {
     /// Calls another tool as the application.
     #[tool]
     async fn relay_as_agent(tool: &str, #[inject] call: &CallContext) -> Result<Reply, ToolError> {
-        Ok(call.agent().call(tool, "{}").await?)
+        let application = call.agent().session(Caller::new("app"));
+        Ok(application.call(tool, "{}").await?)
     }
 
     /// Calls itself.

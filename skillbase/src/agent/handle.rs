@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::Changes;
 use super::sessions::Sessions;
-use super::{Changes, Session};
 use crate::call::Pipeline;
 use crate::catalog::{
     Catalog, Instance, LiveSkills, LoadContext, SessionOverlay, SkillView, instance_named,
@@ -72,7 +72,15 @@ pub struct Agent {
     pub(super) inner: Arc<AgentInner>,
     /// The session of the call that gave out this handle, if one did. Such a handle acts for that call's caller, and must
     /// not wait for calls, as that one may wait for it.
-    pub(super) given_in: Option<Arc<Session>>,
+    pub(super) given_in: Option<OuterSession>,
+}
+
+/// What an agent's handle keeps of the session whose call gave it out.
+#[derive(Clone)]
+pub(super) struct OuterSession {
+    pub(super) state: SessionState,
+    /// It is a function, since asking for a key may start a conversation.
+    pub(super) key: Arc<dyn Fn() -> String + Send + Sync>,
 }
 
 pub(super) struct AgentInner {
@@ -112,7 +120,7 @@ impl Agent {
 
     /// Whom [`call`](Self::call) and [`catalog`](Self::catalog) are for.
     pub(super) fn own_caller(&self) -> Caller {
-        let of_call = self.given_in.as_ref().map(|session| session.caller());
+        let of_call = self.given_in.as_ref().map(|outer| outer.state.caller());
         self.with_default_access(of_call.unwrap_or_default())
     }
 
@@ -125,7 +133,7 @@ impl Agent {
         let ceiling = self
             .given_in
             .as_ref()
-            .map_or(Access::Admin, |session| session.state.access());
+            .map_or(Access::Admin, |outer| outer.state.access());
         caller
             .access
             .get_or_insert(self.default_access().min(ceiling));

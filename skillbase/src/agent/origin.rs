@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::Session;
+use super::handle::OuterSession;
 use crate::call::{Admission, Home, Limits, Origin, Pipeline, Scope};
 use crate::session::Backend;
 use crate::tool::{CallError, CallOptions, Services};
@@ -66,7 +67,11 @@ impl Session {
     /// and so need no second lock.
     fn into_services(mut self) -> Services {
         self.is_checked_out = true;
-        self.agent.given_in = Some(Arc::new(self.clone()));
+        let outer = self.clone();
+        self.agent.given_in = Some(OuterSession {
+            state: self.state.clone(),
+            key: Arc::new(move || outer.key()),
+        });
         let mut services = self.services.clone();
         services.add(self.agent.clone());
         services.add(self);

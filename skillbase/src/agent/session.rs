@@ -74,7 +74,7 @@ impl Agent {
     pub async fn call(&self, tool: &str, arguments: impl AsRef<str>) -> Result<Reply, CallError> {
         let mut session = self.session(self.own_caller());
         match &self.given_in {
-            Some(outer) => session.borrowed_key = Some(outer.key().into()),
+            Some(outer) => session.borrowed_key = Some((outer.key)().into()),
             None => {
                 (session.overlays, session.borrowed_key) = (None, Some(self.inner.own_key.clone()))
             }
