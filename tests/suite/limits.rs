@@ -417,3 +417,68 @@ async fn the_answer_to_a_question_keeps_to_the_same_limits() {
         assert_eq!(outcome.is_ok(), is_taken, "{answer}: {outcome:?}");
     }
 }
+
+types! {
+    #[serde(untagged)]
+    enum Or<A, B> { First(A), Second(B) }
+
+    #[serde(untagged)]
+    enum Cap { Sum(#[schemars(range(max = 100))] Decimal), Word(String) }
+
+    struct Initials(#[schemars(length(equal = 2))] String);
+
+    struct Capped {
+        #[schemars(range(max = 100))]
+        from: u32,
+        to: Option<u32>,
+    }
+
+    #[serde(deny_unknown_fields)]
+    struct Closed { from: u32 }
+
+    #[serde(tag = "kind")]
+    enum Payment { Card(Capped) }
+
+    struct ById { id: uuid::Uuid }
+}
+
+#[tokio::test]
+async fn text_that_an_earlier_variant_reads_keeps_to_its_limits() {
+    let refused = [
+        r#""5_000""#,
+        r#""+5000""#,
+        r#""5000.""#,
+        r#""5e+3""#,
+        r#""5000.00000000000000000000000000000 or so""#,
+    ];
+    let taken = [r#""50""#, r#""all""#, r#""5000 eur""#, r#""1.2.3""#];
+    assert_takes(showing::<Cap>(|x| x), &taken, &refused).await;
+    let tool = showing::<Or<Cents, String>>(|x| x);
+    assert_takes(tool, &[r#""free""#], &[r#""1.255""#]).await;
+    let tool = showing::<Or<Initials, String>>(|x| x);
+    assert_takes(tool, &[r#""ab""#], &[r#""abc""#]).await;
+    let tool = showing::<Or<chrono::NaiveDate, String>>(|x| x);
+    let taken = [r#""2024-03-01""#, r#""today""#, r#""1-800-FLOWERS""#];
+    assert_takes(tool, &taken, &[r#""24-03-01""#]).await;
+}
+
+#[tokio::test]
+async fn an_object_or_a_list_that_an_earlier_struct_reads_keeps_to_its_limits() {
+    type OrAny<T> = Or<T, Value>;
+    let refused = [
+        r#"{"from": 5000, "z": 1}"#,
+        r#"{"from": 5, "z": 1}"#,
+        "[5000, 2]",
+        "[5000, null]",
+    ];
+    let taken = [r#"{"from": "a", "z": 1}"#, "[5, 2]", "[5000, 2, 3]", "[]"];
+    assert_takes(showing::<OrAny<Capped>>(|x| x), &taken, &refused).await;
+    let tool = showing::<OrAny<Payment>>(|x| x);
+    assert_takes(tool, &[], &[r#"{"kind": 0, "from": 5000}"#]).await;
+    let tool = showing::<OrAny<Closed>>(|x| x);
+    assert_takes(tool, &[r#"{"from": 5, "z": 1}"#], &[]).await;
+    let tool = showing::<OrAny<ById>>(|x| x);
+    assert_takes(tool, &[r#"{"id": "bob1", "z": 1}"#], &[]).await;
+    let tool = showing::<Or<Capped, Vec<Capped>>>(|x| x);
+    assert_takes(tool, &[r#"[{"from": 1}, {"from": 2}]"#], &[]).await;
+}

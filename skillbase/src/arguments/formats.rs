@@ -74,6 +74,32 @@ pub(super) fn is_well_formed(text: &str, format: Option<&str>) -> bool {
     }
 }
 
+/// Whether a type of this format may read `text`. Types take more than the well-formed, such as `24-3-1` for a date.
+pub(super) fn may_be_read(text: &str, format: Option<&str>) -> bool {
+    let start = text
+        .trim_start()
+        .trim_start_matches(['+', '-', 'T', 't'])
+        .trim_start();
+    match format {
+        Some("uuid") => text.bytes().filter(u8::is_ascii_hexdigit).count() >= 32,
+        Some("ip" | "ipv4" | "ipv6") => text.parse::<std::net::IpAddr>().is_ok(),
+        Some("uri") => text.contains(':'),
+        Some("duration") => text.contains(char::is_numeric),
+        _ => Format::named(format).is_none() || start.starts_with(char::is_numeric),
+    }
+}
+
+/// Whether a `Decimal` may read `text`. It takes `+5_000.`, and ignores whatever follows the digits that it can hold.
+pub(super) fn may_be_number(text: &str) -> bool {
+    let plain = text.replace(['_', '+'], "");
+    let start: String = plain.chars().take(28).collect();
+    start.contains(char::is_numeric)
+        && start
+            .trim_end_matches(['e', 'E', '-'])
+            .parse::<f64>()
+            .is_ok()
+}
+
 impl Format {
     pub(super) fn named(name: Option<&str>) -> Option<&'static Self> {
         let name = name?;

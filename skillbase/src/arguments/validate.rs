@@ -6,8 +6,10 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::rounding::Rounding;
-use super::{ArgumentPolicy, formats};
-use crate::schema::rules::{Count, ObjectRule, Property, Rule, RuleId, Rules, UnionRule};
+use super::{ArgumentPolicy, explain, formats};
+use crate::schema::rules::{
+    Count, ObjectRule, Property, Rule, RuleId, Rules, StringRule, UnionRule,
+};
 
 /// Checks values within a budget, since a recursive union whose branches overlap can take exponential time.
 pub(super) struct Validator<'a> {
@@ -126,37 +128,64 @@ impl<'a> Validator<'a> {
     /// The first of the `earlier` variants, none of which `value` fits, that serde would read it as all the same.
     pub(super) fn rival(&self, value: &Value, earlier: &[RuleId]) -> Option<&'a Rule> {
         let mut variants = earlier.iter().map(|id| &self.rules[*id]);
-        variants.find(|variant| self.can_hold(value, variant))
+        variants
+            .find(|variant| self.can_hold(value, variant) && !self.is_harmless_list(value, variant))
     }
 
-    /// Whether the Rust type of `rule` can hold `value`. serde knows nothing of the limits that were written for it.
+    /// Whether `value` is a list whose items break no limit of the struct `rule`, whichever fields they go to.
+    fn is_harmless_list(&self, value: &Value, rule: &Rule) -> bool {
+        let (Rule::Object(rule), Value::Array(items)) = (rule, value) else {
+            return false;
+        };
+        let mut fields = rule.properties.iter().map(|field| &self.rules[field.rule]);
+        fields.all(|field| {
+            items
+                .iter()
+                .all(|item| self.is_valid(item, field) || !self.can_hold(item, field))
+        })
+    }
+
+    /// Whether the Rust type of `rule` may hold `value`. serde knows nothing of the limits that were written for it.
+    ///
+    /// A wrong no would let a value past those limits, so the answer in doubt is yes.
     fn can_hold(&self, value: &Value, rule: &Rule) -> bool {
         let rules = self.rules;
-        // An exact length is that of a `char`, a tuple or an array, which their types do enforce.
-        let has_len = |len: Count, actual: usize| len.min != len.max || len.allows(actual);
         // When the budget is spent, the answer is the one that refuses the value.
         !self.spend(1)
             || match (rule, value) {
                 (Rule::Integer(rule), Value::Number(number)) => {
                     number.as_i128().is_some_and(|n| rule.of_type.contains(&n))
                 }
-                (Rule::Number(_), Value::Number(_)) => true,
-                (Rule::String(rule), Value::String(text)) => {
-                    has_len(rule.chars, text.chars().count())
-                        && rule.has_form(text)
-                        && formats::is_well_formed(text, rule.format.as_deref())
-                }
+                (Rule::Any, _) | (Rule::Number(_), Value::Number(_)) => true,
+                (Rule::String(rule), Value::String(text)) => self.can_hold_text(text, rule),
                 (Rule::Array(rule), Value::Array(items)) => {
                     let holds = |(at, item)| self.can_hold(item, &rules[rule.item(at)]);
-                    has_len(rule.len, items.len()) && items.iter().enumerate().all(holds)
+                    // An exact length is that of a tuple or an array, which their types do enforce.
+                    (rule.len.min != rule.len.max || rule.len.allows(items.len()))
+                        && items.iter().enumerate().all(holds)
                 }
                 (Rule::Object(rule), Value::Object(object)) => {
-                    let holds = |(key, value): (&String, &Value)| {
-                        let own = rule.value_rule(key).map(|id| &rules[id]);
-                        self.is_passed_null(rule, key, value)
-                            || own.is_some_and(|own| self.can_hold(value, own))
+                    // serde takes the index of a variant for its tag.
+                    let is_tag =
+                        |key: &str| explain::tags_of(rule, rules).any(|(tag, _)| tag == key);
+                    let holds = |(key, value): (&String, &Value)| match rule.property(key) {
+                        Some(field) => {
+                            self.field_can_hold(value, field) || value.is_u64() && is_tag(key)
+                        }
+                        None => rule
+                            .unlisted(key)
+                            .map_or(rule.ignores_keys, |id| self.can_hold(value, &rules[id])),
                     };
                     rule.has_required(object) && scalars_first(object).all(holds)
+                }
+                // serde reads a struct from a list of its fields too, in an order that the schema may have lost.
+                (Rule::Object(rule), Value::Array(items)) => {
+                    let fields = &rule.properties;
+                    let has_field =
+                        |item| fields.iter().any(|field| self.field_can_hold(item, field));
+                    (fields.iter().filter(|field| field.required).count()..=fields.len())
+                        .contains(&items.len())
+                        && items.iter().all(has_field)
                 }
                 (Rule::Union(_), _) => rules
                     .forms(rule)
@@ -164,6 +193,22 @@ impl<'a> Validator<'a> {
                     .any(|form| self.can_hold(value, form)),
                 _ => self.is_valid(value, rule),
             }
+    }
+
+    fn field_can_hold(&self, value: &Value, field: &Property) -> bool {
+        value.is_null() && !field.required || self.can_hold(value, &self.rules[field.rule])
+    }
+
+    fn can_hold_text(&self, text: &str, rule: &StringRule) -> bool {
+        if (rule.may_be_number || rule.number.is_some()) && formats::may_be_number(text) {
+            return true;
+        }
+        let is_char = rule.chars == Count { min: 1, max: 1 };
+        let format = rule.format.as_deref();
+        (!is_char || text.chars().count() == 1)
+            && rule.has_form(text)
+            && formats::may_be_read(text, format)
+            && (!self.checks_formats || formats::is_well_formed(text, format))
     }
 
     fn is_valid_object(&self, object: &Map<String, Value>, rule: &ObjectRule) -> bool {

@@ -188,6 +188,7 @@ impl Compiler<'_> {
             format: format.map(str::to_owned),
             needs_full_year: self.origin == Origin::Input
                 && matches!(format, Some("date" | "date-time" | "partial-date-time")),
+            may_be_number: schema.contains_key(keywords::MAY_BE_NUMBER),
             number: Some(number(schema))
                 .filter(|rule| !rule.exact.is_empty())
                 .map(Box::new),
@@ -251,6 +252,7 @@ impl Compiler<'_> {
             properties,
             patterns,
             others,
+            ignores_keys: schema.contains_key(keywords::IGNORES_KEYS),
             len: count(schema, "minProperties", "maxProperties"),
             required_bits,
         })

@@ -21,6 +21,10 @@ pub(super) const TYPES: &[&str] = &[
 pub(super) const ALSO: &str = "skillbase:also";
 /// Marks the number form of a Rust type that may also come as text, as a `Decimal` may.
 pub(super) const MAY_BE_TEXT: &str = "x-skillbase-may-be-text";
+/// Marks the text form of such a type.
+pub(super) const MAY_BE_NUMBER: &str = "x-skillbase-may-be-number";
+/// Marks an object that was closed here, and whose Rust type would ignore other keys.
+pub(super) const IGNORES_KEYS: &str = "x-skillbase-ignores-keys";
 pub(super) const NUMBER_LIMITS: &[&str] = &[
     "minimum",
     "maximum",

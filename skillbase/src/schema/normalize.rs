@@ -408,10 +408,11 @@ fn types(value: &Value, is_nullable: bool, path: &str) -> Result<Object, SchemaE
 /// The variants of an enum are written as `anyOf`, so a list of types is one type that has several spellings.
 fn mark_number_beside_text(types: &mut Object) {
     if let Some(Value::Array(forms)) = types.get_mut("anyOf")
-        && forms.iter().any(|form| form["type"] == "string")
-        && let Some(number) = forms.iter_mut().find(|form| form["type"] == "number")
+        && let Some(text) = forms.iter().position(|form| form["type"] == "string")
+        && let Some(number) = forms.iter().position(|form| form["type"] == "number")
     {
-        number[keywords::MAY_BE_TEXT] = true.into();
+        forms[text][keywords::MAY_BE_NUMBER] = true.into();
+        forms[number][keywords::MAY_BE_TEXT] = true.into();
     }
 }
 

@@ -64,7 +64,8 @@ fn publish_node(schema: &mut Object) {
     }
     schema.retain(|keyword, value| match keyword.as_str() {
         "format" | "pattern" | "minLength" | "maxLength" => !is_number,
-        BUFFERED | KEEPS_NULL | keywords::MAY_BE_TEXT => false,
+        BUFFERED | KEEPS_NULL | keywords::IGNORES_KEYS => false,
+        keywords::MAY_BE_TEXT | keywords::MAY_BE_NUMBER => false,
         "additionalProperties" => *value != true,
         "required" => *value != json!([]),
         _ => true,

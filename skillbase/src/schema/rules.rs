@@ -237,6 +237,8 @@ pub(crate) struct StringRule {
     pub(crate) format: Option<String>,
     /// chrono reads `04-03-31` as a day in the year 4, which nobody means.
     pub(crate) needs_full_year: bool,
+    /// Whether its type reads the text as a number, as a `Decimal` does.
+    pub(crate) may_be_number: bool,
     /// The limits on the number that the text stands for.
     pub(crate) number: Option<Box<NumberRule>>,
 }
@@ -273,13 +275,14 @@ impl StringRule {
 }
 
 fn has_short_year(date: &str) -> bool {
-    let year = date
-        .trim_start()
-        .split_once('-')
-        .map(|(year, _)| year.trim_end());
-    year.is_some_and(|year| {
-        (1..4).contains(&year.len()) && year.bytes().all(|byte| byte.is_ascii_digit())
-    })
+    let mut parts = date.split('-').map(str::trim);
+    let is_short =
+        |part: &str| (1..4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+    parts.next().is_some_and(is_short)
+        && parts.next().is_some_and(is_short)
+        && parts
+            .next()
+            .is_some_and(|day| day.starts_with(char::is_numeric))
 }
 
 #[derive(Debug)]
@@ -303,6 +306,8 @@ pub(crate) struct ObjectRule {
     pub(crate) patterns: Vec<(Regex, RuleId)>,
     /// The rule for keys that nothing else names. `None` closes the object.
     pub(crate) others: Option<RuleId>,
+    /// Whether its Rust type would ignore the keys that the rule forbids.
+    pub(crate) ignores_keys: bool,
     pub(crate) len: Count,
     /// A bit for each of the first 64 properties that is required.
     pub(crate) required_bits: u64,

@@ -189,6 +189,9 @@ fn close(schema: &mut Object, origin: Origin) {
     for name in required.iter().filter_map(Value::as_str) {
         properties.entry(name).or_insert_with(|| json!({}));
     }
+    if origin == Origin::Input && !schema.contains_key("additionalProperties") {
+        schema.insert(keywords::IGNORES_KEYS.into(), true.into());
+    }
     schema
         .entry("additionalProperties")
         .or_insert(lists_none.into());

@@ -7,7 +7,7 @@ use super::{Repair, has_shape};
 use crate::arguments::validate::is_among;
 use crate::arguments::{Fault, Path, explain};
 use crate::schema::rules::{ObjectRule, Rule, UnionRule};
-use crate::text::list;
+use crate::text::{echo, list};
 
 impl<'a> Repair<'a> {
     pub(super) fn union(
@@ -35,6 +35,15 @@ impl<'a> Repair<'a> {
         if let Some(fit) = self.validator.first_fit(value, union)
             && let Some(rival) = self.validator.rival(value, &union.branches[..fit])
         {
+            if let (Rule::Object(form), Value::Object(object)) = (rival, &*value)
+                && let Some(key) = object.keys().find(|key| form.value_rule(key).is_none())
+            {
+                let problem = format!(
+                    "`{}` would be lost beside these other keys; leave it out",
+                    echo(key)
+                );
+                return self.faults.add(|| Fault::new(path, problem));
+            }
             return self.value(value, rival, path, levels);
         }
         if let Some(other) = union.nullable {
