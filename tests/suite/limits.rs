@@ -482,3 +482,9 @@ async fn an_object_or_a_list_that_an_earlier_struct_reads_keeps_to_its_limits() 
     let tool = showing::<Or<Capped, Vec<Capped>>>(|x| x);
     assert_takes(tool, &[r#"[{"from": 1}, {"from": 2}]"#], &[]).await;
 }
+
+#[tokio::test]
+async fn zero_goes_past_a_signed_variant_that_cannot_hold_it() {
+    let tool = showing::<Or<std::num::NonZeroI32, i64>>(|x| x);
+    assert_takes(tool, &["0", "1"], &[]).await;
+}

@@ -153,9 +153,9 @@ impl<'a> Validator<'a> {
         // When the budget is spent, the answer is the one that refuses the value.
         !self.spend(1)
             || match (rule, value) {
-                (Rule::Integer(rule), Value::Number(number)) => {
-                    number.as_i128().is_some_and(|n| rule.of_type.contains(&n))
-                }
+                (Rule::Integer(rule), Value::Number(number)) => number
+                    .as_i128()
+                    .is_some_and(|n| rule.of_type.contains(&n) && rule.except != Some(n)),
                 (Rule::Any, _) | (Rule::Number(_), Value::Number(_)) => true,
                 (Rule::String(rule), Value::String(text)) => self.can_hold_text(text, rule),
                 (Rule::Array(rule), Value::Array(items)) => {
