@@ -488,3 +488,61 @@ async fn zero_goes_past_a_signed_variant_that_cannot_hold_it() {
     let tool = showing::<Or<std::num::NonZeroI32, i64>>(|x| x);
     assert_takes(tool, &["0", "1"], &[]).await;
 }
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+types! {
+    struct Unwritten {
+        #[serde(default, skip_serializing_if = "is_default")]
+        #[schemars(range(min = 1))]
+        size: u32,
+    }
+
+    struct Ordinary {
+        #[serde(default, skip_serializing_if = "is_default")]
+        #[schemars(length(max = 3))]
+        tags: Vec<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        #[schemars(range(max = 9))]
+        price: Decimal,
+        #[serde(default, skip_serializing_if = "is_default")]
+        corner: [u8; 2],
+        #[serde(default, skip_serializing_if = "is_default")]
+        #[schemars(range(min = 1))]
+        size: Option<u32>,
+    }
+
+    struct Least {
+        #[schemars(range(min = 1))]
+        count: u32,
+    }
+
+    struct MaybeLeast {
+        #[serde(flatten)]
+        least: Option<Least>,
+    }
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[allow(dead_code, reason = "it is read through `Debug`")]
+struct Label(String);
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[allow(dead_code, reason = "it is read through `Debug`")]
+struct Labelled {
+    #[serde(default)]
+    #[schemars(length(min = 1))]
+    label: Label,
+}
+
+#[tokio::test]
+async fn a_default_that_cannot_be_seen_is_refused_if_zero_or_empty_breaks_a_limit() {
+    let error = refusal(showing::<Unwritten>(|x| x)).await;
+    assert_has(error, &["x.size", "`skip_serializing_if`"]);
+    let error = refusal(showing::<Vec<Labelled>>(|x| x)).await;
+    assert_has(error, &["x[].label", "`Serialize`"]);
+    assert_takes(showing::<Ordinary>(|x| x), &["{}"], &[]).await;
+    assert_takes(showing::<MaybeLeast>(|x| x), &["{}"], &[]).await;
+}

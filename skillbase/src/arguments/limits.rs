@@ -55,14 +55,29 @@ pub(super) fn check_param(param: &Param, rule: &Rule, rules: &Rules) -> Result<(
 /// Checks the defaults that serde gives to fields. Only limits count, since a type may be written in another form than it is read.
 pub(super) fn check_field_defaults(rules: &Rules) -> Result<(), SchemaError> {
     for (path, default, rule) in &rules.defaults {
-        if faults(default, &rules[*rule], rules).breaks_a_limit {
-            return Err(SchemaError::new(
-                path,
-                misfit(default, &rules[*rule], rules),
-            ));
-        }
+        let rule = &rules[*rule];
+        let reason = match default {
+            Some(default) if faults(default, rule, rules).breaks_a_limit => misfit(default, rule, rules),
+            None if rules.forms(rule).into_iter().all(forbids_empty) => {
+                "the default cannot be checked against the limits; derive `Serialize` for its type and remove any `skip_serializing_if`, or use an `Option`".to_owned()
+            }
+            _ => continue,
+        };
+        return Err(SchemaError::new(path, reason));
     }
     Ok(())
+}
+
+/// Whether a limit rules out zero, empty text or an empty list, which are the usual defaults.
+fn forbids_empty(rule: &Rule) -> bool {
+    // An exact length is that of a `char`, a tuple or an array, whose default has it too.
+    match rule {
+        Rule::Integer(rule) => !(rule.min..=rule.max).contains(&0),
+        Rule::Number(rule) => !rule.is_within_limits(0.0),
+        Rule::String(rule) => rule.choices.is_none() && rule.chars.max != 1 && !rule.allows(""),
+        Rule::Array(rule) => rule.len.min > 0 && rule.len.min != rule.len.max,
+        _ => false,
+    }
 }
 
 fn faults(default: &Value, rule: &Rule, rules: &Rules) -> Faults {

@@ -4,7 +4,7 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::normalize::endless;
-use super::nulls::{BUFFERED, KEEPS_NULL};
+use super::nulls::{BUFFERED, HIDES_DEFAULT, KEEPS_NULL};
 use super::pattern::Pattern;
 use super::rules::*;
 use super::{Numeral, Object, Origin, SchemaError, keywords, property_path};
@@ -51,7 +51,7 @@ struct Compiler<'a> {
     /// The names under `$defs`, whose rules follow [`Rules::ANY`] in this order.
     definitions: Vec<&'a str>,
     origin: Origin,
-    defaults: Vec<(String, Value, RuleId)>,
+    defaults: Vec<(String, Option<Value>, RuleId)>,
 }
 
 impl Compiler<'_> {
@@ -221,8 +221,9 @@ impl Compiler<'_> {
             let required = required.is_some_and(|all| all.iter().any(|known| known == name));
             let path = property_path(path, name);
             let rule = self.add(property, &path)?;
-            if let Some(default) = property.get("default") {
-                self.defaults.push((path, default.clone(), rule));
+            let default = property.get("default");
+            if default.is_some() || property[HIDES_DEFAULT] == true {
+                self.defaults.push((path, default.cloned(), rule));
             }
             properties.push(Property {
                 name: name.clone(),

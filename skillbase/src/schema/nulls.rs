@@ -10,6 +10,8 @@ use super::{Object, keywords};
 pub(super) const KEEPS_NULL: &str = "x-skillbase-keeps-null";
 /// Marks a property that serde reads in a buffer.
 pub(super) const BUFFERED: &str = "x-skillbase-buffered";
+/// Marks a property that has a default which schemars could not write down.
+pub(super) const HIDES_DEFAULT: &str = "x-skillbase-hides-default";
 
 /// One step from a value into a part of it.
 #[derive(Clone, Debug)]
@@ -119,6 +121,10 @@ impl<'a> NullMarker<'a> {
     fn optional(property: &mut Value, meaning: NullMeaning) {
         let forms = property.as_object().and_then(keywords::branches);
         if !forms.is_some_and(|(_, forms)| forms.iter().any(|form| form["type"] == "null")) {
+            // A field that is no `Option` can be left out only if it has a default.
+            if meaning == NullMeaning::Unknown && property.get("default").is_none() {
+                property[HIDES_DEFAULT] = true.into();
+            }
             return;
         }
         match meaning {

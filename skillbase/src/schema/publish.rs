@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::nulls::{BUFFERED, KEEPS_NULL};
+use super::nulls::{BUFFERED, HIDES_DEFAULT, KEEPS_NULL};
 use super::rewrite::{self, take};
 use super::{Object, keywords};
 
@@ -64,7 +64,7 @@ fn publish_node(schema: &mut Object) {
     }
     schema.retain(|keyword, value| match keyword.as_str() {
         "format" | "pattern" | "minLength" | "maxLength" => !is_number,
-        BUFFERED | KEEPS_NULL | keywords::IGNORES_KEYS => false,
+        BUFFERED | HIDES_DEFAULT | KEEPS_NULL | keywords::IGNORES_KEYS => false,
         keywords::MAY_BE_TEXT | keywords::MAY_BE_NUMBER => false,
         "additionalProperties" => *value != true,
         "required" => *value != json!([]),

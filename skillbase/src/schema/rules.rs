@@ -13,8 +13,8 @@ pub(crate) type RuleId = usize;
 pub(crate) struct Rules {
     pub(super) arena: Vec<Rule>,
     pub(super) root: RuleId,
-    /// The path, the default and the rule of each property that has a default.
-    pub(crate) defaults: Vec<(String, Value, RuleId)>,
+    /// The path, the default if it is known, and the rule of each property that has a default.
+    pub(crate) defaults: Vec<(String, Option<Value>, RuleId)>,
 }
 
 impl Rules {
