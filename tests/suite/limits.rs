@@ -546,3 +546,16 @@ async fn a_default_that_cannot_be_seen_is_refused_if_zero_or_empty_breaks_a_limi
     assert_takes(showing::<Ordinary>(|x| x), &["{}"], &[]).await;
     assert_takes(showing::<MaybeLeast>(|x| x), &["{}"], &[]).await;
 }
+
+#[tokio::test]
+async fn digits_in_a_text_do_not_make_another_number_a_rounded_one() {
+    let taken = [
+        r#"["0.10000000000000001", 0.1]"#,
+        r#"["\" 0.10000000000000001", 0.1]"#,
+    ];
+    let refused = [
+        r#"["\\", 0.10000000000000001]"#,
+        r#""[\"a\", 0.10000000000000001]""#,
+    ];
+    assert_takes(showing::<(String, Decimal)>(|x| x), &taken, &refused).await;
+}

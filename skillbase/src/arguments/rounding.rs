@@ -15,6 +15,8 @@ const WIDE: f64 = (1_u64 << 63) as f64;
 /// The text of some arguments. It is searched only when a float in them is in doubt.
 pub(super) struct Rounding<'a> {
     text: &'a str,
+    /// Whether numbers inside strings count too, as they must for repair, which reads JSON out of strings.
+    pub(super) searches_strings: bool,
     /// The bits of each float that stands for other digits.
     rounded: OnceCell<HashSet<u64>>,
 }
@@ -23,6 +25,7 @@ impl<'a> Rounding<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         Self {
             text,
+            searches_strings: false,
             rounded: OnceCell::new(),
         }
     }
@@ -50,12 +53,14 @@ impl<'a> Rounding<'a> {
         }
     }
 
-    /// Strings are searched too, since repair reads JSON out of them.
     fn is_rounded(&self, float: f64) -> bool {
         let search = || {
-            let words = self
-                .text
-                .split(|c: char| !c.is_ascii_digit() && !".eE+-".contains(c));
+            let (mut is_quoted, mut is_escaped) = (false, false);
+            let words = self.text.split(|c: char| {
+                is_quoted ^= c == '"' && !is_escaped;
+                is_escaped = c == '\\' && !is_escaped;
+                is_quoted && !self.searches_strings || !c.is_ascii_digit() && !".eE+-".contains(c)
+            });
             words.filter_map(rounded).map(f64::to_bits).collect()
         };
         self.rounded.get_or_init(search).contains(&float.to_bits())

@@ -130,6 +130,7 @@ impl Signature {
         let attempt = |takes_other_keys| {
             let mut validator =
                 Validator::for_call(&self.schema.rules, text, policy, null_is_absent);
+            validator.rounding.searches_strings = true;
             validator.takes_other_keys = takes_other_keys;
             self.repair_with(Repair::new(&validator, policy, null_is_absent), text)
         };
@@ -181,6 +182,7 @@ impl Signature {
         null_is_absent: bool,
     ) -> Result<(Value, Faults), Faults> {
         let mut validator = Validator::for_call(&self.schema.rules, text, policy, null_is_absent);
+        validator.rounding.searches_strings = true;
         validator.checks_formats = true;
         let mut pass = Repair::new(&validator, policy, null_is_absent);
         let mut arguments = pass.read(text)?;
