@@ -559,3 +559,21 @@ async fn digits_in_a_text_do_not_make_another_number_a_rounded_one() {
     ];
     assert_takes(showing::<(String, Decimal)>(|x| x), &taken, &refused).await;
 }
+
+types! {
+    struct SmallPrice(#[schemars(extend("maximum" = 100))] Price);
+
+    struct Basket {
+        #[schemars(range(max = 1000))]
+        price: Option<SmallPrice>,
+        #[schemars(with = "Option<String>", extend("maximum" = 100))]
+        tip: Option<Decimal>,
+    }
+}
+
+#[tokio::test]
+async fn a_keyword_holds_where_schemars_would_leave_a_limit_out() {
+    let taken = [r#"{"price": 100, "tip": "100"}"#];
+    let refused = [r#"{"price": 500}"#, r#"{"tip": "500"}"#];
+    assert_takes(showing::<Basket>(|x| x), &taken, &refused).await;
+}
