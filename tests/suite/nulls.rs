@@ -320,3 +320,29 @@ async fn a_null_that_clears_is_half_of_a_flattened_option() {
     let error = said(&agent, "resize", json!({ "size": null })).await;
     assert_has(error, &["`size`", "`id`"]);
 }
+
+#[derive(Config)]
+struct Preset {
+    /// The change to make.
+    change: Inside,
+}
+
+/// Makes a change that is configured.
+#[skill(name = "preset")]
+impl Preset {
+    /// Shows the change.
+    #[tool]
+    fn preset(&self) -> String {
+        format!("{:?}", self.change)
+    }
+}
+
+#[tokio::test]
+async fn a_setting_reads_null_as_a_call_does() {
+    let change = json!({ "kind": "Tagged", "plain": null, "single": null, "rank": null });
+    let builder = Agent::builder("test").add_skill_with("preset", json!({ "change": change }));
+    assert_has(
+        said(&builder.build().await.unwrap(), "preset", "{}").await,
+        &["plain: Some(None), helped: None, single: None, rank: None"],
+    );
+}

@@ -180,7 +180,7 @@ impl Fields {
             let checked = signature.repair(
                 &Value::from(values).to_string(),
                 &ArgumentPolicy::new(),
-                true,
+                false,
             );
             checked.unwrap_or_else(|faults| {
                 problems.extend(

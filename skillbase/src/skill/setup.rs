@@ -29,7 +29,7 @@ impl Setup {
             text: &self.values,
             signature: &self.signature,
             policy: &ArgumentPolicy::new(),
-            null_is_absent: true,
+            null_is_absent: false,
         });
         (C::layout().build)(values).map_err(|mismatch| {
             // No value is repeated, since the field may be a hidden one.
