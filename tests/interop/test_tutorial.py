@@ -65,8 +65,9 @@ async def test_an_mcp_client_is_asked_the_question(project, mode):
     async with connected(program, ("stdio", mode), elicitation_callback=confirm) as client:
         added = await client.call_tool("add_expense", {"item": "laptop", "euros": 900})
         # Under 2026-07-28, the result tells the model which conversation to name.
-        handle = {"conversation": handle for handle in re.findall(r"conversation: (\w+)", str(added.content))}
-        assert (await client.call_tool("total", handle)).content[0].text == "900 euros"
+        handle = re.search(r"conversation: (\w+)", str(added.content))
+        given = {"conversation": handle[1]} if handle else {}
+        assert (await client.call_tool("total", given)).content[0].text == "900 euros"
 
 
 def test_a_model_calls_the_tool(project, model):  # noqa: F811
