@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use skillbase::prelude::*;
 use skillbase::{CallOptions, Caller, Cancellation, HostRequest, RedisStore, Session};
 use skillbase_benches::measure::median;
+use skillbase_benches::measure::now;
 use skillbase_benches::workload::{self, Sum};
 
 const ROUNDS: usize = 21;
@@ -35,6 +36,12 @@ impl Sums {
     async fn after_wait(a: i64, b: i64) -> Sum {
         tokio::task::yield_now().await;
         workload::add(a, b).await
+    }
+
+    /// Adds, on a thread for blocking code.
+    #[tool]
+    fn on_thread(a: i64, b: i64) -> Sum {
+        now(workload::add(a, b))
     }
 
     /// Adds, and only reads its session.
@@ -90,6 +97,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
             "with_service",
         ),
         ("a tool that waits", plain.session(caller()), "after_wait"),
+        ("a plain function", plain.session(caller()), "on_thread"),
         ("a middleware", wrapped.session(caller()), "add"),
         (
             "a session in memory, changed",

@@ -101,7 +101,8 @@ async fn mixed_call(agent: &Agent, number: u32) {
     );
 }
 
-/// A question, a stored session, a nested call, a subscription, a search and a page. `after_call` hears 6 calls of it.
+/// A question, a stored session, a nested call, a subscription, a search and a page. `after_call` hears 6 calls of it,
+/// since a call and its approval are one.
 async fn long_exchange(agent: &Agent, approving: &Agent, task: u32) -> Result<(), CallError> {
     let asker = approving.session(Caller::new(task.to_string()));
     let asked = asker.call("guarded", "{}").await.err();
@@ -113,6 +114,7 @@ async fn long_exchange(agent: &Agent, approving: &Agent, task: u32) -> Result<()
                 .expect("it waits"),
         )
         .await?;
+    asker.call("add", r#"{"a":1,"b":2}"#).await?;
     let session = agent.stored_session(Caller::new(task.to_string()));
     let _subscription = session.subscribe(["soak://relayed"]).await?;
     session.call("relay", "{}").await?;
