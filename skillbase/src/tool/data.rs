@@ -1,7 +1,11 @@
 //! A result's data as JSON text, and as a [`Value`], with no number changed on the way.
 
+use std::fmt;
+
 use serde::Serialize;
+use serde::de::{MapAccess, Visitor};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::ToolError;
 use crate::finite::check_finite;
@@ -23,4 +27,19 @@ pub(super) fn to_text<T: Serialize + ?Sized>(value: &T) -> Result<String, ToolEr
 /// A `Value` would round an integer beyond 64 bits, so each becomes a string of its digits.
 pub(crate) fn to_value(text: &str) -> Option<Value> {
     serde_json::from_str(&wide_integers::quoted(text)).ok()
+}
+
+/// Reads an object's entries as they were written: in their order, and with any repeated keys.
+pub(crate) struct Entries;
+
+impl<'de> Visitor<'de> for Entries {
+    type Value = Vec<(String, &'de RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
 }

@@ -1,11 +1,10 @@
 //! Cuts JSON at whole items. It works on the text, so that no number is rounded and no key is moved.
 
-use std::fmt;
-
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::Deserializer;
 use serde_json::value::RawValue;
 
 use super::piece::{Content, MIN_SHARE, Piece, add_text, shares, start_of};
+use crate::tool::data::Entries;
 
 /// How deep a cut may be. Each level reads its text again.
 const MAX_DEPTH: usize = 16;
@@ -66,6 +65,7 @@ impl Cutter {
             b'{' => {
                 let members = serde_json::Deserializer::from_str(json)
                     .deserialize_map(Entries)
+                    .map(|entries| Vec::from_iter(entries.into_iter().map(Member::of_entry)))
                     .ok()?;
                 let frame = 1 + members
                     .iter()
@@ -179,7 +179,15 @@ impl Cutter {
     }
 }
 
-impl Member<'_> {
+impl<'a> Member<'a> {
+    fn of_entry((key, json): (String, &'a RawValue)) -> Self {
+        Self {
+            label: format!("{}:", serde_json::Value::from(key.as_str())),
+            key: Some(key),
+            json: json.get(),
+        }
+    }
+
     fn place_in(&self, parent: &str, index: usize) -> String {
         match &self.key {
             Some(key) => format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1")),
@@ -203,29 +211,5 @@ fn escaped_len(letter: char) -> usize {
         '"' | '\\' | '\n' | '\r' | '\t' | '\u{8}' | '\u{c}' => 2,
         ..' ' => 6,
         _ => letter.len_utf8(),
-    }
-}
-
-/// Reads an object's entries in their order.
-struct Entries;
-
-impl<'a> Visitor<'a> for Entries {
-    type Value = Vec<Member<'a>>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<Self::Value, Map::Error> {
-        let mut members = Vec::new();
-        while let Some((key, json)) = map.next_entry::<String, &RawValue>()? {
-            let label = format!("{}:", serde_json::Value::from(key.as_str()));
-            members.push(Member {
-                key: Some(key),
-                label,
-                json: json.get(),
-            });
-        }
-        Ok(members)
     }
 }

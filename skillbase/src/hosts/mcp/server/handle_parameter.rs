@@ -1,13 +1,12 @@
 //! The parameter in which a client of 2026-07-28 passes on the handle of a conversation.
 
-use std::fmt;
 use std::sync::Arc;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::Deserializer;
 use serde_json::{Value, json};
 
 use crate::ToolInfo;
+use crate::tool::data::Entries;
 
 pub(super) const NAME: &str = "conversation";
 
@@ -46,19 +45,4 @@ pub(super) fn take_from(arguments: &mut Arc<str>, tool: Option<&ToolInfo>) -> Op
     handle
         .map(|handle| handle.trim().to_owned())
         .filter(|handle| !handle.is_empty())
-}
-
-/// Reads an object's entries with any repeated keys, which are for the agent to judge.
-struct Entries;
-
-impl<'de> Visitor<'de> for Entries {
-    type Value = Vec<(String, &'de RawValue)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
-    }
 }
