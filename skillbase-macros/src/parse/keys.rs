@@ -337,12 +337,16 @@ impl<'e> Keys<'e> {
         (!texts.is_empty()).then(|| quote!([#(#texts),*]))
     }
 
+    /// Reads a key whose value is an access level.
+    pub(super) fn set_level(&mut self, key: &'static str) {
+        let level = self.parsed(key, validate::access);
+        self.settings
+            .extend(level.map(|(_, variant)| Setting::Level(key, format_ident!("{variant}"))));
+    }
+
     /// Reads `access` and `phrases`, which skills and tools share.
     pub(super) fn set_access_and_phrases(&mut self) {
-        let access = self.parsed("access", validate::access);
-        self.settings.extend(
-            access.map(|(_, variant)| Setting::Level("access", format_ident!("{variant}"))),
-        );
+        self.set_level("access");
         for (name, value) in self.entries("phrases") {
             let tag = name.value().replace('_', "-");
             if let Err(fix) = validate::language(&tag) {

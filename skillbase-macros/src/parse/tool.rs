@@ -2,7 +2,7 @@
 
 use darling::FromMeta;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Attribute, Expr, FnArg, Ident, LitStr, Meta, Pat, Signature};
 
@@ -226,9 +226,7 @@ fn read_approval(keys: &mut Keys<'_>) -> Option<Expr> {
 fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     keys.set_text("title", validate::not_blank);
     keys.set_access_and_phrases();
-    let grants = keys.parsed("grants", validate::access);
-    keys.settings
-        .extend(grants.map(|(_, level)| Setting::Level("grants", format_ident!("{level}"))));
+    keys.set_level("grants");
     for flag in ["asks", "idempotent", "open_world", "pinned"] {
         keys.set_flag(flag);
     }

@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use tokio::sync::oneshot;
 
 use super::Session;
-use crate::session::{APPROVAL_KEY, Answer, PendingCall, Question, StoreError};
+use crate::session::{
+    APPROVAL_KEY, Answer, PendingCall, Question, STORE_RETRY_INTERVAL, StoreError,
+};
 use crate::sync::run_detached;
 use crate::text::{echo, sentence, suggest};
 use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, Reply, Resumed};
-
-/// How long a store that could not take a withdrawal is left alone.
-const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 impl Session {
     /// Goes on with a call, given the answers to its [questions](PendingCall::questions) by their keys. Its access and
@@ -218,7 +216,7 @@ impl Session {
             _ = tell.send(closed);
             drop(under_way);
             while closed.is_err() && store.is_shared() && !pending.has_expired() {
-                tokio::time::sleep(RETRY_INTERVAL).await;
+                tokio::time::sleep(STORE_RETRY_INTERVAL).await;
                 closed = store.close(&agent, &caller, &pending).await;
             }
         });

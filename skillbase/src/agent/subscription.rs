@@ -3,21 +3,18 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 
 use super::{Agent, Session};
 use crate::permits::Permit;
-use crate::session::{Listener, Notice, Target};
+use crate::session::{Listener, Notice, STORE_RETRY_INTERVAL, Target};
 use crate::text::echo_up_to;
 use crate::tool::{CallContext, CallError, CallErrorKind};
 
 /// The most URIs of one subscription, and the most bytes that they may come to.
 pub(crate) const MAX_SUBSCRIBED_URIS: usize = 1000;
 const MAX_SUBSCRIBED_BYTES: usize = 128 << 10;
-/// How long a store that has failed is left alone.
-const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 /// Where a session keeps the URIs that it subscribes to.
 const NAMESPACE: &str = "subscriptions";
 
@@ -257,7 +254,7 @@ impl Subscription {
             match self.session.may_read(uri).await {
                 Ok(may_read) => return may_read,
                 Err(_) if self.session.has_ended().await => return false,
-                Err(_) => tokio::time::sleep(RETRY_INTERVAL).await,
+                Err(_) => tokio::time::sleep(STORE_RETRY_INTERVAL).await,
             }
         }
     }

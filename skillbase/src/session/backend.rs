@@ -15,6 +15,8 @@ use crate::sync::BoxFuture;
 use crate::version::FormatVersion;
 
 pub(super) const STORE_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a store that has failed is left alone.
+pub(crate) const STORE_RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// How often an update is tried while other writers come first.
 const MAX_TRIES: usize = 100;

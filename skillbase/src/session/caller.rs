@@ -36,6 +36,10 @@ pub enum Access {
     Admin,
 }
 
+impl Access {
+    pub(crate) const ALL: [Self; 3] = [Self::Guest, Self::User, Self::Admin];
+}
+
 impl fmt::Display for Access {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -51,7 +55,7 @@ impl FromStr for Access {
 
     fn from_str(text: &str) -> Result<Self, UnknownAccess> {
         let is_named = |level: &Self| level.to_string().eq_ignore_ascii_case(text.trim());
-        [Self::Guest, Self::User, Self::Admin]
+        Self::ALL
             .into_iter()
             .find(is_named)
             .ok_or_else(|| UnknownAccess(excerpt(text)))

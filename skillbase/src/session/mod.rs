@@ -18,7 +18,7 @@ mod store;
 mod table;
 mod target;
 
-pub(crate) use self::backend::{Backend, StoreError};
+pub(crate) use self::backend::{Backend, STORE_RETRY_INTERVAL, StoreError};
 pub use self::caller::{Access, Caller, UnknownAccess};
 pub(crate) use self::checkout::{Checkout, StoredSession};
 pub use self::memory::MemoryStore;

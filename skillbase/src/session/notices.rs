@@ -9,14 +9,12 @@ use tokio::runtime::Handle;
 use tokio::sync::{Mutex as AsyncMutex, broadcast};
 
 use super::store::KEPT_NOTICES;
-use super::{Backend, StoreError};
+use super::{Backend, STORE_RETRY_INTERVAL, StoreError};
 use crate::random::random_id;
 use crate::sync::{Tracker, lock};
 use crate::version::FormatVersion;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// How long a store that has failed is left alone.
-const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -187,7 +185,7 @@ async fn send_all(notices: Weak<Notices>) {
             if notices.store(notice).await.is_err() {
                 // One notice stands for the rest of the batch, and is sent when the store is back.
                 lock(&notices.outbox).unsent.insert(Notice::Overflow);
-                tokio::time::sleep(RETRY_INTERVAL).await;
+                tokio::time::sleep(STORE_RETRY_INTERVAL).await;
                 break;
             }
         }
@@ -209,6 +207,6 @@ async fn poll(notices: Weak<Notices>, mut last: Option<String>) {
         wait = notices
             .pass_on(&mut last)
             .await
-            .map_or(RETRY_INTERVAL, |()| POLL_INTERVAL);
+            .map_or(STORE_RETRY_INTERVAL, |()| POLL_INTERVAL);
     }
 }

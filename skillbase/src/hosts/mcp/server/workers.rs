@@ -89,8 +89,6 @@ pub(super) struct Workers {
 /// A session's owner and ID, and the access level of the worker's requests.
 type Key = (String, String, Access);
 
-const LEVELS: [Access; 3] = [Access::Guest, Access::User, Access::Admin];
-
 struct Worker {
     id: Arc<str>,
     ended: Cancellation,
@@ -161,7 +159,7 @@ impl Workers {
     /// The session's worker with the ID `asker`, unless its requests had better credentials than this one has.
     pub(super) fn find(&self, session: &Session, asker: &str) -> Option<(Arc<str>, Cancellation)> {
         let workers = lock(&self.by_session);
-        let levels = LEVELS
+        let levels = Access::ALL
             .into_iter()
             .filter(|level| *level <= session.own_access());
         let mut allowed = levels.filter_map(|level| workers.get(&key(session, level)));
@@ -171,7 +169,7 @@ impl Workers {
 
     /// Stops the workers of a session that has ended.
     pub(super) fn end(&self, session: &Session) {
-        for level in LEVELS {
+        for level in Access::ALL {
             self.stop(lock(&self.by_session).remove(&key(session, level)));
         }
     }

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::{sleep, timeout};
 
-use crate::session::{Backend, StoreError};
+use crate::session::{Backend, STORE_RETRY_INTERVAL, StoreError};
 use crate::sync::run_detached;
 use crate::version::FormatVersion;
 use crate::{Agent, CallOptions, Caller, Cancellation, SessionKey, SessionRecord};
@@ -24,9 +24,6 @@ const KEPT: Duration = Duration::from_secs(60);
 const MAX_WAIT: Duration = Duration::from_secs(110);
 /// How long a tool that has outlived its time limit still holds off repeats.
 const MAX_OVERRUN: Duration = Duration::from_secs(3600);
-
-/// How long a store that could not take a reply is left alone.
-const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 const STILL_RUNNING: &str = "The same request is still running, so it was not started again. Check its effect before you try again.";
 const UNKNOWN_END: &str = "The same request began earlier, and it is not known how it ended, so it was not started again. Check its effect before you try again.";
@@ -209,7 +206,7 @@ impl Attempt {
         }
         let until_saved = async {
             while self.save_end(&record).await.is_err() {
-                sleep(RETRY_INTERVAL).await;
+                sleep(STORE_RETRY_INTERVAL).await;
             }
         };
         _ = timeout(KEPT, until_saved).await;
