@@ -47,9 +47,7 @@ impl<'a> Arguments<'a> {
     fn in_one_pass<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Mismatch> {
         let rules = &self.signature.schema.rules;
         let validator = Validator::for_call(rules, self.text, self.policy, self.null_is_absent);
-        if self.signature.rehearsed.is_some()
-            && let Some(marked) =
-                rehearse(self.text, self.signature, self.policy, self.null_is_absent)?
+        if let Some(marked) = rehearse(self.text, self.signature, self.policy, self.null_is_absent)?
         {
             let mismatch = |refusal| Mismatch::new(String::new(), &de::Error::custom(refusal));
             return seed.deserialize(Buffered(marked)).map_err(mismatch);

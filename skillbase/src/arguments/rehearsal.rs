@@ -28,10 +28,10 @@ pub(super) fn rehearse(
     policy: &ArgumentPolicy,
     null_is_absent: bool,
 ) -> Result<Option<Value>, Mismatch> {
-    let (Some(params), Ok(sent)) = (
-        &signature.rehearsed,
-        tree::parse_strictly(text, policy.max_depth),
-    ) else {
+    let Some(params) = &signature.rehearsed else {
+        return Ok(None);
+    };
+    let Ok(sent) = tree::parse_strictly(text, policy.max_depth) else {
         return Ok(None);
     };
     let (rules, layout) = (&signature.schema.rules, &signature.layout);

@@ -129,13 +129,11 @@ impl SessionStore for MemoryStore {
 
     async fn save(&self, key: &SessionKey, record: SessionRecord) -> io::Result<bool> {
         Ok(self.with_tables(|tables| {
-            let stored = tables
-                .table_of(key)
-                .get(key)
-                .map_or(0, |stored| stored.revision);
+            let table = tables.table_of(key);
+            let stored = table.get(key).map_or(0, |stored| stored.revision);
             let is_next = record.revision.checked_sub(1) == Some(stored);
             if is_next {
-                tables.table_of(key).insert(key.clone(), record);
+                table.insert(key.clone(), record);
             }
             is_next
         }))

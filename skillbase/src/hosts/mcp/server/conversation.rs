@@ -121,6 +121,9 @@ impl Conversation {
         let tool = unlocked
             .tool_for(name, arguments, &CallOptions::new())
             .await?;
+        if tool.access() <= catalog.access() || tool.access() > unlocked.access() {
+            return None;
+        }
         let called = self.session.tool(name).await.ok()?;
         let unlocking = catalog
             .granting_above(catalog.access())
@@ -132,8 +135,7 @@ impl Conversation {
             unlocking.collect::<Vec<_>>().join(" or "),
             handle_parameter::name_for(called.as_ref()),
         );
-        (catalog.access() < tool.access() && tool.access() <= unlocked.access())
-            .then(|| CallError::new(CallErrorKind::Refused, message))
+        Some(CallError::new(CallErrorKind::Refused, message))
     }
 }
 

@@ -161,9 +161,10 @@ async fn seal(
         .state_key
         .seal(pending, &binding(exchange, request, handle))
         .map_err(internal)?;
-    Ok(handle.map_or(sealed.clone(), |handle| {
-        format!("{sealed}{BEFORE_HANDLE}{handle}")
-    }))
+    Ok(match handle {
+        Some(handle) => format!("{sealed}{BEFORE_HANDLE}{handle}"),
+        None => sealed,
+    })
 }
 
 pub(super) fn handle_in(state: &str) -> Option<String> {
