@@ -361,7 +361,6 @@ impl AgentBuilder {
             pipeline: Arc::new(Pipeline::new(calls, skills)),
             planner: planner(on_session),
             sessions: Sessions::new(&settings.name, store, settings.default_access),
-
             own_key: settings.name.as_str().into(),
             first_live_serial,
             settings,

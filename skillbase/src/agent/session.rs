@@ -105,7 +105,6 @@ impl Agent {
             planned_access: Some(saved.caller.access()),
             state: SessionState::restore(saved),
             overlays: self.inner.planner.is_some().then(Arc::default),
-
             stored: None,
             is_checked_out: false,
             is_sessionless: false,

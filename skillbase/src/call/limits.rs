@@ -12,7 +12,6 @@ use tokio::task::coop::unconstrained;
 use tokio::time::{Instant, sleep_until};
 
 use super::interruption::{Interruption, Stage};
-
 use crate::panic::catch;
 use crate::sync::{BoxFuture, lock, run_detached};
 use crate::tool::{CallError, CallOptions, Cancellation};

@@ -41,7 +41,6 @@ pub(super) struct Call {
     pub(super) has_taken_yes: AtomicBool,
     /// Most calls ask nothing, so it is made on first use.
     pub(super) exchange: LazyLock<Box<Mutex<Exchange>>>,
-
     /// Handlers that were left to finish.
     pub(super) abandoned: Mutex<Vec<JoinHandle<Outcome>>>,
     id: OnceLock<String>,
@@ -145,7 +144,6 @@ impl Call {
             changed_arguments: Mutex::default(),
             has_taken_yes: AtomicBool::new(false),
             exchange: LazyLock::new(Box::default),
-
             abandoned: Mutex::default(),
             id: OnceLock::new(),
             ticket: OnceLock::new(),

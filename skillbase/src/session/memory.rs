@@ -30,7 +30,6 @@ struct Tables {
     /// These are kept apart, so that they crowd out no session.
     other_records: FairTable<SessionRecord>,
     locks: HashMap<SessionKey, Weak<AsyncMutex<()>>>,
-
     used_ids: HashMap<Box<str>, Used>,
     used_id_permits: Permits,
     /// By agent, each with its number.
@@ -50,6 +49,7 @@ impl Tables {
             .get(id)
             .is_some_and(|used| used.expiry > Instant::now())
     }
+
     fn table_of(&mut self, key: &SessionKey) -> &mut FairTable<SessionRecord> {
         if key.is_session() {
             &mut self.sessions

@@ -23,7 +23,6 @@ pub use self::caller::{Access, Caller, UnknownAccess};
 pub(crate) use self::checkout::{Checkout, StoredSession};
 pub use self::memory::MemoryStore;
 pub(crate) use self::notices::{Listener, Notice, Notices};
-
 pub use self::pending::PendingCall;
 pub(crate) use self::pending::{Dialogue, Sent, default_approval};
 pub(crate) use self::question::APPROVAL_KEY;

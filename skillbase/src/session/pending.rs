@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io;
-
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};

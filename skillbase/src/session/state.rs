@@ -14,6 +14,7 @@ use crate::sync::lock;
 
 /// How the namespace of each skill instance's data starts.
 pub(crate) const NAMESPACE_PREFIX: &str = "skill:";
+
 /// A session's contents, as one request's caller has them. Clones share the contents.
 #[derive(Clone)]
 pub(crate) struct SessionState {
@@ -95,7 +96,6 @@ impl SessionState {
             identified: Arc::new(saved.caller),
             shared: Arc::new(Shared {
                 contents: contents.into(),
-
                 ..Shared::default()
             }),
             own_level: None,

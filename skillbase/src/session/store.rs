@@ -145,7 +145,6 @@ impl SessionKey {
     pub(crate) fn of_record(agent: &str, caller: &Caller, id: &str, lifetime: Duration) -> Self {
         Self {
             idle_limit: lifetime.clamp(Duration::from_secs(1), LONGEST_LIFETIME),
-
             ..Self::new(agent, caller, id)
         }
     }

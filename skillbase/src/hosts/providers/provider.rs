@@ -33,7 +33,6 @@ const MAX_DEFERRED: usize = 10_000;
 pub struct Provider {
     api: Api,
     mode: Mode,
-
     is_deferred: bool,
 }
 
@@ -50,7 +49,6 @@ impl Provider {
         Self {
             api,
             mode: Mode::Plain,
-
             is_deferred: false,
         }
     }

@@ -12,7 +12,6 @@ use super::auth::Auth;
 use super::routing::Router;
 use super::shared::Server;
 use super::{METADATA_PATH, Mcp, cors};
-
 use crate::hosts::http::{
     BoxError, MAX_BODY_BYTES, Refusal, json_response, read_body, tower_service,
 };

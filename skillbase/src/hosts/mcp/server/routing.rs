@@ -23,7 +23,6 @@ use super::shared::{Exchange, LISTEN, Server, Stream, is_stateless_version};
 use super::step_up::StepUp;
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use super::{batch, direct, streams, tools};
-
 use crate::hosts::http::{Refusal, json_response};
 use crate::session::{IDLE_LIMIT, Target};
 use crate::{CallError, Caller, ResponseBody, Session};
@@ -36,7 +35,6 @@ type Answer = Result<Response<ResponseBody>, Refusal>;
 
 pub(super) struct Router {
     pub(super) server: Arc<Server>,
-
     workers: Arc<Workers>,
     rmcp: StreamableHttpService<Handler, Manager>,
 }

@@ -29,7 +29,6 @@ pub struct Mcp {
     pub(super) identify: Option<Identify<()>>,
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
-
     pub(super) is_per_caller: bool,
     #[cfg(feature = "oauth")]
     pub(super) oauth: Option<OAuth>,

@@ -12,7 +12,6 @@ use std::io;
 use std::sync::{Arc, Mutex};
 
 use rmcp::transport::streamable_http_server::session::SessionManager;
-
 use rmcp::transport::streamable_http_server::session::store::{
     SessionState, SessionStore, SessionStoreError,
 };

@@ -11,7 +11,6 @@ use super::review::Review;
 use super::token::Sealer;
 use crate::hosts::http::{StateKey, random_secret};
 use crate::hosts::swaig::{HOST, definition};
-
 use crate::{Access, Agent, Cancellation, DialectError, Secret};
 
 pub(super) struct Server {
@@ -87,7 +86,6 @@ impl Server {
         Ok(Self {
             shutdown: Cancellation::new(),
             agent: agent.clone(),
-
             login,
             sealer: Sealer::new(&token_secret, lifetime)?,
             state_key: StateKey::new(&token_secret, lifetime),

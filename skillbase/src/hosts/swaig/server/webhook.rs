@@ -11,7 +11,6 @@ use super::repeats::{Answered, Attempt};
 use super::request::{Body, QUESTION_KEY};
 use super::step_rules::{items, wrong_moves};
 use super::vocabulary::ANSWER_FUNCTION;
-
 use crate::hosts::http::Refusal;
 use crate::hosts::swaig::{action, reply_body};
 use crate::text::echo;
