@@ -1,16 +1,12 @@
 //! Small tools for code that runs at the same time as other code.
 
-use std::pin::Pin;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
+pub(crate) use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
-use tokio::sync::Notify;
+use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 use tracing::instrument::WithSubscriber;
-
-pub(crate) type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// Locks past a panic. A tool may panic at any time, and what our locks guard is always left whole.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -45,56 +41,9 @@ pub(crate) async fn start_on_thread<T: Send + 'static>(
     }
 }
 
-/// Counts work that is under way, so that it can be waited for.
-#[derive(Default)]
-pub(crate) struct Tracker(Arc<Count>);
-
-#[derive(Default)]
-struct Count {
-    under_way: AtomicUsize,
-    is_closed: AtomicBool,
-    /// Whether anyone has ever waited for it to go idle. Until then, there is nobody to wake.
-    is_awaited: AtomicBool,
-    went_idle: Notify,
-}
-
-/// Counts as work under way until it is dropped.
-pub(crate) struct Tracked(Arc<Count>);
-
-impl Tracker {
-    /// Begins a piece of work, unless the tracker is closed.
-    pub(crate) fn enter(&self) -> Option<Tracked> {
-        // Counted before the check, so that whoever closes either waits for it or is seen by it.
-        self.0.under_way.fetch_add(1, SeqCst);
-        let counted = Tracked(self.0.clone());
-        (!self.is_closed()).then_some(counted)
-    }
-
-    pub(crate) fn close(&self) {
-        self.0.is_closed.store(true, SeqCst);
-    }
-
-    pub(crate) fn is_closed(&self) -> bool {
-        self.0.is_closed.load(SeqCst)
-    }
-
-    /// Waits until no work is under way.
-    pub(crate) async fn idle(&self) {
-        self.0.is_awaited.store(true, SeqCst);
-        loop {
-            let went_idle = self.0.went_idle.notified();
-            if self.0.under_way.load(SeqCst) == 0 {
-                return;
-            }
-            went_idle.await;
-        }
-    }
-}
-
-impl Drop for Tracked {
-    fn drop(&mut self) {
-        if self.0.under_way.fetch_sub(1, SeqCst) == 1 && self.0.is_awaited.load(SeqCst) {
-            self.0.went_idle.notify_waiters();
-        }
-    }
+/// Counts a piece of work as under way, unless the tracker is closed.
+pub(crate) fn enter(tracker: &TaskTracker) -> Option<TaskTrackerToken> {
+    // The token comes before the check, so that whoever closes the tracker either waits for it or is seen by it.
+    let token = tracker.token();
+    (!tracker.is_closed()).then_some(token)
 }

@@ -210,7 +210,7 @@ impl Session {
         store.close_here(&caller, &pending);
         let (tell, first_try) = oneshot::channel();
         // A shutdown waits for it as it does for a call.
-        let under_way = self.agent.pipeline().calls.enter();
+        let under_way = self.agent.pipeline().calls.token();
         run_detached(async move {
             let mut closed = store.close(&agent, &caller, &pending).await;
             _ = tell.send(closed);

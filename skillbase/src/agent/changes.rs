@@ -1,5 +1,8 @@
 //! Notice that a catalog has changed.
 
+use std::pin::pin;
+
+use futures_util::future::select;
 use tokio::sync::watch;
 
 /// A subscription to changes in what an agent or a session offers.
@@ -15,10 +18,10 @@ impl Changes {
     pub async fn changed(&mut self) -> bool {
         let changed = match &mut self.of_session {
             None => self.of_agent.changed().await,
-            Some(of_session) => tokio::select! {
-                changed = self.of_agent.changed() => changed,
-                changed = of_session.changed() => changed,
-            },
+            Some(of_session) => {
+                let changes = (pin!(self.of_agent.changed()), pin!(of_session.changed()));
+                select(changes.0, changes.1).await.factor_first().0
+            }
         };
         changed.is_ok()
     }

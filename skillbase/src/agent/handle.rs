@@ -319,7 +319,7 @@ impl Agent {
 
     async fn drain_and_clean_up(&self) -> bool {
         let (calls, deadline) = (&self.pipeline().calls, self.shutdown_deadline());
-        let is_drained = tokio::time::timeout(deadline, calls.idle()).await.is_ok();
+        let is_drained = tokio::time::timeout(deadline, calls.wait()).await.is_ok();
         if !is_drained {
             tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
         }

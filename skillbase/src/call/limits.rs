@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use futures_util::{FutureExt, select_biased};
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use tokio::task::coop::unconstrained;
@@ -241,13 +242,12 @@ impl Limits {
             if let Some(interruption) = interruption {
                 return interruption;
             }
-            tokio::select! {
-                biased;
-                () = if_any(self.by_host.as_ref().map(Cancellation::cancelled)) => {}
-                () = if_any(self.shutdown.as_ref().map(Cancellation::cancelled)) => {}
-                () = if_any(outer_changed) => {}
-                () = changed => {}
-                interruption = reached(deadline) => return interruption,
+            select_biased! {
+                () = if_any(self.by_host.as_ref().map(Cancellation::cancelled)).fuse() => {}
+                () = if_any(self.shutdown.as_ref().map(Cancellation::cancelled)).fuse() => {}
+                () = if_any(outer_changed).fuse() => {}
+                () = changed.fuse() => {}
+                interruption = reached(deadline).fuse() => return interruption,
             }
         }
     }

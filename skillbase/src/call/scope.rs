@@ -8,7 +8,6 @@ use super::limits::Limits;
 use crate::catalog::{Catalog, SessionOverlay, SkillView};
 use crate::permits::Permit;
 use crate::session::{Backend, Checkout, SessionState, Target};
-use crate::sync::Tracked;
 use crate::tool::{CallError, CallOptions, Services};
 
 pub(crate) struct Request {
@@ -30,7 +29,7 @@ pub(crate) trait Origin: Send + Sync + 'static {
 /// What a call holds while it is in flight. The calls that it makes share it.
 pub(crate) struct Admission {
     pub(crate) checkout: Checkout,
-    pub(crate) _in_flight: (Tracked, Permit),
+    pub(crate) _in_flight: (tokio_util::task::task_tracker::TaskTrackerToken, Permit),
 }
 
 /// The session that a call is in, as far as the pipeline needs it.

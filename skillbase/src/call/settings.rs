@@ -10,7 +10,7 @@ use crate::arguments::ArgumentPolicy;
 use crate::catalog::{Catalog, LiveSkills, Presentation};
 use crate::permits::{Permit, Permits};
 use crate::session::{Caller, PendingCall};
-use crate::sync::{Tracked, Tracker};
+use crate::sync::enter;
 use crate::telemetry::Histogram;
 use crate::tool::{CallError, CallErrorKind, CallOptions, Services, ToolInfo};
 
@@ -84,7 +84,7 @@ pub(crate) struct Pipeline {
     pub(crate) settings: CallSettings,
     pub(crate) skills: Arc<LiveSkills>,
     /// Every call in flight. It is closed when the agent shuts down.
-    pub(crate) calls: Tracker,
+    pub(crate) calls: tokio_util::task::TaskTracker,
     pub(super) tool_durations: Histogram,
     call_permits: Permits,
     /// Counted apart from calls, so that a client can still cancel one when they are at their limit.
@@ -102,7 +102,7 @@ impl Pipeline {
             hook_permits: Permits::new(settings.max_in_flight),
             question_permits: Permits::new(settings.max_in_flight),
             subscription_permits: Permits::new(MAX_SUBSCRIPTIONS),
-            calls: Tracker::default(),
+            calls: tokio_util::task::TaskTracker::default(),
             settings,
             skills,
         }
@@ -113,8 +113,11 @@ impl Pipeline {
     }
 
     /// Counts a call as in flight, unless the agent is shutting down or has too many.
-    pub(crate) fn admit(&self, caller: &Caller) -> Result<(Tracked, Permit), CallError> {
-        let tracked = self.calls.enter().ok_or_else(CallError::shutting_down)?;
+    pub(crate) fn admit(
+        &self,
+        caller: &Caller,
+    ) -> Result<(tokio_util::task::task_tracker::TaskTrackerToken, Permit), CallError> {
+        let tracked = enter(&self.calls).ok_or_else(CallError::shutting_down)?;
         Ok((
             tracked,
             self.call_permits.take(caller.share()).ok_or_else(busy)?,

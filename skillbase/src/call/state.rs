@@ -17,7 +17,7 @@ use crate::catalog::Instance;
 use crate::panic::catch;
 use crate::random::random_id;
 use crate::session::{Answer, Question, Target};
-use crate::sync::{Tracked, lock};
+use crate::sync::lock;
 use crate::tool::{
     CallContext, CallError, CallErrorKind, CallOptions, Invocation, Outcome, Run, ToolInfo,
 };
@@ -78,7 +78,7 @@ pub(super) struct Exchange {
 pub(super) struct Ticket {
     pub(super) admission: Arc<Admission>,
     /// Keeps the skill from being cleaned up.
-    _skill_in_use: Tracked,
+    _skill_in_use: tokio_util::task::task_tracker::TaskTrackerToken,
     limits: Arc<Limits>,
 }
 

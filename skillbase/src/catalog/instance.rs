@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 use tokio::sync::Mutex;
+use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 use tracing::{Instrument, error_span};
 
 use super::META_SKILL;
@@ -14,7 +15,7 @@ use crate::panic::{Panic, catch_async};
 use crate::secret::Secret;
 use crate::session::Access;
 use crate::skill::{HealthCheck, PromptInfo, ResourceInfo, Section, SkillInfo, State};
-use crate::sync::{Tracked, Tracker, start_on_thread};
+use crate::sync::{enter, start_on_thread};
 use crate::text::folded;
 use crate::tool::{Owner, ToolInfo};
 
@@ -47,7 +48,7 @@ pub(super) struct InstanceInner {
     pub(super) _secrets: Vec<Secret>,
     pub(super) health_checks: Vec<HealthCheck>,
     /// Its running calls, which its cleanup waits for.
-    pub(super) calls: Tracker,
+    pub(super) calls: TaskTracker,
     pub(super) cleanup_has_begun: Mutex<bool>,
 }
 
@@ -176,8 +177,8 @@ impl Instance {
     }
 
     /// Counts a call as running, unless the instance is being cleaned up.
-    pub(crate) fn enter(&self) -> Option<Tracked> {
-        self.0.calls.enter()
+    pub(crate) fn enter(&self) -> Option<TaskTrackerToken> {
+        enter(&self.0.calls)
     }
 
     /// Runs the cleanup, unless it has begun before. A second caller waits for the first.

@@ -135,7 +135,7 @@ impl LiveSkills {
     async fn clean_up(&self, instances: &[Instance]) {
         for instance in instances.iter().rev() {
             instance.0.calls.close();
-            instance.0.calls.idle().await;
+            instance.0.calls.wait().await;
             instance.clean_up().await;
             lock(&self.ledger).uncleaned.remove(&instance.0.serial);
         }

@@ -15,7 +15,6 @@ use crate::skill::{
     Environment, PromptInfo, Registrar, Resolved, ResourceInfo, Setup, SkillError, SkillInfo,
     SkillSpec, Source, State,
 };
-use crate::sync::Tracker;
 use crate::text::same_name;
 use crate::tool::{Need, Owner, Services, ToolInfo, ToolNames};
 
@@ -267,7 +266,7 @@ impl ValidatedSpec {
             config: config.shown,
             _secrets: config.secrets,
             health_checks: added.health_checks,
-            calls: Tracker::default(),
+            calls: Default::default(),
             cleanup_has_begun: false.into(),
             skill,
         })

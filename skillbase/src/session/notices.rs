@@ -7,11 +7,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex as AsyncMutex, broadcast};
+use tokio_util::task::TaskTracker;
 
 use super::store::KEPT_NOTICES;
 use super::{Backend, STORE_RETRY_INTERVAL, StoreError};
 use crate::random::random_id;
-use crate::sync::{Tracker, lock};
+use crate::sync::lock;
 use crate::version::FormatVersion;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -43,7 +44,7 @@ pub(crate) struct Notices {
     runtime: Option<Handle>,
     heard: broadcast::Sender<Notice>,
     outbox: Mutex<Outbox>,
-    sending: Tracker,
+    sending: TaskTracker,
     is_polling: AsyncMutex<bool>,
 }
 
@@ -75,7 +76,7 @@ impl Notices {
             runtime: Handle::try_current().ok(),
             heard: broadcast::Sender::new(KEPT_NOTICES),
             outbox: Mutex::default(),
-            sending: Tracker::default(),
+            sending: TaskTracker::default(),
             is_polling: AsyncMutex::default(),
         })
     }
@@ -93,11 +94,8 @@ impl Notices {
             .unsent
             .insert(if has_room { notice } else { Notice::Overflow });
         if !std::mem::replace(&mut outbox.is_being_sent, true) {
-            let (notices, sending) = (Arc::downgrade(self), self.sending.enter());
-            runtime.spawn(async move {
-                send_all(notices).await;
-                drop(sending);
-            });
+            self.sending
+                .spawn_on(send_all(Arc::downgrade(self)), &runtime);
         }
     }
 
@@ -123,7 +121,8 @@ impl Notices {
 
     /// Waits until all that was announced is in the store.
     pub(crate) async fn sent(&self) {
-        self.sending.idle().await;
+        self.sending.close();
+        self.sending.wait().await;
     }
 
     /// It hears other replicas only after [`follow_store`](Self::follow_store).

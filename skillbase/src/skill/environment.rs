@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// The environment variables that skills see. Setting one here never touches the process's own environment.
 ///
@@ -78,41 +78,13 @@ impl Environment {
 
     /// Where a program is: on `PATH`, or at the path that its name is.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
-        let runnable = |path: PathBuf| {
-            let endings: &[&str] = if cfg!(windows) {
-                &["", ".exe", ".cmd", ".bat", ".com"]
-            } else {
-                &[""]
-            };
-            let with_ending = |ending: &&str| {
-                PathBuf::from_iter([[path.as_os_str(), ending.as_ref()].join("".as_ref())])
-            };
-            endings
-                .iter()
-                .map(with_ending)
-                .find(|candidate| is_executable(candidate))
-        };
-        if Path::new(name).components().count() > 1 {
-            return runnable(name.into());
-        }
         let folders = self
             .vars
             .get("PATH")
             .map(Into::into)
-            .or_else(|| std::env::var_os("PATH"))?;
-        std::env::split_paths(&folders).find_map(|folder| runnable(folder.join(name)))
+            .or_else(|| std::env::var_os("PATH"));
+        which::which_in(name, folders, std::env::current_dir().unwrap_or_default()).ok()
     }
-}
-
-fn is_executable(path: &Path) -> bool {
-    let Ok(file) = path.metadata() else {
-        return false;
-    };
-    #[cfg(unix)]
-    return file.is_file()
-        && std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o111 != 0;
-    #[cfg(not(unix))]
-    return file.is_file();
 }
 
 impl Default for Environment {

@@ -1,19 +1,10 @@
 //! Cancellation of a call.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 /// A signal that a call's answer is not wanted any more. Clones share one signal.
 #[derive(Clone, Debug, Default)]
-pub struct Cancellation(Arc<Signal>);
-
-#[derive(Debug, Default)]
-struct Signal {
-    is_cancelled: AtomicBool,
-    waiters: Notify,
-}
+pub struct Cancellation(CancellationToken);
 
 impl Cancellation {
     /// One that is not cancelled yet.
@@ -23,20 +14,23 @@ impl Cancellation {
 
     /// Cancels the call and wakes all waiters.
     pub fn cancel(&self) {
-        self.0.is_cancelled.store(true, Ordering::SeqCst);
-        self.0.waiters.notify_waiters();
+        self.0.cancel();
     }
 
     /// Whether it has been cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.0.is_cancelled.load(Ordering::SeqCst)
+        self.0.is_cancelled()
     }
 
     /// Waits until it is cancelled.
     pub async fn cancelled(&self) {
-        let notified = self.0.waiters.notified();
-        if !self.is_cancelled() {
-            notified.await;
-        }
+        self.0.cancelled().await;
+    }
+}
+
+/// It shares the token's signal.
+impl From<CancellationToken> for Cancellation {
+    fn from(token: CancellationToken) -> Self {
+        Self(token)
     }
 }

@@ -1,8 +1,5 @@
 //! Which calls of a reply run together.
 
-use std::future::poll_fn;
-use std::task::Poll;
-
 use super::wire::ToolCall;
 use crate::Session;
 use crate::tool::bare_tool_name;
@@ -25,26 +22,4 @@ pub(super) async fn batches(session: &Session, calls: &[ToolCall]) -> Vec<usize>
         numbers.push(batch);
     }
     numbers
-}
-
-/// Drives the futures together in this task, so that dropping the turn cancels them all.
-pub(super) async fn join_all<T>(futures: Vec<impl Future<Output = T>>) -> Vec<T> {
-    let mut slots: Vec<_> = futures
-        .into_iter()
-        .map(|future| (Box::pin(future), None))
-        .collect();
-    poll_fn(|context| {
-        for (future, output) in slots.iter_mut().filter(|(_, output)| output.is_none()) {
-            if let Poll::Ready(done) = future.as_mut().poll(context) {
-                *output = Some(done);
-            }
-        }
-        if slots.iter().all(|(_, output)| output.is_some()) {
-            Poll::Ready(())
-        } else {
-            Poll::Pending
-        }
-    })
-    .await;
-    slots.into_iter().filter_map(|(_, output)| output).collect()
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Not;
 
+use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Ending;
 use super::api::Api;
-use super::order::join_all;
 use super::step::{Started, Step};
 use super::wire::ModelTurn;
 use crate::session::APPROVAL_KEY;
@@ -171,7 +171,7 @@ impl Turn {
             let runs = batch
                 .into_iter()
                 .map(|call| call.run(session, CallOptions::new()));
-            for (started, outcome) in join_all(runs.collect()).await {
+            for (started, outcome) in join_all(runs).await {
                 self.record(started, &outcome);
             }
         }

@@ -10,6 +10,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
+use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 
 use super::Mcp;
 use super::convert::internal;
@@ -17,7 +18,6 @@ use super::open_requests::OpenRequest;
 use crate::hosts::http::{StateKey, random_secret};
 use crate::hosts::mcp::{HOST, definition};
 use crate::session::Listener;
-use crate::sync::{Tracked, Tracker};
 use crate::telemetry::Histogram;
 use crate::tool::Cause;
 use crate::{Access, Agent, Cancellation, Catalog, Changes, DialectError, Session};
@@ -43,7 +43,7 @@ pub(super) struct Server {
     has_one_user: bool,
     /// Stops the calls that outlast the deadline of a shutdown.
     pub(super) shutdown: Cancellation,
-    requests: Tracker,
+    requests: TaskTracker,
     pub(super) durations: Histogram,
 }
 
@@ -66,7 +66,7 @@ impl Server {
             is_per_caller: settings.is_per_caller,
             has_one_user,
             shutdown: Cancellation::new(),
-            requests: Tracker::default(),
+            requests: TaskTracker::default(),
             durations: Histogram::of_seconds("mcp.server.operation.duration"),
         }))
     }
@@ -91,7 +91,7 @@ impl Server {
             false => (session, None),
         };
         // A subscription never ends by itself, so a shutdown does not wait for it.
-        let running = self.requests.enter().filter(|_| method != LISTEN);
+        let running = (method != LISTEN).then(|| self.requests.token());
         Exchange {
             listening: Mutex::new(
                 (method == LISTEN).then(|| Box::new((session.changes(), session.listener()))),
@@ -107,9 +107,10 @@ impl Server {
 
     /// Waits for running requests up to the agent's deadline, and then has the rest answered as stopped.
     pub(super) async fn drain(&self) {
-        _ = timeout(self.agent.shutdown_deadline(), self.requests.idle()).await;
+        self.requests.close();
+        _ = timeout(self.agent.shutdown_deadline(), self.requests.wait()).await;
         self.shutdown.cancel();
-        _ = timeout(STOP_GRACE, self.requests.idle()).await;
+        _ = timeout(STOP_GRACE, self.requests.wait()).await;
         sleep(SEND_GRACE).await;
     }
 }
@@ -126,7 +127,7 @@ pub(super) struct Exchange {
     pub(super) on_stdio: Option<Arc<OpenRequest>>,
     /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
     pub(super) listening: Mutex<Option<Box<(Changes, Listener)>>>,
-    _running: Option<Tracked>,
+    _running: Option<TaskTrackerToken>,
 }
 
 /// The response stream of a request in an HTTP protocol session.
