@@ -47,3 +47,38 @@ pub(crate) fn enter(tracker: &TaskTracker) -> Option<TaskTrackerToken> {
     let token = tracker.token();
     (!tracker.is_closed()).then_some(token)
 }
+
+/// Holds a value, and hands it to a function if it is dropped before [`disarm`](Self::disarm).
+pub(crate) struct OnDrop<T, F: FnOnce(T)>(Option<(T, F)>);
+
+impl<T, F: FnOnce(T)> OnDrop<T, F> {
+    pub(crate) fn new(value: T, on_drop: F) -> Self {
+        Self(Some((value, on_drop)))
+    }
+
+    pub(crate) fn disarm(mut self) {
+        self.0 = None;
+    }
+}
+
+impl<T, F: FnOnce(T)> Drop for OnDrop<T, F> {
+    fn drop(&mut self) {
+        if let Some((value, on_drop)) = self.0.take() {
+            on_drop(value);
+        }
+    }
+}
+
+/// Waits for `future`. If the wait is dropped first, `on_drop` is given the unfinished future.
+pub(crate) async fn wait_or_hand_over<F: Future + Unpin>(
+    future: F,
+    on_drop: impl FnOnce(F),
+) -> F::Output {
+    let mut guard = OnDrop::new(future, on_drop);
+    let output = match &mut guard.0 {
+        Some((future, _)) => future.await,
+        None => std::future::pending().await,
+    };
+    guard.disarm();
+    output
+}

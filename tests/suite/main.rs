@@ -19,7 +19,6 @@ mod interruptions;
 mod kitchen;
 mod knowledge;
 mod large_results;
-mod layers;
 mod lifecycle;
 mod limits;
 mod macro_forms;

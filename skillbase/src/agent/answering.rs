@@ -103,8 +103,7 @@ impl Session {
             options.is_last_answer,
         );
         let outcome = self
-            .clone()
-            .send(pending.target(), pending.requested().into(), options)
+            .send(pending.target(), pending.requested(), options)
             .await;
         let may_go_on = outcome
             .as_ref()
@@ -144,7 +143,6 @@ impl Session {
                 let key = question.key().to_owned();
                 let answer = self
                     .agent
-                    .pipeline()
                     .limit_wait(&pending, self.state.identified(), &options, ask(question))
                     .await?;
                 let Some(answer) = answer else {
@@ -210,7 +208,7 @@ impl Session {
         store.close_here(&caller, &pending);
         let (tell, first_try) = oneshot::channel();
         // A shutdown waits for it as it does for a call.
-        let under_way = self.agent.pipeline().calls.token();
+        let under_way = self.agent.capacity().in_flight.token();
         run_detached(async move {
             let mut closed = store.close(&agent, &caller, &pending).await;
             _ = tell.send(closed);

@@ -7,19 +7,16 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::handle::{AgentInner, Settings};
-use super::search_tools::{CALL_FORWARDER, Ranking};
-use super::session_plan::{SessionHook, planner};
-use super::sessions::Sessions;
-use super::{Agent, Session, meta_tools, pager};
+use super::handle::AgentInner;
+use super::search_tools::Ranking;
+use super::{Agent, Settings, meta_tools, pager};
 use crate::arguments::ArgumentPolicy;
-use crate::call::{CallSettings, Pipeline};
 use crate::catalog::{Catalog, Disclosure, Instance, LiveSkills, SkillTable, validate_all};
 use crate::panic::{Panic, catch_async};
 use crate::session::{Access, Backend, SessionStore};
 use crate::skill::{Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
 use crate::sync::BoxFuture;
-use crate::tool::{CallContext, Services, ToolError, error_of};
+use crate::tool::{Services, ToolError, error_of};
 
 type Step = Box<dyn FnOnce(AgentBuilder, &Environment) -> AgentBuilder + Send>;
 /// A service that is being made, and then the services that hold only it.
@@ -55,8 +52,6 @@ pub struct AgentBuilder {
     pub(crate) specs: Vec<SkillSpec>,
     /// Holds each skill from its setup on, so that a build that is cut short can clean up.
     pub(crate) skills: Arc<LiveSkills>,
-    pub(crate) calls: CallSettings,
-    pub(super) on_session: Vec<SessionHook>,
     store: Option<Backend>,
     ranking: Option<Ranking>,
     slow_services: Vec<SlowService>,
@@ -66,24 +61,10 @@ pub struct AgentBuilder {
 impl Agent {
     /// Starts to describe an agent.
     pub fn builder(name: impl Into<String>) -> AgentBuilder {
-        let settings = Settings {
-            name: name.into(),
-            version: None,
-            environment: Environment::process(),
-            at_call_time: vec![
-                TypeId::of::<CallContext>(),
-                TypeId::of::<Agent>(),
-                TypeId::of::<Session>(),
-            ],
-            default_access: Access::User,
-            shutdown_deadline: Duration::from_secs(10),
-        };
         AgentBuilder {
-            settings,
+            settings: Settings::new(name.into()),
             specs: Vec::new(),
             skills: Arc::default(),
-            calls: CallSettings::default(),
-            on_session: Vec::new(),
             store: None,
             ranking: None,
             slow_services: Vec::new(),
@@ -101,19 +82,19 @@ impl AgentBuilder {
 
     /// The plain text that the prompt starts with. Skills' sections follow it.
     pub fn prompt(mut self, text: impl Into<String>) -> Self {
-        self.calls.presentation.prompt.text = text.into();
+        self.settings.presentation.prompt.text = text.into();
         self
     }
 
     /// Adds a section to the prompt, ahead of the skills'.
     pub fn section(mut self, section: Section) -> Self {
-        self.calls.presentation.prompt.sections.push(section);
+        self.settings.presentation.prompt.sections.push(section);
         self
     }
 
     /// Adds words that speech recognition should expect.
     pub fn hints(mut self, hints: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.calls
+        self.settings
             .presentation
             .hints
             .extend(hints.into_iter().map(Into::into));
@@ -133,7 +114,7 @@ impl AgentBuilder {
 
     /// Provides a service for `#[inject]`. One given as `Arc<T>` or `Box<T>` also serves as `&T`.
     pub fn provide<T: Send + Sync + 'static>(mut self, service: T) -> Self {
-        self.calls.services.add(service);
+        self.settings.services.add(service);
         self
     }
 
@@ -198,7 +179,7 @@ impl AgentBuilder {
 
     /// How much of its skills the agent shows a model from the start. It is all of them unless set.
     pub fn disclosure(mut self, disclosure: Disclosure) -> Self {
-        self.calls.presentation.disclosure = disclosure;
+        self.settings.presentation.disclosure = disclosure;
         self
     }
 
@@ -207,13 +188,13 @@ impl AgentBuilder {
     /// The text, the data and any text files count. There is no limit unless one is set, except in a chat, where it is
     /// 40,000. A limit under 1,000 counts as 1,000, and [a tool's own](crate::Tool::max_result_bytes) comes first.
     pub fn max_result_bytes(mut self, bytes: usize) -> Self {
-        self.calls.presentation.max_result_bytes = Some(bytes);
+        self.settings.presentation.max_result_bytes = Some(bytes);
         self
     }
 
     /// Shows a model a tool from the start, as [`Tool::pinned`](crate::Tool::pinned) does, by its final name.
     pub fn pin_tool(mut self, name: impl Into<String>) -> Self {
-        self.calls.presentation.pinned.push(name.into());
+        self.settings.presentation.pinned.push(name.into());
         self
     }
 
@@ -241,7 +222,7 @@ impl AgentBuilder {
 
     /// How forgiving the agent is of arguments, and its limits on them.
     pub fn arguments(mut self, policy: ArgumentPolicy) -> Self {
-        self.calls.arguments = policy;
+        self.settings.arguments = policy;
         self
     }
 
@@ -254,7 +235,7 @@ impl AgentBuilder {
     /// How long a call may take, from `on_session` and the hooks to the tool, unless the tool has a
     /// `timeout` of its own. It also bounds the hosts' hooks. It is 60 seconds unless set.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.calls.timeout = timeout;
+        self.settings.timeout = timeout;
         self
     }
 
@@ -267,14 +248,14 @@ impl AgentBuilder {
     /// How many calls may be under way at once before more are refused. It is 10,000 unless set. A caller with an ID
     /// may have three quarters of those that other callers leave.
     pub fn max_in_flight(mut self, calls: usize) -> Self {
-        self.calls.max_in_flight = calls;
+        self.settings.max_in_flight = calls;
         self
     }
 
     /// Records each tool's arguments and result in its span, with secrets redacted. They often hold personal data, so
     /// this is off unless it is called or `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT` is `true`.
     pub fn trace_content(mut self) -> Self {
-        self.calls.traces_content = true;
+        self.settings.traces_content = true;
         self
     }
 
@@ -295,11 +276,9 @@ impl AgentBuilder {
     /// then are cleaned up, as they are if the future is dropped.
     pub async fn build(self) -> Result<Agent, SkillError> {
         let Self {
-            settings,
+            mut settings,
             mut specs,
             skills,
-            mut calls,
-            on_session,
             store,
             ranking,
             slow_services,
@@ -311,13 +290,10 @@ impl AgentBuilder {
         };
         specs.splice(
             0..0,
-            meta_tools::skill(calls.presentation.disclosure, ranking).map(SkillSpec::new),
+            meta_tools::skill(settings.presentation.disclosure, ranking).map(SkillSpec::new),
         );
-        calls
-            .forwarders
-            .extend([meta_tools::RUN_FORWARDER, CALL_FORWARDER]);
-        calls.services.add(settings.environment.clone());
-        calls.traces_content |= settings
+        settings.services.add(settings.environment.clone());
+        settings.traces_content |= settings
             .environment
             .is_on("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT");
         for service in slow_services {
@@ -326,16 +302,15 @@ impl AgentBuilder {
                 Err(Panic(text)) => Err(format!("making a service panicked: {text}")),
             };
             let made = made.map_err(|problem| SkillError::new([problem]))?;
-            calls.services = calls.services.under(&made);
+            settings.services = settings.services.under(&made);
         }
 
-        let context = settings.load_context(&calls.services);
+        let context = settings.load_context(&settings.services);
         let mut table = SkillTable::default();
         let specs = validate_all(specs, context)?;
         let pager = validate_all(vec![SkillSpec::new(pager::skill())], context)?;
         let pager = skills.set_up(pager, context, |_| Ok(())).await?;
-        calls.presentation.pager = pager.instances().first().cloned();
-        calls.agent_name.clone_from(&settings.name);
+        let page_reader = pager.instances().first().cloned();
         pager.keep();
         skills
             .set_up(specs, context, |instance| table.add(instance))
@@ -347,7 +322,7 @@ impl AgentBuilder {
             .map(Instance::serial)
             .map_or(0, |last| last + 1);
         // It is no error, since the tool may be a session's own, or be added later.
-        for name in calls
+        for name in settings
             .presentation
             .pinned
             .iter()
@@ -357,16 +332,9 @@ impl AgentBuilder {
         }
         skills.start_with(table);
 
-        let inner = AgentInner {
-            pipeline: Arc::new(Pipeline::new(calls, skills)),
-            planner: planner(on_session),
-            sessions: Sessions::new(&settings.name, store, settings.default_access),
-            own_key: settings.name.as_str().into(),
-            first_live_serial,
-            settings,
-        };
+        settings.presentation.pager = page_reader;
         Ok(Agent {
-            inner: Arc::new(inner),
+            inner: Arc::new(AgentInner::new(settings, skills, store, first_live_serial)),
             given_in: None,
         })
     }
@@ -374,7 +342,8 @@ impl AgentBuilder {
     /// The caller's tools that are known with nothing set up, under the names that they will have.
     #[cfg(feature = "cli")]
     pub(crate) fn declared_tools(&self) -> Vec<crate::tool::ToolInfo> {
-        let meta = meta_tools::skill(self.calls.presentation.disclosure, None).map(SkillSpec::new);
+        let meta =
+            meta_tools::skill(self.settings.presentation.disclosure, None).map(SkillSpec::new);
         self.specs
             .iter()
             .chain(&meta)

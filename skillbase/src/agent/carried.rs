@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::session::Mode;
 use super::stored::MAX_ID_BYTES;
 use super::{Agent, Session};
 use crate::session::{Access, Caller, SavedSession, SessionKey, SessionState};
@@ -22,7 +23,8 @@ impl Agent {
         if session.overlays.is_some() && (1..=MAX_ID_BYTES).contains(&conversation.len()) {
             let caller = session.state.identified();
             let entry = self
-                .sessions()
+                .inner
+                .sessions
                 .entry(self.carried_key(caller, conversation), caller.clone());
             session.overlays = Some(entry.overlays);
         }
@@ -32,14 +34,9 @@ impl Agent {
         if let Some(access) = raised_to {
             session.state.set_access(access);
             session.state.set_unsaved(false);
-            session.planned_access = Some(access);
         }
+        session.mode = Mode::Carried(session.access());
         session
-    }
-
-    /// Whether `on_session` may add skills for a caller.
-    pub(crate) fn plans_sessions(&self) -> bool {
-        self.inner.planner.is_some()
     }
 
     fn carried_key(&self, caller: &Caller, conversation: &str) -> SessionKey {
@@ -70,7 +67,7 @@ impl Session {
 
     /// Lets go of what `on_session` set up for a conversation that is over.
     pub(crate) fn end_carried(&self, conversation: &str) {
-        self.agent.sessions().forget(
+        self.agent.inner.sessions.forget(
             &self
                 .agent
                 .carried_key(self.state.identified(), conversation),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Session;
+use super::session::Mode;
 use crate::random::random_id;
 use crate::session::{Access, SessionKey, SessionState, StoredSession};
 use crate::tool::{CallError, CallErrorKind};
@@ -18,21 +19,38 @@ impl Session {
 
     /// The same caller and skills, with no skill data, and with nothing kept for any other request.
     pub(crate) fn afresh(&self) -> Self {
-        self.with_state(SessionState::new(self.state.identified().clone()), None)
+        self.with_state(self.state.afresh(), None)
     }
 
     /// The same skill data, at an access level that lasts for this request alone.
     pub(crate) fn at_own_level(&self, level: Access) -> Self {
-        self.with_state(self.state.with_own_level(level), self.stored.clone())
+        self.with_state(self.state.with_own_level(level), self.stored().cloned())
     }
 
     fn with_state(&self, state: SessionState, stored: Option<Arc<StoredSession>>) -> Self {
+        let is_visitor = matches!(
+            self.mode,
+            Mode::Stateless {
+                is_visitor: true,
+                ..
+            }
+        );
         Self {
             state,
-            stored,
-            planned_access: Some(self.own_access()),
-            is_sessionless: true,
+            mode: Mode::Stateless { stored, is_visitor },
             ..self.clone()
+        }
+    }
+
+    /// Says that the caller cannot be told from other people.
+    pub(crate) fn of_visitor(self) -> Self {
+        let stored = self.stored().cloned();
+        Self {
+            mode: Mode::Stateless {
+                stored,
+                is_visitor: true,
+            },
+            ..self
         }
     }
 
@@ -43,26 +61,20 @@ impl Session {
         let (agent, caller) = (&self.agent, self.state.identified());
         let key = SessionKey::new(agent.name(), caller, &format!("{PREFIX}{handle}"));
         let stored = StoredSession::new(agent.store().clone(), key, agent.default_access());
-        Ok(self.with_state(
-            SessionState::new(caller.clone()),
-            Some(Arc::new(stored.unwritten())),
-        ))
+        Ok(self.with_state(self.state.afresh(), Some(Arc::new(stored.unwritten()))))
     }
 
     /// The caller's conversation with that handle, unless it has expired.
     pub(crate) async fn find_conversation(&self, handle: &str) -> Result<Option<Self>, CallError> {
         let (caller, id) = (self.state.identified().clone(), format!("{PREFIX}{handle}"));
         let found = self.agent.find_session(caller, &id).await?;
-        Ok(found.map(|found| self.with_state(found.state, found.stored)))
+        Ok(found.map(|found| self.with_state(found.state.clone(), found.stored().cloned())))
     }
 
     /// The handle of a conversation that has started. Its later requests share its state with any handler that still runs.
     pub(crate) fn conversation_handle(&self) -> Option<&str> {
-        let stored = self
-            .stored
-            .as_ref()
-            .filter(|stored| !stored.is_unwritten())?;
-        self.agent.sessions().adopt(&self.state, stored);
+        let stored = self.stored().filter(|stored| !stored.is_unwritten())?;
+        self.agent.inner.sessions.adopt(&self.state, stored);
         stored.key().id().strip_prefix(PREFIX)
     }
 

@@ -1,55 +1,29 @@
 //! The agent itself: its skills, its health and its shutdown.
 
-use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Changes;
 use super::sessions::Sessions;
-use crate::call::Pipeline;
+use super::{Changes, Session, Settings};
+use crate::call::Capacity;
 use crate::catalog::{
-    Catalog, Instance, LiveSkills, LoadContext, SessionOverlay, SkillView, instance_named,
-    validate_all,
+    Catalog, Instance, LiveSkills, SessionOverlay, SkillView, instance_named, validate_all,
 };
 use crate::panic::{Panic, catch_async, is_catching};
-use crate::session::{Access, Backend, Caller, SessionKey, SessionState};
+use crate::session::{Access, Backend, Caller, Notices, SessionKey, SessionState};
 use crate::skill::{Environment, IntoSkillSpec, SkillError, SkillSpec};
-use crate::sync::{BoxFuture, run_detached};
-use crate::tool::{CallContext, CallError, Services, ToolError, ToolInfo};
+use crate::sync::run_detached;
+use crate::telemetry::Histogram;
+use crate::tool::{CallContext, Services, ToolError, ToolInfo};
 
 /// How long a skill's health check may take.
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// How long a shutdown waits for notices of change to reach the store.
 const LAST_NOTICES_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// Runs the `on_session` hooks for a caller, and sets up what they chose.
-pub(super) type Planner = Box<
-    dyn Fn(Agent, Caller) -> BoxFuture<'static, Result<SessionOverlay, CallError>> + Send + Sync,
->;
-
-pub(crate) struct Settings {
-    pub(crate) name: String,
-    pub(crate) version: Option<String>,
-    pub(crate) environment: Environment,
-    /// The services that tools may count on although the agent lacks them.
-    pub(super) at_call_time: Vec<TypeId>,
-    pub(super) default_access: Access,
-    pub(crate) shutdown_deadline: Duration,
-}
-
-impl Settings {
-    pub(super) fn load_context<'a>(&'a self, services: &'a Services) -> LoadContext<'a> {
-        LoadContext {
-            environment: &self.environment,
-            services,
-            at_call_time: &self.at_call_time,
-        }
-    }
-}
 
 /// A set of skills that can be called. It is cheap to clone, and clones share everything.
 ///
@@ -69,59 +43,77 @@ impl Settings {
 /// ```
 #[derive(Clone)]
 pub struct Agent {
-    pub(super) inner: Arc<AgentInner>,
-    /// The session of the call that gave out this handle, if one did. Such a handle acts for that call's caller, and must
-    /// not wait for calls, as that one may wait for it.
-    pub(super) given_in: Option<OuterSession>,
+    pub(crate) inner: Arc<AgentInner>,
+    /// The session of the call that gave out this handle, if one did. Such a handle acts for that call's caller. It must
+    /// not wait for calls, since that call may be waiting for it.
+    pub(super) given_in: Option<Arc<Session>>,
 }
 
-/// What an agent's handle keeps of the session whose call gave it out.
-#[derive(Clone)]
-pub(super) struct OuterSession {
-    pub(super) state: SessionState,
-    /// It is a function, since asking for a key may start a conversation.
-    pub(super) key: Arc<dyn Fn() -> String + Send + Sync>,
-}
-
-pub(super) struct AgentInner {
-    pub(super) settings: Settings,
-    pub(super) pipeline: Arc<Pipeline>,
-    pub(super) planner: Option<Planner>,
-    pub(super) sessions: Arc<Sessions>,
-    /// The [`Session::key`] of the calls that are in no session.
-    pub(super) own_key: Arc<str>,
-    /// The skills that the agent was built with, by serial number, are those below this.
+pub(crate) struct AgentInner {
+    settings: Settings,
+    skills: Arc<LiveSkills>,
+    capacity: Capacity,
+    store: Backend,
+    pub(crate) sessions: Arc<Sessions>,
+    pub(crate) notices: Arc<Notices>,
+    pub(crate) tool_durations: Histogram,
+    /// The caller of the calls that are in no session.
+    pub(super) anonymous: Arc<Caller>,
+    /// The skills that the agent was built with have serial numbers below this.
     pub(super) first_live_serial: u64,
 }
 
+impl AgentInner {
+    pub(super) fn new(
+        settings: Settings,
+        skills: Arc<LiveSkills>,
+        store: Backend,
+        first_live_serial: u64,
+    ) -> Self {
+        Self {
+            skills,
+            capacity: Capacity::new(settings.max_in_flight),
+            sessions: Sessions::new(store.clone(), settings.default_access),
+            notices: Notices::new(&settings.name, store.clone()),
+            store,
+            tool_durations: Histogram::of_seconds("gen_ai.execute_tool.duration"),
+            anonymous: Arc::new(Caller::default().with_access(settings.default_access)),
+            first_live_serial,
+            settings,
+        }
+    }
+}
+
 impl Agent {
-    pub(crate) fn pipeline(&self) -> &Arc<Pipeline> {
-        &self.inner.pipeline
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.inner.settings
+    }
+
+    pub(crate) fn capacity(&self) -> &Capacity {
+        &self.inner.capacity
+    }
+
+    pub(crate) fn store(&self) -> &Backend {
+        &self.inner.store
     }
 
     pub(super) fn live_skills(&self) -> &Arc<LiveSkills> {
-        &self.pipeline().skills
+        &self.inner.skills
     }
 
     pub(super) fn view<'a>(&self, overlay: Option<&'a SessionOverlay>) -> SkillView<'a> {
         SkillView {
-            shared: self.live_skills().glance(),
+            shared: self.live_skills().snapshot(),
             overlay,
         }
     }
 
-    pub(super) fn sessions(&self) -> &Arc<Sessions> {
-        &self.inner.sessions
-    }
-
-    pub(crate) fn store(&self) -> &Backend {
-        &self.inner.sessions.backend
-    }
-
     /// Whom [`call`](Self::call) and [`catalog`](Self::catalog) are for.
-    pub(super) fn own_caller(&self) -> Caller {
-        let of_call = self.given_in.as_ref().map(|outer| outer.state.caller());
-        self.with_default_access(of_call.unwrap_or_default())
+    pub(super) fn own_caller(&self) -> Arc<Caller> {
+        match &self.given_in {
+            Some(outer) => outer.caller().into(),
+            None => self.inner.anonymous.clone(),
+        }
     }
 
     fn is_inside_call(&self) -> bool {
@@ -133,7 +125,7 @@ impl Agent {
         let ceiling = self
             .given_in
             .as_ref()
-            .map_or(Access::Admin, |outer| outer.state.access());
+            .map_or(Access::Admin, |outer| outer.access());
         caller
             .access
             .get_or_insert(self.default_access().min(ceiling));
@@ -166,7 +158,7 @@ impl Agent {
     ///
     /// If nothing provides it.
     pub fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        Services::require([Some(&self.pipeline().settings.services)])
+        Services::require([Some(&self.settings().services)])
     }
 
     /// What an anonymous caller is offered now, or through [`CallContext::agent`], what that call's caller is. It leaves
@@ -174,7 +166,7 @@ impl Agent {
     pub fn catalog(&self) -> Catalog {
         let state = SessionState::new(self.own_caller());
         self.view(None)
-            .catalog(&self.pipeline().settings.presentation, &state)
+            .catalog(&self.settings().presentation, &state)
     }
 
     /// Every instance, in the order added.
@@ -205,10 +197,7 @@ impl Agent {
     ///
     /// If something is missing, the setup fails, or a name clashes. The agent is then as it was.
     pub async fn add_skill(&self, skill: impl IntoSkillSpec) -> Result<(), SkillError> {
-        let context = self
-            .inner
-            .settings
-            .load_context(&self.pipeline().settings.services);
+        let context = self.settings().load_context(&self.settings().services);
         let specs = validate_all(vec![skill.into_skill_spec()], context)?;
         let skills = self.live_skills();
         skills
@@ -244,7 +233,7 @@ impl Agent {
         let removed = self.live_skills().remove(key)?;
         if !self.is_inside_call() {
             let tools = removed.instances().iter().flat_map(Instance::tools);
-            let default = self.pipeline().settings.timeout;
+            let default = self.settings().timeout;
             let longest = tools
                 .filter_map(ToolInfo::timeout)
                 .fold(default, Duration::max);
@@ -299,7 +288,7 @@ impl Agent {
 
     /// Whether [`shutdown`](Self::shutdown) has begun.
     pub fn is_closed(&self) -> bool {
-        self.pipeline().calls.is_closed()
+        self.capacity().in_flight.is_closed()
     }
 
     /// Refuses new calls, waits for running ones up to the deadline, and runs every cleanup, last added first.
@@ -307,7 +296,7 @@ impl Agent {
     /// It tells whether every call finished in time. Inside a tool it gives `false` at once, and the rest happens when
     /// that call has ended too.
     pub async fn shutdown(&self) -> bool {
-        self.pipeline().calls.close();
+        self.capacity().in_flight.close();
         self.live_skills().close();
         if !self.is_inside_call() {
             return self.drain_and_clean_up().await;
@@ -318,13 +307,13 @@ impl Agent {
     }
 
     async fn drain_and_clean_up(&self) -> bool {
-        let (calls, deadline) = (&self.pipeline().calls, self.shutdown_deadline());
+        let (calls, deadline) = (&self.capacity().in_flight, self.shutdown_deadline());
         let is_drained = tokio::time::timeout(deadline, calls.wait()).await.is_ok();
         if !is_drained {
             tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
         }
         self.live_skills().clean_up_all(deadline).await;
-        _ = tokio::time::timeout(LAST_NOTICES_TIMEOUT, self.sessions().notices.sent()).await;
+        _ = tokio::time::timeout(LAST_NOTICES_TIMEOUT, self.inner.notices.sent()).await;
         is_drained
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{AgentBuilder, SessionPlan};
-use crate::call::{self, Approval, CallInfo, Next};
+use crate::call::{Approval, CallInfo, Next};
 use crate::tool::{CallError, Reply, ToolError};
 
 impl AgentBuilder {
@@ -15,7 +15,8 @@ impl AgentBuilder {
     where
         Planned: Future<Output = Result<SessionPlan, ToolError>> + Send + 'static,
     {
-        self.on_session
+        self.settings
+            .on_session
             .push(Box::new(move |plan| Box::pin(hook(plan))));
         self
     }
@@ -43,7 +44,7 @@ impl AgentBuilder {
     where
         Answered: Future<Output = Result<Reply, CallError>> + Send + 'static,
     {
-        self.calls
+        self.settings
             .hooks
             .middleware
             .push(Box::new(move |call, next| Box::pin(middleware(call, next))));
@@ -52,14 +53,19 @@ impl AgentBuilder {
 
     /// Sees each call, of any [kind](crate::CallKind), once its arguments are repaired. An error refuses the call, and the model reads it.
     pub fn before_call<Checked>(
-        mut self,
+        self,
         hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static,
     ) -> Self
     where
         Checked: Future<Output = Result<(), ToolError>> + Send + 'static,
     {
-        self.calls.hooks.middleware.push(call::before_call(hook));
-        self
+        self.around_call(move |call, next| {
+            let check = hook(call);
+            async move {
+                check.await.map_err(|error| next.refusal(&error))?;
+                next.run().await
+            }
+        })
     }
 
     /// Sees each call, of any [kind](crate::CallKind), once, even if its caller has gone. For a tool that was left to
@@ -68,7 +74,7 @@ impl AgentBuilder {
         mut self,
         hook: impl Fn(&CallInfo, &Result<Reply, CallError>) + Send + Sync + 'static,
     ) -> Self {
-        self.calls.hooks.after_call.push(Box::new(hook));
+        self.settings.hooks.after_call.push(Box::new(hook));
         self
     }
 
@@ -80,7 +86,7 @@ impl AgentBuilder {
     where
         Decided: Future<Output = Approval> + Send + 'static,
     {
-        self.calls.hooks.approver = Some(Box::new(move |call| Box::pin(approver(call))));
+        self.settings.hooks.approver = Some(Box::new(move |call| Box::pin(approver(call))));
         self
     }
 
@@ -88,7 +94,7 @@ impl AgentBuilder {
     /// set, a [`PendingCall`](crate::PendingCall) lasts for 7 days, and the approver and [`ask_user`](crate::Session::ask_user)
     /// wait for an hour. A host that sends its client the question may have a shorter limit.
     pub fn approval_timeout(mut self, timeout: Duration) -> Self {
-        self.calls.approval_timeout = Some(timeout);
+        self.settings.approval_timeout = Some(timeout);
         self
     }
 }

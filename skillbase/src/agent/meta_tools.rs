@@ -7,10 +7,9 @@ use serde_json::value::RawValue;
 use super::Session;
 use super::search_tools::{self, Ranking};
 use crate::arguments::ArgumentPolicy;
-use crate::call::Forwarder;
 use crate::catalog::{
-    Catalog, Disclosure, Instance, LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL, RUN_TOOL,
-    instance_named,
+    CALL_TOOL, Catalog, Disclosure, Instance, LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL,
+    RUN_TOOL, instance_named,
 };
 use crate::session::{Access, Target};
 use crate::skill::Definition;
@@ -19,10 +18,27 @@ use crate::tool::{
     CallContext, CallError, CallErrorKind, CallOptions, Content, Reply, Tool, ToolError, ToolInfo,
 };
 
-pub(super) const RUN_FORWARDER: Forwarder = Forwarder {
-    tool: RUN_TOOL,
-    resolve: resolve_script,
-};
+/// The name and the arguments of the tool that a call of the meta tool `called` stands for, if it forwards its calls.
+pub(crate) fn forwarded(
+    session: &Session,
+    called: &ToolInfo,
+    text: &str,
+    options: &CallOptions,
+) -> Result<Option<(String, String)>, CallError> {
+    let resolve = match called.name() {
+        RUN_TOOL => resolve_script,
+        CALL_TOOL => search_tools::resolve,
+        _ => return Ok(None),
+    };
+    resolve(
+        &session.current_catalog(),
+        called,
+        text,
+        &session.agent.settings().arguments,
+        options,
+    )
+    .map(Some)
+}
 
 #[derive(Deserialize, JsonSchema)]
 struct Load {
@@ -84,10 +100,7 @@ pub(super) fn skill(disclosure: Disclosure, ranking: Option<Ranking>) -> Option<
 }
 
 async fn catalog_of(call: &CallContext) -> Result<Catalog, ToolError> {
-    call.service::<Session>()?
-        .catalog()
-        .await
-        .map_err(ToolError::new)
+    call.0.session.catalog().await.map_err(ToolError::new)
 }
 
 fn skill_named(catalog: &Catalog, name: &str) -> Result<Instance, String> {
@@ -102,7 +115,7 @@ async fn load(Load { skill_name }: Load, call: CallContext) -> Result<String, To
     let key = instance.key();
     if catalog.lists_loaded_tools() {
         call.update_skill_data(|loaded: &mut LoadedSkills| loaded.add(key))?;
-        call.0.session().note_new_catalog();
+        call.0.session.state.note_new_catalog();
     }
     let how = format!(
         "Call each with `{RUN_TOOL}`: `skill_name` is \"{key}\", `script_name` is its name, and `args` is its JSON."
@@ -122,9 +135,8 @@ fn within_skill(path: &str) -> &str {
 
 async fn read(mut read: Read, call: CallContext) -> Result<Reply, ToolError> {
     read.resource_name = within_skill(&read.resource_name).to_owned();
-    let session = call.service::<Session>()?;
-    let overlay = session.planned(&session.state);
-    let skills = session.agent.view(overlay.map(|overlay| &**overlay));
+    let session = &call.0.session;
+    let skills = session.skills();
     let found = skills.resource(
         &read.skill_name,
         &read.resource_name,
@@ -141,7 +153,7 @@ async fn read(mut read: Read, call: CallContext) -> Result<Reply, ToolError> {
         skill: read.skill_name,
         name: read.resource_name,
     };
-    let content = call.call(target, "{}".into()).await?.content();
+    let content = call.send(target, "{}").await?.content();
     Ok(match &content {
         Content::Text(text) => Reply::llm_output(text),
         Content::Bytes(bytes) => Reply::new().with_media(resource.mime_of(&content), bytes.clone()),

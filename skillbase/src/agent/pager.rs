@@ -1,6 +1,5 @@
 //! The tool with which a model reads the later pages of a large result.
 
-use super::Session;
 use crate::call::read_page;
 use crate::catalog::META_SKILL;
 use crate::session::Access;
@@ -29,11 +28,11 @@ pub(super) fn skill() -> Definition {
 }
 
 async fn read(Read { handle, page }: Read, call: CallContext) -> Result<Reply, ToolError> {
-    let session = call.service::<Session>()?;
+    let session = &call.0.session;
     read_page(
         session.agent.store(),
         session.agent().name(),
-        (&session.caller(), call.0.options().conversation.as_deref()),
+        (&session.caller(), call.0.options.conversation.as_deref()),
         &handle,
         page,
     )

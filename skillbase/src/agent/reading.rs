@@ -26,7 +26,7 @@ impl Session {
             skill: skill.into(),
             name: resource.into(),
         };
-        let reply = self.clone().send(target, "{}".into(), options).await?;
+        let reply = self.send(target, "{}", options).await?;
         Ok(reply.content())
     }
 
@@ -45,9 +45,7 @@ impl Session {
     ///
     /// As [`call`](Self::call).
     pub async fn read_uri_with(&self, uri: &str, options: CallOptions) -> Result<Reply, CallError> {
-        self.clone()
-            .send(Target::Uri(uri.into()), "{}".into(), options)
-            .await
+        self.send(Target::Uri(uri.into()), "{}", options).await
     }
 
     /// Fills in a prompt template. The reply has its [`messages`](Reply::messages).
@@ -75,12 +73,7 @@ impl Session {
         arguments: impl AsRef<str>,
         options: CallOptions,
     ) -> Result<Reply, CallError> {
-        self.clone()
-            .send(
-                Target::Prompt(name.into()),
-                arguments.as_ref().into(),
-                options,
-            )
+        self.send(Target::Prompt(name.into()), arguments.as_ref(), options)
             .await
     }
 
@@ -122,17 +115,12 @@ impl Session {
 
     pub(crate) async fn complete(
         &self,
-        target: Target,
+        target: Target<'_>,
         partial: &PartialArgument,
         options: CallOptions,
     ) -> Result<Vec<String>, CallError> {
         let reply = self
-            .clone()
-            .send(
-                target,
-                serde_json::json!(partial).to_string().into(),
-                options,
-            )
+            .send(target, &serde_json::json!(partial).to_string(), options)
             .await?;
         // Middleware may have put anything in the reply's place.
         reply

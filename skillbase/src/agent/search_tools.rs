@@ -6,9 +6,7 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::Session;
 use crate::arguments::{ArgumentPolicy, meant_object_text};
-use crate::call::Forwarder;
 use crate::catalog::{CALL_TOOL, Catalog, Instance, SEARCH_TOOL, USUAL_MATCHES};
 use crate::sync::BoxFuture;
 use crate::text::{code_list, echo, nearest};
@@ -21,11 +19,6 @@ const MAX_MATCHES: usize = 20;
 /// What models write for `name` and `arguments`.
 const OTHER_NAME_KEYS: [&str; 2] = ["tool", "tool_name"];
 const OTHER_ARGUMENT_KEYS: [&str; 4] = ["args", "parameters", "params", "input"];
-
-pub(super) const CALL_FORWARDER: Forwarder = Forwarder {
-    tool: CALL_TOOL,
-    resolve,
-};
 
 /// An application's own ranking: from the caller's catalog and a query to the names of tools, best first.
 pub(super) type Ranking = Arc<
@@ -74,7 +67,7 @@ async fn search(
     call: CallContext,
     ranking: Option<Ranking>,
 ) -> Result<Reply, ToolError> {
-    let catalog = call.service::<Session>()?.catalog().await?;
+    let catalog = call.0.session.catalog().await?;
     let names = match ranking {
         Some(ranking) => ranking(catalog.clone(), query.clone())
             .await
@@ -132,7 +125,7 @@ fn describe(instance: &Instance, tool: &ToolInfo) -> Value {
 }
 
 /// The tool and the arguments that a call of `call_tool` stands for. The arguments keep their text, for that tool to repair.
-fn resolve(
+pub(super) fn resolve(
     catalog: &Catalog,
     caller: &ToolInfo,
     text: &str,

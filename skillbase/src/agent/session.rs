@@ -3,20 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::sessions::Overlays;
 use super::{Agent, Changes};
-use crate::call::{self, Origin, Request};
-use crate::catalog::{Catalog, SessionOverlay};
+use crate::call::{Request, answer, find};
+use crate::catalog::Catalog;
 use crate::random::random_id;
 use crate::session::{
-    Access, Caller, Checkout, SavedSession, SessionKey, SessionState, StoredSession, Target,
+    Access, Caller, SavedSession, SessionKey, SessionState, StoredSession, Target,
 };
-use crate::tool::{
-    CallError, CallErrorKind, CallOptions, Outcome, Reply, Services, ToolError, ToolInfo,
-};
+use crate::tool::{CallError, CallOptions, Reply, Services, ToolError, ToolInfo};
 
 /// One conversation, whose caller and skill data last between calls. It is cheap to clone, and clones share them.
 ///
@@ -45,23 +40,34 @@ use crate::tool::{
 /// ```
 #[derive(Clone)]
 pub struct Session {
-    pub(super) agent: Agent,
-    pub(super) state: SessionState,
-    /// `None` if `on_session` is not to run.
-    pub(super) overlays: Option<Arc<Overlays>>,
-    /// The access level that `on_session` is shown. Without one, it is the level that each request
-    /// finds in the store, so that every replica makes the same choice.
-    pub(super) planned_access: Option<Access>,
-    pub(super) stored: Option<Arc<StoredSession>>,
-    /// Whether this is a tool's handle, whose `state` its call has checked out already.
-    pub(super) is_checked_out: bool,
-    /// Whether it is of a protocol that has no sessions, where what is listed may depend only on the caller's credentials.
-    pub(super) is_sessionless: bool,
-    /// Whether its caller cannot be told from other people, who have no credential in common.
-    pub(crate) is_one_of_many: bool,
-    /// Its [`key`](Self::key), if it has that of another session.
-    pub(super) borrowed_key: Option<Arc<str>>,
+    pub(crate) agent: Agent,
+    pub(crate) state: SessionState,
+    pub(crate) mode: Mode,
+    /// What `on_session` has set up. This is `None` if it is not to run.
+    pub(crate) overlays: Option<Arc<Overlays>>,
+    /// This is set in the handle that a call holds, whose state is checked out already. It is the access level that
+    /// `on_session` was shown for that call.
+    pub(super) in_call: Option<Access>,
     pub(super) services: Services,
+}
+
+/// Where a session's state is kept between its calls.
+#[derive(Clone)]
+pub(crate) enum Mode {
+    /// Nowhere, since the call came from [`Agent::call`].
+    None,
+    /// In its handles.
+    Handle,
+    /// In the agent's store.
+    Stored(Arc<StoredSession>),
+    /// In its host's requests and replies, which also carry this access level.
+    Carried(Access),
+    /// The protocol has no sessions. The state is in the store if the request has a conversation, and otherwise nowhere.
+    Stateless {
+        stored: Option<Arc<StoredSession>>,
+        /// Whether the caller cannot be told from other people.
+        is_visitor: bool,
+    },
 }
 
 impl Agent {
@@ -72,20 +78,17 @@ impl Agent {
     ///
     /// If the call fails at any step. The error displays as a message for the model.
     pub async fn call(&self, tool: &str, arguments: impl AsRef<str>) -> Result<Reply, CallError> {
-        let mut session = self.session(self.own_caller());
-        match &self.given_in {
-            Some(outer) => session.borrowed_key = Some((outer.key)().into()),
-            None => {
-                (session.overlays, session.borrowed_key) = (None, Some(self.inner.own_key.clone()))
-            }
+        let mut session = Session::new(self, SessionState::new(self.own_caller()), Mode::None);
+        if self.given_in.is_some() {
+            session.overlays = self.new_overlays();
         }
-        let outcome = session
-            .send(
-                Target::Tool(tool.into()),
-                arguments.as_ref().into(),
-                CallOptions::new(),
-            )
-            .await;
+        let request = Request {
+            target: Target::Tool(tool.into()),
+            arguments: arguments.as_ref(),
+            options: CallOptions::new(),
+            parent: None,
+        };
+        let outcome = answer(session, request).await;
         match self.given_in {
             Some(_) => outcome.map_err(CallError::passed_on_by_question_mark),
             None => outcome,
@@ -101,21 +104,33 @@ impl Agent {
     pub fn restore(&self, mut saved: SavedSession) -> Session {
         saved.caller = self.with_default_access(saved.caller);
         Session {
-            agent: self.clone(),
-            planned_access: Some(saved.caller.access()),
-            state: SessionState::restore(saved),
-            overlays: self.inner.planner.is_some().then(Arc::default),
-            stored: None,
-            is_checked_out: false,
-            is_sessionless: false,
-            is_one_of_many: false,
-            borrowed_key: None,
-            services: Services::default(),
+            overlays: self.new_overlays(),
+            ..Session::new(self, SessionState::restore(saved), Mode::Handle)
         }
+    }
+
+    fn new_overlays(&self) -> Option<Arc<Overlays>> {
+        self.plans_sessions().then(Arc::default)
+    }
+
+    /// Whether it has an [`on_session`](crate::AgentBuilder::on_session) hook, so that a caller's skills may differ from its own.
+    pub fn plans_sessions(&self) -> bool {
+        !self.settings().on_session.is_empty()
     }
 }
 
 impl Session {
+    pub(super) fn new(agent: &Agent, state: SessionState, mode: Mode) -> Self {
+        Self {
+            agent: agent.clone(),
+            state,
+            mode,
+            overlays: None,
+            in_call: None,
+            services: Services::new(),
+        }
+    }
+
     /// The agent that it is with.
     pub fn agent(&self) -> &Agent {
         &self.agent
@@ -127,8 +142,8 @@ impl Session {
         self.state.caller()
     }
 
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn access(&self) -> Access {
+    /// The access level of [`caller`](Self::caller).
+    pub fn access(&self) -> Access {
         self.state.access()
     }
 
@@ -136,14 +151,20 @@ impl Session {
     /// caller's session has the same key. On a protocol that has no sessions, all of a caller's requests have one,
     /// unless they are an anonymous visitor. Then each conversation has its own, and asking for the key starts it.
     pub fn key(&self) -> String {
-        if let Some(key) = &self.borrowed_key {
-            return key.to_string();
-        }
-        let id = match &self.stored {
-            _ if self.is_sessionless && !self.is_one_of_many => ":caller".to_owned(),
-            None => self.state.name(|| random_id().unwrap_or_default()),
-            Some(stored) if stored.key().id().is_empty() => self.state.name(String::new),
-            Some(stored) => {
+        let id = match (&self.mode, self.stored()) {
+            (Mode::None, _) => {
+                let outer = self.agent.given_in.as_ref();
+                return outer.map_or_else(|| self.agent.name().to_owned(), |outer| outer.key());
+            }
+            (
+                Mode::Stateless {
+                    is_visitor: false, ..
+                },
+                _,
+            ) => ":caller".to_owned(),
+            (_, None) => self.state.name(|| random_id().unwrap_or_default()),
+            (_, Some(stored)) if stored.key().id().is_empty() => self.state.name(String::new),
+            (_, Some(stored)) => {
                 // What is kept under this key can be reached again only if the conversation starts.
                 if stored.is_unwritten() {
                     self.state.set_unsaved(true);
@@ -167,12 +188,14 @@ impl Session {
     ///
     /// If nothing provides it, or an `on_session` hook refuses the session.
     pub async fn service<T: ?Sized + 'static>(&self) -> Result<&T, ToolError> {
-        let overlay = self.current_overlay().await.map_err(ToolError::new)?;
-        let planned = overlay.map(|overlay| &overlay.services);
+        let session = self.planned_now().await.map_err(ToolError::new)?;
+        let planned = self
+            .overlay_at(session.planning_level())
+            .map(|overlay| &overlay.services);
         Services::require([
             Some(&self.services),
             planned,
-            Some(&self.agent.pipeline().settings.services),
+            Some(&self.agent.settings().services),
         ])
     }
 
@@ -196,34 +219,46 @@ impl Session {
         arguments: impl AsRef<str>,
         options: CallOptions,
     ) -> Result<Reply, CallError> {
-        self.clone()
-            .send(
-                Target::Tool(tool.into()),
-                arguments.as_ref().into(),
-                options,
-            )
+        self.send(Target::Tool(tool.into()), arguments.as_ref(), options)
             .await
     }
 
-    #[cfg(feature = "cli")]
-    pub(crate) fn has_shared_store(&self) -> bool {
-        self.agent.store().is_shared()
-    }
-
-    pub(crate) fn send(
-        self,
-        target: Target,
-        arguments: Arc<str>,
+    /// Sends any kind of call for a host: to a tool, a resource, a prompt template or a completer.
+    ///
+    /// # Errors
+    ///
+    /// As [`call`](Self::call).
+    pub async fn send(
+        &self,
+        target: Target<'_>,
+        arguments: &str,
         options: CallOptions,
-    ) -> impl Future<Output = Outcome> + Send {
-        call::call(
-            self,
+    ) -> Result<Reply, CallError> {
+        answer(
+            self.clone(),
             Request {
                 target,
                 arguments,
                 options,
+                parent: None,
             },
         )
+        .await
+    }
+
+    /// The tool that [`send`](Self::send) would run, whatever access level it needs. For a tool that forwards its calls,
+    /// such as `run_skill_script`, that is the one that `arguments` name.
+    ///
+    /// # Errors
+    ///
+    /// As a call would fail if there is no such target, or if the session cannot be opened.
+    pub async fn resolve(
+        &self,
+        target: &Target<'_>,
+        arguments: &str,
+        options: &CallOptions,
+    ) -> Result<ToolInfo, CallError> {
+        Ok(find(&self.refreshed().await?, target, arguments, options)?.tool)
     }
 
     /// What the caller is offered now.
@@ -232,18 +267,10 @@ impl Session {
     ///
     /// If an `on_session` hook refuses the session, its skills cannot be set up, or its store fails.
     pub async fn catalog(&self) -> Result<Catalog, CallError> {
-        let checkout = self.check_out().await?;
-        let skills = self
-            .agent
-            .view(self.limited_overlay(checkout.state()).await?);
-        let catalog = skills.catalog(
-            &self.agent.pipeline().settings.presentation,
-            checkout.state(),
-        );
-        Ok(if self.is_sessionless {
-            catalog.with_fixed_list()
-        } else {
-            catalog
+        let catalog = self.refreshed().await?.current_catalog();
+        Ok(match self.mode {
+            Mode::Stateless { .. } => catalog.with_fixed_list(),
+            _ => catalog,
         })
     }
 
@@ -253,8 +280,8 @@ impl Session {
     ///
     /// If an `on_session` hook refuses the session, or its skills cannot be set up.
     pub async fn tool(&self, name: &str) -> Result<Option<ToolInfo>, CallError> {
-        let skills = self.agent.view(self.current_overlay().await?);
-        Ok(skills.tool(name).map(|(_, tool)| tool.clone()))
+        let session = self.planned_now().await?;
+        Ok(session.skills().tool(name).map(|(_, tool)| tool.clone()))
     }
 
     /// Subscribes to changes in what the caller is offered: the agent's skills, and what a call on
@@ -270,126 +297,6 @@ impl Session {
     pub fn save(&self) -> SavedSession {
         self.state.save()
     }
-
-    /// The tool that a call would run. For one such as `run_skill_script`, that is the tool that its arguments name.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) async fn tool_for(
-        &self,
-        name: &str,
-        arguments: &str,
-        options: &CallOptions,
-    ) -> Option<ToolInfo> {
-        self.current_overlay().await.ok()?;
-        let (scope, target) = (self.clone().into_scope(None), Target::Tool(name.into()));
-        let (.., tool) = call::find(&scope, &target, &mut arguments.into(), options).ok()?;
-        Some(tool)
-    }
-
-    /// Fails as a call to `target` would if that is not there, and otherwise tells the access level that it needs and
-    /// the one that the caller has.
-    pub(crate) async fn access_for(&self, target: &Target) -> Result<(Access, Access), CallError> {
-        let checkout = self.check_out().await?;
-        self.limited_overlay(checkout.state()).await?;
-        let scope = Self {
-            state: checkout.state().clone(),
-            ..self.clone()
-        }
-        .into_scope(None);
-        let (.., tool) = call::find(&scope, target, &mut "{}".into(), &CallOptions::new())?;
-        Ok((tool.access(), checkout.state().access()))
-    }
-
-    /// Changes what is kept in the session under `namespace` for its host, as a call would change skill data.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) async fn update_data<T: Serialize + DeserializeOwned + Default, R>(
-        &self,
-        namespace: &str,
-        change: impl FnOnce(&mut T) -> R,
-    ) -> Result<R, CallError> {
-        let update = |state: &SessionState| state.update(namespace, change);
-        let updated = self.change(namespace, update).await?;
-        updated.map_err(|problem| CallError::new(CallErrorKind::Failed, problem))
-    }
-
-    /// Changes and saves the session outside a call, under the limits of one. `name` is for errors.
-    pub(super) async fn change<R>(
-        &self,
-        name: &str,
-        change: impl FnOnce(&SessionState) -> R,
-    ) -> Result<R, CallError> {
-        let update = async {
-            let checkout = self.check_out().await?;
-            checkout.lock().await?;
-            let changed = change(checkout.state());
-            checkout.save().await?;
-            Ok(changed)
-        };
-        let (pipeline, caller) = (self.agent.pipeline(), self.state.identified());
-        pipeline
-            .limit(name, Some(caller), &CallOptions::new(), update)
-            .await
-    }
-
-    pub(super) async fn check_out(&self) -> Result<Checkout, CallError> {
-        let stored = self.stored.as_ref().filter(|_| !self.is_checked_out);
-        Ok(Checkout::open(&self.state, stored).await?)
-    }
-
-    pub(super) fn access_to_plan_for(&self, state: &SessionState) -> Access {
-        self.planned_access.unwrap_or_else(|| state.access())
-    }
-
-    /// What `on_session` has set up, if it has.
-    pub(super) fn planned(&self, state: &SessionState) -> Option<&Arc<SessionOverlay>> {
-        self.overlays
-            .as_ref()?
-            .at(self.access_to_plan_for(state))
-            .get()
-    }
-
-    /// Runs the `on_session` hooks, unless they have run.
-    pub(super) async fn overlay(
-        &self,
-        state: &SessionState,
-    ) -> Result<Option<&SessionOverlay>, CallError> {
-        let (Some(overlays), Some(planner)) = (&self.overlays, &self.agent.inner.planner) else {
-            return Ok(None);
-        };
-        let access = self.access_to_plan_for(state);
-        let plan = || async {
-            let caller = state.identified().clone().with_access(access);
-            planner(self.agent.clone(), caller).await.map(Arc::new)
-        };
-        Ok(Some(
-            Box::pin(overlays.at(access).get_or_try_init(plan)).await?,
-        ))
-    }
-
-    /// As [`overlay`](Self::overlay), outside a call, whose limits would bound it.
-    async fn limited_overlay(
-        &self,
-        state: &SessionState,
-    ) -> Result<Option<&SessionOverlay>, CallError> {
-        if self.overlays.is_none() || self.planned(state).is_some() {
-            return self.overlay(state).await;
-        }
-        let pipeline = self.agent.pipeline();
-        Box::pin(pipeline.limit(
-            "on_session",
-            Some(state.identified()),
-            &CallOptions::new(),
-            self.overlay(state),
-        ))
-        .await
-    }
-
-    /// As [`limited_overlay`](Self::limited_overlay), reading the store only if the choice depends on it.
-    async fn current_overlay(&self) -> Result<Option<&SessionOverlay>, CallError> {
-        if self.overlays.is_none() || self.planned_access.is_some() {
-            return self.limited_overlay(&self.state).await;
-        }
-        self.limited_overlay(self.check_out().await?.state()).await
-    }
 }
 
 impl fmt::Debug for Session {
@@ -397,5 +304,23 @@ impl fmt::Debug for Session {
         f.debug_struct("Session")
             .field("caller", &self.caller())
             .finish_non_exhaustive()
+    }
+}
+
+impl Session {
+    /// Changes what is kept in the session under `namespace` for its host, as a call would change skill data.
+    #[allow(dead_code, reason = "only some hosts use it")]
+    pub(crate) async fn update_data<
+        T: serde::Serialize + serde::de::DeserializeOwned + Default,
+        R,
+    >(
+        &self,
+        namespace: &str,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R, CallError> {
+        let updated = self
+            .change(namespace, |state| state.update(namespace, change))
+            .await?;
+        updated.map_err(|problem| CallError::new(crate::CallErrorKind::Failed, problem))
     }
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Agent;
-use super::handle::Planner;
 use crate::catalog::{Instance, SessionOverlay, SkillTable, validate_all};
 use crate::panic::catch_async;
 use crate::session::Caller;
@@ -110,8 +109,8 @@ impl SessionPlan {
         // A clash with a skill that came later is no mistake of the hook's, and the session's own wins.
         let rivals = shared
             .filtered(|one| one.serial() < agent.inner.first_live_serial && !overlay.hides(one));
-        let services = agent.pipeline().settings.services.under(&overlay.services);
-        let context = agent.inner.settings.load_context(&services);
+        let services = agent.settings().services.under(&overlay.services);
+        let context = agent.settings().load_context(&services);
         let mut own = SkillTable::default();
         let accept =
             |instance: &Instance| rivals.check_fits(instance).and_then(|()| own.add(instance));
@@ -125,28 +124,15 @@ impl SessionPlan {
     }
 }
 
-pub(super) fn planner(hooks: Vec<SessionHook>) -> Option<Planner> {
-    if hooks.is_empty() {
-        return None;
-    }
-    let hooks = Arc::new(hooks);
-    Some(Box::new(move |agent, caller| {
-        Box::pin(plan(hooks.clone(), agent, caller))
-    }))
-}
-
-async fn plan(
-    hooks: Arc<Vec<SessionHook>>,
-    agent: Agent,
-    caller: Caller,
-) -> Result<SessionOverlay, CallError> {
+/// Runs the `on_session` hooks for a caller, and sets up what they chose.
+pub(super) async fn plan(agent: &Agent, caller: Caller) -> Result<SessionOverlay, CallError> {
     let mut plan = SessionPlan {
-        agent,
+        agent: agent.clone(),
         caller,
         specs: Vec::new(),
         overlay: SessionOverlay::default(),
     };
-    for hook in hooks.iter() {
+    for hook in &agent.settings().on_session {
         let planned = catch_async(|| hook(plan))
             .await
             .map_err(|panic| CallError::panicked("on_session", &panic))?;

@@ -7,19 +7,17 @@ use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
 
 use crate::catalog::SessionOverlay;
-use crate::session::{
-    Access, Backend, Caller, FairTable, Notices, SessionKey, SessionState, StoredSession,
-};
+use crate::session::{Access, Backend, Caller, FairTable, SessionKey, SessionState, StoredSession};
 use crate::sync::lock;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 /// What `on_session` has set up for one session, by the access level that it was shown.
 #[derive(Default)]
-pub(super) struct Overlays([OnceCell<Arc<SessionOverlay>>; 3]);
+pub(crate) struct Overlays([OnceCell<SessionOverlay>; 3]);
 
 impl Overlays {
-    pub(super) fn at(&self, access: Access) -> &OnceCell<Arc<SessionOverlay>> {
+    pub(crate) fn at(&self, access: Access) -> &OnceCell<SessionOverlay> {
         let [guest, user, admin] = &self.0;
         match access {
             Access::Guest => guest,
@@ -30,9 +28,8 @@ impl Overlays {
 }
 
 /// An agent's sessions.
-pub(super) struct Sessions {
-    pub(super) backend: Backend,
-    pub(super) notices: Arc<Notices>,
+pub(crate) struct Sessions {
+    backend: Backend,
     default_access: Access,
     live: Mutex<Live>,
 }
@@ -43,11 +40,11 @@ struct Live {
 }
 
 #[derive(Clone)]
-pub(super) struct Entry {
-    pub(super) state: SessionState,
-    pub(super) stored: Arc<StoredSession>,
+pub(crate) struct Entry {
+    pub(crate) state: SessionState,
+    pub(crate) stored: Arc<StoredSession>,
     /// They are for the caller of `state`.
-    pub(super) overlays: Arc<Overlays>,
+    pub(crate) overlays: Arc<Overlays>,
 }
 
 impl Entry {
@@ -57,13 +54,12 @@ impl Entry {
 }
 
 impl Sessions {
-    pub(super) fn new(agent: &str, backend: Backend, default_access: Access) -> Arc<Self> {
+    pub(crate) fn new(backend: Backend, default_access: Access) -> Arc<Self> {
         let live = Live {
             table: FairTable::new(Entry::is_in_use),
             is_being_swept: false,
         };
         Arc::new(Self {
-            notices: Notices::new(agent, backend.clone()),
             backend,
             default_access,
             live: live.into(),
@@ -71,7 +67,7 @@ impl Sessions {
     }
 
     /// The session's entry, which is made if there is none.
-    pub(super) fn entry(self: &Arc<Self>, key: SessionKey, caller: Caller) -> Entry {
+    pub(crate) fn entry(self: &Arc<Self>, key: SessionKey, caller: Caller) -> Entry {
         let mut live = lock(&self.live);
         let (entry, removed) = match live.table.get(&key) {
             Some(entry) if *entry.state.identified() == caller => return entry.clone(),
@@ -110,7 +106,7 @@ impl Sessions {
 
     /// Gives an entry to a session that began without one.
     #[allow(dead_code, reason = "only some hosts use it")]
-    pub(super) fn adopt(self: &Arc<Self>, state: &SessionState, stored: &Arc<StoredSession>) {
+    pub(crate) fn adopt(self: &Arc<Self>, state: &SessionState, stored: &Arc<StoredSession>) {
         let mut live = lock(&self.live);
         if live.table.get(stored.key()).is_none() {
             let entry = Entry {
@@ -130,7 +126,7 @@ impl Sessions {
         }
     }
 
-    pub(super) fn forget(&self, key: &SessionKey) {
+    pub(crate) fn forget(&self, key: &SessionKey) {
         let _removed = lock(&self.live).table.remove(key);
     }
 }

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use super::session::Mode;
 use super::{Agent, Session};
 use crate::random::random_id;
 use crate::session::{Caller, Checkout, SessionKey, StoreError};
-use crate::tool::{CallError, CallErrorKind, Services};
+use crate::tool::{CallError, CallErrorKind};
 
 /// A longer ID is of no session: nothing is looked for or kept under it.
 pub(super) const MAX_ID_BYTES: usize = 128;
@@ -62,7 +63,7 @@ impl Agent {
         let id = random_id()
             .map_err(|error| CallError::new(CallErrorKind::Unavailable, error.to_string()))?;
         let session = self.open(caller, &id);
-        if let Some(stored) = &session.stored {
+        if let Some(stored) = session.stored() {
             let created = stored.create(&session.state, host_data).await;
             created.inspect_err(|_| session.forget())?;
         }
@@ -81,7 +82,10 @@ impl Agent {
             return Ok(None);
         }
         let session = self.open(caller, id);
-        match Checkout::open(&session.state, session.stored.as_ref()).await {
+        let Some(stored) = session.stored() else {
+            return Ok(None);
+        };
+        match Checkout::open(&session.state, stored).await {
             Ok(checkout) => Ok(Some((session, checkout.host_data().await))),
             Err(StoreError::Ended) => {
                 session.forget();
@@ -93,18 +97,13 @@ impl Agent {
 
     fn open(&self, caller: Caller, id: &str) -> Session {
         let key = SessionKey::new(self.name(), &caller, id);
-        let entry = self.sessions().entry(key, self.with_default_access(caller));
+        let entry = self
+            .inner
+            .sessions
+            .entry(key, self.with_default_access(caller));
         Session {
-            agent: self.clone(),
-            planned_access: (!self.store().is_shared()).then(|| entry.state.identified().access()),
-            state: entry.state,
-            overlays: self.inner.planner.is_some().then_some(entry.overlays),
-            stored: Some(entry.stored),
-            is_checked_out: false,
-            is_sessionless: false,
-            is_one_of_many: false,
-            borrowed_key: None,
-            services: Services::default(),
+            overlays: self.plans_sessions().then_some(entry.overlays),
+            ..Session::new(self, entry.state, Mode::Stored(entry.stored))
         }
     }
 }
@@ -112,7 +111,7 @@ impl Agent {
 impl Session {
     /// The ID of a session that [`Agent::start_session`] began.
     pub fn id(&self) -> Option<&str> {
-        Some(self.stored.as_ref()?.key().id()).filter(|id| !id.is_empty())
+        Some(self.stored()?.key().id()).filter(|id| !id.is_empty())
     }
 
     /// Deletes a session from its store. Its own skills are cleaned up when its last handle is dropped.
@@ -121,7 +120,7 @@ impl Session {
     ///
     /// If the store fails.
     pub async fn end(&self) -> Result<(), CallError> {
-        if let Some(stored) = &self.stored {
+        if let Some(stored) = self.stored() {
             stored.remove().await?;
             // A tool that ends its own session leaves nothing to save.
             self.state.set_unsaved(false);
@@ -132,15 +131,15 @@ impl Session {
 
     /// Asks the store, which counts as a use of the session.
     pub(crate) async fn has_ended(&self) -> bool {
-        match &self.stored {
+        match self.stored() {
             Some(stored) => self.agent.store().load(stored.key()).await == Ok(None),
             None => false,
         }
     }
 
     fn forget(&self) {
-        if let Some(stored) = &self.stored {
-            self.agent.sessions().forget(stored.key());
+        if let Some(stored) = self.stored() {
+            self.agent.inner.sessions.forget(stored.key());
         }
     }
 }

@@ -24,9 +24,7 @@ impl Agent {
     /// Announces that the resource at `uri` has changed. Its subscribers are told the URI and nothing else, on each
     /// replica that shares the agent's session store. A `uri` with no query also reaches those who added one to it.
     pub fn resource_changed(&self, uri: impl Into<String>) {
-        self.sessions()
-            .notices
-            .announce(Notice::Resource(uri.into()));
+        self.inner.notices.announce(Notice::Resource(uri.into()));
     }
 }
 
@@ -83,11 +81,11 @@ impl Session {
 
     /// For a host that must not miss what happens before it can make the subscription.
     pub(crate) fn listener(&self) -> Listener {
-        self.agent.sessions().notices.listener()
+        self.agent.inner.notices.listener()
     }
 
     pub(crate) async fn follow_other_replicas(&self) {
-        self.agent.sessions().notices.follow_store().await;
+        self.agent.inner.notices.follow_store().await;
     }
 
     pub(crate) async fn subscribe_with(
@@ -96,10 +94,18 @@ impl Session {
         uris: Uris,
     ) -> Result<Subscription, CallError> {
         check_size(&uris)?;
+        let busy = || {
+            CallError::new(
+                CallErrorKind::Busy,
+                "Too many subscriptions are open. Close some, or try again later.",
+            )
+        };
         let permit = self
             .agent
-            .pipeline()
-            .admit_subscription(self.state.identified())?;
+            .capacity()
+            .subscriptions
+            .take(self.state.identified().share())
+            .ok_or_else(busy)?;
         self.follow_other_replicas().await;
         Ok(Subscription {
             uris: by_decoded(uris),
@@ -134,7 +140,7 @@ impl Session {
         };
         self.update_data(NAMESPACE, change).await??;
         let notice = Notice::Subscriptions(self.id().unwrap_or_default().to_owned());
-        Ok(self.agent.sessions().notices.announce_now(notice).await?)
+        Ok(self.agent.inner.notices.announce_now(notice).await?)
     }
 
     /// Hears of the resources that are kept in the session. The limit on sessions is the limit on these.
@@ -149,8 +155,15 @@ impl Session {
     }
 
     async fn may_read(&self, uri: &str) -> Result<bool, CallError> {
-        match self.access_for(&Target::Uri(uri.to_owned())).await {
-            Ok((needed, held)) => Ok(needed <= held),
+        match self
+            .resolve(
+                &Target::Uri(uri.to_owned()),
+                "{}",
+                &crate::CallOptions::new(),
+            )
+            .await
+        {
+            Ok(reader) => Ok(reader.access() <= self.access()),
             Err(error) if error.kind() == CallErrorKind::Unavailable => Err(error),
             Err(_) => Ok(false),
         }
@@ -260,8 +273,8 @@ impl Subscription {
     }
 
     async fn read_kept_uris(&mut self) {
-        if let Ok(checkout) = self.session.check_out().await {
-            self.uris = by_decoded(checkout.state().read(NAMESPACE).unwrap_or_default());
+        if let Ok(session) = self.session.refreshed().await {
+            self.uris = by_decoded(session.state.read(NAMESPACE).unwrap_or_default());
             self.is_stale = false;
         }
     }

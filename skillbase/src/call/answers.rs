@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::state::Call;
+use super::Call;
 use crate::arguments::{Fault, Form, Path};
 use crate::session::{APPROVAL_KEY, Answer, Dialogue, Question, QuestionKind};
-use crate::sync::lock;
 use crate::tool::CallError;
 
 impl Call {
@@ -33,7 +32,7 @@ impl Call {
 
     /// An answer holds only for the question that the user was shown. A form that was never shown takes one that
     /// came with the call.
-    pub(super) fn find_answer(&self, question: &Question) -> Option<Answer> {
+    pub(crate) fn find_answer(&self, question: &Question) -> Option<Answer> {
         if let Some((shown, answer)) = self
             .shown()
             .find(|(shown, _)| shown.key() == question.key())
@@ -47,7 +46,7 @@ impl Call {
             .answers
             .get(question.key())
             .filter(|_| is_form && !is_for_approval)?;
-        lock(&self.exchange)
+        self.rare()
             .answered_unasked
             .push((question.clone(), answer.clone()));
         Some(answer.clone())
@@ -55,7 +54,7 @@ impl Call {
 
     /// What the next round is to know, but for the questions that are `open` again.
     pub(super) fn answers_so_far(&self, open: &[Question]) -> Vec<(Question, Answer)> {
-        let unasked = lock(&self.exchange).answered_unasked.clone();
+        let unasked = self.rare().answered_unasked.clone();
         let shown = self
             .shown()
             .filter_map(|(question, answer)| Some((question.clone(), answer?.clone())));
@@ -71,16 +70,16 @@ impl Call {
         answers
     }
 
-    pub(super) fn remembered(&self) -> BTreeMap<String, String> {
+    pub(crate) fn remembered(&self) -> BTreeMap<String, String> {
         let mut all = self
             .dialogue()
             .map(|dialogue| dialogue.remembered.clone())
             .unwrap_or_default();
-        all.extend(lock(&self.exchange).remembered.clone());
+        all.extend(self.rare().remembered.clone());
         all
     }
 
-    pub(super) fn check_form(
+    pub(crate) fn check_form(
         &self,
         key: &str,
         form: &Form,

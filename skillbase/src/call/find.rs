@@ -1,84 +1,80 @@
 //! The find step: from what a call names to the tool that answers it.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
-use super::{CallKind, Scope};
-use crate::catalog::Instance;
+use super::CallKind;
+use crate::agent::{Session, forwarded};
+use crate::catalog::{Instance, SkillView};
 use crate::session::Target;
 use crate::text::{echo, echo_up_to, sentence, suggest};
 use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, ToolInfo, bare_tool_name};
 
-/// What `target` names, of any access level. Where the name stands for other `arguments`, they are changed to those.
-pub(crate) fn find(
-    scope: &Scope,
-    target: &Target,
-    arguments: &mut Arc<str>,
+pub(crate) struct Found<'a> {
+    pub(super) kind: CallKind,
+    pub(super) instance: Instance,
+    pub(crate) tool: ToolInfo,
+    /// These differ from what was sent if the call was forwarded, or is to a URI.
+    pub(super) arguments: Cow<'a, str>,
+}
+
+/// What `target` names, of any access level.
+pub(crate) fn find<'a>(
+    session: &Session,
+    target: &Target<'_>,
+    arguments: &'a str,
     options: &CallOptions,
-) -> Result<(CallKind, Instance, ToolInfo), CallError> {
-    let access = || scope.session.access();
-    let no_resource = |uri: &str| {
-        unknown(&format!(
+) -> Result<Found<'a>, CallError> {
+    let skills = session.skills();
+    let access = || session.access();
+    let found = |kind, instance: &Instance, tool| Found {
+        kind,
+        instance: instance.clone(),
+        tool,
+        arguments: arguments.into(),
+    };
+    let no_resource = || {
+        unknown(format!(
             "There is no resource at `{}`",
-            echo_up_to(uri, 200)
+            echo_up_to(target.name(), 200)
         ))
     };
-    match target {
-        Target::Tool(name) => {
-            let (instance, tool) = find_tool(scope, name, arguments, options)?;
-            Ok((CallKind::Tool, instance, tool))
-        }
+    Ok(match target {
+        Target::Tool(name) => return find_tool(session, &skills, name, arguments.into(), options),
         Target::Resource { skill, name } => {
-            let (instance, resource) = scope
-                .skills()
-                .resource(skill, name, access())
-                .map_err(|problem| unknown(&problem))?;
-            Ok((CallKind::Resource, instance, resource.reader))
+            let (instance, resource) = skills.resource(skill, name, access()).map_err(unknown)?;
+            found(CallKind::Resource, &instance, resource.reader)
         }
         Target::Uri(uri) => {
-            let skills = scope.skills();
-            let (instance, resource) = skills
-                .resource_at(uri, access())
-                .ok_or_else(|| no_resource(uri))?;
+            let (instance, resource) = skills.resource_at(uri, access()).ok_or_else(no_resource)?;
+            let mut found = found(CallKind::Resource, instance, resource.reader.clone());
             // Whoever may not read it is refused next, and learns nothing of its variables.
             if resource.access() <= access() {
-                *arguments = resource.arguments_in(uri).map_err(invalid_uri)?.into();
+                found.arguments = resource.arguments_in(uri).map_err(invalid_uri)?.into();
             }
-            Ok((
-                CallKind::Resource,
-                instance.clone(),
-                resource.reader.clone(),
-            ))
-        }
-        Target::Prompt(name) | Target::PromptCompletion(name) => {
-            let skills = scope.skills();
-            let (instance, prompt) = skills
-                .prompt(name, access())
-                .map_err(|problem| unknown(&problem))?;
-            Ok(match target {
-                Target::Prompt(_) => (CallKind::Prompt, instance.clone(), prompt.writer.clone()),
-                _ => (
-                    CallKind::Completion,
-                    instance.clone(),
-                    prompt.completer.standing_for(&prompt.writer),
-                ),
-            })
+            found
         }
         Target::ResourceCompletion(uri) => {
-            let skills = scope.skills();
-            let (instance, template) = skills
-                .resource_template(uri)
-                .ok_or_else(|| no_resource(uri))?;
-            let completer = template
-                .completer
-                .as_ref()
-                .ok_or_else(|| no_resource(uri))?;
-            Ok((
+            let (instance, template) = skills.resource_template(uri).ok_or_else(no_resource)?;
+            let completer = template.completer.as_ref().ok_or_else(no_resource)?;
+            found(
                 CallKind::Completion,
-                instance.clone(),
+                instance,
                 completer.standing_for(&template.reader),
-            ))
+            )
         }
-    }
+        Target::PromptCompletion(name) => {
+            let (instance, prompt) = skills.prompt(name, access()).map_err(unknown)?;
+            found(
+                CallKind::Completion,
+                instance,
+                prompt.completer.standing_for(&prompt.writer),
+            )
+        }
+        Target::Prompt(name) => {
+            let (instance, prompt) = skills.prompt(name, access()).map_err(unknown)?;
+            found(CallKind::Prompt, instance, prompt.writer.clone())
+        }
+    })
 }
 
 fn invalid_uri(problem: String) -> CallError {
@@ -86,21 +82,14 @@ fn invalid_uri(problem: String) -> CallError {
     CallError::new(CallErrorKind::InvalidArguments, message).caused_by(Cause::CallersOwnWords)
 }
 
-/// The tool that a call is for. A forwarding tool stands for another, and changes `arguments` to that one's.
-fn find_tool(
-    scope: &Scope,
+fn find_tool<'a>(
+    session: &Session,
+    skills: &SkillView<'_>,
     name: &str,
-    arguments: &mut Arc<str>,
+    arguments: Cow<'a, str>,
     options: &CallOptions,
-) -> Result<(Instance, ToolInfo), CallError> {
-    let skills = scope.skills();
-    let is_offered = |tool: &ToolInfo| {
-        options
-            .request
-            .as_ref()
-            .is_none_or(|request| tool.is_for(request.host()))
-    };
-    let settings = &scope.home.pipeline().settings;
+) -> Result<Found<'a>, CallError> {
+    let settings = session.agent.settings();
     let repaired = || {
         skills
             .tool(bare_tool_name(name))
@@ -108,46 +97,35 @@ fn find_tool(
     };
     let pager = || {
         let pager = settings.presentation.pager.as_ref()?;
-        Some((
-            pager,
-            pager
-                .tools()
-                .iter()
-                .find(|tool| tool.name() == bare_tool_name(name))?,
-        ))
+        let tool = pager.tools().first()?;
+        (tool.name() == bare_tool_name(name)).then_some((pager, tool))
     };
+    let is_offered =
+        |(_, tool): &(_, &ToolInfo)| options.host().is_none_or(|host| tool.is_for(host));
     let found = skills.tool(name).or_else(repaired).or_else(pager);
-    let Some((instance, tool)) = found.filter(|(_, tool)| is_offered(tool)) else {
-        return Err(unknown_tool(scope, name, options));
+    let Some((instance, tool)) = found.filter(is_offered) else {
+        return Err(unknown_tool(session, name, options));
     };
-    match settings
-        .forwarders
-        .iter()
-        .find(|one| instance.is_meta() && one.tool == tool.name())
+    // A meta tool may hand its call over. Then only the other tool's hooks, limits and approval apply.
+    if instance.is_meta()
+        && let Some((name, arguments)) = forwarded(session, tool, &arguments, options)?
     {
-        None => Ok((instance.clone(), tool.clone())),
-        Some(forwarder) => {
-            let (name, inner) = (forwarder.resolve)(
-                &scope.catalog(),
-                tool,
-                arguments,
-                &settings.arguments,
-                options,
-            )?;
-            *arguments = inner.into();
-            find_tool(scope, &name, arguments, options)
-        }
+        return find_tool(session, skills, &name, arguments.into(), options);
     }
+    Ok(Found {
+        kind: CallKind::Tool,
+        instance: instance.clone(),
+        tool: tool.clone(),
+        arguments,
+    })
 }
 
-pub(super) fn unknown_tool(scope: &Scope, name: &str, options: &CallOptions) -> CallError {
-    let tools = scope
-        .catalog()
-        .tools_for(options.request.as_ref().map(|request| request.host()));
+pub(super) fn unknown_tool(session: &Session, name: &str, options: &CallOptions) -> CallError {
+    let tools = session.current_catalog().tools_for(options.host());
     let fix = suggest(name, tools.iter().map(ToolInfo::name), "tools");
-    unknown(&format!("There is no tool `{}`; {fix}", echo(name)))
+    unknown(format!("There is no tool `{}`; {fix}", echo(name)))
 }
 
-fn unknown(problem: &str) -> CallError {
-    CallError::new(CallErrorKind::Unknown, sentence(problem)).caused_by(Cause::CallersOwnWords)
+fn unknown(problem: String) -> CallError {
+    CallError::new(CallErrorKind::Unknown, sentence(&problem)).caused_by(Cause::CallersOwnWords)
 }

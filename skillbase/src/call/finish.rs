@@ -3,69 +3,97 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tracing::Instrument;
 
-use super::interruption::Stage;
-use super::limits::Limits;
+use super::Call;
+use super::interruption::{Interruption, Stage};
 use super::report::report;
 use super::run::outcome_of;
-use super::state::{Call, Ticket};
-use super::{Request, Scope};
-use crate::sync::lock;
+use super::state::Hold;
+use crate::panic::catch;
+use crate::sync::{run_detached, wait_or_hand_over};
 use crate::tool::{CallError, CallErrorKind, Cause, Outcome};
 
 /// How long a handler that was left to finish may keep its session's other calls waiting.
 const LOCK_GRACE: Duration = Duration::from_secs(30);
 
-/// Gives the caller's answer. If a handler was left to finish, the rest happens when it has.
-pub(super) async fn finish(call: &Arc<Call>, ticket: Arc<Ticket>, outcome: Outcome) -> Outcome {
-    let mut outcome = outcome.map_err(|error| match error.cause() {
+/// Gives the caller's answer. If a handler was left to finish, the save and the report wait for it in a task.
+pub(super) async fn finish(hold: Hold, outcome: Outcome) -> Outcome {
+    let call = &hold.call;
+    let outcome = outcome.map_err(|error| match error.cause() {
         Cause::CallersOwnWords => error,
-        _ => error.for_sender_of(|| call.sent.text()),
+        _ => error.for_sender_of(|| call.sent_text()),
     });
-    let abandoned = std::mem::take(&mut *lock(&call.abandoned));
+    if call.checkout().is_none() && !call.has_abandoned_handlers() {
+        let outcome = conclude(call, outcome).await;
+        call.limits.end();
+        return outcome;
+    }
+    // From here the call may wait for its store, and must go on even if its caller does not.
+    wait_or_hand_over(
+        finish_slowly(hold, outcome).in_current_span().boxed(),
+        run_detached,
+    )
+    .await
+}
+
+/// Ends a call whose future was dropped, as if it had been cancelled.
+pub(super) fn finish_dropped(call: &Arc<Call>) {
+    let error = call
+        .limits
+        .interrupt(call.tool.name(), Interruption::Cancelled);
+    if let Ok(hold) = call.hold() {
+        _ = catch(|| run_detached(finish(hold, Err(error))));
+    }
+}
+
+async fn finish_slowly(hold: Hold, mut outcome: Outcome) -> Outcome {
+    let call = &hold.call;
+    let abandoned = std::mem::take(&mut call.rare().abandoned);
     let is_left_running = !abandoned.is_empty() && call.limits.stage() == Stage::Detached;
     let (true, Ok(runtime)) = (is_left_running, Handle::try_current()) else {
-        return conclude(call, &ticket, outcome).await;
+        let outcome = conclude(call, outcome).await;
+        call.limits.end();
+        return outcome;
     };
-    if call.tool.takes_context() {
+    if let Some(checkout) = call.checkout().filter(|_| call.tool.takes_context()) {
         // The caller can be told the conversation's handle only now. A failure is logged.
-        _ = Box::pin(ticket.admission.checkout.keep_for_later()).await;
+        _ = checkout.keep_for_later().await;
     }
     // Middleware may have given up on one attempt and answered with another, which is then the outcome.
     let is_concluded = outcome.is_ok();
     if is_concluded {
-        outcome = conclude(call, &ticket, outcome).await;
+        outcome = conclude(call, outcome).await;
     }
-    let call = call.clone();
     let rest = async move {
-        match wait_for(abandoned, &call, &ticket).await {
-            Some(late) if !is_concluded => _ = conclude(&call, &ticket, late).await,
-            _ => _ = save(&call, &ticket).await,
+        let call = &hold.call;
+        match wait_for(abandoned, call).await {
+            Some(late) if !is_concluded => _ = conclude(call, late).await,
+            _ => _ = save(call).await,
         }
+        call.limits.end();
     };
     runtime.spawn(rest.in_current_span());
     outcome
 }
 
 /// The outcome of the last of the handlers that were left to finish.
-async fn wait_for(
-    handlers: Vec<JoinHandle<Outcome>>,
-    call: &Call,
-    ticket: &Ticket,
-) -> Option<Outcome> {
+async fn wait_for(handlers: Vec<JoinHandle<Outcome>>, call: &Call) -> Option<Outcome> {
     let mut last = None;
     for mut handler in handlers {
         last = loop {
-            if let Ok(outcome) = timeout(LOCK_GRACE, outcome_of(&mut handler)).await {
-                break Some(outcome);
+            if let Ok(joined) = timeout(LOCK_GRACE, &mut handler).await {
+                break Some(outcome_of(joined));
             }
-            if call.depth() == 0 || call.limits.is_outermost_over() {
-                save(call, ticket).await;
-                ticket.admission.checkout.unlock().await;
+            if !call.is_nested() || call.limits.is_outermost_over() {
+                save(call).await;
+                if let Some(checkout) = call.checkout() {
+                    checkout.unlock().await;
+                }
             }
         };
     }
@@ -73,19 +101,22 @@ async fn wait_for(
 }
 
 /// Tells whether nothing was lost.
-async fn save(call: &Call, ticket: &Ticket) -> bool {
-    let session = &ticket.admission.checkout;
+async fn save(call: &Call) -> bool {
+    let Some(checkout) = call.checkout() else {
+        call.session.state.announce_new_catalog(&call.session.state);
+        return true;
+    };
     // Without the lock, an inner call leaves the saving to the outermost, which can be run again.
-    let is_ours = call.depth() == 0 || session.can_save() || call.limits.is_outermost_over();
-    let is_lost = is_ours && session.save().await.is_err();
+    let is_ours = !call.is_nested() || checkout.can_save() || call.limits.is_outermost_over();
+    let is_lost = is_ours && Box::pin(checkout.save()).await.is_err();
     if is_lost {
         tracing::warn!("what the call changed in its session may be lost");
     }
     !is_lost
 }
 
-async fn conclude(call: &Call, ticket: &Ticket, mut outcome: Outcome) -> Outcome {
-    if !save(call, ticket).await {
+async fn conclude(call: &Call, mut outcome: Outcome) -> Outcome {
+    if !save(call).await {
         let has_run = outcome
             .as_ref()
             .err()
@@ -104,19 +135,4 @@ fn not_saved(tool: &str) -> CallError {
          Check whether it took effect before you repeat it."
     );
     CallError::new(CallErrorKind::Failed, message)
-}
-
-/// Reports a call that was not admitted, if its tool is known.
-pub(super) fn report_refusal(
-    scope: Scope,
-    request: Request,
-    limits: Arc<Limits>,
-    error: CallError,
-) -> CallError {
-    let name = request.target.name().to_owned();
-    let error = error.for_sender_of(|| name);
-    if let Ok(call) = Call::look_up(scope, request, limits) {
-        call.span.in_scope(|| report(&call, &Err(error.clone())));
-    }
-    error
 }

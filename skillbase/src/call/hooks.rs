@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::{Call, Next};
 use crate::session::Caller;
 use crate::sync::BoxFuture;
-use crate::tool::{CallError, CallErrorKind, HostRequest, Outcome, Reply, ToolError, ToolInfo};
+use crate::tool::{HostRequest, Outcome, ToolInfo};
 
 type Middleware = Box<dyn Fn(CallInfo, Next) -> BoxFuture<'static, Outcome> + Send + Sync>;
 type Approver = Box<dyn Fn(CallInfo) -> BoxFuture<'static, Approval> + Send + Sync>;
@@ -20,24 +21,6 @@ pub(crate) struct Hooks {
     pub(crate) middleware: Vec<Middleware>,
     pub(crate) approver: Option<Approver>,
     pub(crate) after_call: Vec<Observer>,
-}
-
-/// A `before_call` hook as middleware.
-pub(crate) fn before_call<Checked>(
-    hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static,
-) -> Middleware
-where
-    Checked: Future<Output = Result<(), ToolError>> + Send + 'static,
-{
-    Box::new(move |call, next| {
-        let check = hook(call.clone());
-        Box::pin(async move {
-            check
-                .await
-                .map_err(|error| call.0.sent.error(CallErrorKind::Refused, &error))?;
-            next.run().await
-        })
-    })
 }
 
 /// An approver's decision.
@@ -90,20 +73,37 @@ pub enum CallKind {
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
-pub struct CallInfo(pub(super) Arc<Facts>);
+pub struct CallInfo(Arc<Snapshot>);
 
-pub(super) struct Facts {
-    pub(super) id: String,
-    pub(super) kind: CallKind,
-    pub(super) tool: ToolInfo,
-    pub(super) instance: String,
-    pub(super) caller: Caller,
-    /// `None` if they are over the limit on their size.
-    pub(super) arguments: Option<Arc<str>>,
-    pub(super) parsed: OnceLock<Value>,
-    pub(super) request: Option<HostRequest>,
-    pub(super) duration: Duration,
-    pub(super) sent: SentArguments,
+/// It does not refer to the call, since an application may keep it for long, and would keep the session alive too.
+struct Snapshot {
+    id: String,
+    kind: CallKind,
+    tool: ToolInfo,
+    instance: String,
+    caller: Caller,
+    /// This is `None` if they are over the limit on their size.
+    arguments: Option<Arc<str>>,
+    parsed: OnceLock<Value>,
+    request: Option<HostRequest>,
+    duration: Duration,
+}
+
+impl Call {
+    pub(super) fn info(&self, arguments: Arc<str>) -> CallInfo {
+        CallInfo(Arc::new(Snapshot {
+            id: self.id(),
+            kind: self.kind,
+            tool: self.tool.clone(),
+            instance: self.instance.key().to_owned(),
+            caller: self.session.caller(),
+            arguments: (arguments.len() <= self.settings().arguments.max_bytes)
+                .then_some(arguments),
+            parsed: OnceLock::new(),
+            request: self.options.request.clone(),
+            duration: self.limits.elapsed(),
+        }))
+    }
 }
 
 impl CallInfo {
@@ -157,74 +157,5 @@ impl fmt::Debug for CallInfo {
             .field("caller", self.caller())
             .field("arguments", self.arguments())
             .finish_non_exhaustive()
-    }
-}
-
-/// The rest of a call, for [`around_call`](crate::AgentBuilder::around_call): later middleware,
-/// approval, and the tool. It can be run any number of times while the call lasts.
-///
-/// ```
-/// use skillbase::{Agent, CallErrorKind};
-///
-/// // Tries an idempotent tool once more if it fails.
-/// let builder = Agent::builder("helper").around_call(|call, next| async move {
-///     match next.run().await {
-///         Err(error) if error.kind() == CallErrorKind::Failed && call.tool().is_idempotent() => next.run().await,
-///         outcome => outcome,
-///     }
-/// });
-/// ```
-#[derive(Clone)]
-pub struct Next(pub(super) Arc<Rest>);
-
-/// Takes the changed arguments, if there are any.
-type Rest = dyn Fn(Option<Value>) -> BoxFuture<'static, Outcome> + Send + Sync;
-
-impl Next {
-    /// Runs the rest of the call.
-    ///
-    /// # Errors
-    ///
-    /// If a later step fails, or the call times out or is cancelled.
-    pub async fn run(&self) -> Result<Reply, CallError> {
-        self.0(None).await
-    }
-
-    /// Runs the rest of the call with other arguments. They are checked like a model's, and an
-    /// approval is for them.
-    ///
-    /// # Errors
-    ///
-    /// As [`run`](Self::run), and if the arguments are invalid.
-    pub async fn run_with(&self, arguments: Value) -> Result<Reply, CallError> {
-        self.0(Some(arguments)).await
-    }
-}
-
-impl fmt::Debug for Next {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Next").finish_non_exhaustive()
-    }
-}
-
-/// The arguments that came from the caller. A short secret in them is not redacted from an error.
-#[derive(Clone)]
-pub(crate) struct SentArguments {
-    pub(super) raw: Arc<str>,
-    pub(super) checked: OnceLock<Arc<str>>,
-}
-
-impl SentArguments {
-    /// In each spelling that a tool may repeat: an escape in the raw text could hide a guess.
-    pub(super) fn text(&self) -> String {
-        let checked = self
-            .checked
-            .get()
-            .and_then(|text| serde_json::from_str::<Value>(text).ok());
-        format!("{} {}", self.raw, checked.unwrap_or_default())
-    }
-
-    pub(super) fn error(&self, kind: CallErrorKind, error: &ToolError) -> CallError {
-        CallError::of_tool(kind, error, || self.text())
     }
 }

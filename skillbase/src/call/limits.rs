@@ -1,9 +1,9 @@
 //! A call's time limit and cancellation, which cover every step of it.
 
 use std::future::{pending, poll_fn};
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::task::{Context, Poll};
+use std::task::Poll;
 use std::time::Duration;
 
 use futures_util::{FutureExt, select_biased};
@@ -12,9 +12,9 @@ use tokio::sync::Notify;
 use tokio::task::coop::unconstrained;
 use tokio::time::{Instant, sleep_until};
 
+use super::Call;
 use super::interruption::{Interruption, Stage};
-use crate::panic::catch;
-use crate::sync::{BoxFuture, lock, run_detached};
+use crate::sync::{BoxFuture, lock};
 use crate::tool::{CallError, CallOptions, Cancellation};
 
 pub(crate) struct Limits {
@@ -22,10 +22,8 @@ pub(crate) struct Limits {
     cancellation: OnceLock<Cancellation>,
     by_host: Option<Cancellation>,
     shutdown: Option<Cancellation>,
-    /// The call that made this one. Its end or its interruption interrupts this one.
-    outer: Option<Arc<Limits>>,
-    /// Whether this call goes on when the outer one is interrupted, as that one's handler does.
-    outlasts_outer: bool,
+    /// The call that made this one. Its end interrupts this one, and so does its interruption, unless its tool is left to finish.
+    pub(super) parent: Option<Arc<Call>>,
     state: Mutex<State>,
     changed: Notify,
     started: Instant,
@@ -64,33 +62,39 @@ impl Limits {
             cancellation: watched.map(OnceLock::from).unwrap_or_default(),
             by_host: options.cancellation.clone(),
             shutdown: options.shutdown.clone(),
-            ..Self::starting_now(Some(timeout), None)
+            ..Self::starting_now(Some(timeout))
         }
     }
 
-    pub(super) fn within(outer: &Arc<Self>) -> Self {
-        Self::starting_now(None, Some(outer))
-    }
-
-    /// For a call by a tool that is left to finish, and so needs a clock of its own.
-    pub(super) fn outlasting(outer: &Arc<Self>, timeout: Duration) -> Self {
+    /// For a call that a tool makes. A tool that is left to finish gives each of its calls a clock of its own.
+    pub(super) fn inside(parent: &Arc<Call>) -> Self {
+        lock(&parent.limits.state).has_inner_calls = true;
+        let timeout = parent
+            .tool
+            .is_destructive()
+            .then(|| parent.settings().timeout);
         Self {
-            outlasts_outer: true,
-            ..Self::starting_now(Some(timeout), Some(outer))
+            parent: Some(parent.clone()),
+            ..Self::starting_now(timeout)
         }
     }
 
-    fn starting_now(timeout: Option<Duration>, outer: Option<&Arc<Self>>) -> Self {
-        if let Some(outer) = outer {
-            lock(&outer.state).has_inner_calls = true;
+    /// A copy that keeps only what the report of a refusal reads.
+    pub(super) fn for_report(&self) -> Self {
+        Self {
+            parent: self.parent.clone(),
+            started: self.started,
+            ..Self::starting_now(None)
         }
+    }
+
+    fn starting_now(timeout: Option<Duration>) -> Self {
         let started = Instant::now();
         Self {
             cancellation: OnceLock::new(),
             by_host: None,
             shutdown: None,
-            outer: outer.cloned(),
-            outlasts_outer: false,
+            parent: None,
             state: Mutex::new(State {
                 deadline: timeout
                     .and_then(|timeout| deadline(started, timeout, Interruption::TimedOut)),
@@ -107,7 +111,7 @@ impl Limits {
     }
 
     /// It is cancelled when the call is interrupted, for whatever reason.
-    pub(super) fn cancellation(&self) -> &Cancellation {
+    pub(crate) fn cancellation(&self) -> &Cancellation {
         let cancellation = self.cancellation.get_or_init(Cancellation::new);
         if self.is_interrupted() {
             cancellation.cancel();
@@ -131,7 +135,7 @@ impl Limits {
         }
         state.stage = stage;
         if stage == Stage::Detached {
-            for outer in self.and_outer().skip(1) {
+            for outer in self.and_parents().skip(1) {
                 let mut state = lock(&outer.state);
                 if state.stage == Stage::Begun {
                     state.stage = Stage::CalledDetached;
@@ -153,7 +157,7 @@ impl Limits {
 
     /// Whether the host has had its answer, or has stopped waiting for it.
     pub(super) fn is_outermost_over(&self) -> bool {
-        let state = lock(&self.and_outer().last().unwrap_or(self).state);
+        let state = lock(&self.and_parents().last().unwrap_or(self).state);
         state.has_ended || state.interruption.is_some()
     }
 
@@ -165,11 +169,14 @@ impl Limits {
     fn signalled(&self, state: &State) -> Option<Interruption> {
         let is_given =
             |signal: &Option<Cancellation>| signal.as_ref().is_some_and(Cancellation::is_cancelled);
-        match (state.interruption, &self.outer) {
+        match (state.interruption, &self.parent) {
             (Some(interruption), _) => Some(interruption),
-            (None, Some(outer)) => {
-                let state = lock(&outer.state);
-                let inherited = outer.signalled(&state).filter(|_| !self.outlasts_outer);
+            (None, Some(parent)) => {
+                let state = lock(&parent.limits.state);
+                let inherited = parent
+                    .limits
+                    .signalled(&state)
+                    .filter(|_| !parent.tool.is_destructive());
                 inherited.or(state.has_ended.then_some(Interruption::Cancelled))
             }
             (None, None) if is_given(&self.by_host) => Some(Interruption::Cancelled),
@@ -178,7 +185,8 @@ impl Limits {
         }
     }
 
-    fn interrupt(&self, interruption: Interruption) -> (Interruption, Stage) {
+    /// Interrupts the call to `name`, and gives its error. An earlier interruption comes first.
+    pub(super) fn interrupt(&self, name: &str, interruption: Interruption) -> CallError {
         let mut state = lock(&self.state);
         let first = self.signalled(&state).unwrap_or(interruption);
         state.interruption = Some(first);
@@ -188,7 +196,7 @@ impl Limits {
             cancellation.cancel();
         }
         self.changed.notify_waiters();
-        (first, stage)
+        first.error(name, stage)
     }
 
     /// The result of `work`, unless the call to `name` is interrupted first. Then `work` is dropped.
@@ -222,10 +230,9 @@ impl Limits {
                 interrupted.get_or_insert_with(|| Box::pin(unconstrained(self.interrupted())));
             interrupted.as_mut().poll(context).map(Err)
         });
-        outcome.await.unwrap_or_else(|interruption| {
-            let (interruption, stage) = self.interrupt(interruption);
-            Err(interruption.error(name, stage))
-        })
+        outcome
+            .await
+            .unwrap_or_else(|interruption| Err(self.interrupt(name, interruption)))
     }
 
     async fn interrupted(&self) -> Interruption {
@@ -234,7 +241,10 @@ impl Limits {
         }
         loop {
             let changed = self.changed.notified();
-            let outer_changed = self.outer.as_ref().map(|outer| outer.changed.notified());
+            let parent_changed = self
+                .parent
+                .as_ref()
+                .map(|parent| parent.limits.changed.notified());
             let (interruption, deadline) = {
                 let state = lock(&self.state);
                 (self.signalled(&state), state.deadline)
@@ -245,7 +255,7 @@ impl Limits {
             select_biased! {
                 () = if_any(self.by_host.as_ref().map(Cancellation::cancelled)).fuse() => {}
                 () = if_any(self.shutdown.as_ref().map(Cancellation::cancelled)).fuse() => {}
-                () = if_any(outer_changed).fuse() => {}
+                () = if_any(parent_changed).fuse() => {}
                 () = changed.fuse() => {}
                 interruption = reached(deadline).fuse() => return interruption,
             }
@@ -254,7 +264,7 @@ impl Limits {
 
     /// Stops the clocks of this call and of those around it. This one ends if `limit` passes first.
     pub(super) fn wait_for_person(&self, limit: Duration) -> Pause<'_> {
-        for limits in self.and_outer() {
+        for limits in self.and_parents() {
             let mut state = lock(&limits.state);
             state.pauses += 1;
             if state.paused.is_none() {
@@ -265,25 +275,13 @@ impl Limits {
             }
         }
         lock(&self.state).deadline = deadline(Instant::now(), limit, Interruption::NoAnswer);
-        self.and_outer()
+        self.and_parents()
             .for_each(|limits| limits.changed.notify_waiters());
         Pause(self)
     }
 
-    fn and_outer(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |limits| limits.outer.as_deref())
-    }
-
-    /// Runs `work`. If the future is dropped, the call is interrupted and `work` still runs to its
-    /// end, so that the session is saved and the call is reported.
-    pub(super) fn run_to_end<T: Send + 'static>(
-        self: Arc<Self>,
-        work: impl Future<Output = T> + Send + 'static,
-    ) -> RunToEnd<T> {
-        RunToEnd {
-            limits: self,
-            work: Some(Box::pin(work)),
-        }
+    fn and_parents(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |limits| Some(&limits.parent.as_ref()?.limits))
     }
 }
 
@@ -307,7 +305,7 @@ pub(super) struct Pause<'a>(&'a Limits);
 
 impl Drop for Pause<'_> {
     fn drop(&mut self) {
-        for limits in self.0.and_outer() {
+        for limits in self.0.and_parents() {
             let mut state = lock(&limits.state);
             state.pauses -= 1;
             if state.pauses == 0
@@ -318,34 +316,5 @@ impl Drop for Pause<'_> {
                 limits.changed.notify_waiters();
             }
         }
-    }
-}
-
-pub(super) struct RunToEnd<T: Send + 'static> {
-    limits: Arc<Limits>,
-    work: Option<BoxFuture<'static, T>>,
-}
-
-impl<T: Send + 'static> Future for RunToEnd<T> {
-    type Output = T;
-
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
-        let Some(mut work) = self.work.take() else {
-            return Poll::Pending;
-        };
-        let polled = work.as_mut().poll(context);
-        self.work = polled.is_pending().then_some(work);
-        polled
-    }
-}
-
-impl<T: Send + 'static> Drop for RunToEnd<T> {
-    fn drop(&mut self) {
-        let Some(work) = self.work.take() else {
-            return;
-        };
-        self.limits.interrupt(Interruption::Cancelled);
-        // One poll drops the handler here and now. Only what is left after that needs a task.
-        _ = catch(|| run_detached(work));
     }
 }

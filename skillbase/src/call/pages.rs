@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Call;
 use super::CallKind;
-use super::state::Call;
 use crate::catalog::{CALL_TOOL, Disclosure};
 use crate::random::random_id;
 use crate::session::{Access, Backend, Caller, PAGE_LIFETIME, SessionKey};
@@ -41,7 +41,7 @@ pub(super) async fn within_limit(call: &Call, reply: Reply) -> Reply {
         .or(call.options.usual_result_bytes);
     let is_exempt = || {
         call.kind != CallKind::Tool
-            || call.depth() > 0
+            || call.is_nested()
             || call.options.is_uncut
             || reply.page().is_some()
     };
@@ -98,15 +98,11 @@ async fn keep_rest(
             .zip(rest)
             .map(|(number, piece)| stored(call, id, (number, count), piece))
             .collect();
-        let key = SessionKey::new(
-            &call.settings().agent_name,
-            &call.scope.session.caller(),
-            id,
-        )
-        .in_conversation(call.options.conversation.as_deref());
+        let key = SessionKey::new(&call.settings().name, &call.session.caller(), id)
+            .in_conversation(call.options.conversation.as_deref());
         if call
-            .scope
-            .home
+            .session
+            .agent
             .store()
             .keep_pages(&key, &pages)
             .await

@@ -1,21 +1,17 @@
 //! What is asked before a handler runs: first its approval, and then the questions that its tool declares.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
-
 use serde_json::Value;
 
 use super::Approval;
+use super::Call;
 use super::rounds::{check_asker, pending_call, use_round, wait_for};
-use super::state::Call;
 use crate::panic::catch_async;
 use crate::session::{APPROVAL_KEY, Answer, Question, QuestionKind, default_approval};
-use crate::sync::lock;
 use crate::text::sentence;
 use crate::tool::{CallError, CallErrorKind, ToolError, data};
 
 /// Lets the call go on if it has all that it must have from its user.
-pub(super) async fn ask_user(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
+pub(super) async fn ask_user(call: &Call, arguments: &str) -> Result<(), CallError> {
     check_asker(call)?;
     call.check_new_answers()?;
     if call.tool.needs_approval() || call.options.resumed.is_some() {
@@ -28,7 +24,7 @@ pub(super) async fn ask_user(call: &Call, arguments: &Arc<str>) -> Result<(), Ca
 }
 
 /// An approval holds for exactly these arguments, and for one run. Middleware that runs the tool again needs another.
-async fn approve(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
+async fn approve(call: &Call, arguments: &str) -> Result<(), CallError> {
     let name = call.tool.name();
     let earlier = earlier_verdict(call)?;
     if earlier == Some(false) {
@@ -38,21 +34,23 @@ async fn approve(call: &Call, arguments: &Arc<str>) -> Result<(), CallError> {
     if !call.tool.needs_approval() {
         return Ok(());
     }
-    let requested = call.sent.checked.get().unwrap_or(arguments);
+    let requested = call.checked_arguments();
     let is_covered = call
         .options
         .resumed
         .as_ref()
-        .is_some_and(|pending| pending.covers(requested, arguments));
+        .is_some_and(|pending| pending.covers(&requested, arguments));
     let has_yes = earlier == Some(true) && is_covered;
-    if has_yes && !call.has_taken_yes.swap(true, Ordering::SeqCst) {
+    if has_yes && !std::mem::replace(&mut call.rare().has_taken_yes, true) {
         return Ok(());
     }
     match ask_approver(call, arguments).await? {
         Approval::Approve => Ok(()),
         Approval::Deny(reason) => {
             let denial = ToolError::new(sentence(&format!("`{name}` was not approved: {reason}")));
-            Err(call.sent.error(CallErrorKind::Refused, &denial))
+            Err(CallError::of_tool(CallErrorKind::Refused, &denial, || {
+                call.sent_text()
+            }))
         }
         Approval::Defer => {
             let pending = pending_call(call, arguments, vec![approval(call, arguments)]).await?;
@@ -92,12 +90,12 @@ fn earlier_verdict(call: &Call) -> Result<Option<bool>, CallError> {
         .transpose()
 }
 
-async fn ask_approver(call: &Call, arguments: &Arc<str>) -> Result<Approval, CallError> {
+async fn ask_approver(call: &Call, arguments: &str) -> Result<Approval, CallError> {
     let Some(approver) = &call.settings().hooks.approver else {
         return Ok(Approval::Defer);
     };
     let _clock_stopped = call.limits.wait_for_person(call.settings().longest_wait());
-    let approval = catch_async(|| approver(call.info(arguments.clone()))).await;
+    let approval = catch_async(|| approver(call.info(arguments.into()))).await;
     approval.map_err(|panic| CallError::panicked(call.tool.name(), &panic))
 }
 
@@ -141,9 +139,7 @@ async fn ask_declared(call: &Call, arguments: &str) -> Result<(), CallError> {
                 continue;
             }
         };
-        lock(&call.exchange)
-            .declared
-            .insert(declared.key.clone(), value);
+        call.rare().declared.insert(declared.key.clone(), value);
     }
     if open.is_empty() {
         return Ok(());

@@ -2,8 +2,7 @@
 
 use tracing::Level;
 
-use super::CallKind;
-use super::state::Call;
+use super::{Call, CallInfo, CallKind};
 use crate::panic::{Panic, catch};
 use crate::secret::redact;
 use crate::telemetry::{HAS_METRICS, record_failure};
@@ -42,9 +41,9 @@ pub(super) fn report(call: &Call, outcome: &Outcome) {
             ("gen_ai.tool.name", Some(call.tool.name())),
             ("error.type", failure.as_deref()),
         ];
-        call.scope
-            .home
-            .pipeline()
+        call.session
+            .agent
+            .inner
             .tool_durations
             .record(call.limits.elapsed().as_secs_f64(), &attributes);
     }
@@ -59,7 +58,7 @@ fn record_content(call: &Call, outcome: &Outcome) {
     let record =
         |field: &str, text: &str| _ = call.span.record(field, &*cut(&redact(text), CONTENT_CHARS));
     // Printed afresh, since an escape in the caller's text could hide a secret from the redaction.
-    let info = call.info(call.latest_arguments());
+    let info = final_info(call);
     record("gen_ai.tool.call.arguments", &info.arguments().to_string());
     match outcome {
         Ok(reply) => record("gen_ai.tool.call.result", reply.text()),
@@ -70,10 +69,15 @@ fn record_content(call: &Call, outcome: &Outcome) {
 }
 
 fn tell_observers(call: &Call, outcome: &Outcome) {
-    let info = call.info(call.latest_arguments());
+    let info = final_info(call);
     for observer in &call.settings().hooks.after_call {
         if let Err(Panic(text)) = catch(|| observer(&info, outcome)) {
             tracing::error!(panic = %text, "an `after_call` hook panicked");
         }
     }
+}
+
+fn final_info(call: &Call) -> CallInfo {
+    let changed = call.rare().changed.clone();
+    call.info(changed.unwrap_or_else(|| call.checked_arguments()))
 }

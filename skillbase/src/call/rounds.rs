@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::state::Call;
+use super::Call;
 use crate::session::{Dialogue, PendingCall, Question, Sent, StoreError, Target};
 use crate::tool::{CallError, CallErrorKind, Cause};
 
@@ -24,7 +24,7 @@ pub(super) async fn pending_call(
     open: Vec<Question>,
 ) -> Result<PendingCall, CallError> {
     let name = call.tool.name();
-    if call.depth() > 0 {
+    if call.is_nested() {
         let need = if open.iter().any(Question::is_approval) {
             "approval"
         } else {
@@ -36,19 +36,23 @@ pub(super) async fn pending_call(
         return Err(CallError::not_run(name, &why));
     }
     use_round(call).await?;
-    let requested = call.sent.checked.get().map_or(arguments, |checked| checked);
+    let requested = call.checked_arguments();
     let dialogue = dialogue(call, open)?;
     let pending = PendingCall::new(
-        call.scope.session.identified(),
+        call.session.state.identified(),
         name,
-        requested,
+        &requested,
         arguments,
         dialogue,
     )
-    .map_err(|error| call.sent.error(CallErrorKind::Unavailable, &error.into()))?;
-    let (agent, caller) = (&call.settings().agent_name, call.scope.session.identified());
-    call.scope
-        .home
+    .map_err(|error| {
+        CallError::of_tool(CallErrorKind::Unavailable, &error.into(), || {
+            call.sent_text()
+        })
+    })?;
+    let (agent, caller) = (&call.settings().name, call.session.state.identified());
+    call.session
+        .agent
         .store()
         .open(agent, caller, &pending)
         .await?;
@@ -61,13 +65,11 @@ fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
         .map_or(usize::from(call.options.resumed.is_some()), |earlier| {
             earlier.round
         });
+    let target = call.rare().target.clone();
     let dialogue = Dialogue {
-        target: match &call.target {
-            // A forwarding tool has handed the call over.
-            Target::Tool(_) => Target::Tool(call.tool.name().to_owned()),
-            other => other.clone(),
-        },
-        call_id: call.id().to_owned(),
+        // A tool is named as it was found, since another may have forwarded the call.
+        target: target.unwrap_or_else(|| Target::Tool(call.tool.name().to_owned().into())),
+        call_id: call.id(),
         round: earlier_rounds.saturating_add(1),
         expiry: Dialogue::expiry_after(call.settings().question_lifetime(&call.options)),
         asked_by: Some(call.instance.identity().to_owned()),
@@ -125,12 +127,12 @@ pub(super) async fn use_round(call: &Call) -> Result<(), CallError> {
     if pending.is_used.load(Ordering::SeqCst) {
         return Ok(());
     }
-    let (session, store) = (&call.scope.session, call.scope.home.store());
+    let (session, store) = (&call.session.state, call.session.agent.store());
     let was_open = if session.has_used_approval(pending.id()) || store.is_closed_here(pending) {
         Ok(false)
     } else {
         store
-            .close(&call.settings().agent_name, session.identified(), pending)
+            .close(&call.settings().name, session.identified(), pending)
             .await
     };
     if was_open != Ok(true) {

@@ -5,20 +5,30 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use tokio::runtime::Handle;
-use tokio::task::JoinHandle;
+use tokio::task::JoinError;
 use tracing::{Instrument, Span, dispatcher};
 
-use super::CallKind;
+use super::decode::Decoded;
 use super::interruption::Stage;
 use super::rounds::{use_round, wait_for};
-use super::state::{Call, Decoded};
+use super::{Call, CallKind};
 use crate::panic::catch_async;
-use crate::sync::lock;
+use crate::session::Checkout;
+use crate::sync::wait_or_hand_over;
 use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Run, Stop, in_round};
 
 pub(super) async fn run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
-    let ticket = call.ticket()?;
-    let session = &ticket.admission.checkout;
+    match call.checkout() {
+        Some(checkout) => Box::pin(run_in_stored_session(call, checkout, arguments)).await,
+        None => run_once(call, arguments).await,
+    }
+}
+
+async fn run_in_stored_session(
+    call: &Arc<Call>,
+    session: &Checkout,
+    arguments: Decoded<'_>,
+) -> Outcome {
     // With the lock, a call is never run a second time, which one that was approved must not be.
     if !call.tool.is_read_only() || call.tool.needs_approval() || call.options.resumed.is_some() {
         session.lock().await?;
@@ -30,46 +40,49 @@ pub(super) async fn run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
             "the session has changed",
         ));
     }
+    let text = arguments.text.clone();
+    let outcome = run_once(call, arguments).await;
+
+    // A read-only tool takes no lock unless it turns out to change the session. If another call has
+    // saved the session meanwhile, it is run again on what that call left.
+    if !call.is_nested() && session.state().is_unsaved() {
+        session.lock().await?;
+    }
+    if !call.is_nested() && session.has_discarded() {
+        session.redo();
+        return run_once(call, Decoded::text(text)).await;
+    }
+    outcome
+}
+
+async fn run_once(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
     // The access level may have fallen during a wait for the approver or the lock.
     call.authorize()?;
     if call.options.resumed.is_some() {
         Box::pin(use_round(call)).await?;
     }
-    let text = arguments.text.clone();
-    let outcome = run_handler(call, arguments).await;
-
-    // A read-only tool takes no lock unless it turns out to change the session. If another call has
-    // saved the session meanwhile, it is run again on what that call left.
-    if call.depth() == 0 && session.state().is_unsaved() {
-        session.lock().await?;
-    }
-    if call.depth() == 0 && session.has_discarded() {
-        session.redo();
-        call.authorize()?;
-        return run_handler(call, Decoded::text(text)).await;
-    }
-    outcome
-}
-
-async fn run_handler(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
-    let name = call.tool.name();
     let needs_task = call.tool.is_blocking() || call.tool.is_destructive();
     // With no runtime, there are no workers to spare and nothing stops a handler.
-    let Some(runtime) = needs_task.then(Handle::try_current).and_then(Result::ok) else {
-        call.limits.begin(name, Stage::Begun)?;
-        return match arguments.handler {
-            Some(handler) => invoke(call, &arguments.text, handler).await,
-            None => decode_and_invoke(call.clone(), arguments.text).await,
-        };
-    };
+    if let Some(runtime) = needs_task.then(Handle::try_current).and_then(Result::ok) {
+        return Box::pin(run_in_task(call, arguments, runtime)).await;
+    }
+    call.limits.begin(call.tool.name(), Stage::Begun)?;
+    match arguments.handler {
+        Some(handler) => invoke(call, &arguments.text, handler).await,
+        None => Box::pin(decode_and_invoke(call.clone(), arguments.text.into())).await,
+    }
+}
+
+/// Nothing stops such a handler halfway. If the wait for it is dropped, it is reported when it ends.
+async fn run_in_task(call: &Arc<Call>, arguments: Decoded<'_>, runtime: Handle) -> Outcome {
     // A task of its own cannot borrow from this one.
     drop(arguments.handler);
-    let arguments = arguments.text;
+    let arguments = arguments.text.into_owned();
     let task = if call.tool.is_blocking() {
         let thread = call
             .tool
             .threads()
-            .take(call.scope.session.identified())
+            .take(call.session.state.identified())
             .await;
         let (call, span) = (call.clone(), Span::current());
         // The caller may have a subscriber for its own thread alone.
@@ -81,23 +94,18 @@ async fn run_handler(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
             })
         })
     } else {
-        call.limits.begin(name, Stage::Detached)?;
+        call.limits.begin(call.tool.name(), Stage::Detached)?;
         runtime.spawn(decode_and_invoke(call.clone(), arguments).in_current_span())
     };
-    Detached {
-        call,
-        task: Some(task),
-    }
-    .join()
-    .await
+    outcome_of(wait_or_hand_over(task, |task| call.rare().abandoned.push(task)).await)
 }
 
-async fn decode_and_invoke(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
-    let _ticket = call.ticket()?;
+async fn decode_and_invoke(call: Arc<Call>, arguments: String) -> Outcome {
+    let _hold = call.hold()?;
     let context = CallContext(call.clone());
     let handler = call
         .prepare(&arguments, &context)?
-        .map_err(|mismatch| call.invalid(&mismatch))?;
+        .map_err(|mismatch| CallError::invalid(call.tool.name(), mismatch.to_fault().into()))?;
     invoke(&call, &arguments, handler).await
 }
 
@@ -111,13 +119,15 @@ async fn invoke(call: &Arc<Call>, arguments: &str, handler: Run<'_>) -> Outcome 
     match ended {
         Ok(returned) => returned
             .map_err(|panic| CallError::panicked(call.tool.name(), &panic))?
-            .map_err(|error| call.sent.error(CallErrorKind::Failed, &error)),
+            .map_err(|error| {
+                CallError::of_tool(CallErrorKind::Failed, &error, || call.sent_text())
+            }),
         Err(Stop::Unanswered(open)) => Err(wait_for(call, arguments, open).await),
         Err(Stop::Invalid(error)) => Err(error),
     }
 }
 
-fn invoke_blocking(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
+fn invoke_blocking(call: Arc<Call>, arguments: String) -> Outcome {
     // A call that was given up while it waited for a thread never starts.
     call.limits.begin(call.tool.name(), Stage::Detached)?;
     let mut handler = pin!(decode_and_invoke(call.clone(), arguments));
@@ -135,36 +145,7 @@ fn invoke_blocking(call: Arc<Call>, arguments: Arc<str>) -> Outcome {
     }
 }
 
-/// A handler in a task of its own, which nothing stops halfway. If the wait for it is dropped, it is
-/// left with its call, to be reported when it ends.
-struct Detached<'a> {
-    call: &'a Call,
-    task: Option<JoinHandle<Outcome>>,
-}
-
-impl Detached<'_> {
-    async fn join(mut self) -> Outcome {
-        let Some(task) = &mut self.task else {
-            return Err(CallError::shutting_down());
-        };
-        let outcome = outcome_of(task).await;
-        self.task = None;
-        outcome
-    }
-}
-
-impl Drop for Detached<'_> {
-    fn drop(&mut self) {
-        lock(&self.call.abandoned).extend(self.task.take());
-    }
-}
-
-pub(super) async fn outcome_of(task: &mut JoinHandle<Outcome>) -> Outcome {
-    let lost = |_| {
-        CallError::new(
-            CallErrorKind::Cancelled,
-            "The agent stopped before the tool had finished.",
-        )
-    };
-    task.await.map_err(lost)?
+pub(super) fn outcome_of(joined: Result<Outcome, JoinError>) -> Outcome {
+    let stopped = "The agent stopped before the tool had finished.";
+    joined.map_err(|_| CallError::new(CallErrorKind::Cancelled, stopped))?
 }

@@ -1,281 +1,234 @@
-//! One call, and its first steps: find, authorize and decode.
+//! One call, and what keeps it from ending.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use serde_json::Value;
 use tokio::task::JoinHandle;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Span;
 
-use super::find::{find, unknown_tool};
-use super::hooks::{Facts, SentArguments};
+use super::capacity::CallPermit;
+use super::find::Found;
 use super::limits::Limits;
-use super::{Admission, CallInfo, CallKind, CallSettings, Request, Scope, span};
-use crate::arguments::{Arguments, Mismatch};
+use super::{CallKind, Request, span};
+use crate::agent::{Session, Settings};
 use crate::catalog::Instance;
-use crate::panic::catch;
 use crate::random::random_id;
-use crate::session::{Answer, Question, Target};
+use crate::session::{Answer, Checkout, Question, Target};
 use crate::sync::lock;
-use crate::tool::{
-    CallContext, CallError, CallErrorKind, CallOptions, Invocation, Outcome, Run, ToolInfo,
-};
+use crate::tool::{CallError, CallErrorKind, CallOptions, Outcome, Services, ToolInfo};
 
-/// A call to a tool, a resource or a prompt that has been found. `CallContext` and `CallInfo` are views of it.
-pub(super) struct Call {
-    pub(super) scope: Scope,
-    pub(super) target: Target,
-    pub(super) kind: CallKind,
-    pub(super) instance: Instance,
-    pub(super) tool: ToolInfo,
-    pub(super) options: CallOptions,
-    pub(super) limits: Arc<Limits>,
-    pub(super) sent: SentArguments,
+/// A call to a tool, a resource or a prompt. A `CallContext` is the handler's view of it, and may outlast it.
+pub(crate) struct Call {
+    pub(crate) session: Session,
+    pub(crate) kind: CallKind,
+    pub(crate) instance: Instance,
+    pub(crate) tool: ToolInfo,
+    pub(crate) options: CallOptions,
+    /// They also name the call that made this one, if one did.
+    pub(crate) limits: Limits,
     pub(super) span: Span,
-    /// As they came.
-    arguments: Arc<str>,
-    /// As repair or middleware last left them.
-    pub(super) changed_arguments: Mutex<Option<Arc<str>>>,
-    /// Whether a run has taken the user's yes, which is good for only one.
-    pub(super) has_taken_yes: AtomicBool,
-    /// Most calls ask nothing, so it is made on first use.
-    pub(super) exchange: LazyLock<Box<Mutex<Exchange>>>,
-    /// Handlers that were left to finish.
-    pub(super) abandoned: Mutex<Vec<JoinHandle<Outcome>>>,
-    id: OnceLock<String>,
-    /// Weak, since a tool may keep its context for longer than the call lasts.
-    ticket: OnceLock<Weak<Ticket>>,
+    /// The tool's arguments, before any repair.
+    pub(super) arguments: Box<str>,
+    /// Only the outermost call of a stored session has one.
+    pub(super) checkout: Option<Box<Checkout>>,
+    holds: Mutex<Holds>,
+    services: OnceLock<Services>,
+    rare: OnceLock<Box<Mutex<Rare>>>,
 }
 
-/// Arguments that have passed their check.
-pub(super) struct Decoded<'a> {
-    pub(super) text: Arc<str>,
-    /// The handler that the check decoded them for. Without it, the run step decodes `text` again.
-    pub(super) handler: Option<Run<'a>>,
-}
-
-impl Decoded<'_> {
-    pub(super) fn text(text: Arc<str>) -> Self {
-        Self {
-            text,
-            handler: None,
-        }
-    }
-}
-
-/// What this round of a call has learnt from its user, or keeps for the next.
+/// What most calls never need, and so do not allocate.
 #[derive(Default)]
-pub(super) struct Exchange {
+pub(crate) struct Rare {
+    id: Option<String>,
+    /// What a later round finds the call by, unless it is to a tool.
+    pub(super) target: Option<Target<'static>>,
+    /// What the caller sent, if the tool's arguments were taken out of that or out of a URI.
+    sent: Option<String>,
+    pub(super) repaired: Option<Arc<str>>,
+    /// The arguments that middleware last gave.
+    pub(super) changed: Option<Arc<str>>,
+    /// Handlers that were left to finish.
+    pub(super) abandoned: Vec<JoinHandle<Outcome>>,
+    /// Whether a run has taken the user's yes, which is good for only one.
+    pub(super) has_taken_yes: bool,
     /// The forms whose answers came before they were asked.
     pub(super) answered_unasked: Vec<(Question, Answer)>,
-    /// The checked answers to the tool's declared questions.
-    pub(super) declared: BTreeMap<String, Value>,
-    pub(super) remembered: BTreeMap<String, String>,
-}
-
-/// What a call holds until it has ended.
-pub(super) struct Ticket {
-    pub(super) admission: Arc<Admission>,
-    /// Keeps the skill from being cleaned up.
-    _skill_in_use: tokio_util::task::task_tracker::TaskTrackerToken,
-    limits: Arc<Limits>,
-}
-
-impl Drop for Ticket {
-    fn drop(&mut self) {
-        self.limits.end();
-    }
+    /// The checked answers to the tool's declared questions. A declined one is null.
+    pub(crate) declared: BTreeMap<String, Value>,
+    pub(crate) remembered: BTreeMap<String, String>,
 }
 
 impl Call {
-    pub(super) fn find(
-        scope: Scope,
-        request: Request,
-        limits: Arc<Limits>,
-        admission: Arc<Admission>,
-    ) -> Result<(Arc<Self>, Arc<Ticket>), CallError> {
-        let call = Self::look_up(scope, request, limits)?;
-        let Some(in_use) = call.instance.enter() else {
-            // Its skill was removed since the lookup.
-            return Err(unknown_tool(&call.scope, call.tool.name(), &call.options));
-        };
-        if let Some(own) = call.tool.timeout() {
-            call.limits.restart_clock(own);
+    pub(super) fn new(
+        session: Session,
+        found: Found<'_>,
+        request: Request<'_>,
+        limits: Limits,
+    ) -> Self {
+        let rare = OnceLock::new();
+        let target = request.target.unless_tool();
+        let sent = (found.arguments != request.arguments).then(|| request.arguments.to_owned());
+        if target.is_some() || sent.is_some() {
+            _ = rare.set(Box::new(Mutex::new(Rare {
+                target,
+                sent,
+                ..Rare::default()
+            })));
         }
-        let ticket = Arc::new(Ticket {
-            admission,
-            _skill_in_use: in_use,
-            limits: call.limits.clone(),
-        });
-        call.ticket.get_or_init(|| Arc::downgrade(&ticket));
-        Ok((call, ticket))
-    }
-
-    pub(super) fn look_up(
-        scope: Scope,
-        request: Request,
-        limits: Arc<Limits>,
-    ) -> Result<Arc<Self>, CallError> {
-        let Request {
-            target,
-            mut arguments,
-            options,
-        } = request;
-        let sent = match &scope.nesting {
-            Some((_, sent)) => sent.clone(),
-            None => SentArguments {
-                raw: arguments.clone(),
-                checked: OnceLock::new(),
-            },
-        };
-        let (kind, instance, tool) = find(&scope, &target, &mut arguments, &options)?;
-        Ok(Arc::new(Self {
-            span: span::open(kind, instance.key(), tool.name(), &options),
-            scope,
-            target,
-            kind,
-            instance,
-            tool,
-            options,
+        Self {
+            span: span::open(
+                found.kind,
+                found.instance.key(),
+                found.tool.name(),
+                &request.options,
+            ),
+            session,
+            kind: found.kind,
+            instance: found.instance,
+            tool: found.tool,
+            options: request.options,
             limits,
-            sent,
-            arguments,
-            changed_arguments: Mutex::default(),
-            has_taken_yes: AtomicBool::new(false),
-            exchange: LazyLock::new(Box::default),
-            abandoned: Mutex::default(),
-            id: OnceLock::new(),
-            ticket: OnceLock::new(),
-        }))
+            arguments: found.arguments.into(),
+            checkout: None,
+            holds: Mutex::default(),
+            services: OnceLock::new(),
+            rare,
+        }
     }
 
-    pub(super) fn settings(&self) -> &CallSettings {
-        &self.scope.home.pipeline().settings
+    pub(super) fn settings(&self) -> &Settings {
+        self.session.agent.settings()
     }
 
-    /// How many calls this one is inside.
-    pub(super) fn depth(&self) -> usize {
-        self.scope.nesting.as_ref().map_or(0, |(depth, _)| *depth)
+    pub(crate) fn rare(&self) -> MutexGuard<'_, Rare> {
+        lock(self.rare.get_or_init(Box::default))
     }
 
-    pub(super) fn ticket(&self) -> Result<Arc<Ticket>, CallError> {
-        let ended = || {
-            CallError::new(
-                CallErrorKind::Cancelled,
-                format!("The call to `{}` has ended.", self.tool.name()),
-            )
-        };
-        self.ticket.get().and_then(Weak::upgrade).ok_or_else(ended)
+    pub(super) fn has_abandoned_handlers(&self) -> bool {
+        self.rare
+            .get()
+            .is_some_and(|rare| !lock(rare).abandoned.is_empty())
+    }
+
+    /// This call, and then each call that it is inside.
+    pub(super) fn and_parents(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |call| call.limits.parent.as_deref())
+    }
+
+    pub(super) fn is_nested(&self) -> bool {
+        self.limits.parent.is_some()
+    }
+
+    fn outermost(&self) -> &Self {
+        self.and_parents().last().unwrap_or(self)
+    }
+
+    /// The session as it was read from its store. Nested calls share it.
+    pub(super) fn checkout(&self) -> Option<&Checkout> {
+        self.outermost().checkout.as_deref()
+    }
+
+    /// The services that its tool is given, nearest first.
+    pub(crate) fn services(&self) -> [Option<&Services>; 4] {
+        let [_, planned, of_agent] = self.session.services();
+        let own = self
+            .services
+            .get_or_init(|| self.session.services_in_call());
+        [Some(&self.options.services), Some(own), planned, of_agent]
     }
 
     pub(super) fn authorize(&self) -> Result<(), CallError> {
-        let name = self.tool.name();
-        if self.scope.session.access() < self.tool.access() {
-            let message = format!("`{name}` is not available to this caller.");
+        if self.session.access() < self.tool.access() {
+            let message = format!("`{}` is not available to this caller.", self.tool.name());
             return Err(CallError::new(CallErrorKind::Forbidden, message));
         }
         Ok(())
     }
 
-    /// The arguments that came, checked, and repaired if they had to be.
-    pub(super) fn decode<'a>(&'a self, context: &'a CallContext) -> Result<Decoded<'a>, CallError> {
-        let decoded = self.check(&self.arguments, context)?;
-        self.sent.checked.get_or_init(|| decoded.text.clone());
-        Ok(decoded)
-    }
-
-    pub(super) fn check<'a>(
-        &'a self,
-        text: &'a Arc<str>,
-        context: &'a CallContext,
-    ) -> Result<Decoded<'a>, CallError> {
-        if text.len() <= self.settings().arguments.max_bytes
-            && let Ok(handler) = self.prepare(text, context)?
-        {
-            return Ok(Decoded {
-                text: text.clone(),
-                handler: Some(handler),
-            });
-        }
-        let repaired: Arc<str> = self.repair(text, context)?.into();
-        *lock(&self.changed_arguments) = Some(repaired.clone());
-        Ok(Decoded::text(repaired))
-    }
-
-    /// As the latest step had them.
-    pub(super) fn latest_arguments(&self) -> Arc<str> {
-        let changed = lock(&self.changed_arguments).clone();
-        changed.unwrap_or_else(|| self.arguments.clone())
-    }
-
-    fn repair(&self, text: &str, context: &CallContext) -> Result<String, CallError> {
-        let (signature, policy) = (self.tool.signature(), &self.settings().arguments);
-        let invalid = |faults| CallError::invalid(self.tool.name(), faults);
-        let repaired = signature.repair(text, policy, self.options.null_is_absent);
-        let text = repaired.map_err(invalid)?.to_string();
-        if self.prepare(&text, context)?.is_ok() {
-            return Ok(text);
-        }
-        // What fits the schema can still be refused by its type, as an empty date is.
-        let (arguments, malformed) = signature
-            .repair_formats(&text, policy, self.options.null_is_absent)
-            .map_err(invalid)?;
-        let text = arguments.to_string();
-        let refusal = self.prepare(&text, context)?.err();
-        match refusal {
-            Some(mismatch) => Err(invalid(mismatch.explained_by(malformed))),
-            None => Ok(text),
+    /// What hooks know the call by. It is the same in each round.
+    pub(super) fn id(&self) -> String {
+        match self.dialogue() {
+            Some(earlier) => earlier.call_id.clone(),
+            None => self
+                .rare()
+                .id
+                .get_or_insert_with(|| random_id().unwrap_or_default())
+                .clone(),
         }
     }
 
-    /// Decodes `text` for the handler, which does not run until it is polled. The outer error is a panic.
-    pub(super) fn prepare<'a>(
-        &'a self,
-        text: &'a str,
-        context: &'a CallContext,
-    ) -> Result<Result<Run<'a>, Mismatch>, CallError> {
-        let arguments = Arguments {
-            text,
-            signature: self.tool.signature(),
-            policy: &self.settings().arguments,
-            null_is_absent: self.options.null_is_absent,
-        };
-        catch(|| self.tool.prepare(Invocation { arguments, context }))
-            .map_err(|panic| CallError::panicked(self.tool.name(), &panic))
+    /// The arguments after repair, and before any middleware.
+    pub(super) fn checked_arguments(&self) -> Arc<str> {
+        let repaired = self.rare().repaired.clone();
+        repaired.unwrap_or_else(|| (*self.arguments).into())
     }
 
-    /// Arguments that fit the schema can still be refused by their type, as a malformed UUID is.
-    pub(super) fn invalid(&self, mismatch: &Mismatch) -> CallError {
-        CallError::invalid(self.tool.name(), mismatch.to_fault().into())
+    /// All that the caller sent, in each spelling that a tool may repeat. A short secret in it is not redacted from an
+    /// error, since that would confirm a guess.
+    pub(crate) fn sent_text(&self) -> String {
+        let call = self.outermost();
+        let checked: Value = serde_json::from_str(&call.checked_arguments()).unwrap_or_default();
+        format!(
+            "{} {checked}",
+            call.rare().sent.as_deref().unwrap_or(&call.arguments)
+        )
     }
 
-    /// The same in each round.
-    pub(super) fn id(&self) -> &str {
-        match self
-            .options
-            .resumed
-            .as_ref()
-            .and_then(|pending| pending.dialogue())
-        {
-            Some(earlier) => &earlier.call_id,
-            None => self.id.get_or_init(|| random_id().unwrap_or_default()),
+    /// Keeps the call from releasing what it holds, unless it has done so already.
+    pub(super) fn hold(self: &Arc<Self>) -> Result<Hold, CallError> {
+        let mut holds = lock(&self.holds);
+        if holds.count == 0 {
+            let message = format!("The call to `{}` has ended.", self.tool.name());
+            return Err(CallError::new(CallErrorKind::Cancelled, message));
+        }
+        holds.count += 1;
+        Ok(Hold { call: self.clone() })
+    }
+}
+
+/// Whatever may still run for a call has one of these: the pipeline, a handler in a task of its own, and a nested call.
+/// When the last is dropped, the call releases its permit, its skill and its session's lock.
+pub(super) struct Hold {
+    pub(super) call: Arc<Call>,
+}
+
+#[derive(Default)]
+struct Holds {
+    count: usize,
+    /// The token keeps the skill from being cleaned up.
+    held: Option<(Entry, TaskTrackerToken)>,
+}
+
+/// What a call was admitted on. A nested call needs no permit of its own.
+pub(super) enum Entry {
+    Outermost { _permit: CallPermit },
+    Nested { _parent: Hold },
+}
+
+impl Hold {
+    pub(super) fn first(mut call: Call, entry: Entry, skill_in_use: TaskTrackerToken) -> Self {
+        call.holds = Mutex::new(Holds {
+            count: 1,
+            held: Some((entry, skill_in_use)),
+        });
+        Self {
+            call: Arc::new(call),
         }
     }
+}
 
-    pub(super) fn info(&self, arguments: Arc<str>) -> CallInfo {
-        CallInfo(Arc::new(Facts {
-            id: self.id().to_owned(),
-            kind: self.kind,
-            tool: self.tool.clone(),
-            instance: self.instance.key().to_owned(),
-            caller: self.scope.session.caller(),
-            arguments: (arguments.len() <= self.settings().arguments.max_bytes)
-                .then_some(arguments),
-            parsed: OnceLock::new(),
-            request: self.options.request.clone(),
-            duration: self.limits.elapsed(),
-            sent: self.sent.clone(),
-        }))
+impl Drop for Hold {
+    fn drop(&mut self) {
+        let mut holds = lock(&self.call.holds);
+        holds.count -= 1;
+        if holds.count == 0 {
+            let _held = holds.held.take();
+            drop(holds);
+            if let Some(checkout) = &self.call.checkout {
+                checkout.release();
+            }
+        }
     }
 }

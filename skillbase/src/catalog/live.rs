@@ -39,8 +39,8 @@ impl LiveSkills {
         self.table.load_full()
     }
 
-    /// The table for a short look, which writes to no count that threads share.
-    pub(crate) fn glance(&self) -> Guard<Arc<SkillTable>> {
+    /// The table as it is now, to be held only briefly. Taking it writes to no memory that threads share.
+    pub(crate) fn snapshot(&self) -> Guard<Arc<SkillTable>> {
         self.table.load()
     }
 

@@ -188,7 +188,7 @@ fn approval_warnings(agent: &Agent, tools: &[ToolInfo]) -> Vec<String> {
     {
         return Vec::new();
     }
-    if agent.pipeline().settings.hooks.approver.is_some() {
+    if agent.settings().hooks.approver.is_some() {
         return Vec::new();
     }
     let stuck = tools

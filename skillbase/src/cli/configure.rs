@@ -41,7 +41,7 @@ pub(super) fn configure(
     // An example is judged by one reply, so the model cannot first load its skill.
     #[cfg(feature = "chat")]
     if matches!(line.command, super::command::Command::Eval(_))
-        && builder.calls.presentation.disclosure != Disclosure::Search
+        && builder.settings.presentation.disclosure != Disclosure::Search
     {
         builder = builder.disclosure(Disclosure::Full);
     }

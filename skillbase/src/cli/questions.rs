@@ -44,7 +44,7 @@ impl Given {
     ) -> Outcome {
         let mut options = CallOptions::new().answers(self.answers.clone());
         // Pages in this process's memory would be gone before they could be read.
-        options.is_uncut = !session.has_shared_store();
+        options.is_uncut = !session.agent().store().is_shared();
         let outcome = call(options.clone()).await;
         match outcome.as_ref().err().and_then(CallError::wait) {
             Some(pending) => {

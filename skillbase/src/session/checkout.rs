@@ -164,15 +164,14 @@ impl StoredSession {
     }
 }
 
-/// One request's hold on a session. Dropping it releases the session's lock.
-///
-/// The futures that wait for a store are large and most calls need none, so they are boxed.
+/// One request's use of a stored session. Dropping it releases the session's lock.
 pub(crate) struct Checkout {
+    stored: Arc<StoredSession>,
     /// What the request reads and changes.
     state: SessionState,
     /// What the session's handles show. It is `state` itself unless the store is shared.
-    home: SessionState,
-    stored: Option<(Arc<StoredSession>, Arc<AsyncMutex<Base>>)>,
+    of_handles: SessionState,
+    base: Arc<AsyncMutex<Base>>,
     /// The store's lock, and this replica's turn to hold it.
     lock: AsyncMutex<Option<(Lock, OwnedMutexGuard<()>)>>,
     has_discarded: AtomicBool,
@@ -180,40 +179,33 @@ pub(crate) struct Checkout {
 
 impl Checkout {
     pub(crate) async fn open(
-        home: &SessionState,
-        stored: Option<&Arc<StoredSession>>,
-    ) -> Result<Self, StoreError> {
-        let (state, stored) = match stored {
-            None => (home.clone(), None),
-            Some(stored) if stored.backend.is_shared => {
-                (home.detached(), Some((stored.clone(), Arc::default())))
-            }
-            Some(stored) => (home.clone(), Some((stored.clone(), stored.base.clone()))),
+        of_handles: &SessionState,
+        stored: &Arc<StoredSession>,
+    ) -> Result<Box<Self>, StoreError> {
+        let (state, base) = if stored.backend.is_shared {
+            (of_handles.detached(), Arc::default())
+        } else {
+            (of_handles.clone(), stored.base.clone())
         };
-        let checkout = Self {
+        let checkout = Box::new(Self {
+            stored: stored.clone(),
             state,
-            home: home.clone(),
-            stored,
+            of_handles: of_handles.clone(),
+            base,
             lock: AsyncMutex::default(),
             has_discarded: AtomicBool::new(false),
-        };
-        if let Some((stored, base)) = checkout
-            .stored
-            .as_ref()
-            .filter(|_| !checkout.is_unwritten())
-        {
-            Box::pin(checkout.pull(stored, base)).await?;
-            checkout.show_at_home();
+        });
+        if !stored.is_unwritten() {
+            checkout.pull().await?;
+            checkout.update_handles();
         }
         Ok(checkout)
     }
 
-    async fn pull(
-        &self,
-        stored: &StoredSession,
-        base: &AsyncMutex<Base>,
-    ) -> Result<bool, StoreError> {
-        stored.pull(&self.state, &mut *base.lock().await).await
+    async fn pull(&self) -> Result<bool, StoreError> {
+        self.stored
+            .pull(&self.state, &mut *self.base.lock().await)
+            .await
     }
 
     pub(crate) fn state(&self) -> &SessionState {
@@ -222,32 +214,21 @@ impl Checkout {
 
     /// What the host that started the session keeps with it.
     pub(crate) async fn host_data(&self) -> Value {
-        match &self.stored {
-            Some((_, base)) => base.lock().await.host.clone(),
-            None => Value::Null,
-        }
+        self.base.lock().await.host.clone()
     }
 
     fn is_copy(&self) -> bool {
-        self.stored
-            .as_ref()
-            .is_some_and(|(stored, _)| stored.backend.is_shared)
-    }
-
-    fn is_unwritten(&self) -> bool {
-        self.stored
-            .as_ref()
-            .is_some_and(|(stored, _)| stored.is_unwritten())
+        self.stored.backend.is_shared
     }
 
     /// Whether another call may change the stored session, unless this one holds its lock.
     fn needs_lock(&self) -> bool {
-        self.is_copy() && !self.is_unwritten()
+        self.is_copy() && !self.stored.is_unwritten()
     }
 
     /// Puts the session into its store if it is not there yet, for a handler that may still change it.
     pub(crate) async fn keep_for_later(&self) -> Result<(), StoreError> {
-        if self.is_unwritten() {
+        if self.stored.is_unwritten() {
             self.state.set_unsaved(true);
             self.save().await?;
             self.lock().await?;
@@ -255,9 +236,9 @@ impl Checkout {
         Ok(())
     }
 
-    fn show_at_home(&self) {
+    fn update_handles(&self) {
         if self.is_copy() {
-            self.home.replace(self.state.contents());
+            self.of_handles.replace(self.state.contents());
         }
     }
 
@@ -268,22 +249,14 @@ impl Checkout {
 
     /// Takes the session's lock if it needs one, and reads what the last holder saved.
     pub(crate) async fn lock(&self) -> Result<(), StoreError> {
-        match self.stored.as_ref().filter(|_| self.needs_lock()) {
-            Some((stored, base)) => Box::pin(self.lock_in_store(stored, base)).await,
-            None => Ok(()),
+        if !self.needs_lock() {
+            return Ok(());
         }
-    }
-
-    async fn lock_in_store(
-        &self,
-        stored: &StoredSession,
-        base: &AsyncMutex<Base>,
-    ) -> Result<(), StoreError> {
         let mut held = self.lock.lock().await;
         if held.is_none() {
-            let lock = stored.lock().await?;
-            let has_discarded = self.pull(stored, base).await?;
-            self.has_discarded.store(has_discarded, Ordering::SeqCst);
+            let lock = self.stored.lock().await?;
+            self.has_discarded
+                .store(self.pull().await?, Ordering::SeqCst);
             *held = Some(lock);
         }
         Ok(())
@@ -307,19 +280,6 @@ impl Checkout {
 
     /// Saves the session if it has changed, and then tells listeners of a new catalog.
     pub(crate) async fn save(&self) -> Result<(), StoreError> {
-        let has_nothing_to_write = self.is_unwritten() && !self.state.is_unsaved();
-        if let Some((stored, base)) = self.stored.as_ref().filter(|_| !has_nothing_to_write) {
-            Box::pin(self.save_in_store(stored, base)).await?;
-        }
-        self.state.announce_new_catalog(&self.home);
-        Ok(())
-    }
-
-    async fn save_in_store(
-        &self,
-        stored: &StoredSession,
-        base: &AsyncMutex<Base>,
-    ) -> Result<(), StoreError> {
         if self.state.is_unsaved() && !self.can_save() {
             let locked = tokio::time::timeout(STORE_TIMEOUT, self.lock()).await;
             locked.map_err(|_| StoreError::logged("another call held the session's lock"))??;
@@ -329,19 +289,26 @@ impl Checkout {
                 "another call had changed the session first",
             ));
         }
-        let mut base = base.lock().await;
+        let mut base = self.base.lock().await;
         if self.state.is_unsaved() {
-            stored.push(&self.state, &mut base).await?;
-            self.show_at_home();
+            self.stored.push(&self.state, &mut base).await?;
+            self.update_handles();
         }
+        self.state.announce_new_catalog(&self.of_handles);
         Ok(())
+    }
+
+    /// Does what a drop does, for a call whose context is kept. Nothing may be waiting for the lock.
+    pub(crate) fn release(&self) {
+        if self.is_copy() {
+            self.state.close();
+            _ = self.lock.try_lock().map(|mut held| held.take());
+        }
     }
 }
 
 impl Drop for Checkout {
     fn drop(&mut self) {
-        if self.is_copy() {
-            self.state.close();
-        }
+        self.release();
     }
 }

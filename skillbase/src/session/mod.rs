@@ -36,4 +36,4 @@ pub(crate) use self::store::IDLE_LIMIT;
 pub(crate) use self::store::PAGE_LIFETIME;
 pub use self::store::{SessionKey, SessionRecord, SessionStore};
 pub(crate) use self::table::FairTable;
-pub(crate) use self::target::Target;
+pub use self::target::Target;

@@ -60,7 +60,7 @@ pub struct PendingCall {
 /// What a call has asked, and been told, so far.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Dialogue {
-    pub(crate) target: Target,
+    pub(crate) target: Target<'static>,
     /// What hooks know the call by, in every round.
     pub(crate) call_id: String,
     /// Counts from 1.
@@ -154,9 +154,9 @@ impl PendingCall {
         }
     }
 
-    pub(crate) fn target(&self) -> Target {
+    pub(crate) fn target(&self) -> Target<'_> {
         self.dialogue().map_or_else(
-            || Target::Tool(self.tool.clone()),
+            || Target::Tool(self.tool().into()),
             |dialogue| dialogue.target.clone(),
         )
     }

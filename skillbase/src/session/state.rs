@@ -77,9 +77,9 @@ struct Flags {
 }
 
 impl SessionState {
-    pub(crate) fn new(identified: Caller) -> Self {
+    pub(crate) fn new(identified: impl Into<Arc<Caller>>) -> Self {
         Self {
-            identified: Arc::new(identified),
+            identified: identified.into(),
             shared: Arc::default(),
             own_level: None,
         }
@@ -128,12 +128,17 @@ impl SessionState {
             .clone()
     }
 
-    /// The same caller, with empty contents of their own.
+    /// The same caller and access level, with empty contents of their own.
     pub(super) fn detached(&self) -> Self {
         Self {
             shared: Arc::default(),
             ..self.clone()
         }
+    }
+
+    /// The same caller, as the application identified them, with empty contents of their own.
+    pub(crate) fn afresh(&self) -> Self {
+        Self::new(self.identified.clone())
     }
 
     pub(crate) fn identified(&self) -> &Caller {
@@ -274,7 +279,7 @@ impl SessionState {
         lock(&self.shared.flags).has_new_catalog = true;
     }
 
-    pub(super) fn announce_new_catalog(&self, to: &Self) {
+    pub(crate) fn announce_new_catalog(&self, to: &Self) {
         let has_new_catalog = std::mem::take(&mut lock(&self.shared.flags).has_new_catalog);
         if let (true, Some(listeners)) = (has_new_catalog, to.shared.catalog_changes.get()) {
             listeners.send_replace(());

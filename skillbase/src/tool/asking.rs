@@ -98,9 +98,8 @@ impl CallContext {
                 "the tool declares no question `{key}`; add it with `Tool::ask`"
             ))
         };
-        Ok(serde_json::from_value(
-            self.0.declared_answer(key).ok_or_else(undeclared)?,
-        )?)
+        let answer = self.0.rare().declared.get(key).cloned();
+        Ok(serde_json::from_value(answer.ok_or_else(undeclared)?)?)
     }
 
     /// Keeps `value` for when the handler is run again after a question, so that work need not be done twice. It
@@ -110,7 +109,8 @@ impl CallContext {
     ///
     /// If the value has no JSON form.
     pub fn remember(&self, key: &str, value: &impl Serialize) -> Result<(), ToolError> {
-        self.0.remember(key, data::to_text(value)?);
+        let text = data::to_text(value)?;
+        self.0.rare().remembered.insert(key.to_owned(), text);
         Ok(())
     }
 
@@ -120,12 +120,8 @@ impl CallContext {
     ///
     /// If that is not a `T`.
     pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, ToolError> {
-        Ok(self
-            .0
-            .recall(key)
-            .as_deref()
-            .map(serde_json::from_str)
-            .transpose()?)
+        let text = self.0.remembered().remove(key);
+        Ok(text.as_deref().map(serde_json::from_str).transpose()?)
     }
 
     async fn fill_in(
@@ -140,7 +136,7 @@ impl CallContext {
         let Answer::Accept(fields) = self.put(question).await? else {
             return Ok(None);
         };
-        match self.0.check_answer(key, &form, &fields) {
+        match self.0.check_form(key, &form, &fields) {
             Ok(checked) => Ok(Some(checked)),
             Err(error) => round::stop(Stop::Invalid(error)).await,
         }
@@ -149,7 +145,7 @@ impl CallContext {
     /// The answer, as it came. If there is none, the handler is dropped.
     pub(crate) async fn put(&self, question: Question) -> Result<Answer, ToolError> {
         round::begin_question(Arc::as_ptr(&self.0).addr(), question.key())?;
-        match self.0.answer_to(&question) {
+        match self.0.find_answer(&question) {
             Some(answer) => Ok(answer),
             None => round::stop(Stop::Unanswered(vec![question])).await,
         }

@@ -8,13 +8,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{
-    CallError, CallOptions, Cancellation, HostRequest, Outcome, Progress, Reply, Services,
-    ToolError,
-};
-use crate::arguments::Form;
-use crate::session::{Access, Answer, Caller, Question, SessionState, Target};
-use crate::sync::BoxFuture;
+use super::{CallError, Cancellation, HostRequest, Outcome, Progress, Reply, Services, ToolError};
+use crate::call::{Call, Request, answer};
+use crate::session::{Access, Caller, Target};
 use crate::text::same_name;
 
 /// The name that each of an instance's tools has from its author, and the one that it is called by.
@@ -60,23 +56,6 @@ impl Owner {
     }
 }
 
-/// A running call, as the pipeline lends it to a handler.
-pub(crate) trait CallState: Send + Sync {
-    fn owner(&self) -> &Owner;
-    fn session(&self) -> &SessionState;
-    /// The nearest come first.
-    fn services(&self) -> [Option<&Services>; 3];
-    fn options(&self) -> &CallOptions;
-    fn cancellation(&self) -> &Cancellation;
-    fn call(self: Arc<Self>, target: Target, arguments: String) -> BoxFuture<'static, Outcome>;
-    fn answer_to(&self, question: &Question) -> Option<Answer>;
-    fn check_answer(&self, key: &str, form: &Form, fields: &Value) -> Result<Value, CallError>;
-    /// It is null if the user declined.
-    fn declared_answer(&self, key: &str) -> Option<Value>;
-    fn remember(&self, key: &str, value: String);
-    fn recall(&self, key: &str) -> Option<String>;
-}
-
 /// What a running tool can reach: its caller, its skill data, the user, progress reports and cancellation.
 ///
 /// Take it with `#[inject] call: &CallContext`. It is cheap to clone.
@@ -101,29 +80,29 @@ pub(crate) trait CallState: Send + Sync {
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
-pub struct CallContext(pub(crate) Arc<dyn CallState>);
+pub struct CallContext(pub(crate) Arc<Call>);
 
 impl CallContext {
     /// Who is calling.
     pub fn caller(&self) -> Caller {
-        self.0.session().caller()
+        self.0.session.state.caller()
     }
 
     /// Changes the caller's access level for the rest of the session, say after checking a PIN. Mark a tool that
     /// raises it with `#[tool(grants = "..")]`.
     pub fn set_access(&self, access: Access) {
-        self.0.session().set_access(access);
+        self.0.session.state.set_access(access);
     }
 
     /// The key of the skill's instance: its name, or `name_toolname` for a `multiple` skill.
     pub fn instance(&self) -> &str {
-        &self.0.owner().key
+        &self.0.instance.owner().key
     }
 
     /// The name that one of this skill's tools is called by, after `tool_name`, any prefix and any renaming.
     /// It is `None` if the instance has no such tool.
     pub fn tool_name(&self, own_name: &str) -> Option<&str> {
-        self.0.owner().tool_names.of(own_name)
+        self.0.instance.owner().tool_names.of(own_name)
     }
 
     /// The skill that the tool belongs to, for a tool made from a closure.
@@ -132,7 +111,7 @@ impl CallContext {
     ///
     /// If the skill is of another type.
     pub fn skill<S: 'static>(&self) -> Result<&S, ToolError> {
-        self.0.owner().state()
+        self.0.instance.owner().state()
     }
 
     /// A service of the session, or else of the agent.
@@ -146,19 +125,19 @@ impl CallContext {
 
     /// The request that the host received, if the call came through one.
     pub fn request(&self) -> Option<&HostRequest> {
-        self.0.options().request.as_ref()
+        self.0.options.request.as_ref()
     }
 
     /// Tells a host that listens how far the call has come.
     pub fn report(&self, progress: Progress) {
-        if let Some(listener) = &self.0.options().progress {
+        if let Some(listener) = &self.0.options.progress {
             listener(progress);
         }
     }
 
     /// Is cancelled when the call is, or times out. A `blocking` or `destructive` tool can watch it to stop early.
     pub fn cancellation(&self) -> &Cancellation {
-        self.0.cancellation()
+        self.0.limits.cancellation()
     }
 
     /// This instance's data in this session, or the default if it has none yet.
@@ -168,8 +147,9 @@ impl CallContext {
     /// If what is stored is not a `T`.
     pub fn skill_data<T: DeserializeOwned + Default>(&self) -> Result<T, ToolError> {
         self.0
-            .session()
-            .read(&self.0.owner().namespace)
+            .session
+            .state
+            .read(&self.0.instance.owner().namespace)
             .map_err(ToolError::internal)
     }
 
@@ -183,7 +163,7 @@ impl CallContext {
     where
         T: Serialize + DeserializeOwned + Default,
     {
-        let (session, owner) = (self.0.session(), self.0.owner());
+        let (session, owner) = (&self.0.session.state, self.0.instance.owner());
         let result = session
             .update(&owner.namespace, change)
             .map_err(ToolError::internal)?;
@@ -198,7 +178,7 @@ impl CallContext {
 
     /// Calls another tool for the same caller, in the same session and through every check.
     ///
-    /// It keeps this call's host, deadline and cancellation, and shares its place under
+    /// It keeps this call's host, deadline and cancellation, and does not count again towards
     /// `max_in_flight`. Calls nest at most 8 deep.
     ///
     /// ```
@@ -216,13 +196,24 @@ impl CallContext {
     /// If that call fails, asks a question, or needs an approval that the agent's approver does not give. `?`
     /// passes the error's message on to the model.
     pub async fn call_tool(&self, tool: &str, arguments: Value) -> Result<Reply, CallError> {
-        self.call(Target::Tool(tool.into()), arguments.to_string())
+        self.send(Target::Tool(tool.into()), &arguments.to_string())
             .await
     }
 
-    pub(crate) async fn call(&self, target: Target, arguments: String) -> Outcome {
-        let outcome = self.0.clone().call(target, arguments).await;
-        outcome.map_err(CallError::passed_on_by_question_mark)
+    pub(crate) async fn send(&self, target: Target<'_>, arguments: &str) -> Outcome {
+        let request = Request {
+            target,
+            arguments,
+            options: self.0.options.for_nested_call(),
+            parent: Some(&self.0),
+        };
+        let outcome = Box::pin(answer(self.0.session.clone(), request)).await;
+        // The error may quote this tool's arguments, which the caller did not send.
+        outcome.map_err(|error| {
+            error
+                .for_sender_of(|| self.0.sent_text())
+                .passed_on_by_question_mark()
+        })
     }
 }
 

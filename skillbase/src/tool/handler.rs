@@ -61,7 +61,7 @@ impl<'a> Invocation<'a> {
     ///
     /// If the skill is of another type.
     pub fn shared_skill<S: Send + Sync + 'static>(self) -> Result<Arc<S>, ToolError> {
-        self.context.0.owner().shared_state()
+        self.context.0.instance.owner().shared_state()
     }
 
     /// The call's context.

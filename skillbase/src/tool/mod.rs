@@ -33,7 +33,7 @@ pub(crate) use self::call_error::{Cause, Outcome};
 pub use self::cancel::Cancellation;
 pub use self::content::Content;
 pub use self::context::CallContext;
-pub(crate) use self::context::{CallState, Owner, ToolNames};
+pub(crate) use self::context::{Owner, ToolNames};
 pub use self::definition::Tool;
 #[allow(unused_imports, reason = "only some hosts use it")]
 pub(crate) use self::error::Status;

@@ -1,6 +1,5 @@
 //! What a host asks of the pipeline.
 
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
@@ -8,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::{Cancellation, HostRequest, Progress};
+use super::{Cancellation, HostRequest, Progress, Services};
 use crate::session::{Answer, PendingCall};
 
 /// What a host gives a call besides its tool and arguments, such as a way to cancel it.
@@ -41,8 +40,7 @@ pub struct CallOptions {
     /// The signal that the handler watches, for a host that asks it to stop and still waits for its result.
     pub(crate) handler_cancellation: Option<Cancellation>,
     pub(crate) null_is_absent: bool,
-    /// What a host needs to reach its client from inside the call.
-    pub(crate) host_link: Option<Arc<dyn Any + Send + Sync>>,
+    pub(crate) services: Services,
     /// The earlier round that this call goes on from.
     pub(crate) resumed: Option<Arc<Resumed>>,
     pub(crate) answers: BTreeMap<String, Answer>,
@@ -85,7 +83,7 @@ impl CallOptions {
             shutdown: None,
             handler_cancellation: None,
             null_is_absent: false,
-            host_link: None,
+            services: Services::new(),
             resumed: None,
             answers: BTreeMap::new(),
             is_last_answer: false,
@@ -95,6 +93,28 @@ impl CallOptions {
             conversation: None,
             id_from_model: None,
         }
+    }
+
+    /// What a tool's own calls keep of its options.
+    pub(super) fn for_nested_call(&self) -> Self {
+        Self {
+            request: self.request.clone(),
+            progress: self.progress.clone(),
+            services: self.services.clone(),
+            ..Self::new()
+        }
+    }
+
+    pub(crate) fn host(&self) -> Option<&str> {
+        self.request.as_ref().map(HostRequest::host)
+    }
+
+    /// Provides a service for this call and the calls that it makes, such as a way to reach the host's client. It is
+    /// dropped when the tool has ended, even if the call was answered sooner.
+    #[must_use]
+    pub fn provide<T: Send + Sync + 'static>(mut self, service: T) -> Self {
+        self.services.add(service);
+        self
     }
 
     /// The request that the call came in.

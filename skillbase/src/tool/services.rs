@@ -9,6 +9,9 @@ use super::ToolError;
 pub(crate) struct Services(Vec<Arc<dyn Any + Send + Sync>>);
 
 impl Services {
+    pub(crate) const fn new() -> Self {
+        Self(Vec::new())
+    }
     /// Adds a service, which shadows any earlier one of its type.
     pub(crate) fn add<T: Send + Sync + 'static>(&mut self, service: T) {
         // The inner `Arc` gives every service a sized type to be found by, trait objects included.

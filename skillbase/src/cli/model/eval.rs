@@ -88,7 +88,7 @@ async fn try_examples(
         .filter(|tool| tool.is_for(endpoint.provider.host()))
         .collect();
     let examples = chosen_examples(&tools, &options.tools)?;
-    let policy = &session.agent().pipeline().settings.arguments;
+    let policy = &session.agent().settings().arguments;
     for (number, (tool, example)) in (1..).zip(&examples) {
         warn(format_args!(
             "[{number}/{}] {}: {}",

@@ -23,9 +23,9 @@ pub(crate) async fn run_hook<T: Send + 'static>(
         }
         Ok(answer)
     };
-    let pipeline = agent.pipeline().clone();
+    let agent = agent.clone();
     let task = tokio::spawn(async move {
-        let outcome = pipeline.limit(name, None, &options, answer).await;
+        let outcome = agent.limit(name, None, &options, answer).await;
         outcome.inspect_err(|error| tracing::warn!(hook = name, "{error}"))
     });
     task.await.map_err(|_| CallError::shutting_down())?

@@ -39,9 +39,12 @@ pub(super) struct Credentials<'a> {
 impl Credentials<'_> {
     /// The session that the caller's requests of 2026-07-28 start from.
     pub(super) fn own_session(self, agent: &Agent) -> Session {
-        let mut session = agent.stored_session(self.caller);
-        session.is_one_of_many = self.is_visitor;
-        session
+        let session = agent.stored_session(self.caller);
+        if self.is_visitor {
+            session.of_visitor()
+        } else {
+            session
+        }
     }
 }
 

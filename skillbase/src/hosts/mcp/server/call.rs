@@ -40,7 +40,7 @@ pub(super) async fn call_tool(
         }
     }
     let request = Request {
-        target: Target::Tool(params.name.to_string()),
+        target: Target::Tool(params.name.clone()),
         arguments: arguments.clone(),
         state: params.request_state,
         responses: params.input_responses,

@@ -52,7 +52,7 @@ impl<'a> Client<'a> {
     pub fn of(call: &'a CallContext) -> Option<Self> {
         Some(Self {
             call,
-            link: call.0.options().host_link.as_ref()?.downcast_ref()?,
+            link: call.service().ok()?,
         })
     }
 
@@ -96,7 +96,12 @@ impl<'a> Client<'a> {
                 .and_then(Value::as_str)
                 .map(Into::into)
         } else {
-            self.call.0.session().read(LOG_LEVEL).unwrap_or_default()
+            self.call
+                .0
+                .session
+                .state
+                .read(LOG_LEVEL)
+                .unwrap_or_default()
         };
         if let Some(peer) = self.link.peer()
             && wanted.is_some_and(|wanted| rank(level) >= rank(&wanted))

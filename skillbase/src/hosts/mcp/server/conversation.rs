@@ -119,8 +119,13 @@ impl Conversation {
         let catalog = self.session.catalog().await.ok()?;
         let unlocked = self.session.at_own_level(catalog.reachable_access());
         let tool = unlocked
-            .tool_for(name, arguments, &CallOptions::new())
-            .await?;
+            .resolve(
+                &crate::session::Target::Tool(name.into()),
+                arguments,
+                &CallOptions::new(),
+            )
+            .await
+            .ok()?;
         if tool.access() <= catalog.access() || tool.access() > unlocked.access() {
             return None;
         }

@@ -75,7 +75,7 @@ impl Link {
 
     pub(super) fn call_options(
         self: &Arc<Self>,
-        target: &Target,
+        target: &Target<'static>,
         arguments: &Arc<str>,
     ) -> CallOptions {
         let (link, target, arguments) = (self.clone(), target.clone(), arguments.clone());
@@ -87,9 +87,8 @@ impl Link {
             }
         });
         CallOptions {
-            host_link: Some(self.clone()),
             question_lifetime: Some(ANSWER_TIMEOUT),
-            ..CallOptions::new().request(request)
+            ..CallOptions::new().request(request).provide(self.clone())
         }
     }
 }

@@ -96,7 +96,7 @@ impl<'a> Message<'a> {
     }
 
     /// The tool, prompt or resource that it is for.
-    pub(super) fn target(&self) -> Option<Target> {
+    pub(super) fn target(&self) -> Option<Target<'static>> {
         match self.method.as_str() {
             "tools/call" => parsed(self.name?).map(Target::Tool),
             "prompts/get" => parsed(self.name?).map(Target::Prompt),

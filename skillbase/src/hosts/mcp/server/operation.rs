@@ -98,7 +98,7 @@ impl<'a> Operation<'a> {
             };
             // The variables of a URI are its arguments.
             if let Subject::Resource(uri) = subject
-                && server.agent.pipeline().settings.traces_content
+                && server.agent.settings().traces_content
             {
                 span.record("mcp.resource.uri", &*cut(&redact(uri), URI_CHARS));
             }

@@ -32,7 +32,7 @@ const BEFORE_HANDLE: char = '~';
 
 /// A `tools/call`, a `prompts/get` or a `resources/read`.
 pub(super) struct Request<'a> {
-    pub(super) target: Target,
+    pub(super) target: Target<'static>,
     pub(super) arguments: Arc<str>,
     pub(super) state: Option<String>,
     pub(super) responses: Option<InputResponses>,
@@ -70,8 +70,7 @@ pub(super) async fn run(
             Some(pending) => Box::pin(session.answer_with(pending, options)).await,
             None => {
                 session
-                    .clone()
-                    .send(request.target.clone(), request.arguments.clone(), options)
+                    .send(request.target.clone(), &request.arguments, options)
                     .await
             }
         };

@@ -47,7 +47,7 @@ struct Incoming<'a> {
     method: String,
     arguments: Option<Arc<str>>,
     /// What it is for, if its caller could ask for a scope that this needs.
-    step_up: Option<(&'a StepUp, Target)>,
+    step_up: Option<(&'a StepUp, Target<'static>)>,
     /// When its token expires.
     expiry: Option<SystemTime>,
 }
@@ -82,7 +82,7 @@ impl Router {
         if let Some(call) = plain {
             let (step_up, session) = (credentials.step_up, credentials.own_session(agent));
             if let Some(step_up) = step_up {
-                let target = Target::Tool(call.name.clone());
+                let target = Target::Tool(call.name.clone().into());
                 Box::pin(step_up.check_stateless(
                     &self.server,
                     &session,

@@ -18,7 +18,11 @@ pub(crate) struct StepUp(pub(crate) Vec<(Access, HeaderValue)>);
 
 impl StepUp {
     /// Any other failure is left for the pipeline, which checks access for every host.
-    pub(super) async fn check(&self, session: &Session, target: &Target) -> Result<(), Refusal> {
+    pub(super) async fn check(
+        &self,
+        session: &Session,
+        target: &Target<'static>,
+    ) -> Result<(), Refusal> {
         match self.level_lacking(session, target).await {
             Some(needed) => self.ask_for(needed),
             None => Ok(()),
@@ -30,7 +34,7 @@ impl StepUp {
         &self,
         server: &Server,
         of_caller: &Session,
-        target: &Target,
+        target: &Target<'static>,
         arguments: Option<&Arc<str>>,
     ) -> Result<(), Refusal> {
         let Some(needed) = self.level_lacking(&of_caller.afresh(), target).await else {
@@ -45,12 +49,16 @@ impl StepUp {
         }
     }
 
-    async fn level_lacking(&self, session: &Session, target: &Target) -> Option<Access> {
+    async fn level_lacking(&self, session: &Session, target: &Target<'static>) -> Option<Access> {
         self.0
             .last()
             .filter(|(highest, _)| session.access() < *highest)?;
-        let (needed, held) = session.access_for(target).await.ok()?;
-        (needed > held).then_some(needed)
+        let needed = session
+            .resolve(target, "{}", &crate::CallOptions::new())
+            .await
+            .ok()?
+            .access();
+        (needed > session.access()).then_some(needed)
     }
 
     fn ask_for(&self, needed: Access) -> Result<(), Refusal> {

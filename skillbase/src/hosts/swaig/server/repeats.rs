@@ -39,7 +39,7 @@ pub(super) struct Running {
 
 impl Running {
     pub(super) fn attach_to(&self, options: &mut CallOptions) {
-        options.host_link = Some(self.guard.clone());
+        options.services.add(self.guard.clone());
         options.handler_cancellation = Some(self.cancellation.clone());
     }
 }

@@ -39,10 +39,7 @@ impl Review {
         let tools = offered.tools(HOST);
         review.cautions.extend(metadata_clash(&tools));
         for tool in tools {
-            review.tool(
-                &tool,
-                tool.timeout().unwrap_or(agent.pipeline().settings.timeout),
-            );
+            review.tool(&tool, tool.timeout().unwrap_or(agent.settings().timeout));
         }
         review
     }

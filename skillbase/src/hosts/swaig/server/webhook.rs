@@ -62,12 +62,19 @@ impl Exchange<'_> {
             return Ok(self.run(name, &session).await.body);
         }
         let arguments = self.body.arguments();
-        let tool = session.tool_for(name, &arguments, &self.options()).await;
+        let tool = session
+            .resolve(
+                &crate::session::Target::Tool(name.into()),
+                &arguments,
+                &self.options(),
+            )
+            .await
+            .ok();
         let attempt = || {
             let time_limit = tool
                 .as_ref()
                 .and_then(ToolInfo::timeout)
-                .unwrap_or(agent.pipeline().settings.timeout);
+                .unwrap_or(agent.settings().timeout);
             Attempt::new(
                 agent,
                 &session.caller(),

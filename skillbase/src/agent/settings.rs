@@ -1,0 +1,82 @@
+//! What the builder sets, which stays as it is for the agent's life.
+
+use std::any::TypeId;
+use std::time::Duration;
+
+use super::session_plan::SessionHook;
+use super::{Agent, Session};
+use crate::arguments::ArgumentPolicy;
+use crate::call::Hooks;
+use crate::catalog::{LoadContext, Presentation};
+use crate::session::Access;
+use crate::skill::Environment;
+use crate::tool::{CallContext, CallOptions, Services};
+
+/// How long a question stays open, unless `approval_timeout` is set.
+const DEFAULT_QUESTION_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
+/// How long a task may wait for an answer, unless `approval_timeout` is set.
+const DEFAULT_LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
+pub(crate) struct Settings {
+    pub(crate) name: String,
+    pub(crate) version: Option<String>,
+    pub(crate) environment: Environment,
+    pub(crate) default_access: Access,
+    pub(crate) arguments: ArgumentPolicy,
+    pub(crate) timeout: Duration,
+    pub(crate) approval_timeout: Option<Duration>,
+    pub(crate) shutdown_deadline: Duration,
+    pub(crate) max_in_flight: usize,
+    pub(crate) hooks: Hooks,
+    pub(super) on_session: Vec<SessionHook>,
+    pub(crate) services: Services,
+    /// The services that tools may count on although the agent lacks them.
+    pub(super) at_call_time: Vec<TypeId>,
+    pub(crate) presentation: Presentation,
+    pub(crate) traces_content: bool,
+}
+
+impl Settings {
+    pub(super) fn new(name: String) -> Self {
+        Self {
+            name,
+            version: None,
+            environment: Environment::process(),
+            default_access: Access::User,
+            arguments: ArgumentPolicy::new(),
+            timeout: Duration::from_secs(60),
+            approval_timeout: None,
+            shutdown_deadline: Duration::from_secs(10),
+            max_in_flight: 10_000,
+            hooks: Hooks::default(),
+            on_session: Vec::new(),
+            services: Services::new(),
+            at_call_time: vec![
+                TypeId::of::<CallContext>(),
+                TypeId::of::<Agent>(),
+                TypeId::of::<Session>(),
+            ],
+            presentation: Presentation::default(),
+            traces_content: false,
+        }
+    }
+
+    pub(super) fn load_context<'a>(&'a self, services: &'a Services) -> LoadContext<'a> {
+        LoadContext {
+            environment: &self.environment,
+            services,
+            at_call_time: &self.at_call_time,
+        }
+    }
+
+    pub(crate) fn question_lifetime(&self, options: &CallOptions) -> Duration {
+        let own = self.approval_timeout.unwrap_or(DEFAULT_QUESTION_LIFETIME);
+        options
+            .question_lifetime
+            .map_or(own, |of_host| own.min(of_host))
+    }
+
+    pub(crate) fn longest_wait(&self) -> Duration {
+        self.approval_timeout.unwrap_or(DEFAULT_LONGEST_WAIT)
+    }
+}
