@@ -34,16 +34,14 @@
 //! | To | Start from |
 //! |---|---|
 //! | Write a skill | [`#[skill]`](macro@skill), [`#[tool]`](macro@tool), [`#[derive(Config)]`](macro@Config) |
-//! | Return results and errors | [`replies`], [`errors`] |
-//! | Keep state, or ask the user | [`CallContext`], [`questions`] |
+//! | Return results and errors | [`Reply`], [`ToolError`] |
+//! | Keep state, or ask the user | [`CallContext`], [`PendingCall`] |
 //! | Test a skill | [`testing`] |
-//! | Run skills | [`agents`], [`sessions`] |
+//! | Run skills | [`Agent`], [`Session`], [`SessionStore`] |
 //! | Serve them | [`mcp`], [`swaig`], [`providers`], [`skill_files`] |
 //! | Talk to a model | `chat` |
-//! | Do without the macros | [`skills`], [`tools`], [`resources`], [`config`] |
+//! | Do without the macros | [`Definition`], [`Tool`], [`Resource`], [`trait@Config`] |
 //! | Add a host | [`hosting`], [`schema`] |
-//!
-//! Those modules group the types by topic. Their types can also be imported from the root, as in `skillbase::Agent`.
 //!
 //! No [feature](manual::features) is on by default. A library of skills needs none, and a program usually wants `app`. An
 //! item that needs a feature says so.
@@ -106,143 +104,39 @@ pub use {schemars, serde, serde_json};
 
 pub use crate::hosts::{mcp, providers, skill_files, swaig};
 
-#[cfg(any(feature = "swaig", feature = "mcp"))]
-#[doc(no_inline)]
-pub use self::hosting::{HealthService, ResponseBody};
+pub use self::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan, Subscription};
+pub use self::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
+pub use self::call::{Approval, CallInfo, CallKind, Next};
+pub use self::catalog::{Catalog, Disclosure, Instance, Manifest};
+pub use self::secret::Secret;
 #[cfg(feature = "redis")]
-#[doc(no_inline)]
-pub use self::sessions::RedisStore;
-#[doc(no_inline)]
-pub use self::{
-    agents::{
-        Agent, AgentBuilder, Approval, ArgumentPolicy, CallInfo, CallKind, Changes, Disclosure,
-        Next,
-    },
-    config::{Config, ConfigLayout, ConfigValues, Environment, Field, Secret},
-    errors::{
-        CallError, CallErrorKind, DialectError, Fault, Mismatch, PublicError, ResultExt,
-        SkillError, ToolError, UnknownAccess,
-    },
-    hosting::{Abilities, CallOptions, Catalog, HostRequest, Instance, Manifest},
-    questions::{Answer, PendingCall, Question, QuestionKind},
-    replies::{Action, Content, IntoReply, Media, Page, Reply},
-    resources::{
-        PartialArgument, PromptInfo, PromptMessage, PromptTemplate, Resource, ResourceInfo,
-        Subscription,
-    },
-    sessions::{
-        Access, Caller, MemoryStore, SavedSession, Session, SessionKey, SessionPlan, SessionRecord,
-        SessionStore,
-    },
-    skills::{
-        Definition, IntoSkillSpec, Prompt, Registrar, Section, Setup, Skill, SkillInfo, SkillSpec,
-        registry,
-    },
-    tools::{
-        CallContext, Cancellation, Example, Handler, Invocation, Param, Parameter, Progress, Run,
-        Tool, ToolInfo,
-    },
+pub use self::session::RedisStore;
+pub use self::session::{
+    Access, Answer, Caller, MemoryStore, NoticeStore, PageStore, PendingCall, Question,
+    QuestionKind, SavedSession, SessionKey, SessionRecord, SessionStore, StoreFuture,
+    UnknownAccess,
 };
+pub use self::skill::{
+    Config, ConfigLayout, ConfigValues, Definition, Environment, Field, IntoSkillSpec,
+    PartialArgument, Prompt, PromptInfo, PromptTemplate, Registrar, Resource, ResourceInfo,
+    Section, Setup, Skill, SkillError, SkillInfo, SkillSpec, registry,
+};
+pub use self::tool::{
+    Abilities, Action, AnyError, CallContext, CallError, CallErrorKind, CallOptions, Cancellation,
+    Content, Example, Handler, HostRequest, IntoReply, Invocation, Media, Page, Progress,
+    PromptMessage, PublicError, Reply, ResultExt, Run, Tool, ToolError, ToolInfo,
+};
+pub use crate::hosts::DialectError;
+#[cfg(any(feature = "swaig", feature = "mcp"))]
+pub use crate::hosts::http::{HealthService, ResponseBody};
 
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;
 
-/// Building an agent, and running your own code around its calls.
-///
-/// Start with [`Agent::builder`]. Its hooks are shown a [`CallInfo`], and middleware goes on with [`Next`].
-pub mod agents {
-    pub use crate::agent::{Agent, AgentBuilder, Changes};
-    pub use crate::arguments::ArgumentPolicy;
-    pub use crate::call::{Approval, CallInfo, CallKind, Next};
-    pub use crate::catalog::Disclosure;
-}
-
-/// A skill's settings, its secrets, and the environment variables that they are read from.
-///
-/// Most skills need only [`#[derive(Config)]`](macro@Config) and [`Secret`]. The other types implement [`trait@Config`] by hand.
-pub mod config {
-    pub use crate::secret::Secret;
-    pub use crate::skill::{Config, ConfigLayout, ConfigValues, Environment, Field};
-}
-
-/// What goes wrong, and how much of it a model is told.
-///
-/// A tool returns a [`ToolError`], whoever called it gets a [`CallError`], and adding a skill fails with a [`SkillError`].
-pub mod errors {
-    pub use crate::arguments::{Fault, Mismatch};
-    pub use crate::hosts::DialectError;
-    pub use crate::session::UnknownAccess;
-    pub use crate::skill::SkillError;
-    pub use crate::tool::{AnyError, CallError, CallErrorKind, PublicError, ResultExt, ToolError};
-}
-
-/// What a host needs to list an agent's tools and pass calls on.
-///
-/// A host reads a session's [`Catalog`], and makes each call with [`CallOptions`].
+/// What a host needs besides the types at the root.
 pub mod hosting {
-    pub use crate::catalog::{Catalog, Instance, Manifest, search_terms};
-    #[cfg(any(feature = "swaig", feature = "mcp"))]
-    pub use crate::hosts::http::{HealthService, ResponseBody};
-    pub use crate::tool::{Abilities, CallOptions, HostRequest};
-}
-
-/// Calls that wait for their user.
-///
-/// A call that needs an approval or an answer fails with a [`PendingCall`]. Show its [`Question`]s to the user, and give
-/// each [`Answer`] to [`Session::answer`].
-pub mod questions {
-    pub use crate::session::{Answer, PendingCall, Question, QuestionKind};
-}
-
-/// What a tool gives back.
-///
-/// A tool can return text or any `Serialize` type. [`Reply`] is for more than that, such as images or actions for a host.
-pub mod replies {
-    pub use crate::tool::{Action, Content, IntoReply, Media, Page, Reply};
-}
-
-/// Resources and prompt templates, which the user chooses and not the model.
-///
-/// `#[resource]` and `#[prompt]` build a [`Resource`] and a [`PromptTemplate`]. Hosts read them as [`ResourceInfo`] and
-/// [`PromptInfo`].
-pub mod resources {
-    pub use crate::agent::Subscription;
-    pub use crate::skill::{PartialArgument, PromptInfo, PromptTemplate, Resource, ResourceInfo};
-    pub use crate::tool::PromptMessage;
-}
-
-/// Callers, their conversations, and where those are stored.
-///
-/// A [`Session`] is one [`Caller`]'s conversation with an agent. Replicas share sessions through a [`SessionStore`].
-pub mod sessions {
-    pub use crate::agent::{Session, SessionPlan};
-    #[cfg(feature = "redis")]
-    pub use crate::session::RedisStore;
-    pub use crate::session::{
-        Access, Caller, MemoryStore, SavedSession, SessionKey, SessionRecord, SessionStore,
-    };
-}
-
-/// Defining a skill, and saying how it is added to an agent.
-///
-/// [`#[skill]`](macro@skill) implements [`Skill`] by building a [`Definition`], which you can also do by hand. A [`SkillSpec`]
-/// gives a skill its settings and names.
-pub mod skills {
-    pub use crate::skill::{
-        Definition, IntoSkillSpec, Prompt, Registrar, Section, Setup, Skill, SkillInfo, SkillSpec,
-        registry,
-    };
-}
-
-/// Defining a tool, and what it can reach while it runs.
-///
-/// [`#[tool]`](macro@tool) builds a [`Tool`], which you can also do by hand. A running tool has a [`CallContext`], and hosts read a
-/// [`ToolInfo`].
-pub mod tools {
-    pub use crate::arguments::{Param, Parameter};
-    pub use crate::tool::{
-        CallContext, Cancellation, Example, Handler, Invocation, Progress, Run, Tool, ToolInfo,
-    };
+    pub use crate::catalog::search_terms;
+    pub use crate::session::Target;
 }
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.

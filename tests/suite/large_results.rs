@@ -7,8 +7,8 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::providers::Provider;
 use skillbase::{
-    Abilities, Access, AgentBuilder, Caller, Disclosure, MemoryStore, RedisStore, Session,
-    SessionKey, SessionStore, Tool,
+    Abilities, Access, AgentBuilder, Caller, Disclosure, MemoryStore, PageStore, RedisStore,
+    Session, SessionKey, SessionStore, Tool,
 };
 
 use crate::support::*;
@@ -271,7 +271,7 @@ async fn there_is_no_limit_and_no_further_tool_until_one_is_set() {
     );
 }
 
-async fn across_replicas(store: impl SessionStore + Clone) -> (Session, Reply) {
+async fn across_replicas(store: impl SessionStore + PageStore + Clone) -> (Session, Reply) {
     let replica = || {
         ann(archive(&Events::default())
             .max_result_bytes(2000)

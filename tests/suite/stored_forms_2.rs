@@ -8,7 +8,9 @@ use skillbase::mcp::{Mcp, McpService};
 use skillbase::prelude::*;
 use skillbase::providers::Turn;
 use skillbase::swaig::{Swaig, SwaigService};
-use skillbase::{Caller, MemoryStore, SessionKey, SessionRecord, SessionStore};
+use skillbase::{
+    Caller, MemoryStore, NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore,
+};
 use tokio::time::timeout;
 
 use crate::support::*;

@@ -36,16 +36,8 @@ impl Session {
     ///
     /// As [`call`](Self::call).
     pub async fn read_uri(&self, uri: &str) -> Result<Reply, CallError> {
-        self.read_uri_with(uri, CallOptions::new()).await
-    }
-
-    /// Reads the resource at `uri` for a host.
-    ///
-    /// # Errors
-    ///
-    /// As [`call`](Self::call).
-    pub async fn read_uri_with(&self, uri: &str, options: CallOptions) -> Result<Reply, CallError> {
-        self.send(Target::Uri(uri.into()), "{}", options).await
+        self.send(Target::Uri(uri.into()), "{}", CallOptions::new())
+            .await
     }
 
     /// Fills in a prompt template. The reply has its [`messages`](Reply::messages).
@@ -58,23 +50,12 @@ impl Session {
         name: &str,
         arguments: impl AsRef<str>,
     ) -> Result<Reply, CallError> {
-        self.get_prompt_with(name, arguments, CallOptions::new())
-            .await
-    }
-
-    /// Fills in a prompt template for a host.
-    ///
-    /// # Errors
-    ///
-    /// As [`call`](Self::call).
-    pub async fn get_prompt_with(
-        &self,
-        name: &str,
-        arguments: impl AsRef<str>,
-        options: CallOptions,
-    ) -> Result<Reply, CallError> {
-        self.send(Target::Prompt(name.into()), arguments.as_ref(), options)
-            .await
+        self.send(
+            Target::Prompt(name.into()),
+            arguments.as_ref(),
+            CallOptions::new(),
+        )
+        .await
     }
 
     /// Suggests values for an argument of a prompt template.

@@ -81,7 +81,8 @@ async fn search(
     };
     let mut seen = HashSet::new();
     // A tool for one host is listed there already.
-    let found = ranked.filter(|(_, tool)| tool.is_for_any_host() && seen.insert(tool.name.clone()));
+    let found =
+        ranked.filter(|(_, tool)| tool.is_for_any_host() && seen.insert(tool.name().to_owned()));
 
     let (mut tools, mut instructions) = (Vec::new(), Map::new());
     for (instance, tool) in found.take(limit.unwrap_or(USUAL_MATCHES)) {

@@ -100,11 +100,9 @@ async fn keep_rest(
             .collect();
         let key = SessionKey::new(&call.settings().name, &call.session.caller(), id)
             .in_conversation(call.options.conversation.as_deref());
-        if call
-            .session
-            .agent
-            .store()
-            .keep_pages(&key, &pages)
+        let store = call.session.agent.store();
+        if store
+            .ask(|| store.pages().keep_pages(&key, &pages, PAGE_LIFETIME))
             .await
             .is_err()
         {
@@ -207,10 +205,16 @@ pub(crate) async fn read_page(
         let failed =
             |_| ToolError::unavailable("The page cannot be read just now. Try again shortly.");
         let index = number.saturating_sub(2);
-        let mut text = store.page(&key, index).await.map_err(failed)?;
+        let mut text = store
+            .ask(|| store.pages().page(&key, index))
+            .await
+            .map_err(failed)?;
         // Release 0.1 kept the pages of a phone call under its caller alone.
         if text.is_none() && conversation.is_some() {
-            text = store.page(&of_caller, index).await.map_err(failed)?;
+            text = store
+                .ask(|| store.pages().page(&of_caller, index))
+                .await
+                .map_err(failed)?;
         }
         let stored = text
             .map(|text| serde_json::from_str::<Stored>(&text))

@@ -40,8 +40,11 @@ pub(crate) async fn answer(session: Session, request: Request<'_>) -> Outcome {
         let outcome = call.limits.enforce(call.tool.name(), steps).await;
         unfinished.disarm();
         // This saves the session and tells `after_call`.
-        let reply = finish(hold, outcome).await?;
-        Ok(within_limit(call, reply).await)
+        let outcome = finish(hold, outcome).await;
+        let mut reply =
+            within_limit(call, outcome.map_err(|error| error.of_call_to(&call.tool))?).await;
+        reply.tool = Some(call.tool.clone());
+        Ok(reply)
     };
     std::pin::pin!(answered).instrument(call.span.clone()).await
 }

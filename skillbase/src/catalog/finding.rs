@@ -45,10 +45,10 @@ impl Catalog {
         let named = self
             .tool_named(query.trim())
             .or_else(|| self.tool_named(&query.trim().to_lowercase().replace(' ', "_")));
-        let name = named.as_ref().map(|(_, tool)| tool.name.clone());
+        let name = named.as_ref().map(|(_, tool)| tool.name().to_owned());
         let others = ranked
             .map(move |(instance, tool)| (instances[instance], &instances[instance].tools()[tool]))
-            .filter(move |(_, tool)| Some(&tool.name) != name.as_ref())
+            .filter(move |(_, tool)| Some(tool.name()) != name.as_deref())
             .map(|(instance, tool)| (instance, self.as_offered(tool)));
         named.into_iter().chain(others)
     }

@@ -219,7 +219,9 @@ impl ValidatedSpec {
         let tools = naming.apply(tools, &mut problems);
         let access = spec.access.unwrap_or(skill.access());
         for resource in &mut resources {
-            resource.reader.access = naming.access_of(&resource.reader);
+            resource
+                .reader
+                .set_access(naming.access_of(&resource.reader));
         }
         resources.sort_by_key(ResourceInfo::access);
         prompts

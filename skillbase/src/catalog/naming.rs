@@ -63,8 +63,8 @@ impl Naming<'_> {
         for (index, tool) in tools.iter_mut().enumerate() {
             let name = self.name_of(tool.name(), index);
             problems.extend(check_tool_name(&name).err());
-            tool.name = name.into();
-            tool.access = self.access_of(tool);
+            tool.rename(name);
+            tool.set_access(self.access_of(tool));
             for (key, settings) in &self.common.host_fields {
                 tool.inherit_meta(key.trim_end_matches("_fields"), settings.clone());
             }
@@ -113,12 +113,12 @@ impl Naming<'_> {
             .as_deref()
             .filter(|_| self.skill.is_multiple());
         let prefixes = [instance_name, self.own_prefix, self.spec.prefix.as_deref()];
-        prompt.writer.name = prefixes
+        let name = prefixes
             .into_iter()
             .flatten()
-            .fold(prompt.name().to_owned(), prefixed)
-            .into();
-        prompt.writer.access = self.access_of(&prompt.writer);
+            .fold(prompt.name().to_owned(), prefixed);
+        prompt.writer.rename(name);
+        prompt.writer.set_access(self.access_of(&prompt.writer));
     }
 
     fn name_of(&self, original: &str, index: usize) -> String {

@@ -112,7 +112,7 @@ impl Catalog {
     pub(super) fn as_offered(&self, tool: &ToolInfo) -> ToolInfo {
         let mut tool = tool.clone();
         if let Some(examples) = examples(tool.phrases(self.language.as_deref())) {
-            tool.description = Some(format!("{}\n\n{examples}", tool.description()).into());
+            tool.add_to_description(&examples);
         }
         tool
     }
@@ -188,8 +188,7 @@ impl Catalog {
                     continue;
                 }
                 if let Some(instructions) = &instructions {
-                    tool.description =
-                        Some(format!("{}\n\n{instructions}", tool.description()).into());
+                    tool.add_to_description(instructions);
                 }
                 deferred.push(tool);
             }

@@ -8,6 +8,7 @@ use super::flags::Flags;
 use super::list;
 use super::output::{Failure, print, print_bytes, warn};
 use super::questions::Given;
+use crate::hosting::Target;
 use crate::text::{same_name, suggest};
 use crate::{CallErrorKind, Catalog, Content, Media, PromptMessage, Session};
 
@@ -17,7 +18,9 @@ pub(super) async fn read(session: &Session, uri: &str, answers: &Answers) -> Res
         answers: answers.all.clone(),
     };
     let reply = match given
-        .run(session, |options| session.read_uri_with(uri, options))
+        .run(session, |options| {
+            session.send(Target::Uri(uri.into()), "{}", options)
+        })
         .await
     {
         Err(error) if error.kind() == CallErrorKind::Unknown => {
@@ -75,7 +78,7 @@ pub(super) async fn prompt(
     let outcome = flags
         .given
         .run(session, |options| {
-            session.get_prompt_with(name, arguments, options)
+            session.send(Target::Prompt(name.into()), &arguments, options)
         })
         .await;
     let messages = outcome

@@ -1,17 +1,19 @@
 //! Any [`SessionStore`] behind one type, with a time limit on each request and its failures logged.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, io};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, MemoryStore, PAGE_LIFETIME, SessionKey, SessionRecord, SessionStore};
+use super::{
+    Caller, MemoryStore, NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore,
+    StoreFuture,
+};
 use crate::panic::{Panic, catch_async};
 use crate::random::random_id;
 use crate::secret::redact;
-use crate::sync::BoxFuture;
 use crate::version::FormatVersion;
 
 pub(super) const STORE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -46,44 +48,37 @@ struct Envelope<T> {
 }
 
 pub(crate) type Lock = Box<dyn Send>;
-type Pending<'a, T> = BoxFuture<'a, io::Result<T>>;
 
 /// [`SessionStore`] as a trait object.
 trait Erased: Send + Sync {
-    fn load<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Option<SessionRecord>>;
-    fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> Pending<'a, bool>;
-    fn remove<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, ()>;
-    fn lock<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Lock>;
+    fn load<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, Option<SessionRecord>>;
+    fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> StoreFuture<'a, bool>;
+    fn remove<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, ()>;
+    fn lock<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, Lock>;
     fn use_once<'a>(
         &'a self,
         caller: &'a Caller,
         id: &'a str,
         lifetime: Duration,
-    ) -> Pending<'a, bool>;
-    fn keep_pages<'a>(&'a self, key: &'a SessionKey, pages: &'a [String]) -> Pending<'a, ()>;
-    fn page<'a>(&'a self, key: &'a SessionKey, index: usize) -> Pending<'a, Option<String>>;
-    fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> Pending<'a, ()>;
-    fn notices<'a>(
-        &'a self,
-        agent: &'a str,
-        after: Option<&'a str>,
-    ) -> Pending<'a, Vec<(String, String)>>;
+    ) -> StoreFuture<'a, bool>;
+    fn pages(&self) -> Option<&dyn PageStore>;
+    fn notices(&self) -> Option<&dyn NoticeStore>;
 }
 
 impl<S: SessionStore> Erased for S {
-    fn load<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Option<SessionRecord>> {
+    fn load<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, Option<SessionRecord>> {
         Box::pin(SessionStore::load(self, key))
     }
 
-    fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> Pending<'a, bool> {
+    fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> StoreFuture<'a, bool> {
         Box::pin(SessionStore::save(self, key, record))
     }
 
-    fn remove<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, ()> {
+    fn remove<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, ()> {
         Box::pin(SessionStore::remove(self, key))
     }
 
-    fn lock<'a>(&'a self, key: &'a SessionKey) -> Pending<'a, Lock> {
+    fn lock<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, Lock> {
         Box::pin(async { Ok(Box::new(SessionStore::lock(self, key).await?) as Lock) })
     }
 
@@ -92,28 +87,16 @@ impl<S: SessionStore> Erased for S {
         caller: &'a Caller,
         id: &'a str,
         lifetime: Duration,
-    ) -> Pending<'a, bool> {
+    ) -> StoreFuture<'a, bool> {
         Box::pin(SessionStore::use_once_for(self, caller, id, lifetime))
     }
 
-    fn keep_pages<'a>(&'a self, key: &'a SessionKey, pages: &'a [String]) -> Pending<'a, ()> {
-        Box::pin(SessionStore::keep_pages(self, key, pages, PAGE_LIFETIME))
+    fn pages(&self) -> Option<&dyn PageStore> {
+        SessionStore::pages(self)
     }
 
-    fn page<'a>(&'a self, key: &'a SessionKey, index: usize) -> Pending<'a, Option<String>> {
-        Box::pin(SessionStore::page(self, key, index))
-    }
-
-    fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> Pending<'a, ()> {
-        Box::pin(SessionStore::add_notice(self, agent, notice))
-    }
-
-    fn notices<'a>(
-        &'a self,
-        agent: &'a str,
-        after: Option<&'a str>,
-    ) -> Pending<'a, Vec<(String, String)>> {
-        Box::pin(SessionStore::notices(self, agent, after))
+    fn notices(&self) -> Option<&dyn NoticeStore> {
+        SessionStore::notices(self)
     }
 }
 
@@ -215,51 +198,20 @@ impl Backend {
         self.ask(|| self.store.use_once(caller, id, lifetime)).await
     }
 
-    pub(crate) async fn keep_pages(
-        &self,
-        key: &SessionKey,
-        pages: &[String],
-    ) -> Result<(), StoreError> {
-        self.ask_or_spare(|store| store.keep_pages(key, pages))
-            .await
+    pub(crate) fn pages(&self) -> &dyn PageStore {
+        self.store.pages().unwrap_or(&self.spare)
     }
 
-    pub(crate) async fn page(
-        &self,
-        key: &SessionKey,
-        index: usize,
-    ) -> Result<Option<String>, StoreError> {
-        self.ask_or_spare(|store| store.page(key, index)).await
+    /// There is none unless other replicas may be listening.
+    pub(crate) fn notices(&self) -> Option<&dyn NoticeStore> {
+        self.store.notices().filter(|_| self.is_shared)
     }
 
-    async fn ask_or_spare<'a, T: Send + 'a>(
-        &'a self,
-        request: impl Fn(&'a dyn Erased) -> Pending<'a, T> + Send + 'a,
+    /// Makes a request under the time limit, and logs its failure.
+    pub(crate) async fn ask<'a, T>(
+        &self,
+        request: impl FnOnce() -> StoreFuture<'a, T>,
     ) -> Result<T, StoreError> {
-        let either = async move {
-            match request(&*self.store).await {
-                Err(error) if error.kind() == io::ErrorKind::Unsupported => {
-                    request(&self.spare).await
-                }
-                answer => answer,
-            }
-        };
-        self.ask(|| Box::pin(either)).await
-    }
-
-    pub(super) async fn add_notice(&self, agent: &str, notice: &str) -> Result<(), StoreError> {
-        self.ask(|| self.store.add_notice(agent, notice)).await
-    }
-
-    pub(super) async fn notices(
-        &self,
-        agent: &str,
-        after: Option<&str>,
-    ) -> Result<Vec<(String, String)>, StoreError> {
-        self.ask(|| self.store.notices(agent, after)).await
-    }
-
-    async fn ask<'a, T>(&self, request: impl FnOnce() -> Pending<'a, T>) -> Result<T, StoreError> {
         let answer = logging_failure(request);
         // The private store never waits, and must work where there is no runtime to keep time.
         if !self.is_shared {
@@ -273,7 +225,9 @@ impl Backend {
     }
 }
 
-async fn logging_failure<'a, T>(request: impl FnOnce() -> Pending<'a, T>) -> Result<T, StoreError> {
+async fn logging_failure<'a, T>(
+    request: impl FnOnce() -> StoreFuture<'a, T>,
+) -> Result<T, StoreError> {
     match catch_async(request).await {
         Ok(answer) => answer.map_err(StoreError::logged),
         Err(Panic(text)) => Err(StoreError::logged(format_args!("it panicked: {text}"))),

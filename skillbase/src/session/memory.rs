@@ -1,6 +1,7 @@
 //! Sessions kept in the process's memory.
 
 use std::collections::{HashMap, VecDeque};
+use std::future::ready;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 use std::{fmt, io};
@@ -10,7 +11,9 @@ use tokio::time::Instant;
 
 use super::pages::PageTable;
 use super::store::{KEPT_NOTICES, LONGEST_LIFETIME};
-use super::{Caller, FairTable, SessionKey, SessionRecord, SessionStore};
+use super::{
+    Caller, FairTable, NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore, StoreFuture,
+};
 use crate::permits::{Permit, Permits};
 use crate::sync::lock;
 
@@ -168,48 +171,62 @@ impl SessionStore for MemoryStore {
         self.mark_used(caller, id, lifetime)
     }
 
-    async fn keep_pages(
-        &self,
-        key: &SessionKey,
-        pages: &[String],
+    fn pages(&self) -> Option<&dyn PageStore> {
+        Some(self)
+    }
+
+    fn notices(&self) -> Option<&dyn NoticeStore> {
+        Some(self)
+    }
+}
+
+impl PageStore for MemoryStore {
+    fn keep_pages<'a>(
+        &'a self,
+        key: &'a SessionKey,
+        pages: &'a [String],
         lifetime: Duration,
-    ) -> io::Result<()> {
+    ) -> StoreFuture<'a, ()> {
         let pages = pages.to_vec();
         self.with_tables(|tables| tables.pages.keep(key, pages, lifetime));
-        Ok(())
+        Box::pin(ready(Ok(())))
     }
 
-    async fn page(&self, key: &SessionKey, index: usize) -> io::Result<Option<String>> {
-        Ok(self.with_tables(|tables| tables.pages.page(key, index)))
+    fn page<'a>(&'a self, key: &'a SessionKey, index: usize) -> StoreFuture<'a, Option<String>> {
+        Box::pin(ready(Ok(
+            self.with_tables(|tables| tables.pages.page(key, index))
+        )))
     }
+}
 
-    async fn add_notice(&self, agent: &str, notice: &str) -> io::Result<()> {
+impl NoticeStore for MemoryStore {
+    fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> StoreFuture<'a, ()> {
         self.with_tables(|tables| {
             let kept = tables.notices.entry(agent.to_owned()).or_default();
-            kept.push_back((
-                kept.back().map_or(1, |(last, _)| last + 1),
-                notice.to_owned(),
-            ));
+            let number = kept.back().map_or(1, |(last, _)| last + 1);
+            kept.push_back((number, notice.to_owned()));
             if kept.len() > KEPT_NOTICES {
                 kept.pop_front();
             }
         });
-        Ok(())
+        Box::pin(ready(Ok(())))
     }
 
-    async fn notices(&self, agent: &str, after: Option<&str>) -> io::Result<Vec<(String, String)>> {
-        let after = after.map_or(Ok(0), str::parse).map_err(io::Error::other)?;
-        Ok(self.with_tables(|tables| {
-            let later = tables
-                .notices
-                .get(agent)
-                .into_iter()
-                .flatten()
-                .filter(|(number, _)| *number > after);
-            later
-                .map(|(number, notice)| (number.to_string(), notice.clone()))
-                .collect()
-        }))
+    fn notices_after<'a>(
+        &'a self,
+        agent: &'a str,
+        after: Option<&'a str>,
+    ) -> StoreFuture<'a, Vec<(String, String)>> {
+        Box::pin(async move {
+            let after = after.map_or(Ok(0), str::parse).map_err(io::Error::other)?;
+            Ok(self.with_tables(|tables| {
+                let kept = tables.notices.get(agent).into_iter().flatten();
+                let later = kept.filter(|(number, _)| *number > after);
+                later
+                    .map(|(number, notice)| (number.to_string(), notice.clone()))
+                    .collect()
+            }))
+        })
     }
 }
 

@@ -34,6 +34,8 @@ pub(crate) use self::state::{NAMESPACE_PREFIX, SessionState};
 #[allow(unused_imports, reason = "only some hosts use it")]
 pub(crate) use self::store::IDLE_LIMIT;
 pub(crate) use self::store::PAGE_LIFETIME;
-pub use self::store::{SessionKey, SessionRecord, SessionStore};
+pub use self::store::{
+    NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore, StoreFuture,
+};
 pub(crate) use self::table::FairTable;
 pub use self::target::Target;

@@ -85,7 +85,7 @@ impl Notices {
     pub(crate) fn announce(self: &Arc<Self>, notice: Notice) {
         _ = self.heard.send(notice.clone());
         let runtime = Handle::try_current().ok().or_else(|| self.runtime.clone());
-        let Some(runtime) = runtime.filter(|_| self.backend.is_shared) else {
+        let Some(runtime) = runtime.filter(|_| self.backend.notices().is_some()) else {
             return;
         };
         let mut outbox = lock(&self.outbox);
@@ -102,21 +102,33 @@ impl Notices {
     /// As [`announce`](Self::announce), and any notice that follows is heard after this one on every replica.
     pub(crate) async fn announce_now(&self, notice: Notice) -> Result<(), StoreError> {
         _ = self.heard.send(notice.clone());
-        if self.backend.is_shared {
-            self.store(notice).await
-        } else {
-            Ok(())
-        }
+        self.store(notice).await
     }
 
     async fn store(&self, notice: Notice) -> Result<(), StoreError> {
+        let Some(store) = self.backend.notices() else {
+            return Ok(());
+        };
         let stored = Stored {
             version: FormatVersion,
             replica: self.replica.clone(),
             notice,
         };
         let text = serde_json::to_string(&stored).map_err(StoreError::logged)?;
-        self.backend.add_notice(&self.agent, &text).await
+        self.backend
+            .ask(|| store.add_notice(&self.agent, &text))
+            .await
+    }
+
+    async fn stored_after(&self, last: Option<&str>) -> Result<Vec<(String, String)>, StoreError> {
+        match self.backend.notices() {
+            Some(store) => {
+                self.backend
+                    .ask(|| store.notices_after(&self.agent, last))
+                    .await
+            }
+            None => Ok(Vec::new()),
+        }
     }
 
     /// Waits until all that was announced is in the store.
@@ -133,13 +145,9 @@ impl Notices {
     /// Passes on what other replicas announce from now on, for as long as there is a listener.
     pub(crate) async fn follow_store(self: &Arc<Self>) {
         let mut is_polling = self.is_polling.lock().await;
-        if self.backend.is_shared && !*is_polling {
+        if self.backend.notices().is_some() && !*is_polling {
             // If the store fails now, listeners later hear some old notices too, which does no harm.
-            let kept = self
-                .backend
-                .notices(&self.agent, None)
-                .await
-                .unwrap_or_default();
+            let kept = self.stored_after(None).await.unwrap_or_default();
             tokio::spawn(poll(
                 Arc::downgrade(self),
                 kept.last().map(|(id, _)| id.clone()),
@@ -150,7 +158,7 @@ impl Notices {
 
     /// Passes on the notices after the ID `last`, and moves it on.
     async fn pass_on(&self, last: &mut Option<String>) -> Result<(), StoreError> {
-        let new = self.backend.notices(&self.agent, last.as_deref()).await?;
+        let new = self.stored_after(last.as_deref()).await?;
         if new.len() >= KEPT_NOTICES {
             _ = self.heard.send(Notice::Overflow);
         }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use super::Caller;
+use crate::sync::BoxFuture;
 
 /// How long a session lasts with no request.
 pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(3600);
@@ -75,47 +76,47 @@ pub trait SessionStore: Send + Sync + 'static {
         self.use_once(id, lifetime)
     }
 
-    /// Adds to the notices by which the replicas of `agent` tell each other of changed resources. Keep the latest
-    /// 1,000, for a minute at least. Unless this and [`notices`](Self::notices) are implemented, a subscriber hears only
-    /// of the changes that are announced on its own replica.
-    fn add_notice(&self, agent: &str, notice: &str) -> impl Future<Output = io::Result<()>> + Send {
-        _ = (agent, notice);
-        async { Ok(()) }
+    /// Where the later pages of large results are kept. With none, they stay in the memory of the replica that made them.
+    fn pages(&self) -> Option<&dyn PageStore> {
+        None
     }
+
+    /// How replicas tell each other of changed resources. With none, a subscriber hears only of its own replica's changes.
+    fn notices(&self) -> Option<&dyn NoticeStore> {
+        None
+    }
+}
+
+/// What a method of a [`PageStore`] or a [`NoticeStore`] returns. Write its body as `Box::pin(async move { .. })`.
+pub type StoreFuture<'a, T> = BoxFuture<'a, io::Result<T>>;
+
+/// Keeps the pages of large results where every replica can read them. [`SessionStore::pages`] gives it.
+pub trait PageStore: Send + Sync {
+    /// Keeps the pages of a result for `lifetime`. The key's ID is the result's handle. To stay within its size, a
+    /// store may drop the oldest results early.
+    fn keep_pages<'a>(
+        &'a self,
+        key: &'a SessionKey,
+        pages: &'a [String],
+        lifetime: Duration,
+    ) -> StoreFuture<'a, ()>;
+
+    /// One of the pages that were kept under `key`, counting from 0, if there is one that has not expired.
+    fn page<'a>(&'a self, key: &'a SessionKey, index: usize) -> StoreFuture<'a, Option<String>>;
+}
+
+/// Carries notices of changed resources between the replicas of an agent. [`SessionStore::notices`] gives it.
+pub trait NoticeStore: Send + Sync {
+    /// Adds a notice. Keep the latest 1,000, for a minute at least.
+    fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> StoreFuture<'a, ()>;
 
     /// The notices that were added after the one with the ID `after`, oldest first, each as its ID and its text.
     /// With no ID, they are all that are kept. A replica that has subscribers asks ten times a second.
-    fn notices(
-        &self,
-        agent: &str,
-        after: Option<&str>,
-    ) -> impl Future<Output = io::Result<Vec<(String, String)>>> + Send {
-        _ = (agent, after);
-        async { Ok(Vec::new()) }
-    }
-
-    /// Keeps the pages of a large result for `lifetime`. The key's ID is the result's handle. To stay within its size, a
-    /// store may drop the oldest results early. Unless this and [`page`](Self::page) are implemented, pages are kept in the
-    /// memory of the replica that made them.
-    fn keep_pages(
-        &self,
-        key: &SessionKey,
-        pages: &[String],
-        lifetime: Duration,
-    ) -> impl Future<Output = io::Result<()>> + Send {
-        _ = (key, pages, lifetime);
-        async { Err(io::ErrorKind::Unsupported.into()) }
-    }
-
-    /// One of the pages that were kept under `key`, counting from 0, if there is one that has not expired.
-    fn page(
-        &self,
-        key: &SessionKey,
-        index: usize,
-    ) -> impl Future<Output = io::Result<Option<String>>> + Send {
-        _ = (key, index);
-        async { Err(io::ErrorKind::Unsupported.into()) }
-    }
+    fn notices_after<'a>(
+        &'a self,
+        agent: &'a str,
+        after: Option<&'a str>,
+    ) -> StoreFuture<'a, Vec<(String, String)>>;
 }
 
 /// The name of a session in a store. It displays as text that no other session's does.

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt;
 
 use super::error::{Carried, Status};
-use super::{Reply, ToolError};
+use super::{Reply, ToolError, ToolInfo};
 use crate::arguments::{Fault, Faults};
 use crate::panic::Panic;
 use crate::secret::Redactable;
@@ -46,6 +46,7 @@ struct Details {
     /// What only the log has.
     detail: Option<String>,
     faults: Vec<Fault>,
+    tool: Option<ToolInfo>,
     pending: Option<PendingCall>,
     /// Set on the errors of `call_tool`, so that `?` passes their message on to the model.
     carried: Option<Carried>,
@@ -107,6 +108,7 @@ impl CallError {
             cause: Cause::Other,
             detail: None,
             faults: Vec::new(),
+            tool: None,
             pending: None,
             carried: None,
         }))
@@ -245,6 +247,16 @@ impl CallError {
     /// The step at which the call failed.
     pub fn kind(&self) -> CallErrorKind {
         self.0.kind
+    }
+
+    pub(crate) fn of_call_to(mut self, tool: &ToolInfo) -> Self {
+        self.0.tool = Some(tool.clone());
+        self
+    }
+
+    /// The tool that the call was to, if the call came as far as finding it.
+    pub fn tool(&self) -> Option<&ToolInfo> {
+        self.0.tool.as_ref()
     }
 
     /// What was kept from the model: the causes of the tool's error, or the text of a panic. It is for a test

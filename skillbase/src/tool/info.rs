@@ -21,13 +21,17 @@ use crate::text::excerpt;
 
 /// What hosts, listings and hooks can read of a tool. It is cheap to clone.
 #[derive(Clone)]
-pub struct ToolInfo {
-    pub(crate) name: Arc<str>,
-    /// The description with the caller's phrases, if they are not in it yet.
-    pub(crate) description: Option<Arc<str>>,
-    pub(crate) access: Access,
+pub struct ToolInfo(Arc<Named>);
+
+/// A tool as one instance offers it.
+#[derive(Clone)]
+struct Named {
+    name: String,
+    /// This replaces the author's description, as when the caller's phrases are added to it.
+    description: Option<String>,
+    access: Access,
     /// Its settings for each host, laid over those of its skill's configuration.
-    meta: Arc<[(String, Value)]>,
+    meta: Vec<(String, Value)>,
     compiled: Arc<Compiled>,
 }
 
@@ -51,7 +55,7 @@ macro_rules! flag_getters {
     ($($(#[$doc:meta])* $getter:ident => $flag:ident;)*) => {$(
         $(#[$doc])*
         pub fn $getter(&self) -> bool {
-            self.compiled.tool.flags.$flag
+            self.0.compiled.tool.flags.$flag
         }
     )*};
 }
@@ -123,7 +127,7 @@ impl ToolInfo {
             Output::Raw(schema) => Some(schema.clone()),
         });
         let meta = tool.meta.iter().cloned().collect();
-        Ok(Self {
+        Ok(Self(Arc::new(Named {
             name,
             description: None,
             access,
@@ -139,39 +143,40 @@ impl ToolInfo {
                 threads: OnceLock::new(),
                 derived: Mutex::default(),
             }),
-        })
+        })))
     }
 
     /// The name that it is called by.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.0.name
     }
 
     /// What the model is told of it.
     pub fn description(&self) -> &str {
-        self.description
+        self.0
+            .description
             .as_deref()
-            .unwrap_or(&self.compiled.tool.description)
+            .unwrap_or(&self.0.compiled.tool.description)
     }
 
     /// Its name for people.
     pub fn title(&self) -> Option<&str> {
-        self.compiled.tool.title.as_deref()
+        self.0.compiled.tool.title.as_deref()
     }
 
     /// The normalized schema of its arguments.
     pub fn schema(&self) -> &Value {
-        &self.compiled.signature.schema.json
+        &self.0.compiled.signature.schema.json
     }
 
     /// Its examples, in the order written.
     pub fn examples(&self) -> &[Example] {
-        &self.compiled.examples
+        &self.0.compiled.examples
     }
 
     /// The schema of its data.
     pub fn output_schema(&self) -> Option<&Value> {
-        self.compiled.output.as_ref()
+        self.0.compiled.output.as_ref()
     }
 
     /// Says where `data`, of about `bytes` bytes, contradicts the output schema. It quotes no value.
@@ -180,6 +185,7 @@ impl ToolInfo {
             return Ok(());
         };
         let literal = self
+            .0
             .compiled
             .output_check
             .get_or_init(|| Literal::lenient(schema));
@@ -195,7 +201,7 @@ impl ToolInfo {
     /// access level or `meta` share it.
     #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn derived<T: Clone + Send + Sync + 'static>(&self, make: impl FnOnce() -> T) -> T {
-        let mut derived = lock(&self.compiled.derived);
+        let mut derived = lock(&self.0.compiled.derived);
         derived.get().cloned().unwrap_or_else(|| {
             let made = make();
             derived.add(made.clone());
@@ -205,12 +211,12 @@ impl ToolInfo {
 
     /// The access level that a caller needs.
     pub fn access(&self) -> Access {
-        self.access
+        self.0.access
     }
 
     /// The access level that it can raise its caller to, if it says that it can.
     pub fn grants(&self) -> Option<Access> {
-        self.compiled.tool.grants
+        self.0.compiled.tool.grants
     }
 
     /// Whether it can read or change its session, by itself or through a tool that it calls.
@@ -237,32 +243,33 @@ impl ToolInfo {
     pub(crate) fn takes_any_key(&self) -> bool {
         match self.schema().get("additionalProperties") {
             Some(others) => others != false,
-            None => matches!(self.compiled.tool.input, Input::Raw(..)),
+            None => matches!(self.0.compiled.tool.input, Input::Raw(..)),
         }
     }
 
     /// Its own time limit.
     pub fn timeout(&self) -> Option<Duration> {
-        self.compiled.tool.timeout
+        self.0.compiled.tool.timeout
     }
 
     /// Its phrases in a language. `fr-CA` falls back to `fr`, and no language to the one written first.
     pub fn phrases(&self, language: Option<&str>) -> &[String] {
-        self.compiled.tool.phrases.of(language)
+        self.0.compiled.tool.phrases.of(language)
     }
 
     pub(crate) fn all_phrases(&self) -> &Phrases {
-        &self.compiled.tool.phrases
+        &self.0.compiled.tool.phrases
     }
 
     /// The name that its author gave it, before any prefix or renaming.
     pub(crate) fn own_name(&self) -> &str {
-        &self.compiled.tool.name
+        &self.0.compiled.tool.name
     }
 
     /// Its settings for a host.
     pub fn meta(&self, host: &str) -> Option<&Value> {
-        self.meta
+        self.0
+            .meta
             .iter()
             .rev()
             .find(|(known, _)| known == host)
@@ -271,7 +278,8 @@ impl ToolInfo {
 
     /// Whether a host should offer it.
     pub fn is_for(&self, host: &str) -> bool {
-        self.compiled
+        self.0
+            .compiled
             .tool
             .only_for
             .as_ref()
@@ -280,7 +288,7 @@ impl ToolInfo {
 
     /// Whether every host offers it.
     pub(crate) fn is_for_any_host(&self) -> bool {
-        self.compiled.tool.only_for.is_none()
+        self.0.compiled.tool.only_for.is_none()
     }
 
     flag_getters! {
@@ -303,22 +311,22 @@ impl ToolInfo {
     }
 
     pub(crate) fn max_result_bytes(&self) -> Option<usize> {
-        self.compiled.tool.max_result_bytes
+        self.0.compiled.tool.max_result_bytes
     }
 
     pub(crate) fn forwards(&self) -> bool {
-        self.compiled.tool.flags.forwards
+        self.0.compiled.tool.flags.forwards
     }
 
     /// Whether it may destroy something, if its author has said.
     pub fn destructive_hint(&self) -> Option<bool> {
-        let flags = self.compiled.tool.flags;
+        let flags = self.0.compiled.tool.flags;
         (flags.destructive || flags.not_destructive).then_some(flags.destructive)
     }
 
     /// Whether it deals with the outside world, if its author has said.
     pub fn open_world_hint(&self) -> Option<bool> {
-        let flags = self.compiled.tool.flags;
+        let flags = self.0.compiled.tool.flags;
         (flags.open_world || flags.closed_world).then_some(flags.open_world)
     }
 
@@ -333,52 +341,63 @@ impl ToolInfo {
             Some(_) => return,
             None => {}
         }
-        self.meta = self
+        Arc::make_mut(&mut self.0)
             .meta
-            .iter()
-            .cloned()
-            .chain([(host.to_owned(), settings.into())])
-            .collect();
+            .push((host.to_owned(), settings.into()));
     }
 
     /// The access level that its author gave it, apart from its skill's.
     pub(crate) fn own_access(&self) -> Option<Access> {
-        self.compiled.tool.access
+        self.0.compiled.tool.access
     }
 
     /// This tool under the name and access level of `other`.
     pub(crate) fn standing_for(&self, other: &Self) -> Self {
-        Self {
-            name: other.name.clone(),
-            access: other.access,
-            ..self.clone()
-        }
+        let mut tool = self.clone();
+        tool.rename(other.name().to_owned());
+        tool.set_access(other.access());
+        tool
+    }
+
+    pub(crate) fn rename(&mut self, name: String) {
+        Arc::make_mut(&mut self.0).name = name;
+    }
+
+    pub(crate) fn set_access(&mut self, access: Access) {
+        Arc::make_mut(&mut self.0).access = access;
+    }
+
+    /// Adds a paragraph to its description.
+    pub(crate) fn add_to_description(&mut self, paragraph: &str) {
+        let description = format!("{}\n\n{paragraph}", self.description());
+        Arc::make_mut(&mut self.0).description = Some(description);
     }
 
     pub(crate) fn threads(&self) -> &Threads {
-        self.compiled
+        self.0
+            .compiled
             .threads
             .get_or_init(|| Box::new(Threads::new()))
     }
 
     pub(crate) fn questions(&self) -> &[DeclaredQuestion] {
-        &self.compiled.questions
+        &self.0.compiled.questions
     }
 
     pub(crate) fn approval_wording(&self) -> Option<&Wording> {
-        self.compiled.approval.as_ref()
+        self.0.compiled.approval.as_ref()
     }
 
     pub(crate) fn needs(&self) -> &[Need] {
-        &self.compiled.tool.needs
+        &self.0.compiled.tool.needs
     }
 
     pub(crate) fn signature(&self) -> &Signature {
-        &self.compiled.signature
+        &self.0.compiled.signature
     }
 
     pub(crate) fn prepare<'a>(&self, call: Invocation<'a>) -> Result<Run<'a>, Mismatch> {
-        (self.compiled.tool.prepare)(call)
+        (self.0.compiled.tool.prepare)(call)
     }
 }
 
@@ -398,8 +417,8 @@ impl Tool {
 impl fmt::Debug for ToolInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ToolInfo")
-            .field("name", &self.name)
-            .field("access", &self.access)
+            .field("name", &self.0.name)
+            .field("access", &self.0.access)
             .finish_non_exhaustive()
     }
 }

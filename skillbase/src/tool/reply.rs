@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Content, Media, Page, PromptMessage, ToolError, data};
+use super::{Content, Media, Page, PromptMessage, ToolError, ToolInfo, data};
 
 /// The MIME type of bytes that are of no known kind.
 pub(crate) const BINARY: &str = "application/octet-stream";
@@ -22,13 +22,21 @@ pub(crate) const BINARY: &str = "application/octet-stream";
 /// assert_eq!(reply.as_verbatim(), Some("Your code is 4 7 1."));
 /// assert_eq!(reply.data(), Some(json!({ "id": 471 })));
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Reply {
     pub(super) output: Option<String>,
     /// Compact JSON. Most hosts want the text, so a `Value` is only made on request.
     pub(super) data: Option<String>,
     /// Boxed, since most replies have none of it and every reply is moved several times.
     pub(super) extra: Option<Box<Extra>>,
+    pub(crate) tool: Option<ToolInfo>,
+}
+
+/// Two replies are equal if they say the same, whichever tools gave them.
+impl PartialEq for Reply {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.output, &self.data, &self.extra) == (&other.output, &other.data, &other.extra)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -160,6 +168,12 @@ impl Reply {
             .actions
             .push(action.into());
         self
+    }
+
+    /// The tool that gave it, once it has come back from a call. That may not be the one that was named, as
+    /// [`Session::resolve`](crate::Session::resolve) explains.
+    pub fn tool(&self) -> Option<&ToolInfo> {
+        self.tool.as_ref()
     }
 
     /// What a model reads: the text, or else the compact JSON of the data, or else the verbatim words.

@@ -11,7 +11,9 @@ use super::connection::Connection;
 use super::{first_release, keys};
 use crate::random::random_id;
 use crate::secret::Secret;
-use crate::session::{SessionKey, SessionRecord, SessionStore};
+use crate::session::{
+    NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore, StoreFuture,
+};
 
 /// A lock is a lease that its holder renews, so a replica that dies holds nobody up for longer.
 const LEASE: Duration = Duration::from_secs(5);
@@ -89,30 +91,48 @@ impl SessionStore for RedisStore {
             .await
     }
 
-    async fn keep_pages(
-        &self,
-        key: &SessionKey,
-        pages: &[String],
+    fn pages(&self) -> Option<&dyn PageStore> {
+        Some(self)
+    }
+
+    fn notices(&self) -> Option<&dyn NoticeStore> {
+        Some(self)
+    }
+}
+
+impl PageStore for RedisStore {
+    fn keep_pages<'a>(
+        &'a self,
+        key: &'a SessionKey,
+        pages: &'a [String],
         lifetime: Duration,
-    ) -> io::Result<()> {
-        self.0.run(keys::keep_pages(key, pages, lifetime)).await
+    ) -> StoreFuture<'a, ()> {
+        Box::pin(self.0.run(keys::keep_pages(key, pages, lifetime)))
     }
 
-    async fn page(&self, key: &SessionKey, index: usize) -> io::Result<Option<String>> {
-        self.0.run(keys::page(key, index)).await
+    fn page<'a>(&'a self, key: &'a SessionKey, index: usize) -> StoreFuture<'a, Option<String>> {
+        Box::pin(self.0.run(keys::page(key, index)))
+    }
+}
+
+impl NoticeStore for RedisStore {
+    fn add_notice<'a>(&'a self, agent: &'a str, notice: &'a str) -> StoreFuture<'a, ()> {
+        Box::pin(self.0.run(keys::add_notice(agent, notice)))
     }
 
-    async fn add_notice(&self, agent: &str, notice: &str) -> io::Result<()> {
-        self.0.run(keys::add_notice(agent, notice)).await
-    }
-
-    async fn notices(&self, agent: &str, after: Option<&str>) -> io::Result<Vec<(String, String)>> {
-        let entries: Vec<(String, (String, String))> =
-            self.0.run(keys::notices(agent, after)).await?;
-        Ok(entries
-            .into_iter()
-            .map(|(id, (_field, notice))| (id, notice))
-            .collect())
+    fn notices_after<'a>(
+        &'a self,
+        agent: &'a str,
+        after: Option<&'a str>,
+    ) -> StoreFuture<'a, Vec<(String, String)>> {
+        Box::pin(async move {
+            let entries: Vec<(String, (String, String))> =
+                self.0.run(keys::notices(agent, after)).await?;
+            Ok(entries
+                .into_iter()
+                .map(|(id, (_field, notice))| (id, notice))
+                .collect())
+        })
     }
 }
 

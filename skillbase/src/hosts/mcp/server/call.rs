@@ -50,10 +50,12 @@ pub(super) async fn call_tool(
         Ended::Done(outcome) => outcome,
         Ended::InputRequired(asked) => return Ok((*asked).into()),
     };
-    let tool = match &outcome {
-        Ok(_) => exchange.session.tool(&params.name).await.ok().flatten(),
-        Err(_) => None,
-    };
+    // The client holds the result to the output schema of the tool that it named, which a forwarded call is not to.
+    let tool = outcome
+        .as_ref()
+        .ok()
+        .and_then(|reply| reply.tool().cloned());
+    let tool = tool.filter(|tool| crate::text::same_name(tool.name(), &params.name));
     let mut notes = Vec::new();
     if let Some(conversation) = &conversation {
         if let Err(error) = &mut outcome

@@ -60,11 +60,7 @@ impl Voice<'_> {
     }
 
     /// What the model is to be told of a call that waits, and the state to carry if it can be asked.
-    pub(super) async fn ask(
-        &self,
-        error: &CallError,
-        pending: &PendingCall,
-    ) -> (String, Option<String>) {
+    pub(super) fn ask(&self, error: &CallError, pending: &PendingCall) -> (String, Option<String>) {
         let refuse = |why: &str| (CallError::not_run(pending.tool(), why).to_string(), None);
         let settings = &self.server.settings;
         let Some(question) = pending.questions().into_iter().next() else {
@@ -82,14 +78,7 @@ impl Voice<'_> {
                 );
             }
         };
-        if !self
-            .session
-            .tool(pending.tool())
-            .await
-            .ok()
-            .flatten()
-            .is_some_and(|tool| may_ask(&tool, settings))
-        {
+        if !error.tool().is_some_and(|tool| may_ask(tool, settings)) {
             tracing::error!(
                 tool = pending.tool(),
                 "a tool asked a question on a phone call, but does not say that it may; add `asks` to its `#[tool]`"

@@ -241,7 +241,7 @@ impl Exchange<'_> {
         let Some(pending) = error.pending() else {
             return Err(error.to_string());
         };
-        let (told, state) = Box::pin(voice.ask(&error, pending)).await;
+        let (told, state) = voice.ask(&error, pending);
         left.question = state;
         Err(told)
     }
