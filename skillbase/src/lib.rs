@@ -55,14 +55,11 @@ extern crate self as skillbase;
 #[cfg(any(feature = "cli", feature = "skill-files"))]
 mod file;
 mod finite;
-#[cfg(any(feature = "chat", feature = "oauth"))]
-mod http_client;
 mod panic;
 mod permits;
 mod random;
 mod secret;
 mod sync;
-mod telemetry;
 mod text;
 mod version;
 mod wide_integers;
@@ -85,11 +82,14 @@ mod call;
 
 mod agent;
 
+pub mod hosting;
+
 mod hosts;
 
 #[cfg(feature = "chat")]
 pub mod chat;
 
+mod builder_ext;
 mod builtin;
 #[cfg(feature = "cli")]
 mod cli;
@@ -106,6 +106,7 @@ pub use crate::hosts::{mcp, providers, skill_files, swaig};
 
 pub use self::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan, Subscription};
 pub use self::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
+pub use self::builder_ext::AgentBuilderExt;
 pub use self::call::{Approval, CallInfo, CallKind, Next};
 pub use self::catalog::{Catalog, Disclosure, Instance, Manifest};
 pub use self::secret::Secret;
@@ -126,18 +127,12 @@ pub use self::tool::{
     Content, Example, Handler, HostRequest, IntoReply, Invocation, Media, Page, Progress,
     PromptMessage, PublicError, Reply, ResultExt, Run, Tool, ToolError, ToolInfo,
 };
-pub use crate::hosts::DialectError;
+pub use crate::hosting::DialectError;
 #[cfg(any(feature = "swaig", feature = "mcp"))]
-pub use crate::hosts::http::{HealthService, ResponseBody};
+pub use crate::hosting::http::{HealthService, ResponseBody};
 
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;
-
-/// What a host needs besides the types at the root.
-pub mod hosting {
-    pub use crate::catalog::search_terms;
-    pub use crate::session::Target;
-}
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.
 pub mod prelude {
@@ -147,5 +142,8 @@ pub mod prelude {
     pub use skillbase_macros::{Config, skill, tool, tool_group, tool_trait};
 
     #[doc(no_inline)]
-    pub use crate::{Agent, CallContext, Registrar, Reply, ResultExt as _, Secret, ToolError};
+    pub use crate::{
+        Agent, AgentBuilderExt as _, CallContext, Registrar, Reply, ResultExt as _, Secret,
+        ToolError,
+    };
 }

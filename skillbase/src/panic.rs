@@ -26,7 +26,7 @@ impl Panic {
     }
 }
 
-pub(crate) fn message_of(payload: &(dyn Any + Send)) -> &str {
+fn message_of(payload: &(dyn Any + Send)) -> &str {
     match payload.downcast_ref::<String>() {
         Some(text) => text,
         None => payload.downcast_ref().copied().unwrap_or("no message"),
@@ -44,6 +44,27 @@ fn keep_secrets_from_hook() {
                 tracing::error!("a panic at {place}");
             }
             _ => others(panic),
+        }
+    }));
+}
+
+/// Sets a panic hook for a program whose log is its own. A tool's panic is only logged, and a panic that quotes a secret
+/// goes to `report`, redacted. Any other goes to the hook that was set before.
+pub fn report_panics_to(report: fn(&str)) {
+    let others = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let message = message_of(panic.payload());
+        if is_catching() {
+            // The pipeline logs the text of a panic that it catches.
+            tracing::error!("a panic at {place}");
+        } else if redact(message) != message {
+            report(&format!("a panic at {place}: {}\n", redact(message)));
+        } else {
+            others(panic);
         }
     }));
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 /// 128 random bits, in hexadecimal.
-pub(crate) fn random_id() -> io::Result<String> {
+pub fn random_id() -> io::Result<String> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| {
         io::Error::other(format!("the system gives no random numbers: {error}"))

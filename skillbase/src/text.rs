@@ -6,9 +6,9 @@ use std::fmt::Display;
 use crate::secret::{redact, redact_long};
 
 /// What a model reads of a reply with nothing in it.
-pub(crate) const DONE: &str = "Done.";
+pub const DONE: &str = "Done.";
 /// How a message ends when its cause is kept for the log.
-pub(crate) const FAILED_INTERNALLY: &str = "failed because of an internal error.";
+pub const FAILED_INTERNALLY: &str = "failed because of an internal error.";
 
 /// The most characters of outside text that a message repeats in one place.
 pub(crate) const QUOTED_CHARS: usize = 60;
@@ -18,7 +18,7 @@ const SEARCHED_CHARS: usize = 4096;
 const LISTED_NAMES: usize = 20;
 
 /// Cuts `text` to at most `chars` characters, marking the cut.
-pub(crate) fn cut(text: &str, chars: usize) -> Cow<'_, str> {
+pub fn cut(text: &str, chars: usize) -> Cow<'_, str> {
     match text.char_indices().nth(chars) {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
@@ -26,30 +26,31 @@ pub(crate) fn cut(text: &str, chars: usize) -> Cow<'_, str> {
 }
 
 /// Outside text made fit to repeat in a message: short, on one line and without secrets.
-pub(crate) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     // Redacted before the last cut, which could leave part of a secret.
     cut(&redact(&cut(text, SEARCHED_CHARS)), QUOTED_CHARS).replace(char::is_control, " ")
 }
 
-/// The start of what a caller sent, to send back to them. A right guess at a PIN reads as a wrong one.
-pub(crate) fn echo_up_to(text: &str, chars: usize) -> String {
+/// The start of what a caller sent, to send back to them. Short secrets are not redacted from it, since a caller who
+/// guessed a PIN would learn from the redaction that the guess was right.
+pub fn echo_up_to(text: &str, chars: usize) -> String {
     cut(&redact_long(&cut(text, SEARCHED_CHARS)), chars).into_owned()
 }
 
 /// As [`excerpt`], for what a caller sent.
-pub(crate) fn echo(text: &str) -> String {
+pub fn echo(text: &str) -> String {
     echo_up_to(text, QUOTED_CHARS).replace(char::is_control, " ")
 }
 
 /// `text` with a space for each character that could start a line, drive a terminal or reverse what follows.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     let is_layout =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.replace(is_layout, " ")
 }
 
 /// `` `a`, `b`, `c` ``, ending in a count when there are too many to read.
-pub(crate) fn code_list<T: Display>(names: impl IntoIterator<Item = T>) -> String {
+pub fn code_list<T: Display>(names: impl IntoIterator<Item = T>) -> String {
     list(names.into_iter().map(|name| format!("`{name}`")))
 }
 
@@ -68,26 +69,23 @@ pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 /// A letter or digit of any script, or an accent that is written apart from its letter.
-pub(crate) fn is_name_letter(character: char) -> bool {
+pub fn is_name_letter(character: char) -> bool {
     character.is_alphanumeric() || ('\u{300}'..='\u{36f}').contains(&character)
 }
 
 /// A name with `_` for `-`, as a key under which [`same_name`]s are one.
-pub(crate) fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     name.replace('-', "_")
 }
 
 /// Whether two names are the same when `_` and `-` count as equal.
-pub(crate) fn same_name(a: &str, b: &str) -> bool {
+pub fn same_name(a: &str, b: &str) -> bool {
     let fold = |byte: u8| if byte == b'-' { b'_' } else { byte };
     a.bytes().map(fold).eq(b.bytes().map(fold))
 }
 
 /// The candidate that `wanted` is most likely a typo for.
-pub(crate) fn nearest<'a>(
-    wanted: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let bare = |name: &str| cut(name, 128).replace(['_', '-', ' '], "").to_lowercase();
     let wanted = bare(wanted);
     let scored = candidates.into_iter().filter_map(|candidate| {
@@ -105,11 +103,7 @@ pub(crate) fn nearest<'a>(
 }
 
 /// What to say after "unknown": the near match, or else the `plural` that there are.
-pub(crate) fn suggest<'a>(
-    wanted: &str,
-    known: impl IntoIterator<Item = &'a str>,
-    plural: &str,
-) -> String {
+pub fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>, plural: &str) -> String {
     let known: Vec<&str> = known.into_iter().collect();
     match nearest(wanted, known.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
@@ -119,7 +113,7 @@ pub(crate) fn suggest<'a>(
 }
 
 /// `text` with a full stop, unless it already ends a sentence.
-pub(crate) fn sentence(text: &str) -> String {
+pub fn sentence(text: &str) -> String {
     let stop = if text.ends_with(['.', '?', '!']) {
         ""
     } else {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 ///
 /// Earlier versions are read, and a later one is refused rather than half read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct FormatVersion<const CURRENT: u32>;
+pub struct FormatVersion<const CURRENT: u32>;
 
 impl<const CURRENT: u32> Serialize for FormatVersion<CURRENT> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde_json::json;
 use skillbase::skill_files::{Scripts, SkillFiles, export};
-use skillbase::{Agent, Caller, Definition, Environment, Resource};
+use skillbase::{Agent, AgentBuilderExt, Caller, Definition, Environment, Resource};
 
 use crate::cli::probe;
 use crate::skill_files::{joined, load, manifest, write};

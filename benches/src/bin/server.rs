@@ -9,7 +9,7 @@ use axum::{Json, Router};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
-use skillbase::Agent;
+use skillbase::prelude::*;
 use skillbase_benches::contestants::{Bench, crowd};
 use skillbase_benches::on_rmcp::OnRmcp;
 use skillbase_benches::workload;

@@ -4,10 +4,11 @@
 //! cargo run -p examples --bin converter -- --config examples/converter.toml call exchange --amount 10 --from EUR --to USD
 //! ```
 
+use skillbase::prelude::*;
 // A crate that no code mentions is not linked.
 use unit_skills as _;
 
 #[tokio::main]
 async fn main() -> std::process::ExitCode {
-    skillbase::Agent::builder("converter").run().await
+    Agent::builder("converter").run().await
 }

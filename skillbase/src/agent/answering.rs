@@ -45,33 +45,8 @@ impl Session {
         pending: &PendingCall,
         answers: impl IntoIterator<Item = (impl Into<String>, impl Into<Answer>)>,
     ) -> Result<Reply, CallError> {
-        self.answer_by_key(pending, CallOptions::new().answers(answers))
+        self.answer_with(pending, CallOptions::new().answers(answers))
             .await
-    }
-
-    /// For answers whose keys a programmer wrote. A protocol's client may send others, which are to be ignored.
-    pub(crate) async fn answer_by_key(
-        &self,
-        pending: &PendingCall,
-        options: CallOptions,
-    ) -> Result<Reply, CallError> {
-        let questions = pending.questions();
-        let open = || questions.iter().map(Question::key);
-        if let Some(stray) = options.answers.keys().next()
-            && !open().any(|key| options.answers.contains_key(key))
-        {
-            let message = format!(
-                "`{}` has no open question `{}`; {}",
-                pending.tool(),
-                echo(stray),
-                suggest(stray, open(), "open ones")
-            );
-            return Err(
-                CallError::new(CallErrorKind::InvalidArguments, sentence(&message))
-                    .with_pending(pending.clone()),
-            );
-        }
-        self.answer_with(pending, options).await
     }
 
     /// As [`answer`](Self::answer), for a host. The answers are those of [`CallOptions::answer`].
@@ -84,6 +59,7 @@ impl Session {
         pending: &PendingCall,
         mut options: CallOptions,
     ) -> Result<Reply, CallError> {
+        check_keys(pending, &options)?;
         self.check_is_mine(pending)?;
         if pending.has_expired() {
             let why = format!(
@@ -156,7 +132,7 @@ impl Session {
                 }
             }
             let outcome = self.answer_with(&pending, round).await;
-            match outcome.as_ref().err().and_then(CallError::wait) {
+            match outcome.as_ref().err().and_then(CallError::waiting_call) {
                 Some(next) => pending = next.clone(),
                 None => return outcome,
             }
@@ -175,27 +151,35 @@ impl Session {
         self.answer(pending, approval).await
     }
 
-    /// Takes a pending call back, so that no copy of it can be answered.
+    /// Takes a pending call back, so that no copy of it can be answered. That begins at once, whether or not the future is
+    /// awaited.
     ///
     /// # Errors
     ///
     /// If it is another caller's, or if it was no longer open, in which case it may have run. If the store fails, this
     /// replica refuses the call from now on, and goes on trying to tell the others.
-    pub async fn withdraw(&self, pending: &PendingCall) -> Result<(), CallError> {
-        self.check_is_mine(pending)?;
-        if self.start_withdrawal(pending).await? {
-            return Ok(());
-        }
+    pub fn withdraw(
+        &self,
+        pending: &PendingCall,
+    ) -> impl Future<Output = Result<(), CallError>> + Send + use<> {
+        let started = self
+            .check_is_mine(pending)
+            .map(|()| self.start_withdrawal(pending));
         let message = format!(
             "`{}` may have run: its {} had been answered or withdrawn already.",
             pending.tool(),
             pending.kind_in_words()
         );
-        Err(CallError::new(CallErrorKind::Refused, message).caused_by(Cause::Spent))
+        async {
+            if started?.await? {
+                return Ok(());
+            }
+            Err(CallError::new(CallErrorKind::Refused, message).caused_by(Cause::Spent))
+        }
     }
 
-    /// Withdraws a call at once, whether or not the future is awaited. That tells whether it was open until now.
-    pub(crate) fn start_withdrawal(
+    /// The future tells whether the call was open until now.
+    fn start_withdrawal(
         &self,
         pending: &PendingCall,
     ) -> impl Future<Output = Result<bool, StoreError>> + use<> {
@@ -228,4 +212,23 @@ impl Session {
         let why = format!("the {} was for another caller", pending.kind_in_words());
         Err(CallError::not_run(pending.tool(), &why).caused_by(Cause::Spent))
     }
+}
+
+fn check_keys(pending: &PendingCall, options: &CallOptions) -> Result<(), CallError> {
+    let questions = pending.questions();
+    let open = || questions.iter().map(Question::key);
+    let is_checked = options.checks_keys && !open().any(|key| options.answers.contains_key(key));
+    let Some(stray) = options.answers.keys().next().filter(|_| is_checked) else {
+        return Ok(());
+    };
+    let fix = suggest(stray, open(), "open ones");
+    let message = format!(
+        "`{}` has no open question `{}`; {fix}",
+        pending.tool(),
+        echo(stray)
+    );
+    Err(
+        CallError::new(CallErrorKind::InvalidArguments, sentence(&message))
+            .with_pending(pending.clone()),
+    )
 }

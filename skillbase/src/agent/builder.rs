@@ -169,7 +169,8 @@ impl AgentBuilder {
         self
     }
 
-    pub(crate) fn take_deferred_steps(mut self) -> Self {
+    /// Takes the steps of [`on_environment`](Self::on_environment) now, and not when the agent is built.
+    pub fn take_deferred_steps(mut self) -> Self {
         while !self.deferred.is_empty() {
             let (step, environment) = (self.deferred.remove(0), self.settings.environment.clone());
             self = step(self, &environment);
@@ -340,8 +341,7 @@ impl AgentBuilder {
     }
 
     /// The caller's tools that are known with nothing set up, under the names that they will have.
-    #[cfg(feature = "cli")]
-    pub(crate) fn declared_tools(&self) -> Vec<crate::tool::ToolInfo> {
+    pub fn declared_tools(&self) -> Vec<crate::tool::ToolInfo> {
         let meta =
             meta_tools::skill(self.settings.presentation.disclosure, None).map(SkillSpec::new);
         self.specs

@@ -12,11 +12,11 @@ use crate::call::Capacity;
 use crate::catalog::{
     Catalog, Instance, LiveSkills, SessionOverlay, SkillView, instance_named, validate_all,
 };
+use crate::hosting::telemetry::Histogram;
 use crate::panic::{Panic, catch_async, is_catching};
 use crate::session::{Access, Backend, Caller, Notices, SessionKey, SessionState};
 use crate::skill::{Environment, IntoSkillSpec, SkillError, SkillSpec};
 use crate::sync::run_detached;
-use crate::telemetry::Histogram;
 use crate::tool::{CallContext, Services, ToolError, ToolInfo};
 
 /// How long a skill's health check may take.

@@ -2,11 +2,7 @@
 
 mod answering;
 mod builder;
-#[allow(dead_code, reason = "only some hosts use it")]
-mod carried;
 mod changes;
-#[allow(dead_code, reason = "only some hosts use it")]
-mod conversation;
 mod handle;
 mod hooks;
 mod meta_tools;
@@ -25,9 +21,9 @@ pub use self::builder::AgentBuilder;
 pub use self::changes::Changes;
 pub use self::handle::Agent;
 pub(crate) use self::meta_tools::forwarded;
+pub(crate) use self::session::Mode;
 pub use self::session::Session;
 pub use self::session_plan::SessionPlan;
 pub(crate) use self::settings::Settings;
-#[allow(unused_imports, reason = "only some hosts use it")]
-pub(crate) use self::subscription::MAX_SUBSCRIBED_URIS;
+pub(crate) use self::stored::MAX_ID_BYTES;
 pub use self::subscription::Subscription;

@@ -12,21 +12,11 @@ impl Session {
     ///
     /// If the caller has no such resource, or computing it fails.
     pub async fn read_resource(&self, skill: &str, resource: &str) -> Result<Content, CallError> {
-        self.read_resource_with(skill, resource, CallOptions::new())
-            .await
-    }
-
-    pub(crate) async fn read_resource_with(
-        &self,
-        skill: &str,
-        resource: &str,
-        options: CallOptions,
-    ) -> Result<Content, CallError> {
         let target = Target::Resource {
             skill: skill.into(),
             name: resource.into(),
         };
-        let reply = self.send(target, "{}", options).await?;
+        let reply = self.send(target, "{}", CallOptions::new()).await?;
         Ok(reply.content())
     }
 
@@ -68,12 +58,8 @@ impl Session {
         name: &str,
         partial: PartialArgument,
     ) -> Result<Vec<String>, CallError> {
-        self.complete(
-            Target::PromptCompletion(name.into()),
-            &partial,
-            CallOptions::new(),
-        )
-        .await
+        self.complete(Target::PromptCompletion(name.into()), &partial)
+            .await
     }
 
     /// Suggests values for a variable of the resource template whose URI is written `template`.
@@ -86,22 +72,21 @@ impl Session {
         template: &str,
         partial: PartialArgument,
     ) -> Result<Vec<String>, CallError> {
-        self.complete(
-            Target::ResourceCompletion(template.into()),
-            &partial,
-            CallOptions::new(),
-        )
-        .await
+        self.complete(Target::ResourceCompletion(template.into()), &partial)
+            .await
     }
 
-    pub(crate) async fn complete(
+    async fn complete(
         &self,
         target: Target<'_>,
         partial: &PartialArgument,
-        options: CallOptions,
     ) -> Result<Vec<String>, CallError> {
         let reply = self
-            .send(target, &serde_json::json!(partial).to_string(), options)
+            .send(
+                target,
+                &serde_json::json!(partial).to_string(),
+                CallOptions::new(),
+            )
             .await?;
         // Middleware may have put anything in the reply's place.
         reply

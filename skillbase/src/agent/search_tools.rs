@@ -7,11 +7,11 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::arguments::{ArgumentPolicy, meant_object_text};
-use crate::catalog::{CALL_TOOL, Catalog, Instance, SEARCH_TOOL, USUAL_MATCHES};
+use crate::catalog::{CALL_TOOL, Catalog, DEFAULT_MATCHES, Instance, SEARCH_TOOL};
 use crate::sync::BoxFuture;
 use crate::text::{code_list, echo, nearest};
 use crate::tool::{
-    CallContext, CallError, CallErrorKind, CallOptions, Cause, PAGE_TOOL, Reply, Tool, ToolError,
+    CallContext, CallError, CallErrorKind, CallOptions, PAGE_TOOL, Reply, Tool, ToolError,
     ToolInfo, bare_tool_name,
 };
 
@@ -85,7 +85,7 @@ async fn search(
         ranked.filter(|(_, tool)| tool.is_for_any_host() && seen.insert(tool.name().to_owned()));
 
     let (mut tools, mut instructions) = (Vec::new(), Map::new());
-    for (instance, tool) in found.take(limit.unwrap_or(USUAL_MATCHES)) {
+    for (instance, tool) in found.take(limit.unwrap_or(DEFAULT_MATCHES)) {
         tools.push(describe(instance, &tool));
         instructions.extend(
             catalog
@@ -175,7 +175,7 @@ pub(super) fn resolve(
         }
     };
     // Not `Unknown`: `call_tool` is known, and a host may keep that kind of error from its model.
-    Err(CallError::new(CallErrorKind::InvalidArguments, problem).caused_by(Cause::CallersOwnWords))
+    Err(CallError::new(CallErrorKind::InvalidArguments, problem).in_callers_words())
 }
 
 /// Reads a call whose meaning is plain. Models misname the two keys, and put a tool's arguments beside its name.

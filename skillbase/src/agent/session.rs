@@ -147,6 +147,11 @@ impl Session {
         self.state.access()
     }
 
+    /// The access level that the caller's credentials give, whatever a tool has set.
+    pub fn own_access(&self) -> Access {
+        self.state.identified().access()
+    }
+
     /// Names the session, for a skill that keeps something for each outside its skill data, such as a connection. No other
     /// caller's session has the same key. On a protocol that has no sessions, all of a caller's requests have one,
     /// unless they are an anonymous visitor. Then each conversation has its own, and asking for the key starts it.
@@ -304,23 +309,5 @@ impl fmt::Debug for Session {
         f.debug_struct("Session")
             .field("caller", &self.caller())
             .finish_non_exhaustive()
-    }
-}
-
-impl Session {
-    /// Changes what is kept in the session under `namespace` for its host, as a call would change skill data.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) async fn update_data<
-        T: serde::Serialize + serde::de::DeserializeOwned + Default,
-        R,
-    >(
-        &self,
-        namespace: &str,
-        change: impl FnOnce(&mut T) -> R,
-    ) -> Result<R, CallError> {
-        let updated = self
-            .change(namespace, |state| state.update(namespace, change))
-            .await?;
-        updated.map_err(|problem| CallError::new(crate::CallErrorKind::Failed, problem))
     }
 }

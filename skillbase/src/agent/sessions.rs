@@ -105,7 +105,6 @@ impl Sessions {
     }
 
     /// Gives an entry to a session that began without one.
-    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn adopt(self: &Arc<Self>, state: &SessionState, stored: &Arc<StoredSession>) {
         let mut live = lock(&self.live);
         if live.table.get(stored.key()).is_none() {

@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::session::Mode;
 use super::{Agent, Session};
-use crate::random::random_id;
-use crate::session::{Caller, Checkout, SessionKey, StoreError};
-use crate::tool::{CallError, CallErrorKind};
+use crate::hosting::HostSession;
+use crate::session::{Caller, SessionKey};
+use crate::tool::CallError;
 
-/// A longer ID is of no session: nothing is looked for or kept under it.
-pub(super) const MAX_ID_BYTES: usize = 128;
+/// No session has a longer ID, so nothing is looked for or kept under one.
+pub(crate) const MAX_ID_BYTES: usize = 128;
 
 impl Agent {
     /// The session that is known by its caller alone. It is kept in the agent's
@@ -27,7 +27,7 @@ impl Agent {
         if caller.id().is_empty() {
             return self.session(caller);
         }
-        self.open(caller, "")
+        self.open_stored(caller, "")
     }
 
     /// Starts a session in the agent's store, under a new random [ID](Session::id).
@@ -36,7 +36,7 @@ impl Agent {
     ///
     /// If the store fails.
     pub async fn start_session(&self, caller: Caller) -> Result<Session, CallError> {
-        self.start_with_host_data(caller, Value::Null).await
+        Ok(HostSession::start(self, caller, Value::Null).await?.session)
     }
 
     /// The session that [`start_session`](Self::start_session) began. It is `None` if the session
@@ -50,52 +50,11 @@ impl Agent {
         caller: Caller,
         id: &str,
     ) -> Result<Option<Session>, CallError> {
-        let found = self.find_with_host_data(caller, id).await?;
-        Ok(found.map(|(session, _)| session))
+        let found = HostSession::find(self, caller, id).await?;
+        Ok(found.map(|found| found.session))
     }
 
-    /// `host_data` is kept with the session, for [`find_with_host_data`](Self::find_with_host_data) to give back.
-    pub(crate) async fn start_with_host_data(
-        &self,
-        caller: Caller,
-        host_data: Value,
-    ) -> Result<Session, CallError> {
-        let id = random_id()
-            .map_err(|error| CallError::new(CallErrorKind::Unavailable, error.to_string()))?;
-        let session = self.open(caller, &id);
-        if let Some(stored) = session.stored() {
-            let created = stored.create(&session.state, host_data).await;
-            created.inspect_err(|_| session.forget())?;
-        }
-        Ok(session)
-    }
-
-    pub(crate) async fn find_with_host_data(
-        &self,
-        caller: Caller,
-        id: &str,
-    ) -> Result<Option<(Session, Value)>, CallError> {
-        if id.is_empty()
-            || id.len() > MAX_ID_BYTES
-            || !SessionKey::new(self.name(), &caller, id).is_session()
-        {
-            return Ok(None);
-        }
-        let session = self.open(caller, id);
-        let Some(stored) = session.stored() else {
-            return Ok(None);
-        };
-        match Checkout::open(&session.state, stored).await {
-            Ok(checkout) => Ok(Some((session, checkout.host_data().await))),
-            Err(StoreError::Ended) => {
-                session.forget();
-                Ok(None)
-            }
-            Err(error) => Err(error.into()),
-        }
-    }
-
-    fn open(&self, caller: Caller, id: &str) -> Session {
+    pub(crate) fn open_stored(&self, caller: Caller, id: &str) -> Session {
         let key = SessionKey::new(self.name(), &caller, id);
         let entry = self
             .inner
@@ -129,15 +88,7 @@ impl Session {
         Ok(())
     }
 
-    /// Asks the store, which counts as a use of the session.
-    pub(crate) async fn has_ended(&self) -> bool {
-        match self.stored() {
-            Some(stored) => self.agent.store().load(stored.key()).await == Ok(None),
-            None => false,
-        }
-    }
-
-    fn forget(&self) {
+    pub(crate) fn forget(&self) {
         if let Some(stored) = self.stored() {
             self.agent.inner.sessions.forget(stored.key());
         }

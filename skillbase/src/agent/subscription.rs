@@ -7,13 +7,13 @@ use std::fmt;
 use percent_encoding::percent_decode_str;
 
 use super::{Agent, Session};
+use crate::hosting::HostSession;
 use crate::permits::Permit;
 use crate::session::{Listener, Notice, STORE_RETRY_INTERVAL, Target};
 use crate::text::echo_up_to;
-use crate::tool::{CallContext, CallError, CallErrorKind};
+use crate::tool::{CallContext, CallError, CallErrorKind, CallOptions};
 
-/// The most URIs of one subscription, and the most bytes that they may come to.
-pub(crate) const MAX_SUBSCRIBED_URIS: usize = 1000;
+/// The most bytes that the URIs of one subscription may come to.
 const MAX_SUBSCRIBED_BYTES: usize = 128 << 10;
 /// Where a session keeps the URIs that it subscribes to.
 const NAMESPACE: &str = "subscriptions";
@@ -75,56 +75,84 @@ impl Session {
         &self,
         uris: impl IntoIterator<Item: Into<String>>,
     ) -> Result<Subscription, CallError> {
-        self.subscribe_with(self.listener(), uris.into_iter().map(Into::into).collect())
-            .await
-    }
-
-    /// For a host that must not miss what happens before it can make the subscription.
-    pub(crate) fn listener(&self) -> Listener {
-        self.agent.inner.notices.listener()
-    }
-
-    pub(crate) async fn follow_other_replicas(&self) {
-        self.agent.inner.notices.follow_store().await;
-    }
-
-    pub(crate) async fn subscribe_with(
-        &self,
-        listener: Listener,
-        uris: Uris,
-    ) -> Result<Subscription, CallError> {
-        check_size(&uris)?;
-        let busy = || {
-            CallError::new(
-                CallErrorKind::Busy,
-                "Too many subscriptions are open. Close some, or try again later.",
-            )
-        };
-        let permit = self
-            .agent
-            .capacity()
-            .subscriptions
-            .take(self.state.identified().share())
-            .ok_or_else(busy)?;
-        self.follow_other_replicas().await;
-        Ok(Subscription {
-            uris: by_decoded(uris),
-            _permit: Some(permit),
-            ..Subscription::new(self, listener)
-        })
+        let mut subscription = Subscription::new(self);
+        subscription.follow(uris).await?;
+        Ok(subscription)
     }
 }
 
-/// For a host whose requests to subscribe may reach another replica than the one that holds its stream.
-#[allow(dead_code, reason = "only some hosts use it")]
-impl Session {
+/// What a host needs besides [`Session::subscribe`].
+impl Subscription {
+    /// The most URIs of one subscription.
+    pub const MAX_URIS: usize = 1000;
+
+    /// One that has no URIs yet. It notes changes from now on, so that none is missed before it is told what to
+    /// [follow](Self::follow).
+    pub fn new(session: &Session) -> Self {
+        Self {
+            session: session.clone(),
+            listener: session.agent.inner.notices.listener(),
+            uris: BTreeMap::new(),
+            announced: Uris::new(),
+            changed: Uris::new(),
+            follows_session: false,
+            is_stale: false,
+            has_overflowed: false,
+            _permit: None,
+        }
+    }
+
+    /// Waits until it notes the changes on other replicas too.
+    pub async fn ready(&self) {
+        self.session.agent.inner.notices.follow_store().await;
+    }
+
+    /// Sets its URIs.
+    ///
+    /// # Errors
+    ///
+    /// As [`Session::subscribe`].
+    pub async fn follow(
+        &mut self,
+        uris: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<(), CallError> {
+        let uris = uris.into_iter().map(Into::into).collect();
+        check_size(&uris)?;
+        let Session { agent, state, .. } = &self.session;
+        let busy = "Too many subscriptions are open. Close some, or try again later.";
+        let permit = agent
+            .capacity()
+            .subscriptions
+            .take(state.identified().share());
+        self._permit = Some(permit.ok_or_else(|| CallError::new(CallErrorKind::Busy, busy))?);
+        self.uris = by_decoded(uris);
+        self.ready().await;
+        Ok(())
+    }
+
+    /// One that follows the URIs that are [kept](Self::keep) in the session. This is for a host whose requests to
+    /// subscribe may reach another replica than the one that holds its stream.
+    pub async fn kept_in(session: &Session) -> Self {
+        let subscription = Self {
+            follows_session: true,
+            is_stale: true,
+            ..Self::new(session)
+        };
+        subscription.ready().await;
+        subscription
+    }
+
     /// Adds `uri` to those that are kept in the session, or takes it out.
-    pub(crate) async fn set_subscribed(
-        &self,
+    ///
+    /// # Errors
+    ///
+    /// If the caller has no such resource, there are too many URIs, or the store fails.
+    pub async fn keep(
+        session: &Session,
         uri: String,
         is_subscribed: bool,
     ) -> Result<(), CallError> {
-        if is_subscribed && !self.may_read(&uri).await? {
+        if is_subscribed && !session.may_read(&uri).await? {
             return Err(CallError::new(
                 CallErrorKind::Unknown,
                 format!("There is no resource at `{}`.", echo_up_to(&uri, 200)),
@@ -138,29 +166,16 @@ impl Session {
             uris.insert(uri.clone());
             check_size(uris).inspect_err(|_| _ = uris.remove(&uri))
         };
-        self.update_data(NAMESPACE, change).await??;
-        let notice = Notice::Subscriptions(self.id().unwrap_or_default().to_owned());
-        Ok(self.agent.inner.notices.announce_now(notice).await?)
+        HostSession::update_data(session, NAMESPACE, change).await??;
+        let notice = Notice::Subscriptions(session.id().unwrap_or_default().to_owned());
+        Ok(session.agent.inner.notices.announce_now(notice).await?)
     }
+}
 
-    /// Hears of the resources that are kept in the session. The limit on sessions is the limit on these.
-    pub(crate) async fn kept_subscription(&self) -> Subscription {
-        let listener = self.listener();
-        self.follow_other_replicas().await;
-        Subscription {
-            follows_session: true,
-            is_stale: true,
-            ..Subscription::new(self, listener)
-        }
-    }
-
+impl Session {
     async fn may_read(&self, uri: &str) -> Result<bool, CallError> {
         match self
-            .resolve(
-                &Target::Uri(uri.to_owned()),
-                "{}",
-                &crate::CallOptions::new(),
-            )
+            .resolve(&Target::Uri(uri.to_owned()), "{}", &CallOptions::new())
             .await
         {
             Ok(reader) => Ok(reader.access() <= self.access()),
@@ -189,33 +204,20 @@ fn by_decoded(uris: Uris) -> BTreeMap<String, Uris> {
 }
 
 fn check_size(uris: &Uris) -> Result<(), CallError> {
-    if uris.len() <= MAX_SUBSCRIBED_URIS
+    if uris.len() <= Subscription::MAX_URIS
         && uris.iter().map(String::len).sum::<usize>() <= MAX_SUBSCRIBED_BYTES
     {
         return Ok(());
     }
     let message = format!(
-        "A subscription takes at most {MAX_SUBSCRIBED_URIS} URIs, of {} KiB in all. Subscribe to fewer.",
+        "A subscription takes at most {} URIs, of {} KiB in all. Subscribe to fewer.",
+        Subscription::MAX_URIS,
         MAX_SUBSCRIBED_BYTES >> 10
     );
     Err(CallError::new(CallErrorKind::InvalidArguments, message))
 }
 
 impl Subscription {
-    fn new(session: &Session, listener: Listener) -> Self {
-        Self {
-            session: session.clone(),
-            listener,
-            uris: BTreeMap::new(),
-            announced: Uris::new(),
-            changed: Uris::new(),
-            follows_session: false,
-            is_stale: false,
-            has_overflowed: false,
-            _permit: None,
-        }
-    }
-
     /// Waits for a change, and gives the resource's URI. Several changes may come as one, and after a flood of them
     /// every resource counts as changed. If the wait is dropped, no change is lost.
     pub async fn changed(&mut self) -> String {
@@ -266,7 +268,7 @@ impl Subscription {
         loop {
             match self.session.may_read(uri).await {
                 Ok(may_read) => return may_read,
-                Err(_) if self.session.has_ended().await => return false,
+                Err(_) if HostSession::has_ended(&self.session).await => return false,
                 Err(_) => tokio::time::sleep(STORE_RETRY_INTERVAL).await,
             }
         }

@@ -76,13 +76,9 @@ impl Form {
     }
 
     /// What a person has typed for a field, as that field's type.
-    #[cfg(feature = "cli")]
     pub(crate) fn read_typed(&self, field: &str, text: &str) -> Value {
-        let rule = self.signature.rule_of(field);
-        rule.map_or_else(
-            || text.into(),
-            |rule| super::read_variable(text, rule, &self.signature.schema.rules),
-        )
+        let kind = self.signature.value_type(field);
+        kind.map_or_else(|| text.into(), |kind| kind.read_variable(text))
     }
 
     /// A form of one field may be answered with that field's value.

@@ -27,17 +27,15 @@ mod survey;
 mod tree;
 mod validate;
 mod validating;
+mod value_type;
 
-#[cfg(feature = "cli")]
-pub(crate) use self::coerce::read_as_declared;
 pub(crate) use self::coerce::read_variable;
 pub(crate) use self::decode::Arguments;
-#[cfg(feature = "cli")]
-pub(crate) use self::explain::either;
 pub use self::fault::{Fault, Mismatch};
 pub(crate) use self::fault::{Faults, Path};
 pub(crate) use self::form::Form;
 pub use self::param::{Param, Parameter};
 pub use self::policy::ArgumentPolicy;
-pub(crate) use self::repair::meant_object_text;
+pub use self::repair::meant_object_text;
 pub(crate) use self::signature::Signature;
+pub use self::value_type::{ValueType, read_document};

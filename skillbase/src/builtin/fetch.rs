@@ -8,7 +8,7 @@ use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, StatusCod
 use skillbase::{Secret, ToolError};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::loopback::is_loopback;
+use skillbase::hosting::HttpClient;
 
 /// How much of a refusal is read for the log.
 const LOGGED_BYTES: usize = 500;
@@ -22,9 +22,7 @@ const USER_AGENT: &str = concat!(
     " (https://crates.io/crates/skillbase)"
 );
 
-static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().build());
-static LOOPBACK_CLIENT: LazyLock<reqwest::Result<Client>> =
-    LazyLock::new(|| builder().no_proxy().build());
+static CLIENT: LazyLock<reqwest::Result<HttpClient>> = LazyLock::new(|| HttpClient::new(builder));
 
 /// Its clients follow no redirect, which would take a key in a header to another host.
 fn builder() -> ClientBuilder {
@@ -55,12 +53,7 @@ impl Service {
     }
 
     pub(super) fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, ToolError> {
-        let client = if is_loopback(&url) {
-            &LOOPBACK_CLIENT
-        } else {
-            &CLIENT
-        };
-        Ok(client.as_ref()?.request(method, url))
+        Ok(CLIENT.as_ref()?.for_url(&url).request(method, url))
     }
 
     /// A failure that may pass.

@@ -15,14 +15,6 @@ mod fetch;
 mod info_gatherer;
 #[cfg(feature = "knowledge")]
 mod knowledge;
-#[cfg(any(
-    feature = "calendar",
-    feature = "mcp-gateway",
-    feature = "weather",
-    feature = "web-search",
-    feature = "wikipedia-search"
-))]
-mod loopback;
 #[cfg(feature = "math")]
 mod math;
 #[cfg(feature = "mcp-gateway")]

@@ -7,7 +7,7 @@ use crate::agent::{Session, forwarded};
 use crate::catalog::{Instance, SkillView};
 use crate::session::Target;
 use crate::text::{echo, echo_up_to, sentence, suggest};
-use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, ToolInfo, bare_tool_name};
+use crate::tool::{CallError, CallErrorKind, CallOptions, ToolInfo, bare_tool_name};
 
 pub(crate) struct Found<'a> {
     pub(super) kind: CallKind,
@@ -79,7 +79,7 @@ pub(crate) fn find<'a>(
 
 fn invalid_uri(problem: String) -> CallError {
     let message = sentence(&format!("The URI is not valid: {problem}"));
-    CallError::new(CallErrorKind::InvalidArguments, message).caused_by(Cause::CallersOwnWords)
+    CallError::new(CallErrorKind::InvalidArguments, message).in_callers_words()
 }
 
 fn find_tool<'a>(
@@ -127,5 +127,5 @@ pub(super) fn unknown_tool(session: &Session, name: &str, options: &CallOptions)
 }
 
 fn unknown(problem: String) -> CallError {
-    CallError::new(CallErrorKind::Unknown, sentence(&problem)).caused_by(Cause::CallersOwnWords)
+    CallError::new(CallErrorKind::Unknown, sentence(&problem)).in_callers_words()
 }

@@ -16,7 +16,7 @@ use super::run::outcome_of;
 use super::state::Hold;
 use crate::panic::catch;
 use crate::sync::{run_detached, wait_or_hand_over};
-use crate::tool::{CallError, CallErrorKind, Cause, Outcome};
+use crate::tool::{CallError, CallErrorKind, Outcome};
 
 /// How long a handler that was left to finish may keep its session's other calls waiting.
 const LOCK_GRACE: Duration = Duration::from_secs(30);
@@ -24,9 +24,12 @@ const LOCK_GRACE: Duration = Duration::from_secs(30);
 /// Gives the caller's answer. If a handler was left to finish, the save and the report wait for it in a task.
 pub(super) async fn finish(hold: Hold, outcome: Outcome) -> Outcome {
     let call = &hold.call;
-    let outcome = outcome.map_err(|error| match error.cause() {
-        Cause::CallersOwnWords => error,
-        _ => error.for_sender_of(|| call.sent_text()),
+    let outcome = outcome.map_err(|error| {
+        if error.is_in_callers_words() {
+            error
+        } else {
+            error.for_sender_of(|| call.sent_text())
+        }
     });
     if call.checkout().is_none() && !call.has_abandoned_handlers() {
         let outcome = conclude(call, outcome).await;

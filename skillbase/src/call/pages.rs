@@ -38,7 +38,7 @@ pub(super) async fn within_limit(call: &Call, reply: Reply) -> Reply {
         .tool
         .max_result_bytes()
         .or(presentation.max_result_bytes)
-        .or(call.options.usual_result_bytes);
+        .or(call.options.default_result_bytes);
     let is_exempt = || {
         call.kind != CallKind::Tool
             || call.is_nested()

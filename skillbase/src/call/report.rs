@@ -3,9 +3,9 @@
 use tracing::Level;
 
 use super::{Call, CallInfo, CallKind};
+use crate::hosting::telemetry::{HAS_METRICS, record_failure};
 use crate::panic::{Panic, catch};
 use crate::secret::redact;
-use crate::telemetry::{HAS_METRICS, record_failure};
 use crate::text::cut;
 use crate::tool::{CallError, CallErrorKind, Outcome};
 
@@ -27,7 +27,9 @@ pub(super) fn report(call: &Call, outcome: &Outcome) {
     tracing::info!("answered");
 
     // A call that waits for its user has not failed.
-    let is_waiting = outcome.as_ref().is_err_and(|error| error.wait().is_some());
+    let is_waiting = outcome
+        .as_ref()
+        .is_err_and(|error| error.waiting_call().is_some());
     let failure = kind.filter(|_| !is_waiting).map(|kind| format!("{kind:?}"));
     if let Some(failure) = &failure {
         record_failure(&call.span, failure);
@@ -62,7 +64,7 @@ fn record_content(call: &Call, outcome: &Outcome) {
     record("gen_ai.tool.call.arguments", &info.arguments().to_string());
     match outcome {
         Ok(reply) => record("gen_ai.tool.call.result", reply.text()),
-        Err(error) if error.wait().is_some() => {}
+        Err(error) if error.waiting_call().is_some() => {}
         // It may quote the arguments.
         Err(error) => record("otel.status_description", &error.to_string()),
     }

@@ -8,12 +8,14 @@ use crate::skill::Section;
 pub(crate) const META_SKILL: &str = "skillbase-disclosure";
 pub(crate) const LOAD_TOOL: &str = "load_skill";
 pub(crate) const READ_TOOL: &str = "read_skill_resource";
-pub(crate) const RUN_TOOL: &str = "run_skill_script";
+/// The tool that forwards calls under progressive disclosure.
+pub const RUN_TOOL: &str = "run_skill_script";
 pub(crate) const SEARCH_TOOL: &str = "search_tools";
-pub(crate) const CALL_TOOL: &str = "call_tool";
+/// The tool that forwards calls to the tools that a search has found.
+pub const CALL_TOOL: &str = "call_tool";
 
 /// How many tools a search gives a model, unless it asks for another number.
-pub(crate) const USUAL_MATCHES: usize = 5;
+pub const DEFAULT_MATCHES: usize = 5;
 
 /// How much of its skills an agent shows a model from the start. It holds on every host.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -140,7 +140,8 @@ impl Instance {
             .map_or_else(|| self.skill_uri(resource.name()), str::to_owned)
     }
 
-    pub(crate) fn skill_uri(&self, path: &str) -> String {
+    /// The `skill://` URI of a path inside it, such as `SKILL.md`.
+    pub fn skill_uri(&self, path: &str) -> String {
         const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
             .remove(b'/')
             .remove(b'-')

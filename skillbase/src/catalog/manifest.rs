@@ -34,14 +34,14 @@ impl Catalog {
     }
 
     /// As [`manifest`](Self::manifest), with each resource listed under the name that `name_of` gives.
-    pub(crate) fn manifest_naming<'a>(
+    pub fn manifest_naming<'a>(
         &self,
         instance: &'a Instance,
         how_to_call: &str,
         name_of: impl Fn(&'a ResourceInfo) -> &'a str,
     ) -> Manifest {
         let skill = instance.skill();
-        let original = skill.parts().original.as_ref();
+        let original = skill.parts().folder.as_ref();
         let within = |text: &str, limit: usize| {
             let text = redact_known(text);
             Value::from(if text.chars().count() > limit {
@@ -157,6 +157,13 @@ fn redacted(value: Value) -> Value {
             .map(|(key, value)| (key, redacted(value)))
             .collect(),
         other => other,
+    }
+}
+
+impl Manifest {
+    /// One top-level key of the frontmatter and its value, as YAML that ends in a line break.
+    pub fn yaml_entry(key: &str, value: &Value) -> String {
+        Entry(key, value).to_string()
     }
 }
 

@@ -11,19 +11,15 @@ mod naming;
 mod search;
 mod snapshot;
 mod table;
-#[allow(dead_code, reason = "only some hosts use it")]
 mod unlocking;
 mod view;
 
-pub use self::disclosure::Disclosure;
-pub(crate) use self::disclosure::{
-    CALL_TOOL, LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL, RUN_TOOL, SEARCH_TOOL, USUAL_MATCHES,
-};
+pub use self::disclosure::{CALL_TOOL, DEFAULT_MATCHES, Disclosure, RUN_TOOL};
+pub(crate) use self::disclosure::{LOAD_TOOL, LoadedSkills, META_SKILL, READ_TOOL, SEARCH_TOOL};
 pub use self::instance::Instance;
 pub(crate) use self::live::{LiveSkills, OwnedSkills};
 pub(crate) use self::load::{LoadContext, validate_all};
 pub use self::manifest::Manifest;
-#[cfg(feature = "cli")]
 pub(crate) use self::naming::declared_tools;
 pub use self::search::search_terms;
 pub use self::snapshot::Catalog;

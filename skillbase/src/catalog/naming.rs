@@ -149,7 +149,6 @@ fn prefixed(name: String, prefix: &str) -> String {
 }
 
 /// The tools that a skill is known to have with nothing set up, under the names that they will have.
-#[cfg(feature = "cli")]
 pub(crate) fn declared_tools(spec: &SkillSpec) -> Vec<ToolInfo> {
     let Ok(skill) = spec.info() else {
         return Vec::new();

@@ -48,7 +48,7 @@ pub struct Catalog {
     pub(super) loaded: LoadedSkills,
     pub(super) pager: Option<Instance>,
     /// Whether the result of any tool may be cut, and not only of those with a limit of their own.
-    pub(crate) limits_results: bool,
+    pub(super) limits_results: bool,
     /// The tools that the agent pins, besides those that their authors do.
     pub(super) pinned: Vec<String>,
 }
@@ -66,6 +66,22 @@ impl Catalog {
             access,
             ..self.clone()
         }
+    }
+
+    /// The same, for a host that [limits results](crate::CallOptions::default_result_bytes) itself. It then lists the tool
+    /// that reads later pages.
+    #[must_use]
+    pub fn with_limited_results(self) -> Self {
+        Self {
+            limits_results: true,
+            ..self
+        }
+    }
+
+    /// Whether a result of `tool` may be cut into pages.
+    pub fn may_cut(&self, tool: &ToolInfo) -> bool {
+        tool.max_result_bytes()
+            .map_or(self.limits_results, |bytes| bytes < usize::MAX)
     }
 
     /// For a host whose list of tools cannot change, where a skill that is loaded adds none to it.
@@ -88,7 +104,7 @@ impl Catalog {
     }
 
     /// Those of them that a model is told of.
-    pub(crate) fn offered_skills(&self) -> impl Iterator<Item = &Instance> {
+    pub fn offered_skills(&self) -> impl Iterator<Item = &Instance> {
         self.skills()
             .filter(|one| !one.skill().is_hidden_from_model())
     }
@@ -175,7 +191,7 @@ impl Catalog {
 
     /// The tools to show a model from the start, and those for a host's own search to find. The second have their
     /// skill's instructions in their descriptions, if the prompt lacks them.
-    pub(crate) fn pinned_and_deferred(&self, host: &str) -> (Vec<ToolInfo>, Vec<ToolInfo>) {
+    pub fn pinned_and_deferred(&self, host: &str) -> (Vec<ToolInfo>, Vec<ToolInfo>) {
         if !matches!(self.disclosure, Disclosure::Full | Disclosure::Search) {
             return (self.tools(host), Vec::new());
         }
@@ -198,11 +214,10 @@ impl Catalog {
     }
 
     /// What a model has once it has searched for `query`, if it must search: the tools that it found, and no pair.
-    #[cfg(all(feature = "cli", feature = "chat"))]
-    pub(crate) fn after_search(&self, query: &str) -> Self {
+    pub fn after_search(&self, query: &str) -> Self {
         let mut catalog = self.clone();
         if self.disclosure == Disclosure::Search {
-            let found = self.search(query, super::USUAL_MATCHES);
+            let found = self.search(query, super::DEFAULT_MATCHES);
             catalog
                 .pinned
                 .extend(found.iter().map(|tool| tool.name().to_owned()));

@@ -6,7 +6,7 @@ use crate::tool::ToolInfo;
 
 impl Catalog {
     /// The highest level that the caller can reach through the tools that say what they grant.
-    pub(crate) fn reachable_access(&self) -> Access {
+    pub fn reachable_access(&self) -> Access {
         let mut level = self.access;
         while let Some(higher) = self
             .granting_above(level)
@@ -19,13 +19,13 @@ impl Catalog {
     }
 
     /// The tools that a caller of `level` may use, and that grant a higher one.
-    pub(crate) fn granting_above(&self, level: Access) -> impl Iterator<Item = &ToolInfo> {
+    pub fn granting_above(&self, level: Access) -> impl Iterator<Item = &ToolInfo> {
         let tools = self.for_model().flat_map(|instance| instance.tools());
         tools.filter(move |tool| tool.access() <= level && tool.grants() > Some(level))
     }
 
     /// The instructions that this caller's prompt has and that of `before` lacks, if there are any.
-    pub(crate) fn instructions_above(&self, before: Access) -> Option<String> {
+    pub fn instructions_above(&self, before: Access) -> Option<String> {
         let known = self.at(before).prompt().sections;
         let gained = self
             .prompt()

@@ -14,9 +14,9 @@ use super::model::api_name;
 use super::spans;
 use super::work::{Output, Work};
 use super::{ChatError, ChatErrorKind, Event, Model, OpenQuestion, SavedChat, Usage};
+use crate::Reply;
+use crate::hosting::telemetry::record_failure;
 use crate::providers::{CUT_OFF, Ending, Started, ToolCall, Turn};
-use crate::telemetry::record_failure;
-use crate::tool::Outcome;
 use crate::{Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Session};
 
 /// The default limit on the replies to one message.
@@ -207,7 +207,7 @@ impl Chat {
             .into_iter()
             .chain(self.answered.take())
         {
-            drop(self.session.start_withdrawal(&pending));
+            drop(self.session.withdraw(&pending));
         }
     }
 
@@ -310,7 +310,9 @@ impl Chat {
                 let catalog = session.catalog().await;
                 let mut catalog =
                     catalog.map_err(|error| ChatError::new(ChatErrorKind::Session, error))?;
-                catalog.limits_results |= has_cut_result;
+                if has_cut_result {
+                    catalog = catalog.with_limited_results();
+                }
                 let reply = endpoint.reply(&catalog, messages, &events).await?;
                 Ok(endpoint.provider.plan(&session, reply).await)
             };
@@ -326,7 +328,7 @@ impl Chat {
         }));
     }
 
-    fn report(&mut self, call: ToolCall, index: usize, outcome: Outcome) {
+    fn report(&mut self, call: ToolCall, index: usize, outcome: Result<Reply, CallError>) {
         let id = self.state.call_id(call.id.as_deref(), index);
         self.unread.push_back(Ok(Event::Result {
             id,
@@ -336,7 +338,7 @@ impl Chat {
     }
 
     fn run(&mut self, started: Started, mut options: CallOptions) {
-        options.usual_result_bytes = Some(MAX_RESULT_BYTES);
+        options = options.default_result_bytes(MAX_RESULT_BYTES);
         let id = self
             .state
             .call_id(started.call.id.as_deref(), started.index);
@@ -400,7 +402,7 @@ impl Chat {
         self.state.turns += 1;
     }
 
-    fn take_outcome(&mut self, started: Started, outcome: Outcome) {
+    fn take_outcome(&mut self, started: Started, outcome: Result<Reply, CallError>) {
         let Some(turn) = &mut self.state.turn else {
             return;
         };
@@ -409,7 +411,7 @@ impl Chat {
         self.answered = None;
         self.state.has_cut_result |= outcome.as_ref().is_ok_and(|reply| reply.page().is_some());
         match outcome {
-            Err(error) if error.wait().is_some() => {}
+            Err(error) if error.waiting_call().is_some() => {}
             // The answer did not fit, or the agent could not take it now.
             Err(error) if turn.steps[index].pending.is_some() => {
                 self.unread

@@ -5,9 +5,9 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
 use super::spans::Metrics;
 use super::{ChatError, Model};
-use crate::http_client::is_loopback;
+use crate::hosting::HttpClient;
+use crate::hosting::text::excerpt;
 use crate::providers::{Api, Provider};
-use crate::text::excerpt;
 use crate::{Environment, Secret};
 
 /// It takes every parameter, and the servers that imitate Anthropic know it.
@@ -71,7 +71,7 @@ impl Endpoint {
         let is_variables = variables_url
             .and_then(|named| Url::parse(named.trim()).ok())
             .is_some_and(|named| named.origin() == url.origin());
-        let takes_variable = is_vendors || is_variables || is_loopback(&url);
+        let takes_variable = is_vendors || is_variables || HttpClient::is_loopback(&url);
         // Kept as a secret for as long as the endpoint is, so that it is redacted wherever it turns up.
         let from_variable = || {
             let key = environment

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{ChatError, Usage};
-use crate::text::one_line;
+use crate::hosting::text::one_line;
 use crate::{CallError, PendingCall, Progress, Question, Reply};
 
 /// Something that has happened in an exchange. The `id` of a call is the same in all the events about it.

@@ -10,9 +10,9 @@ use serde_json::{Map, Value};
 
 use super::ChatError;
 use crate::Secret;
-use crate::http_client::HttpClient;
+use crate::hosting::HttpClient;
+use crate::hosting::text::{excerpt, suggest};
 use crate::providers::Api;
-use crate::text::{excerpt, suggest};
 
 const APIS: [(&str, Api); 4] = [
     ("openai", Api::OpenaiChat),

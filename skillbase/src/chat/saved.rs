@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 
 use super::request::{model_message, user_message};
 use super::{OpenQuestion, Usage};
+use crate::hosting::FormatVersion;
 use crate::providers::{Api, Turn};
-use crate::version::FormatVersion;
 use crate::{Answer, Caller, PendingCall};
 
 /// What stands for the rest of a reply that never came. Many servers refuse two turns of the user in a row.

@@ -6,9 +6,9 @@ use tracing::field::Empty;
 use tracing::{Span, info_span};
 
 use super::{ChatError, Model, Usage};
+use crate::hosting::telemetry::{Histogram, record_failure};
+use crate::hosting::text::cut;
 use crate::providers::Api;
-use crate::telemetry::{Histogram, record_failure};
-use crate::text::cut;
 
 /// How much is kept of the names that a server gives.
 const ID_CHARS: usize = 200;

@@ -5,9 +5,10 @@ use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
 use super::{ChatError, Event};
+use crate::CallError;
+use crate::Reply;
 use crate::providers::{Started, Turn};
-use crate::sync::BoxFuture;
-use crate::tool::Outcome;
+use futures_util::future::BoxFuture;
 
 /// How many events may wait to be read. Past that a stream waits, and reports of progress are dropped.
 const MAX_UNREAD: usize = 256;
@@ -16,7 +17,7 @@ const MAX_UNREAD: usize = 256;
 pub(super) enum Output {
     Event(Event),
     Replied(Result<Turn, ChatError>),
-    Called(Started, Outcome),
+    Called(Started, Result<Reply, CallError>),
 }
 
 /// Tasks that run only while they are waited for, and stop when this is dropped.

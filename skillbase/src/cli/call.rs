@@ -7,8 +7,8 @@ use super::flags::Flags;
 use super::list;
 use super::output::{Failure, print, warn};
 use super::questions::how_to_answer;
-use crate::text::{DONE, excerpt, one_line, same_name, suggest};
-use crate::tool::Cause;
+use crate::hosting::Cause;
+use crate::hosting::text::{DONE, excerpt, one_line, same_name, suggest};
 use crate::{Abilities, AgentBuilder, CallError, Media, Reply, Session, ToolInfo};
 
 /// Answers `call TOOL --help` from the skills' definitions, with nothing set up.
@@ -39,7 +39,11 @@ pub(super) fn show_help(builder: &AgentBuilder, options: &Call) -> Result<bool, 
         None => Err(Failure::failed(format!(
             "there is no tool `{}`; {} Others may need a higher `--access`, or be made at setup, which `list` shows.",
             excerpt(name),
-            crate::text::sentence(&suggest(name, tools.iter().map(ToolInfo::name), "tools"))
+            crate::hosting::text::sentence(&suggest(
+                name,
+                tools.iter().map(ToolInfo::name),
+                "tools"
+            ))
         ))),
     }
 }
@@ -69,12 +73,12 @@ pub(super) async fn call(session: &Session, options: &Call) -> Result<(), Failur
 pub(super) fn failure(error: &CallError, as_json: bool) -> Failure {
     if as_json {
         let mut json = json!({ "ok": false, "kind": error.kind(), "error": error.to_string() });
-        if let Some(pending) = error.wait() {
+        if let Some(pending) = error.waiting_call() {
             json["questions"] = json!(pending.questions());
         }
         return Failure::plain(1, json);
     }
-    match error.wait() {
+    match error.waiting_call() {
         Some(pending) => {
             let hints: String = pending.questions().iter().map(how_to_answer).collect();
             let told = format!("{error}{hints}");

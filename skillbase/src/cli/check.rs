@@ -7,8 +7,8 @@ use super::compatibility;
 use super::cost::{self, Cost};
 use super::dialects::{self, Dialect};
 use super::output::{Failure, print};
+use crate::hosting::text::code_list;
 use crate::schema::rewrite;
-use crate::text::code_list;
 use crate::{Access, Agent, Catalog, Instance, PromptInfo, ResourceInfo, ToolInfo};
 
 /// `offered` is the agent's catalog, or that of one caller's session.
@@ -28,7 +28,7 @@ pub(super) fn check(agent: &Agent, offered: &Catalog, options: &Check) -> Result
 
     let over_budget = |budget| cost::over_budget(&costs, options.dialect, budget);
     let mut failures = Vec::from_iter(options.max_tokens.and_then(over_budget));
-    for dialect in dialects::ALL {
+    for dialect in dialects::all() {
         let Err(unfit) = (dialect.define)(&catalog.tools(dialect.host)) else {
             continue;
         };
@@ -112,8 +112,7 @@ fn table(tools: &[ToolInfo]) -> String {
         .map(|tool| tool.name().len())
         .fold("tool".len(), usize::max);
     let row = |name: &str, cell: &dyn Fn(&Dialect) -> &str| {
-        let cells: String = dialects::ALL
-            .iter()
+        let cells: String = dialects::all()
             .map(|dialect| format!("  {:1$}", cell(dialect), dialect.name.len()))
             .collect();
         format!("{name:width$}{}\n", cells.trim_end())
@@ -188,7 +187,7 @@ fn approval_warnings(agent: &Agent, tools: &[ToolInfo]) -> Vec<String> {
     {
         return Vec::new();
     }
-    if agent.settings().hooks.approver.is_some() {
+    if agent.has_approver() {
         return Vec::new();
     }
     let stuck = tools
@@ -212,7 +211,10 @@ fn schema_warnings(tool: &ToolInfo) -> Vec<String> {
             tool.name()
         ));
     }
-    let parameters = tool.signature().properties().into_iter().flatten();
+    let parameters = tool.schema()["properties"]
+        .as_object()
+        .into_iter()
+        .flatten();
     for (name, bare) in parameters.filter_map(|(name, _)| Some((name, name.strip_prefix('_')?))) {
         warnings.push(format!(
             "`{}` has the parameter `{name}`, and the model sees the underscore too; give it `#[param(name = \"{bare}\")]`",

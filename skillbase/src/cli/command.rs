@@ -239,7 +239,7 @@ pub(super) struct Serve {
 }
 
 fn dialect() -> impl TypedValueParser<Value = &'static Dialect> {
-    PossibleValuesParser::new(dialects::ALL.iter().map(|dialect| dialect.name))
+    PossibleValuesParser::new(dialects::all().map(|dialect| dialect.name))
         .try_map(|name| dialects::named(&name).ok_or("there is no such host"))
 }
 

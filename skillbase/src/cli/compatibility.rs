@@ -34,10 +34,9 @@ pub(super) fn breaks(
     };
     let dialect = dialect
         .or_else(|| dialects::named(dialect_of(first)))
-        .unwrap_or(&dialects::ALL[0]);
-    let current = dialect
-        .definitions(catalog)
-        .map_err(|error| error.to_string())?;
+        .or_else(|| dialects::all().next());
+    let dialect = dialect.ok_or("this program has no dialect")?;
+    let current = dialects::definitions(dialect, catalog).map_err(|error| error.to_string())?;
     let current = definitions(&current);
 
     let mut breaks = Vec::new();

@@ -9,8 +9,8 @@ use serde_json::{Map, Value};
 
 use super::config_variables;
 use super::output::warn;
-use crate::arguments::{ArgumentPolicy, Param, Signature};
-use crate::text::same_name;
+use crate::hosting::json::read_document;
+use crate::hosting::text::same_name;
 use crate::{Access, Environment, Secret, SkillSpec, file};
 
 const MAX_BYTES: usize = 4 << 20;
@@ -78,14 +78,15 @@ pub(super) fn apply(
             environment,
             &origin,
         )?;
-        spec.origin = Some(origin);
-        let mut config = spec.config.as_object().cloned().unwrap_or_default();
-        config.extend(entry.config);
-        spec.config = config.into();
-        spec.prefix = entry.prefix.or(spec.prefix.take());
-        spec.renames.extend(entry.rename);
-        spec.only = entry.only.or(spec.only.take());
-        spec.access = entry.access.or(spec.access);
+        let mut changes = SkillSpec::new(entry.name)
+            .config(entry.config.into())
+            .origin(origin);
+        for (tool, name) in entry.rename {
+            changes = changes.rename(tool, name);
+        }
+        changes = entry.prefix.into_iter().fold(changes, SkillSpec::prefix);
+        changes = entry.only.into_iter().fold(changes, SkillSpec::only);
+        spec.merge(entry.access.into_iter().fold(changes, SkillSpec::access));
     }
     Ok(())
 }
@@ -110,33 +111,15 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
         })?;
         toml_as_json(table.into()).to_string()
     };
-    let signature = Signature::of_params(&[Param::new::<ConfigFile>("file").flatten()])
-        .map_err(|error| error.to_string())?;
-    // A person can fix a file once, so its keys and tables must be right.
-    let policy = ArgumentPolicy {
-        reshapes: false,
-        ..ArgumentPolicy::new().ignore_key("$schema")
-    };
-    let checked = signature
-        .repair(&json, &policy, true)
-        .map_err(|mut faults| {
-            // Whatever is in the wrong place may be a key, or hold one.
-            faults
-                .listed
-                .iter_mut()
-                .for_each(|fault| fault.withhold_value());
-            let wants_list = !is_json && faults.listed.iter().any(|fault| fault.path() == "skills");
-            let fix = if wants_list {
-                "\nStart each skill with `[[skills]]`."
-            } else {
-                ""
-            };
-            Secret::redact(&format!(
-                "{name} is not a valid configuration:{faults}{fix}"
-            ))
-            .into_owned()
-        })?;
-    serde_json::from_value(checked).map_err(|error| format!("{name}: {error}"))
+    read_document(&json, &format!("{name} is not a valid configuration")).map_err(|error| {
+        let wants_list = !is_json && error.faults().iter().any(|fault| fault.path() == "skills");
+        let fix = if wants_list {
+            "\nStart each skill with `[[skills]]`."
+        } else {
+            ""
+        };
+        Secret::redact(&format!("{error}{fix}")).into_owned()
+    })
 }
 
 /// The error says what a person should do.

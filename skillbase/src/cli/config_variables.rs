@@ -6,9 +6,8 @@ use regex_lite::Regex;
 use serde_json::{Map, Value};
 
 use super::output::warn;
-use crate::arguments::read_variable;
-use crate::schema::rules::{Rule, Rules};
-use crate::text::excerpt;
+use crate::hosting::ValueType;
+use crate::hosting::text::excerpt;
 use crate::{Environment, SkillInfo};
 
 const KEY: &str = "$env";
@@ -32,13 +31,11 @@ pub(super) fn fill_in(
     environment: &Environment,
     origin: &str,
 ) -> Result<(), String> {
-    let signature = skill.and_then(|skill| skill.config_signature().ok());
     config.iter_mut().try_for_each(|(key, value)| {
-        let rule = signature
-            .and_then(|signature| Some((signature.rule_of(key)?, &signature.schema.rules)));
+        let kind = skill.and_then(|skill| skill.setting(key));
         fill(
             value,
-            rule,
+            kind,
             environment,
             &format!("{origin}.config.{}", excerpt(key)),
         )
@@ -48,7 +45,7 @@ pub(super) fn fill_in(
 /// No message repeats a value, since any may be a key.
 fn fill(
     value: &mut Value,
-    rule: Option<(&Rule, &Rules)>,
+    kind: Option<ValueType<'_>>,
     environment: &Environment,
     place: &str,
 ) -> Result<(), String> {
@@ -64,22 +61,17 @@ fn fill(
                     excerpt(name)
                 )
             })?;
-            *value = match rule {
-                Some((rule, rules)) => read_variable(&text, rule, rules),
+            *value = match kind {
+                Some(kind) => kind.read_variable(&text),
                 None => text.into(),
             };
         }
         Value::Object(object) => {
             for (key, inner) in object {
-                let rule = rule.and_then(|(rule, rules)| {
-                    Some((
-                        &rules[rules.object_forms(rule).first()?.value_rule(key)?],
-                        rules,
-                    ))
-                });
+                let kind = kind.as_ref().and_then(|kind| kind.field(key));
                 fill(
                     inner,
-                    rule,
+                    kind,
                     environment,
                     &format!("{place}.{}", excerpt(key)),
                 )?;
@@ -87,11 +79,8 @@ fn fill(
         }
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
-                let rule = rule.and_then(|(rule, rules)| match rules.without_null(rule) {
-                    Rule::Array(array) => Some((&rules[array.item(index)], rules)),
-                    _ => None,
-                });
-                fill(item, rule, environment, &format!("{place}[{index}]"))?;
+                let kind = kind.as_ref().and_then(|kind| kind.item(index));
+                fill(item, kind, environment, &format!("{place}[{index}]"))?;
             }
         }
         Value::String(text) if looks_substituted(text) => warn(format_args!(

@@ -10,15 +10,15 @@ pub(super) fn configure(
     line: &CommandLine,
 ) -> Result<AgentBuilder, Failure> {
     let options = &line.options;
+    let mut environment = builder.preview().environment.clone();
     // A variable that is set is kept, so the last file is read first.
     for path in options.env_file.iter().rev() {
-        builder.settings.environment =
-            env_file::apply(path, builder.settings.environment).map_err(Failure::failed)?;
+        environment = env_file::apply(path, environment).map_err(Failure::failed)?;
     }
-    builder = builder.take_deferred_steps();
+    builder = builder.environment(environment).take_deferred_steps();
+    let environment = builder.preview().environment.clone();
     for path in &options.config {
-        config_file::apply(path, &mut builder.specs, &builder.settings.environment)
-            .map_err(Failure::failed)?;
+        config_file::apply(path, builder.specs_mut(), &environment).map_err(Failure::failed)?;
     }
     #[cfg(feature = "skill-files")]
     {
@@ -26,7 +26,7 @@ pub(super) fn configure(
         builder = super::skill_folders::add(builder, options, is_check)?;
     }
     for setting in &options.set {
-        set::apply(setting, &mut builder.specs)?;
+        set::apply(setting, builder.specs_mut())?;
     }
     if options.progressive {
         builder = builder.disclosure(Disclosure::Progressive);
@@ -41,7 +41,7 @@ pub(super) fn configure(
     // An example is judged by one reply, so the model cannot first load its skill.
     #[cfg(feature = "chat")]
     if matches!(line.command, super::command::Command::Eval(_))
-        && builder.settings.presentation.disclosure != Disclosure::Search
+        && builder.preview().disclosure != Disclosure::Search
     {
         builder = builder.disclosure(Disclosure::Full);
     }

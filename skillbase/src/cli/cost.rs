@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use serde_json::Value;
 
 use super::dialects::{self, Dialect};
-use crate::catalog::USUAL_MATCHES;
-use crate::text::{code_list, excerpt};
+use crate::hosting::DEFAULT_MATCHES;
+use crate::hosting::text::{code_list, excerpt};
 use crate::{Catalog, ToolInfo};
 
 /// A rule of thumb for English and JSON. Each model's own count differs.
@@ -24,8 +24,7 @@ pub(super) struct Cost {
 impl Cost {
     pub(super) fn on_each_host(catalog: &Catalog) -> Vec<Self> {
         let prompt = catalog.prompt().to_string().len();
-        dialects::ALL
-            .iter()
+        dialects::all()
             .map(|dialect| Self::new(dialect, catalog, prompt))
             .collect()
     }
@@ -127,7 +126,7 @@ pub(super) fn search_warnings(catalog: &Catalog) -> Vec<String> {
             .map(|example| example.request())
             .chain(phrases)
         {
-            let found = catalog.search(request, USUAL_MATCHES);
+            let found = catalog.search(request, DEFAULT_MATCHES);
             if found.iter().all(|other| other.name() != tool.name()) {
                 let instead = if found.is_empty() {
                     "nothing".to_owned()

@@ -1,52 +1,47 @@
-//! The hosts by their names on the command line.
+//! The dialects that hosts have registered, by their names on the command line.
+
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::providers::Provider;
-use crate::{Catalog, DialectError, ToolInfo, mcp, swaig};
+pub(super) use crate::hosting::Dialect;
+use crate::{Catalog, DialectError};
 
-pub(super) struct Dialect {
-    pub(super) name: &'static str,
-    pub(super) host: &'static str,
-    pub(super) define: fn(&[ToolInfo]) -> Result<Vec<Value>, DialectError>,
-}
-
-macro_rules! provider {
-    ($name:literal, $provider:expr) => {
-        Dialect {
-            name: $name,
-            host: $provider.host(),
-            define: |tools| $provider.definitions(tools),
-        }
-    };
-}
-
-pub(super) const ALL: &[Dialect] = &[
-    Dialect {
-        name: "mcp",
-        host: mcp::HOST,
-        define: |tools| DialectError::collect(tools, mcp::definition),
-    },
-    Dialect {
-        name: "swaig",
-        host: swaig::HOST,
-        define: |tools| DialectError::collect(tools, swaig::definition),
-    },
-    provider!("openai", Provider::openai()),
-    provider!("openai-strict", Provider::openai().strict()),
-    provider!("openai-responses", Provider::openai_responses()),
-    provider!("anthropic", Provider::anthropic()),
-    provider!("anthropic-strict", Provider::anthropic().strict()),
-    provider!("gemini", Provider::gemini()),
-    provider!("local", Provider::openai().local()),
+/// The order in which ours are shown. Any other follows them.
+const ORDER: [&str; 9] = [
+    "mcp",
+    "swaig",
+    "openai",
+    "openai-strict",
+    "openai-responses",
+    "anthropic",
+    "anthropic-strict",
+    "gemini",
+    "local",
 ];
 
-pub(super) fn named(name: &str) -> Option<&'static Dialect> {
-    ALL.iter().find(|dialect| dialect.name == name)
+pub(super) fn all() -> impl Iterator<Item = &'static Dialect> {
+    static SORTED: LazyLock<Vec<&Dialect>> = LazyLock::new(|| {
+        let place = |name| {
+            ORDER
+                .iter()
+                .position(|ours| *ours == name)
+                .unwrap_or(ORDER.len())
+        };
+        let mut all = Vec::from_iter(Dialect::all());
+        all.sort_by_key(|dialect| (place(dialect.name), dialect.name));
+        all
+    });
+    SORTED.iter().copied()
 }
 
-impl Dialect {
-    pub(super) fn definitions(&self, catalog: &Catalog) -> Result<Vec<Value>, DialectError> {
-        (self.define)(&catalog.tools(self.host))
-    }
+pub(super) fn named(name: &str) -> Option<&'static Dialect> {
+    Dialect::all().find(|dialect| dialect.name == name)
+}
+
+pub(super) fn definitions(
+    dialect: &Dialect,
+    catalog: &Catalog,
+) -> Result<Vec<Value>, DialectError> {
+    (dialect.define)(&catalog.tools(dialect.host))
 }

@@ -1,7 +1,7 @@
 //! Line editing, and the state of the terminal around it.
 
 use std::io::{self, IsTerminal};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 #[cfg(unix)]
 use rustix::termios::{OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
@@ -11,7 +11,7 @@ use rustyline::{Behavior, Config, DefaultEditor};
 use super::input::off_thread;
 use super::output::Failure;
 use super::signals::INTERRUPTED;
-use crate::sync::lock;
+use parking_lot::Mutex;
 
 pub(super) struct Editor {
     lines: Arc<Mutex<DefaultEditor>>,
@@ -38,14 +38,14 @@ impl Editor {
     pub(super) async fn read_message(&self) -> Result<Option<String>, Failure> {
         let line = self.read("> ").await?;
         if let Some(line) = &line {
-            lock(&self.lines).add_history_entry(line)?;
+            self.lines.lock().add_history_entry(line)?;
         }
         Ok(line)
     }
 
     pub(super) async fn read(&self, prompt: &'static str) -> Result<Option<String>, Failure> {
         let lines = self.lines.clone();
-        match off_thread(move || lock(&lines).readline(prompt)).await? {
+        match off_thread(move || lines.lock().readline(prompt)).await? {
             Ok(line) => Ok(Some(line)),
             Err(ReadlineError::Eof) => Ok(None),
             // The terminal sends no signal for Ctrl-C while a line is edited.
@@ -68,11 +68,7 @@ impl Editor {
 impl Drop for Editor {
     fn drop(&mut self) {
         const END_BRACKETED_PASTE: &[u8] = b"\x1b[?2004l\n";
-        if let Some(found) = self
-            .found
-            .as_ref()
-            .filter(|_| self.lines.try_lock().is_err())
-        {
+        if let Some(found) = self.found.as_ref().filter(|_| self.lines.is_locked()) {
             _ = tcsetattr(io::stdin(), OptionalActions::Now, found);
             _ = rustix::io::write(io::stdin(), END_BRACKETED_PASTE);
         }

@@ -7,9 +7,8 @@ use super::input::read_all;
 use super::output::Failure;
 use super::questions::{Given, parse_answer};
 use crate::ToolInfo;
-use crate::arguments::read_as_declared;
-use crate::schema::rules::{Rule, Rules};
-use crate::text::{excerpt, same_name};
+use crate::hosting::ValueType;
+use crate::hosting::text::{excerpt, same_name};
 
 #[derive(Default)]
 pub(super) struct Flags {
@@ -62,7 +61,7 @@ impl Flags {
                     "`--{name}` is not a parameter of the tool; put it before the command, or see the tool's `--help`"
                 )));
             }
-            let Some((name, rule, rules)) = declared else {
+            let Some((name, kind)) = declared else {
                 // The agent names the parameter that was meant.
                 flags.pairs.push((
                     name.to_owned(),
@@ -72,18 +71,15 @@ impl Flags {
                 ));
                 continue;
             };
-            let text = match rules.without_null(rule) {
-                Rule::Boolean => attached
+            let text = if kind.is_boolean() {
+                attached
                     .or_else(|| words.next_if(|next| !next.starts_with('-')))
-                    .or(Some("true")),
-                _ => attached.or_else(|| words.next()),
+                    .or(Some("true"))
+            } else {
+                attached.or_else(|| words.next())
             };
-            flags.add(
-                name,
-                text.ok_or_else(|| Failure::usage(format!("`{word}` needs a value")))?,
-                rule,
-                rules,
-            );
+            let text = text.ok_or_else(|| Failure::usage(format!("`{word}` needs a value")))?;
+            flags.add(name, text, &kind);
         }
         match &flags.whole {
             Some(word) if !flags.pairs.is_empty() => Err(mixed(word)),
@@ -92,24 +88,18 @@ impl Flags {
     }
 
     /// An array is given as JSON, or an item at a time.
-    fn add(&mut self, name: String, text: &str, rule: &Rule, rules: &Rules) {
-        let array = match rules.without_null(rule) {
-            Rule::Array(_) if text == "null" && matches!(rule, Rule::Union(_)) => {
-                return self.pairs.push((name, Value::Null));
-            }
-            Rule::Array(array) if !text.trim_start().starts_with('[') => array,
-            _ => return self.pairs.push((name, read_as_declared(text, rule, rules))),
+    fn add(&mut self, name: String, text: &str, kind: &ValueType<'_>) {
+        let Some(first) = kind.item(0).filter(|_| !text.trim_start().starts_with('[')) else {
+            return self.pairs.push((name, kind.read(text)));
         };
+        if text == "null" && kind.is_union() {
+            return self.pairs.push((name, Value::Null));
+        }
         match self.pairs.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, Value::Array(items))) => items.push(read_as_declared(
-                text,
-                &rules[array.item(items.len())],
-                rules,
-            )),
-            _ => self.pairs.push((
-                name,
-                vec![read_as_declared(text, &rules[array.item(0)], rules)].into(),
-            )),
+            Some((_, Value::Array(items))) => {
+                items.push(kind.item(items.len()).unwrap_or(first).read(text))
+            }
+            _ => self.pairs.push((name, vec![first.read(text)].into())),
         }
     }
 
@@ -132,24 +122,19 @@ impl Flags {
     }
 }
 
-fn declared<'a>(tool: &'a ToolInfo, flag: &str) -> Option<(String, &'a Rule, &'a Rules)> {
-    let signature = tool.signature();
+fn declared<'a>(tool: &'a ToolInfo, flag: &str) -> Option<(String, ValueType<'a>)> {
+    let properties = tool.schema()["properties"].as_object();
     let names = || {
-        signature
-            .properties()
+        properties
             .into_iter()
-            .flat_map(|properties| properties.keys())
+            .flat_map(|all| all.keys())
             .map(String::as_str)
     };
     let name = names()
         .find(|name| *name == flag)
         .or_else(|| names().find(|name| same_name(name, flag)));
     let name = name.or((!["help", "json", "yes", "answer"].contains(&flag)).then_some(flag))?;
-    Some((
-        name.to_owned(),
-        signature.rule_of(name)?,
-        &signature.schema.rules,
-    ))
+    Some((name.to_owned(), tool.parameter(name)?))
 }
 
 fn mixed(word: &str) -> Failure {

@@ -4,7 +4,6 @@ use clap::builder::styling::Style;
 use serde_json::{Map, Value, json};
 
 use super::output::{Failure, print, print_json, styled, wrapped};
-use crate::arguments::either;
 use crate::schema::rewrite;
 use crate::{Access, Catalog, PromptInfo, ResourceInfo, SkillInfo, ToolInfo};
 
@@ -178,7 +177,7 @@ pub(super) fn tool(tool: &ToolInfo, mark: &str, indent: usize) -> String {
 }
 
 pub(super) fn prompt(prompt: &PromptInfo, mark: &str, indent: usize) -> String {
-    with_parameters(&prompt.writer, &["prompt"], mark, indent)
+    with_parameters(prompt.as_tool(), &["prompt"], mark, indent)
 }
 
 fn with_parameters(tool: &ToolInfo, traits: &[&str], mark: &str, indent: usize) -> String {
@@ -199,7 +198,7 @@ fn with_parameters(tool: &ToolInfo, traits: &[&str], mark: &str, indent: usize) 
         wrapped(tool.description(), indent + 2)
     );
 
-    let (signature, mut schema) = (tool.signature(), tool.schema().clone());
+    let mut schema = tool.schema().clone();
     rewrite::merge_root_union(&mut schema);
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let is_required = schema["required"]
@@ -210,13 +209,9 @@ fn with_parameters(tool: &ToolInfo, traits: &[&str], mark: &str, indent: usize) 
             .map_or("optional".to_owned(), |default| {
                 format!("default {default}")
             });
-        let forms = either(
-            &signature.rules_of(name),
-            &signature.schema.rules,
-            &Value::Null,
-        );
+        let forms = tool.parameter(name).map(|kind| kind.to_string());
         let facts = [
-            Some(forms).filter(|forms| !forms.is_empty()),
+            forms.filter(|forms| !forms.is_empty()),
             (!is_required).then_some(need),
         ];
         text += &item(&format!("{mark}{name}"), facts, property, indent + 2);

@@ -10,7 +10,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::text::folded;
+use crate::hosting::text::folded;
 
 pub(super) struct LogFilter(pub(super) Targets);
 

@@ -12,7 +12,7 @@ use tracing_subscriber::util::SubscriberInitExt;
 
 use super::log_fields::LogFields;
 use super::log_filter::LogFilter;
-use crate::panic::{is_catching, message_of};
+use crate::hosting::report_panics_to;
 use crate::{Environment, Secret};
 
 /// While this much waits for stderr's reader, further lines are dropped and counted.
@@ -119,21 +119,8 @@ pub(super) fn start(environment: &Environment, is_quiet: bool) {
         ))
         .try_init();
 
-    let others = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        let place = panic
-            .location()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        let message = message_of(panic.payload());
-        if is_catching() {
-            // Whoever catches this panic logs its text.
-            tracing::error!("a panic at {place}");
-        } else if Secret::redact(message) != message {
-            log(&format!("a panic at {place}: {message}\n"));
-            flush();
-        } else {
-            others(panic);
-        }
-    }));
+    report_panics_to(|line| {
+        log(line);
+        flush();
+    });
 }

@@ -33,3 +33,5 @@ mod set;
 mod signals;
 #[cfg(feature = "skill-files")]
 mod skill_folders;
+
+pub(crate) use self::run::main;

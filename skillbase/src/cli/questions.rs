@@ -2,14 +2,13 @@
 
 use std::io::{self, IsTerminal};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::keyboard::Keyboard;
 use super::output::{Failure, warn};
-use crate::arguments::Form;
-use crate::text::{nearest, one_line};
-use crate::tool::Outcome;
-use crate::{Answer, ArgumentPolicy, CallError, CallOptions, Question, QuestionKind, Session};
+use crate::Reply;
+use crate::hosting::text::{nearest, one_line};
+use crate::{Answer, CallError, CallOptions, Question, QuestionKind, Session};
 
 /// What the command line has said in advance.
 #[derive(Default)]
@@ -37,16 +36,21 @@ pub(super) fn parse_answer(text: &str) -> Result<(String, Answer), &'static str>
 
 impl Given {
     /// Makes a call, and takes it through its questions as far as they can be answered.
-    pub(super) async fn run<Called: Future<Output = Outcome>>(
+    pub(super) async fn run<Called: Future<Output = Result<Reply, CallError>>>(
         &self,
         session: &Session,
         call: impl FnOnce(CallOptions) -> Called,
-    ) -> Outcome {
-        let mut options = CallOptions::new().answers(self.answers.clone());
+    ) -> Result<Reply, CallError> {
+        let answer = |options: CallOptions, (key, answer): &(String, Answer)| {
+            options.answer(key, answer.clone())
+        };
+        let mut options = self.answers.iter().fold(CallOptions::new(), answer);
         // Pages in this process's memory would be gone before they could be read.
-        options.is_uncut = !session.agent().store().is_shared();
+        if !session.agent().has_shared_store() {
+            options = options.whole_result();
+        }
         let outcome = call(options.clone()).await;
-        match outcome.as_ref().err().and_then(CallError::wait) {
+        match outcome.as_ref().err().and_then(CallError::waiting_call) {
             Some(pending) => {
                 self.warn_of_typos(&pending.questions());
                 session
@@ -88,7 +92,7 @@ impl Given {
                 .filter(|answer| answer.agrees() != Some(true))
                 .or(self.approves.then_some(Answer::YES)),
             QuestionKind::Url(_) | QuestionKind::Form(_) => given,
-            QuestionKind::HostRequest(_) => None,
+            _ => None,
         }
     }
 }
@@ -107,9 +111,9 @@ pub(super) async fn ask(
         }
         QuestionKind::Form(schema) => {
             show(&format!("{message} (Ctrl-D declines)"));
-            Some(fill_in(keyboard, schema).await?)
+            Some(fill_in(keyboard, question, schema).await?)
         }
-        QuestionKind::HostRequest(_) => None,
+        _ => None,
     })
 }
 
@@ -128,25 +132,21 @@ async fn agree(keyboard: &Keyboard, message: &str) -> Result<Answer, Failure> {
 }
 
 /// Asks for each field until it is valid. The end of the input declines.
-async fn fill_in(keyboard: &Keyboard, schema: &Value) -> Result<Answer, Failure> {
+async fn fill_in(
+    keyboard: &Keyboard,
+    question: &Question,
+    schema: &Value,
+) -> Result<Answer, Failure> {
     let mut answer = Map::new();
     for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-        let required = Vec::from_iter(is_required(schema, name).then_some(name));
-        let form = Form::raw(
-            &json!({ "type": "object", "properties": { name: field }, "required": required }),
-        )?;
         loop {
             show(&format!("  {}:", describe(schema, name, field)));
-            let typed = match keyboard.read_line().await? {
-                None => return Ok(Answer::Decline),
-                Some(line) if line.is_empty() => json!({}),
-                Some(line) => json!({ name: form.read_typed(name, &line) }),
+            let Some(line) = keyboard.read_line().await? else {
+                return Ok(Answer::Decline);
             };
-            match form.check(&typed, &ArgumentPolicy::new()) {
-                Ok(checked) => {
-                    break answer.extend(checked.as_object().cloned().unwrap_or_default());
-                }
-                Err(faults) => show(faults.to_string().trim_start()),
+            match question.read_field(name, &line) {
+                Ok(value) => break answer.extend(value.map(|value| (name.clone(), value))),
+                Err(faults) => show(&faults),
             }
         }
     }

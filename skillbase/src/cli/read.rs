@@ -9,7 +9,7 @@ use super::list;
 use super::output::{Failure, print, print_bytes, warn};
 use super::questions::Given;
 use crate::hosting::Target;
-use crate::text::{same_name, suggest};
+use crate::hosting::text::{same_name, suggest};
 use crate::{CallErrorKind, Catalog, Content, Media, PromptMessage, Session};
 
 pub(super) async fn read(session: &Session, uri: &str, answers: &Answers) -> Result<(), Failure> {
@@ -65,7 +65,7 @@ pub(super) async fn prompt(
         .skills()
         .flat_map(|instance| catalog.prompts_of(instance));
     let prompt = prompts.find(|prompt| same_name(prompt.name(), name));
-    let mut flags = Flags::read(words, prompt.map(|prompt| &prompt.writer))?;
+    let mut flags = Flags::read(words, prompt.map(|prompt| prompt.as_tool()))?;
     if let Some(prompt) = prompt.filter(|_| flags.wants_help) {
         let listed = list::prompt(prompt, "--", 0);
         return print(format_args!(

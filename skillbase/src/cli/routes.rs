@@ -6,8 +6,8 @@ use http::{Request, Response};
 use hyper::body::Incoming;
 use tower_service::Service;
 
-use crate::sync::BoxFuture;
 use crate::{HealthService, ResponseBody};
+use futures_util::future::BoxFuture;
 
 /// There are so few that a router would only add to the cost of each request.
 pub(super) struct Routes {
@@ -32,8 +32,10 @@ impl hyper::service::Service<Request<Incoming>> for Routes {
             _ => self.swaig.clone().call(request),
             #[cfg(not(feature = "swaig"))]
             _ => {
-                let unknown =
-                    crate::hosts::http::Refusal::new(http::StatusCode::NOT_FOUND, "Path not found");
+                let unknown = crate::hosting::http::Refusal::new(
+                    http::StatusCode::NOT_FOUND,
+                    "Path not found",
+                );
                 Box::pin(async { Ok(unknown.into_response()) })
             }
         }

@@ -8,23 +8,17 @@ use super::configure::configure;
 use super::output::{Failure, print, print_json, warn};
 use super::signals::Stop;
 use super::{call, check, list, logging, read};
+use crate::hosting::Cause;
 use crate::{Agent, AgentBuilder, CallError, CallErrorKind, Caller, Catalog, Session};
 
-impl AgentBuilder {
-    /// Runs the agent's command line, and shuts the agent down when the command ends or on SIGINT or SIGTERM.
-    ///
-    /// Needs the feature `cli`.
-    ///
-    /// The exit status is 0 when done, 1 when the call or check failed, and 2 for wrong usage. This
-    /// returns it, unless a call is still running after the shutdown deadline. Then it ends the process
-    /// itself, since the runtime could wait for that call for ever.
-    pub async fn run(self) -> ExitCode {
-        match CommandLine::of_process(&self.settings.name, self.settings.version.as_deref()) {
-            Ok(line) => ExitCode::from(end(Box::pin(run(self, &line)).await)),
-            Err(error) => {
-                _ = error.print();
-                ExitCode::from(if error.use_stderr() { 2 } else { 0 })
-            }
+/// Runs the command line of the agent that `builder` describes, and gives its exit status.
+pub(crate) async fn main(builder: AgentBuilder) -> ExitCode {
+    let agent = builder.preview();
+    match CommandLine::of_process(agent.name, agent.version) {
+        Ok(line) => ExitCode::from(end(Box::pin(run(builder, &line)).await)),
+        Err(error) => {
+            _ = error.print();
+            ExitCode::from(if error.use_stderr() { 2 } else { 0 })
         }
     }
 }
@@ -48,7 +42,7 @@ async fn run(
     let builder = configure(builder, line)?;
     // A model may be what runs `call` and reads its stderr, so the detail of a failure is kept from it.
     logging::start(
-        &builder.settings.environment,
+        builder.preview().environment,
         matches!(command, Command::Call(_)),
     );
     if let Command::Call(call) = command
@@ -72,8 +66,12 @@ async fn run(
         }
         Command::Call(call) => stop.or(call::call(&session, call)).await,
         Command::Schema { dialect } => {
-            stop.or(async { print_json(&dialect.definitions(&catalog(&session).await?)?.into()) })
-                .await
+            stop.or(async {
+                print_json(
+                    &super::dialects::definitions(dialect, &catalog(&session).await?)?.into(),
+                )
+            })
+            .await
         }
         Command::Check(check) if options.names_caller() => {
             stop.or(async { check::check(&agent, &session.catalog().await?, check) })
@@ -127,24 +125,18 @@ async fn build(
     stop: &mut Stop,
 ) -> Result<Agent, Failure> {
     let declared: Vec<_> = builder
-        .specs
+        .specs()
         .iter()
         .filter_map(|spec| spec.info().ok())
         .collect();
-    let (skills, deadline) = (builder.skills.clone(), builder.settings.shutdown_deadline);
-    match stop.or(async { Ok(builder.build().await) }).await {
-        Ok(Ok(agent)) => Ok(agent),
-        Ok(Err(error)) => {
-            if let Command::List { json } = command {
-                list::declared(&declared, *json)?;
-            }
-            Err(error.into())
-        }
-        Err(stopped) => {
-            skills.clean_up_all(deadline).await;
-            Err(stopped)
-        }
+    let built = builder
+        .build_unless(stop.heard())
+        .await
+        .map_err(Failure::stopped)?;
+    if let (Err(_), Command::List { json }) = (&built, command) {
+        list::declared(&declared, *json)?;
     }
+    Ok(built?)
 }
 
 async fn export(session: &Session, options: &Options, folder: &Path) -> Result<(), Failure> {
@@ -177,7 +169,7 @@ fn local_session(agent: &Agent, options: &Options) -> Session {
 /// What the caller is offered, or the agent's own skills if `on_session` refuses someone without claims.
 async fn catalog(session: &Session) -> Result<Catalog, CallError> {
     let is_refusal = |error: &CallError| {
-        error.kind() == CallErrorKind::Refused && error.cause() != crate::tool::Cause::Internal
+        error.kind() == CallErrorKind::Refused && error.cause() != Cause::Internal
     };
     match session.catalog().await {
         Err(error) if is_refusal(&error) && session.caller().claims().is_empty() => {

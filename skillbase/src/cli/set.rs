@@ -2,8 +2,7 @@
 
 use super::output::Failure;
 use crate::SkillSpec;
-use crate::arguments::read_variable;
-use crate::text::{excerpt, same_name, suggest};
+use crate::hosting::text::{excerpt, same_name, suggest};
 
 /// Sets the key on each instance of the skill. No message repeats the value, which may be a secret.
 pub(super) fn apply(setting: &str, specs: &mut [SkillSpec]) -> Result<(), Failure> {
@@ -33,20 +32,15 @@ pub(super) fn apply(setting: &str, specs: &mut [SkillSpec]) -> Result<(), Failur
             continue;
         }
         is_found = true;
-        let signature = skill.config_signature()?;
-        let declared = signature
-            .properties()
-            .into_iter()
-            .flatten()
-            .find(|(known, _)| same_name(known, key));
-        let key = declared.map_or(key, |(known, _)| known);
-        let value = match signature.rule_of(key) {
-            Some(rule) => read_variable(text, rule, &signature.schema.rules),
-            None => text.into(),
-        };
-        let mut config = spec.config.as_object().cloned().unwrap_or_default();
-        config.insert(key.to_owned(), value);
-        spec.config = config.into();
+        let schema = skill.config_schema()?;
+        let mut declared = schema["properties"].as_object().into_iter().flatten();
+        let key = declared
+            .find(|(known, _)| same_name(known, key))
+            .map_or(key, |(known, _)| known);
+        let value = skill
+            .setting(key)
+            .map_or_else(|| text.into(), |kind| kind.read_variable(text));
+        spec.merge(SkillSpec::new(name).config(serde_json::json!({ key: value })));
     }
     if is_found {
         return Ok(());

@@ -33,14 +33,16 @@ pub(super) const NUMBER_LIMITS: &[&str] = &[
     "multipleOf",
 ];
 pub(super) const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
-pub(crate) const LOWER_BOUNDS: &[&str] = &[
+/// The keywords that set a least value, length or count.
+pub const LOWER_BOUNDS: &[&str] = &[
     "minimum",
     "exclusiveMinimum",
     "minLength",
     "minItems",
     "minProperties",
 ];
-pub(crate) const UPPER_BOUNDS: &[&str] = &[
+/// The keywords that set a greatest value, length or count.
+pub const UPPER_BOUNDS: &[&str] = &[
     "maximum",
     "exclusiveMaximum",
     "maxLength",

@@ -26,8 +26,7 @@ mod simplify;
 pub(crate) use self::compiled::Schema;
 pub(crate) use self::derived::Generator;
 pub use self::error::SchemaError;
-#[cfg(feature = "cli")]
-pub(crate) use self::keywords::{LOWER_BOUNDS, UPPER_BOUNDS};
+pub use self::keywords::{LOWER_BOUNDS, UPPER_BOUNDS};
 pub(crate) use self::literal::{Literal, Violation};
 pub(crate) use self::nulls::{NullMeaning, Step};
 pub(crate) use self::numeral::Numeral;

@@ -32,7 +32,7 @@ impl Secret {
     }
 
     /// The keys that a configured URL may hold. While they are kept, they are redacted even if a server quotes them alone.
-    pub(crate) fn all_in_url(url: &str) -> Vec<Self> {
+    pub fn all_in_url(url: &str) -> Vec<Self> {
         urls::long_values(url).map(Self::new).collect()
     }
 
@@ -45,6 +45,11 @@ impl Secret {
     /// The password of a URL is redacted too, and so is a value in its query with a name such as `key` or `access_token`.
     pub fn redact(text: &str) -> Cow<'_, str> {
         redact(text)
+    }
+
+    /// As [`redact`](Self::redact), for an author's own document. What only looks like a key stays, as in `?key=$MAPS_KEY`.
+    pub fn redact_known(text: &str) -> Cow<'_, str> {
+        super::redact_known(text)
     }
 }
 

@@ -37,7 +37,8 @@ pub enum Access {
 }
 
 impl Access {
-    pub(crate) const ALL: [Self; 3] = [Self::Guest, Self::User, Self::Admin];
+    /// Every level, from the lowest.
+    pub const ALL: [Self; 3] = [Self::Guest, Self::User, Self::Admin];
 }
 
 impl fmt::Display for Access {
@@ -163,7 +164,7 @@ impl Caller {
 
     /// Who the caller is. Two tenants may each have a caller of one ID, so the claims count too, in
     /// whatever order they were given.
-    pub(crate) fn identity_key(&self) -> String {
+    pub fn identity_key(&self) -> String {
         let mut identity = serde_json::json!([self.id, self.claims]);
         identity.sort_all_objects();
         identity.to_string()

@@ -55,7 +55,6 @@ impl StoredSession {
     }
 
     /// Makes it a session whose first record is written only when a call changes it.
-    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn unwritten(self) -> Self {
         Self {
             is_unwritten: AtomicBool::new(true),

@@ -30,9 +30,9 @@ pub use self::question::{Answer, Question, QuestionKind};
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
 pub use self::saved::SavedSession;
-pub(crate) use self::state::{NAMESPACE_PREFIX, SessionState};
-#[allow(unused_imports, reason = "only some hosts use it")]
-pub(crate) use self::store::IDLE_LIMIT;
+pub use self::state::NAMESPACE_PREFIX;
+pub(crate) use self::state::SessionState;
+pub use self::store::IDLE_LIMIT;
 pub(crate) use self::store::PAGE_LIFETIME;
 pub use self::store::{
     NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore, StoreFuture,

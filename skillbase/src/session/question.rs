@@ -3,7 +3,9 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::arguments::{ArgumentPolicy, Form};
 
 /// The key of an approval among the answers to a call.
 pub(crate) const APPROVAL_KEY: &str = "approval";
@@ -56,6 +58,36 @@ impl Question {
         }
     }
 
+    /// The key of an approval among the answers to a call.
+    pub const APPROVAL_KEY: &str = APPROVAL_KEY;
+
+    /// Reads what a person has typed for one field of a form. An empty text leaves the field out.
+    ///
+    /// # Errors
+    ///
+    /// With what to show them, if it does not fit.
+    pub fn read_field(&self, name: &str, typed: &str) -> Result<Option<Value>, String> {
+        let QuestionKind::Form(schema) = &self.kind else {
+            return Err("This question has no fields.".to_owned());
+        };
+        let required = schema["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|one| *one == name);
+        let alone = json!({ "type": "object", "properties": { name: schema["properties"][name] }, "required": Vec::from_iter(required) });
+        let form = Form::raw(&alone).map_err(|error| error.to_string())?;
+        let fields = if typed.is_empty() {
+            json!({})
+        } else {
+            json!({ name: form.read_typed(name, typed) })
+        };
+        match form.check(&fields, &ArgumentPolicy::new()) {
+            Ok(checked) => Ok(checked.get(name).cloned()),
+            Err(faults) => Err(faults.to_string().trim_start().to_owned()),
+        }
+    }
+
     /// The name that its answer is given under. An approval's is `approval`.
     pub fn key(&self) -> &str {
         &self.key
@@ -97,7 +129,7 @@ impl Answer {
     pub const YES: Self = Self::Accept(Value::Null);
 
     /// Whether this is a yes to an approval or a URL. It is `None` if that is not clear.
-    pub(crate) fn agrees(&self) -> Option<bool> {
+    pub fn agrees(&self) -> Option<bool> {
         match self {
             Self::Decline => Some(false),
             Self::Accept(Value::Null) => Some(true),

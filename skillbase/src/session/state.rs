@@ -13,7 +13,7 @@ use crate::finite::check_finite;
 use crate::sync::lock;
 
 /// How the namespace of each skill instance's data starts.
-pub(crate) const NAMESPACE_PREFIX: &str = "skill:";
+pub const NAMESPACE_PREFIX: &str = "skill:";
 
 /// A session's contents, as one request's caller has them. Clones share the contents.
 #[derive(Clone)]
@@ -112,7 +112,6 @@ impl SessionState {
     }
 
     /// The same contents, at an access level that lasts for this request alone.
-    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn with_own_level(&self, level: Access) -> Self {
         Self {
             own_level: Some(Arc::new(level.into())),
@@ -267,7 +266,6 @@ impl SessionState {
     }
 
     /// Closes the contents with nothing lost, and tells whether there are changes for the caller to send on.
-    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn take_last_changes(&self) -> bool {
         let mut flags = lock(&self.shared.flags);
         flags.is_closed = true;

@@ -8,7 +8,7 @@ use super::Caller;
 use crate::sync::BoxFuture;
 
 /// How long a session lasts with no request.
-pub(crate) const IDLE_LIMIT: Duration = Duration::from_secs(3600);
+pub const IDLE_LIMIT: Duration = Duration::from_secs(3600);
 /// How many sessions are kept in one process's memory.
 pub(crate) const MAX_SESSIONS: usize = 10_000;
 
@@ -144,10 +144,7 @@ impl SessionKey {
 
     /// The key of a record that is no session, and that lasts for `lifetime` after its last use. Its `id` has a colon.
     pub(crate) fn of_record(agent: &str, caller: &Caller, id: &str, lifetime: Duration) -> Self {
-        Self {
-            idle_limit: lifetime.clamp(Duration::from_secs(1), LONGEST_LIFETIME),
-            ..Self::new(agent, caller, id)
-        }
+        Self::new(agent, caller, id).with_idle_limit(lifetime)
     }
 
     /// Makes a phone call an owner of its own, since the callers of many may look alike.
@@ -158,9 +155,11 @@ impl SessionKey {
         self
     }
 
-    #[allow(dead_code, reason = "only some hosts use it")]
     pub(crate) fn with_idle_limit(self, idle_limit: Duration) -> Self {
-        Self { idle_limit, ..self }
+        Self {
+            idle_limit: idle_limit.clamp(Duration::from_secs(1), LONGEST_LIFETIME),
+            ..self
+        }
     }
 
     /// Whether it names a session, and not some other record, such as that of the open questions.

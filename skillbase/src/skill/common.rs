@@ -7,26 +7,25 @@ use serde_json::{Map, Value, json};
 
 use super::Field;
 use crate::arguments::Param;
+use crate::hosting::Dialect;
 use crate::text::same_name;
 
-/// A host that reads the key `<host>_fields` of any skill's configuration. Each submits its own.
-pub(crate) struct HostFields {
-    pub(crate) host: &'static str,
-    /// With none, the key is taken but not listed in schemas.
-    pub(crate) description: Option<&'static str>,
-}
-
-inventory::collect!(HostFields);
-
-impl HostFields {
-    fn field(&self) -> Field {
-        let param = Param::new::<Map<String, Value>>(format!("{}_fields", self.host));
+/// The key `<host>_fields` of each host whose key is listed in schemas, or of each whose key is not.
+fn host_fields(are_listed: bool) -> impl Iterator<Item = Field> {
+    let mut hosts = BTreeMap::new();
+    for dialect in Dialect::all() {
+        let description: &mut Option<&str> = hosts.entry(dialect.host).or_default();
+        *description = description.or(dialect.fields);
+    }
+    hosts.retain(|_, description| description.is_some() == are_listed);
+    hosts.into_iter().map(|(host, description)| {
+        let param = Param::new::<Map<String, Value>>(format!("{host}_fields"));
         Field::new(
             param
-                .description(self.description.unwrap_or_default())
+                .description(description.unwrap_or_default())
                 .default(json!({})),
         )
-    }
+    })
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -41,7 +40,6 @@ pub(crate) struct CommonSettings {
 
 impl CommonSettings {
     pub(crate) fn listed_fields() -> Vec<Field> {
-        let hosts = inventory::iter::<HostFields>().filter(|host| host.description.is_some());
         let params = [
             Param::new::<bool>("skip_prompt")
                 .description("Leaves the skill's sections out of the prompt.")
@@ -49,19 +47,15 @@ impl CommonSettings {
             Param::new::<Option<String>>("tool_name")
                 .description("A new name for the first tool, which also names an instance."),
         ];
-        hosts
-            .map(HostFields::field)
-            .chain(params.map(Field::new))
-            .collect()
+        host_fields(true).chain(params.map(Field::new)).collect()
     }
 
     /// One of a skill's `own` fields comes before any of these.
     pub(super) fn unlisted_fields(own: &[Field]) -> impl Iterator<Item = Field> {
-        let hosts = inventory::iter::<HostFields>().filter(|host| host.description.is_none());
         let is_free = |field: &Field| {
             !own.iter()
                 .any(|own| same_name(&own.param.name, &field.param.name))
         };
-        hosts.map(HostFields::field).filter(is_free)
+        host_fields(false).filter(is_free)
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{Config, Field, Original, PromptTemplate, Registrar, Resource, Setup};
+use super::{Config, Field, PromptTemplate, Registrar, Resource, Setup, SkillFolder};
 use crate::session::Access;
 use crate::sync::BoxFuture;
 use crate::tool::{Need, Phrases, Tool, ToolError};
@@ -94,7 +94,7 @@ pub(crate) struct Parts {
     pub(super) resources: Vec<Resource>,
     pub(super) prompts: Vec<PromptTemplate>,
     pub(super) fields: Vec<Field>,
-    pub(crate) original: Option<Original>,
+    pub(crate) folder: Option<SkillFolder>,
     pub(super) share: Option<ShareFn>,
     pub(crate) setup_needs: Vec<Need>,
     pub(crate) setup: Option<Box<SetupFn>>,
@@ -123,9 +123,10 @@ impl<S: Send + Sync + 'static> Definition<S> {
         self
     }
 
-    #[cfg(feature = "skill-files")]
-    pub(crate) fn original(self, original: Original) -> Self {
-        self.with(|parts| parts.original = Some(original))
+    /// Says which folder it was loaded from.
+    #[must_use]
+    pub fn loaded_from(self, folder: SkillFolder) -> Self {
+        self.with(|parts| parts.folder = Some(folder))
     }
 
     /// How the model should use the skill. This becomes a section of the prompt.

@@ -54,8 +54,7 @@ impl Environment {
     }
 
     /// The entries of a variable that has commas between them.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn list(&self, name: &str) -> Vec<String> {
+    pub fn list(&self, name: &str) -> Vec<String> {
         let listed = self.var(name).unwrap_or_default();
         listed
             .split(',')
@@ -66,8 +65,7 @@ impl Environment {
     }
 
     /// Whether a variable that is a switch is set to `1`, `true` or `yes`.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn is_on(&self, name: &str) -> bool {
+    pub fn is_on(&self, name: &str) -> bool {
         let value = self.var(name).unwrap_or_default().trim().to_lowercase();
         let is_on = ["1", "true", "yes"].contains(&value.as_str());
         if !is_on && !["", "0", "false", "no", "off"].contains(&value.as_str()) {

@@ -7,12 +7,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
+use super::SkillFolder;
 use super::definition::Parts;
 use super::fields::Fields;
 use super::{
     Definition, Environment, Field, PromptInfo, Resolved, ResourceInfo, Skill, SkillError,
 };
 use crate::arguments::Signature;
+use crate::arguments::ValueType;
 use crate::session::Access;
 use crate::sync::lock;
 use crate::text::{excerpt, is_name_letter, same_name};
@@ -130,9 +132,9 @@ impl SkillInfo {
     /// It is then in no prompt, and none of its tools is offered.
     pub fn is_hidden_from_model(&self) -> bool {
         self.parts()
-            .original
+            .folder
             .as_ref()
-            .is_some_and(|original| original.is_hidden_from_model)
+            .is_some_and(|folder| folder.is_hidden_from_model)
     }
 
     /// The tools that every instance has. An instance may register more.
@@ -223,6 +225,16 @@ impl SkillInfo {
 
     pub(crate) fn config_fields(&self) -> Result<&[Field], SkillError> {
         Ok(self.checked()?.fields.own())
+    }
+
+    /// The type of one of its settings. There is none if the definition is faulty.
+    pub fn setting(&self, name: &str) -> Option<ValueType<'_>> {
+        self.config_signature().ok()?.value_type(name)
+    }
+
+    /// The folder that it was loaded from, if it was.
+    pub fn folder(&self) -> Option<&SkillFolder> {
+        self.parts().folder.as_ref()
     }
 
     pub(crate) fn config_signature(&self) -> Result<&Arc<Signature>, SkillError> {

@@ -61,6 +61,10 @@ pub struct PromptInfo {
 }
 
 impl PromptInfo {
+    /// The read-only tool that fills it in, which has its parameters.
+    pub fn as_tool(&self) -> &ToolInfo {
+        &self.writer
+    }
     pub(crate) fn new(
         PromptTemplate { writer, completers }: PromptTemplate,
     ) -> Result<Self, String> {

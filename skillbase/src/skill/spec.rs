@@ -94,6 +94,25 @@ impl SkillSpec {
         self
     }
 
+    /// Names the place that it came from, such as a line of a file. Errors about it start with that.
+    #[must_use]
+    pub fn origin(mut self, place: impl Into<String>) -> Self {
+        self.origin = Some(place.into());
+        self
+    }
+
+    /// Takes over all that `other` sets, and keeps its own skill. Configurations are merged by their top-level keys.
+    pub fn merge(&mut self, other: Self) {
+        let mut config = self.config.as_object().cloned().unwrap_or_default();
+        config.extend(other.config.as_object().cloned().unwrap_or_default());
+        self.config = config.into();
+        self.prefix = other.prefix.or(self.prefix.take());
+        self.renames.extend(other.renames);
+        self.only = other.only.or(self.only.take());
+        self.access = other.access.or(self.access);
+        self.origin = other.origin.or(self.origin.take());
+    }
+
     /// The skill that this stands for.
     ///
     /// # Errors

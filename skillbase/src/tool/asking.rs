@@ -86,6 +86,26 @@ impl CallContext {
         Ok(self.put(question).await?.agrees() == Some(true))
     }
 
+    /// As [`ask`](Self::ask), for a [request](QuestionKind::HostRequest) in the form of the call's own host. The answer is
+    /// not checked.
+    ///
+    /// # Errors
+    ///
+    /// As [`ask`](Self::ask).
+    pub async fn ask_host(
+        &self,
+        key: &str,
+        message: &str,
+        request: Value,
+    ) -> Result<Answer, ToolError> {
+        self.put(Question::new(
+            key,
+            message,
+            QuestionKind::HostRequest(request),
+        ))
+        .await
+    }
+
     /// The answer to a question that the tool declared with [`Tool::ask`](super::Tool::ask). For one from
     /// [`Tool::ask_optional`](super::Tool::ask_optional), `T` is an `Option`.
     ///
@@ -143,7 +163,7 @@ impl CallContext {
     }
 
     /// The answer, as it came. If there is none, the handler is dropped.
-    pub(crate) async fn put(&self, question: Question) -> Result<Answer, ToolError> {
+    async fn put(&self, question: Question) -> Result<Answer, ToolError> {
         round::begin_question(Arc::as_ptr(&self.0).addr(), question.key())?;
         match self.0.find_answer(&question) {
             Some(answer) => Ok(answer),

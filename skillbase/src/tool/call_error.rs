@@ -43,6 +43,8 @@ struct Details {
     kind: CallErrorKind,
     message: String,
     cause: Cause,
+    /// Whether the message quotes only what the caller sent, and so is redacted as far as it should be.
+    is_callers_words: bool,
     /// What only the log has.
     detail: Option<String>,
     faults: Vec<Fault>,
@@ -52,12 +54,12 @@ struct Details {
     carried: Option<Carried>,
 }
 
-/// What hosts and the pipeline must know of an error besides its kind.
+/// Why a call failed, where its [kind](CallErrorKind) does not say enough for a host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause {
+#[non_exhaustive]
+pub enum Cause {
+    /// The kind says all that is known.
     Other,
-    /// The message quotes only what the caller sent, and is redacted as far as it should be.
-    CallersOwnWords,
     /// The reason is in the log alone.
     Internal,
     /// The call was interrupted before its handler began.
@@ -106,6 +108,7 @@ impl CallError {
             kind,
             message: message.into(),
             cause: Cause::Other,
+            is_callers_words: false,
             detail: None,
             faults: Vec::new(),
             tool: None,
@@ -119,7 +122,17 @@ impl CallError {
         self
     }
 
-    pub(crate) fn cause(&self) -> Cause {
+    pub(crate) fn in_callers_words(mut self) -> Self {
+        self.0.is_callers_words = true;
+        self
+    }
+
+    pub(crate) fn is_in_callers_words(&self) -> bool {
+        self.0.is_callers_words
+    }
+
+    /// What is known of the failure besides its kind.
+    pub fn cause(&self) -> Cause {
         self.0.cause
     }
 
@@ -131,13 +144,13 @@ impl CallError {
         Self::of_faults(format!("Invalid answer to `{key}` for `{tool}`"), faults)
     }
 
-    fn of_faults(heading: String, faults: Faults) -> Self {
+    pub(crate) fn of_faults(heading: String, faults: Faults) -> Self {
         let mut error = Self::new(
             CallErrorKind::InvalidArguments,
             format!("{heading}:{faults}"),
         );
         error.0.faults = faults.listed;
-        error.caused_by(Cause::CallersOwnWords)
+        error.in_callers_words()
     }
 
     pub(crate) fn waiting(pending: PendingCall) -> Self {
@@ -169,21 +182,22 @@ impl CallError {
         self
     }
 
-    /// Whether nothing began, for a reason that may pass.
-    pub(crate) fn is_not_begun(&self) -> bool {
+    /// Whether the handler never began, for a reason that may pass, such as a busy agent.
+    pub fn is_not_begun(&self) -> bool {
         matches!(
             self.kind(),
             CallErrorKind::Busy | CallErrorKind::Unavailable
         ) || self.cause() == Cause::NotBegun
     }
 
-    /// The pending call, if this error is nothing but its wait.
-    pub(crate) fn wait(&self) -> Option<&PendingCall> {
+    /// The [pending call](Self::pending), if the kind is [`NeedsAnswer`](CallErrorKind::NeedsAnswer).
+    pub fn waiting_call(&self) -> Option<&PendingCall> {
         self.pending()
-            .filter(|_| self.kind() != CallErrorKind::InvalidArguments)
+            .filter(|_| self.kind() == CallErrorKind::NeedsAnswer)
     }
 
-    pub(crate) fn not_run(tool: &str, why: &str) -> Self {
+    /// A refusal which says that `tool` was not run, and why.
+    pub fn not_run(tool: &str, why: &str) -> Self {
         Self::new(
             CallErrorKind::Refused,
             format!("`{tool}` was not run: {why}."),
@@ -232,9 +246,7 @@ impl CallError {
     pub(crate) fn for_sender_of(mut self, request: impl FnOnce() -> String) -> Self {
         let message = Redactable::new(std::mem::take(&mut self.0.message));
         self.0.message = message.for_sender_of(request).into_owned();
-        if self.0.cause == Cause::CallersOwnWords {
-            self.0.cause = Cause::Other;
-        }
+        self.0.is_callers_words = false;
         self
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use serde::de::{MapAccess, Visitor};
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -24,13 +24,19 @@ pub(super) fn to_text<T: Serialize + ?Sized>(value: &T) -> Result<String, ToolEr
     Ok(text)
 }
 
-/// A `Value` would round an integer beyond 64 bits, so each becomes a string of its digits.
-pub(crate) fn to_value(text: &str) -> Option<Value> {
+/// Parses JSON. A `Value` would round an integer beyond 64 bits, so each becomes a string of its digits.
+pub fn to_value(text: &str) -> Option<Value> {
     serde_json::from_str(&wide_integers::quoted(text)).ok()
 }
 
-/// Reads an object's entries as they were written: in their order, and with any repeated keys.
-pub(crate) struct Entries;
+/// The entries of a JSON object as they were written: in their order, and with any repeated keys.
+pub fn entries(json: &str) -> Option<Vec<(String, &RawValue)>> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    let entries = reader.deserialize_map(Entries).ok()?;
+    reader.end().is_ok().then_some(entries)
+}
+
+struct Entries;
 
 impl<'de> Visitor<'de> for Entries {
     type Value = Vec<(String, &'de RawValue)>;

@@ -91,7 +91,7 @@ impl ToolError {
     }
 
     /// All that is known, for the person who runs the agent.
-    pub(crate) fn in_full(&self) -> String {
+    pub fn in_full(&self) -> String {
         match (&self.message, self.detail()) {
             (Some(message), Some(detail)) => format!("{message}: {detail}"),
             (Some(message), None) => message.to_string(),

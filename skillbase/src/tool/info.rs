@@ -11,8 +11,8 @@ use super::definition::{Input, Output};
 use super::questions::{self, DeclaredQuestion};
 use super::threads::Threads;
 use super::wording::Wording;
-use super::{CallContext, Example, Invocation, Need, Phrases, Run, Services, Tool};
-use crate::arguments::{Mismatch, Signature};
+use super::{CallContext, CallError, Example, Invocation, Need, Phrases, Run, Services, Tool};
+use crate::arguments::{ArgumentPolicy, Mismatch, Signature, ValueType};
 use crate::schema::Literal;
 use crate::secret::Secret;
 use crate::session::Access;
@@ -169,6 +169,28 @@ impl ToolInfo {
         &self.0.compiled.signature.schema.json
     }
 
+    /// The type of one of its parameters, by its name or an alias.
+    pub fn parameter(&self, name: &str) -> Option<ValueType<'_>> {
+        self.signature().value_type(name)
+    }
+
+    /// Arguments from a source that has only text, each read as its parameter's type. An empty text for any other
+    /// type than text was not filled in, and is left out.
+    pub fn read_arguments(&self, texts: impl IntoIterator<Item = (String, String)>) -> Value {
+        self.signature().read_texts(texts)
+    }
+
+    /// The arguments that the tool would be given for `text`, with no call made.
+    ///
+    /// # Errors
+    ///
+    /// If they do not fit its schema, and cannot be repaired.
+    pub fn check_arguments(&self, text: &str, policy: &ArgumentPolicy) -> Result<Value, CallError> {
+        self.signature()
+            .repair(text, policy, false)
+            .map_err(|faults| CallError::invalid(self.name(), faults))
+    }
+
     /// Its examples, in the order written.
     pub fn examples(&self) -> &[Example] {
         &self.0.compiled.examples
@@ -179,8 +201,12 @@ impl ToolInfo {
         self.0.compiled.output.as_ref()
     }
 
-    /// Says where `data`, of about `bytes` bytes, contradicts the output schema. It quotes no value.
-    pub(crate) fn check_output(&self, data: &Value, bytes: usize) -> Result<(), String> {
+    /// Holds `data`, of about `bytes` bytes, to the output schema.
+    ///
+    /// # Errors
+    ///
+    /// With the place where it contradicts the schema. No value is quoted.
+    pub fn check_output(&self, data: &Value, bytes: usize) -> Result<(), String> {
         let Some(schema) = self.output_schema() else {
             return Ok(());
         };
@@ -199,8 +225,7 @@ impl ToolInfo {
 
     /// What `make` gave the first time that a `T` was asked for. Tools that differ only in their name, description,
     /// access level or `meta` share it.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn derived<T: Clone + Send + Sync + 'static>(&self, make: impl FnOnce() -> T) -> T {
+    pub fn derived<T: Clone + Send + Sync + 'static>(&self, make: impl FnOnce() -> T) -> T {
         let mut derived = lock(&self.0.compiled.derived);
         derived.get().cloned().unwrap_or_else(|| {
             let made = make();
@@ -224,23 +249,26 @@ impl ToolInfo {
         self.forwards() || self.takes::<CallContext>()
     }
 
-    pub(crate) fn takes<Service: 'static>(&self) -> bool {
+    /// Whether it can reach its session in any way.
+    pub fn uses_session(&self) -> bool {
+        self.takes_context() || self.takes::<crate::Session>()
+    }
+
+    fn takes<Service: 'static>(&self) -> bool {
         self.needs()
             .iter()
             .any(|need| need.id == TypeId::of::<Service>())
     }
 
     /// Whether `name` is one of its parameters, or an alias of one.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn has_parameter(&self, name: &str) -> bool {
+    pub fn has_parameter(&self, name: &str) -> bool {
         let mut probe = serde_json::json!({ name: 0 });
         self.signature().resolve_aliases(&mut probe);
         probe.get(name).is_none() || self.schema()["properties"].get(name).is_some()
     }
 
     /// Whether its handler is given keys that its schema does not list.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn takes_any_key(&self) -> bool {
+    pub fn takes_any_key(&self) -> bool {
         match self.schema().get("additionalProperties") {
             Some(others) => others != false,
             None => matches!(self.0.compiled.tool.input, Input::Raw(..)),
@@ -314,7 +342,8 @@ impl ToolInfo {
         self.0.compiled.tool.max_result_bytes
     }
 
-    pub(crate) fn forwards(&self) -> bool {
+    /// Whether its arguments hold those of another tool, which no strict schema can say.
+    pub fn forwards(&self) -> bool {
         self.0.compiled.tool.flags.forwards
     }
 
@@ -441,7 +470,7 @@ pub(crate) fn check_tool_name(name: &str) -> Result<(), String> {
 
 /// A tool's name without what a model's chat template leaks into it, as in `functions.search<|channel|>commentary`.
 /// No valid name is changed.
-pub(crate) fn bare_tool_name(name: &str) -> &str {
+pub fn bare_tool_name(name: &str) -> &str {
     const NAMESPACES: [&str; 4] = ["functions", "tools", "tool", "default_api"];
     let name = name.split_once("<|").map_or(name, |(name, _)| name).trim();
     match name.split_once(['.', ':', '/']) {

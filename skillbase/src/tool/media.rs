@@ -63,7 +63,8 @@ impl Media {
         self.content = Content::Text(text);
     }
 
-    pub(crate) fn content(&self) -> Content {
+    /// The content, as text if it [is that](Self::as_text).
+    pub fn content(&self) -> Content {
         self.as_text()
             .map_or_else(|| self.bytes().into(), Content::from)
     }

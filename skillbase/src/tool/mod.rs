@@ -28,21 +28,20 @@ mod services;
 mod threads;
 mod wording;
 
-pub use self::call_error::{CallError, CallErrorKind};
-pub(crate) use self::call_error::{Cause, Outcome};
+pub(crate) use self::call_error::Outcome;
+pub use self::call_error::{CallError, CallErrorKind, Cause};
 pub use self::cancel::Cancellation;
 pub use self::content::Content;
 pub use self::context::CallContext;
 pub(crate) use self::context::{Owner, ToolNames};
 pub use self::definition::Tool;
-#[allow(unused_imports, reason = "only some hosts use it")]
 pub(crate) use self::error::Status;
 pub use self::error::ToolError;
 pub use self::example::Example;
 pub use self::expose::{AnyError, PublicError, ResultExt};
 pub use self::handler::{Handler, IntoReply, Invocation, Run};
-pub use self::info::ToolInfo;
-pub(crate) use self::info::{bare_tool_name, check_tool_name};
+pub(crate) use self::info::check_tool_name;
+pub use self::info::{ToolInfo, bare_tool_name};
 pub use self::media::Media;
 pub use self::message::PromptMessage;
 pub use self::options::CallOptions;

@@ -35,27 +35,20 @@ pub struct CallOptions {
     pub(crate) request: Option<HostRequest>,
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     pub(crate) cancellation: Option<Cancellation>,
-    /// Given when the host is shutting down and can wait no longer.
     pub(crate) shutdown: Option<Cancellation>,
-    /// The signal that the handler watches, for a host that asks it to stop and still waits for its result.
     pub(crate) handler_cancellation: Option<Cancellation>,
-    pub(crate) null_is_absent: bool,
     pub(crate) services: Services,
     /// The earlier round that this call goes on from.
     pub(crate) resumed: Option<Arc<Resumed>>,
     pub(crate) answers: BTreeMap<String, Answer>,
-    /// Whether the pending call is used up by any outcome but one that lets it be answered again at once.
+    pub(crate) checks_keys: bool,
     pub(crate) is_last_answer: bool,
-    /// It is set by a host that sends questions to its client, and is the longest that it keeps one open.
-    pub(crate) question_lifetime: Option<Duration>,
-    /// The limit on the result if neither the tool nor the agent has one.
-    pub(crate) usual_result_bytes: Option<usize>,
-    /// Whether the result is wanted whole, whatever the limit.
+    pub(crate) null_is_absent: bool,
     pub(crate) is_uncut: bool,
-    /// The conversation that the pages of a result belong to, on a host whose callers may all look alike.
+    pub(crate) question_lifetime: Option<Duration>,
+    pub(crate) default_result_bytes: Option<usize>,
     pub(crate) conversation: Option<Arc<str>>,
-    /// The ID that the model gave the call, for its span.
-    pub(crate) id_from_model: Option<Arc<str>>,
+    pub(crate) call_id: Option<Arc<str>>,
 }
 
 /// A pending call that is being answered.
@@ -86,12 +79,13 @@ impl CallOptions {
             services: Services::new(),
             resumed: None,
             answers: BTreeMap::new(),
+            checks_keys: false,
             is_last_answer: false,
             question_lifetime: None,
-            usual_result_bytes: None,
+            default_result_bytes: None,
             is_uncut: false,
             conversation: None,
-            id_from_model: None,
+            call_id: None,
         }
     }
 
@@ -139,9 +133,62 @@ impl CallOptions {
     }
 
     /// Ends the call when its host is shutting down and can wait no longer.
-    #[allow(dead_code, reason = "only some hosts use it")]
-    pub(crate) fn shutdown(mut self, shutdown: &Cancellation) -> Self {
-        self.shutdown = Some(shutdown.clone());
+    #[must_use]
+    pub fn shutdown(mut self, shutdown: Cancellation) -> Self {
+        self.shutdown = Some(shutdown);
+        self
+    }
+
+    /// The signal that the tool is given as [`CallContext::cancellation`](crate::CallContext::cancellation). With it, a host
+    /// can ask the tool to stop and still wait for its result.
+    #[must_use]
+    pub fn handler_cancellation(mut self, cancellation: Cancellation) -> Self {
+        self.handler_cancellation = Some(cancellation);
+        self
+    }
+
+    /// Says that the host sends the call's questions to a client, and keeps each open for at most `lifetime`. The store
+    /// then records each as open, and refuses an answer for which it has no record.
+    #[must_use]
+    pub fn sends_questions(mut self, lifetime: Duration) -> Self {
+        self.question_lifetime = Some(lifetime);
+        self
+    }
+
+    /// Names the conversation, on a host whose callers may all look alike. No other conversation can then read the pages
+    /// of the result, or answer the call's questions.
+    #[must_use]
+    pub fn conversation(mut self, id: &str) -> Self {
+        self.conversation = Some(id.into());
+        self
+    }
+
+    /// The ID that the model gave the call, for its span.
+    #[must_use]
+    pub fn call_id(mut self, id: &str) -> Self {
+        self.call_id = Some(id.into());
+        self
+    }
+
+    /// The limit on the result if neither the tool nor the agent has one.
+    #[must_use]
+    pub fn default_result_bytes(mut self, bytes: usize) -> Self {
+        self.default_result_bytes = Some(bytes);
+        self
+    }
+
+    /// Gives the result whole whatever the limit, for a host whose client could not read the later pages.
+    #[must_use]
+    pub fn whole_result(mut self) -> Self {
+        self.is_uncut = true;
+        self
+    }
+
+    /// Uses the pending call up even if the answer fails, unless it can be answered again at once. This is for a host
+    /// that runs further calls after this one, which must happen only once.
+    #[must_use]
+    pub fn last_answer(mut self) -> Self {
+        self.is_last_answer = true;
         self
     }
 
@@ -153,10 +200,14 @@ impl CallOptions {
         self
     }
 
-    pub(crate) fn answers(
-        self,
+    /// Answers whose keys a programmer wrote. Unlike those of [`answer`](Self::answer), they are refused if none is to an
+    /// open question.
+    #[must_use]
+    pub fn answers(
+        mut self,
         answers: impl IntoIterator<Item = (impl Into<String>, impl Into<Answer>)>,
     ) -> Self {
+        self.checks_keys = true;
         answers
             .into_iter()
             .fold(self, |options, (key, answer)| options.answer(key, answer))

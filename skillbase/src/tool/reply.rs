@@ -134,7 +134,8 @@ impl Reply {
         }
     }
 
-    pub(crate) fn content(&self) -> Content {
+    /// The content of a resource that was read: the first of the media, or else the text.
+    pub fn content(&self) -> Content {
         self.media()
             .first()
             .map_or_else(|| self.text().into(), Media::content)
@@ -257,7 +258,7 @@ impl Reply {
     }
 
     /// As [`text_for`](Self::text_for), without the note of a page.
-    pub(crate) fn content_for(&self, host: &Abilities) -> Cow<'_, str> {
+    pub fn content_for(&self, host: &Abilities) -> Cow<'_, str> {
         if let Some(note) = self.note_if_empty() {
             return note.into();
         }
@@ -292,13 +293,13 @@ impl Reply {
     }
 
     /// What a model reads if the reply is only a blank text. Hosts would report that as they do `()`, as work done.
-    pub(crate) fn note_if_empty(&self) -> Option<&'static str> {
+    pub fn note_if_empty(&self) -> Option<&'static str> {
         let is_blank = self.output.as_ref()?.trim().is_empty();
         (is_blank && self.data.is_none() && self.extra.is_none()).then_some("The result is empty.")
     }
 
     /// A note on each piece of media and each action that the host cannot deliver.
-    pub(crate) fn undelivered(&self, host: &Abilities) -> impl Iterator<Item = String> {
+    pub fn undelivered(&self, host: &Abilities) -> impl Iterator<Item = String> {
         let media = self
             .media()
             .iter()

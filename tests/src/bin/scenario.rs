@@ -1,5 +1,6 @@
 //! The scenario's agent as a program, for the host on stdio.
 
+use skillbase::prelude::*;
 use skillbase_tests::scenario::{Ledger, builder};
 
 #[tokio::main]

@@ -9,7 +9,7 @@ mod with_attributes;
 
 use std::process::ExitCode;
 
-use skillbase::Agent;
+use skillbase::prelude::*;
 
 const STYLE_GUIDE: &str = "# Style\n\nWrite short paragraphs, with a blank line between them.\n";
 

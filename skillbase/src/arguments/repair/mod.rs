@@ -276,7 +276,7 @@ fn size(value: &Value) -> usize {
 }
 
 /// The JSON of the object that `text` stands for, as far as that can be told with no schema.
-pub(crate) fn meant_object_text(text: &str) -> Option<String> {
+pub fn meant_object_text(text: &str) -> Option<String> {
     let text = serde_json::from_str::<String>(text).unwrap_or_else(|_| text.to_owned());
     let is_object = |json: &String| serde_json::from_str::<Map<String, Value>>(json).is_ok();
     if is_object(&text) {

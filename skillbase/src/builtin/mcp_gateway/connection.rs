@@ -15,9 +15,9 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::super::loopback::is_loopback;
 use super::client::Client;
 use super::settings::Settings;
+use skillbase::hosting::HttpClient;
 
 /// The only variables that a server inherits, so that it does not get this program's keys.
 const INHERITED: &[&str] = &[
@@ -269,7 +269,7 @@ fn http_client(url: &str) -> Result<reqwest::Client, ToolError> {
     let mut builder = reqwest::Client::builder()
         .pool_max_idle_per_host(0)
         .redirect(redirects);
-    if is_loopback(&url) {
+    if HttpClient::is_loopback(&url) {
         builder = builder.no_proxy();
     }
     Ok(builder.build()?)

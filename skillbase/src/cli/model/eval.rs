@@ -9,8 +9,8 @@ use super::verdict::Verdict;
 use crate::chat::{ChatError, ChatErrorKind, Endpoint};
 use crate::cli::output::{Failure, print, print_json, styled, warn};
 use crate::cli::signals::Stop;
+use crate::hosting::text::{cut, excerpt, one_line, same_name, suggest};
 use crate::providers::ModelTurn;
-use crate::text::{cut, excerpt, one_line, same_name, suggest};
 use crate::{ArgumentPolicy, Example, Session, ToolInfo};
 
 /// The most characters of one cell of the table. `--json` has them all.
@@ -88,7 +88,7 @@ async fn try_examples(
         .filter(|tool| tool.is_for(endpoint.provider.host()))
         .collect();
     let examples = chosen_examples(&tools, &options.tools)?;
-    let policy = &session.agent().settings().arguments;
+    let policy = session.agent().argument_policy();
     for (number, (tool, example)) in (1..).zip(&examples) {
         warn(format_args!(
             "[{number}/{}] {}: {}",

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use crate::chat::{Event, Usage};
 use crate::cli::output::{Failure, print_bytes, warn};
-use crate::text::{DONE, echo_up_to, one_line};
+use crate::hosting::text::{DONE, echo_up_to, one_line};
 use crate::{Abilities, Progress, Reply};
 
 /// The most characters that are shown of a call or a result. The model gets all of them.

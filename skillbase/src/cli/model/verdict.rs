@@ -3,9 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::hosting::bare_tool_name;
+use crate::hosting::text::same_name;
 use crate::providers::ToolCall;
-use crate::text::same_name;
-use crate::tool::bare_tool_name;
 use crate::{ArgumentPolicy, Example, ToolInfo};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -31,7 +31,7 @@ impl Verdict {
     ) -> Self {
         let is_to_tool = |call: &ToolCall| same_name(bare_tool_name(&call.name), tool.name());
         let is_right = |call: &ToolCall| {
-            let repaired = tool.signature().repair(&call.arguments, policy, false);
+            let repaired = tool.check_arguments(&call.arguments, policy);
             is_to_tool(call)
                 && repaired.is_ok_and(|sent| is_same(tool.schema(), example.arguments(), &sent))
         };

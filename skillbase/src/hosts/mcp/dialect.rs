@@ -3,14 +3,14 @@
 use serde_json::{Map, Value, json};
 
 use super::HOST;
+use crate::DialectError;
 use crate::ToolInfo;
+use crate::hosting::Dialect;
 use crate::schema::{SchemaError, rewrite};
-use crate::skill::HostFields;
 
-inventory::submit!(HostFields {
-    host: HOST,
-    description: None
-});
+inventory::submit!(Dialect::new("mcp", HOST, |tools| DialectError::collect(
+    tools, definition
+)));
 
 /// A tool's entry in `tools/list`. Its `meta(mcp = ..)`, an object, is the entry's `_meta`.
 ///

@@ -6,7 +6,6 @@ use serde_json::Value;
 use super::wire::{Answer, ModelTurn, ToolCall};
 use super::{Ending, ReplyError, anthropic, gemini, openai};
 use crate::Abilities;
-use crate::skill::HostFields;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -16,19 +15,6 @@ pub(crate) enum Api {
     Anthropic,
     Gemini,
 }
-
-inventory::submit!(HostFields {
-    host: Api::OpenaiChat.host(),
-    description: None
-});
-inventory::submit!(HostFields {
-    host: Api::Anthropic.host(),
-    description: None
-});
-inventory::submit!(HostFields {
-    host: Api::Gemini.host(),
-    description: None
-});
 
 impl Api {
     pub(crate) const fn host(self) -> &'static str {

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::secret::redact;
-use crate::text::{cut, one_line};
+use crate::Secret;
+use crate::hosting::text::{cut, one_line};
 
 /// The most characters of a provider's words that an error repeats.
 const MAX_REASON_CHARS: usize = 1000;
@@ -107,5 +107,5 @@ pub(crate) fn error_words(body: &Value) -> Option<&str> {
 
 /// A provider's words, fit to show. A server may repeat the key that it was sent.
 pub(crate) fn quoted(words: &str) -> String {
-    one_line(&cut(&redact(words.trim()), MAX_REASON_CHARS))
+    one_line(&cut(&Secret::redact(words.trim()), MAX_REASON_CHARS))
 }

@@ -6,8 +6,8 @@ use super::Ending;
 use super::history::{allowed_name, object_of};
 use super::wire::{Answer, ModelTurn, ToolCall, check_names, first_words};
 use crate::ToolInfo;
+use crate::hosting::json;
 use crate::schema::{SchemaError, rewrite};
-use crate::tool::data;
 
 /// What Google's SDK lists as supported in a JSON Schema, less references.
 const KEYWORDS: &[&str] = &[
@@ -138,7 +138,7 @@ pub(super) fn results(answers: &[(&ToolCall, &Answer)], images_follow: bool) -> 
     let part = |(call, answer): &(&ToolCall, &Answer)| {
         // A `$ref` key would be read as a pointer to one of the result's parts, so such data goes as text.
         let data = (answer.is_data && !answer.text.contains("\"$ref\""))
-            .then(|| data::to_value(&answer.text))
+            .then(|| json::to_value(&answer.text))
             .flatten();
         let key = if answer.is_error { "error" } else { "output" };
         let mut response = json!({ "name": allowed_name(&call.name), "response": { key: data.unwrap_or_else(|| Value::from(answer.text.as_str())) } });

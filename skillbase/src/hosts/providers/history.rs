@@ -8,9 +8,9 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::wire::ToolCall;
-use crate::arguments::meant_object_text;
-use crate::random::random_id;
-use crate::tool::bare_tool_name;
+use crate::hosting::bare_tool_name;
+use crate::hosting::json::meant_object_text;
+use crate::hosting::random_id;
 
 /// Mistral takes ids of this length alone.
 const ID_CHARS: usize = 9;

@@ -25,6 +25,7 @@
 
 mod anthropic;
 mod api;
+mod dialects;
 mod ending;
 mod gemini;
 mod history;

@@ -2,7 +2,7 @@
 
 use super::wire::ToolCall;
 use crate::Session;
-use crate::tool::bare_tool_name;
+use crate::hosting::bare_tool_name;
 
 /// The most read-only calls that run together, so that one reply does not make the agent busy.
 const MAX_TOGETHER: usize = 16;

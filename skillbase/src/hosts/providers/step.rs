@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::api::Api;
 use super::wire::{Answer, ToolCall};
-use crate::tool::Outcome;
+use crate::Reply;
 use crate::{CallError, CallOptions, HostRequest, PendingCall, Session};
 
 const QUEUED: &str = "This call was not run: an earlier call did not finish.";
@@ -72,17 +72,24 @@ pub(crate) struct Started {
 }
 
 impl Started {
-    pub(crate) async fn run(self, session: &Session, options: CallOptions) -> (Self, Outcome) {
+    pub(crate) async fn run(
+        self,
+        session: &Session,
+        options: CallOptions,
+    ) -> (Self, Result<Reply, CallError>) {
         let call = self.call.clone();
         let mut options = options.request(HostRequest::new(self.api.host(), move || {
             serde_json::json!(call)
         }));
-        options.null_is_absent = self.is_strict;
-        // The calls behind this one run next, which only one copy of the turn may do.
-        options.is_last_answer = true;
-        options.id_from_model = self.call.id.as_deref().map(Into::into);
+        if self.is_strict {
+            options = options.null_is_absent();
+        }
+        if let Some(id) = &self.call.id {
+            options = options.call_id(id);
+        }
         let outcome = match &self.resumed {
-            Some(pending) => session.answer_by_key(pending, options).await,
+            // The calls behind this one run next, which only one copy of the turn may do.
+            Some(pending) => session.answer_with(pending, options.last_answer()).await,
             None => {
                 session
                     .call_with(&self.call.name, &self.call.arguments, options)
@@ -93,7 +100,7 @@ impl Started {
     }
 
     /// The step that this has become.
-    pub(super) fn into_step(self, outcome: &Outcome) -> Step {
+    pub(super) fn into_step(self, outcome: &Result<Reply, CallError>) -> Step {
         let error = outcome.as_ref().err();
         let unused = self
             .resumed

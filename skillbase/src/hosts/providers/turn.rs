@@ -10,9 +10,10 @@ use super::Ending;
 use super::api::Api;
 use super::step::{Started, Step};
 use super::wire::ModelTurn;
-use crate::session::APPROVAL_KEY;
-use crate::tool::{Cause, Outcome};
-use crate::version::FormatVersion;
+use crate::CallError;
+use crate::Reply;
+use crate::hosting::Cause;
+use crate::hosting::FormatVersion;
 use crate::{Answer, CallOptions, PendingCall, Session};
 
 pub(crate) const CUT_OFF: &str = "This call was not run: your reply was cut off before its arguments were complete. Send it again, shorter.";
@@ -106,7 +107,7 @@ impl Turn {
     pub async fn approve(&mut self, session: &Session, pending: &PendingCall) {
         let approval = pending
             .needs_approval()
-            .then_some((APPROVAL_KEY, Answer::YES));
+            .then_some((crate::Question::APPROVAL_KEY, Answer::YES));
         self.answer(session, pending, approval).await;
     }
 
@@ -193,7 +194,7 @@ impl Turn {
         self.steps[index].start(index, self.api, self.is_strict)
     }
 
-    pub(crate) fn record(&mut self, started: Started, outcome: &Outcome) {
+    pub(crate) fn record(&mut self, started: Started, outcome: &Result<Reply, CallError>) {
         let index = started.index;
         self.steps[index] = started.into_step(outcome);
         if outcome

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Ending;
+use crate::hosting::text::{DONE, excerpt};
 use crate::schema::SchemaError;
-use crate::text::{DONE, excerpt};
 use crate::{Abilities, CallError, Reply};
 
 /// A tool call in a model's reply.
@@ -40,7 +40,7 @@ impl ToolCall {
 impl ToolCall {
     /// The arguments as the model sent them: text, if they were not JSON.
     pub(crate) fn arguments_as_json(&self) -> Value {
-        crate::tool::data::to_value(&self.arguments)
+        crate::hosting::json::to_value(&self.arguments)
             .unwrap_or_else(|| self.arguments.as_str().into())
     }
 }

@@ -4,8 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::HOST;
 use crate::ToolInfo;
+use crate::hosting::text::suggest;
 use crate::schema::{SchemaError, rewrite};
-use crate::text::suggest;
 
 type Test = fn(&Value) -> bool;
 
@@ -159,3 +159,10 @@ fn lower_union(node: &mut Map<String, Value>) {
             .for_each(|own| rewrite::note(first, own));
     }
 }
+
+inventory::submit!(
+    crate::hosting::Dialect::new("swaig", HOST, |tools| crate::DialectError::collect(
+        tools, definition
+    ))
+    .listing_fields("Settings for each of the skill's tools on SignalWire; a tool's own win.")
+);

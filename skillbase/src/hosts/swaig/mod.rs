@@ -7,7 +7,6 @@ mod data_map;
 mod dialect;
 mod literal;
 mod name;
-mod parameter_schema;
 mod reply;
 #[cfg(feature = "swaig")]
 mod server;

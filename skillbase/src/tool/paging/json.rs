@@ -1,10 +1,9 @@
 //! Cuts JSON at whole items. It works on the text, so that no number is rounded and no key is moved.
 
-use serde::de::Deserializer;
 use serde_json::value::RawValue;
 
 use super::piece::{Content, MIN_SHARE, Piece, add_text, shares, start_of};
-use crate::tool::data::Entries;
+use crate::tool::data::entries;
 
 /// How deep a cut may be. Each level reads its text again.
 const MAX_DEPTH: usize = 16;
@@ -63,10 +62,7 @@ impl Cutter {
                 self.cut_list(&members, place, room, depth)
             }
             b'{' => {
-                let members = serde_json::Deserializer::from_str(json)
-                    .deserialize_map(Entries)
-                    .map(|entries| Vec::from_iter(entries.into_iter().map(Member::of_entry)))
-                    .ok()?;
+                let members = Vec::from_iter(entries(json)?.into_iter().map(Member::of_entry));
                 let frame = 1 + members
                     .iter()
                     .map(|member| member.label.len() + 1)

@@ -11,9 +11,11 @@ use serde_json::Value;
 use super::Mcp;
 #[cfg(feature = "oauth")]
 use super::oauth::{Guard, OAuth};
+use super::shared::Server;
 use super::step_up::StepUp;
-use crate::hosts::http::{Refusal, credentials, is_same_secret, random_secret};
-use crate::{Agent, Caller, Secret, Session};
+use crate::hosting::StatelessCaller;
+use crate::hosting::http::{Refusal, credentials, is_same_secret, random_secret};
+use crate::{Agent, Caller, Secret};
 
 pub(super) struct Auth {
     settings: Arc<Mcp>,
@@ -37,14 +39,11 @@ pub(super) struct Credentials<'a> {
 }
 
 impl Credentials<'_> {
-    /// The session that the caller's requests of 2026-07-28 start from.
-    pub(super) fn own_session(self, agent: &Agent) -> Session {
-        let session = agent.stored_session(self.caller);
-        if self.is_visitor {
-            session.of_visitor()
-        } else {
-            session
-        }
+    /// The caller of a request of 2026-07-28.
+    pub(super) fn stateless(self, server: &Server) -> StatelessCaller {
+        server
+            .stateless(server.agent.stored_session(self.caller))
+            .visitor(self.is_visitor)
     }
 }
 
@@ -115,7 +114,8 @@ impl Auth {
         let token = credentials(&request.headers, "Bearer");
         if let Some(identify) = &self.settings.identify {
             let refuse = |message| self.unauthorized(token.is_some(), message);
-            let caller = identify.caller(agent, request, (), &[], refuse).await?;
+            let caller = identify.caller(agent, request, (), &[]).await;
+            let caller = caller.map_err(|error| Refusal::of_hook(error, refuse))?;
             return Ok(Credentials {
                 is_visitor: caller.id().is_empty(),
                 ..caller.into()

@@ -6,14 +6,15 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use serde_json::json;
 
-use super::conversation::{Conversation, take_handle};
+use super::conversation::{self, take_handle};
 use super::link::Link;
 use super::results::result;
 use super::rounds::{self, Ended, Request};
 use super::shared::{Exchange, Server};
 use crate::CallErrorKind;
-use crate::catalog::{CALL_TOOL, RUN_TOOL};
-use crate::session::Target;
+use crate::hosting::Target;
+use crate::hosting::text::same_name;
+use crate::hosting::{CALL_TOOL, RUN_TOOL};
 
 pub(super) async fn call_tool(
     server: &Server,
@@ -25,14 +26,14 @@ pub(super) async fn call_tool(
         (Some(text), _) => text.clone(),
         (None, parsed) => json!(parsed.unwrap_or_default()).to_string().into(),
     };
-    let (mut conversation, mut is_handle_known) = (None, false);
+    let (mut conversation, mut handle, mut is_handle_known) = (None, None, false);
     if let Some(of_caller) = &exchange.of_caller {
         let opening = async {
             let passed = take_handle(&exchange.session, &params.name, &mut arguments).await?;
             is_handle_known = passed.is_some();
             // An earlier round of this call may have started the conversation.
-            let handle = passed.or_else(|| rounds::handle_in(params.request_state.as_deref()?));
-            Conversation::open(server, of_caller, handle).await
+            handle = passed.or_else(|| rounds::handle_in(params.request_state.as_deref()?));
+            conversation::open(of_caller, handle.as_deref()).await
         };
         match opening.await {
             Ok(opened) => conversation = Some(opened),
@@ -45,6 +46,7 @@ pub(super) async fn call_tool(
         state: params.request_state,
         responses: params.input_responses,
         conversation: conversation.as_ref(),
+        handle: handle.as_deref(),
     };
     let mut outcome = match rounds::run(server, exchange, link, request).await? {
         Ended::Done(outcome) => outcome,
@@ -55,18 +57,22 @@ pub(super) async fn call_tool(
         .as_ref()
         .ok()
         .and_then(|reply| reply.tool().cloned());
-    let tool = tool.filter(|tool| crate::text::same_name(tool.name(), &params.name));
+    let tool = tool.filter(|tool| same_name(tool.name(), &params.name));
     let mut notes = Vec::new();
     if let Some(conversation) = &conversation {
         if let Err(error) = &mut outcome
             && (error.kind() == CallErrorKind::Forbidden
                 || [RUN_TOOL, CALL_TOOL].contains(&&*params.name))
-            && let Some(directions) =
-                Box::pin(conversation.directions(&params.name, &arguments)).await
+            && let Some(directions) = Box::pin(conversation::directions(
+                conversation,
+                &params.name,
+                &arguments,
+            ))
+            .await
         {
             *error = directions;
         }
-        notes = conversation.notes(&params.name, is_handle_known).await;
+        notes = conversation::notes(conversation, &params.name, is_handle_known).await;
     }
     result(outcome, tool.as_ref(), notes).map(Into::into)
 }

@@ -6,9 +6,7 @@ use rmcp::{ErrorData, Peer, RoleServer};
 
 use super::results::protocol_error;
 use super::shared::{Exchange, Server};
-use crate::Session;
-use crate::agent::MAX_SUBSCRIBED_URIS;
-use crate::sync::lock;
+use crate::{Session, Subscription};
 
 /// For a client before 2026-07-28, which hears of the resources that its session has subscribed to. It ends when the
 /// client has gone.
@@ -16,7 +14,7 @@ pub(super) async fn announce(
     session: Session,
     client: Peer<RoleServer>,
 ) -> impl Future<Output = ()> {
-    let (mut lists, mut resources) = (session.changes(), session.kept_subscription().await);
+    let (mut lists, mut resources) = (session.changes(), Subscription::kept_in(&session).await);
     async move {
         loop {
             let is_heard = tokio::select! {
@@ -39,7 +37,7 @@ pub(super) async fn announce(
 pub(super) fn accepted(requested: &SubscriptionFilter) -> SubscriptionFilter {
     let mut accepted = requested.clone();
     if let Some(uris) = &mut accepted.resource_subscriptions {
-        uris.truncate(MAX_SUBSCRIBED_URIS);
+        uris.truncate(Subscription::MAX_URIS);
     }
     accepted
 }
@@ -51,17 +49,19 @@ pub(super) async fn listen(
 ) -> Result<(), ErrorData> {
     let exchange = Exchange::of(subscription.request_context())?;
     let session = &exchange.session;
-    let heard = lock(&exchange.listening).take();
-    let (mut lists, listener) =
-        heard.map_or_else(|| (session.changes(), session.listener()), |heard| *heard);
+    let heard = exchange.listening.lock().take();
+    let (mut lists, mut resources) = heard.map_or_else(
+        || (session.changes(), Subscription::new(session)),
+        |heard| *heard,
+    );
     let uris = subscription
         .accepted()
         .resource_subscriptions
         .iter()
         .flatten()
         .cloned();
-    let mut resources = session
-        .subscribe_with(listener, uris.collect())
+    resources
+        .follow(uris.collect::<Vec<_>>())
         .await
         .map_err(protocol_error)?;
     let sink = subscription.sink();

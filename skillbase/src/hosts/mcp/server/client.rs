@@ -7,7 +7,8 @@ use rmcp::model::{CustomNotification, ServerNotification};
 use serde_json::{Value, json};
 
 use super::link::Link;
-use crate::{Answer, CallContext, Question, QuestionKind, Secret, ToolError};
+use crate::hosting::HostSession;
+use crate::{Answer, CallContext, Secret, ToolError};
 
 /// Where a request from 2026-07-28 on asks for log messages, in its `_meta`.
 pub(super) const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
@@ -78,10 +79,10 @@ impl<'a> Client<'a> {
                 "a client cannot be sent `{method}`; send `sampling/createMessage` or `roots/list`"
             )));
         }
-        let request = QuestionKind::HostRequest(json!({ "method": method, "params": params }));
-        match self.call.put(Question::new(key, method, request)).await? {
+        let request = json!({ "method": method, "params": params });
+        match self.call.ask_host(key, method, request).await? {
             Answer::Accept(result) => Ok(result),
-            Answer::Decline => Err(ToolError::new(format!("The client declined `{method}`."))),
+            _ => Err(ToolError::new(format!("The client declined `{method}`."))),
         }
     }
 
@@ -97,11 +98,9 @@ impl<'a> Client<'a> {
                 .map(Into::into)
         } else {
             self.call
-                .0
-                .session
-                .state
-                .read(LOG_LEVEL)
-                .unwrap_or_default()
+                .service()
+                .ok()
+                .and_then(|session| HostSession::data(session, LOG_LEVEL))
         };
         if let Some(peer) = self.link.peer()
             && wanted.is_some_and(|wanted| rank(level) >= rank(&wanted))

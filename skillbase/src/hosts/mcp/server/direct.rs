@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Response, StatusCode};
@@ -18,10 +18,11 @@ use super::link::{Connection, Link};
 use super::open_requests::OpenRequests;
 use super::operation::{Operation, Subject};
 use super::plain::{METHOD, PlainCall};
-use super::shared::{Exchange, Server, is_stateless_version};
+use super::shared::{Exchange, Sender, Server, is_stateless_version};
 use super::stdio_lines::Outgoing;
-use crate::sync::lock;
+use crate::hosting::StatelessCaller;
 use crate::{ResponseBody, Session};
+use parking_lot::Mutex;
 
 /// `exchange` has the call's arguments.
 async fn answer(
@@ -67,11 +68,11 @@ async fn answer(
 
 pub(super) async fn over_http(
     server: &Server,
-    session: Session,
+    caller: StatelessCaller,
     call: PlainCall,
     headers: &HeaderMap,
 ) -> Response<ResponseBody> {
-    let exchange = server.exchange(session, true, METHOD, Some(call.arguments));
+    let exchange = server.exchange(Sender::Stateless(caller), METHOD, Some(call.arguments));
     let link = Link {
         connection: None,
         meta: call.meta,
@@ -152,10 +153,11 @@ impl StdioCalls {
             return false;
         };
         let cancelled = CancellationToken::new();
-        lock(&self.running).insert(call.id.clone(), cancelled.clone());
+        self.running
+            .lock()
+            .insert(call.id.clone(), cancelled.clone());
         let mut exchange = self.server.exchange(
-            self.session.clone(),
-            is_stateless,
+            self.server.on_stdio(&self.session, is_stateless),
             METHOD,
             Some(call.arguments),
         );
@@ -185,7 +187,7 @@ impl StdioCalls {
             ))
             .await;
             // A request that was cancelled gets no answer.
-            let is_awaited = lock(&running).remove(&call.id).is_some();
+            let is_awaited = running.lock().remove(&call.id).is_some();
             if let (true, Ok(mut line)) = (is_awaited, serde_json::to_vec(&message)) {
                 requests.close(&call.id);
                 line.push(b'\n');
@@ -202,7 +204,7 @@ impl StdioCalls {
     }
 
     pub(super) fn cancel(&self, id: &RequestId) {
-        if let Some(call) = lock(&self.running).remove(id) {
+        if let Some(call) = self.running.lock().remove(id) {
             call.cancel();
         }
     }
@@ -210,7 +212,8 @@ impl StdioCalls {
 
 impl Drop for StdioCalls {
     fn drop(&mut self) {
-        lock(&self.running)
+        self.running
+            .lock()
             .values()
             .for_each(CancellationToken::cancel);
     }

@@ -35,7 +35,7 @@ pub(super) fn request(question: &Question, pending_id: &str) -> Value {
         QuestionKind::Form(schema) => {
             json!({ "mode": "form", "requestedSchema": requested_schema(schema) })
         }
-        QuestionKind::Approval => {
+        _ => {
             let approve = json!({ "type": "boolean", "title": "Approve", "default": true });
             json!({ "mode": "form", "requestedSchema": { "type": "object", "properties": { "approve": approve } } })
         }
@@ -89,7 +89,7 @@ pub(super) fn missing_capability(question: &Question, declared: &Value) -> Optio
             json!({ "elicitation": { "url": {} } }),
         ),
         // A client that names no mode takes forms.
-        QuestionKind::Form(_) | QuestionKind::Approval => {
+        _ => {
             let names_no_mode = elicitation.is_object() && elicitation["url"].is_null();
             (
                 names_no_mode || !elicitation["form"].is_null(),

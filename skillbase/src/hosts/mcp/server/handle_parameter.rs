@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::de::Deserializer;
 use serde_json::{Value, json};
 
 use crate::ToolInfo;
-use crate::tool::data::Entries;
+use crate::hosting::json::entries;
 
 pub(super) const NAME: &str = "conversation";
 
@@ -30,9 +29,7 @@ pub(super) fn add_to(schema: &mut Value, tool: &ToolInfo) {
 pub(super) fn take_from(arguments: &mut Arc<str>, tool: Option<&ToolInfo>) -> Option<String> {
     // Some clients send the arguments as JSON text.
     let unquoted: Option<String> = serde_json::from_str(arguments).ok();
-    let mut reader = serde_json::Deserializer::from_str(unquoted.as_deref().unwrap_or(arguments));
-    let mut entries = reader.deserialize_map(Entries).ok()?;
-    reader.end().ok()?;
+    let mut entries = entries(unquoted.as_deref().unwrap_or(arguments))?;
     let name = name_for(tool);
     let (_, handle) = entries.remove(entries.iter().position(|(key, _)| *key == name)?);
     let handle = serde_json::from_str::<Option<String>>(handle.get())

@@ -16,7 +16,8 @@ use super::operation::{Operation, Subject};
 use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog, is_stateless};
 use super::{changes, prompts, resources, skills, tools};
-use crate::Catalog;
+use crate::hosting::HostSession;
+use crate::{Catalog, Subscription};
 
 pub(super) struct Handler {
     server: Arc<Server>,
@@ -68,12 +69,8 @@ async fn set_subscribed(
     is_subscribed: bool,
     context: &Context,
 ) -> Result<(), ErrorData> {
-    let done = Box::pin(
-        Exchange::of(context)?
-            .session
-            .set_subscribed(uri.clone(), is_subscribed),
-    )
-    .await;
+    let session = &Exchange::of(context)?.session;
+    let done = Box::pin(Subscription::keep(session, uri.clone(), is_subscribed)).await;
     done.map_err(|error| resources::failure(error, &uri))
 }
 
@@ -189,9 +186,10 @@ impl ServerHandler for Handler {
         let operation = Operation::of(&self.server, "logging/setLevel", Subject::None, &context);
         operation
             .run(async {
-                let set = Exchange::of(&context)?
-                    .session
-                    .update_data(LOG_LEVEL, |level: &mut Value| *level = json!(request.level));
+                let session = &Exchange::of(&context)?.session;
+                let set = HostSession::update_data(session, LOG_LEVEL, |level: &mut Value| {
+                    *level = json!(request.level)
+                });
                 set.await.map_err(protocol_error)
             })
             .await

@@ -1,6 +1,8 @@
 //! Streamable HTTP.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::{fmt, io};
 
 use http::header::ORIGIN;
@@ -12,8 +14,8 @@ use super::auth::Auth;
 use super::routing::Router;
 use super::shared::Server;
 use super::{METADATA_PATH, Mcp, cors};
-use crate::hosts::http::{
-    BoxError, MAX_BODY_BYTES, Refusal, json_response, read_body, tower_service,
+use crate::hosting::http::{
+    BoxError, MAX_BODY_BYTES, Refusal, ResponseFuture, json_response, read_body, respond,
 };
 use crate::{Agent, ResponseBody};
 
@@ -177,7 +179,22 @@ impl McpService {
     }
 }
 
-tower_service!(McpService);
+impl<B: http_body::Body<Data: Send, Error: Into<BoxError>> + Send + 'static>
+    tower_service::Service<Request<B>> for McpService
+{
+    type Response = Response<ResponseBody>;
+    type Error = Infallible;
+    type Future = ResponseFuture;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> ResponseFuture {
+        let service = self.clone();
+        respond(async move { service.respond(request).await })
+    }
+}
 
 impl fmt::Debug for McpService {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::shared::{ANSWER_TIMEOUT, Context, is_stateless};
+use crate::hosting::Target;
 use crate::hosts::mcp::HOST;
-use crate::session::Target;
 use crate::{CallOptions, HostRequest};
 
 pub(super) struct Link {
@@ -86,9 +86,9 @@ impl Link {
                 json!({ "name": named.name(), "arguments": arguments, "_meta": link.meta })
             }
         });
-        CallOptions {
-            question_lifetime: Some(ANSWER_TIMEOUT),
-            ..CallOptions::new().request(request).provide(self.clone())
-        }
+        CallOptions::new()
+            .request(request)
+            .provide(self.clone())
+            .sends_questions(ANSWER_TIMEOUT)
     }
 }

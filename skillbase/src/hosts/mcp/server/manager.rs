@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use futures_util::{Stream, StreamExt, stream};
 use rmcp::RoleServer;
@@ -17,9 +17,9 @@ use rmcp::transport::streamable_http_server::session::{
 };
 
 use super::open_requests::{OpenRequests, answered_by, cancelled_by};
-use crate::random::random_id;
-use crate::session::IDLE_LIMIT;
-use crate::sync::lock;
+use crate::hosting::IDLE_LIMIT;
+use crate::hosting::random_id;
+use parking_lot::Mutex;
 
 type RmcpTransport = <LocalSessionManager as SessionManager>::Transport;
 
@@ -50,7 +50,9 @@ impl Manager {
         let requests = OpenRequests::new();
         // rmcp may make a worker again under the same ID, so the prefix has a random part too.
         let prefix = format!("{worker}:{}:", random_id()?);
-        lock(&self.requests).insert(worker.clone(), Arc::downgrade(&requests));
+        self.requests
+            .lock()
+            .insert(worker.clone(), Arc::downgrade(&requests));
         Ok(WorkerTransport {
             inner,
             prefix,
@@ -89,7 +91,7 @@ impl SessionManager for Manager {
     }
 
     async fn close_session(&self, id: &SessionId) -> io::Result<()> {
-        lock(&self.requests).remove(id);
+        self.requests.lock().remove(id);
         self.local.close_session(id).await.map_err(io::Error::other)
     }
 
@@ -98,7 +100,7 @@ impl SessionManager for Manager {
         id: &SessionId,
         mut message: ClientJsonRpcMessage,
     ) -> io::Result<impl Stream<Item = ServerSseMessage> + Send + Sync + 'static> {
-        let requests = lock(&self.requests).get(id).and_then(Weak::upgrade);
+        let requests = self.requests.lock().get(id).and_then(Weak::upgrade);
         if let (Some(requests), ClientJsonRpcMessage::Request(request)) = (requests, &message) {
             match requests.open(&request.id) {
                 Ok(open) => message.insert_extension(open),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::session::Target;
+use crate::hosting::Target;
 
 /// The most values that rmcp is given to parse in one message.
 const MAX_VALUES: usize = 50_000;

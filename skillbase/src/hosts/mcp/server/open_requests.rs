@@ -1,13 +1,13 @@
 //! The requests of one client that have no answer yet. rmcp matches answers by ID alone, so no two may have the same.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage};
 use tokio::sync::{Notify, OnceCell, OwnedSemaphorePermit, Semaphore};
 
-use crate::sync::lock;
+use parking_lot::Mutex;
 
 /// How many calls on stdio may be running or have an answer that is not written yet. That bounds what a client that
 /// does not read can have the server hold.
@@ -53,7 +53,7 @@ impl OpenRequests {
 
     /// The request's handler must hold what this gives.
     pub(super) fn open(&self, id: &RequestId) -> Result<Arc<OpenRequest>, ErrorData> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let is_ending = state
             .cancelled
             .get(id)
@@ -72,21 +72,21 @@ impl OpenRequests {
 
     /// Frees the ID. Call this before the answer is sent, since the client may then use the ID again.
     pub(super) fn close(&self, id: &RequestId) -> Option<Arc<OpenRequest>> {
-        let closed = lock(&self.state).unanswered.remove(id);
+        let closed = self.state.lock().unanswered.remove(id);
         self.closed_one.notify_one();
         closed
     }
 
     pub(super) fn cancel(&self, id: &RequestId) {
         if let Some(request) = self.close(id) {
-            let cancelled = &mut lock(&self.state).cancelled;
+            let cancelled = &mut self.state.lock().cancelled;
             cancelled.retain(|_, request| request.strong_count() > 0);
             cancelled.insert(id.clone(), Arc::downgrade(&request));
         }
     }
 
     pub(super) async fn wait_for_room(&self) {
-        while lock(&self.state).unanswered.len() >= MAX_OPEN {
+        while self.state.lock().unanswered.len() >= MAX_OPEN {
             self.closed_one.notified().await;
         }
     }

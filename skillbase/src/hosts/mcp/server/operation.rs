@@ -12,10 +12,10 @@ use tracing::field::Empty;
 use tracing::{Instrument, Span, info_span};
 
 use super::shared::{Context, Server};
-use crate::secret::redact;
-use crate::sync::BoxFuture;
-use crate::telemetry::{HAS_METRICS, RemoteParent, record_failure};
-use crate::text::{cut, echo, folded};
+use crate::Secret;
+use crate::hosting::telemetry::{HAS_METRICS, RemoteParent, record_failure};
+use crate::hosting::text::{cut, echo, folded};
+use futures_util::future::BoxFuture;
 
 const TOOL_NAME: &str = "gen_ai.tool.name";
 const URI_CHARS: usize = 1000;
@@ -98,9 +98,9 @@ impl<'a> Operation<'a> {
             };
             // The variables of a URI are its arguments.
             if let Subject::Resource(uri) = subject
-                && server.agent.settings().traces_content
+                && server.agent.traces_content()
             {
-                span.record("mcp.resource.uri", &*cut(&redact(uri), URI_CHARS));
+                span.record("mcp.resource.uri", &*cut(&Secret::redact(uri), URI_CHARS));
             }
             join_trace(&span, meta, headers);
         }

@@ -6,13 +6,13 @@ use rmcp::model::{
 };
 use serde_json::{Value, json};
 
-use super::convert::{present, typed};
+use super::convert::{internal, present, typed};
 use super::link::Link;
 use super::results::{block, protocol_error};
 use super::rounds::{self, Ended, Request, for_client};
 use super::shared::{Context, Exchange, Server, catalog};
-use crate::session::Target;
-use crate::text::same_name;
+use crate::hosting::Target;
+use crate::hosting::text::same_name;
 use crate::{CallOptions, Catalog, PartialArgument, PromptInfo, PromptMessage};
 
 /// The most that the specification allows in one answer.
@@ -56,15 +56,14 @@ pub(super) async fn get(
             Value::String(text) => (name, text),
             other => (name, other.to_string()),
         });
-    let arguments = prompt.map_or(json!({}), |prompt| {
-        prompt.writer.signature().read_texts(texts)
-    });
+    let arguments = prompt.map_or(json!({}), |prompt| prompt.as_tool().read_arguments(texts));
     let request = Request {
         target: Target::Prompt(params.name),
         arguments: arguments.to_string().into(),
         state: params.request_state,
         responses: params.input_responses,
         conversation: None,
+        handle: None,
     };
     let reply =
         match rounds::run(server, Exchange::of(context)?, &Link::new(context), request).await? {
@@ -116,8 +115,9 @@ pub(super) async fn complete(
         partial.with_other(name, value)
     });
     let exchange = Exchange::of(context)?;
-    let complete = |options| exchange.session.complete(target, &partial, options);
-    let values = for_client(
+    let partial = json!(partial).to_string();
+    let complete = |options| exchange.session.send(target, &partial, options);
+    let reply = for_client(
         server,
         exchange,
         &Link::new(context),
@@ -126,6 +126,11 @@ pub(super) async fn complete(
     )
     .await
     .map_err(protocol_error)?;
+    // Middleware may have put anything in the reply's place.
+    let values: Vec<String> = reply.parse().map_err(|error| {
+        tracing::error!("{}", error.in_full());
+        internal(error)
+    })?;
     let shown = &values[..values.len().min(MAX_COMPLETIONS)];
     Ok(
         json!({ "completion": { "values": shown, "total": values.len(), "hasMore": shown.len() < values.len() } }),

@@ -11,9 +11,9 @@ use super::results::{protocol_error, resource_contents};
 use super::rounds::{self, Ended, Request};
 use super::shared::{Context, Exchange, Server, catalog};
 use super::skills::{self, INDEX, MANIFEST};
-use crate::session::Target;
-use crate::text::echo_up_to;
-use crate::tool::Cause;
+use crate::hosting::Cause;
+use crate::hosting::Target;
+use crate::hosting::text::echo_up_to;
 use crate::{CallError, CallErrorKind, Catalog, Instance, Reply, ResourceInfo};
 
 fn entry(key: &str, uri: &str, one: &ResourceInfo) -> Value {
@@ -60,6 +60,7 @@ pub(super) async fn read(
                 state: params.request_state,
                 responses: params.input_responses,
                 conversation: None,
+                handle: None,
             };
             match rounds::run(server, Exchange::of(context)?, &Link::new(context), request).await? {
                 Ended::Done(outcome) => contents(

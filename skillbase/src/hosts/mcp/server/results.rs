@@ -6,11 +6,10 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
-use super::conversation::may_use_session;
 use super::convert::{internal, typed};
 use super::notes;
-use crate::text::DONE;
-use crate::tool::Cause;
+use crate::hosting::Cause;
+use crate::hosting::text::DONE;
 use crate::{Abilities, CallError, CallErrorKind, Content, Media, Reply, ToolInfo};
 
 const IN_FILE_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -32,7 +31,7 @@ pub(super) fn result(
         .and_then(Reply::page)
         .map(ToString::to_string);
     let is_declared = page.is_some()
-        || tool.is_none_or(|tool| tool.output_schema().is_none() || may_use_session(tool));
+        || tool.is_none_or(|tool| tool.output_schema().is_none() || tool.uses_session());
     notes.splice(0..0, page);
     let mut result = without_notes(outcome, tool)?;
     notes::add_to(&mut result, notes, is_declared);

@@ -16,15 +16,15 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-use super::conversation::Conversation;
 use super::convert::{internal, typed};
 use super::elicitation;
 use super::link::Link;
 use super::progress::with_progress;
 use super::shared::{ANSWER_TIMEOUT, Exchange, Server};
-use crate::session::Target;
-use crate::text::echo;
-use crate::tool::Outcome;
+use crate::Reply;
+use crate::hosting::Conversation;
+use crate::hosting::Target;
+use crate::hosting::text::echo;
 use crate::{Answer, CallError, CallOptions, Cancellation, PendingCall, Question, QuestionKind};
 
 /// No sealed state has this character.
@@ -38,10 +38,12 @@ pub(super) struct Request<'a> {
     pub(super) responses: Option<InputResponses>,
     /// Only a tool's call from 2026-07-28 on has one.
     pub(super) conversation: Option<&'a Conversation>,
+    /// The handle that the request came with.
+    pub(super) handle: Option<&'a str>,
 }
 
 pub(super) enum Ended {
-    Done(Outcome),
+    Done(Result<Reply, CallError>),
     InputRequired(Box<InputRequiredResult>),
 }
 
@@ -53,7 +55,7 @@ pub(super) async fn run(
 ) -> Result<Ended, ErrorData> {
     let session = request
         .conversation
-        .map_or(&exchange.session, |conversation| &conversation.session);
+        .map_or(&exchange.session, Conversation::session);
     let resumed = request
         .state
         .as_ref()
@@ -75,7 +77,7 @@ pub(super) async fn run(
             }
         };
         match (
-            outcome.as_ref().err().and_then(CallError::wait),
+            outcome.as_ref().err().and_then(CallError::waiting_call),
             for_later_rounds,
         ) {
             (Some(pending), Some(options)) => {
@@ -88,7 +90,7 @@ pub(super) async fn run(
         }
     };
     let outcome = for_client(server, exchange, link, options, call).await;
-    let Some(pending) = outcome.as_ref().err().and_then(CallError::wait) else {
+    let Some(pending) = outcome.as_ref().err().and_then(CallError::waiting_call) else {
         return Ok(Ended::Done(outcome));
     };
     let (questions, declared) = (pending.questions(), link.capabilities());
@@ -131,13 +133,13 @@ fn cannot_ask(question: &Question) -> &'static str {
         QuestionKind::Url(_) => {
             "it needs the user to open a page, and this client cannot ask them to"
         }
-        QuestionKind::HostRequest(_) => "it needs a capability that this client has not declared",
+        _ => "it needs a capability that this client has not declared",
     }
 }
 
 /// What a state is good for. A client may write the same arguments in another order when it repeats them.
 fn binding(exchange: &Exchange, request: &Request<'_>, handle: Option<&str>) -> Value {
-    let mut arguments = crate::tool::data::to_value(&request.arguments)
+    let mut arguments = crate::hosting::json::to_value(&request.arguments)
         .unwrap_or_else(|| (*request.arguments).into());
     arguments.sort_all_objects();
     let identity = exchange.session.caller().identity_key();
@@ -182,12 +184,9 @@ fn open(
     let sealed = state
         .split_once(BEFORE_HANDLE)
         .map_or(state, |(sealed, _)| sealed);
-    let handle = request
-        .conversation
-        .and_then(|conversation| conversation.given.as_deref());
     server
         .state_key
-        .open(sealed, &binding(exchange, request, handle))
+        .open(sealed, &binding(exchange, request, request.handle))
         .ok_or_else(|| ErrorData::invalid_params(PROBLEM, None))
 }
 
@@ -260,7 +259,7 @@ pub(super) async fn for_client<Call: Future>(
     let cancellation = Cancellation::new();
     let options = options
         .cancellation(cancellation.clone())
-        .shutdown(&server.shutdown);
+        .shutdown(server.shutdown.clone());
     let mut call = pin!(async {
         if let Some(request) = &exchange.on_stdio {
             // The pipeline reports a call that was stopped while it waited.

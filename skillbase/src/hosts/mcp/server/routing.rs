@@ -19,13 +19,13 @@ use super::handler::Handler;
 use super::manager::{Manager, asker_of};
 use super::message::Message;
 use super::plain::PlainCall;
-use super::shared::{Exchange, LISTEN, Server, Stream, is_stateless_version};
+use super::shared::{Exchange, LISTEN, Sender, Server, Stream, is_stateless_version};
 use super::step_up::StepUp;
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use super::{batch, direct, streams, tools};
-use crate::hosts::http::{Refusal, json_response};
-use crate::session::{IDLE_LIMIT, Target};
-use crate::{CallError, Caller, ResponseBody, Session};
+use crate::hosting::http::{Refusal, json_response};
+use crate::hosting::{HostSession, IDLE_LIMIT, Target};
+use crate::{CallError, Caller, ResponseBody, Session, Subscription};
 
 const SESSION_ID: &str = "mcp-session-id";
 /// Half of what one of rmcp's streams holds, which leaves room for a question and the result.
@@ -80,18 +80,12 @@ impl Router {
         let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
             .filter(|call| tools::with_header_parameter(agent, &call.name).is_none());
         if let Some(call) = plain {
-            let (step_up, session) = (credentials.step_up, credentials.own_session(agent));
+            let (step_up, caller) = (credentials.step_up, credentials.stateless(&self.server));
             if let Some(step_up) = step_up {
                 let target = Target::Tool(call.name.clone().into());
-                Box::pin(step_up.check_stateless(
-                    &self.server,
-                    &session,
-                    &target,
-                    Some(&call.arguments),
-                ))
-                .await?;
+                Box::pin(step_up.check_stateless(&caller, &target, Some(&call.arguments))).await?;
             }
-            return Ok(direct::over_http(&self.server, session, call, &head.headers).await);
+            return Ok(direct::over_http(&self.server, caller, call, &head.headers).await);
         }
         if batch::is_batch(&body) && head.headers.contains_key(SESSION_ID) {
             return Box::pin(self.route_batch(credentials, head, body)).await;
@@ -106,15 +100,11 @@ impl Router {
             .get(SESSION_ID)
             .and_then(|id| id.to_str().ok())
             .unwrap_or_default();
-        let handshake = match self
-            .server
-            .agent
-            .find_with_host_data(credentials.caller.clone(), id)
-            .await
-        {
-            Ok(found) => found.ok_or_else(session_not_found)?.1,
-            Err(error) => return store_failure(None, &error),
-        };
+        let handshake =
+            match HostSession::find(&self.server.agent, credentials.caller.clone(), id).await {
+                Ok(found) => found.ok_or_else(session_not_found)?.handshake,
+                Err(error) => return store_failure(None, &error),
+            };
         let version = handshake["initialize_params"]["protocolVersion"].as_str();
         let messages = batch::split(&body, version)
             .map_err(|problem| Refusal::new(StatusCode::BAD_REQUEST, problem))?;
@@ -181,21 +171,19 @@ impl Router {
                 Box::pin(self.start_session(credentials.caller, request)).await
             }
             None => {
-                let session = credentials.own_session(agent);
+                let caller = credentials.stateless(&self.server);
                 if let Some((step_up, target)) = &request.step_up {
-                    Box::pin(step_up.check_stateless(
-                        &self.server,
-                        &session,
-                        target,
-                        request.arguments.as_ref(),
-                    ))
-                    .await?;
+                    Box::pin(step_up.check_stateless(&caller, target, request.arguments.as_ref()))
+                        .await?;
                 }
                 if request.method != LISTEN {
-                    return Ok(self.to_rmcp(request, session, None).await.map(ResponseBody));
+                    return Ok(self
+                        .to_rmcp(request, Sender::Stateless(caller), None)
+                        .await
+                        .map(ResponseBody));
                 }
-                Box::pin(session.follow_other_replicas()).await;
-                let response = self.to_rmcp(request, session, None).await;
+                Box::pin(Subscription::new(&caller.session()).ready()).await;
+                let response = self.to_rmcp(request, Sender::Stateless(caller), None).await;
                 Ok(response.map(|body| ResponseBody(streams::until_expiry(body, expiry))))
             }
         }
@@ -203,16 +191,13 @@ impl Router {
 
     async fn start_session(&self, caller: Caller, request: Incoming<'_>) -> Answer {
         let handshake = handshake(&request.body).map_err(too_large)?;
-        let session = match self
-            .server
-            .agent
-            .start_with_host_data(caller, handshake)
-            .await
-        {
-            Ok(session) => session,
+        let session = match HostSession::start(&self.server.agent, caller, handshake).await {
+            Ok(started) => started.session,
             Err(error) => return store_failure(request.id, &error),
         };
-        let mut response = self.to_rmcp(request, session.clone(), None).await;
+        let mut response = self
+            .to_rmcp(request, Sender::InSession(session.clone()), None)
+            .await;
         let ours = session.id().and_then(|id| HeaderValue::from_str(id).ok());
         match response.headers_mut().remove(SESSION_ID).zip(ours) {
             Some((worker, ours)) => {
@@ -226,7 +211,9 @@ impl Router {
     }
 
     async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming<'_>) -> Answer {
-        let (session, handshake) = match self.server.agent.find_with_host_data(caller, id).await {
+        let HostSession {
+            session, handshake, ..
+        } = match HostSession::find(&self.server.agent, caller, id).await {
             Ok(Some(found)) => found,
             Ok(None) => return Err(session_not_found()),
             Err(error) => return store_failure(request.id, &error),
@@ -254,7 +241,11 @@ impl Router {
             _worker: worker,
             ended,
         };
-        let response = self.to_rmcp(request, session.clone(), Some(stream.clone()));
+        let response = self.to_rmcp(
+            request,
+            Sender::InSession(session.clone()),
+            Some(stream.clone()),
+        );
         let mut response = HANDSHAKE.scope(handshake, response).await;
         if method == Method::DELETE && response.status().is_success() {
             self.workers.end(&session);
@@ -275,7 +266,7 @@ impl Router {
     async fn to_rmcp(
         &self,
         request: Incoming<'_>,
-        session: Session,
+        sender: Sender,
         stream: Option<Stream>,
     ) -> Response<Body> {
         let Incoming {
@@ -285,10 +276,7 @@ impl Router {
             arguments,
             ..
         } = request;
-        let is_stateless = session.id().is_none();
-        let mut exchange = self
-            .server
-            .exchange(session, is_stateless, &method, arguments);
+        let mut exchange = self.server.exchange(sender, &method, arguments);
         exchange.stream = stream;
         head.extensions.insert::<Arc<Exchange>>(Arc::new(exchange));
         self.rmcp
@@ -306,7 +294,7 @@ impl Router {
                 .await
                 .is_err()
             {
-                if session.has_ended().await {
+                if HostSession::has_ended(&session).await {
                     return workers.end(&session);
                 }
             }

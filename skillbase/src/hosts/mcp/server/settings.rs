@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 #[cfg(feature = "oauth")]
 use super::oauth::OAuth;
-use crate::hosts::http::Identify;
-use crate::{Agent, AgentBuilder, Caller, Secret, ToolError};
+use crate::hosting::McpSettings;
+use crate::hosting::http::Identify;
+use crate::{Agent, Caller, Secret, ToolError};
 
-/// Who may use MCP over HTTP, and what lasts between requests. Give it to [`AgentBuilder::mcp`].
+/// Who may use MCP over HTTP, and what lasts between requests. Give it to [`AgentBuilder::mcp`](crate::AgentBuilder::mcp).
 ///
 /// Needs the feature `mcp`.
 ///
@@ -114,11 +115,4 @@ impl fmt::Debug for Mcp {
     }
 }
 
-impl AgentBuilder {
-    /// The settings of the MCP host.
-    ///
-    /// Needs the feature `mcp`.
-    pub fn mcp(self, settings: Mcp) -> Self {
-        self.provide(Arc::new(settings))
-    }
-}
+impl McpSettings for Mcp {}

@@ -1,10 +1,11 @@
 //! What either transport gives the handler: a server, and with each request its session.
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::request::Parts;
+use parking_lot::Mutex;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
@@ -15,11 +16,12 @@ use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 use super::Mcp;
 use super::convert::internal;
 use super::open_requests::OpenRequest;
-use crate::hosts::http::{StateKey, random_secret};
+use crate::Subscription;
+use crate::hosting::Cause;
+use crate::hosting::StatelessCaller;
+use crate::hosting::http::{StateKey, random_secret};
+use crate::hosting::telemetry::Histogram;
 use crate::hosts::mcp::{HOST, definition};
-use crate::session::Listener;
-use crate::telemetry::Histogram;
-use crate::tool::Cause;
 use crate::{Access, Agent, Cancellation, Catalog, Changes, DialectError, Session};
 
 /// How long calls that were stopped may take to save their sessions and say so.
@@ -71,30 +73,38 @@ impl Server {
         }))
     }
 
-    pub(super) fn keeps_data_of(&self, session: &Session) -> bool {
-        self.is_per_caller && (self.has_one_user || !session.caller().id().is_empty())
+    /// The caller of a request of 2026-07-28, given their own session.
+    pub(super) fn stateless(&self, own: Session) -> StatelessCaller {
+        let keeps_data = self.is_per_caller && (self.has_one_user || !own.caller().id().is_empty());
+        StatelessCaller::new(own).keeps_data(keeps_data)
     }
 
-    /// What a message of `method` takes to the handler. If it `is_stateless`, `session` is its caller's own.
+    /// The sender of a message on stdio, whose one user has `session`.
+    pub(super) fn on_stdio(&self, session: &Session, is_stateless: bool) -> Sender {
+        if is_stateless {
+            Sender::Stateless(self.stateless(session.clone()))
+        } else {
+            Sender::InSession(session.clone())
+        }
+    }
+
+    /// What a message of `method` takes to the handler.
     pub(super) fn exchange(
         &self,
-        session: Session,
-        is_stateless: bool,
+        sender: Sender,
         method: &str,
         arguments: Option<Arc<str>>,
     ) -> Exchange {
-        let (session, of_caller) = match is_stateless {
-            true if self.keeps_data_of(&session) => {
-                (session.at_own_level(session.own_access()), Some(session))
-            }
-            true => (session.afresh(), Some(session)),
-            false => (session, None),
+        let (session, of_caller) = match sender {
+            Sender::InSession(session) => (session, None),
+            Sender::Stateless(caller) => (caller.session(), Some(caller)),
         };
         // A subscription never ends by itself, so a shutdown does not wait for it.
         let running = (method != LISTEN).then(|| self.requests.token());
         Exchange {
             listening: Mutex::new(
-                (method == LISTEN).then(|| Box::new((session.changes(), session.listener()))),
+                (method == LISTEN)
+                    .then(|| Box::new((session.changes(), Subscription::new(&session)))),
             ),
             session,
             of_caller,
@@ -115,18 +125,25 @@ impl Server {
     }
 }
 
+/// Whom a message is from.
+pub(super) enum Sender {
+    InSession(Session),
+    /// This is a client of 2026-07-28 or later.
+    Stateless(StatelessCaller),
+}
+
 /// What travels through rmcp with a request, in its extensions.
 pub(super) struct Exchange {
     pub(super) session: Session,
-    /// From 2026-07-28 on, the caller's own session, which conversations start from.
-    pub(super) of_caller: Option<Session>,
+    /// From 2026-07-28 on, the caller, whose conversations a call may name.
+    pub(super) of_caller: Option<StatelessCaller>,
     /// A call's arguments, as the client wrote them.
     pub(super) arguments: Option<Arc<str>>,
     pub(super) stream: Option<Stream>,
     /// On stdio, a call waits for its turn.
     pub(super) on_stdio: Option<Arc<OpenRequest>>,
     /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
-    pub(super) listening: Mutex<Option<Box<(Changes, Listener)>>>,
+    pub(super) listening: Mutex<Option<Box<(Changes, Subscription)>>>,
     _running: Option<TaskTrackerToken>,
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::link::Link;
 use super::rounds::for_client;
 use super::shared::{Context, Exchange, Server, catalog};
+use crate::hosting::Target;
 use crate::{CallOptions, Catalog, Instance, Manifest};
 
 pub(super) const INDEX: &str = "skill://index.json";
@@ -85,14 +86,15 @@ async fn digests(
     )];
     let (mut bytes, link) = (manifest.len(), Link::new(context));
     for resource in resources {
-        let read = |options| {
-            exchange
-                .session
-                .read_resource_with(instance.key(), resource.name(), options)
+        let target = Target::Resource {
+            skill: instance.key().into(),
+            name: resource.name().into(),
         };
+        let read = |options| exchange.session.send(target, "{}", options);
         let content = for_client(server, exchange, &link, CallOptions::new(), read)
             .await
-            .ok()?;
+            .ok()?
+            .content();
         bytes += content.as_bytes().len();
         files.push(SkillResource::from_bytes(
             instance.skill_uri(resource.name()),

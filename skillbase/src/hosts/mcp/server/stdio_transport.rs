@@ -19,8 +19,8 @@ use super::message::Message;
 use super::open_requests::{OpenRequests, answered_by, cancelled_by};
 use super::shared::{Server, is_stateless_version};
 use super::stdio_lines::{Incoming, Line, MAX_LINE_BYTES, Outgoing};
-use crate::sync::BoxFuture;
 use crate::{Cancellation, Session};
+use futures_util::future::BoxFuture;
 
 /// How long the last lines may take to be written.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
@@ -197,8 +197,7 @@ impl StdioTransport {
         };
         let is_stateless = matches!(&parsed, ClientJsonRpcMessage::Request(request) if is_stateless(&request.request));
         let mut exchange = self.server.exchange(
-            self.session.clone(),
-            is_stateless,
+            self.server.on_stdio(&self.session, is_stateless),
             &message.method,
             message.arguments,
         );

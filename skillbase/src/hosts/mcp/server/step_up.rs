@@ -5,10 +5,10 @@ use std::sync::Arc;
 use http::{HeaderValue, StatusCode};
 
 use super::conversation::can_reach;
-use super::shared::Server;
-use crate::hosts::http::Refusal;
-use crate::session::Target;
-use crate::{Access, Session};
+use crate::hosting::StatelessCaller;
+use crate::hosting::Target;
+use crate::hosting::http::Refusal;
+use crate::{Access, CallOptions, Session};
 
 /// Where a client looks for how to sign in. The path of the server's own URL may follow it.
 pub(crate) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
@@ -32,19 +32,16 @@ impl StepUp {
     /// As `check`, from 2026-07-28 on. A call needs no other token if its conversation has the level, or can get it.
     pub(super) async fn check_stateless(
         &self,
-        server: &Server,
-        of_caller: &Session,
+        caller: &StatelessCaller,
         target: &Target<'static>,
         arguments: Option<&Arc<str>>,
     ) -> Result<(), Refusal> {
-        let Some(needed) = self.level_lacking(&of_caller.afresh(), target).await else {
+        let Some(needed) = self.level_lacking(&caller.session(), target).await else {
             return Ok(());
         };
         let arguments = arguments.cloned().unwrap_or_default();
         match target {
-            Target::Tool(name) if can_reach(server, of_caller, name, arguments, needed).await => {
-                Ok(())
-            }
+            Target::Tool(name) if can_reach(caller, name, arguments, needed).await => Ok(()),
             _ => self.ask_for(needed),
         }
     }
@@ -54,7 +51,7 @@ impl StepUp {
             .last()
             .filter(|(highest, _)| session.access() < *highest)?;
         let needed = session
-            .resolve(target, "{}", &crate::CallOptions::new())
+            .resolve(target, "{}", &CallOptions::new())
             .await
             .ok()?
             .access();

@@ -17,18 +17,13 @@ pub(super) fn list(catalog: &Catalog, is_stateless: bool) -> Result<ListToolsRes
     } else {
         catalog.access()
     };
-    let entry_of = |tool: &ToolInfo| {
-        let may_be_cut = tool
-            .max_result_bytes()
-            .map_or(catalog.limits_results, |bytes| bytes < usize::MAX);
-        match (
-            is_stateless && takes_handle(tool, catalog.access()),
-            may_be_cut,
-        ) {
-            (true, _) => entry::<true, true>(tool),
-            (false, true) => entry::<false, true>(tool),
-            (false, false) => entry::<false, false>(tool),
-        }
+    let entry_of = |tool: &ToolInfo| match (
+        is_stateless && takes_handle(tool, catalog.access()),
+        catalog.may_cut(tool),
+    ) {
+        (true, _) => entry::<true, true>(tool),
+        (false, true) => entry::<false, true>(tool),
+        (false, false) => entry::<false, false>(tool),
     };
     let tools = catalog.at(level).tools(HOST);
     Ok(ListToolsResult::with_all_items(

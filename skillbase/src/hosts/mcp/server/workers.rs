@@ -9,7 +9,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use rmcp::transport::streamable_http_server::session::SessionManager;
 use rmcp::transport::streamable_http_server::session::store::{
@@ -20,9 +20,9 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::manager::Manager;
-use crate::random::random_id;
-use crate::sync::lock;
+use crate::hosting::random_id;
 use crate::{Access, Cancellation, Session};
+use parking_lot::Mutex;
 
 /// How many workers are kept besides those that are in use.
 const MAX_IDLE_WORKERS: usize = 1000;
@@ -105,7 +105,7 @@ impl Workers {
     /// rmcp's ID for a session's worker, and the signal of its end. The ID is a new one if there is no
     /// worker, so that rmcp makes one.
     pub(super) fn id_for(&self, session: &Session) -> io::Result<(Arc<str>, Cancellation)> {
-        let mut workers = lock(&self.by_session);
+        let mut workers = self.by_session.lock();
         if let Some(worker) = workers.get_mut(&key(session, session.own_access())) {
             worker.last_use = Instant::now();
             return Ok((worker.id.clone(), worker.ended.clone()));
@@ -119,7 +119,7 @@ impl Workers {
     /// Notes the worker that rmcp made for an `initialize` request.
     pub(super) fn adopt(&self, session: &Session, id: &str) {
         self.insert(
-            &mut lock(&self.by_session),
+            &mut self.by_session.lock(),
             session,
             id.into(),
             Cancellation::new(),
@@ -157,7 +157,7 @@ impl Workers {
 
     /// The session's worker with the ID `asker`, unless its requests had better credentials than this one has.
     pub(super) fn find(&self, session: &Session, asker: &str) -> Option<(Arc<str>, Cancellation)> {
-        let workers = lock(&self.by_session);
+        let workers = self.by_session.lock();
         let levels = Access::ALL
             .into_iter()
             .filter(|level| *level <= session.own_access());
@@ -169,7 +169,7 @@ impl Workers {
     /// Stops the workers of a session that has ended.
     pub(super) fn end(&self, session: &Session) {
         for level in Access::ALL {
-            self.stop(lock(&self.by_session).remove(&key(session, level)));
+            self.stop(self.by_session.lock().remove(&key(session, level)));
         }
     }
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::hosting::FormatVersion;
 use crate::hosts::skill_files::file_mode;
-use crate::version::FormatVersion;
 
 /// In each exported folder, it lists what was written there. It has no ending, so that no reader offers it as a resource.
 const RECORD: &str = ".skillbase-export";

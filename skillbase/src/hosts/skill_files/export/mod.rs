@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::folder::{File, Plan};
-use crate::secret::redact_known;
+use crate::Secret;
 use crate::{Catalog, Content, Instance, ResourceInfo, Session};
 
 const MANIFEST: &str = "SKILL.md";
@@ -32,7 +32,7 @@ pub async fn export(session: &Session, folder: &Path, program: &str) -> io::Resu
     let mut plans: Vec<Plan> = Vec::new();
     for instance in catalog.skills() {
         let files = files_of(session, &catalog, instance, &how).await?;
-        let name = match instance.skill().parts().original {
+        let name = match instance.skill().folder() {
             Some(_) => instance.skill().name().replace('_', "-"),
             None => instance.portable_name(),
         };
@@ -54,10 +54,7 @@ async fn files_of(
     instance: &Instance,
     how_to_call: &str,
 ) -> io::Result<BTreeMap<String, File>> {
-    let (original, resources) = (
-        instance.skill().parts().original.as_ref(),
-        catalog.resources_of(instance),
-    );
+    let (original, resources) = (instance.skill().folder(), catalog.resources_of(instance));
     let mut taken: HashSet<String> = resources
         .iter()
         .map(ResourceInfo::name)
@@ -101,7 +98,7 @@ async fn files_of(
         listed.insert(name, offered);
     }
     let manifest = match original {
-        Some(original) => redact_known(&original.manifest).into_owned(),
+        Some(original) => Secret::redact_known(&original.manifest).into_owned(),
         None => catalog
             .manifest_naming(instance, how_to_call, |one| {
                 listed.get(one.name()).map_or(one.name(), String::as_str)
@@ -114,7 +111,7 @@ async fn files_of(
 
 fn without_secrets(content: &Content) -> Option<Vec<u8>> {
     let text = String::from_utf8_lossy(content.as_bytes());
-    match (redact_known(&text), content.as_text()) {
+    match (Secret::redact_known(&text), content.as_text()) {
         (redacted, Some(_)) => Some(redacted.into_owned().into_bytes()),
         (redacted, None) => (redacted == text).then(|| content.as_bytes().to_vec()),
     }

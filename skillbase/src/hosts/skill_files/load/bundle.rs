@@ -9,8 +9,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::contained::contained;
 use super::manifest::Loaded;
 use super::{Diagnostic, Scripts, script, walk};
+use crate::hosting::text::same_name;
 use crate::hosts::skill_files::file_mode;
-use crate::text::same_name;
 use crate::{Content, Resource, ToolError, file};
 
 const MAX_FILES: usize = 2000;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::contained::contained;
 use super::diagnostic::Notes;
 use super::{Diagnostic, Scripts, bundle, manifest, walk};
-use crate::text::same_name;
-use crate::{AgentBuilder, SkillSpec};
+use crate::SkillSpec;
+use crate::hosting::text::same_name;
 
 /// A folder to search for skills: itself, and up to six levels below it.
 ///
@@ -88,7 +88,9 @@ impl SkillFiles {
         }
         loaded = bundle::add_files(loaded, &folder, self.scripts, tools, notes.diagnostics);
         names.push(name);
-        Some(SkillSpec::new(loaded.definition.original(loaded.original)))
+        Some(SkillSpec::new(
+            loaded.definition.loaded_from(loaded.original),
+        ))
     }
 
     /// The real paths of a skill's folder and of its SKILL.md.
@@ -102,18 +104,5 @@ impl SkillFiles {
             )));
         }
         Ok((folder, contained(real.parent().unwrap_or(&real), &real)?))
-    }
-}
-
-impl AgentBuilder {
-    /// Adds the skills of a folder. What is skipped or repaired is logged; [`SkillFiles::load`] returns it instead.
-    ///
-    /// Needs the feature `skill-files`.
-    pub fn add_skill_files(self, files: &SkillFiles) -> Self {
-        let (skills, diagnostics) = files.load(self.specs());
-        diagnostics
-            .iter()
-            .for_each(|diagnostic| tracing::warn!("{diagnostic}"));
-        skills.into_iter().fold(self, Self::add_skill)
     }
 }

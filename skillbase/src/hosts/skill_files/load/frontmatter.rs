@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use serde_saphyr::{DefaultMessageFormatter, MessageFormatter};
 
 use super::diagnostic::Notes;
-use crate::text::{cut, excerpt};
-use crate::yaml::Entry;
+use crate::Manifest;
+use crate::hosting::text::{cut, excerpt};
 
 const MAX_FRONTMATTER_BYTES: usize = 64 << 10;
 
@@ -222,7 +222,7 @@ impl Frontmatter {
 
     /// Sets a top-level key to some text, and leaves every other line as it was written.
     pub(super) fn set(&mut self, key: &str, text: &str) {
-        let new = Entry(key, &text.into()).to_string();
+        let new = Manifest::yaml_entry(key, &text.into());
         let mut entries = self.entries();
         match entries.iter().position(|entry| key_of(entry) == Some(key)) {
             Some(at) => {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::text::code_list;
+use crate::hosting::text::code_list;
 use crate::{Environment, file};
 
 const MAX_SCRIPT_BYTES: usize = 16 << 20;

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::diagnostic::Notes;
 use super::frontmatter::{Frontmatter, split};
-use crate::skill::Original;
-use crate::text::{excerpt, is_name_letter, nearest};
+use crate::hosting::SkillFolder;
+use crate::hosting::text::{excerpt, is_name_letter, nearest};
 use crate::{Definition, file};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -45,7 +45,7 @@ pub(super) struct Loaded {
     pub(super) name: String,
     /// Without its files.
     pub(super) definition: Definition,
-    pub(super) original: Original,
+    pub(super) original: SkillFolder,
 }
 
 /// Reads the SKILL.md that is found at `path`, and whose content is at `real`.
@@ -95,7 +95,7 @@ pub(super) fn read(path: &Path, real: &Path, notes: &mut Notes<'_>) -> Option<Lo
     if description.contains("---") {
         frontmatter.set("description", &description);
     }
-    let original = Original {
+    let original = SkillFolder {
         manifest: format!(
             "---\n{}---\n{}{}\n",
             frontmatter.yaml,
@@ -104,7 +104,7 @@ pub(super) fn read(path: &Path, real: &Path, notes: &mut Notes<'_>) -> Option<Lo
         ),
         is_hidden_from_model: other_keys.get(HIDING_KEY).is_some_and(is_set),
         other_keys,
-        ..Original::default()
+        ..SkillFolder::default()
     };
     Some(Loaded {
         name,

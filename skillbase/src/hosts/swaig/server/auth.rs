@@ -8,7 +8,7 @@ use sha1::Sha1;
 use sha2::Sha256;
 
 use crate::Secret;
-use crate::hosts::http::{Refusal, credentials, is_same_secret};
+use crate::hosting::http::{Refusal, credentials, is_same_secret};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')

@@ -15,7 +15,7 @@ use super::settings::Hook;
 use super::step_rules::items;
 use super::token::Binding;
 use super::{Event, address};
-use crate::hosts::http::run_hook;
+use crate::hosting::CarriedSession;
 use crate::hosts::swaig::{HOST, action, dialect::function_name};
 use crate::{
     Access, Action, CallOptions, Caller, Catalog, HostRequest, Reply, SavedSession, Session,
@@ -58,7 +58,7 @@ impl Exchange<'_> {
     }
 
     /// The session as `global_data` has it. An access level that is not under our seal is ignored.
-    pub(super) fn session(&self, caller: Caller) -> Session {
+    pub(super) fn session(&self, caller: Caller) -> CarriedSession {
         let (data, sealed) = self.body.state();
         let opened = sealed.and_then(|sealed| {
             self.server
@@ -68,7 +68,8 @@ impl Exchange<'_> {
         let raised_to = opened
             .filter(|(id, _)| id == caller.id())
             .map(|(_, access)| access);
-        self.server.agent.carried_session(
+        CarriedSession::open(
+            &self.server.agent,
             SavedSession::new(caller, data),
             raised_to,
             self.call_id(),
@@ -76,15 +77,15 @@ impl Exchange<'_> {
     }
 
     pub(super) fn options(&self) -> CallOptions {
-        let mut options = CallOptions::new()
+        let options = CallOptions::new()
             .request(self.host_request())
-            .shutdown(&self.server.shutdown);
-        options.conversation = Some(self.call_id().into());
-        options.question_lifetime = Some(self.server.state_key.lifetime);
-        if let Some(running) = &self.running {
-            running.attach_to(&mut options);
+            .shutdown(self.server.shutdown.clone())
+            .conversation(self.call_id())
+            .sends_questions(self.server.state_key.lifetime());
+        match &self.running {
+            Some(running) => running.attach_to(options),
+            None => options,
         }
-        options
     }
 
     fn host_request(&self) -> HostRequest {
@@ -107,12 +108,13 @@ impl Exchange<'_> {
             request: self.host_request(),
         };
         let hook = hook.clone();
-        run_hook(&self.server.agent, name, self.options(), move || {
-            hook(event)
-        })
-        .await
-        .map_err(|limit| limit.to_string())?
-        .map_err(|error| error.for_sender_of(|| String::from_utf8_lossy(self.bytes).into_owned()))
+        let sent = || String::from_utf8_lossy(self.bytes).into_owned();
+        let outcome = self
+            .server
+            .agent
+            .run_hook(name, self.options(), move || hook(event), sent)
+            .await;
+        outcome.map_err(|error| error.to_string())
     }
 
     /// All that the caller may have put into this request. Skill data and the transcript hold what they said earlier.
@@ -141,9 +143,13 @@ impl Exchange<'_> {
     }
 
     /// What the reply must carry for the call's next request, and for its model, if the session has changed.
-    pub(super) async fn state_changes(&self, was: Access, session: &Session) -> StateChanges {
+    pub(super) async fn state_changes(
+        &self,
+        was: Access,
+        carried: &CarriedSession,
+    ) -> StateChanges {
         let mut changes = StateChanges::default();
-        let Some(after) = session.carry_away() else {
+        let Some(after) = carried.take_changes() else {
             return changes;
         };
         let (before, _) = self.body.state();
@@ -162,7 +168,7 @@ impl Exchange<'_> {
                 .sealer
                 .seal(self.access_binding(), &(after.caller().id(), is));
             data.insert(ACCESS_KEY.into(), sealed.into());
-            if let Ok(catalog) = session.catalog().await {
+            if let Ok(catalog) = carried.session().catalog().await {
                 // What a skill was configured with must not replace what the call has under the same key.
                 let request = self.host_request();
                 let is_absent = |key: &String| request.json()["global_data"].get(key).is_none();

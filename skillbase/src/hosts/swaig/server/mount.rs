@@ -9,7 +9,7 @@ use super::address::Addressing;
 use super::auth::Login;
 use super::review::Review;
 use super::token::Sealer;
-use crate::hosts::http::{StateKey, random_secret};
+use crate::hosting::http::{StateKey, random_secret};
 use crate::hosts::swaig::{HOST, definition};
 use crate::{Access, Agent, Cancellation, DialectError, Secret};
 

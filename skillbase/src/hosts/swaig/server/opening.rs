@@ -13,10 +13,10 @@ use super::document::Links;
 use super::incoming::IncomingCall;
 use super::mount::Server;
 use super::review::Review;
-use crate::hosts::http::{Refusal, refusal_of_hook, run_hook};
-use crate::random::random_id;
-use crate::text::FAILED_INTERNALLY;
-use crate::{CallErrorKind, CallOptions, Caller, Catalog, DialectError, SavedSession, ToolError};
+use crate::hosting::http::{Refusal, text_of};
+use crate::hosting::text::FAILED_INTERNALLY;
+use crate::hosting::{CarriedSession, Cause, random_id};
+use crate::{CallErrorKind, CallOptions, Caller, Catalog, DialectError, SavedSession};
 
 impl Server {
     pub(super) async fn document(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {
@@ -78,9 +78,13 @@ impl Server {
         } else {
             ""
         };
-        let session =
-            self.agent
-                .carried_session(SavedSession::new(caller, Map::new()), None, conversation);
+        let carried = CarriedSession::open(
+            &self.agent,
+            SavedSession::new(caller, Map::new()),
+            None,
+            conversation,
+        );
+        let session = carried.session();
         let catalog = session
             .catalog()
             .await
@@ -103,15 +107,11 @@ impl Server {
         let Some(identify) = &self.settings.identify else {
             return Ok(self.plain_caller(request, body));
         };
-        identify
-            .caller(
-                &self.agent,
-                request,
-                body.clone(),
-                body.to_string().as_bytes(),
-                forbidden,
-            )
-            .await
+        let sent = body.to_string();
+        let caller = identify
+            .caller(&self.agent, request, body.clone(), sent.as_bytes())
+            .await;
+        caller.map_err(|error| Refusal::of_hook(error, forbidden))
     }
 
     /// What the application's `per_call` chooses, if it has one.
@@ -131,18 +131,19 @@ impl Server {
             body: body.clone(),
             public_url: self.addressing.base_of(request),
         };
-        let chosen = run_hook(&self.agent, "per_call", CallOptions::new(), move || {
-            choose(call)
-        })
-        .await;
-        if chosen
-            .as_ref()
-            .is_ok_and(|chosen| chosen.as_ref().is_err_and(ToolError::is_internal))
+        let sent = || text_of(request, body.to_string().as_bytes());
+        match self
+            .agent
+            .run_hook("per_call", CallOptions::new(), move || choose(call), sent)
+            .await
         {
-            let message = format!("`per_call` {FAILED_INTERNALLY}");
-            return Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, message));
+            Ok(chosen) => Ok(Some(chosen)),
+            Err(error) if error.cause() == Cause::Internal => {
+                let message = format!("`per_call` {FAILED_INTERNALLY}");
+                Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, message))
+            }
+            Err(error) => Err(Refusal::of_hook(error, forbidden)),
         }
-        refusal_of_hook(chosen, request, body.to_string().as_bytes(), forbidden).map(Some)
     }
 
     /// The agent's settings with a call's own, which could not be checked when the server started.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Swaig;
 use super::mount::Server;
 use super::vocabulary::ANSWER_FUNCTION;
-use crate::tool::Outcome;
+use crate::Reply;
 use crate::{
     Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Session, ToolInfo,
 };
@@ -72,7 +72,7 @@ impl Voice<'_> {
             }
             QuestionKind::Approval => "`true` if they clearly agree, and `false` if not".to_owned(),
             QuestionKind::Form(schema) => format!("JSON that fits this schema: {schema}"),
-            QuestionKind::Url(_) | QuestionKind::HostRequest(_) => {
+            _ => {
                 return refuse(
                     "it needs a page to be opened, which cannot be done on a phone call",
                 );
@@ -88,7 +88,7 @@ impl Voice<'_> {
         let Ok(state) = self.server.state_key.seal(pending, &self.binding()) else {
             return refuse("its question could not be stored");
         };
-        let problem = if error.wait().is_none() {
+        let problem = if error.waiting_call().is_none() {
             format!("{error}\n")
         } else {
             String::new()
@@ -108,7 +108,7 @@ impl Voice<'_> {
         state: Option<String>,
         arguments: &str,
         options: CallOptions,
-    ) -> Outcome {
+    ) -> Result<Reply, CallError> {
         let invalid = |message: &str| CallError::new(CallErrorKind::InvalidArguments, message);
         let relayed: Relayed = serde_json::from_str(arguments)
             .map_err(|_| invalid("Send `question_id`, and `answer` or `declined`."))?;

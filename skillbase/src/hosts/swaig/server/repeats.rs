@@ -7,16 +7,17 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use tokio::runtime::Handle;
 use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::{sleep, timeout};
 
-use crate::session::{Backend, STORE_RETRY_INTERVAL, StoreError};
-use crate::sync::run_detached;
-use crate::version::FormatVersion;
-use crate::{Agent, CallOptions, Caller, Cancellation, SessionKey, SessionRecord};
+use crate::hosting::FormatVersion;
+use crate::hosting::Record;
+use crate::{Agent, CallError, CallOptions, Caller, Cancellation, SessionRecord};
 
 /// How long a reply is kept. SignalWire repeats a request three times, a second after each has failed.
 const KEPT: Duration = Duration::from_secs(60);
@@ -38,9 +39,10 @@ pub(super) struct Running {
 }
 
 impl Running {
-    pub(super) fn attach_to(&self, options: &mut CallOptions) {
-        options.services.add(self.guard.clone());
-        options.handler_cancellation = Some(self.cancellation.clone());
+    pub(super) fn attach_to(&self, options: CallOptions) -> CallOptions {
+        options
+            .provide(self.guard.clone())
+            .handler_cancellation(self.cancellation.clone())
     }
 }
 
@@ -75,9 +77,8 @@ impl LastRun {
 
 /// One request, and any that repeat it.
 pub(super) struct Attempt {
-    store: Backend,
     /// While a run lasts, its record must too.
-    key: SessionKey,
+    record: Record,
     time_limit: Duration,
 }
 
@@ -89,13 +90,15 @@ impl Attempt {
         request: &Value,
         time_limit: Duration,
     ) -> Self {
-        let id = format!(
-            "swaig-run:{}",
-            hex::encode(Sha256::digest(request.to_string()))
-        );
+        let id = hex::encode(Sha256::digest(request.to_string()));
         Self {
-            store: agent.store().clone(),
-            key: SessionKey::of_record(agent.name(), caller, &id, time_limit.saturating_add(KEPT)),
+            record: Record::new(
+                agent,
+                caller,
+                "swaig-run",
+                &id,
+                time_limit.saturating_add(KEPT),
+            ),
             time_limit,
         }
     }
@@ -122,7 +125,7 @@ impl Attempt {
             return json!({ "response": NO_STORE });
         };
         if let Some(dropped) = last.filter(|last| !last.was_delivered) {
-            _ = self.store.remove(&self.key).await;
+            _ = self.record.remove().await;
             return dropped.reply;
         }
         let mut unanswered = Unanswered(Some(self));
@@ -132,23 +135,21 @@ impl Attempt {
     }
 
     /// The stored revision, and its record.
-    async fn load(&self) -> Result<(u64, Option<LastRun>), StoreError> {
-        let Some(record) = self.store.load(&self.key).await? else {
+    async fn load(&self) -> Result<(u64, Option<LastRun>), CallError> {
+        let Some(record) = self.record.load().await? else {
             return Ok((0, None));
         };
         // A record that a later release wrote still tells of a run.
-        let last = serde_json::from_str(&record.json).unwrap_or_else(|_| LastRun::begun_at(0));
-        Ok((record.revision, Some(last)))
+        let last = serde_json::from_str(record.json()).unwrap_or_else(|_| LastRun::begun_at(0));
+        Ok((record.revision(), Some(last)))
     }
 
     /// Writes the outcome of a run, unless a later one has begun.
-    async fn save_end(&self, ended: &LastRun) -> Result<(), StoreError> {
+    async fn save_end(&self, ended: &LastRun) -> Result<(), CallError> {
         let (revision, last) = self.load().await?;
         if last.is_none_or(|last| last.run <= ended.run) {
             let record = SessionRecord::new(revision + 1, json!(ended).to_string());
-            self.store
-                .save(&self.key.clone().with_idle_limit(KEPT), record)
-                .await?;
+            self.record.with_lifetime(KEPT).save(record).await?;
         }
         Ok(())
     }
@@ -157,11 +158,10 @@ impl Attempt {
         self,
         run: impl FnOnce(Running) -> Done,
         mut waiter: oneshot::Sender<Value>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<(), CallError> {
         let (revision, last) = self.load().await?;
         let ended_before_arrival = last.map(|last| last.run).filter(|run| *run < revision);
-        let Ok(lock) = timeout(self.time_limit.min(MAX_WAIT), self.store.lock(&self.key)).await
-        else {
+        let Ok(lock) = timeout(self.time_limit.min(MAX_WAIT), self.record.lock()).await else {
             _ = waiter.send(json!({ "response": STILL_RUNNING }));
             return Ok(());
         };
@@ -177,14 +177,11 @@ impl Attempt {
             None => {
                 let begun = LastRun::begun_at(revision + 1);
                 if !self
-                    .store
-                    .save(
-                        &self.key,
-                        SessionRecord::new(begun.run, json!(begun).to_string()),
-                    )
+                    .record
+                    .save(SessionRecord::new(begun.run, json!(begun).to_string()))
                     .await?
                 {
-                    return Err(StoreError::Unavailable);
+                    return Ok(());
                 }
                 let answered = to_end(run, guard, &mut waiter).await;
                 is_still_running =
@@ -206,7 +203,7 @@ impl Attempt {
         }
         let until_saved = async {
             while self.save_end(&record).await.is_err() {
-                sleep(STORE_RETRY_INTERVAL).await;
+                sleep(Record::RETRY_INTERVAL).await;
             }
         };
         _ = timeout(KEPT, until_saved).await;
@@ -220,7 +217,11 @@ struct Unanswered(Option<Attempt>);
 impl Drop for Unanswered {
     fn drop(&mut self) {
         if let Some(attempt) = self.0.take() {
-            run_detached(async move { attempt.save_end(&LastRun::begun_at(0)).await });
+            // A store in memory has the record before this returns, and so before any repeat can look for it.
+            let mut saving = Box::pin(async move { attempt.save_end(&LastRun::begun_at(0)).await });
+            if let (None, Ok(runtime)) = ((&mut saving).now_or_never(), Handle::try_current()) {
+                runtime.spawn(saving);
+            }
         }
     }
 }

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::hosts::http::Refusal;
-use crate::session::NAMESPACE_PREFIX;
+use crate::hosting::NAMESPACE_PREFIX;
+use crate::hosting::http::Refusal;
 
 /// The key of `global_data` under which a changed access level travels.
 pub(super) const ACCESS_KEY: &str = "skillbase:access";

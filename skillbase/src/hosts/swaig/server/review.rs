@@ -10,8 +10,8 @@ use super::step_rules::{self, items, repeated};
 use super::steps::Context;
 use super::vocabulary::ANSWER_FUNCTION;
 use super::{Swaig, vocabulary};
+use crate::hosting::text::excerpt;
 use crate::hosts::swaig::{HOST, dialect::function_name};
-use crate::text::excerpt;
 use crate::{Access, Agent, Catalog, ToolInfo};
 
 /// How long SignalWire waits for a function before it sends the request again.
@@ -39,7 +39,7 @@ impl Review {
         let tools = offered.tools(HOST);
         review.cautions.extend(metadata_clash(&tools));
         for tool in tools {
-            review.tool(&tool, tool.timeout().unwrap_or(agent.settings().timeout));
+            review.tool(&tool, tool.timeout().unwrap_or(agent.timeout()));
         }
         review
     }

@@ -1,7 +1,9 @@
 //! The routes.
 
+use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::{fmt, io};
 
 use http::request::Parts;
@@ -14,9 +16,9 @@ use super::auth::check_signature;
 use super::exchange::Exchange;
 use super::mount::Server;
 use super::request::Body;
-use crate::hosts::http::{BoxError, Refusal, json_response, probe, read_body, tower_service};
-use crate::telemetry::RemoteParent;
-use crate::{Agent, ResponseBody};
+use crate::hosting::http::{BoxError, Refusal, ResponseFuture, json_response, read_body, respond};
+use crate::hosting::telemetry::RemoteParent;
+use crate::{Agent, HealthService, ResponseBody};
 
 /// An agent's SWML document and SWAIG webhook, as a tower service that can be mounted under any path.
 ///
@@ -79,8 +81,7 @@ impl SwaigService {
     }
 
     /// Answers the calls that are running, and any later ones, as stopped by a shutdown.
-    #[cfg(feature = "cli")]
-    pub(crate) fn stop_calls(&self) {
+    pub fn stop_calls(&self) {
         self.0.shutdown.cancel();
     }
 
@@ -119,7 +120,10 @@ impl SwaigService {
         let route = request.uri.path().trim_matches('/');
         let ok = |body: Value| json_response(StatusCode::OK, &body);
         match (route, &request.method) {
-            ("health" | "ready", _) => return Box::pin(probe(&server.agent, route)).await,
+            ("health" | "ready", _) => {
+                let Ok(answer) = HealthService::new(&server.agent).answer(route).await;
+                return Ok(answer);
+            }
             ("", &Method::GET) | ("" | "swaig" | "post_prompt", &Method::POST) => {}
             ("" | "swaig" | "post_prompt", _) => {
                 return Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "Use POST"));
@@ -197,7 +201,22 @@ fn span_of(request: &Parts) -> Span {
     span
 }
 
-tower_service!(SwaigService);
+impl<B: http_body::Body<Data: Send, Error: Into<BoxError>> + Send + 'static>
+    tower_service::Service<Request<B>> for SwaigService
+{
+    type Response = Response<ResponseBody>;
+    type Error = Infallible;
+    type Future = ResponseFuture;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> ResponseFuture {
+        let service = self.clone();
+        respond(async move { service.respond(request).await })
+    }
+}
 
 impl fmt::Debug for SwaigService {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -10,9 +10,9 @@ use super::call_settings::{Answer, CallSettings, Language, document_methods, ove
 use super::event::Event;
 use super::incoming::IncomingCall;
 use super::steps::Context;
-use crate::hosts::http::Identify;
-use crate::sync::BoxFuture;
-use crate::{AgentBuilder, Caller, IntoReply, Reply, Secret, ToolError};
+use crate::hosting::http::Identify;
+use crate::{Caller, IntoReply, Reply, Secret, ToolError};
+use futures_util::future::BoxFuture;
 
 pub(super) type Hook =
     Arc<dyn Fn(Event) -> BoxFuture<'static, Result<Reply, ToolError>> + Send + Sync>;
@@ -20,7 +20,7 @@ pub(super) type Hook =
 type Choose =
     Arc<dyn Fn(IncomingCall) -> BoxFuture<'static, Result<CallSettings, ToolError>> + Send + Sync>;
 
-/// The voice agent's document, hooks and security. Give it to [`AgentBuilder::swaig`].
+/// The voice agent's document, hooks and security. Give it to [`AgentBuilder::swaig`](crate::AgentBuilder::swaig).
 ///
 /// Needs the feature `swaig`.
 ///
@@ -233,11 +233,4 @@ impl fmt::Debug for Swaig {
     }
 }
 
-impl AgentBuilder {
-    /// The settings of the SignalWire host.
-    ///
-    /// Needs the feature `swaig`.
-    pub fn swaig(self, settings: Swaig) -> Self {
-        self.provide(Arc::new(settings))
-    }
-}
+impl crate::hosting::SwaigSettings for Swaig {}

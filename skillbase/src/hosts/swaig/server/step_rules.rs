@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::vocabulary::{self, Vocabulary};
-use crate::text::{excerpt, suggest};
+use crate::hosting::text::{excerpt, suggest};
 
 const MAX_CONTEXTS: usize = 50;
 const MAX_STEPS: usize = 100;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::document::SUMMARY;
 use super::exchange::Exchange;
 use crate::Reply;
-use crate::hosts::http::Refusal;
+use crate::hosting::http::Refusal;
 
 impl Exchange<'_> {
     pub(super) async fn summary(&self) -> Result<Value, Refusal> {
@@ -16,13 +16,14 @@ impl Exchange<'_> {
                 "The token is missing, expired or not for this call",
             )
         })?;
-        let session = self.session(caller);
+        let carried = self.session(caller);
+        let session = carried.session();
         let failed = |error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
         if self.body.action == "fetch_conversation" {
-            session.carry_away();
+            carried.take_changes();
             let stored = match &self.server.settings.on_fetch_conversation {
                 Some(hook) => self
-                    .run_hook("on_fetch_conversation", hook, &session)
+                    .run_hook("on_fetch_conversation", hook, session)
                     .await
                     .map_err(failed)?,
                 None => Reply::new(),
@@ -33,10 +34,10 @@ impl Exchange<'_> {
             });
         }
         // The call is over, and this reply carries nothing.
-        session.end_carried(self.call_id());
-        session.carry_away();
+        carried.end();
+        carried.take_changes();
         if let Some(hook) = &self.server.settings.on_summary {
-            self.run_hook("on_summary", hook, &session)
+            self.run_hook("on_summary", hook, session)
                 .await
                 .map_err(failed)?;
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::text::{excerpt, suggest};
+use crate::hosting::text::{excerpt, suggest};
 
 /// Our own function, through which the model sends the answer to a tool's question.
 pub(super) const ANSWER_FUNCTION: &str = "skillbase_answer_question";

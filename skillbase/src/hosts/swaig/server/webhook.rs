@@ -11,9 +11,10 @@ use super::repeats::{Answered, Attempt};
 use super::request::{Body, QUESTION_KEY};
 use super::step_rules::{items, wrong_moves};
 use super::vocabulary::ANSWER_FUNCTION;
-use crate::hosts::http::Refusal;
+use crate::hosting::http::Refusal;
+use crate::hosting::text::echo;
+use crate::hosting::{CarriedSession, Target};
 use crate::hosts::swaig::{action, reply_body};
-use crate::text::echo;
 use crate::{Access, CallErrorKind, Caller, Reply, Session, ToolInfo};
 
 const NOT_ALLOWED: &str =
@@ -53,28 +54,25 @@ impl Exchange<'_> {
             })
         };
         let caller = proven.or_else(|| self.proven_caller(IDENTITY));
-        let session = self.session(caller.unwrap_or_else(stranger));
-        if !is_proven && let Some(refusal) = self.refusal_without_token(name, &session).await {
+        let carried = self.session(caller.unwrap_or_else(stranger));
+        let session = carried.session();
+        if !is_proven && let Some(refusal) = self.refusal_without_token(name, session).await {
             return Ok(json!({ "response": refusal }));
         }
         // Requests that name no phone call may be anyone's.
         if self.call_id().is_empty() {
-            return Ok(self.run(name, &session).await.body);
+            return Ok(self.run(name, &carried).await.body);
         }
         let arguments = self.body.arguments();
         let tool = session
-            .resolve(
-                &crate::session::Target::Tool(name.into()),
-                &arguments,
-                &self.options(),
-            )
+            .resolve(&Target::Tool(name.into()), &arguments, &self.options())
             .await
             .ok();
         let attempt = || {
             let time_limit = tool
                 .as_ref()
                 .and_then(ToolInfo::timeout)
-                .unwrap_or(agent.settings().timeout);
+                .unwrap_or(agent.timeout());
             Attempt::new(
                 agent,
                 &session.caller(),
@@ -88,9 +86,9 @@ impl Exchange<'_> {
                 .as_ref()
                 .is_some_and(|tool| tool.is_destructive() || tool.needs_approval())
         {
-            return Ok(Box::pin(self.run_once(attempt(), name, session)).await);
+            return Ok(Box::pin(self.run_once(attempt(), name, carried)).await);
         }
-        let run = async { self.run(name, &session).await.body };
+        let run = async { self.run(name, &carried).await.body };
         Ok(match &tool {
             Some(tool) if !tool.is_read_only() && !tool.is_idempotent() => {
                 Box::pin(attempt().reply_unless_dropped(run)).await
@@ -100,7 +98,7 @@ impl Exchange<'_> {
     }
 
     /// Runs a function in a task that outlasts this request, unless the request is a repeat.
-    async fn run_once(&self, attempt: Attempt, name: &str, session: Session) -> Value {
+    async fn run_once(&self, attempt: Attempt, name: &str, carried: CarriedSession) -> Value {
         let (server, request, bytes) = (
             self.server.clone(),
             self.request.clone(),
@@ -115,28 +113,28 @@ impl Exchange<'_> {
                 body: Body::parse(&bytes).unwrap_or_default(),
                 running: Some(running),
             };
-            exchange.run(&name, &session).await
+            exchange.run(&name, &carried).await
         };
         attempt.reply(run).await
     }
 
-    async fn run(&self, name: &str, session: &Session) -> Answered {
+    async fn run(&self, name: &str, carried: &CarriedSession) -> Answered {
         let settings = &self.server.settings;
-        let _guard = session.guard_against_drop();
+        let session = carried.session();
         let was = session.access();
         let mut left = LeftOpen::default();
         let outcome = match (name, &settings.on_start, &settings.on_hangup) {
             (START_HOOK, Some(hook), _) => Box::pin(self.run_hook("on_start", hook, session)).await,
             (HANGUP_HOOK, _, Some(hook)) => {
                 if !settings.expects_summary() {
-                    session.end_carried(self.call_id());
+                    carried.end();
                 }
                 Box::pin(self.run_hook("on_hangup", hook, session)).await
             }
             _ => self.run_function(name, session, &mut left).await,
         };
         let mut body = reply_body(&outcome.unwrap_or_else(Reply::llm_output));
-        let changes = self.state_changes(was, session).await;
+        let changes = self.state_changes(was, carried).await;
         if let Some(instructions) = changes.instructions {
             add_to_prompt(&mut body["response"], instructions);
         }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::OAuth;
 use super::keys::{IssuerDown, Keys, trusted_url};
-use crate::hosts::http::Refusal;
+use crate::hosting::http::Refusal;
 use crate::hosts::mcp::server::step_up::{METADATA_PATH, StepUp};
 use crate::{Access, Caller};
 

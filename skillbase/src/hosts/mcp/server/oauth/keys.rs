@@ -1,6 +1,6 @@
 //! The issuer's public keys: found through its metadata, cached, and fetched again when they change.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Limited};
@@ -13,11 +13,11 @@ use serde_json::Value;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, timeout};
 
-use crate::hosts::http::BoxError;
-use crate::http_client::{HttpClient, is_loopback};
-use crate::sync::lock;
-use crate::text::excerpt;
+use crate::hosting::HttpClient;
+use crate::hosting::http::BoxError;
+use crate::hosting::text::excerpt;
 use crate::{Secret, ToolError};
+use parking_lot::Mutex;
 
 /// Older keys are fetched again, so that one which the issuer has withdrawn stops working.
 const FRESH_FOR: Duration = Duration::from_secs(600);
@@ -62,7 +62,7 @@ pub(super) fn trusted_url(text: &str) -> Result<Url, String> {
         Url::parse(text).map_err(|error| format!("`{}` is not a URL: {error}", excerpt(text)))?;
     match url.scheme() {
         "https" => Ok(url),
-        "http" if is_loopback(&url) => Ok(url),
+        "http" if HttpClient::is_loopback(&url) => Ok(url),
         _ => Err(format!(
             "`{}` must start with https://, unless it is on loopback",
             excerpt(text)
@@ -123,7 +123,9 @@ impl Keys {
 
     /// The cached keys for `id`, and their age.
     fn cached(&self, id: Option<&str>) -> Option<(Vec<DecodingKey>, Duration)> {
-        let set = lock(&self.cached)
+        let set = self
+            .cached
+            .lock()
             .clone()
             .filter(|set| set.fetched.elapsed() < USABLE_FOR)?;
         let fitting = set
@@ -143,7 +145,7 @@ impl Keys {
         let fetched = timeout(FETCH_TIMEOUT, self.fetch()).await;
         match fetched.unwrap_or_else(|_| Err(format!("it did not answer within {FETCH_TIMEOUT:?}")))
         {
-            Ok(set) => *lock(&self.cached) = Some(Arc::new(set)),
+            Ok(set) => *self.cached.lock() = Some(Arc::new(set)),
             Err(problem) => {
                 tracing::error!(
                     issuer = self.issuer,
@@ -226,6 +228,6 @@ impl Keys {
             Ok(serde_json::from_slice(&body.to_bytes())?)
         };
         read.await
-            .map_err(|error: BoxError| format!("{url}: {}", ToolError::showing(&*error).in_full()))
+            .map_err(|error: BoxError| format!("{url}: {}", ToolError::from(&*error).in_full()))
     }
 }

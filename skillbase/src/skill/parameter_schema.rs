@@ -2,14 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::HOST;
-use crate::skill::{CommonSettings, HostFields};
-use crate::{Field, SkillError, SkillInfo};
-
-inventory::submit!(HostFields {
-    host: HOST,
-    description: Some("Settings for each of the skill's tools on SignalWire; a tool's own win."),
-});
+use super::{CommonSettings, Field, SkillError, SkillInfo};
 
 impl SkillInfo {
     /// Its configuration as a flat map from each name to `type`, `description`, `default`, `required`, `hidden`,

@@ -1,9 +1,12 @@
 //! `/health` and `/ready`.
 
+use std::convert::Infallible;
+use std::task::{Context, Poll};
+
 use http::{Request, Response, StatusCode};
 use serde_json::json;
 
-use super::{Refusal, ResponseBody, json_response, tower_service};
+use super::{Refusal, ResponseBody, ResponseFuture, json_response, respond};
 use crate::Agent;
 
 /// An agent's probes, as a tower service that needs no credentials. `serve` has them already.
@@ -30,17 +33,29 @@ impl HealthService {
         Self(agent.clone())
     }
 
-    async fn respond<B>(&self, request: Request<B>) -> Result<Response<ResponseBody>, Refusal> {
-        let (head, _) = request.into_parts();
-        let name = head.uri.path().trim_end_matches('/').rsplit('/').next();
-        probe(&self.0, name.unwrap_or_default()).await
+    /// The answer to a request for `path`.
+    pub fn answer(&self, path: &str) -> ResponseFuture {
+        let name = path.trim_end_matches('/').rsplit('/').next();
+        respond(probe(self.0.clone(), name.unwrap_or_default().to_owned()))
     }
 }
 
-tower_service!(HealthService);
+impl<B> tower_service::Service<Request<B>> for HealthService {
+    type Response = Response<ResponseBody>;
+    type Error = Infallible;
+    type Future = ResponseFuture;
 
-pub(crate) async fn probe(agent: &Agent, name: &str) -> Result<Response<ResponseBody>, Refusal> {
-    let body = match name {
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> ResponseFuture {
+        self.answer(request.uri().path())
+    }
+}
+
+async fn probe(agent: Agent, name: String) -> Result<Response<ResponseBody>, Refusal> {
+    let body = match name.as_str() {
         "health" => json!({ "status": "healthy", "agent": agent.name() }),
         "ready" => {
             agent.check_ready().await.map_err(|error| {

@@ -1,9 +1,57 @@
-//! Why a tool does not fit a host.
+//! The form in which a host takes tools, and why a tool does not fit it.
 
 use std::fmt;
 
+use serde_json::Value;
+
 use crate::ToolInfo;
 use crate::schema::SchemaError;
+
+/// A form in which a host takes the definitions of tools.
+///
+/// Register it with `inventory::submit!`. The command line's `schema` and `check` then know it, and every skill's
+/// configuration takes the key `<host>_fields`, which becomes [`meta`](ToolInfo::meta) of each of its tools.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Dialect {
+    /// What `--dialect` calls it.
+    pub name: &'static str,
+    /// The name of its host, which may have several dialects.
+    pub host: &'static str,
+    /// Gives the definitions of tools.
+    pub define: fn(&[ToolInfo]) -> Result<Vec<Value>, DialectError>,
+    pub(crate) fields: Option<&'static str>,
+}
+
+inventory::collect!(Dialect);
+
+impl Dialect {
+    /// A dialect of `host`.
+    pub const fn new(
+        name: &'static str,
+        host: &'static str,
+        define: fn(&[ToolInfo]) -> Result<Vec<Value>, DialectError>,
+    ) -> Self {
+        Self {
+            name,
+            host,
+            define,
+            fields: None,
+        }
+    }
+
+    /// Lists `<host>_fields` in the schema of each skill's configuration, with this description.
+    #[must_use]
+    pub const fn listing_fields(mut self, description: &'static str) -> Self {
+        self.fields = Some(description);
+        self
+    }
+
+    /// All that are registered, in no particular order.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        inventory::iter::<Self>()
+    }
+}
 
 /// Why tools cannot be put in a host's dialect. Each reason names the tool, and the field if it is about one.
 #[derive(Clone, PartialEq, Eq)]

@@ -12,15 +12,18 @@ const SECONDS: [f64; 14] = [
     0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0,
 ];
 
-/// It belongs to the meter provider that was set when it was made.
-pub(crate) struct Histogram(metrics::Histogram<f64>);
+/// A metric. It belongs to the meter provider that was set when it was made.
+#[derive(Debug)]
+pub struct Histogram(metrics::Histogram<f64>);
 
 impl Histogram {
-    pub(crate) fn of_seconds(name: &'static str) -> Self {
+    /// A histogram of durations.
+    pub fn of_seconds(name: &'static str) -> Self {
         Self::new(name, "s", SECONDS.into())
     }
 
-    pub(crate) fn of_tokens(name: &'static str) -> Self {
+    /// A histogram of counts of tokens.
+    pub fn of_tokens(name: &'static str) -> Self {
         Self::new(
             name,
             "{token}",
@@ -39,8 +42,8 @@ impl Histogram {
         )
     }
 
-    /// An attribute without a value is left out.
-    pub(crate) fn record(&self, value: f64, attributes: &[(&'static str, Option<&str>)]) {
+    /// Adds a value. An attribute without a value is left out.
+    pub fn record(&self, value: f64, attributes: &[(&'static str, Option<&str>)]) {
         let present = attributes
             .iter()
             .filter_map(|(name, value)| Some(KeyValue::new(*name, (*value)?.to_owned())));
@@ -49,11 +52,12 @@ impl Histogram {
 }
 
 /// The span of another process that a request came from.
-pub(crate) struct RemoteParent(Context);
+#[derive(Debug)]
+pub struct RemoteParent(Context);
 
 impl RemoteParent {
     /// Reads it from fields such as `traceparent`, if they are there and valid.
-    pub(crate) fn read<'a>(field: impl Fn(&str) -> Option<&'a str>) -> Option<Self> {
+    pub fn read<'a>(field: impl Fn(&str) -> Option<&'a str>) -> Option<Self> {
         let context = global::get_text_map_propagator(|propagator| {
             let found = propagator
                 .fields()
@@ -65,17 +69,18 @@ impl RemoteParent {
     }
 
     /// Stands for no parent at all, so that a span starts a trace of its own.
-    pub(crate) fn none() -> Self {
+    pub fn none() -> Self {
         Self(Context::new())
     }
 
-    /// Call it before `span` is entered.
-    pub(crate) fn adopt(self, span: &Span) {
+    /// Makes it the parent of `span`. Call this before `span` is entered.
+    pub fn adopt(self, span: &Span) {
         // It fails only if nothing exports the span.
         _ = span.set_parent(self.0);
     }
 
-    pub(crate) fn link_from(self, span: &Span) {
+    /// Links `span` to it, for a span that has another parent.
+    pub fn link_from(self, span: &Span) {
         span.add_link(self.0.span().span_context().clone());
     }
 }

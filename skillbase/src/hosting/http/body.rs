@@ -8,16 +8,17 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 use super::Refusal;
 
-/// Above the default limit on arguments, so that it is the agent that refuses those, in words for the model.
-pub(crate) const MAX_BODY_BYTES: usize = 10 << 20;
+/// The limit on a body. It is above the default limit on arguments, so that the agent refuses those, in words for the model.
+pub const MAX_BODY_BYTES: usize = 10 << 20;
 
-pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
+/// The error of any body.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// How long a client may take to send a request's body.
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Reads a body from a client that may be slow.
-pub(crate) async fn read_body<B: http_body::Body<Error: Into<BoxError>>>(
+pub async fn read_body<B: http_body::Body<Error: Into<BoxError>>>(
     body: B,
 ) -> Result<Bytes, Refusal> {
     let too_large = || {

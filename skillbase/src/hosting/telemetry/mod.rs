@@ -1,8 +1,7 @@
 //! What OpenTelemetry needs beyond the fields of a span: remote parents and histograms.
 //!
-//! Names follow the semantic conventions 1.41.0. The program chooses the propagator and the exporters.
-
-#![allow(dead_code, reason = "only some hosts use each part")]
+//! Names follow the semantic conventions 1.41.0. The program chooses the propagator and the exporters. Without the feature
+//! `opentelemetry`, nothing here has any effect.
 
 #[cfg(not(feature = "opentelemetry"))]
 mod disabled;
@@ -12,15 +11,15 @@ mod enabled;
 use tracing::Span;
 
 #[cfg(not(feature = "opentelemetry"))]
-pub(crate) use self::disabled::*;
+pub use self::disabled::{Histogram, RemoteParent};
 #[cfg(feature = "opentelemetry")]
-pub(crate) use self::enabled::*;
+pub use self::enabled::{Histogram, RemoteParent};
 
 /// Whether a histogram keeps what it is given. If not, nothing needs to be measured for it.
-pub(crate) const HAS_METRICS: bool = cfg!(feature = "opentelemetry");
+pub const HAS_METRICS: bool = cfg!(feature = "opentelemetry");
 
 /// Marks a span as failed. It must have the fields `error.type` and `otel.status_code`.
-pub(crate) fn record_failure(span: &Span, error_type: &str) {
+pub fn record_failure(span: &Span, error_type: &str) {
     span.record("error.type", error_type);
     span.record("otel.status_code", "error");
 }

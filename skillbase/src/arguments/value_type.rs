@@ -1,0 +1,123 @@
+//! Reads values from a source that has only text, such as a command line.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::coerce::{read_as_declared, read_variable};
+use super::explain::either;
+use super::{ArgumentPolicy, Param, Parameter, Signature};
+use crate::schema::rules::{Rule, Rules};
+use crate::tool::{CallError, CallErrorKind};
+
+/// The type of a parameter or a setting. It displays as what is expected, such as "an integer from 1 to 14".
+///
+/// [`ToolInfo::parameter`](crate::ToolInfo::parameter) and [`SkillInfo::setting`](crate::SkillInfo::setting) give one.
+pub struct ValueType<'a> {
+    /// Each variant of a flattened enum may have its own rule for a key. Text is read by the first.
+    forms: Vec<&'a Rule>,
+    first: &'a Rule,
+    rules: &'a Rules,
+}
+
+impl Signature {
+    pub(crate) fn value_type(&self, key: &str) -> Option<ValueType<'_>> {
+        let forms = self.rules_of(key);
+        Some(ValueType {
+            first: forms.first()?,
+            forms,
+            rules: &self.schema.rules,
+        })
+    }
+}
+
+impl<'a> ValueType<'a> {
+    fn part(&self, rule: &'a Rule) -> Self {
+        Self {
+            forms: vec![rule],
+            first: rule,
+            rules: self.rules,
+        }
+    }
+
+    /// Whether it is true or false, apart from null.
+    pub fn is_boolean(&self) -> bool {
+        matches!(self.rules.without_null(self.first), Rule::Boolean)
+    }
+
+    /// Whether it has several forms, as one that also takes null has.
+    pub fn is_union(&self) -> bool {
+        matches!(self.first, Rule::Union(_))
+    }
+
+    /// The type of an item, if this is a list.
+    pub fn item(&self, index: usize) -> Option<Self> {
+        match self.rules.without_null(self.first) {
+            Rule::Array(array) => Some(self.part(&self.rules[array.item(index)])),
+            _ => None,
+        }
+    }
+
+    /// The type of a field, if this is an object that takes it.
+    pub fn field(&self, key: &str) -> Option<Self> {
+        let rule = self
+            .rules
+            .object_forms(self.first)
+            .first()?
+            .value_rule(key)?;
+        Some(self.part(&self.rules[rule]))
+    }
+
+    /// Reads a word of a command line as this type. What does not fit stays text, for the call to repair or report.
+    pub fn read(&self, text: &str) -> Value {
+        read_as_declared(text, self.first, self.rules)
+    }
+
+    /// As [`read`](Self::read), and with the ways in which people write booleans and lists in an environment variable.
+    pub fn read_variable(&self, text: &str) -> Value {
+        read_variable(text, self.first, self.rules)
+    }
+}
+
+impl fmt::Display for ValueType<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&either(&self.forms, self.rules, &Value::Null))
+    }
+}
+
+impl fmt::Debug for ValueType<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ValueType({self})")
+    }
+}
+
+/// Reads a JSON document that a person wrote, with the checks that a call's arguments get. A person can mend a file once,
+/// so its keys and its nesting must be right. The key `$schema` is ignored.
+///
+/// # Errors
+///
+/// With each [fault](CallError::faults) after `heading`. None repeats a value, since any may be a key.
+pub fn read_document<T: Parameter>(json: &str, heading: &str) -> Result<T, CallError> {
+    let failed = |error: &dyn fmt::Display| {
+        CallError::new(
+            CallErrorKind::InvalidArguments,
+            format!("{heading}: {error}"),
+        )
+    };
+    let signature = Signature::of_params(&[Param::new::<T>("file").flatten()])
+        .map_err(|error| failed(&error))?;
+    let policy = ArgumentPolicy {
+        reshapes: false,
+        ..ArgumentPolicy::new().ignore_key("$schema")
+    };
+    let checked = signature
+        .repair(json, &policy, true)
+        .map_err(|mut faults| {
+            faults
+                .listed
+                .iter_mut()
+                .for_each(|fault| fault.withhold_value());
+            CallError::of_faults(heading.to_owned(), faults)
+        })?;
+    serde_json::from_value(checked).map_err(|error| failed(&error))
+}

@@ -1,0 +1,34 @@
+//! The builder's methods that need the command line or the loader of skill folders.
+
+use crate::AgentBuilder;
+
+/// What the features `cli` and `skill-files` add to an [`AgentBuilder`]. It is in the [prelude](crate::prelude).
+pub trait AgentBuilderExt: Into<AgentBuilder> {
+    /// Runs the agent's command line, and shuts the agent down when the command ends or on SIGINT or SIGTERM.
+    ///
+    /// Needs the feature `cli`.
+    ///
+    /// The exit status is 0 when done, 1 when the call or check failed, and 2 for wrong usage. This
+    /// returns it, unless a call is still running after the shutdown deadline. Then it ends the process
+    /// itself, since the runtime could wait for that call for ever.
+    #[cfg(feature = "cli")]
+    fn run(self) -> impl Future<Output = std::process::ExitCode> {
+        crate::cli::main(self.into())
+    }
+
+    /// Adds the skills of a folder. What is skipped or repaired is logged, and
+    /// [`SkillFiles::load`](crate::skill_files::SkillFiles::load) returns it instead.
+    ///
+    /// Needs the feature `skill-files`.
+    #[cfg(feature = "skill-files")]
+    fn add_skill_files(self, files: &crate::skill_files::SkillFiles) -> AgentBuilder {
+        let builder = self.into();
+        let (skills, diagnostics) = files.load(builder.specs());
+        diagnostics
+            .iter()
+            .for_each(|diagnostic| tracing::warn!("{diagnostic}"));
+        skills.into_iter().fold(builder, AgentBuilder::add_skill)
+    }
+}
+
+impl AgentBuilderExt for AgentBuilder {}

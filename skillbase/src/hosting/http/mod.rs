@@ -1,0 +1,13 @@
+//! What the HTTP hosts share: credentials, bodies, refusals, and sealed pending calls.
+
+mod auth;
+mod body;
+mod health;
+mod response;
+mod state_key;
+
+pub use self::auth::{Identify, credentials, is_same_secret, random_secret, text_of};
+pub use self::body::{BoxError, MAX_BODY_BYTES, read_body};
+pub use self::health::HealthService;
+pub use self::response::{Refusal, ResponseBody, ResponseFuture, json_response, respond};
+pub use self::state_key::StateKey;
