@@ -76,18 +76,6 @@ impl Endpoint {
         Ok(turn)
     }
 
-    /// The reply to one message, with no call run and no one listening.
-    #[cfg(feature = "cli")]
-    pub(crate) async fn ask(
-        &self,
-        catalog: &Catalog,
-        message: &str,
-    ) -> Result<ModelTurn, ChatError> {
-        let (events, _) = tokio::sync::mpsc::channel(1);
-        let messages = vec![request::user_message(self.model.api, message)];
-        self.reply(catalog, messages, &events).await
-    }
-
     async fn send_with_retries(
         &self,
         request: &str,

@@ -19,9 +19,6 @@ use crate::hosting::telemetry::record_failure;
 use crate::providers::{CUT_OFF, Ending, Started, ToolCall, Turn};
 use crate::{Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Session};
 
-/// The default limit on the replies to one message.
-pub(crate) const MAX_TURNS: usize = 50;
-
 /// The limit on a result, unless the tool or the agent has one. Each later request carries the result too.
 const MAX_RESULT_BYTES: usize = 40_000;
 
@@ -62,6 +59,9 @@ pub struct Chat {
 }
 
 impl Chat {
+    /// The default of [`max_turns`](Self::max_turns).
+    pub const DEFAULT_MAX_TURNS: usize = 50;
+
     /// An empty chat. Variables are read from the agent's [environment](crate::Agent::environment).
     ///
     /// # Errors
@@ -72,7 +72,7 @@ impl Chat {
             state: SavedChat::new(model.api, &session.caller()),
             endpoint: Arc::new(Endpoint::new(model, session.agent().environment())?),
             session,
-            max_turns: MAX_TURNS,
+            max_turns: Self::DEFAULT_MAX_TURNS,
             work: Work::new(),
             is_active: false,
             cut_call: None,

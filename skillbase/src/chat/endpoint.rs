@@ -1,5 +1,7 @@
 //! Where a model's requests go, and with which key.
 
+use std::fmt;
+
 use reqwest::Url;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
@@ -48,10 +50,10 @@ fn vendor(api: Api) -> Vendor {
     }
 }
 
-/// A model with its URL and its key found.
-pub(crate) struct Endpoint {
+/// A model whose URL and key have been found. It is for testing which tools the model chooses, as `eval` does.
+pub struct Endpoint {
     pub(super) model: Model,
-    pub(crate) provider: Provider,
+    pub(super) provider: Provider,
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) metrics: Metrics,
@@ -61,7 +63,12 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    pub(crate) fn new(mut model: Model, environment: &Environment) -> Result<Self, ChatError> {
+    /// Takes what `model` does not set from `environment`.
+    ///
+    /// # Errors
+    ///
+    /// If the URL or the key is missing or malformed.
+    pub fn new(mut model: Model, environment: &Environment) -> Result<Self, ChatError> {
         let vendor = vendor(model.api);
         let variables_url = environment.var(vendor.url_variable);
         let base_url = model.base_url.as_deref().or(variables_url.as_deref());
@@ -108,6 +115,11 @@ impl Endpoint {
         })
     }
 
+    /// The name of its host, as [`ToolInfo::is_for`](crate::ToolInfo::is_for) takes it.
+    pub fn host(&self) -> &'static str {
+        self.provider.host()
+    }
+
     /// How messages speak of the server. The rest of its URL may hold a password.
     pub(super) fn server(&self) -> String {
         self.url.origin().ascii_serialization()
@@ -126,6 +138,12 @@ impl Endpoint {
         } else {
             format!("set {key} to this server's key, and {url} to its URL")
         }
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Endpoint").field(&self.model).finish()
     }
 }
 

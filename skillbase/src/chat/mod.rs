@@ -24,6 +24,7 @@ mod conversation;
 mod endpoint;
 mod error;
 mod event;
+mod first_reply;
 mod images;
 mod model;
 mod request;
@@ -35,10 +36,10 @@ mod usage;
 mod work;
 
 pub use self::conversation::Chat;
+pub use self::endpoint::Endpoint;
 pub use self::error::{ChatError, ChatErrorKind};
 pub use self::event::{Event, OpenQuestion};
+pub use self::first_reply::FirstReply;
 pub use self::model::Model;
 pub use self::saved::SavedChat;
 pub use self::usage::Usage;
-#[cfg(feature = "cli")]
-pub(crate) use self::{conversation::MAX_TURNS, endpoint::Endpoint};

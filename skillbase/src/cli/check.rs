@@ -50,11 +50,7 @@ pub(super) fn check(agent: &Agent, offered: &Catalog, options: &Check) -> Result
     let is_for_swaig = options.dialect.is_none_or(|chosen| chosen.name == "swaig");
     #[cfg(feature = "swaig")]
     if is_for_swaig {
-        let settings = agent
-            .service()
-            .cloned()
-            .unwrap_or_else(|_| std::sync::Arc::default());
-        let review = crate::swaig::Review::of_session(agent, &settings, &catalog);
+        let review = crate::swaig::Review::of(agent, &catalog);
         failures.extend(
             review
                 .errors

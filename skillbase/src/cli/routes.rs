@@ -44,7 +44,7 @@ impl hyper::service::Service<Request<Incoming>> for Routes {
 
 #[cfg(feature = "mcp")]
 fn is_for_mcp(path: &str) -> bool {
-    let after_metadata = path.strip_prefix(crate::mcp::METADATA_PATH);
+    let after_metadata = path.strip_prefix(crate::mcp::McpService::METADATA_PATH);
     matches!(path, "/mcp" | "/mcp/")
         || after_metadata.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

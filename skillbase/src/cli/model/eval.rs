@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::options::EvalOptions;
 use super::verdict::Verdict;
-use crate::chat::{ChatError, ChatErrorKind, Endpoint};
+use crate::chat::{ChatError, ChatErrorKind, Endpoint, FirstReply};
 use crate::cli::output::{Failure, print, print_json, styled, warn};
 use crate::cli::signals::Stop;
+use crate::hosting::json::to_value;
 use crate::hosting::text::{cut, excerpt, one_line, same_name, suggest};
-use crate::providers::ModelTurn;
 use crate::{ArgumentPolicy, Example, Session, ToolInfo};
 
 /// The most characters of one cell of the table. `--json` has them all.
@@ -85,7 +85,7 @@ async fn try_examples(
         .offered_skills()
         .flat_map(|one| catalog.tools_of(one));
     let tools: Vec<ToolInfo> = reachable
-        .filter(|tool| tool.is_for(endpoint.provider.host()))
+        .filter(|tool| tool.is_for(endpoint.host()))
         .collect();
     let examples = chosen_examples(&tools, &options.tools)?;
     let policy = session.agent().argument_policy();
@@ -97,7 +97,7 @@ async fn try_examples(
             shown(example.request())
         ));
         match endpoint
-            .ask(&catalog.after_search(example.request()), example.request())
+            .first_reply(&catalog.after_search(example.request()), example.request())
             .await
         {
             Err(error) if rows.is_empty() && would_fail_all(&error) => return Err(error.into()),
@@ -152,15 +152,23 @@ fn is_malformed_call(error: &ChatError) -> bool {
         .any(|reason| error.to_string().contains(reason))
 }
 
+/// The calls that a chat would run.
+fn whole_calls(reply: &FirstReply) -> &[(String, String)] {
+    match reply.calls.split_last() {
+        Some((_, whole)) if reply.is_last_call_cut => whole,
+        _ => &reply.calls,
+    }
+}
+
 impl Row {
     fn new(
         tool: &ToolInfo,
         example: &Example,
-        reply: Result<ModelTurn, ChatError>,
+        reply: Result<FirstReply, ChatError>,
         policy: &ArgumentPolicy,
     ) -> Self {
         let verdict = match &reply {
-            Ok(turn) => match Verdict::of(tool, example, turn.whole_calls(), policy) {
+            Ok(turn) => match Verdict::of(tool, example, whole_calls(turn), policy) {
                 Verdict::Passed if turn.calls.len() > 1 => Verdict::ExtraCall,
                 verdict => verdict,
             },
@@ -173,14 +181,14 @@ impl Row {
             Err(_) => Verdict::Error,
         };
         let error = match &reply {
-            Ok(turn) => (turn.whole_calls().len() < turn.calls.len())
+            Ok(turn) => (whole_calls(turn).len() < turn.calls.len())
                 .then(|| "the last call was cut off".to_owned()),
             Err(error) => Some(error.to_string()),
         };
         let turn = reply.unwrap_or_default();
-        let calls = turn.calls.iter().map(|call| Chosen {
-            tool: call.name.clone(),
-            arguments: call.arguments_as_json(),
+        let calls = turn.calls.into_iter().map(|(tool, arguments)| Chosen {
+            tool,
+            arguments: to_value(&arguments).unwrap_or_else(|| arguments.into()),
         });
         Self {
             tool: tool.name().to_owned(),

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::Value;
 
 use crate::Answer;
-use crate::chat::{MAX_TURNS, Model};
+use crate::chat::{Chat, Model};
 use crate::cli::questions::parse_answer;
 
 #[derive(Args)]
@@ -53,7 +53,7 @@ pub(in crate::cli) struct ChatOptions {
     #[command(flatten)]
     pub(super) model: ModelOptions,
     /// How many replies of the model one message may take
-    #[arg(long, value_name = "COUNT", default_value_t = MAX_TURNS)]
+    #[arg(long, value_name = "COUNT", default_value_t = Chat::DEFAULT_MAX_TURNS)]
     pub(super) max_turns: usize,
     /// Approves every call
     #[arg(long)]

@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use crate::hosting::bare_tool_name;
 use crate::hosting::text::same_name;
-use crate::providers::ToolCall;
 use crate::{ArgumentPolicy, Example, ToolInfo};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -26,12 +25,13 @@ impl Verdict {
     pub(super) fn of(
         tool: &ToolInfo,
         example: &Example,
-        calls: &[ToolCall],
+        calls: &[(String, String)],
         policy: &ArgumentPolicy,
     ) -> Self {
-        let is_to_tool = |call: &ToolCall| same_name(bare_tool_name(&call.name), tool.name());
-        let is_right = |call: &ToolCall| {
-            let repaired = tool.check_arguments(&call.arguments, policy);
+        let is_to_tool =
+            |(name, _): &(String, String)| same_name(bare_tool_name(name), tool.name());
+        let is_right = |call @ (_, arguments): &(String, String)| {
+            let repaired = tool.check_arguments(arguments, policy);
             is_to_tool(call)
                 && repaired.is_ok_and(|sent| is_same(tool.schema(), example.arguments(), &sent))
         };

@@ -6,8 +6,6 @@ mod name;
 mod server;
 
 pub use self::dialect::definition;
-#[cfg(all(feature = "mcp", feature = "cli"))]
-pub(crate) use self::server::METADATA_PATH;
 #[cfg(feature = "oauth")]
 pub use self::server::OAuth;
 #[cfg(feature = "mcp")]

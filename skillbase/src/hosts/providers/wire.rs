@@ -57,20 +57,9 @@ pub(crate) struct ModelTurn {
     /// The provider's own explanation of why it ended.
     pub(crate) reason: String,
     /// Whether the reply was stopped in its last call, whose arguments may then be valid and still not all there.
-    pub(super) is_last_call_cut: bool,
+    pub(crate) is_last_call_cut: bool,
     /// Whether the model cannot take images inside a result, although its API can.
     pub(super) images_follow: bool,
-}
-
-#[cfg(all(feature = "chat", feature = "cli"))]
-impl ModelTurn {
-    /// The calls that would be run.
-    pub(crate) fn whole_calls(&self) -> &[ToolCall] {
-        match self.calls.split_last() {
-            Some((_, whole)) if self.is_last_call_cut => whole,
-            _ => &self.calls,
-        }
-    }
 }
 
 /// The first of `values` that is text and not empty.

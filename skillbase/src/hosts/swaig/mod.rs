@@ -16,12 +16,10 @@ pub use self::data_map::{DataMap, Webhook};
 pub use self::dialect::definition;
 pub use self::literal::literal;
 pub use self::reply::reply_body;
-#[cfg(all(feature = "swaig", feature = "cli"))]
-pub(crate) use self::server::Review;
 #[cfg(feature = "swaig")]
 pub use self::server::{
     CallSettings, Context, Event, GatherInfo, GatherQuestion, History, IncomingCall, Language,
-    Step, Swaig, SwaigService,
+    Review, Step, Swaig, SwaigService,
 };
 
 pub use self::name::HOST;

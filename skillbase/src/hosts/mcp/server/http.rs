@@ -13,7 +13,8 @@ use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
 use super::auth::Auth;
 use super::routing::Router;
 use super::shared::Server;
-use super::{METADATA_PATH, Mcp, cors};
+use super::step_up::METADATA_PATH;
+use super::{Mcp, cors};
 use crate::hosting::http::{
     BoxError, MAX_BODY_BYTES, Refusal, ResponseFuture, json_response, read_body, respond,
 };
@@ -46,6 +47,9 @@ struct Mount {
 }
 
 impl McpService {
+    /// Where a client looks for how to sign in. The path of the server's own URL may follow it.
+    pub const METADATA_PATH: &str = METADATA_PATH;
+
     /// The service, with the settings given to [`AgentBuilder::mcp`](crate::AgentBuilder::mcp) and the agent's
     /// environment. With no token, hook or OAuth in either, it makes a token; see [`notices`](Self::notices).
     ///

@@ -45,4 +45,3 @@ pub use self::http::McpService;
 pub use self::oauth::OAuth;
 pub use self::settings::Mcp;
 pub use self::stdio::Stdio;
-pub(crate) use self::step_up::METADATA_PATH;

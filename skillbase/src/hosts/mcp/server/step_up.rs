@@ -11,7 +11,7 @@ use crate::hosting::http::Refusal;
 use crate::{Access, CallOptions, Session};
 
 /// Where a client looks for how to sign in. The path of the server's own URL may follow it.
-pub(crate) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+pub(super) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 /// The challenge that asks for each access level's scope, lowest first.
 pub(crate) struct StepUp(pub(crate) Vec<(Access, HeaderValue)>);

@@ -26,8 +26,7 @@ mod webhook;
 pub use self::call_settings::{CallSettings, Language};
 pub use self::event::Event;
 pub use self::incoming::IncomingCall;
-#[cfg(feature = "cli")]
-pub(crate) use self::review::Review;
+pub use self::review::Review;
 pub use self::service::SwaigService;
 pub use self::settings::Swaig;
 pub use self::steps::{Context, GatherInfo, GatherQuestion, History, Step};

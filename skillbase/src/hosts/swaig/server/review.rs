@@ -1,6 +1,7 @@
 //! Finds what is wrong with a voice agent before a call does.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -15,14 +16,16 @@ use crate::hosts::swaig::{HOST, dialect::function_name};
 use crate::{Access, Agent, Catalog, ToolInfo};
 
 /// How long SignalWire waits for a function before it sends the request again.
-const PLATFORM_PATIENCE: Duration = Duration::from_secs(120);
+const PLATFORM_TIMEOUT: Duration = Duration::from_secs(120);
 
-#[derive(Default)]
-pub(crate) struct Review {
-    /// These stop the server from starting, and fail `check`.
-    pub(crate) errors: Vec<String>,
-    /// What may be meant, and may surprise.
-    pub(crate) cautions: Vec<String>,
+/// What is wrong with a voice agent, as `check` reports it.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Review {
+    /// These stop the server from starting.
+    pub errors: Vec<String>,
+    /// These may be intended, but are likely to surprise.
+    pub cautions: Vec<String>,
 }
 
 impl Review {
@@ -44,9 +47,9 @@ impl Review {
         review
     }
 
-    /// As `of_agent`, with a caution for each step that names a tool which the session goes without.
-    #[cfg(feature = "cli")]
-    pub(crate) fn of_session(agent: &Agent, settings: &Swaig, offered: &Catalog) -> Self {
+    /// Reviews the agent's settings, and the tools that a session is `offered`.
+    pub fn of(agent: &Agent, offered: &Catalog) -> Self {
+        let settings: &Arc<Swaig> = &agent.service().cloned().unwrap_or_default();
         let mut review = Self::of_agent(agent, settings, offered);
         // With `per_call`, the session may have other steps.
         if review.errors.is_empty() && settings.per_call.is_none() {
@@ -117,7 +120,7 @@ impl Review {
                  as a change of access level must"
             ));
         }
-        if tool.is_destructive() && timeout > PLATFORM_PATIENCE {
+        if tool.is_destructive() && timeout > PLATFORM_TIMEOUT {
             self.cautions.push(format!(
                 "`{name}` may run for longer than the 120 seconds after which SignalWire sends its request again; \
                  shorten its `timeout`, or give replicas a shared store"
