@@ -49,101 +49,40 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![warn(missing_docs, missing_debug_implementations)]
 
-// The built-in skills use the macros just as any other crate does.
-extern crate self as skillbase;
-
-#[cfg(any(feature = "cli", feature = "skill-files"))]
-mod file;
-mod finite;
-mod panic;
-mod permits;
-mod random;
-mod secret;
-mod sync;
-mod text;
-mod version;
-mod wide_integers;
-mod yaml;
-
-// Each of these uses only those before it.
-pub mod schema;
-
-mod arguments;
-
-mod session;
-
-mod tool;
-
-mod skill;
-
-mod catalog;
-
-mod call;
-
-mod agent;
-
-pub mod hosting;
-
-mod hosts;
-
-#[cfg(feature = "chat")]
-pub mod chat;
-
 mod builder_ext;
-mod builtin;
 #[cfg(feature = "cli")]
 mod cli;
-pub mod testing;
-
-#[doc(hidden)]
-#[path = "glue/mod.rs"]
-pub mod __private;
-
-pub use skillbase_macros::{Config, PublicError, skill, tool, tool_group, tool_trait};
-pub use {schemars, serde, serde_json};
-
-pub use crate::hosts::{mcp, providers, skill_files, swaig};
-
-pub use self::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan, Subscription};
-pub use self::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};
-pub use self::builder_ext::AgentBuilderExt;
-pub use self::call::{Approval, CallInfo, CallKind, Next};
-pub use self::catalog::{Catalog, Disclosure, Instance, Manifest};
-pub use self::secret::Secret;
-#[cfg(feature = "redis")]
-pub use self::session::RedisStore;
-pub use self::session::{
-    Access, Answer, Caller, MemoryStore, NoticeStore, PageStore, PendingCall, Question,
-    QuestionKind, SavedSession, SessionKey, SessionRecord, SessionStore, StoreFuture,
-    UnknownAccess,
-};
-pub use self::skill::{
-    Config, ConfigLayout, ConfigValues, Definition, Environment, Field, IntoSkillSpec,
-    PartialArgument, Prompt, PromptInfo, PromptTemplate, Registrar, Resource, ResourceInfo,
-    Section, Setup, Skill, SkillError, SkillInfo, SkillSpec, registry,
-};
-pub use self::tool::{
-    Abilities, Action, AnyError, CallContext, CallError, CallErrorKind, CallOptions, Cancellation,
-    Content, Example, Handler, HostRequest, IntoReply, Invocation, Media, Page, Progress,
-    PromptMessage, PublicError, Reply, ResultExt, Run, Tool, ToolError, ToolInfo,
-};
-pub use crate::hosting::DialectError;
-#[cfg(any(feature = "swaig", feature = "mcp"))]
-pub use crate::hosting::http::{HealthService, ResponseBody};
-
+#[cfg(any(feature = "cli", feature = "skill-files"))]
+mod file;
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;
+pub mod skill_files;
+
+// The linker drops a crate that no code names, and the skills that it registers with it.
+#[cfg(feature = "_builtin")]
+use skillbase_builtin as _;
+#[doc(inline)]
+pub use skillbase_core::*;
+#[doc(inline)]
+pub use skillbase_mcp as mcp;
+#[cfg(feature = "chat")]
+#[doc(inline)]
+pub use skillbase_models::chat;
+#[doc(inline)]
+pub use skillbase_models::providers;
+#[cfg(feature = "redis")]
+#[doc(inline)]
+pub use skillbase_stores::RedisStore;
+#[doc(inline)]
+pub use skillbase_swaig as swaig;
+
+pub use self::builder_ext::AgentBuilderExt;
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.
 pub mod prelude {
     #[doc(no_inline)]
-    pub use serde_json::json;
-    #[doc(no_inline)]
-    pub use skillbase_macros::{Config, skill, tool, tool_group, tool_trait};
+    pub use skillbase_core::prelude::*;
 
     #[doc(no_inline)]
-    pub use crate::{
-        Agent, AgentBuilderExt as _, CallContext, Registrar, Reply, ResultExt as _, Secret,
-        ToolError,
-    };
+    pub use crate::AgentBuilderExt as _;
 }

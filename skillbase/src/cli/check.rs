@@ -179,7 +179,7 @@ fn approval_warnings(agent: &Agent, tools: &[ToolInfo]) -> Vec<String> {
     #[cfg(feature = "swaig")]
     if agent
         .service::<crate::swaig::Swaig>()
-        .is_ok_and(|settings| settings.approves_by_voice)
+        .is_ok_and(crate::swaig::Swaig::approves_by_voice)
     {
         return Vec::new();
     }

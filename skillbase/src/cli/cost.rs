@@ -115,16 +115,11 @@ pub(super) fn search_warnings(catalog: &Catalog) -> Vec<String> {
         .offered_skills()
         .flat_map(|one| catalog.tools_of(one))
     {
-        let phrases = tool
-            .all_phrases()
-            .to_expect(None)
-            .into_iter()
-            .map(String::as_str);
         for request in tool
             .examples()
             .iter()
             .map(|example| example.request())
-            .chain(phrases)
+            .chain(tool.all_phrases())
         {
             let found = catalog.search(request, DEFAULT_MATCHES);
             if found.iter().all(|other| other.name() != tool.name()) {

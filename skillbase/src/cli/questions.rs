@@ -213,6 +213,6 @@ pub(super) fn how_to_answer(question: &Question) -> String {
             format!("\nPass `--answer {key}=JSON`, with null to decline or {form}:{fields}")
         }
         QuestionKind::Url(url) => format!("\nOpen {url} and pass `--answer {key}=true`."),
-        QuestionKind::HostRequest(_) => String::new(),
+        _ => String::new(),
     }
 }

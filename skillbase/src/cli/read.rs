@@ -39,7 +39,7 @@ pub(super) async fn read(session: &Session, uri: &str, answers: &Answers) -> Res
         .chain(later_parts)
         .try_for_each(|content| match content {
             Content::Text(text) => print(text.strip_suffix('\n').unwrap_or(&text)),
-            Content::Bytes(bytes) => print_bytes(&bytes),
+            other => print_bytes(other.as_bytes()),
         })
 }
 

@@ -42,14 +42,14 @@ impl Transcript {
                 Ok(reply) => self.note(format_args!("<- {tool}: {}", summary(reply))),
                 Err(error) => self.note(format_args!("<- {tool} failed: {error}")),
             },
-            Event::Retry { wait, error } => {
+            Event::Retry { wait, error, .. } => {
                 self.note(format_args!("Trying again in {wait:.1?}: {error}"))
             }
             Event::Usage(usage) => {
                 self.usage += *usage;
                 Ok(())
             }
-            Event::Reasoning(_) | Event::Question(_) => Ok(()),
+            _ => Ok(()),
         }
     }
 

@@ -1,0 +1,63 @@
+//! What a host needs besides the types at the root. The hosts that come with skillbase use nothing else.
+//!
+//! A host names a caller, gets their [`Session`](crate::Session), lists its [`Catalog`](crate::Catalog), and sends each call
+//! with [`CallOptions`](crate::CallOptions). It makes no checks of its own. The manual's page on the architecture shows a
+//! whole one.
+//!
+//! | If the host | It uses |
+//! |---|---|
+//! | Has its own form for a tool's definition | [`Dialect`], [`schema::rewrite`](crate::schema::rewrite) |
+//! | Offers resources and prompts | [`Target`] |
+//! | Has codes for particular failures | [`Cause`] |
+//! | Keeps sessions, with data of its own | [`HostSession`] |
+//! | Has no sessions | [`StatelessCaller`], [`Conversation`] |
+//! | Carries a session's state in its messages | [`CarriedSession`] |
+//! | Must know of a request on every replica | [`Record`] |
+//! | Runs the application's hooks | [`Agent::run_hook`](crate::Agent::run_hook) |
+//! | Gets arguments as text | [`ValueType`] |
+//! | Serves HTTP | `http`, which the features `mcp` and `swaig` bring |
+
+mod carried;
+mod dialect;
+mod hook;
+mod host_session;
+#[cfg(feature = "http")]
+pub mod http;
+#[cfg(feature = "http-client")]
+mod http_client;
+mod record;
+mod settings;
+mod stateless;
+pub mod stores;
+pub mod telemetry;
+
+pub use self::carried::CarriedSession;
+pub use self::dialect::{Dialect, DialectError};
+pub use self::host_session::HostSession;
+#[cfg(feature = "http-client")]
+pub use self::http_client::HttpClient;
+pub use self::record::Record;
+pub use self::settings::{McpSettings, Preview, SwaigSettings};
+pub use self::stateless::{Conversation, StatelessCaller};
+pub use crate::arguments::ValueType;
+pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, search_terms};
+pub use crate::session::{NAMESPACE_PREFIX, Target};
+pub use crate::skill::SkillFolder;
+pub use crate::tool::{Cause, bare_tool_name};
+pub use crate::util::panic::report_panics_to;
+pub use crate::util::random::random_id;
+pub use crate::util::version::FormatVersion;
+
+/// Wording for messages, so that each host quotes outside text safely and in the same way.
+pub mod text {
+    pub use crate::util::text::{
+        DONE, FAILED_INTERNALLY, code_list, cut, echo, echo_up_to, excerpt, folded, is_name_letter,
+        nearest, one_line, same_name, sentence, suggest,
+    };
+}
+
+/// Reads JSON with no number, key or order changed on the way.
+pub mod json {
+    pub use crate::arguments::{meant_object_text, read_document};
+    pub use crate::tool::data::{entries, to_value};
+}

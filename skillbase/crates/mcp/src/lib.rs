@@ -1,0 +1,17 @@
+//! The Model Context Protocol. A tool's [`definition`] needs no feature; the servers need `mcp`.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+#![warn(missing_docs, missing_debug_implementations)]
+
+mod dialect;
+mod name;
+#[cfg(feature = "server")]
+mod server;
+
+pub use self::dialect::definition;
+#[cfg(feature = "oauth")]
+pub use self::server::OAuth;
+#[cfg(feature = "server")]
+pub use self::server::{Client, Mcp, McpService, Stdio};
+
+pub use self::name::HOST;

@@ -1,0 +1,135 @@
+//! What an application, or its environment, says of OAuth.
+
+use std::{fmt, io};
+
+use skillbase::{Access, Environment};
+
+/// What may follow `SKILLBASE_OAUTH_`, besides `ISSUER` and `RESOURCE`.
+const OPTIONAL_VARIABLES: [&str; 6] = [
+    "GUEST_SCOPE",
+    "USER_SCOPE",
+    "ADMIN_SCOPE",
+    "AUDIENCES",
+    "CLAIMS",
+    "KEYS_URL",
+];
+
+/// The authorization server whose access tokens are taken. Give it to [`Mcp::oauth`](crate::Mcp::oauth).
+///
+/// Needs the feature `oauth`.
+///
+/// ```
+/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_mcp as mcp; }
+/// use skillbase::Access;
+/// use skillbase::mcp::{Mcp, OAuth};
+///
+/// let oauth = OAuth::new("https://login.example.com", "https://tools.example.com/mcp")
+///     .scope("tools:use", Access::User)
+///     .scope("tools:admin", Access::Admin);
+/// let mcp = Mcp::new().oauth(oauth);
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct OAuth {
+    pub(super) issuer: String,
+    pub(super) resource: String,
+    pub(super) audiences: Vec<String>,
+    pub(super) scopes: Vec<(Access, String)>,
+    pub(super) claims: Vec<String>,
+    pub(super) keys_url: Option<String>,
+}
+
+impl OAuth {
+    /// `issuer` is exactly the `iss` of the tokens. `resource` is the URL at which clients reach this server, and the
+    /// audience that a token must have.
+    pub fn new(issuer: impl Into<String>, resource: impl Into<String>) -> Self {
+        Self {
+            issuer: issuer.into(),
+            resource: resource.into(),
+            audiences: Vec::new(),
+            scopes: Vec::new(),
+            claims: Vec::new(),
+            keys_url: None,
+        }
+    }
+
+    /// Gives a token that has `scope` an access level. The highest counts.
+    ///
+    /// Once a scope is set for guests or users, a token must have one of the scopes that are set. Until then, any
+    /// valid token has the agent's default access level.
+    pub fn scope(mut self, scope: impl Into<String>, access: Access) -> Self {
+        self.scopes.push((access, scope.into()));
+        self
+    }
+
+    /// Takes tokens for another audience too, from an issuer that does not put the resource's URL there.
+    pub fn audience(mut self, audience: impl Into<String>) -> Self {
+        self.audiences.push(audience.into());
+        self
+    }
+
+    /// Copies a claim of the token, such as a tenant, to the [`Caller`](skillbase::Caller). It is then part of who they
+    /// are, so it must not change when a token is refreshed.
+    pub fn claim(mut self, name: impl Into<String>) -> Self {
+        self.claims.push(name.into());
+        self
+    }
+
+    /// The URL of the issuer's keys, in place of the `jwks_uri` of its metadata.
+    pub fn keys_url(self, url: impl Into<String>) -> Self {
+        Self {
+            keys_url: Some(url.into()),
+            ..self
+        }
+    }
+
+    /// It is `None` if no variable asks for OAuth.
+    pub(crate) fn of_environment(environment: &Environment) -> io::Result<Option<Self>> {
+        let var = |name: &str| {
+            environment
+                .var(&format!("SKILLBASE_OAUTH_{name}"))
+                .map(|value| value.trim().to_owned())
+        };
+        let list = |name: &str| environment.list(&format!("SKILLBASE_OAUTH_{name}"));
+        let (issuer, resource) = match (var("ISSUER"), var("RESOURCE")) {
+            (None, None)
+                if OPTIONAL_VARIABLES
+                    .into_iter()
+                    .all(|name| var(name).is_none()) =>
+            {
+                return Ok(None);
+            }
+            (Some(issuer), Some(resource)) => (issuer, resource),
+            _ => {
+                return Err(io::Error::other(
+                    "OAuth needs both SKILLBASE_OAUTH_ISSUER and SKILLBASE_OAUTH_RESOURCE, which is this server's own URL; set both",
+                ));
+            }
+        };
+        let levels = [
+            (Access::Guest, "GUEST_SCOPE"),
+            (Access::User, "USER_SCOPE"),
+            (Access::Admin, "ADMIN_SCOPE"),
+        ];
+        Ok(Some(Self {
+            audiences: list("AUDIENCES"),
+            scopes: levels
+                .into_iter()
+                .filter_map(|(access, name)| Some((access, var(name)?)))
+                .collect(),
+            claims: list("CLAIMS"),
+            keys_url: var("KEYS_URL"),
+            ..Self::new(issuer, resource)
+        }))
+    }
+}
+
+/// Leaves out the URL of the keys, whose query may hold a secret.
+impl fmt::Debug for OAuth {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OAuth")
+            .field("issuer", &self.issuer)
+            .field("resource", &self.resource)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,344 @@
+//! Finds the session of each HTTP request, and answers it directly or hands it to rmcp.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use axum::body::{Body, Bytes};
+use http::request::Parts;
+use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http_body_util::{BodyExt, Full};
+use rmcp::model::RequestId;
+use rmcp::transport::streamable_http_server::session::local::SessionConfig;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::json;
+use tokio::sync::{Semaphore, oneshot};
+
+use super::auth::Credentials;
+use super::convert::internal;
+use super::handler::Handler;
+use super::manager::{Manager, asker_of};
+use super::message::Message;
+use super::plain::PlainCall;
+use super::shared::{Exchange, LISTEN, Sender, Server, Stream, is_stateless_version};
+use super::step_up::StepUp;
+use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
+use super::{batch, direct, streams, tools};
+use skillbase::hosting::http::{Refusal, json_response};
+use skillbase::hosting::{HostSession, Target, stores::IDLE_LIMIT};
+use skillbase::{CallError, Caller, ResponseBody, Session, Subscription};
+
+const SESSION_ID: &str = "mcp-session-id";
+/// Half of what one of rmcp's streams holds, which leaves room for a question and the result.
+const NOTICES_IN_STREAM: usize = SessionConfig::DEFAULT_CHANNEL_CAPACITY / 2;
+
+type Answer = Result<Response<ResponseBody>, Refusal>;
+
+pub(super) struct Router {
+    pub(super) server: Arc<Server>,
+    workers: Arc<Workers>,
+    rmcp: StreamableHttpService<Handler, Manager>,
+}
+
+/// A request that has been read, and whose caller is known.
+struct Incoming<'a> {
+    head: Parts,
+    body: Bytes,
+    id: Option<RequestId>,
+    method: String,
+    arguments: Option<Arc<str>>,
+    /// What it is for, if its caller could ask for a scope that this needs.
+    step_up: Option<(&'a StepUp, Target<'static>)>,
+    /// When its token expires.
+    expiry: Option<SystemTime>,
+}
+
+impl Router {
+    pub(super) fn new(server: Arc<Server>, mut config: StreamableHttpServerConfig) -> Self {
+        config.session_store = Some(Arc::new(Handshakes));
+        let (workers, for_handlers) = (Arc::new(Workers::new()), server.clone());
+        let handler = move || Ok(Handler::new(for_handlers.clone()));
+        let rmcp = StreamableHttpService::new(handler, workers.manager.clone(), config);
+        Self {
+            server,
+            workers,
+            rmcp,
+        }
+    }
+
+    pub(super) async fn close(&self) {
+        self.server.drain().await;
+        self.rmcp.config.cancellation_token.cancel();
+    }
+
+    pub(super) async fn route(
+        &self,
+        credentials: Credentials<'_>,
+        head: Parts,
+        body: Bytes,
+    ) -> Answer {
+        let agent = &self.server.agent;
+        let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
+            .filter(|call| tools::with_header_parameter(agent, &call.name).is_none());
+        if let Some(call) = plain {
+            let (step_up, caller) = (credentials.step_up, credentials.stateless(&self.server));
+            if let Some(step_up) = step_up {
+                let target = Target::Tool(call.name.clone().into());
+                Box::pin(step_up.check_stateless(&caller, &target, Some(&call.arguments))).await?;
+            }
+            return Ok(direct::over_http(&self.server, caller, call, &head.headers).await);
+        }
+        if batch::is_batch(&body) && head.headers.contains_key(SESSION_ID) {
+            return Box::pin(self.route_batch(credentials, head, body)).await;
+        }
+        Box::pin(self.route_one(credentials, head, body)).await
+    }
+
+    /// Each message is routed as if it had come alone, and their responses share one stream.
+    async fn route_batch(&self, credentials: Credentials<'_>, head: Parts, body: Bytes) -> Answer {
+        let id = head
+            .headers
+            .get(SESSION_ID)
+            .and_then(|id| id.to_str().ok())
+            .unwrap_or_default();
+        let handshake =
+            match HostSession::find(&self.server.agent, credentials.caller.clone(), id).await {
+                Ok(found) => found.ok_or_else(session_not_found)?.handshake,
+                Err(error) => return store_failure(None, &error),
+            };
+        let version = handshake["initialize_params"]["protocolVersion"].as_str();
+        let messages = batch::split(&body, version)
+            .map_err(|problem| Refusal::new(StatusCode::BAD_REQUEST, problem))?;
+        let mut responses = Vec::new();
+        for message in messages {
+            let answer = self
+                .route_one(credentials.clone(), head.clone(), body.slice_ref(message))
+                .await;
+            responses.push((
+                Message::read(message, |_| false).id,
+                answer.unwrap_or_else(Refusal::into_response),
+            ));
+        }
+        Ok(batch::merge(responses).await)
+    }
+
+    async fn route_one(
+        &self,
+        credentials: Credentials<'_>,
+        mut head: Parts,
+        body: Bytes,
+    ) -> Answer {
+        let agent = &self.server.agent;
+        let (step_up, expiry) = (credentials.step_up, credentials.expiry);
+        let message = Message::read(&body, |tool| {
+            tools::with_header_parameter(agent, tool).is_some()
+        });
+        message.check_size().map_err(too_large)?;
+        // rmcp never sees an ID that a client sent.
+        let session_id = head.headers.remove(SESSION_ID);
+        let version = head
+            .headers
+            .get("mcp-protocol-version")
+            .and_then(|version| version.to_str().ok());
+        let is_stateless = version.is_some_and(is_stateless_version);
+
+        let step_up = step_up.and_then(|step_up| Some((step_up, message.target()?)));
+        let Message {
+            json,
+            id,
+            method,
+            arguments,
+            ..
+        } = message;
+        let request = Incoming {
+            head,
+            body: json.into_owned().into(),
+            id,
+            method,
+            arguments,
+            step_up,
+            expiry,
+        };
+        match session_id.filter(|_| !is_stateless) {
+            Some(id) => {
+                Box::pin(self.in_session(
+                    credentials.caller,
+                    id.to_str().unwrap_or_default(),
+                    request,
+                ))
+                .await
+            }
+            None if request.method == "initialize" => {
+                Box::pin(self.start_session(credentials.caller, request)).await
+            }
+            None => {
+                let caller = credentials.stateless(&self.server);
+                if let Some((step_up, target)) = &request.step_up {
+                    Box::pin(step_up.check_stateless(&caller, target, request.arguments.as_ref()))
+                        .await?;
+                }
+                if request.method != LISTEN {
+                    return Ok(self
+                        .to_rmcp(request, Sender::Stateless(caller), None)
+                        .await
+                        .map(ResponseBody));
+                }
+                Box::pin(Subscription::new(&caller.session()).ready()).await;
+                let response = self.to_rmcp(request, Sender::Stateless(caller), None).await;
+                Ok(response.map(|body| ResponseBody(streams::until_expiry(body, expiry))))
+            }
+        }
+    }
+
+    async fn start_session(&self, caller: Caller, request: Incoming<'_>) -> Answer {
+        let handshake = handshake(&request.body).map_err(too_large)?;
+        let session = match HostSession::start(&self.server.agent, caller, handshake).await {
+            Ok(started) => started.session,
+            Err(error) => return store_failure(request.id, &error),
+        };
+        let mut response = self
+            .to_rmcp(request, Sender::InSession(session.clone()), None)
+            .await;
+        let ours = session.id().and_then(|id| HeaderValue::from_str(id).ok());
+        match response.headers_mut().remove(SESSION_ID).zip(ours) {
+            Some((worker, ours)) => {
+                self.workers
+                    .adopt(&session, worker.to_str().unwrap_or_default());
+                response.headers_mut().insert(SESSION_ID, ours);
+            }
+            None => _ = session.end().await,
+        }
+        Ok(response.map(ResponseBody))
+    }
+
+    async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming<'_>) -> Answer {
+        let HostSession {
+            session, handshake, ..
+        } = match HostSession::find(&self.server.agent, caller, id).await {
+            Ok(Some(found)) => found,
+            Ok(None) => return Err(session_not_found()),
+            Err(error) => return store_failure(request.id, &error),
+        };
+        if let Some((step_up, target)) = &request.step_up {
+            Box::pin(step_up.check(&session, target)).await?;
+        }
+        let failed =
+            |error: &dyn std::fmt::Display| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
+        let (worker, ended) = match request.id.as_ref().filter(|_| request.method.is_empty()) {
+            Some(question) => asker_of(question)
+                .and_then(|asker| self.workers.find(&session, asker))
+                .ok_or_else(question_not_open)?,
+            None => self
+                .workers
+                .id_for(&session)
+                .map_err(|error| failed(&error))?,
+        };
+        let header = HeaderValue::from_str(&worker).map_err(|error| failed(&error))?;
+        request.head.headers.insert(SESSION_ID, header);
+
+        let (method, expiry) = (request.head.method.clone(), request.expiry);
+        let stream = Stream {
+            room: Arc::new(Semaphore::new(NOTICES_IN_STREAM)),
+            _worker: worker,
+            ended,
+        };
+        let response = self.to_rmcp(
+            request,
+            Sender::InSession(session.clone()),
+            Some(stream.clone()),
+        );
+        let mut response = HANDSHAKE.scope(handshake, response).await;
+        if method == Method::DELETE && response.status().is_success() {
+            self.workers.end(&session);
+            if let Err(error) = session.end().await {
+                return store_failure(None, &error);
+            }
+            // rmcp answers 202, which the official Python client reports as a failure.
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
+        let listening = (method == Method::GET).then(|| self.keep_alive(session));
+        if listening.is_some() {
+            response =
+                response.map(|body| streams::while_read(streams::until_expiry(body, expiry)));
+        }
+        Ok(response.map(|body| ResponseBody(watched(body, stream, listening))))
+    }
+
+    async fn to_rmcp(
+        &self,
+        request: Incoming<'_>,
+        sender: Sender,
+        stream: Option<Stream>,
+    ) -> Response<Body> {
+        let Incoming {
+            mut head,
+            body,
+            method,
+            arguments,
+            ..
+        } = request;
+        let mut exchange = self.server.exchange(sender, &method, arguments);
+        exchange.stream = stream;
+        head.extensions.insert::<Arc<Exchange>>(Arc::new(exchange));
+        self.rmcp
+            .handle(Request::from_parts(head, Full::new(body)))
+            .await
+            .map(Body::new)
+    }
+
+    /// A session is not idle while its client listens, which is until what this gives is dropped.
+    fn keep_alive(&self, session: Session) -> oneshot::Sender<()> {
+        let (listening, mut stopped) = oneshot::channel();
+        let workers = self.workers.clone();
+        tokio::spawn(async move {
+            while tokio::time::timeout(IDLE_LIMIT / 4, &mut stopped)
+                .await
+                .is_err()
+            {
+                if HostSession::has_ended(&session).await {
+                    return workers.end(&session);
+                }
+            }
+        });
+        listening
+    }
+}
+
+/// `body`, which makes room for a notice as each part of it is sent, and holds `listening` while it lasts.
+fn watched(body: Body, stream: Stream, listening: Option<oneshot::Sender<()>>) -> Body {
+    Body::new(body.map_frame(move |frame| {
+        let (Stream { room, .. }, _held) = (&stream, &listening);
+        if room.available_permits() < NOTICES_IN_STREAM {
+            room.add_permits(1);
+        }
+        frame
+    }))
+}
+
+fn session_not_found() -> Refusal {
+    Refusal::new(
+        StatusCode::NOT_FOUND,
+        "Session not found. It may have ended; start a new one",
+    )
+}
+
+fn question_not_open() -> Refusal {
+    tracing::warn!(
+        "an answer was refused, since its question is not open for those credentials on this replica; \
+         route clients before 2026-07-28 by Mcp-Session-Id"
+    );
+    Refusal::new(
+        StatusCode::BAD_REQUEST,
+        "No question with this ID is open here for these credentials. Make the call again",
+    )
+}
+
+fn too_large(problem: String) -> Refusal {
+    Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem)
+}
+
+/// A request gets an error that its client can match to it.
+fn store_failure(id: Option<RequestId>, error: &CallError) -> Answer {
+    let id = id.ok_or_else(|| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error))?;
+    let body = json!({ "jsonrpc": "2.0", "id": id, "error": internal(error) });
+    Ok(json_response(StatusCode::OK, &body))
+}

@@ -1,0 +1,200 @@
+//! What either transport gives the handler: a server, and with each request its session.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::request::Parts;
+use parking_lot::Mutex;
+use rmcp::model::ProtocolVersion;
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
+
+use super::Mcp;
+use super::convert::internal;
+use super::open_requests::OpenRequest;
+use crate::{HOST, definition};
+use skillbase::Subscription;
+use skillbase::hosting::Cause;
+use skillbase::hosting::StatelessCaller;
+use skillbase::hosting::http::{StateKey, random_secret};
+use skillbase::hosting::telemetry::Histogram;
+use skillbase::{Access, Agent, Cancellation, Catalog, Changes, DialectError, Session};
+
+/// How long calls that were stopped may take to save their sessions and say so.
+const STOP_GRACE: Duration = Duration::from_secs(3);
+/// How long rmcp is given to send the last results.
+const SEND_GRACE: Duration = Duration::from_millis(100);
+
+/// How long a question waits for its answer.
+pub(super) const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
+pub(super) const LISTEN: &str = "subscriptions/listen";
+
+pub(super) type Context = RequestContext<RoleServer>;
+
+/// What all the connections of one server share.
+pub(super) struct Server {
+    pub(super) agent: Agent,
+    pub(super) state_key: StateKey,
+    /// Whether skill data follows a caller from one conversation to the next.
+    is_per_caller: bool,
+    /// Whether all requests are from one user, whether or not they have an ID.
+    has_one_user: bool,
+    /// Stops the calls that outlast the deadline of a shutdown.
+    pub(super) shutdown: Cancellation,
+    requests: TaskTracker,
+    pub(super) durations: Histogram,
+}
+
+impl Server {
+    pub(super) fn new(agent: &Agent, settings: &Mcp, has_one_user: bool) -> io::Result<Arc<Self>> {
+        let tools = agent.catalog().at(Access::Admin).tools(HOST);
+        DialectError::collect(&tools, definition).map_err(io::Error::other)?;
+        let secret = match agent.environment().var("SKILLBASE_MCP_SECRET") {
+            Some(secret) => secret.into(),
+            None => random_secret()?,
+        };
+        if secret.expose().len() < 32 {
+            return Err(io::Error::other(
+                "SKILLBASE_MCP_SECRET must be at least 32 characters",
+            ));
+        }
+        Ok(Arc::new(Self {
+            agent: agent.clone(),
+            state_key: StateKey::new(&secret, ANSWER_TIMEOUT),
+            is_per_caller: settings.is_per_caller,
+            has_one_user,
+            shutdown: Cancellation::new(),
+            requests: TaskTracker::default(),
+            durations: Histogram::of_seconds("mcp.server.operation.duration"),
+        }))
+    }
+
+    /// The caller of a request of 2026-07-28, given their own session.
+    pub(super) fn stateless(&self, own: Session) -> StatelessCaller {
+        let keeps_data = self.is_per_caller && (self.has_one_user || !own.caller().id().is_empty());
+        StatelessCaller::new(own).keeps_data(keeps_data)
+    }
+
+    /// The sender of a message on stdio, whose one user has `session`.
+    pub(super) fn on_stdio(&self, session: &Session, is_stateless: bool) -> Sender {
+        if is_stateless {
+            Sender::Stateless(self.stateless(session.clone()))
+        } else {
+            Sender::InSession(session.clone())
+        }
+    }
+
+    /// What a message of `method` takes to the handler.
+    pub(super) fn exchange(
+        &self,
+        sender: Sender,
+        method: &str,
+        arguments: Option<Arc<str>>,
+    ) -> Exchange {
+        let (session, of_caller) = match sender {
+            Sender::InSession(session) => (session, None),
+            Sender::Stateless(caller) => (caller.session(), Some(caller)),
+        };
+        // A subscription never ends by itself, so a shutdown does not wait for it.
+        let running = (method != LISTEN).then(|| self.requests.token());
+        Exchange {
+            listening: Mutex::new(
+                (method == LISTEN)
+                    .then(|| Box::new((session.changes(), Subscription::new(&session)))),
+            ),
+            session,
+            of_caller,
+            arguments,
+            stream: None,
+            on_stdio: None,
+            _running: running,
+        }
+    }
+
+    /// Waits for running requests up to the agent's deadline, and then has the rest answered as stopped.
+    pub(super) async fn drain(&self) {
+        self.requests.close();
+        _ = timeout(self.agent.shutdown_deadline(), self.requests.wait()).await;
+        self.shutdown.cancel();
+        _ = timeout(STOP_GRACE, self.requests.wait()).await;
+        sleep(SEND_GRACE).await;
+    }
+}
+
+/// Whom a message is from.
+pub(super) enum Sender {
+    InSession(Session),
+    /// This is a client of 2026-07-28 or later.
+    Stateless(StatelessCaller),
+}
+
+/// What travels through rmcp with a request, in its extensions.
+pub(super) struct Exchange {
+    pub(super) session: Session,
+    /// From 2026-07-28 on, the caller, whose conversations a call may name.
+    pub(super) of_caller: Option<StatelessCaller>,
+    /// A call's arguments, as the client wrote them.
+    pub(super) arguments: Option<Arc<str>>,
+    pub(super) stream: Option<Stream>,
+    /// On stdio, a call waits for its turn.
+    pub(super) on_stdio: Option<Arc<OpenRequest>>,
+    /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
+    pub(super) listening: Mutex<Option<Box<(Changes, Subscription)>>>,
+    _running: Option<TaskTrackerToken>,
+}
+
+/// The response stream of a request in an HTTP protocol session.
+#[derive(Clone)]
+pub(super) struct Stream {
+    /// A permit for each further notice that the stream can take without blocking.
+    pub(super) room: Arc<Semaphore>,
+    /// rmcp's ID of the session. While a clone of it lasts, rmcp's worker is in use.
+    pub(super) _worker: Arc<str>,
+    /// Given when the session is ended on this replica.
+    pub(super) ended: Cancellation,
+}
+
+impl Exchange {
+    /// Waits until the client has ended the request's session.
+    pub(super) async fn session_ended(&self) {
+        match &self.stream {
+            Some(stream) => stream.ended.cancelled().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    pub(super) fn of(context: &Context) -> Result<&Self, ErrorData> {
+        let found: Option<&Arc<Self>> = match context.extensions.get::<Parts>() {
+            Some(request) => request.extensions.get(),
+            None => context.extensions.get(),
+        };
+        found
+            .map(Arc::as_ref)
+            .ok_or_else(|| internal("the request has no session"))
+    }
+}
+
+/// What the caller of a request is offered.
+pub(super) async fn catalog(context: &Context) -> Result<Catalog, ErrorData> {
+    Box::pin(Exchange::of(context)?.session.catalog())
+        .await
+        .map_err(|error| match error.cause() {
+            Cause::Store => internal(error),
+            _ => ErrorData::invalid_request(error.to_string(), None),
+        })
+}
+
+/// Whether a protocol version is 2026-07-28 or later, which have no handshake and no session.
+pub(super) fn is_stateless_version(version: &str) -> bool {
+    version >= ProtocolVersion::V_2026_07_28.as_str()
+}
+
+pub(super) fn is_stateless(context: &Context) -> bool {
+    context
+        .protocol_version()
+        .is_some_and(|version| is_stateless_version(version.as_str()))
+}

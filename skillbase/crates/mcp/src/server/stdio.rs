@@ -1,0 +1,129 @@
+//! Standard input and output.
+
+use std::fmt;
+use std::io::{self, Read, Write};
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
+
+use rmcp::service::ServerInitializeError;
+
+use super::Mcp;
+use super::direct::{Opening, StdioCalls};
+use super::handler::Handler;
+use super::open_requests::OpenRequests;
+use super::shared::Server;
+use super::stdio_lines::{read_lines, write_lines};
+use super::stdio_transport::StdioTransport;
+use skillbase::{Cancellation, Session};
+
+/// The process's standard streams, taken for MCP.
+///
+/// Needs the feature `mcp`.
+///
+/// On Unix, all that is printed to stdout from then on, by a tool or a child process, goes to stderr and cannot
+/// corrupt the protocol. Elsewhere that cannot be done safely, and tools must not print.
+pub struct Stdio {
+    input: Box<dyn Read + Send>,
+    output: Box<dyn Write + Send>,
+}
+
+impl Stdio {
+    /// Takes the streams. Do it before building the agent, in case a setup prints.
+    ///
+    /// # Errors
+    ///
+    /// If the streams cannot be duplicated.
+    #[cfg(unix)]
+    pub fn claim() -> io::Result<Self> {
+        use std::fs::File;
+        use std::os::fd::AsFd;
+
+        let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+        let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        rustix::stdio::dup2_stdout(io::stderr())?;
+        // A child process must not read the client's messages either.
+        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+        // A parent may have handed over streams that do not block, and our threads wait on them.
+        for stream in [&input, &output] {
+            _ = rustix::io::ioctl_fionbio(stream, false);
+        }
+        Ok(Self {
+            input: Box::new(input),
+            output: Box::new(output),
+        })
+    }
+
+    /// Takes the streams.
+    ///
+    /// # Errors
+    ///
+    /// Never on this system.
+    #[cfg(not(unix))]
+    pub fn claim() -> io::Result<Self> {
+        Ok(Self {
+            input: Box::new(io::stdin()),
+            output: Box::new(io::stdout()),
+        })
+    }
+
+    /// Serves one client, in `session`, until it closes the stream or `stop` ends. Calls that are
+    /// running then are answered, within the agent's shutdown deadline.
+    ///
+    /// # Errors
+    ///
+    /// If a tool's `meta(mcp = ..)` is malformed, the MCP handshake fails, or the last answers are not read in time.
+    pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
+        let (server, stopped) = (
+            Server::new(session.agent(), &Mcp::of(session.agent()), true)?,
+            Cancellation::new(),
+        );
+        let cut_short = Cancellation::new();
+        let (output, opening) = (write_lines(self.output)?, Arc::new(OnceLock::new()));
+        let requests = OpenRequests::new();
+        let transport = StdioTransport {
+            plain_calls: StdioCalls::new(
+                server.clone(),
+                session.clone(),
+                output.clone(),
+                opening.clone(),
+                requests.clone(),
+            ),
+            requests,
+            server: server.clone(),
+            session,
+            input: read_lines(self.input)?,
+            output,
+            stop: stopped.clone(),
+            cut_short: cut_short.clone(),
+            draining: None,
+            batches: Default::default(),
+        };
+        let mut serving = pin!(async {
+            match rmcp::serve_server(Handler::new(server), transport).await {
+                Ok(running) => {
+                    opening.get_or_init(|| Opening::of(running.peer()));
+                    running.waiting().await.map_err(io::Error::other)?;
+                    if cut_short.is_cancelled() {
+                        return Err(io::Error::other(
+                            "the client did not read its last answers by the shutdown deadline",
+                        ));
+                    }
+                    Ok(())
+                }
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(error) => Err(io::Error::other(error)),
+            }
+        });
+        tokio::select! {
+            outcome = &mut serving => return outcome,
+            () = stop => stopped.cancel(),
+        }
+        serving.await
+    }
+}
+
+impl fmt::Debug for Stdio {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stdio").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,71 @@
+//! Tells an OAuth client which scope a request needs. That takes an HTTP status, so it comes before rmcp has the request.
+
+use std::sync::Arc;
+
+use http::{HeaderValue, StatusCode};
+
+use super::conversation::can_reach;
+use skillbase::hosting::StatelessCaller;
+use skillbase::hosting::Target;
+use skillbase::hosting::http::Refusal;
+use skillbase::{Access, CallOptions, Session};
+
+/// Where a client looks for how to sign in. The path of the server's own URL may follow it.
+pub(super) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+
+/// The challenge that asks for each access level's scope, lowest first.
+pub(crate) struct StepUp(pub(crate) Vec<(Access, HeaderValue)>);
+
+impl StepUp {
+    /// Any other failure is left for the pipeline, which checks access for every host.
+    pub(super) async fn check(
+        &self,
+        session: &Session,
+        target: &Target<'static>,
+    ) -> Result<(), Refusal> {
+        match self.level_lacking(session, target).await {
+            Some(needed) => self.ask_for(needed),
+            None => Ok(()),
+        }
+    }
+
+    /// As `check`, from 2026-07-28 on. A call needs no other token if its conversation has the level, or can get it.
+    pub(super) async fn check_stateless(
+        &self,
+        caller: &StatelessCaller,
+        target: &Target<'static>,
+        arguments: Option<&Arc<str>>,
+    ) -> Result<(), Refusal> {
+        let Some(needed) = self.level_lacking(&caller.session(), target).await else {
+            return Ok(());
+        };
+        let arguments = arguments.cloned().unwrap_or_default();
+        match target {
+            Target::Tool(name) if can_reach(caller, name, arguments, needed).await => Ok(()),
+            _ => self.ask_for(needed),
+        }
+    }
+
+    async fn level_lacking(&self, session: &Session, target: &Target<'static>) -> Option<Access> {
+        self.0
+            .last()
+            .filter(|(highest, _)| session.access() < *highest)?;
+        let needed = session
+            .resolve(target, "{}", &CallOptions::new())
+            .await
+            .ok()?
+            .access();
+        (needed > session.access()).then_some(needed)
+    }
+
+    fn ask_for(&self, needed: Access) -> Result<(), Refusal> {
+        let Some((_, challenge)) = self.0.iter().find(|(access, _)| *access >= needed) else {
+            return Ok(());
+        };
+        let message = format!("This needs a token with the scope of `{needed}`");
+        Err(Refusal {
+            challenge: Some(challenge.clone()),
+            ..Refusal::new(StatusCode::FORBIDDEN, message)
+        })
+    }
+}

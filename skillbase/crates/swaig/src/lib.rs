@@ -1,0 +1,28 @@
+//! SignalWire voice agents: the SWML document that starts a call, and the SWAIG webhook that runs its tools.
+//!
+//! [`action`]s, [`DataMap`] tools and [`definition`]s need no feature. The server needs `swaig`.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+#![warn(missing_docs, missing_debug_implementations)]
+
+pub mod action;
+mod data_map;
+mod dialect;
+mod literal;
+mod name;
+mod reply;
+#[cfg(feature = "server")]
+mod server;
+mod verbs;
+
+pub use self::data_map::{DataMap, Webhook};
+pub use self::dialect::definition;
+pub use self::literal::literal;
+pub use self::reply::reply_body;
+#[cfg(feature = "server")]
+pub use self::server::{
+    CallSettings, Context, Event, GatherInfo, GatherQuestion, History, IncomingCall, Language,
+    Review, Step, Swaig, SwaigService,
+};
+
+pub use self::name::HOST;
