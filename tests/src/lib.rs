@@ -2,7 +2,6 @@
 
 pub mod conformance;
 pub mod scenario;
-pub mod types;
 
 /// The examples in the README and the manual, compiled and run as tests.
 #[cfg(doctest)]

@@ -117,7 +117,7 @@ fn a_skill_of_one_s_own_shadows_a_built_in_one() {
         .arg("list")
         .output()
         .unwrap();
-    crate::support::assert_has(
+    support::assert_has(
         String::from_utf8(listed.stdout).unwrap(),
         &["Stands in for a weather service.", "calculate"],
     );

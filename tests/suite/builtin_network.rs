@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use skillbase::testing::Trial;
 use skillbase::{Session, SkillSpec, registry};
 
-use crate::builtin_offline::said;
-use crate::support::*;
+use support::said_in;
+use support::*;
 
 static IS_RESTED: AtomicBool = AtomicBool::new(false);
 
@@ -117,7 +117,7 @@ async fn check_failures(session: &Session, tool: &str, key: &str) {
         ("slow", "too long"),
     ];
     for (asked, expected) in failures {
-        let message = said(session, tool, json!({ key: asked })).await;
+        let message = said_in(session, tool, json!({ key: asked })).await;
         assert_has(&message, &["Error: ", expected]);
         assert!(
             message.len() < 120 && !message.contains("brave-key"),
@@ -125,7 +125,7 @@ async fn check_failures(session: &Session, tool: &str, key: &str) {
         );
     }
     assert_has(
-        said(session, tool, json!({ key: "nothing" })).await,
+        said_in(session, tool, json!({ key: "nothing" })).await,
         &["\"nothing\""],
     );
 }
@@ -138,12 +138,12 @@ async fn weather_says_which_place_it_matched() {
     )
     .await;
     assert_eq!(
-        said(&session, "get_weather", json!({ "location": "Paris" })).await,
+        said_in(&session, "get_weather", json!({ "location": "Paris" })).await,
         "In Paris, Île-de-France, France: 0 °C, partly cloudy, wind 12 km/h."
     );
     let texas = json!({ "location": "Paris, texas", "units": "fahrenheit" });
     assert_eq!(
-        said(&session, "get_weather", texas).await,
+        said_in(&session, "get_weather", texas).await,
         "In Paris, Texas, United States: 72 °F, thunderstorms."
     );
     check_failures(&session, "get_weather", "location").await;
@@ -156,7 +156,7 @@ async fn wikipedia_gives_short_summaries_in_rank_order() {
         json!({ "base_url": "URL/{language}", "num_results": 2 }),
     )
     .await;
-    let found = said(
+    let found = said_in(
         &session,
         "search_wiki",
         json!({ "query": "a&b", "language": "fr" }),
@@ -167,11 +167,11 @@ async fn wikipedia_gives_short_summaries_in_rank_order() {
         "{found}"
     );
     assert_has(
-        said(&session, "search_wiki", json!({ "query": "a" })).await,
+        said_in(&session, "search_wiki", json!({ "query": "a" })).await,
         &["too many requests"],
     );
     assert_has(
-        said(
+        said_in(
             &session,
             "search_wiki",
             json!({ "query": "a", "language": "example.com/" }),
@@ -190,7 +190,7 @@ async fn web_search_uses_brave_or_searxng() {
     )
     .await;
     assert_eq!(
-        said(&brave, "web_search", json!({ "query": "a" })).await,
+        said_in(&brave, "web_search", json!({ "query": "a" })).await,
         "Q&A: It's here. (https://example.com/)"
     );
     check_failures(&brave, "web_search", "query").await;
@@ -200,11 +200,11 @@ async fn web_search_uses_brave_or_searxng() {
     )
     .await;
     assert_eq!(
-        said(&searxng, "find", json!({ "query": "a" })).await,
+        said_in(&searxng, "find", json!({ "query": "a" })).await,
         "T: C (u)\nT: C (u)"
     );
     assert_has(
-        said(&searxng, "find", json!({ "query": "blocked" })).await,
+        said_in(&searxng, "find", json!({ "query": "blocked" })).await,
         &["did not answer"],
     );
     assert_has(
@@ -226,7 +226,7 @@ async fn weather_never_answers_for_another_region() {
         ("Richmond, Surrey", &["Error", "Ask which", "Virginia"]),
     ] {
         assert_has(
-            said(&session, "get_weather", json!({ "location": location })).await,
+            said_in(&session, "get_weather", json!({ "location": location })).await,
             expected,
         );
     }
@@ -250,7 +250,7 @@ async fn a_failure_says_whether_to_try_again_and_its_reason_is_logged() {
         (&"a ".repeat(51), "50 words"),
     ] {
         assert_has(
-            said(&brave, "web_search", json!({ "query": query })).await,
+            said_in(&brave, "web_search", json!({ "query": query })).await,
             &[expected],
         );
     }
@@ -271,12 +271,12 @@ async fn a_failure_says_whether_to_try_again_and_its_reason_is_logged() {
 async fn searxng_s_answers_count_and_wikipedia_s_editions_are_found() {
     let searxng = start("web_search", json!({ "searxng_url": "URL" })).await;
     assert_eq!(
-        said(&searxng, "web_search", json!({ "query": "direct" })).await,
+        said_in(&searxng, "web_search", json!({ "query": "direct" })).await,
         "Answer: 9 EUR\nEuro: Money. (u)\nT: "
     );
     let wikipedia = start("wikipedia_search", json!({ "base_url": "URL/{language}" })).await;
     assert_has(
-        said(
+        said_in(
             &wikipedia,
             "search_wiki",
             json!({ "query": "a", "language": "nb-no" }),
@@ -314,7 +314,7 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_restarts
         .await
         .unwrap();
     assert_has(
-        said(&session, "far_bump", json!({})).await,
+        said_in(&session, "far_bump", json!({})).await,
         &[r#"{"count":1}"#],
     );
     assert_eq!(
@@ -327,7 +327,7 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_restarts
         "image/png"
     );
     assert_eq!(
-        said(&session, "far_test_error_handling", json!({})).await,
+        said_in(&session, "far_test_error_handling", json!({})).await,
         "Error: This tool always fails."
     );
     assert!(signal("STOP"));
@@ -344,7 +344,10 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_restarts
         );
         tokio::time::sleep(std::time::Duration::from_millis(5)).await;
     }
-    assert_has(said(&session, "far_bump", json!({})).await, &["timed out"]);
+    assert_has(
+        said_in(&session, "far_bump", json!({})).await,
+        &["timed out"],
+    );
     session.agent().shutdown().await;
     assert!(!signal("0"));
 
@@ -368,7 +371,7 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_restarts
     becomes_ready(false).await;
     becomes_ready(true).await;
     assert_has(
-        said(&session, "far_bump", json!({})).await,
+        said_in(&session, "far_bump", json!({})).await,
         &[r#"{"count":1}"#],
     );
     assert_ne!(pid(), killed);
@@ -377,7 +380,7 @@ async fn the_gateway_turns_a_hung_or_dead_server_into_a_failed_call_and_restarts
         assert!(signal("KILL"));
     };
     let (told, ()) = tokio::join!(
-        said(&session, "far_linger", json!({ "millis": 2500 })),
+        said_in(&session, "far_linger", json!({ "millis": 2500 })),
         cut_short
     );
     assert_has(told, &["not answering"]);

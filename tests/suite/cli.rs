@@ -3,7 +3,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use support::*;
 
 pub const PROBE: &str = env!("CARGO_BIN_EXE_probe");
 pub const VALUES: &str = env!("CARGO_BIN_EXE_values");

@@ -11,7 +11,7 @@ use skillbase::{
     CallError, Caller, Definition, PartialArgument, PromptTemplate, PublicError, Resource, Tool,
 };
 
-use crate::support::*;
+use support::*;
 
 const PRIVATE: &str = "The tool failed because of an internal error.";
 

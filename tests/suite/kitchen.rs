@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::cli::{Ran, run_with};
-use crate::support::*;
+use support::*;
 
 fn kitchen(log: &str, words: &str, input: &str) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kitchen"));

@@ -4,7 +4,7 @@ use consumer_alone::forms::{Doubler, Holder, Point};
 use skillbase::prelude::*;
 use skillbase::{Caller, SkillInfo, SkillSpec, registry};
 
-use crate::support::*;
+use support::*;
 
 #[tokio::test]
 async fn every_valid_form_can_be_called() {

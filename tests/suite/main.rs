@@ -1,65 +1,44 @@
-//! The tests of the public API, in one binary so that it is linked once.
+//! The tests that need several crates, or a program. Each crate has its own besides.
 
-mod approval;
-mod argument_properties;
 mod arguments;
 mod builtin_catalogue;
 mod builtin_network;
-mod builtin_offline;
-mod calls;
-mod chat;
+mod chat_commands;
 mod cli;
-mod configuration;
-mod disclosure;
 mod errors;
-mod examples;
 mod fuzz;
-mod gateway;
-mod interruptions;
 mod kitchen;
-mod knowledge;
 mod large_results;
-mod lifecycle;
-mod limits;
 mod macro_forms;
-mod math;
-mod mcp;
 mod mcp_direct;
-mod mcp_questions;
 mod mounts;
-mod nulls;
 mod oauth;
-mod pipeline;
-mod platform;
 mod prompts;
-mod provider_turns;
 mod providers;
 mod proxies;
 mod questions;
-mod raw_schemas;
 mod redaction;
-mod repairs;
-mod resources;
 mod results;
 mod safety;
 mod scenario;
-mod schemas;
 mod search;
-mod sessions;
 mod settings;
 mod skill_files;
 mod skill_round_trip;
 mod stored_forms;
 mod stored_forms_2;
-mod stores;
-mod support;
 mod swaig;
-mod swaig_actions;
-mod swaig_platform;
-mod swaig_repeats;
-mod swaig_settings;
-mod swaig_text;
 mod telemetry;
 mod threads;
 mod tool_traits;
-mod types;
+
+// These stand in for SignalWire and for a model's server. Their own crates' tests use the rest of them.
+#[allow(dead_code)]
+#[path = "../../skillbase/crates/models/tests/suite/chat"]
+mod chat {
+    pub mod server;
+    pub mod wire;
+}
+#[allow(dead_code)]
+#[path = "../../skillbase/crates/swaig/tests/suite/platform.rs"]
+mod platform;

@@ -15,7 +15,7 @@ use skillbase::{Access, CallContext, Caller, Environment, Tool};
 use tower_service::Service;
 
 use crate::cli::PROBE;
-use crate::support::*;
+use support::*;
 
 const VERSION: &str = r#""io.modelcontextprotocol/protocolVersion":"#;
 const CAPABILITIES: &str = r#""io.modelcontextprotocol/clientCapabilities":"#;

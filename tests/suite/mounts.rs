@@ -9,8 +9,8 @@ use skillbase::prelude::*;
 use skillbase::swaig::{Swaig, SwaigService};
 use skillbase::{Caller, HealthService, SkillSpec};
 
-use crate::sessions::Counter;
-use crate::support::*;
+use support::skills::Counter;
+use support::*;
 
 #[tokio::test]
 async fn each_mount_has_its_own_credentials() {

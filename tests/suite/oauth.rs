@@ -12,10 +12,10 @@ use skillbase::mcp::{Mcp, McpService, OAuth};
 use skillbase::prelude::*;
 use skillbase::{Access, Environment};
 
-use crate::mcp::{request, send};
-use crate::resources::Files;
-use crate::sessions::Counter;
-use crate::support::*;
+use support::mcp::{request, send};
+use support::skills::Counter;
+use support::skills::Files;
+use support::*;
 
 const RESOURCE: &str = "https://tools.example/mcp";
 const METADATA: &str =

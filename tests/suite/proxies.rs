@@ -9,7 +9,7 @@ use skillbase::prelude::*;
 use skillbase::testing::Trial;
 
 use crate::redaction::{run_alone, unsigned_token};
-use crate::support::*;
+use support::*;
 
 /// A server that refuses every request, and the paths that it was asked for.
 async fn listener() -> (String, Events) {
@@ -42,7 +42,7 @@ async fn use_each_client(url: &str) {
     gateway.start().await.unwrap_err();
 
     let own = serve(axum::Router::new().fallback_service(McpService::new(&agent).unwrap())).await;
-    let request = crate::mcp::request(&own, &unsigned_token(url), "tools/list", json!({}));
+    let request = support::mcp::request(&own, &unsigned_token(url), "tools/list", json!({}));
     request.send().await.unwrap();
 }
 

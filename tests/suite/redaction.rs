@@ -5,7 +5,7 @@ use skillbase::prelude::*;
 use skillbase::testing::Trial;
 use skillbase::{Caller, Definition};
 
-use crate::support::*;
+use support::*;
 
 struct Safe {
     pin: Secret,
@@ -191,7 +191,7 @@ async fn a_key_in_the_url_of_an_issuer_s_keys_is_never_shown() {
     let service = McpService::new(&builder.build().await.unwrap()).unwrap();
     let url = serve(axum::Router::new().fallback_service(service)).await;
     let (logs, _guard) = Events::of_logs();
-    let request = crate::mcp::request(&url, &unsigned_token(&issuer), "tools/list", json!({}));
+    let request = support::mcp::request(&url, &unsigned_token(&issuer), "tools/list", json!({}));
     request.send().await.unwrap();
     let logs = logs.take().concat();
     assert_has(&logs, &["could not be fetched"]);

@@ -12,8 +12,8 @@ use skillbase::prelude::*;
 use skillbase::providers::Provider;
 use skillbase::{CallErrorKind, Caller};
 
-use crate::mcp::{request, send};
-use crate::support::*;
+use support::mcp::{request, send};
+use support::*;
 
 const WIDE: u128 = 25_000_000_000_000_000_001;
 

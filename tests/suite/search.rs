@@ -7,9 +7,9 @@ use skillbase::{
     Access, AgentBuilder, CallErrorKind, Caller, Catalog, Definition, Disclosure, Session, Tool,
 };
 
-use crate::approval::Shredder;
 use crate::cli::probe;
-use crate::support::*;
+use support::skills::Shredder;
+use support::*;
 
 fn tool(name: &str, description: &str) -> Tool {
     Tool::raw(name, description, json!({}), |_| async {})

@@ -8,7 +8,7 @@ use skillbase::{
 };
 
 use crate::cli::probe;
-use crate::support::*;
+use support::*;
 
 pub async fn load(files: SkillFiles) -> (Session, Vec<Diagnostic>) {
     let (skills, diagnostics) = files.load(&[]);

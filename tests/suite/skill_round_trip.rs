@@ -13,7 +13,7 @@ use skillbase::{Agent, AgentBuilderExt, Caller, Definition, Environment, Resourc
 
 use crate::cli::probe;
 use crate::skill_files::{joined, load, manifest, write};
-use crate::support::*;
+use support::*;
 
 /// Each file's text and whether it may be run, by its path.
 fn files(root: &Path) -> BTreeMap<String, (String, bool)> {

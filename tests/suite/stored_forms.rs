@@ -10,9 +10,9 @@ use skillbase::providers::Turn;
 use skillbase::swaig::{Swaig, SwaigService};
 use skillbase::{Access, Caller, PendingCall, SavedSession};
 
-use crate::approval::Shredder;
-use crate::sessions::{Bank, Counter};
-use crate::support::*;
+use support::skills::Shredder;
+use support::skills::{Bank, Counter};
+use support::*;
 
 async fn agent() -> Agent {
     let century = Duration::from_secs(100 * 365 * 24 * 3600);

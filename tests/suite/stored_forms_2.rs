@@ -13,7 +13,7 @@ use skillbase::{
 };
 use tokio::time::timeout;
 
-use crate::support::*;
+use support::*;
 
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 const TOKEN: &str = "the token of u-17";

@@ -20,7 +20,7 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use crate::chat::server::{Response, Server};
 use crate::chat::wire::reply;
-use crate::support::*;
+use support::*;
 
 const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
 const OTHER_TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
@@ -286,8 +286,8 @@ fn traceparent(trace: &str) -> String {
 
 async fn send_mcp(url: &str, mut params: Value, in_header: &str, in_meta: &str) {
     params["_meta"] = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}, "traceparent": in_meta });
-    let request =
-        crate::mcp::request(url, "", "tools/call", params.clone()).header("traceparent", in_header);
+    let request = support::mcp::request(url, "", "tools/call", params.clone())
+        .header("traceparent", in_header);
     let body = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
     assert_eq!(request.json(&body).send().await.unwrap().status(), 200);
 }
@@ -473,7 +473,7 @@ async fn a_uri_is_recorded_only_on_request() {
         (builder([]).trace_content(), Some("customers://ann".into())),
     ] {
         let url = serve_mcp(builder).await;
-        crate::mcp::send(crate::mcp::request(
+        support::mcp::send(support::mcp::request(
             &url,
             "",
             "resources/read",

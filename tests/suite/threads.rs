@@ -5,7 +5,7 @@ use skillbase::providers::{Provider, ReplyError, Turn};
 use skillbase::swaig::{Event, Swaig, SwaigService};
 use skillbase::*;
 
-use crate::support::*;
+use support::*;
 
 macro_rules! require {
     ($bounds:path, $more:path: $($type:ty),*) => {

@@ -8,7 +8,7 @@ use skillbase::prelude::*;
 use skillbase::testing::Trial;
 use skillbase::{Caller, Param, Run, Section, SkillSpec, Tool};
 
-use crate::support::*;
+use support::*;
 
 struct Rack<T>(Option<T>);
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use skillbase::providers::Provider;
 use skillbase::{Agent, Caller, Definition, Reply, Tool};
-use skillbase_tests::types::{Empty, corpus};
+use support::types::{Empty, corpus};
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -106,7 +106,7 @@ fn unlock(pin: &str, #[inject] call: &CallContext) {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let corpus = skillbase_tests::types::corpus().into_iter().fold(
+    let corpus = support::types::corpus().into_iter().fold(
         Definition::new("corpus", "Takes awkward types."),
         Definition::tool,
     );

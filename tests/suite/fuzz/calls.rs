@@ -9,7 +9,7 @@ use skillbase::providers::Provider;
 use skillbase::{Answer, CallError, CallErrorKind, Caller, Definition, Disclosure, Tool};
 
 use super::{altered, fuzz, mutated, random_value};
-use crate::support::*;
+use support::*;
 
 #[derive(Deserialize, JsonSchema)]
 struct Item {

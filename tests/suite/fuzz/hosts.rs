@@ -13,7 +13,7 @@ use super::calls::Shop;
 use super::{altered, fuzz, mutated};
 use crate::chat::server::{Response, Server};
 use crate::chat::wire::{APIS, frame, frames};
-use crate::support::*;
+use support::*;
 
 #[tokio::test]
 async fn swaig_requests_and_tokens() {

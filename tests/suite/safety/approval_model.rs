@@ -141,7 +141,7 @@ impl World {
             }
             2 => {
                 let mut phone = Platform::dial(&replica.voice, caller).await;
-                let id = crate::swaig::question_id(&phone.call("pay", arguments).await);
+                let id = crate::platform::question_id(&phone.call("pay", arguments).await);
                 Held::Phone {
                     global_data: phone.global_data,
                     id,

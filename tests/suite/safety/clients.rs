@@ -3,8 +3,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
 
-use crate::mcp::{request_from, send};
-use crate::support::*;
+use support::mcp::{request_from, send};
+use support::*;
 
 pub fn verdict(is_yes: bool) -> Value {
     json!({ "action": if is_yes { "accept" } else { "decline" } })

@@ -18,7 +18,7 @@ use skillbase::{Access, AgentBuilder, Caller, Environment};
 
 pub use self::clients::Older;
 use crate::platform::voice;
-use crate::support::*;
+use support::*;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -14,7 +14,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::oneshot;
 
 use super::caller;
-use crate::support::*;
+use support::*;
 
 pub const TOKEN: &str = "the scenario's token";
 

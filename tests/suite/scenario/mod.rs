@@ -14,7 +14,7 @@ use skillbase::{Agent, AgentBuilder, Caller, Environment, MemoryStore, RedisStor
 use skillbase_tests::scenario::{Ledger, builder};
 
 use self::clients::*;
-use crate::support::*;
+use support::*;
 
 /// Asks until the ledger has `entry`.
 async fn until_noted(client: &impl Client, entry: &str) {

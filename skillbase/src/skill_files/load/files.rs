@@ -15,7 +15,7 @@ use crate::hosting::text::same_name;
 /// Needs the feature `skill-files`.
 ///
 /// ```
-/// use skillbase::Agent;
+/// use skillbase::prelude::*;
 /// use skillbase::skill_files::{Scripts, SkillFiles};
 ///
 /// let builder = Agent::builder("helper").add_skill_files(&SkillFiles::new(".agents/skills").scripts(Scripts::WithApproval));

@@ -20,7 +20,7 @@ inventory::collect!(Registration);
 
 impl Registration {
     fn is_built_in(&self) -> bool {
-        self.module.split("::").next() == Some(env!("CARGO_CRATE_NAME"))
+        self.module.split("::").next() == Some("skillbase_builtin")
     }
 }
 

@@ -1,0 +1,194 @@
+//! The `knowledge` skill.
+
+use serde_json::{Value, json};
+use skillbase::Session;
+use skillbase::testing::Trial;
+use tempfile::TempDir;
+
+use support::said_in;
+use support::*;
+
+const BILLING: &str = "---\ntags: frontmatter\n---\n# Billing\n\nInvoices go out monthly.\n\n## Refunds\n\nA refund takes five days.\n\n\
+    ```sh\n# not a heading\nrefund --now\n```\n\nLate fees\n---------\n\nPay late and it costs 2%.\n\n## We are closed on Sundays\n";
+const PARKING: &str = "<!doctype html><title>Visiting</title><style>p { color: red }</style><script>if (a<b) secret()</script>\
+    <nav><nav>menu</nav>links</nav><h1>Getting <em>here</em></h1><h2>Parking</h2><p>The caf&eacute; has a\n  gar<b>age</b>.<p>It is free.\
+    <table><tr><th>Level<th>Spaces<tr><td>1<td>40</table>";
+
+fn folder(files: &[(&str, &[u8])]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+    folder
+}
+
+async fn start(folder: &TempDir, mut config: Value) -> Session {
+    config["source_dir"] = json!(folder.path());
+    Trial::new("knowledge")
+        .config(config)
+        .start()
+        .await
+        .unwrap()
+}
+
+async fn search(session: &Session, query: &str) -> String {
+    said_in(session, "search_knowledge", json!({ "query": query })).await
+}
+
+#[tokio::test]
+async fn passages_come_ranked_with_their_file_and_heading() {
+    let notes = "Ask the desk about refunds, keys, towels, maps and anything else that you need. 駐車場は無料です。";
+    let folder = folder(&[
+        ("help/billing.md", BILLING.as_bytes()),
+        ("visit.HTM", PARKING.as_bytes()),
+        ("notes.txt", notes.as_bytes()),
+    ]);
+    let session = start(&folder, json!({})).await;
+    assert_eq!(
+        search(&session, "How long do refunds take?").await,
+        format!(
+            "[1] help/billing.md, under \"Billing > Refunds\"\nA refund takes five days.\n\n```sh\n# not a heading\nrefund --now\n```\n\n[2] notes.txt\n{notes}"
+        )
+    );
+    assert_eq!(
+        search(&session, "cafe garage").await,
+        "[1] visit.HTM, under \"Visiting > Getting here > Parking\"\nThe café has a garage.\nIt is free.\nLevel | Spaces\n1 | 40"
+    );
+    for (query, expected) in [
+        ("fee", "Billing > Late fees"),
+        ("sunday", "closed on Sundays"),
+        ("駐車場", "notes.txt"),
+    ] {
+        assert_has(search(&session, query).await, &[expected]);
+    }
+    for unread in ["frontmatter", "secret", "color", "menu links", "the"] {
+        assert_has(search(&session, unread).await, &["Nothing was found"]);
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_cannot_be_read_is_named_and_skipped() {
+    let (logs, _guard) = Events::of_logs();
+    let utf16: Vec<u8> = "\u{feff}# Keys\r\nKeys are at the desk."
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let deep = "<div>".repeat(100_000) + "Deep keys.";
+    let folder = folder(&[
+        ("windows.md", &utf16),
+        ("deep.html", deep.as_bytes()),
+        ("latin.txt", b"caf\xe9 keys"),
+        ("huge.txt", &vec![b'a'; 17 << 20]),
+        ("scan.pdf", b"%PDF keys"),
+    ]);
+    #[cfg(unix)]
+    for (target, link) in [("absent", "broken.md"), (".", "loop")] {
+        std::os::unix::fs::symlink(target, folder.path().join(link)).unwrap();
+    }
+    let session = start(
+        &folder,
+        json!({ "file_types": ["md", ".txt", "html", "pdf"] }),
+    )
+    .await;
+    assert_has(
+        search(&session, "keys").await,
+        &["windows.md, under \"Keys\"\nKeys are", "Deep keys."],
+    );
+    let logged = logs.take().concat();
+    assert_has(
+        &logged,
+        &[
+            "latin.txt: it is not UTF-8",
+            "huge.txt: it is over 16 MiB",
+            "scan.pdf",
+        ],
+    );
+    #[cfg(unix)]
+    assert_has(&logged, &["broken.md", "loop"]);
+}
+
+#[tokio::test]
+async fn it_takes_the_settings_of_signalwire_s_skill() {
+    let long = "Towels are in the cupboard. ".repeat(200);
+    let folder = folder(&[
+        ("a.txt", long.as_bytes()),
+        ("drafts/b.md", b"Unicorns."),
+        (".git/c.md", b"Unicorns."),
+        ("x/d.old.md", b"Unicorns."),
+    ]);
+    let config = json!({
+        "tool_name": "search_faq", "description": "Searches the FAQ.", "count": 2, "max_content_length": 1500, "hints": ["towel"],
+        "exclude_patterns": ["drafts", "**/*.old.md"], "no_results_message": "No {query}.", "response_prefix": "<", "response_postfix": ">",
+    });
+    let session = start(&folder, config).await;
+    let found = said_in(&session, "search_faq", json!({ "query": "towels" })).await;
+    assert!(
+        found.starts_with("<\n\n[1] a.txt\nTowels")
+            && found.ends_with("…\n\n>")
+            && found.len() < 1550,
+        "{found}"
+    );
+    assert_lacks(
+        said_in(
+            &session,
+            "search_faq",
+            json!({ "query": "towels", "count": "1" }),
+        )
+        .await,
+        &["[2]", "…"],
+    );
+    assert_eq!(
+        said_in(&session, "search_faq", json!({ "query": "unicorns" })).await,
+        "<\n\nNo unicorns.\n\n>"
+    );
+}
+
+#[tokio::test]
+async fn a_folder_with_nothing_to_search_fails_at_start_up() {
+    let empty = folder(&[("a.png", b"a")]);
+    for (path, expected) in [
+        (empty.path().join("absent"), "not a folder"),
+        (
+            empty.path().into(),
+            "no text in files that end in md, txt, html",
+        ),
+    ] {
+        assert_has(
+            Trial::new("knowledge")
+                .config(json!({ "source_dir": path }))
+                .start()
+                .await
+                .unwrap_err(),
+            &[expected],
+        );
+    }
+}
+
+#[tokio::test]
+async fn markup_changes_no_fact_and_hides_no_text() {
+    let page = "<title>Doses</title><nav>menu<main><h1>Adults</h1><p>Take 10<sup>3</sup> mg of para&shy;cetamol for <del>$50</del> $40.\
+        <table><tr><td><td><p>Day<td><p>Night</table>";
+    let notes = format!(
+        "---\ntitle: \"Guest network\"\n---\nThe Wi-Fi takes 1,000 people. ![](data:image/png;base64,{})",
+        "QUJD".repeat(900)
+    );
+    let folder = folder(&[
+        ("a.html", page.as_bytes()),
+        ("b.md", notes.as_bytes()),
+        ("drafts/c.md", b"Unicorns."),
+    ]);
+    let session = start(&folder, json!({ "exclude_patterns": ["./drafts"] })).await;
+    assert_eq!(
+        search(&session, "doses").await,
+        "[1] a.html, under \"Doses > Adults\"\nTake 10^3 mg of paracetamol for $40.\n| Day | Night"
+    );
+    for query in ["guest", "wifi", "1000"] {
+        assert_eq!(
+            search(&session, query).await,
+            "[1] b.md, under \"Guest network\"\nThe Wi-Fi takes 1,000 people. ![]()"
+        );
+    }
+    assert_has(search(&session, "unicorns").await, &["Nothing was found"]);
+}

@@ -1,0 +1,51 @@
+//! The loop, against servers that follow a script.
+
+mod conversation;
+mod failures;
+pub mod server;
+mod streams;
+pub mod wire;
+
+use skillbase_models::chat::{Chat, ChatError, Event};
+
+/// Reads an exchange to its end or its first error. Pieces of text are joined, and each other event is a line.
+async fn hear(chat: &mut Chat) -> (String, Option<ChatError>) {
+    let mut heard = String::new();
+    loop {
+        heard += &match chat.next().await {
+            Ok(None) => return (heard, None),
+            Err(error) => return (heard, Some(error)),
+            Ok(Some(Event::Text(text))) => text,
+            Ok(Some(Event::Call {
+                tool, arguments, ..
+            })) => format!("\n-> {tool} {arguments}\n"),
+            Ok(Some(Event::Result {
+                outcome: Ok(reply), ..
+            })) => format!("<- {}\n", reply.text()),
+            Ok(Some(Event::Result {
+                outcome: Err(error),
+                ..
+            })) => format!("<- failed: {error}\n"),
+            Ok(Some(Event::Question(open))) => format!("? {open}\n"),
+            Ok(Some(Event::Retry { wait, .. })) => format!("retry in {wait:?}\n"),
+            Ok(Some(_)) => continue,
+        };
+    }
+}
+
+async fn exchange(chat: &mut Chat, message: &str) -> String {
+    chat.send(message);
+    go_on(chat).await
+}
+
+async fn go_on(chat: &mut Chat) -> String {
+    let (heard, error) = hear(chat).await;
+    assert_eq!(error, None, "{heard}");
+    heard
+}
+
+async fn failure(chat: &mut Chat) -> ChatError {
+    chat.send("Hello");
+    let (heard, error) = hear(chat).await;
+    error.unwrap_or_else(|| panic!("no error after {heard:?}"))
+}
