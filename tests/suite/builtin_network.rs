@@ -9,9 +9,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 use skillbase::testing::Trial;
 use skillbase::{Session, SkillSpec, registry};
-
-use support::said_in;
-use support::*;
+use support::{said_in, *};
 
 static IS_RESTED: AtomicBool = AtomicBool::new(false);
 

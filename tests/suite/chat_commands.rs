@@ -3,11 +3,11 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
+use support::*;
 
 use crate::chat::server::{Response, Server};
 use crate::chat::wire::{history, reply};
 use crate::cli::{DESK, Ran, run_with};
-use support::*;
 
 const KITCHEN: &str = env!("CARGO_BIN_EXE_kitchen");
 const RICE: (&str, &str) = ("count", r#"{"item":"rice"}"#);

@@ -2,7 +2,6 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-
 use support::*;
 
 pub const PROBE: &str = env!("CARGO_BIN_EXE_probe");

@@ -10,7 +10,6 @@ use skillbase::testing::Trial;
 use skillbase::{
     CallError, Caller, Definition, PartialArgument, PromptTemplate, PublicError, Resource, Tool,
 };
-
 use support::*;
 
 const PRIVATE: &str = "The tool failed because of an internal error.";

@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use serde_json::json;
+use support::*;
 
 use crate::cli::{Ran, run_with};
-use support::*;
 
 fn kitchen(log: &str, words: &str, input: &str) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kitchen"));

@@ -10,7 +10,6 @@ use skillbase::{
     Abilities, Access, AgentBuilder, Caller, Disclosure, MemoryStore, PageStore, RedisStore,
     Session, SessionKey, SessionStore, Tool,
 };
-
 use support::skills::*;
 use support::*;
 

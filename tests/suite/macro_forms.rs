@@ -3,7 +3,6 @@
 use consumer_alone::forms::{Doubler, Holder, Point};
 use skillbase::prelude::*;
 use skillbase::{Caller, SkillInfo, SkillSpec, registry};
-
 use support::*;
 
 #[tokio::test]

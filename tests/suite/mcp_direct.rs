@@ -12,10 +12,10 @@ use serde_json::Value;
 use skillbase::mcp::{Mcp, McpService};
 use skillbase::prelude::*;
 use skillbase::{Access, CallContext, Caller, Environment, Tool};
+use support::*;
 use tower_service::Service;
 
 use crate::cli::PROBE;
-use support::*;
 
 const VERSION: &str = r#""io.modelcontextprotocol/protocolVersion":"#;
 const CAPABILITIES: &str = r#""io.modelcontextprotocol/clientCapabilities":"#;

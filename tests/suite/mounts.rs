@@ -8,7 +8,6 @@ use skillbase::mcp::{Mcp, McpService};
 use skillbase::prelude::*;
 use skillbase::swaig::{Swaig, SwaigService};
 use skillbase::{Caller, HealthService, SkillSpec};
-
 use support::skills::Counter;
 use support::*;
 

@@ -11,10 +11,8 @@ use serde_json::Value;
 use skillbase::mcp::{Mcp, McpService, OAuth};
 use skillbase::prelude::*;
 use skillbase::{Access, Environment};
-
 use support::mcp::{request, send};
-use support::skills::Counter;
-use support::skills::Files;
+use support::skills::{Counter, Files};
 use support::*;
 
 const RESOURCE: &str = "https://tools.example/mcp";

@@ -1,5 +1,6 @@
-use crate::questions::tables;
 use support::*;
+
+use crate::questions::tables;
 
 #[test]
 fn the_command_line_prints_prompts_and_resources_and_check_names_the_hosts_that_cannot() {

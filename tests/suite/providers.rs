@@ -1,8 +1,8 @@
 use serde_json::Value;
 use skillbase::prelude::*;
+use support::*;
 
 use crate::cli::{desk, probe};
-use support::*;
 
 #[test]
 fn check_compares_with_a_saved_schema() {

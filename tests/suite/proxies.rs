@@ -7,9 +7,9 @@ use skillbase::chat::{Chat, Model};
 use skillbase::mcp::{Mcp, McpService, OAuth};
 use skillbase::prelude::*;
 use skillbase::testing::Trial;
+use support::*;
 
 use crate::redaction::{run_alone, unsigned_token};
-use support::*;
 
 /// A server that refuses every request, and the paths that it was asked for.
 async fn listener() -> (String, Events) {

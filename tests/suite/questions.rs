@@ -12,10 +12,10 @@ use skillbase::{
     AgentBuilder, Answer, CallError, CallErrorKind, CallOptions, Caller, MemoryStore, PendingCall,
     QuestionKind, Session, Tool,
 };
-
-use crate::cli::{Ran, run_with};
 use support::skills::*;
 use support::*;
+
+use crate::cli::{Ran, run_with};
 
 async fn depot(builder: AgentBuilder) -> (Session, Events) {
     let events = Events::default();

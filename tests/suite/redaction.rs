@@ -4,7 +4,6 @@ use skillbase::mcp::{Mcp, McpService, OAuth};
 use skillbase::prelude::*;
 use skillbase::testing::Trial;
 use skillbase::{Caller, Definition};
-
 use support::*;
 
 struct Safe {

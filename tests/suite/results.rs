@@ -11,7 +11,6 @@ use skillbase::mcp::{Mcp, McpService};
 use skillbase::prelude::*;
 use skillbase::providers::Provider;
 use skillbase::{CallErrorKind, Caller};
-
 use support::mcp::{request, send};
 use support::*;
 

@@ -6,10 +6,10 @@ use skillbase::providers::Provider;
 use skillbase::{
     Access, AgentBuilder, CallErrorKind, Caller, Catalog, Definition, Disclosure, Session, Tool,
 };
-
-use crate::cli::probe;
 use support::skills::Shredder;
 use support::*;
+
+use crate::cli::probe;
 
 fn tool(name: &str, description: &str) -> Tool {
     Tool::raw(name, description, json!({}), |_| async {})

@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
+use support::*;
 
 use crate::cli::{Ran, VALUES, run_with};
-use support::*;
 
 /// Asks the shop for its settings. Each file is given as `--env-file` or `--config`, by its name.
 fn shop(variables: &[(&str, &str)], files: &[(&str, &str)]) -> Ran {

@@ -6,9 +6,9 @@ use skillbase::skill_files::{Diagnostic, Scripts, SkillFiles, export};
 use skillbase::{
     Agent, CallErrorKind, Caller, Content, Definition, Disclosure, Resource, Secret, Session,
 };
+use support::*;
 
 use crate::cli::probe;
-use support::*;
 
 pub async fn load(files: SkillFiles) -> (Session, Vec<Diagnostic>) {
     let (skills, diagnostics) = files.load(&[]);

@@ -10,10 +10,10 @@ use std::path::Path;
 use serde_json::json;
 use skillbase::skill_files::{Scripts, SkillFiles, export};
 use skillbase::{Agent, AgentBuilderExt, Caller, Definition, Environment, Resource};
+use support::*;
 
 use crate::cli::probe;
 use crate::skill_files::{joined, load, manifest, write};
-use support::*;
 
 /// Each file's text and whether it may be run, by its path.
 fn files(root: &Path) -> BTreeMap<String, (String, bool)> {

@@ -9,9 +9,7 @@ use skillbase::prelude::*;
 use skillbase::providers::Turn;
 use skillbase::swaig::{Swaig, SwaigService};
 use skillbase::{Access, Caller, PendingCall, SavedSession};
-
-use support::skills::Shredder;
-use support::skills::{Bank, Counter};
+use support::skills::{Bank, Counter, Shredder};
 use support::*;
 
 async fn agent() -> Agent {

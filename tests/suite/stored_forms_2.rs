@@ -11,9 +11,8 @@ use skillbase::swaig::{Swaig, SwaigService};
 use skillbase::{
     Caller, MemoryStore, NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore,
 };
-use tokio::time::timeout;
-
 use support::*;
+use tokio::time::timeout;
 
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 const TOKEN: &str = "the token of u-17";

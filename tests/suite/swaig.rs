@@ -1,9 +1,9 @@
 use skillbase::Access;
 use skillbase::prelude::*;
+use support::*;
 
 use crate::cli::probe;
 use crate::platform::{Platform, mount, voice};
-use support::*;
 
 #[test]
 fn the_command_line_prints_the_document_and_stays_closed_off_loopback() {

@@ -14,13 +14,13 @@ use skillbase::mcp::McpService;
 use skillbase::prelude::*;
 use skillbase::swaig::SwaigService;
 use skillbase::{AgentBuilder, Caller, Environment, Tool};
+use support::*;
 use tracing::subscriber::DefaultGuard;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 
 use crate::chat::server::{Response, Server};
 use crate::chat::wire::reply;
-use support::*;
 
 const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
 const OTHER_TRACE: &str = "0af7651916cd43dd8448eb211c80319c";

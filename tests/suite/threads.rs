@@ -4,7 +4,6 @@ use skillbase::mcp::{Mcp, McpService};
 use skillbase::providers::{Provider, ReplyError, Turn};
 use skillbase::swaig::{Event, Swaig, SwaigService};
 use skillbase::*;
-
 use support::*;
 
 macro_rules! require {

@@ -7,7 +7,6 @@ use consumer_alone::shelf::{Labelled, Shelf};
 use skillbase::prelude::*;
 use skillbase::testing::Trial;
 use skillbase::{Caller, Param, Run, Section, SkillSpec, Tool};
-
 use support::*;
 
 struct Rack<T>(Option<T>);

@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use skillbase::prelude::*;
 use skillbase::{CallOptions, Caller, Cancellation, HostRequest, RedisStore, Session};
-use skillbase_benches::measure::median;
-use skillbase_benches::measure::now;
+use skillbase_benches::measure::{median, now};
 use skillbase_benches::workload::{self, Sum};
 
 const ROUNDS: usize = 21;

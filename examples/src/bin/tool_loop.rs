@@ -6,8 +6,9 @@
 //!
 //! For a local server, set `OPENAI_BASE_URL` and name the model `openai:NAME`.
 
+use skillbase::Caller;
 use skillbase::chat::{Chat, Event};
-use skillbase::{Caller, prelude::*};
+use skillbase::prelude::*;
 
 /// Cancels the order with this number.
 #[skill(name = "orders", undocumented_params)]

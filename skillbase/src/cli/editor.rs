@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 #[cfg(unix)]
 use rustix::termios::{OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
 use rustyline::error::ReadlineError;
@@ -11,7 +12,6 @@ use rustyline::{Behavior, Config, DefaultEditor};
 use super::input::off_thread;
 use super::output::Failure;
 use super::signals::INTERRUPTED;
-use parking_lot::Mutex;
 
 pub(super) struct Editor {
     lines: Arc<Mutex<DefaultEditor>>,

@@ -6,9 +6,8 @@ use serde_json::{Map, Value};
 
 use super::keyboard::Keyboard;
 use super::output::{Failure, warn};
-use crate::Reply;
 use crate::hosting::text::{nearest, one_line};
-use crate::{Answer, CallError, CallOptions, Question, QuestionKind, Session};
+use crate::{Answer, CallError, CallOptions, Question, QuestionKind, Reply, Session};
 
 /// What the command line has said in advance.
 #[derive(Default)]

@@ -2,12 +2,12 @@
 
 use std::convert::Infallible;
 
+use futures_util::future::BoxFuture;
 use http::{Request, Response};
 use hyper::body::Incoming;
 use tower_service::Service;
 
 use crate::{HealthService, ResponseBody};
-use futures_util::future::BoxFuture;
 
 /// There are so few that a router would only add to the cost of each request.
 pub(super) struct Routes {

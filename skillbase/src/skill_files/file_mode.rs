@@ -1,10 +1,9 @@
 //! A file's run bit, on the systems that have one.
 
-use std::fs;
-use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::{fs, io};
 
 #[cfg(feature = "skill-files")]
 pub(super) fn is_executable(path: &Path) -> bool {

@@ -7,9 +7,9 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::providers::Provider;
 use skillbase::{Answer, CallError, CallErrorKind, Caller, Definition, Disclosure, Tool};
+use support::*;
 
 use super::{altered, fuzz, mutated, random_value};
-use support::*;
 
 #[derive(Deserialize, JsonSchema)]
 struct Item {

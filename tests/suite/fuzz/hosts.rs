@@ -7,13 +7,13 @@ use skillbase::Caller;
 use skillbase::chat::Chat;
 use skillbase::mcp::McpService;
 use skillbase::swaig::SwaigService;
+use support::*;
 use tower_service::Service;
 
 use super::calls::Shop;
 use super::{altered, fuzz, mutated};
 use crate::chat::server::{Response, Server};
 use crate::chat::wire::{APIS, frame, frames};
-use support::*;
 
 #[tokio::test]
 async fn swaig_requests_and_tokens() {

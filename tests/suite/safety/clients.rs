@@ -2,7 +2,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
-
 use support::mcp::{request_from, send};
 use support::*;
 

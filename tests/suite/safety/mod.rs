@@ -15,10 +15,10 @@ use skillbase::mcp::{Mcp, McpService};
 use skillbase::prelude::*;
 use skillbase::swaig::SwaigService;
 use skillbase::{Access, AgentBuilder, Caller, Environment};
+use support::*;
 
 pub use self::clients::Older;
 use crate::platform::voice;
-use support::*;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -10,11 +10,11 @@ use skillbase::Agent;
 use skillbase::mcp::McpService;
 use skillbase::providers::{Provider, Turn};
 use skillbase::swaig::SwaigService;
+use support::*;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::oneshot;
 
 use super::caller;
-use support::*;
 
 pub const TOKEN: &str = "the scenario's token";
 

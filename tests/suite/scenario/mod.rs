@@ -12,9 +12,9 @@ use skillbase::mcp::Mcp;
 use skillbase::swaig::Swaig;
 use skillbase::{Agent, AgentBuilder, Caller, Environment, MemoryStore, RedisStore};
 use skillbase_tests::scenario::{Ledger, builder};
+use support::*;
 
 use self::clients::*;
-use support::*;
 
 /// Asks until the ledger has `entry`.
 async fn until_noted(client: &impl Client, entry: &str) {

@@ -5,10 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
 use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, StatusCode, Url};
+use skillbase::hosting::HttpClient;
 use skillbase::{Secret, ToolError};
 use tokio::time::{Instant, sleep, timeout_at};
-
-use skillbase::hosting::HttpClient;
 
 /// How much of a refusal is read for the log.
 const LOGGED_BYTES: usize = 500;

@@ -33,8 +33,10 @@ pub mod testing;
 #[path = "glue/mod.rs"]
 pub mod __private;
 
+pub use schemars;
+pub use serde;
+pub use serde_json;
 pub use skillbase_macros::{Config, PublicError, skill, tool, tool_group, tool_trait};
-pub use {schemars, serde, serde_json};
 
 pub use self::agent::{Agent, AgentBuilder, Changes, Session, SessionPlan, Subscription};
 pub use self::arguments::{ArgumentPolicy, Fault, Mismatch, Param, Parameter};

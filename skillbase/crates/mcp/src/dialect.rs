@@ -1,12 +1,11 @@
 //! A tool as MCP clients take it.
 
 use serde_json::{Map, Value, json};
-
-use super::HOST;
-use skillbase::DialectError;
-use skillbase::ToolInfo;
 use skillbase::hosting::Dialect;
 use skillbase::schema::{SchemaError, rewrite};
+use skillbase::{DialectError, ToolInfo};
+
+use super::HOST;
 
 inventory::submit!(Dialect::new("mcp", HOST, |tools| DialectError::collect(
     tools, definition

@@ -9,9 +9,8 @@ mod name;
 mod server;
 
 pub use self::dialect::definition;
+pub use self::name::HOST;
 #[cfg(feature = "oauth")]
 pub use self::server::OAuth;
 #[cfg(feature = "server")]
 pub use self::server::{Client, Mcp, McpService, Stdio};
-
-pub use self::name::HOST;

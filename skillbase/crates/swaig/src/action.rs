@@ -11,10 +11,10 @@
 //! ```
 
 use serde_json::{Value, json};
+use skillbase::Action;
 
 use super::HOST;
 pub use super::verbs::*;
-use skillbase::Action;
 
 pub(super) const POST_PROCESS: &str = "post_process";
 pub(super) const TOOL_PROMPT: &str = "tool_prompt";

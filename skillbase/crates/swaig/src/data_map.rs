@@ -1,9 +1,9 @@
 //! Tools that SignalWire runs itself, with no call to our server.
 
 use serde_json::{Value, json};
+use skillbase::{Param, Reply, Run, Tool, ToolError};
 
 use super::{HOST, reply_body};
-use skillbase::{Param, Reply, Run, Tool, ToolError};
 
 /// What SignalWire does for a tool: it tries the expressions in turn, and if none gives an output, makes one request.
 ///

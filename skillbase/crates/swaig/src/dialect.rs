@@ -1,11 +1,11 @@
 //! A tool as a SWAIG function. SignalWire's schema allows few keywords, so most move into descriptions.
 
 use serde_json::{Map, Value, json};
-
-use super::HOST;
 use skillbase::ToolInfo;
 use skillbase::hosting::text::suggest;
 use skillbase::schema::{SchemaError, rewrite};
+
+use super::HOST;
 
 type Test = fn(&Value) -> bool;
 

@@ -18,11 +18,10 @@ mod verbs;
 pub use self::data_map::{DataMap, Webhook};
 pub use self::dialect::definition;
 pub use self::literal::literal;
+pub use self::name::HOST;
 pub use self::reply::reply_body;
 #[cfg(feature = "server")]
 pub use self::server::{
     CallSettings, Context, Event, GatherInfo, GatherQuestion, History, IncomingCall, Language,
     Review, Step, Swaig, SwaigService,
 };
-
-pub use self::name::HOST;

@@ -1,8 +1,8 @@
 use serde_json::{Map, Value, json};
+use skillbase::{Abilities, Reply};
 
 use super::HOST;
 use super::action::{POST_PROCESS, TOOL_PROMPT};
-use skillbase::{Abilities, Reply};
 
 /// A reply as the body that SignalWire expects from a function. Verbatim words become a `say` action.
 pub fn reply_body(reply: &Reply) -> Value {

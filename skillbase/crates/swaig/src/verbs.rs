@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use skillbase::Action;
 
 use super::HOST;
-use skillbase::Action;
 
 /// Any action, by its name on the wire.
 pub fn custom(name: impl Into<String>, value: impl Into<Value>) -> Action {

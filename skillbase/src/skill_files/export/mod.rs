@@ -8,8 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::folder::{File, Plan};
-use crate::Secret;
-use crate::{Catalog, Content, Instance, ResourceInfo, Session};
+use crate::{Catalog, Content, Instance, ResourceInfo, Secret, Session};
 
 const MANIFEST: &str = "SKILL.md";
 

@@ -2,14 +2,13 @@
 
 use dashu_ratio::RBig;
 
-use super::functions;
 use super::lex::{Token, radix_of};
 use super::readings::{
     CARET, DOUBLE_FACTORIAL, FRACTION_AS_DIVISOR, IMPLIED_PRODUCT, PERCENT_SIGN, Reading,
     SECOND_UNIT, UNIT_OF_DIVISOR, WORD_OPERATOR,
 };
 use super::stop::Stop;
-use super::unit_names;
+use super::{functions, unit_names};
 
 const CONVERSIONS: &[&str] = &["to", "in", "as"];
 const WORD_OPERATORS: &[&str] = &["choose", "nCr", "permute", "nPr", "xor"];

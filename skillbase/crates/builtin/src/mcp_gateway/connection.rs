@@ -10,6 +10,7 @@ use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, Peer, RunningService};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
+use skillbase::hosting::HttpClient;
 use skillbase::{Cancellation, Environment, ToolError};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -17,7 +18,6 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::client::Client;
 use super::settings::Settings;
-use skillbase::hosting::HttpClient;
 
 /// The only variables that a server inherits, so that it does not get this program's keys.
 const INHERITED: &[&str] = &[

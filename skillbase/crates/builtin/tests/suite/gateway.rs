@@ -20,7 +20,6 @@ use skillbase::prelude::*;
 use skillbase::testing::Trial;
 use skillbase::{Answer, Caller, Session};
 use skillbase_models::providers::Provider;
-
 use support::*;
 
 /// How many calls are running, and the most that ever were.

@@ -3,10 +3,8 @@
 use serde_json::{Value, json};
 use skillbase::Session;
 use skillbase::testing::Trial;
+use support::{said_in, *};
 use tempfile::TempDir;
-
-use support::said_in;
-use support::*;
 
 const BILLING: &str = "---\ntags: frontmatter\n---\n# Billing\n\nInvoices go out monthly.\n\n## Refunds\n\nA refund takes five days.\n\n\
     ```sh\n# not a heading\nrefund --now\n```\n\nLate fees\n---------\n\nPay late and it costs 2%.\n\n## We are closed on Sundays\n";

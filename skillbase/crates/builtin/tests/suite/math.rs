@@ -3,9 +3,7 @@
 use serde_json::json;
 use skillbase::Session;
 use skillbase::testing::Trial;
-
-use support::said_in;
-use support::*;
+use support::{said_in, *};
 
 async fn calculator() -> Session {
     Trial::new("math").start().await.unwrap()

@@ -2,7 +2,6 @@ use serde_json::json;
 use skillbase::testing::Trial;
 use skillbase::{Agent, Caller};
 use skillbase_swaig::reply_body;
-
 use support::*;
 
 #[tokio::test]

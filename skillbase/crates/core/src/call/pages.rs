@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Call;
-use super::CallKind;
+use super::{Call, CallKind};
 use crate::catalog::{CALL_TOOL, Disclosure};
 use crate::session::{Access, Backend, Caller, PAGE_LIFETIME, SessionKey};
 use crate::tool::paging::{PageContent, Piece, Split, split};

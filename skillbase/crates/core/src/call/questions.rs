@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::Approval;
-use super::Call;
 use super::rounds::{check_asker, pending_call, use_round, wait_for};
+use super::{Approval, Call};
 use crate::session::{APPROVAL_KEY, Answer, Question, QuestionKind, default_approval};
 use crate::tool::{CallError, CallErrorKind, ToolError, data};
 use crate::util::panic::catch_async;

@@ -26,11 +26,10 @@ mod simplify;
 pub(crate) use self::compiled::Schema;
 pub(crate) use self::derived::Generator;
 pub use self::error::SchemaError;
+use self::error::property_path;
+use self::keywords::Object;
 pub use self::keywords::{LOWER_BOUNDS, UPPER_BOUNDS};
 pub(crate) use self::literal::{Literal, Violation};
 pub(crate) use self::nulls::{NullMeaning, Step};
 pub(crate) use self::numeral::Numeral;
 pub(crate) use self::origin::Origin;
-
-use self::error::property_path;
-use self::keywords::Object;

@@ -18,11 +18,10 @@
 
 use serde_json::{Map, Value};
 
-use super::keywords;
 pub use super::node::{note, take};
 use super::root_union::any_of;
 pub use super::root_union::merge_root_union;
-use super::{Object, SchemaError, property_path};
+use super::{Object, SchemaError, keywords, property_path};
 
 /// Calls `step` on every node, parents first, with the node's path. Property names are never taken for keywords.
 ///

@@ -30,10 +30,8 @@ pub use self::state::NAMESPACE_PREFIX;
 pub(crate) use self::state::SessionState;
 pub(crate) use self::store::PAGE_LIFETIME;
 pub use self::store::{
-    IDLE_LIMIT, KEPT_BYTES_A_CALLER, KEPT_NOTICES, KEPT_RESULTS_A_CALLER, STORE_TIMEOUT,
-};
-pub use self::store::{
-    NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore, StoreFuture,
+    IDLE_LIMIT, KEPT_BYTES_A_CALLER, KEPT_NOTICES, KEPT_RESULTS_A_CALLER, NoticeStore, PageStore,
+    STORE_TIMEOUT, SessionKey, SessionRecord, SessionStore, StoreFuture,
 };
 pub(crate) use self::table::FairTable;
 pub use self::target::Target;

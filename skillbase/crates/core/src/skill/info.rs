@@ -7,14 +7,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
-use super::SkillFolder;
 use super::definition::Parts;
 use super::fields::Fields;
 use super::{
     Definition, Environment, Field, PromptInfo, Resolved, ResourceInfo, Skill, SkillError,
+    SkillFolder,
 };
-use crate::arguments::Signature;
-use crate::arguments::ValueType;
+use crate::arguments::{Signature, ValueType};
 use crate::session::Access;
 use crate::tool::{Tool, ToolInfo};
 use crate::util::sync::lock;

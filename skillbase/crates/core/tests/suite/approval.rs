@@ -2,7 +2,6 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use skillbase::prelude::*;
 use skillbase::{Approval, CallErrorKind, CallInfo, Caller, Next, PendingCall};
-
 use support::skills::*;
 use support::*;
 

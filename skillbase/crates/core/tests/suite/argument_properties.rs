@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 use skillbase::{Agent, ArgumentPolicy, CallErrorKind, ToolInfo};
-
 use support::samples::sample;
 use support::skill_of;
 use support::types::corpus;

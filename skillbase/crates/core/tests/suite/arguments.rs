@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{ArgumentPolicy, CallErrorKind};
-
 use support::types::{self, Item, Loose, Shape};
 use support::*;
 

@@ -5,9 +5,8 @@ use skillbase::prelude::*;
 use skillbase::{
     Abilities, Action, CallErrorKind, CallOptions, Caller, Cancellation, HostRequest, Progress,
 };
-use tokio::time::sleep;
-
 use support::*;
+use tokio::time::sleep;
 
 struct Works(Events);
 

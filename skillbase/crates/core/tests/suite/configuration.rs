@@ -3,7 +3,6 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::testing::Trial;
 use skillbase::{Environment, SkillInfo, SkillSpec};
-
 use support::*;
 
 #[derive(Debug, Deserialize, schemars::JsonSchema)]

@@ -8,9 +8,8 @@ use skillbase::prelude::*;
 use skillbase::{
     AgentBuilder, CallErrorKind, CallInfo, CallOptions, Caller, Cancellation, MemoryStore, Next,
 };
-use tokio::time::{sleep, timeout};
-
 use support::*;
+use tokio::time::{sleep, timeout};
 
 const SECOND: Duration = Duration::from_secs(1);
 

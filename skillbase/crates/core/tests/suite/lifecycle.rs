@@ -4,7 +4,6 @@ use std::time::Duration;
 use skillbase::prelude::*;
 use skillbase::testing::Trial;
 use skillbase::{AgentBuilder, CallErrorKind, Caller, Content, Resource, Section};
-
 use support::*;
 
 #[derive(Config)]

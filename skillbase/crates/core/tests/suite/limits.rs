@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{CallOptions, Caller, Environment, Param, Parameter, Run, Tool};
-
 use support::*;
 
 macro_rules! types {

@@ -17,4 +17,6 @@ mod sessions;
 mod stores;
 
 // The configuration of a skill has a key for each host that is linked, and one test compares it with SignalWire's.
-inventory::submit!(skillbase::hosting::Dialect::new("swaig", "swaig", |_| Ok(Vec::new())).listing_fields("Any."));
+inventory::submit!(
+    skillbase::hosting::Dialect::new("swaig", "swaig", |_| Ok(Vec::new())).listing_fields("Any.")
+);

@@ -10,10 +10,9 @@ use skillbase::{
     Access, AgentBuilder, Approval, CallErrorKind, CallInfo, CallOptions, Caller, Cancellation,
     Next, SessionPlan,
 };
-use tokio::time::{sleep, timeout};
-
 use support::skills::{Bank, Counter};
 use support::*;
+use tokio::time::{sleep, timeout};
 
 const SECOND: Duration = Duration::from_secs(1);
 

@@ -6,7 +6,6 @@ use skillbase::prelude::*;
 use skillbase::{
     Access, CallErrorKind, CallInfo, Caller, Next, PartialArgument, PromptMessage, SkillSpec,
 };
-
 use support::*;
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -3,7 +3,6 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 use skillbase::{Agent, ArgumentPolicy, Tool};
-
 use support::*;
 
 fn holding(property: Value) -> Value {

@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillbase::ArgumentPolicy;
 use skillbase::prelude::*;
-use uuid::Uuid;
-
 use support::types::{Item, Shape, Unit};
 use support::*;
+use uuid::Uuid;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

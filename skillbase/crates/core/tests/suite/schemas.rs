@@ -1,7 +1,6 @@
 use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{Param, Run, Tool};
-
 use support::types::{self, Item, Unit};
 use support::*;
 

@@ -1,6 +1,5 @@
 use skillbase::prelude::*;
 use skillbase::{Access, CallErrorKind, Caller, Definition, SavedSession, SessionPlan, SkillSpec};
-
 use support::skills::*;
 use support::*;
 

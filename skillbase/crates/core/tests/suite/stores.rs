@@ -11,9 +11,8 @@ use skillbase::{
     Access, CallErrorKind, Caller, MemoryStore, Session, SessionKey, SessionPlan, SessionRecord,
     SessionStore,
 };
-use tokio::time::{Instant, sleep};
-
 use support::*;
+use tokio::time::{Instant, sleep};
 
 const SECOND: Duration = Duration::from_secs(1);
 

@@ -7,15 +7,15 @@ use std::time::SystemTime;
 
 use http::request::Parts;
 use serde_json::Value;
+use skillbase::hosting::StatelessCaller;
+use skillbase::hosting::http::{Refusal, credentials, is_same_secret, random_secret};
+use skillbase::{Agent, Caller, Secret};
 
 use super::Mcp;
 #[cfg(feature = "oauth")]
 use super::oauth::{Guard, OAuth};
 use super::shared::Server;
 use super::step_up::StepUp;
-use skillbase::hosting::StatelessCaller;
-use skillbase::hosting::http::{Refusal, credentials, is_same_secret, random_secret};
-use skillbase::{Agent, Caller, Secret};
 
 pub(super) struct Auth {
     settings: Arc<Mcp>,

@@ -8,7 +8,6 @@ use rmcp::ErrorData;
 use rmcp::model::RequestId;
 use serde_json::json;
 use serde_json::value::RawValue;
-
 use skillbase::ResponseBody;
 
 const VERSION: &str = "2025-03-26";

@@ -5,16 +5,15 @@ use std::sync::Arc;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use serde_json::json;
+use skillbase::CallErrorKind;
+use skillbase::hosting::text::same_name;
+use skillbase::hosting::{CALL_TOOL, RUN_TOOL, Target};
 
 use super::conversation::{self, take_handle};
 use super::link::Link;
 use super::results::result;
 use super::rounds::{self, Ended, Request};
 use super::shared::{Exchange, Server};
-use skillbase::CallErrorKind;
-use skillbase::hosting::Target;
-use skillbase::hosting::text::same_name;
-use skillbase::hosting::{CALL_TOOL, RUN_TOOL};
 
 pub(super) async fn call_tool(
     server: &Server,

@@ -3,10 +3,10 @@
 use rmcp::model::{ResourceUpdatedNotificationParam, SubscriptionFilter};
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, Peer, RoleServer};
+use skillbase::{Session, Subscription};
 
 use super::results::protocol_error;
 use super::shared::{Exchange, Server};
-use skillbase::{Session, Subscription};
 
 /// For a client before 2026-07-28, which hears of the resources that its session has subscribed to. It ends when the
 /// client has gone.

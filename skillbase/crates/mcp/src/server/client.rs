@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use rmcp::model::{CustomNotification, ServerNotification};
 use serde_json::{Value, json};
-
-use super::link::Link;
 use skillbase::hosting::HostSession;
 use skillbase::{Answer, CallContext, Secret, ToolError};
+
+use super::link::Link;
 
 /// Where a request from 2026-07-28 on asks for log messages, in its `_meta`.
 pub(super) const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";

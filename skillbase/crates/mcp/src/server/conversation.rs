@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use super::handle_parameter::{self, NAME};
 use skillbase::hosting::text::echo;
 use skillbase::hosting::{Conversation, StatelessCaller};
 use skillbase::{Access, CallError, CallErrorKind, Session, ToolInfo};
+
+use super::handle_parameter::{self, NAME};
 
 /// Takes the handle out of the arguments of a call to `name`.
 pub(super) async fn take_handle(

@@ -7,7 +7,6 @@ use http::header::{
 };
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, Uri};
-
 use skillbase::ResponseBody;
 
 /// Whether `origin` is among `allowed`, by the rule that rmcp then applies to the request itself. An entry

@@ -6,10 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Response, StatusCode};
+use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, ErrorCode, RequestId, ServerJsonRpcMessage, ServerResult,
 };
 use rmcp::{Peer, RoleServer};
+use skillbase::hosting::StatelessCaller;
+use skillbase::{ResponseBody, Session};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -20,9 +23,6 @@ use super::operation::{Operation, Subject};
 use super::plain::{METHOD, PlainCall};
 use super::shared::{Exchange, Sender, Server, is_stateless_version};
 use super::stdio_lines::Outgoing;
-use parking_lot::Mutex;
-use skillbase::hosting::StatelessCaller;
-use skillbase::{ResponseBody, Session};
 
 /// `exchange` has the call's arguments.
 async fn answer(

@@ -1,7 +1,6 @@
 //! A question as the request that a client is sent, and the client's response as an answer.
 
 use serde_json::{Map, Value, json};
-
 use skillbase::schema::rewrite;
 use skillbase::{Answer, Question, QuestionKind};
 

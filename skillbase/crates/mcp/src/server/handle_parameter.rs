@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-
 use skillbase::ToolInfo;
 use skillbase::hosting::json::entries;
 

@@ -6,6 +6,8 @@ use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, ServerHandler};
 use serde_json::{Value, json};
+use skillbase::hosting::HostSession;
+use skillbase::{Catalog, Subscription};
 use tokio::task::AbortHandle;
 
 use super::call::call_tool;
@@ -16,8 +18,6 @@ use super::operation::{Operation, Subject};
 use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog, is_stateless};
 use super::{changes, prompts, resources, skills, tools};
-use skillbase::hosting::HostSession;
-use skillbase::{Catalog, Subscription};
 
 pub(super) struct Handler {
     server: Arc<Server>,

@@ -9,16 +9,16 @@ use http::header::ORIGIN;
 use http::request::Parts;
 use http::{HeaderValue, Request, Response, StatusCode};
 use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
+use skillbase::hosting::http::{
+    BoxError, MAX_BODY_BYTES, Refusal, ResponseFuture, json_response, read_body, respond,
+};
+use skillbase::{Agent, ResponseBody};
 
 use super::auth::Auth;
 use super::routing::Router;
 use super::shared::Server;
 use super::step_up::METADATA_PATH;
 use super::{Mcp, cors};
-use skillbase::hosting::http::{
-    BoxError, MAX_BODY_BYTES, Refusal, ResponseFuture, json_response, read_body, respond,
-};
-use skillbase::{Agent, ResponseBody};
 
 const LOOPBACK_ORIGINS: [&str; 3] = ["http://localhost:*", "http://127.0.0.1:*", "http://[::1]:*"];
 

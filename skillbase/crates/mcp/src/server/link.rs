@@ -5,12 +5,12 @@ use std::sync::Arc;
 use rmcp::model::RequestMetaObject;
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
+use skillbase::hosting::Target;
+use skillbase::{CallOptions, HostRequest};
 use tokio_util::sync::CancellationToken;
 
 use super::shared::{ANSWER_TIMEOUT, Context, is_stateless};
 use crate::HOST;
-use skillbase::hosting::Target;
-use skillbase::{CallOptions, HostRequest};
 
 pub(super) struct Link {
     /// A request that is answered directly over HTTP has none. Its response is one message, and its future is

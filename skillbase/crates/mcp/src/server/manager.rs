@@ -8,6 +8,7 @@ use std::io;
 use std::sync::{Arc, Weak};
 
 use futures_util::{Stream, StreamExt, stream};
+use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerNotification};
 use rmcp::transport::Transport;
@@ -15,11 +16,10 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::streamable_http_server::session::{
     RestoreOutcome, ServerSseMessage, SessionId, SessionManager,
 };
-
-use super::open_requests::{OpenRequests, answered_by, cancelled_by};
-use parking_lot::Mutex;
 use skillbase::hosting::random_id;
 use skillbase::hosting::stores::IDLE_LIMIT;
+
+use super::open_requests::{OpenRequests, answered_by, cancelled_by};
 
 type RmcpTransport = <LocalSessionManager as SessionManager>::Transport;
 

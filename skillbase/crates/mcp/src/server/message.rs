@@ -10,7 +10,6 @@ use rmcp::model::RequestId;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-
 use skillbase::hosting::Target;
 
 /// The most values that rmcp is given to parse in one message.

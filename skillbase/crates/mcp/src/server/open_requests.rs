@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage};
 use tokio::sync::{Notify, OnceCell, OwnedSemaphorePermit, Semaphore};
-
-use parking_lot::Mutex;
 
 /// How many calls on stdio may be running or have an answer that is not written yet. That bounds what a client that
 /// does not read can have the server hold.

@@ -3,19 +3,19 @@
 use std::borrow::Cow;
 use std::pin::pin;
 
+use futures_util::future::BoxFuture;
 use http::HeaderMap;
 use http::request::Parts;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResponse, RequestId, RequestMetaObject};
+use skillbase::Secret;
+use skillbase::hosting::telemetry::{HAS_METRICS, RemoteParent, record_failure};
+use skillbase::hosting::text::{cut, echo, folded};
 use tokio::time::Instant;
 use tracing::field::Empty;
 use tracing::{Instrument, Span, info_span};
 
 use super::shared::{Context, Server};
-use futures_util::future::BoxFuture;
-use skillbase::Secret;
-use skillbase::hosting::telemetry::{HAS_METRICS, RemoteParent, record_failure};
-use skillbase::hosting::text::{cut, echo, folded};
 
 const TOOL_NAME: &str = "gen_ai.tool.name";
 const URI_CHARS: usize = 1000;

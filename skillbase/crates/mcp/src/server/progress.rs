@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use rmcp::model::{ProgressNotificationParam, ProgressToken};
 use rmcp::{Peer, RoleServer};
+use skillbase::{CallOptions, Cancellation, Progress};
 use tokio::sync::mpsc;
 
 use super::link::Link;
 use super::shared::Exchange;
-use skillbase::{CallOptions, Cancellation, Progress};
 
 /// A client that cannot keep up misses the reports past these.
 const WAITING_REPORTS: usize = 64;

@@ -5,15 +5,15 @@ use rmcp::model::{
     CompleteRequestParams, GetPromptRequestParams, GetPromptResponse, GetPromptResult, Reference,
 };
 use serde_json::{Value, json};
+use skillbase::hosting::Target;
+use skillbase::hosting::text::same_name;
+use skillbase::{CallOptions, Catalog, PartialArgument, PromptInfo, PromptMessage};
 
 use super::convert::{internal, present, typed};
 use super::link::Link;
 use super::results::{block, protocol_error};
 use super::rounds::{self, Ended, Request, for_client};
 use super::shared::{Context, Exchange, Server, catalog};
-use skillbase::hosting::Target;
-use skillbase::hosting::text::same_name;
-use skillbase::{CallOptions, Catalog, PartialArgument, PromptInfo, PromptMessage};
 
 /// The most that the specification allows in one answer.
 const MAX_COMPLETIONS: usize = 100;

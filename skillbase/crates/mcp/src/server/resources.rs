@@ -4,6 +4,9 @@ use percent_encoding::percent_decode_str;
 use rmcp::ErrorData;
 use rmcp::model::{ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult};
 use serde_json::{Value, json};
+use skillbase::hosting::text::echo_up_to;
+use skillbase::hosting::{Cause, Target};
+use skillbase::{CallError, CallErrorKind, Catalog, Instance, Reply, ResourceInfo};
 
 use super::convert::{present, typed};
 use super::link::Link;
@@ -11,10 +14,6 @@ use super::results::{protocol_error, resource_contents};
 use super::rounds::{self, Ended, Request};
 use super::shared::{Context, Exchange, Server, catalog};
 use super::skills::{self, INDEX, MANIFEST};
-use skillbase::hosting::Cause;
-use skillbase::hosting::Target;
-use skillbase::hosting::text::echo_up_to;
-use skillbase::{CallError, CallErrorKind, Catalog, Instance, Reply, ResourceInfo};
 
 fn entry(key: &str, uri: &str, one: &ResourceInfo) -> Value {
     present(

@@ -5,12 +5,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
-
-use super::convert::{internal, typed};
-use super::notes;
 use skillbase::hosting::Cause;
 use skillbase::hosting::text::DONE;
 use skillbase::{Abilities, CallError, CallErrorKind, Content, Media, Reply, ToolInfo};
+
+use super::convert::{internal, typed};
+use super::notes;
 
 const IN_FILE_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 

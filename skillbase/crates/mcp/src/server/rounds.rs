@@ -13,6 +13,11 @@ use rmcp::model::{
 use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
 use serde_json::{Value, json};
+use skillbase::hosting::text::echo;
+use skillbase::hosting::{Conversation, Target};
+use skillbase::{
+    Answer, CallError, CallOptions, Cancellation, PendingCall, Question, QuestionKind, Reply,
+};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
@@ -21,13 +26,6 @@ use super::elicitation;
 use super::link::Link;
 use super::progress::with_progress;
 use super::shared::{ANSWER_TIMEOUT, Exchange, Server};
-use skillbase::Reply;
-use skillbase::hosting::Conversation;
-use skillbase::hosting::Target;
-use skillbase::hosting::text::echo;
-use skillbase::{
-    Answer, CallError, CallOptions, Cancellation, PendingCall, Question, QuestionKind,
-};
 
 /// No sealed state has this character.
 const BEFORE_HANDLE: char = '~';

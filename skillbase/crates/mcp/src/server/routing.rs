@@ -11,6 +11,10 @@ use rmcp::model::RequestId;
 use rmcp::transport::streamable_http_server::session::local::SessionConfig;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
+use skillbase::hosting::http::{Refusal, json_response};
+use skillbase::hosting::stores::IDLE_LIMIT;
+use skillbase::hosting::{HostSession, Target};
+use skillbase::{CallError, Caller, ResponseBody, Session, Subscription};
 use tokio::sync::{Semaphore, oneshot};
 
 use super::auth::Credentials;
@@ -23,9 +27,6 @@ use super::shared::{Exchange, LISTEN, Sender, Server, Stream, is_stateless_versi
 use super::step_up::StepUp;
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use super::{batch, direct, streams, tools};
-use skillbase::hosting::http::{Refusal, json_response};
-use skillbase::hosting::{HostSession, Target, stores::IDLE_LIMIT};
-use skillbase::{CallError, Caller, ResponseBody, Session, Subscription};
 
 const SESSION_ID: &str = "mcp-session-id";
 /// Half of what one of rmcp's streams holds, which leaves room for a question and the result.

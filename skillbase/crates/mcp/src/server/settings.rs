@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-#[cfg(feature = "oauth")]
-use super::oauth::OAuth;
 use skillbase::hosting::McpSettings;
 use skillbase::hosting::http::Identify;
 use skillbase::{Agent, Caller, Secret, ToolError};
+
+#[cfg(feature = "oauth")]
+use super::oauth::OAuth;
 
 /// Who may use MCP over HTTP, and what lasts between requests. Give it to [`AgentBuilder::mcp`](skillbase::AgentBuilder::mcp).
 ///

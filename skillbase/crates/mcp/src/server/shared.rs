@@ -9,6 +9,12 @@ use parking_lot::Mutex;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
+use skillbase::hosting::http::{StateKey, random_secret};
+use skillbase::hosting::telemetry::Histogram;
+use skillbase::hosting::{Cause, StatelessCaller};
+use skillbase::{
+    Access, Agent, Cancellation, Catalog, Changes, DialectError, Session, Subscription,
+};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
@@ -17,12 +23,6 @@ use super::Mcp;
 use super::convert::internal;
 use super::open_requests::OpenRequest;
 use crate::{HOST, definition};
-use skillbase::Subscription;
-use skillbase::hosting::Cause;
-use skillbase::hosting::StatelessCaller;
-use skillbase::hosting::http::{StateKey, random_secret};
-use skillbase::hosting::telemetry::Histogram;
-use skillbase::{Access, Agent, Cancellation, Catalog, Changes, DialectError, Session};
 
 /// How long calls that were stopped may take to save their sessions and say so.
 const STOP_GRACE: Duration = Duration::from_secs(3);

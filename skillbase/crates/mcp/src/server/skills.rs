@@ -3,12 +3,12 @@
 use rmcp::ErrorData;
 use rmcp::model::SkillResource;
 use serde_json::{Value, json};
+use skillbase::hosting::Target;
+use skillbase::{CallOptions, Catalog, Instance, Manifest};
 
 use super::link::Link;
 use super::rounds::for_client;
 use super::shared::{Context, Exchange, Server, catalog};
-use skillbase::hosting::Target;
-use skillbase::{CallOptions, Catalog, Instance, Manifest};
 
 pub(super) const INDEX: &str = "skill://index.json";
 pub(super) const MANIFEST: &str = "SKILL.md";

@@ -6,6 +6,7 @@ use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 
 use rmcp::service::ServerInitializeError;
+use skillbase::{Cancellation, Session};
 
 use super::Mcp;
 use super::direct::{Opening, StdioCalls};
@@ -14,7 +15,6 @@ use super::open_requests::OpenRequests;
 use super::shared::Server;
 use super::stdio_lines::{read_lines, write_lines};
 use super::stdio_transport::StdioTransport;
-use skillbase::{Cancellation, Session};
 
 /// The process's standard streams, taken for MCP.
 ///

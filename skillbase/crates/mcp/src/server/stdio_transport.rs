@@ -5,11 +5,13 @@ use std::io;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use regex_lite::Regex;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::json;
+use skillbase::{Cancellation, Session};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
@@ -19,8 +21,6 @@ use super::message::Message;
 use super::open_requests::{OpenRequests, answered_by, cancelled_by};
 use super::shared::{Server, is_stateless_version};
 use super::stdio_lines::{Incoming, Line, MAX_LINE_BYTES, Outgoing};
-use futures_util::future::BoxFuture;
-use skillbase::{Cancellation, Session};
 
 /// How long the last lines may take to be written.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);

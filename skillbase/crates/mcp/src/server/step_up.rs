@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use http::{HeaderValue, StatusCode};
+use skillbase::hosting::http::Refusal;
+use skillbase::hosting::{StatelessCaller, Target};
+use skillbase::{Access, CallOptions, Session};
 
 use super::conversation::can_reach;
-use skillbase::hosting::StatelessCaller;
-use skillbase::hosting::Target;
-use skillbase::hosting::http::Refusal;
-use skillbase::{Access, CallOptions, Session};
 
 /// Where a client looks for how to sign in. The path of the server's own URL may follow it.
 pub(super) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";

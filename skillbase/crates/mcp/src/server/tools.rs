@@ -3,12 +3,12 @@
 use rmcp::ErrorData;
 use rmcp::model::{ListToolsResult, Tool};
 use serde_json::Value;
+use skillbase::{Agent, Catalog, ToolInfo};
 
 use super::conversation::takes_handle;
 use super::convert::{internal, typed};
 use super::{handle_parameter, notes};
 use crate::{HOST, definition};
-use skillbase::{Agent, Catalog, ToolInfo};
 
 /// From 2026-07-28 on, a list may not change with the conversation, so it also has the tools that one can unlock.
 pub(super) fn list(catalog: &Catalog, is_stateless: bool) -> Result<ListToolsResult, ErrorData> {

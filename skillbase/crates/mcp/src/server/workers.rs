@@ -11,18 +11,18 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::SessionManager;
 use rmcp::transport::streamable_http_server::session::store::{
     SessionState, SessionStore, SessionStoreError,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
+use skillbase::hosting::random_id;
+use skillbase::{Access, Cancellation, Session};
 use tokio::time::Instant;
 
 use super::manager::Manager;
-use parking_lot::Mutex;
-use skillbase::hosting::random_id;
-use skillbase::{Access, Cancellation, Session};
 
 /// How many workers are kept besides those that are in use.
 const MAX_IDLE_WORKERS: usize = 1000;

@@ -5,7 +5,6 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{Caller, Environment, MemoryStore};
 use skillbase_mcp::{Mcp, McpService};
-
 use support::mcp::{request, request_from, send};
 use support::skills::Depot;
 use support::*;

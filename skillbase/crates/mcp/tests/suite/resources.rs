@@ -6,7 +6,6 @@ use skillbase::prelude::*;
 use skillbase::{
     Access, CallErrorKind, Caller, MemoryStore, PartialArgument, Resource, Subscription,
 };
-
 use support::skills::*;
 use support::*;
 

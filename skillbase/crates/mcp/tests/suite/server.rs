@@ -4,7 +4,6 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{Access, Caller, Environment};
 use skillbase_mcp::{Mcp, McpService};
-
 use support::mcp::*;
 use support::skills::{Bank, Counter};
 use support::*;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use reqwest::Response;
 use serde_json::Value;
+use skillbase::Catalog;
 use sse_stream::SseByteStream;
 use tokio::sync::mpsc::Sender;
 use tracing::Instrument;
@@ -16,7 +17,6 @@ use super::spans::ModelCall;
 use super::stream::{Join, joiner};
 use super::{ChatError, ChatErrorKind, Event, Usage, request};
 use crate::providers::{Ending, ModelTurn, ReplyError, error_words, quoted};
-use skillbase::Catalog;
 
 /// The most calls that one reply may make.
 const MAX_CALLS: usize = 1000;

@@ -6,20 +6,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
+use skillbase::hosting::telemetry::record_failure;
+use skillbase::{
+    Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Reply, Session,
+};
 use tracing::{Instrument, Span};
 
 use super::endpoint::Endpoint;
-use super::images;
 use super::model::api_name;
-use super::spans;
 use super::work::{Output, Work};
-use super::{ChatError, ChatErrorKind, Event, Model, OpenQuestion, SavedChat, Usage};
-use crate::providers::{CUT_OFF, Ending, Started, ToolCall, Turn};
-use skillbase::Reply;
-use skillbase::hosting::telemetry::record_failure;
-use skillbase::{
-    Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Session,
+use super::{
+    ChatError, ChatErrorKind, Event, Model, OpenQuestion, SavedChat, Usage, images, spans,
 };
+use crate::providers::{CUT_OFF, Ending, Started, ToolCall, Turn};
 
 /// The limit on a result, unless the tool or the agent has one. Each later request carries the result too.
 const MAX_RESULT_BYTES: usize = 40_000;

@@ -4,13 +4,13 @@ use std::fmt;
 
 use reqwest::Url;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use skillbase::hosting::HttpClient;
+use skillbase::hosting::text::excerpt;
+use skillbase::{Environment, Secret};
 
 use super::spans::Metrics;
 use super::{ChatError, Model};
 use crate::providers::{Api, Provider};
-use skillbase::hosting::HttpClient;
-use skillbase::hosting::text::excerpt;
-use skillbase::{Environment, Secret};
 
 /// It takes every parameter, and the servers that imitate Anthropic know it.
 const ANTHROPIC_VERSION: &str = "2023-06-01";

@@ -4,10 +4,10 @@ use std::fmt;
 use std::time::Duration;
 
 use serde_json::Value;
-
-use super::{ChatError, Usage};
 use skillbase::hosting::text::one_line;
 use skillbase::{CallError, PendingCall, Progress, Question, Reply};
+
+use super::{ChatError, Usage};
 
 /// Something that has happened in an exchange. The `id` of a call is the same in all the events about it.
 #[derive(Clone, Debug)]

@@ -1,7 +1,8 @@
 //! One reply of a model, with none of its calls run.
 
-use super::{ChatError, Endpoint, request};
 use skillbase::Catalog;
+
+use super::{ChatError, Endpoint, request};
 
 /// What a model says to one message, before any tool has run.
 #[derive(Clone, Debug, Default)]

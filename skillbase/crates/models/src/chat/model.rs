@@ -7,12 +7,12 @@ use std::time::Duration;
 use reqwest::Client;
 use reqwest::redirect::Policy;
 use serde_json::{Map, Value};
-
-use super::ChatError;
-use crate::providers::Api;
 use skillbase::Secret;
 use skillbase::hosting::HttpClient;
 use skillbase::hosting::text::{excerpt, suggest};
+
+use super::ChatError;
+use crate::providers::Api;
 
 const APIS: [(&str, Api); 4] = [
     ("openai", Api::OpenaiChat),

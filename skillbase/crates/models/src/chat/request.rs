@@ -1,11 +1,11 @@
 //! The body of a request, and the messages that the user's side writes.
 
 use serde_json::{Value, json};
+use skillbase::Catalog;
 
 use super::ChatError;
 use super::endpoint::Endpoint;
 use crate::providers::Api;
-use skillbase::Catalog;
 
 /// Anthropic has no default.
 const ANTHROPIC_MAX_TOKENS: u32 = 8192;

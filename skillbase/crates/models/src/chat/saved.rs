@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use skillbase::hosting::FormatVersion;
+use skillbase::{Answer, Caller, PendingCall};
 
 use super::request::{model_message, user_message};
 use super::{OpenQuestion, Usage};
 use crate::providers::{Api, Turn};
-use skillbase::hosting::FormatVersion;
-use skillbase::{Answer, Caller, PendingCall};
 
 /// What stands for the rest of a reply that never came. Many servers refuse two turns of the user in a row.
 const UNFINISHED: &str = "[This reply was not finished.]";

@@ -1,14 +1,14 @@
 //! The spans and metrics of a chat, under the names of OpenTelemetry's GenAI conventions.
 
 use serde_json::Value;
+use skillbase::hosting::telemetry::{Histogram, record_failure};
+use skillbase::hosting::text::cut;
 use tokio::time::Instant;
 use tracing::field::Empty;
 use tracing::{Span, info_span};
 
 use super::{ChatError, Model, Usage};
 use crate::providers::Api;
-use skillbase::hosting::telemetry::{Histogram, record_failure};
-use skillbase::hosting::text::cut;
 
 /// How much is kept of the names that a server gives.
 const ID_CHARS: usize = 200;

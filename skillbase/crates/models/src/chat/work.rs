@@ -1,14 +1,13 @@
 //! The work that a chat has in hand: a request to the model, or a batch of calls.
 
 use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
+use skillbase::{CallError, Reply};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
 use super::{ChatError, Event};
 use crate::providers::{Started, Turn};
-use futures_util::future::BoxFuture;
-use skillbase::CallError;
-use skillbase::Reply;
 
 /// How many events may wait to be read. Past that a stream waits, and reports of progress are dropped.
 const MAX_UNREAD: usize = 256;

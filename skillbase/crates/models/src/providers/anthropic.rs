@@ -1,12 +1,12 @@
 //! Anthropic's Messages.
 
 use serde_json::{Value, json};
+use skillbase::ToolInfo;
+use skillbase::schema::{SchemaError, rewrite};
 
 use super::history::{Ids, Shape};
 use super::wire::{Answer, ModelTurn, ToolCall, check_names, first_words, texts};
 use super::{Ending, strict};
-use skillbase::ToolInfo;
-use skillbase::schema::{SchemaError, rewrite};
 
 const STRICT_KEYWORDS: &[&str] = &[
     "type",

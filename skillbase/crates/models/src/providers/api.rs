@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use skillbase::Abilities;
 
 use super::wire::{Answer, ModelTurn, ToolCall};
 use super::{Ending, ReplyError, anthropic, gemini, openai};
-use skillbase::Abilities;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

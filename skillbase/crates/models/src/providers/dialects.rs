@@ -1,7 +1,8 @@
 //! The providers' dialects, by their names on the command line.
 
-use super::Provider;
 use skillbase::hosting::Dialect;
+
+use super::Provider;
 
 macro_rules! register {
     ($($name:literal: $provider:expr,)*) => {$(

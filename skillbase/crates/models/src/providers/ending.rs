@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
 use skillbase::Secret;
 use skillbase::hosting::text::{cut, one_line};
 

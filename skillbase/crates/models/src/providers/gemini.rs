@@ -1,13 +1,13 @@
 //! Gemini's `generateContent`.
 
 use serde_json::{Map, Value, json};
+use skillbase::ToolInfo;
+use skillbase::hosting::json;
+use skillbase::schema::{SchemaError, rewrite};
 
 use super::Ending;
 use super::history::{allowed_name, object_of};
 use super::wire::{Answer, ModelTurn, ToolCall, check_names, first_words};
-use skillbase::ToolInfo;
-use skillbase::hosting::json;
-use skillbase::schema::{SchemaError, rewrite};
 
 /// What Google's SDK lists as supported in a JSON Schema, less references.
 const KEYWORDS: &[&str] = &[

@@ -6,11 +6,10 @@
 use std::collections::HashSet;
 
 use serde_json::{Map, Value};
+use skillbase::hosting::json::meant_object_text;
+use skillbase::hosting::{bare_tool_name, random_id};
 
 use super::wire::ToolCall;
-use skillbase::hosting::bare_tool_name;
-use skillbase::hosting::json::meant_object_text;
-use skillbase::hosting::random_id;
 
 /// Mistral takes ids of this length alone.
 const ID_CHARS: usize = 9;

@@ -4,7 +4,6 @@
 //! express. Ollama drops the keywords that it does not know, `$ref` among them. So every limit goes into words.
 
 use serde_json::Value;
-
 use skillbase::schema::{SchemaError, rewrite};
 
 const KEYWORDS: &[&str] = &[

@@ -1,10 +1,10 @@
 //! The definitions of tools for OpenAI's Chat Completions and Responses.
 
 use serde_json::{Map, Value, json};
-
-use super::strict;
 use skillbase::ToolInfo;
 use skillbase::schema::{SchemaError, rewrite};
+
+use super::strict;
 
 const STRICT_KEYWORDS: &[&str] = &[
     "type",

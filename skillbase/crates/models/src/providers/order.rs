@@ -1,8 +1,9 @@
 //! Which calls of a reply run together.
 
-use super::wire::ToolCall;
 use skillbase::Session;
 use skillbase::hosting::bare_tool_name;
+
+use super::wire::ToolCall;
 
 /// The most read-only calls that run together, so that one reply does not make the agent busy.
 const MAX_TOGETHER: usize = 16;

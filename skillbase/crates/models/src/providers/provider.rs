@@ -1,12 +1,12 @@
 //! The choice of API and mode.
 
 use serde_json::{Value, json};
+use skillbase::schema::{SchemaError, rewrite};
+use skillbase::{Catalog, DialectError, Session, ToolInfo};
 
 use super::api::Api;
 use super::wire::ModelTurn;
 use super::{ReplyError, Turn, anthropic, gemini, local, openai_tools, order};
-use skillbase::schema::{SchemaError, rewrite};
-use skillbase::{Catalog, DialectError, Session, ToolInfo};
 
 /// The most tools that Anthropic searches.
 const MAX_DEFERRED: usize = 10_000;

@@ -1,11 +1,10 @@
 //! One call of a reply, on its way to a result.
 
 use serde::{Deserialize, Serialize};
+use skillbase::{CallError, CallOptions, HostRequest, PendingCall, Reply, Session};
 
 use super::api::Api;
 use super::wire::{Answer, ToolCall};
-use skillbase::Reply;
-use skillbase::{CallError, CallOptions, HostRequest, PendingCall, Session};
 
 const QUEUED: &str = "This call was not run: an earlier call did not finish.";
 const INTERRUPTED: &str = "This call was interrupted. It may or may not have taken effect.";

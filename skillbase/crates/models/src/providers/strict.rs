@@ -1,7 +1,6 @@
 //! What the strict modes of OpenAI and Anthropic share.
 
 use serde_json::{Map, Value};
-
 use skillbase::schema::{SchemaError, rewrite};
 
 pub(super) const FORMATS: &[&str] = &[

@@ -5,16 +5,13 @@ use std::ops::Not;
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use skillbase::hosting::{Cause, FormatVersion};
+use skillbase::{Answer, CallError, CallOptions, PendingCall, Reply, Session};
 
 use super::Ending;
 use super::api::Api;
 use super::step::{Started, Step};
 use super::wire::ModelTurn;
-use skillbase::CallError;
-use skillbase::Reply;
-use skillbase::hosting::Cause;
-use skillbase::hosting::FormatVersion;
-use skillbase::{Answer, CallOptions, PendingCall, Session};
 
 pub(crate) const CUT_OFF: &str = "This call was not run: your reply was cut off before its arguments were complete. Send it again, shorter.";
 const DISCARDED: &str =

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-
-use super::Ending;
 use skillbase::hosting::text::{DONE, excerpt};
 use skillbase::schema::SchemaError;
 use skillbase::{Abilities, CallError, Reply};
+
+use super::Ending;
 
 /// A tool call in a model's reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,9 +1,7 @@
 use skillbase::prelude::*;
 use skillbase::{Access, CallErrorKind, Caller, Definition, Disclosure, Session};
 use skillbase_models::providers::Provider;
-
-use support::skills::Bank;
-use support::skills::Shredder;
+use support::skills::{Bank, Shredder};
 use support::types::Item;
 use support::*;
 

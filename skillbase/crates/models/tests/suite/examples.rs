@@ -3,7 +3,6 @@
 use chrono::NaiveDate;
 use skillbase::prelude::*;
 use skillbase_models::providers::Provider;
-
 use support::types::{Item, Unit};
 use support::*;
 

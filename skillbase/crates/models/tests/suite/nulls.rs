@@ -9,7 +9,6 @@ use serde_json::Value;
 use skillbase::Caller;
 use skillbase::prelude::*;
 use skillbase_models::providers::Provider;
-
 use support::*;
 
 fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Option<u8>>, D::Error> {

@@ -6,7 +6,6 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{Caller, Progress, Session};
 use skillbase_models::providers::{Ending, Provider, Turn};
-
 use support::skills::Shredder;
 use support::*;
 

@@ -3,7 +3,6 @@ use skillbase::prelude::*;
 use skillbase::schema::rewrite::walk;
 use skillbase::{ArgumentPolicy, Caller, Tool, ToolInfo};
 use skillbase_models::providers::{Provider, Turn};
-
 use support::samples::sample;
 use support::skills::Shredder;
 use support::types::{self, corpus};

@@ -11,11 +11,10 @@ use redis::{
     AsyncConnectionConfig, Client, Cmd, ConnectionAddr, ErrorKind, FromRedisValue, InfoDict,
     RedisError, RedisResult, ServerErrorKind,
 };
-use tokio::runtime::{Builder, Handle};
-use tokio::sync::{Mutex, oneshot};
-
 use skillbase::Secret;
 use skillbase::hosting::stores::STORE_TIMEOUT;
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::{Mutex, oneshot};
 
 /// Two tries fit within the agent's time limit on a store.
 const TRY_TIMEOUT: Duration = STORE_TIMEOUT.checked_div(2).unwrap();

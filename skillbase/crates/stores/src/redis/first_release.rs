@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use redis::cmd;
 use serde_json::{Value, json};
+use skillbase::{SessionKey, SessionRecord};
 
 use super::connection::Connection;
 use super::keys;
-use skillbase::{SessionKey, SessionRecord};
 
 /// That release named its sessions by UUIDs, and no later one does.
 pub(super) fn is_its_id(id: &str) -> bool {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use redis::{Cmd, cmd};
-
 use skillbase::hosting::stores::{
     IDLE_LIMIT, KEPT_BYTES_A_CALLER, KEPT_NOTICES, KEPT_RESULTS_A_CALLER,
 };

@@ -4,15 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
+use skillbase::hosting::random_id;
+use skillbase::hosting::stores::OpenRedis;
+use skillbase::{
+    NoticeStore, PageStore, Secret, SessionKey, SessionRecord, SessionStore, StoreFuture,
+};
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
 use super::{first_release, keys};
-use skillbase::Secret;
-use skillbase::hosting::random_id;
-use skillbase::hosting::stores::OpenRedis;
-use skillbase::{NoticeStore, PageStore, SessionKey, SessionRecord, SessionStore, StoreFuture};
 
 /// A lock is a lease that its holder renews, so a replica that dies holds nobody up for longer.
 const LEASE: Duration = Duration::from_secs(5);

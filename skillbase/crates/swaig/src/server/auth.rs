@@ -6,7 +6,6 @@ use http::{HeaderMap, StatusCode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha1::Sha1;
 use sha2::Sha256;
-
 use skillbase::Secret;
 use skillbase::hosting::http::{Refusal, credentials, is_same_secret};
 

@@ -1,9 +1,9 @@
 //! The settings that go into a call's document, which an agent has and each call can add to.
 
 use serde_json::{Map, Value, json};
+use skillbase::Section;
 
 use super::steps::Context;
-use skillbase::Section;
 
 /// What one call has besides the agent's own settings. Return it from [`Swaig::per_call`](super::Swaig::per_call).
 ///

@@ -1,6 +1,7 @@
 //! The SWML document of one call.
 
 use serde_json::{Value, json};
+use skillbase::{Access, Caller, Catalog, DialectError, Prompt, Section, ToolInfo};
 
 use super::call_settings::{CallSettings, overlay};
 use super::mount::Server;
@@ -9,8 +10,8 @@ use super::step_rules::items;
 use super::steps::Context;
 use super::token::Binding;
 use super::vocabulary::ANSWER_FUNCTION;
-use crate::{HOST, definition, dialect::function_name};
-use skillbase::{Access, Caller, Catalog, DialectError, Prompt, Section, ToolInfo};
+use crate::dialect::function_name;
+use crate::{HOST, definition};
 
 pub(super) const START_HOOK: &str = "startup_hook";
 pub(super) const HANGUP_HOOK: &str = "hangup_hook";

@@ -1,5 +1,4 @@
 use serde_json::Value;
-
 use skillbase::{HostRequest, Session};
 
 /// The start, the end or the summary of a phone call.

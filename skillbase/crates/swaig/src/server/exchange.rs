@@ -6,6 +6,10 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use http::request::Parts;
 use serde_json::{Map, Value, json};
+use skillbase::hosting::CarriedSession;
+use skillbase::{
+    Access, Action, CallOptions, Caller, Catalog, HostRequest, Reply, SavedSession, Session,
+};
 
 use super::document::is_active;
 use super::mount::Server;
@@ -15,11 +19,8 @@ use super::settings::Hook;
 use super::step_rules::items;
 use super::token::Binding;
 use super::{Event, address};
-use crate::{HOST, action, dialect::function_name};
-use skillbase::hosting::CarriedSession;
-use skillbase::{
-    Access, Action, CallOptions, Caller, Catalog, HostRequest, Reply, SavedSession, Session,
-};
+use crate::dialect::function_name;
+use crate::{HOST, action};
 
 pub(super) struct Exchange<'a> {
     pub(super) server: &'a Arc<Server>,

@@ -2,9 +2,9 @@
 
 use http::request::Parts;
 use serde_json::Value;
+use skillbase::{Agent, Caller};
 
 use super::address;
-use skillbase::{Agent, Caller};
 
 /// A call that is about to begin, as [`Swaig::per_call`](super::Swaig::per_call) is shown it.
 ///

@@ -4,14 +4,15 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use skillbase::hosting::http::{StateKey, random_secret};
+use skillbase::{Access, Agent, Cancellation, DialectError, Secret};
+
 use super::Swaig;
 use super::address::Addressing;
 use super::auth::Login;
 use super::review::Review;
 use super::token::Sealer;
 use crate::{HOST, definition};
-use skillbase::hosting::http::{StateKey, random_secret};
-use skillbase::{Access, Agent, Cancellation, DialectError, Secret};
 
 pub(super) struct Server {
     pub(super) agent: Agent,

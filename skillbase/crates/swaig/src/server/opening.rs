@@ -5,6 +5,10 @@ use std::borrow::Cow;
 use http::StatusCode;
 use http::request::Parts;
 use serde_json::{Map, Value, json};
+use skillbase::hosting::http::{Refusal, text_of};
+use skillbase::hosting::text::FAILED_INTERNALLY;
+use skillbase::hosting::{CarriedSession, Cause, random_id};
+use skillbase::{CallErrorKind, CallOptions, Caller, Catalog, DialectError, SavedSession};
 
 use super::address;
 use super::call_settings::CallSettings;
@@ -13,10 +17,6 @@ use super::document::Links;
 use super::incoming::IncomingCall;
 use super::mount::Server;
 use super::review::Review;
-use skillbase::hosting::http::{Refusal, text_of};
-use skillbase::hosting::text::FAILED_INTERNALLY;
-use skillbase::hosting::{CarriedSession, Cause, random_id};
-use skillbase::{CallErrorKind, CallOptions, Caller, Catalog, DialectError, SavedSession};
 
 impl Server {
     pub(super) async fn document(&self, request: &Parts, body: Value) -> Result<Value, Refusal> {

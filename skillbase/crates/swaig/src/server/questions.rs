@@ -3,14 +3,14 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use skillbase::{
+    Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Reply, Session,
+    ToolInfo,
+};
 
 use super::Swaig;
 use super::mount::Server;
 use super::vocabulary::ANSWER_FUNCTION;
-use skillbase::Reply;
-use skillbase::{
-    Answer, CallError, CallErrorKind, CallOptions, PendingCall, QuestionKind, Session, ToolInfo,
-};
 
 /// How much of a pending call's ID the model repeats, to show which question it answers.
 const ID_CHARS: usize = 8;

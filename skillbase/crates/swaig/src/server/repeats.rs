@@ -11,13 +11,12 @@ use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use tokio::runtime::Handle;
-use tokio::sync::oneshot::{self, error::TryRecvError};
-use tokio::time::{sleep, timeout};
-
-use skillbase::hosting::FormatVersion;
-use skillbase::hosting::Record;
+use skillbase::hosting::{FormatVersion, Record};
 use skillbase::{Agent, CallError, CallOptions, Caller, Cancellation, SessionRecord};
+use tokio::runtime::Handle;
+use tokio::sync::oneshot::error::TryRecvError;
+use tokio::sync::oneshot::{self};
+use tokio::time::{sleep, timeout};
 
 /// How long a reply is kept. SignalWire repeats a request three times, a second after each has failed.
 const KEPT: Duration = Duration::from_secs(60);

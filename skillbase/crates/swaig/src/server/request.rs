@@ -7,7 +7,6 @@ use http::StatusCode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-
 use skillbase::hosting::NAMESPACE_PREFIX;
 use skillbase::hosting::http::Refusal;
 

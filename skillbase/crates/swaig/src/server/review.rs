@@ -5,15 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
+use skillbase::hosting::text::excerpt;
+use skillbase::{Access, Agent, Catalog, ToolInfo};
 
 use super::call_settings::{Answer, CallSettings};
 use super::step_rules::{self, items, repeated};
 use super::steps::Context;
 use super::vocabulary::ANSWER_FUNCTION;
 use super::{Swaig, vocabulary};
-use crate::{HOST, dialect::function_name};
-use skillbase::hosting::text::excerpt;
-use skillbase::{Access, Agent, Catalog, ToolInfo};
+use crate::HOST;
+use crate::dialect::function_name;
 
 /// How long SignalWire waits for a function before it sends the request again.
 const PLATFORM_TIMEOUT: Duration = Duration::from_secs(120);

@@ -9,6 +9,11 @@ use std::{fmt, io};
 use http::request::Parts;
 use http::{Method, Request, Response, StatusCode, header};
 use serde_json::Value;
+use skillbase::hosting::http::{
+    BoxError, Refusal, ResponseFuture, json_response, read_body, respond,
+};
+use skillbase::hosting::telemetry::RemoteParent;
+use skillbase::{Agent, HealthService, ResponseBody};
 use tracing::{Instrument, Span, info_span};
 
 use super::Swaig;
@@ -16,11 +21,6 @@ use super::auth::check_signature;
 use super::exchange::Exchange;
 use super::mount::Server;
 use super::request::Body;
-use skillbase::hosting::http::{
-    BoxError, Refusal, ResponseFuture, json_response, read_body, respond,
-};
-use skillbase::hosting::telemetry::RemoteParent;
-use skillbase::{Agent, HealthService, ResponseBody};
 
 /// An agent's SWML document and SWAIG webhook, as a tower service that can be mounted under any path.
 ///

@@ -4,15 +4,15 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
+use skillbase::hosting::http::Identify;
+use skillbase::{Caller, IntoReply, Reply, Secret, ToolError};
 
 use super::call_settings::{Answer, CallSettings, Language, document_methods, overlay};
 use super::event::Event;
 use super::incoming::IncomingCall;
 use super::steps::Context;
-use futures_util::future::BoxFuture;
-use skillbase::hosting::http::Identify;
-use skillbase::{Caller, IntoReply, Reply, Secret, ToolError};
 
 pub(super) type Hook =
     Arc<dyn Fn(Event) -> BoxFuture<'static, Result<Reply, ToolError>> + Send + Sync>;

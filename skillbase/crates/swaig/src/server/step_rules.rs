@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use serde_json::{Map, Value};
+use skillbase::hosting::text::{excerpt, suggest};
 
 use super::vocabulary::{self, Vocabulary};
-use skillbase::hosting::text::{excerpt, suggest};
 
 const MAX_CONTEXTS: usize = 50;
 const MAX_STEPS: usize = 100;

@@ -2,11 +2,11 @@
 
 use http::StatusCode;
 use serde_json::{Value, json};
+use skillbase::Reply;
+use skillbase::hosting::http::Refusal;
 
 use super::document::SUMMARY;
 use super::exchange::Exchange;
-use skillbase::Reply;
-use skillbase::hosting::http::Refusal;
 
 impl Exchange<'_> {
     pub(super) async fn summary(&self) -> Result<Value, Refusal> {

@@ -7,7 +7,6 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::Sha256;
-
 use skillbase::Secret;
 
 /// Starts every token, so that a later release can tell its own from those of calls that are still going on.

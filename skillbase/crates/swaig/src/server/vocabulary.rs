@@ -1,7 +1,6 @@
 //! The names that SignalWire knows, as of its SDK 3.7.5.
 
 use serde_json::Value;
-
 use skillbase::hosting::text::{excerpt, suggest};
 
 /// Our own function, through which the model sends the answer to a tool's question.

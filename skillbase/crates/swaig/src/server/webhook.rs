@@ -2,6 +2,10 @@
 
 use http::StatusCode;
 use serde_json::{Value, json};
+use skillbase::hosting::http::Refusal;
+use skillbase::hosting::text::echo;
+use skillbase::hosting::{CarriedSession, Target};
+use skillbase::{Access, CallErrorKind, Caller, Reply, Session, ToolInfo};
 
 use super::callers_words::keep_as_text;
 use super::document::{HANGUP_HOOK, IDENTITY, START_HOOK, is_secure};
@@ -12,10 +16,6 @@ use super::request::{Body, QUESTION_KEY};
 use super::step_rules::{items, wrong_moves};
 use super::vocabulary::ANSWER_FUNCTION;
 use crate::{action, reply_body};
-use skillbase::hosting::http::Refusal;
-use skillbase::hosting::text::echo;
-use skillbase::hosting::{CarriedSession, Target};
-use skillbase::{Access, CallErrorKind, Caller, Reply, Session, ToolInfo};
 
 const NOT_ALLOWED: &str =
     "This function cannot be run: the call's security token is missing, expired or not for it.";

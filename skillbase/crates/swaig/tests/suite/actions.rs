@@ -4,7 +4,6 @@ use serde_json::json;
 use skillbase::{Param, Reply};
 use skillbase_swaig::action::*;
 use skillbase_swaig::{DataMap, Webhook, definition, reply_body};
-
 use support::*;
 
 macro_rules! each {

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 use skillbase::{AgentBuilder, Environment};
 use skillbase_swaig::{Swaig, SwaigService};
-
 use support::*;
 
 /// Plays SignalWire for one call: it fetches the document, calls functions, and keeps the global data.

@@ -4,10 +4,10 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{Param, Run, Tool};
 use skillbase_swaig::{Event, Language};
-
-use crate::platform::{Platform, mount, voice};
 use support::skills::Bank;
 use support::*;
+
+use crate::platform::{Platform, mount, voice};
 
 fn with_tool(tool: Tool) -> skillbase::AgentBuilder {
     Agent::builder("test").add_skill(skill_of([tool]))

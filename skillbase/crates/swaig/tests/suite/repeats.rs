@@ -8,11 +8,11 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{AgentBuilder, MemoryStore, SessionStore, Tool};
 use skillbase_stores::RedisStore;
+use support::*;
 use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 
 use crate::platform::{Platform, mount, voice};
-use support::*;
 
 /// A destructive tool that runs until it is let go.
 #[derive(Clone)]

@@ -4,12 +4,10 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{Access, Caller, Definition, Environment, Section, SessionPlan, Tool};
 use skillbase_swaig::{Event, Swaig, SwaigService, action};
+use support::skills::{Bank, Counter, Depot, Shredder};
+use support::*;
 
 use crate::platform::{Platform, mount, question_id, voice};
-use support::skills::Depot;
-use support::skills::Shredder;
-use support::skills::{Bank, Counter};
-use support::*;
 
 #[tokio::test]
 async fn the_document_equals_the_recording_of_signalwire_s_sdk() {

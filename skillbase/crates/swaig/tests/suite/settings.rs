@@ -7,10 +7,10 @@ use skillbase_swaig::{
     CallSettings, Context, DataMap, Event, GatherInfo, GatherQuestion, IncomingCall, Language,
     Step, Swaig, SwaigService, Webhook, action,
 };
-
-use crate::platform::{Platform, mount, voice};
 use support::skills::Depot;
 use support::*;
+
+use crate::platform::{Platform, mount, voice};
 
 fn language_tool(name: &str) -> Tool {
     let tell = |_: Value, call: CallContext| async move {

@@ -4,9 +4,9 @@ use serde_json::Value;
 use skillbase::prelude::*;
 use skillbase::{Section, SessionPlan};
 use skillbase_swaig::{CallSettings, IncomingCall, action};
+use support::*;
 
 use crate::platform::{Platform, mount, voice};
-use support::*;
 
 struct Messages;
 

@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 use skillbase::{Agent, CallError, CallInfo, Next, Session};
+use support::{assert_has, said_in};
 
 use super::stdio::{Far, NEW, question, soon};
-use support::assert_has;
-use support::said_in;
 
 /// Its state is a number that every process could give, as a server that keeps its questions in memory may have.
 fn input_required() -> Value {

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use serde_json::json;
 use skillbase::{CallError, CallOptions, Cancellation};
+use support::{assert_has, said_in};
 
 use super::sessions::pass;
 use super::stdio::{Far, Heard, OLD, Running};
-use support::assert_has;
-use support::said_in;
 
 /// Asks, and waits until the gateway has read the question.
 async fn ask(far: &mut Far, request: &Heard, text: &str) {

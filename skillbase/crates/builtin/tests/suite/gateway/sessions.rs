@@ -8,11 +8,10 @@ use axum::response::IntoResponse;
 use serde_json::{Value, json};
 use skillbase::testing::Trial;
 use skillbase::{Abilities, Caller, PartialArgument, Session};
+use support::{assert_has, said_in, serve};
 use tokio::sync::{mpsc, watch};
 
 use super::stdio::{Far, NEW, OLD, soon};
-use support::said_in;
-use support::{assert_has, serve};
 
 const LOST: &[&str] = &["is gone", "Nothing was sent"];
 

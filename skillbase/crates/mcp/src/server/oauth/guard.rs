@@ -10,12 +10,12 @@ use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{AlgorithmFamily, Validation, dangerous};
 use reqwest::Url;
 use serde_json::{Value, json};
+use skillbase::hosting::http::Refusal;
+use skillbase::{Access, Caller};
 
 use super::OAuth;
 use super::keys::{IssuerDown, Keys, trusted_url};
 use crate::server::step_up::{METADATA_PATH, StepUp};
-use skillbase::hosting::http::Refusal;
-use skillbase::{Access, Caller};
 
 /// How far the issuer's clock may be from ours, in seconds.
 const LEEWAY: u64 = 5;

@@ -6,18 +6,17 @@ use std::time::Duration;
 use http_body_util::{BodyExt, Limited};
 use jsonwebtoken::DecodingKey;
 use jsonwebtoken::jwk::Jwk;
+use parking_lot::Mutex;
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::sync::Mutex as AsyncMutex;
-use tokio::time::{Instant, timeout};
-
-use parking_lot::Mutex;
 use skillbase::hosting::HttpClient;
 use skillbase::hosting::http::BoxError;
 use skillbase::hosting::text::excerpt;
 use skillbase::{Secret, ToolError};
+use tokio::sync::Mutex as AsyncMutex;
+use tokio::time::{Instant, timeout};
 
 /// Older keys are fetched again, so that one which the issuer has withdrawn stops working.
 const FRESH_FOR: Duration = Duration::from_secs(600);

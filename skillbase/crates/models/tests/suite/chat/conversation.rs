@@ -5,13 +5,13 @@ use std::time::Duration;
 use serde_json::json;
 use skillbase::Caller;
 use skillbase_models::chat::{Chat, ChatErrorKind, Event, SavedChat};
+use support::skills::Depot;
+use support::*;
 
 use super::server::{End, Response, Server};
 use super::wire::{APIS, frames, history, reply};
 use super::{exchange, go_on, hear};
 use crate::provider_turns::office;
-use support::skills::Depot;
-use support::*;
 
 const SHRED_THEN_WRITE: [(&str, &str); 2] =
     [("shred", r#"{"page":1}"#), ("write", r#"{"entry":"a"}"#)];

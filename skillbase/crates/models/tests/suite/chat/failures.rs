@@ -5,12 +5,12 @@ use std::time::Duration;
 use serde_json::json;
 use skillbase::{Agent, Caller, Environment};
 use skillbase_models::chat::{Chat, ChatErrorKind, Model};
+use support::*;
 
 use super::server::{End, Response, Server};
 use super::wire::{APIS, frame, frames, history, reply};
 use super::{exchange, failure};
 use crate::provider_turns::office;
-use support::*;
 
 fn busy(status: u16) -> Response {
     Response::status(

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 use skillbase_models::chat::{Chat, ChatErrorKind};
+use support::*;
 
 use super::server::{End, Response, Server};
 use super::wire::{APIS, SIGNATURE, delta, frame, frames, history, reply};
 use super::{exchange, failure};
 use crate::provider_turns::office;
-use support::*;
 
 const WORDS: &str = "Voilà, 語 🦀.";
 const CALLS: [(&str, &str); 2] = [
