@@ -72,11 +72,15 @@ impl Session {
             call: pending.clone(),
             is_used: AtomicBool::new(false),
         });
-        options.resumed = Some(resumed.clone());
-        let said = options.answers.get(APPROVAL_KEY).and_then(Answer::agrees);
+        options.get_mut().resumed = Some(resumed.clone());
+        let said = options
+            .get()
+            .answers
+            .get(APPROVAL_KEY)
+            .and_then(Answer::agrees);
         let (is_declined, is_last) = (
             pending.needs_approval() && said == Some(false),
-            options.is_last_answer,
+            options.get().is_last_answer,
         );
         let outcome = self
             .send(pending.target(), pending.requested(), options)
@@ -217,8 +221,9 @@ impl Session {
 fn check_keys(pending: &PendingCall, options: &CallOptions) -> Result<(), CallError> {
     let questions = pending.questions();
     let open = || questions.iter().map(Question::key);
-    let is_checked = options.checks_keys && !open().any(|key| options.answers.contains_key(key));
-    let Some(stray) = options.answers.keys().next().filter(|_| is_checked) else {
+    let is_checked =
+        options.get().checks_keys && !open().any(|key| options.get().answers.contains_key(key));
+    let Some(stray) = options.get().answers.keys().next().filter(|_| is_checked) else {
         return Ok(());
     };
     let fix = suggest(stray, open(), "open ones");

@@ -173,7 +173,7 @@ fn resolve_script(
         None => {
             let checked = runner
                 .signature()
-                .repair(text, policy, options.null_is_absent);
+                .repair(text, policy, options.get().null_is_absent);
             serde_json::from_value(checked.map_err(|faults| CallError::invalid(RUN_TOOL, faults))?)
                 .map_err(|error| {
                     CallError::new(CallErrorKind::InvalidArguments, error.to_string())

@@ -26,6 +26,10 @@ impl Session {
         })
     }
 
+    pub(crate) fn needs_opening(&self) -> bool {
+        self.overlays.is_some() || self.stored().is_some()
+    }
+
     /// Does all that a call may have to wait for before its tool can be found.
     pub(crate) async fn open_for_call(&self) -> Result<Option<Box<Checkout>>, CallError> {
         let checkout = self.check_out().await?;

@@ -32,7 +32,10 @@ async fn read(Read { handle, page }: Read, call: CallContext) -> Result<Reply, T
     read_page(
         session.agent.store(),
         session.agent().name(),
-        (&session.caller(), call.0.options.conversation.as_deref()),
+        (
+            &session.caller(),
+            call.0.options.get().conversation.as_deref(),
+        ),
         &handle,
         page,
     )

@@ -138,7 +138,7 @@ pub(super) fn resolve(
         None => {
             let checked = caller
                 .signature()
-                .repair(text, policy, options.null_is_absent);
+                .repair(text, policy, options.get().null_is_absent);
             let checked = checked.map_err(|faults| CallError::invalid(CALL_TOOL, faults))?;
             let arguments = checked
                 .get("arguments")

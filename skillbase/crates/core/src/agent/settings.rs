@@ -72,6 +72,7 @@ impl Settings {
     pub(crate) fn question_lifetime(&self, options: &CallOptions) -> Duration {
         let own = self.approval_timeout.unwrap_or(DEFAULT_QUESTION_LIFETIME);
         options
+            .get()
             .question_lifetime
             .map_or(own, |of_host| own.min(of_host))
     }

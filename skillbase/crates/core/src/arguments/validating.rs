@@ -391,12 +391,15 @@ impl Keys<'_> {
     #[inline]
     fn accept(&mut self, key: &str) -> Option<RuleId> {
         self.count += 1;
-        let Some(index) = self
-            .rule
-            .properties
-            .iter()
-            .position(|known| known.name == key)
-        else {
+        let properties = &self.rule.properties;
+        let is_key = |index: &usize| {
+            properties
+                .get(*index)
+                .is_some_and(|known| known.name == key)
+        };
+        // Models mostly write the keys in the order of the schema.
+        let expected = Some(self.count - 1).filter(is_key);
+        let Some(index) = expected.or_else(|| (0..properties.len()).find(is_key)) else {
             return self.accept_unlisted(key);
         };
         let is_new = self.seen & 1 << index == 0;

@@ -1,62 +1,51 @@
-//! The first step: lets a call in, reads its session, and finds its tool.
+//! The first step: lets a call in, and opens its session.
 
 use std::sync::Arc;
 
-use super::find::{find, unknown_tool};
+use super::find::find;
 use super::interruption::Interruption;
 use super::limits::Limits;
 use super::report::report;
-use super::state::{Entry, Hold};
+use super::state::Entry;
 use super::{Call, Request};
 use crate::agent::Session;
+use crate::session::Checkout;
 use crate::tool::{CallError, CallErrorKind};
 use crate::util::sync::OnDrop;
 
 const MAX_DEPTH: usize = 8;
 
-pub(super) async fn admit(mut session: Session, request: Request<'_>) -> Result<Hold, CallError> {
-    let limits = match request.parent {
-        None => Limits::new(session.agent.settings().timeout, &request.options),
-        Some(parent) => Limits::inside(parent),
-    };
+/// Counts the call as under way, unless it has been cancelled or there are too many.
+pub(super) fn enter(
+    session: &Session,
+    request: &Request<'_>,
+    limits: &Limits,
+) -> Result<Entry, CallError> {
+    let entered = limits
+        .check(request.target.name())
+        .and_then(|()| match request.parent {
+            Some(parent) => enter_parent(parent),
+            None => Ok(Entry::Outermost {
+                _permit: session.agent.capacity().admit(session.state.identified())?,
+            }),
+        });
+    entered.map_err(|error| report_refusal(session, request, limits, error))
+}
+
+/// Reads the session from its store and runs `on_session`, within the call's limits.
+pub(super) async fn open_session(
+    session: &Session,
+    request: &Request<'_>,
+    limits: &Limits,
+) -> Result<Option<Box<Checkout>>, CallError> {
     let name = request.target.name();
-    let refuse = |error| report_refusal(&session, &request, &limits, error);
+    let refuse = |error| report_refusal(session, request, limits, error);
     let dropped = OnDrop::new(name, |name| {
         _ = refuse(limits.interrupt(name, Interruption::Cancelled))
     });
-    let entered = limits.enforce(name, || async {
-        match request.parent {
-            Some(parent) => Ok((enter_parent(parent)?, None)),
-            None => {
-                let permit = session.agent.capacity().admit(session.state.identified())?;
-                Ok((
-                    Entry::Outermost { _permit: permit },
-                    session.open_for_call().await?,
-                ))
-            }
-        }
-    });
-    let entered = entered.await;
+    let opened = limits.enforce(name, || session.open_for_call()).await;
     dropped.disarm();
-    let (entry, checkout) = entered.map_err(refuse)?;
-
-    session.enter_call(checkout.as_deref());
-    let found = find(
-        &session,
-        &request.target,
-        request.arguments,
-        &request.options,
-    )?;
-    let Some(skill_in_use) = found.instance.enter() else {
-        // Its skill was removed since the lookup.
-        return Err(unknown_tool(&session, found.tool.name(), &request.options));
-    };
-    if let Some(own) = found.tool.timeout() {
-        limits.restart_clock(own);
-    }
-    let mut call = Call::new(session, found, request, limits);
-    call.checkout = checkout;
-    Ok(Hold::first(call, entry, skill_in_use))
+    opened.map_err(refuse)
 }
 
 fn enter_parent(parent: &Arc<Call>) -> Result<Entry, CallError> {
@@ -86,7 +75,14 @@ fn report_refusal(
         request.arguments,
         &request.options,
     ) {
-        let call = Call::new(session.clone(), found, request.clone(), limits.for_report());
+        let call = Call::new(
+            session.clone(),
+            found,
+            request.clone(),
+            limits.for_report(),
+            None,
+            None,
+        );
         call.span.in_scope(|| report(&call, &Err(error.clone())));
     }
     error

@@ -11,7 +11,7 @@ use crate::tool::CallError;
 
 impl Call {
     pub(super) fn dialogue(&self) -> Option<&Dialogue> {
-        self.options.resumed.as_ref()?.dialogue()
+        self.options.get().resumed.as_ref()?.dialogue()
     }
 
     /// Each question that the user was shown in an earlier round, with its answer if it has one.
@@ -20,7 +20,7 @@ impl Call {
             let open = dialogue
                 .open
                 .iter()
-                .map(|question| (question, self.options.answers.get(question.key())));
+                .map(|question| (question, self.options.get().answers.get(question.key())));
             open.chain(
                 dialogue
                     .answered
@@ -43,6 +43,7 @@ impl Call {
         let is_for_approval = question.key() == APPROVAL_KEY && self.tool.needs_approval();
         let answer = self
             .options
+            .get()
             .answers
             .get(question.key())
             .filter(|_| is_form && !is_for_approval)?;
@@ -109,7 +110,7 @@ impl Call {
             .flat_map(|dialogue| &dialogue.open)
         {
             let key = question.key();
-            match (question.kind(), self.options.answers.get(key)) {
+            match (question.kind(), self.options.get().answers.get(key)) {
                 (QuestionKind::Form(schema), Some(Answer::Accept(fields))) => {
                     if let Ok(form) = Form::raw(schema) {
                         self.check_form(key, &form, fields)
@@ -124,7 +125,7 @@ impl Call {
     }
 
     pub(super) fn still_waiting(&self, error: CallError) -> CallError {
-        match &self.options.resumed {
+        match &self.options.get().resumed {
             Some(pending) => error.with_pending(pending.call.clone()),
             None => error,
         }

@@ -51,14 +51,14 @@ impl Call {
     fn repair(&self, text: &str, context: &CallContext) -> Result<String, CallError> {
         let (signature, policy) = (self.tool.signature(), &self.settings().arguments);
         let invalid = |faults| CallError::invalid(self.tool.name(), faults);
-        let repaired = signature.repair(text, policy, self.options.null_is_absent);
+        let repaired = signature.repair(text, policy, self.options.get().null_is_absent);
         let text = repaired.map_err(invalid)?.to_string();
         if self.prepare(&text, context)?.is_ok() {
             return Ok(text);
         }
         // What fits the schema can still be refused by its type, as an empty date is.
         let (arguments, malformed) = signature
-            .repair_formats(&text, policy, self.options.null_is_absent)
+            .repair_formats(&text, policy, self.options.get().null_is_absent)
             .map_err(invalid)?;
         let text = arguments.to_string();
         let refusal = self.prepare(&text, context)?.err();
@@ -78,7 +78,7 @@ impl Call {
             text,
             signature: self.tool.signature(),
             policy: &self.settings().arguments,
-            null_is_absent: self.options.null_is_absent,
+            null_is_absent: self.options.get().null_is_absent,
         };
         catch(|| self.tool.prepare(Invocation { arguments, context }))
             .map_err(|panic| CallError::panicked(self.tool.name(), &panic))

@@ -32,7 +32,8 @@ pub(super) async fn finish(hold: Hold, outcome: Outcome) -> Outcome {
         }
     });
     if call.checkout().is_none() && !call.has_abandoned_handlers() {
-        let outcome = conclude(call, outcome).await;
+        call.session.state.announce_new_catalog(&call.session.state);
+        report(call, &outcome);
         call.limits.end();
         return outcome;
     }

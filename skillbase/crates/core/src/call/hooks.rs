@@ -100,7 +100,7 @@ impl Call {
             arguments: (arguments.len() <= self.settings().arguments.max_bytes)
                 .then_some(arguments),
             parsed: OnceLock::new(),
-            request: self.options.request.clone(),
+            request: self.options.get().request.clone(),
             duration: self.limits.elapsed(),
         }))
     }

@@ -57,13 +57,14 @@ fn deadline(
 
 impl Limits {
     pub(super) fn new(timeout: Duration, options: &CallOptions) -> Self {
-        let watched = options.handler_cancellation.clone();
-        Self {
-            cancellation: watched.map(OnceLock::from).unwrap_or_default(),
-            by_host: options.cancellation.clone(),
-            shutdown: options.shutdown.clone(),
-            ..Self::starting_now(Some(timeout))
+        let options = options.get();
+        let mut limits = Self::starting_now(Some(timeout));
+        limits.by_host.clone_from(&options.cancellation);
+        limits.shutdown.clone_from(&options.shutdown);
+        if let Some(watched) = &options.handler_cancellation {
+            limits.cancellation = watched.clone().into();
         }
+        limits
     }
 
     /// For a call that a tool makes. A tool that is left to finish gives each of its calls a clock of its own.
@@ -88,6 +89,7 @@ impl Limits {
         }
     }
 
+    #[inline]
     fn starting_now(timeout: Option<Duration>) -> Self {
         let started = Instant::now();
         Self {
@@ -125,6 +127,14 @@ impl Limits {
 
     pub(super) fn stage(&self) -> Stage {
         lock(&self.state).stage
+    }
+
+    /// Fails if the call to `name` has been interrupted.
+    pub(super) fn check(&self, name: &str) -> Result<(), CallError> {
+        let signalled = self.signalled(&lock(&self.state));
+        signalled.map_or(Ok(()), |interruption| {
+            Err(self.interrupt(name, interruption))
+        })
     }
 
     /// Notes that the handler of `name` starts, unless the call has been interrupted.

@@ -1,4 +1,4 @@
-//! The middleware step: the application's, in the order added, and then what the user must be asked.
+//! The middleware step: runs the application's middleware in the order added.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,16 +8,15 @@ use serde_json::Value;
 use super::Call;
 use super::decode::Decoded;
 use super::interruption::Stage;
-use super::questions::ask_user;
-use super::run::run;
+use super::run::ask_and_run;
 use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Reply, ToolError};
 use crate::util::panic::catch_async;
 use crate::util::sync::BoxFuture;
 
-pub(super) async fn through_middleware(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
-    if call.settings().hooks.middleware.is_empty() {
-        return ask_and_run(call, arguments).await;
-    }
+pub(super) fn through_middleware(
+    call: &Arc<Call>,
+    arguments: Decoded<'_>,
+) -> BoxFuture<'static, Outcome> {
     // Middleware may run the rest any number of times, so each run decodes the arguments for itself.
     drop(arguments.handler);
     let first = Next {
@@ -25,12 +24,7 @@ pub(super) async fn through_middleware(call: &Arc<Call>, arguments: Decoded<'_>)
         index: 0,
         arguments: arguments.text.into(),
     };
-    first.enter().await
-}
-
-async fn ask_and_run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
-    ask_user(call, &arguments.text).await?;
-    run(call, arguments).await
+    first.enter()
 }
 
 /// The rest of a call, for [`around_call`](crate::AgentBuilder::around_call): later middleware,

@@ -30,28 +30,24 @@ struct Stored {
     content: PageContent,
 }
 
-/// A tool that calls another gets the whole result, and so does `after_call`, which has been told by now.
-pub(super) async fn within_limit(call: &Call, reply: Reply) -> Reply {
+/// The pages of a reply that is over its limit. A tool that calls another always gets the whole result.
+pub(super) fn pages_of(call: &Call, reply: &Reply) -> Option<Split> {
     let presentation = &call.settings().presentation;
     let limit = call
         .tool
         .max_result_bytes()
         .or(presentation.max_result_bytes)
-        .or(call.options.default_result_bytes);
-    let is_exempt = || {
-        call.kind != CallKind::Tool
-            || call.is_nested()
-            || call.options.is_uncut
-            || reply.page().is_some()
-    };
-    let fits_schema = |json: &str| is_known_to_fit(&call.tool, json);
-    match limit
-        .filter(|_| !is_exempt())
-        .and_then(|limit| split(&reply, limit.max(MIN_RESULT_BYTES), fits_schema))
+        .or(call.options.get().default_result_bytes)?;
+    if call.kind != CallKind::Tool
+        || call.is_nested()
+        || call.options.get().is_uncut
+        || reply.page().is_some()
     {
-        Some(split) => Box::pin(keep_rest(call, split)).await,
-        None => reply,
+        return None;
     }
+    split(reply, limit.max(MIN_RESULT_BYTES), |json| {
+        is_known_to_fit(&call.tool, json)
+    })
 }
 
 fn is_known_to_fit(tool: &ToolInfo, json: &str) -> bool {
@@ -79,7 +75,8 @@ fn has_unchecked_keyword(schema: &Value) -> bool {
     }
 }
 
-async fn keep_rest(
+/// Puts the later pages into the store, and gives the first.
+pub(super) async fn keep_rest(
     call: &Call,
     Split {
         first,
@@ -98,7 +95,7 @@ async fn keep_rest(
             .map(|(number, piece)| stored(call, id, (number, count), piece))
             .collect();
         let key = SessionKey::new(&call.settings().name, &call.session.caller(), id)
-            .in_conversation(call.options.conversation.as_deref());
+            .in_conversation(call.options.get().conversation.as_deref());
         let store = call.session.agent.store();
         if store
             .ask(|| store.pages().keep_pages(&key, &pages, PAGE_LIFETIME))
@@ -158,7 +155,7 @@ fn stored(
     serde_json::json!(Stored {
         version: FormatVersion,
         access: call.tool.access(),
-        conversation: call.options.conversation.as_deref().map(Into::into),
+        conversation: call.options.get().conversation.as_deref().map(Into::into),
         page,
         content
     })

@@ -1,14 +1,18 @@
 //! The one way of every call, on every host: admit, find, authorize, decode, middleware, run, reply.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use tracing::Instrument;
 
 use super::Call;
-use super::admit::admit;
+use super::admit::{enter, open_session};
 use super::finish::{finish, finish_dropped};
+use super::limits::Limits;
 use super::middleware::through_middleware;
-use super::pages::within_limit;
+use super::pages::{keep_rest, pages_of};
+use super::run::ask_and_run;
+use super::state::Hold;
 use crate::agent::Session;
 use crate::session::Target;
 use crate::tool::{CallContext, CallOptions, Outcome};
@@ -24,27 +28,47 @@ pub(crate) struct Request<'a> {
 }
 
 /// Answers a call. If the future is dropped, the call ends as if it had been cancelled.
-pub(crate) async fn answer(session: Session, request: Request<'_>) -> Outcome {
-    let hold = admit(session, request).await?;
+///
+/// Most calls have nothing to wait for but their handler. Each step that only some take is boxed, so that the others do not
+/// pay to copy its state.
+pub(crate) async fn answer(mut session: Session, request: Request<'_>) -> Outcome {
+    let limits = match request.parent {
+        None => Limits::new(session.agent.settings().timeout, &request.options),
+        Some(parent) => Limits::inside(parent),
+    };
+    let entry = enter(&session, &request, &limits)?;
+    let mut checkout = None;
+    if request.parent.is_none() && session.needs_opening() {
+        checkout = Box::pin(open_session(&session, &request, &limits)).await?;
+    }
+    session.enter_call(checkout.as_deref());
+    let hold = Call::start(session, request, limits, entry, checkout)?;
+    let span = hold.call.span.clone();
+    pin!(take_steps(hold)).instrument(span).await
+}
+
+async fn take_steps(hold: Hold) -> Outcome {
     let context = CallContext(hold.call.clone());
     let call = &context.0;
-
     let steps = || async {
         call.authorize()?;
         let arguments = call.decode(&context)?;
-        // Hooks come next, then approval and questions, and last the handler.
+        if call.settings().hooks.middleware.is_empty() {
+            return ask_and_run(call, arguments).await;
+        }
+        // The last middleware goes on to `ask_and_run`.
         through_middleware(call, arguments).await
     };
-    let answered = async {
-        let unfinished = OnDrop::new(call, finish_dropped);
-        let outcome = call.limits.enforce(call.tool.name(), steps).await;
-        unfinished.disarm();
-        // This saves the session and tells `after_call`.
-        let outcome = finish(hold, outcome).await;
-        let mut reply =
-            within_limit(call, outcome.map_err(|error| error.of_call_to(&call.tool))?).await;
-        reply.tool = Some(call.tool.clone());
-        Ok(reply)
-    };
-    std::pin::pin!(answered).instrument(call.span.clone()).await
+    let unfinished = OnDrop::new(call, finish_dropped);
+    let outcome = call.limits.enforce(call.tool.name(), steps).await;
+    unfinished.disarm();
+
+    // This saves the session and tells `after_call`.
+    let outcome = finish(hold, outcome).await;
+    let mut reply = outcome.map_err(|error| error.of_call_to(&call.tool))?;
+    if let Some(pages) = pages_of(call, &reply) {
+        reply = Box::pin(keep_rest(call, pages)).await;
+    }
+    reply.tool = Some(call.tool.clone());
+    Ok(reply)
 }

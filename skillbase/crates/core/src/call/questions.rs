@@ -9,15 +9,23 @@ use crate::tool::{CallError, CallErrorKind, ToolError, data};
 use crate::util::panic::catch_async;
 use crate::util::text::sentence;
 
+impl Call {
+    pub(super) fn may_ask_first(&self) -> bool {
+        self.tool.needs_approval()
+            || !self.tool.questions().is_empty()
+            || self.options.get().resumed.is_some()
+    }
+}
+
 /// Lets the call go on if it has all that it must have from its user.
 pub(super) async fn ask_user(call: &Call, arguments: &str) -> Result<(), CallError> {
     check_asker(call)?;
     call.check_new_answers()?;
-    if call.tool.needs_approval() || call.options.resumed.is_some() {
-        Box::pin(approve(call, arguments)).await?;
+    if call.tool.needs_approval() || call.options.get().resumed.is_some() {
+        approve(call, arguments).await?;
     }
     if !call.tool.questions().is_empty() {
-        Box::pin(ask_declared(call, arguments)).await?;
+        ask_declared(call, arguments).await?;
     }
     Ok(())
 }
@@ -36,6 +44,7 @@ async fn approve(call: &Call, arguments: &str) -> Result<(), CallError> {
     let requested = call.checked_arguments();
     let is_covered = call
         .options
+        .get()
         .resumed
         .as_ref()
         .is_some_and(|pending| pending.covers(&requested, arguments));
@@ -74,6 +83,7 @@ async fn approve(call: &Call, arguments: &str) -> Result<(), CallError> {
 fn earlier_verdict(call: &Call) -> Result<Option<bool>, CallError> {
     if !call
         .options
+        .get()
         .resumed
         .as_ref()
         .is_some_and(|pending| pending.needs_approval())
@@ -83,7 +93,7 @@ fn earlier_verdict(call: &Call) -> Result<Option<bool>, CallError> {
             .is_some_and(|dialogue| dialogue.is_approved)
             .then_some(true));
     }
-    let answer = call.options.answers.get(APPROVAL_KEY);
+    let answer = call.options.get().answers.get(APPROVAL_KEY);
     answer
         .map(|answer| call.check_verdict(APPROVAL_KEY, answer))
         .transpose()

@@ -60,11 +60,10 @@ pub(super) async fn pending_call(
 }
 
 fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
-    let earlier_rounds = call
-        .dialogue()
-        .map_or(usize::from(call.options.resumed.is_some()), |earlier| {
-            earlier.round
-        });
+    let earlier_rounds = call.dialogue().map_or(
+        usize::from(call.options.get().resumed.is_some()),
+        |earlier| earlier.round,
+    );
     let target = call.rare().target.clone();
     let dialogue = Dialogue {
         // A tool is named as it was found, since another may have forwarded the call.
@@ -73,9 +72,9 @@ fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
         round: earlier_rounds.saturating_add(1),
         expiry: Dialogue::expiry_after(call.settings().question_lifetime(&call.options)),
         asked_by: Some(call.instance.identity().to_owned()),
-        sent: call.options.question_lifetime.map(|lifetime| Sent {
+        sent: call.options.get().question_lifetime.map(|lifetime| Sent {
             lifetime,
-            conversation: call.options.conversation.as_deref().map(Into::into),
+            conversation: call.options.get().conversation.as_deref().map(Into::into),
         }),
         // Every other question comes after the approval.
         is_approved: call.tool.needs_approval() && !open.iter().any(Question::is_approval),
@@ -101,7 +100,7 @@ fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
 
 /// Refuses a resumed call if another skill has taken the place of the one that asked.
 pub(super) fn check_asker(call: &Call) -> Result<(), CallError> {
-    let Some(pending) = &call.options.resumed else {
+    let Some(pending) = &call.options.get().resumed else {
         return Ok(());
     };
     let asker = call
@@ -120,7 +119,7 @@ pub(super) fn check_asker(call: &Call) -> Result<(), CallError> {
 /// Uses up the round that a call was resumed from. This comes as late as it can, so that a call that is refused
 /// for any other reason can be tried again.
 pub(super) async fn use_round(call: &Call) -> Result<(), CallError> {
-    let Some(pending) = &call.options.resumed else {
+    let Some(pending) = &call.options.get().resumed else {
         return Ok(());
     };
     // Middleware may retry within the one round.

@@ -1,4 +1,4 @@
-//! The run step: takes the session's lock if it must, and runs the handler.
+//! The run step: asks the user and takes the session's lock if it must, and then runs the handler.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -10,14 +10,18 @@ use tracing::{Instrument, Span, dispatcher};
 
 use super::decode::Decoded;
 use super::interruption::Stage;
+use super::questions::ask_user;
 use super::rounds::{use_round, wait_for};
 use super::{Call, CallKind};
 use crate::session::Checkout;
 use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Run, Stop, in_round};
-use crate::util::panic::catch_async;
+use crate::util::panic::Catching;
 use crate::util::sync::wait_or_hand_over;
 
-pub(super) async fn run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
+pub(super) async fn ask_and_run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
+    if call.may_ask_first() {
+        Box::pin(ask_user(call, &arguments.text)).await?;
+    }
     match call.checkout() {
         Some(checkout) => Box::pin(run_in_stored_session(call, checkout, arguments)).await,
         None => run_once(call, arguments).await,
@@ -30,7 +34,10 @@ async fn run_in_stored_session(
     arguments: Decoded<'_>,
 ) -> Outcome {
     // With the lock, a call is never run a second time, which one that was approved must not be.
-    if !call.tool.is_read_only() || call.tool.needs_approval() || call.options.resumed.is_some() {
+    if !call.tool.is_read_only()
+        || call.tool.needs_approval()
+        || call.options.get().resumed.is_some()
+    {
         session.lock().await?;
     }
     if session.has_discarded() {
@@ -58,7 +65,7 @@ async fn run_in_stored_session(
 async fn run_once(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
     // The access level may have fallen during a wait for the approver or the lock.
     call.authorize()?;
-    if call.options.resumed.is_some() {
+    if call.options.get().resumed.is_some() {
         Box::pin(use_round(call)).await?;
     }
     let needs_task = call.tool.is_blocking() || call.tool.is_destructive();
@@ -110,7 +117,7 @@ async fn decode_and_invoke(call: Arc<Call>, arguments: String) -> Outcome {
 }
 
 async fn invoke(call: &Arc<Call>, arguments: &str, handler: Run<'_>) -> Outcome {
-    let handler = catch_async(|| handler.0);
+    let handler = Catching::new(handler.0);
     let ended = if call.tool.is_blocking() {
         Ok(handler.await)
     } else {

@@ -21,7 +21,7 @@ pub(super) fn open(kind: CallKind, skill: &str, name: &str, options: &CallOption
             gen_ai.operation.name = "execute_tool",
             gen_ai.tool.name = name,
             "gen_ai.tool.type" = "function",
-            gen_ai.tool.call.id = options.call_id.as_deref(),
+            gen_ai.tool.call.id = options.get().call_id.as_deref(),
             gen_ai.tool.call.arguments = Empty,
             gen_ai.tool.call.result = Empty,
             otel.status_description = Empty

@@ -9,7 +9,7 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Span;
 
 use super::capacity::CallPermit;
-use super::find::Found;
+use super::find::{Found, find, unknown_tool};
 use super::limits::Limits;
 use super::{CallKind, Request, span};
 use crate::agent::{Session, Settings};
@@ -61,11 +61,40 @@ pub(crate) struct Rare {
 }
 
 impl Call {
+    /// Finds the tool of a request that has been let in, and gives the first hold on its call.
+    pub(super) fn start(
+        session: Session,
+        request: Request<'_>,
+        limits: Limits,
+        entry: Entry,
+        checkout: Option<Box<Checkout>>,
+    ) -> Result<Hold, CallError> {
+        let found = find(
+            &session,
+            &request.target,
+            request.arguments,
+            &request.options,
+        )?;
+        let Some(skill_in_use) = found.instance.enter() else {
+            // Its skill was removed since the lookup.
+            return Err(unknown_tool(&session, found.tool.name(), &request.options));
+        };
+        if let Some(own) = found.tool.timeout() {
+            limits.restart_clock(own);
+        }
+        let held = Some((entry, skill_in_use));
+        let call = Arc::new(Self::new(session, found, request, limits, checkout, held));
+        Ok(Hold { call })
+    }
+
+    #[inline]
     pub(super) fn new(
         session: Session,
         found: Found<'_>,
         request: Request<'_>,
         limits: Limits,
+        checkout: Option<Box<Checkout>>,
+        held: Option<(Entry, TaskTrackerToken)>,
     ) -> Self {
         let rare = OnceLock::new();
         let target = request.target.unless_tool();
@@ -91,8 +120,11 @@ impl Call {
             options: request.options,
             limits,
             arguments: found.arguments.into(),
-            checkout: None,
-            holds: Mutex::default(),
+            checkout,
+            holds: Mutex::new(Holds {
+                count: held.is_some().into(),
+                held,
+            }),
             services: OnceLock::new(),
             rare,
         }
@@ -136,7 +168,12 @@ impl Call {
         let own = self
             .services
             .get_or_init(|| self.session.services_in_call());
-        [Some(&self.options.services), Some(own), planned, of_agent]
+        [
+            Some(&self.options.get().services),
+            Some(own),
+            planned,
+            of_agent,
+        ]
     }
 
     pub(super) fn authorize(&self) -> Result<(), CallError> {
@@ -194,7 +231,6 @@ pub(super) struct Hold {
     pub(super) call: Arc<Call>,
 }
 
-#[derive(Default)]
 struct Holds {
     count: usize,
     /// The token keeps the skill from being cleaned up.
@@ -205,18 +241,6 @@ struct Holds {
 pub(super) enum Entry {
     Outermost { _permit: CallPermit },
     Nested { _parent: Hold },
-}
-
-impl Hold {
-    pub(super) fn first(mut call: Call, entry: Entry, skill_in_use: TaskTrackerToken) -> Self {
-        call.holds = Mutex::new(Holds {
-            count: 1,
-            held: Some((entry, skill_in_use)),
-        });
-        Self {
-            call: Arc::new(call),
-        }
-    }
 }
 
 impl Drop for Hold {

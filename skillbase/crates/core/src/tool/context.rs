@@ -125,12 +125,12 @@ impl CallContext {
 
     /// The request that the host received, if the call came through one.
     pub fn request(&self) -> Option<&HostRequest> {
-        self.0.options.request.as_ref()
+        self.0.options.get().request.as_ref()
     }
 
     /// Tells a host that listens how far the call has come.
     pub fn report(&self, progress: Progress) {
-        if let Some(listener) = &self.0.options.progress {
+        if let Some(listener) = &self.0.options.get().progress {
             listener(progress);
         }
     }

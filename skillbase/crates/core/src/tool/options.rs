@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use super::{Cancellation, HostRequest, Progress, Services};
@@ -31,7 +31,11 @@ use crate::session::{Answer, PendingCall};
 /// # Ok(()) }
 /// ```
 #[derive(Clone, Default)]
-pub struct CallOptions {
+pub struct CallOptions(Option<Box<Fields>>);
+
+/// They are boxed because a call moves its options several times.
+#[derive(Clone, Default)]
+pub(crate) struct Fields {
     pub(crate) request: Option<HostRequest>,
     pub(crate) progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     pub(crate) cancellation: Option<Cancellation>,
@@ -69,73 +73,67 @@ impl Deref for Resumed {
 impl CallOptions {
     /// No options.
     pub const fn new() -> Self {
-        Self {
-            request: None,
-            progress: None,
-            cancellation: None,
-            shutdown: None,
-            handler_cancellation: None,
-            null_is_absent: false,
-            services: Services::new(),
-            resumed: None,
-            answers: BTreeMap::new(),
-            checks_keys: false,
-            is_last_answer: false,
-            question_lifetime: None,
-            default_result_bytes: None,
-            is_uncut: false,
-            conversation: None,
-            call_id: None,
-        }
+        Self(None)
+    }
+
+    pub(crate) fn get(&self) -> &Fields {
+        static NONE: LazyLock<Fields> = LazyLock::new(Fields::default);
+        self.0.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    pub(crate) fn get_mut(&mut self) -> &mut Fields {
+        self.0.get_or_insert_default()
     }
 
     /// What a tool's own calls keep of its options.
     pub(super) fn for_nested_call(&self) -> Self {
-        Self {
-            request: self.request.clone(),
-            progress: self.progress.clone(),
-            services: self.services.clone(),
-            ..Self::new()
-        }
+        Self(self.0.as_ref().map(|outer| {
+            Box::new(Fields {
+                request: outer.request.clone(),
+                progress: outer.progress.clone(),
+                services: outer.services.clone(),
+                ..Fields::default()
+            })
+        }))
     }
 
     pub(crate) fn host(&self) -> Option<&str> {
-        self.request.as_ref().map(HostRequest::host)
+        self.get().request.as_ref().map(HostRequest::host)
     }
 
     /// Provides a service for this call and the calls that it makes, such as a way to reach the host's client. It is
     /// dropped when the tool has ended, even if the call was answered sooner.
     #[must_use]
     pub fn provide<T: Send + Sync + 'static>(mut self, service: T) -> Self {
-        self.services.add(service);
+        self.get_mut().services.add(service);
         self
     }
 
     /// The request that the call came in.
     #[must_use]
     pub fn request(mut self, request: HostRequest) -> Self {
-        self.request = Some(request);
+        self.get_mut().request = Some(request);
         self
     }
 
     /// Hears each report of progress. It must not block.
     #[must_use]
     pub fn on_progress(mut self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        self.progress = Some(Arc::new(listener));
+        self.get_mut().progress = Some(Arc::new(listener));
         self
     }
 
     /// Ends the call when it is cancelled. Dropping the call's future does so too.
     #[must_use]
     pub fn cancellation(mut self, cancellation: Cancellation) -> Self {
-        self.cancellation = Some(cancellation);
+        self.get_mut().cancellation = Some(cancellation);
         self
     }
 
     /// Ends the call when its host is shutting down and can wait no longer.
     #[must_use]
     pub fn shutdown(mut self, shutdown: Cancellation) -> Self {
-        self.shutdown = Some(shutdown);
+        self.get_mut().shutdown = Some(shutdown);
         self
     }
 
@@ -143,7 +141,7 @@ impl CallOptions {
     /// can ask the tool to stop and still wait for its result.
     #[must_use]
     pub fn handler_cancellation(mut self, cancellation: Cancellation) -> Self {
-        self.handler_cancellation = Some(cancellation);
+        self.get_mut().handler_cancellation = Some(cancellation);
         self
     }
 
@@ -151,7 +149,7 @@ impl CallOptions {
     /// then records each as open, and refuses an answer for which it has no record.
     #[must_use]
     pub fn sends_questions(mut self, lifetime: Duration) -> Self {
-        self.question_lifetime = Some(lifetime);
+        self.get_mut().question_lifetime = Some(lifetime);
         self
     }
 
@@ -159,28 +157,28 @@ impl CallOptions {
     /// of the result, or answer the call's questions.
     #[must_use]
     pub fn conversation(mut self, id: &str) -> Self {
-        self.conversation = Some(id.into());
+        self.get_mut().conversation = Some(id.into());
         self
     }
 
     /// The ID that the model gave the call, for its span.
     #[must_use]
     pub fn call_id(mut self, id: &str) -> Self {
-        self.call_id = Some(id.into());
+        self.get_mut().call_id = Some(id.into());
         self
     }
 
     /// The limit on the result if neither the tool nor the agent has one.
     #[must_use]
     pub fn default_result_bytes(mut self, bytes: usize) -> Self {
-        self.default_result_bytes = Some(bytes);
+        self.get_mut().default_result_bytes = Some(bytes);
         self
     }
 
     /// Gives the result whole whatever the limit, for a host whose client could not read the later pages.
     #[must_use]
     pub fn whole_result(mut self) -> Self {
-        self.is_uncut = true;
+        self.get_mut().is_uncut = true;
         self
     }
 
@@ -188,7 +186,7 @@ impl CallOptions {
     /// that runs further calls after this one, which must happen only once.
     #[must_use]
     pub fn last_answer(mut self) -> Self {
-        self.is_last_answer = true;
+        self.get_mut().is_last_answer = true;
         self
     }
 
@@ -196,7 +194,7 @@ impl CallOptions {
     /// asks nothing under `key`. An approval cannot be given so.
     #[must_use]
     pub fn answer(mut self, key: impl Into<String>, answer: impl Into<Answer>) -> Self {
-        self.answers.insert(key.into(), answer.into());
+        self.get_mut().answers.insert(key.into(), answer.into());
         self
     }
 
@@ -207,7 +205,7 @@ impl CallOptions {
         mut self,
         answers: impl IntoIterator<Item = (impl Into<String>, impl Into<Answer>)>,
     ) -> Self {
-        self.checks_keys = true;
+        self.get_mut().checks_keys = true;
         answers
             .into_iter()
             .fold(self, |options, (key, answer)| options.answer(key, answer))
@@ -216,7 +214,7 @@ impl CallOptions {
     /// Reads null as an optional property left out even when repair is off, for a dialect that sends it so.
     #[must_use]
     pub fn null_is_absent(mut self) -> Self {
-        self.null_is_absent = true;
+        self.get_mut().null_is_absent = true;
         self
     }
 }
@@ -224,7 +222,7 @@ impl CallOptions {
 impl fmt::Debug for CallOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("CallOptions")
-            .field("request", &self.request)
+            .field("request", &self.get().request)
             .finish_non_exhaustive()
     }
 }

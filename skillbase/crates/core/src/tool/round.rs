@@ -4,8 +4,9 @@
 
 use std::cell::RefCell;
 use std::future::poll_fn;
-use std::pin::pin;
 use std::task::Poll;
+
+use futures_util::FutureExt;
 
 use super::{CallError, ToolError};
 use crate::session::Question;
@@ -33,25 +34,23 @@ pub(crate) enum Stop {
 }
 
 /// Runs the handler of the call at the address `call`, until it ends or waits for an answer.
-pub(crate) async fn in_round<T>(call: usize, handler: impl Future<Output = T>) -> Result<T, Stop> {
-    let mut handler = pin!(handler);
+pub(crate) fn in_round<T>(
+    call: usize,
+    mut handler: impl Future<Output = T> + Unpin,
+) -> impl Future<Output = Result<T, Stop>> {
     // Questions that are awaited together are all polled before this looks, and so are asked together.
-    let watched = poll_fn(|context| match handler.as_mut().poll(context) {
+    let watched = poll_fn(move |context| match handler.poll_unpin(context) {
         Poll::Ready(done) => Poll::Ready(Ok(done)),
         Poll::Pending => ROUND
             .with(|round| round.borrow_mut().stop.take())
             .map_or(Poll::Pending, |stop| Poll::Ready(Err(stop))),
     });
-    ROUND
-        .scope(
-            RefCell::new(Round {
-                call,
-                keys: Vec::new(),
-                stop: None,
-            }),
-            watched,
-        )
-        .await
+    let round = Round {
+        call,
+        keys: Vec::new(),
+        stop: None,
+    };
+    ROUND.scope(RefCell::new(round), watched)
 }
 
 /// Notes that the handler of `call` asks under `key`, unless it cannot.

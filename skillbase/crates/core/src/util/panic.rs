@@ -85,11 +85,17 @@ pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
 pub(crate) async fn catch_async<'a, T>(
     make: impl FnOnce() -> BoxFuture<'a, T>,
 ) -> Result<T, Panic> {
-    let future = catch(make)?;
-    Catching(Some(future)).await
+    Catching::new(catch(make)?).await
 }
 
-struct Catching<'a, T>(Option<BoxFuture<'a, T>>);
+/// Catches a panic in the running of a future, and in its drop.
+pub(crate) struct Catching<'a, T>(Option<BoxFuture<'a, T>>);
+
+impl<'a, T> Catching<'a, T> {
+    pub(crate) fn new(future: BoxFuture<'a, T>) -> Self {
+        Self(Some(future))
+    }
+}
 
 impl<T> Future for Catching<'_, T> {
     type Output = Result<T, Panic>;
