@@ -1,7 +1,11 @@
-//! Reads an attribute's keys one by one, so that a bad key hides no other mistake.
+//! Reads an attribute's keys. darling splits the list and reads each value.
+//!
+//! The keys are read one by one, and not into a derived struct, so that a bad key hides no other mistake and its error can
+//! show an example.
 
 use darling::FromMeta;
 use darling::ast::NestedMeta;
+use darling::util::parse_expr::preserve_str_literal;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
@@ -17,14 +21,15 @@ use crate::model::Setting;
 /// Each key of an attribute, with an example of its use.
 pub(super) type Known = &'static [(&'static str, &'static str)];
 
-/// The name that `wanted` is most likely a typo for, as darling judges it.
+/// How alike two names must be, by Jaro-Winkler, for one to be taken as a typo for the other.
+const MIN_LIKENESS: f64 = 0.8;
+
+/// The name that `wanted` is most likely a typo for. Of equals, it is the first.
 pub(super) fn nearest(wanted: &str, names: &[impl AsRef<str>]) -> Option<String> {
-    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
-    let guess = darling::Error::unknown_field_with_alts(wanted, &names).to_string();
-    let near = names
-        .into_iter()
-        .find(|name| guess.ends_with(&format!("mean `{name}`?")));
-    near.map(str::to_owned)
+    let likeness = |name: &str| strsim::jaro_winkler(wanted, name);
+    let names = names.iter().map(AsRef::as_ref).rev();
+    let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    (likeness(nearest) > MIN_LIKENESS).then(|| nearest.to_owned())
 }
 
 /// Whether a list has `Name<..>`, which in an attribute is read as a comparison.
@@ -157,20 +162,26 @@ impl<'e> Keys<'e> {
         }
     }
 
+    /// What `read`, which is one of darling's readers, makes of the key. A failure is reported.
+    fn value<T>(&mut self, key: &str, read: fn(&Meta) -> darling::Result<T>) -> Option<T> {
+        let meta = self.get(key)?.clone();
+        read(&meta).ok().or_else(|| self.misused(key, &meta))
+    }
+
     /// The key, if it is there and not `= false`.
     pub(super) fn flag(&mut self, key: &str) -> Option<Meta> {
-        let meta = self.get(key)?.clone();
-        bool::from_meta(&meta)
-            .ok()
-            .or_else(|| self.misused(key, &meta))?
-            .then_some(meta)
+        let is_on = self.value(key, bool::from_meta)?;
+        self.get(key).filter(|_| is_on).cloned()
+    }
+
+    /// The value of a key that is written bare or with a boolean. It is `None` for any other form.
+    pub(super) fn boolean(&self, key: &str) -> Option<bool> {
+        bool::from_meta(self.get(key)?).ok()
     }
 
     pub(super) fn expr(&mut self, key: &str) -> Option<Expr> {
-        match self.get(key)?.clone() {
-            Meta::NameValue(pair) => Some(text::ungrouped(&pair.value).clone()),
-            other => self.misused(key, other),
-        }
+        let value = self.value(key, preserve_str_literal)?;
+        Some(text::ungrouped(&value).clone())
     }
 
     /// Text that is known now, and what `check` makes of it.
@@ -285,12 +296,7 @@ impl<'e> Keys<'e> {
 
     /// The path of the library.
     pub(super) fn krate(&mut self) -> Path {
-        let given = self.get("crate").cloned();
-        let path = given.and_then(|meta| {
-            Path::from_meta(&meta)
-                .ok()
-                .or_else(|| self.misused("crate", &meta))
-        });
+        let path = self.value("crate", Path::from_meta);
         path.unwrap_or_else(|| syn::parse_quote!(::skillbase))
     }
 

@@ -1,6 +1,5 @@
 //! A `#[tool]` or a `#[prompt]`, and what a `#[resource]` function shares with them.
 
-use darling::FromMeta;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -211,7 +210,7 @@ fn check_role(role: Role, function: &Function, errors: &mut Errors) {
 /// Reads `approval`, and gives its words if it has any.
 fn read_approval(keys: &mut Keys<'_>) -> Option<Expr> {
     match keys.get("approval")? {
-        meta @ Meta::NameValue(_) if bool::from_meta(meta).is_err() => {
+        Meta::NameValue(_) if keys.boolean("approval").is_none() => {
             let message = keys.prose("approval")?;
             keys.set("approval_message", Some(message));
             keys.expr("approval")
@@ -242,10 +241,7 @@ fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
         ("destructive", "not_destructive"),
         ("open_world", "closed_world"),
     ] {
-        if keys
-            .get(key)
-            .is_some_and(|meta| bool::from_meta(meta).is_ok_and(|holds| !holds))
-        {
+        if keys.boolean(key) == Some(false) {
             keys.settings.push(Setting::Call(denial, Vec::new()));
         }
     }
