@@ -1,7 +1,7 @@
 //! The HTTP client of the network skills, and what a model is told when a service fails.
 
 use std::sync::LazyLock;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER};
 use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, StatusCode, Url};
@@ -23,7 +23,7 @@ const USER_AGENT: &str = concat!(
 
 static CLIENT: LazyLock<reqwest::Result<HttpClient>> = LazyLock::new(|| HttpClient::new(builder));
 
-/// Its clients follow no redirect, which would take a key in a header to another host.
+/// The clients follow no redirect, which would take a key in a header to another host.
 fn builder() -> ClientBuilder {
     Client::builder()
         .user_agent(USER_AGENT)
@@ -159,7 +159,7 @@ impl Service {
             .and_then(|to| to.to_str().ok()?.split('?').next());
         let location = location.map(|to| format!(" to {to}")).unwrap_or_default();
         let body = read(&mut response, LOGGED_BYTES).await.unwrap_or_default();
-        // Redacted before the cut, which could leave part of a secret.
+        // The body is redacted before it is cut, since a cut could leave part of a secret.
         let body = brief(
             &Secret::redact(&String::from_utf8_lossy(&body)),
             LOGGED_BYTES,
@@ -216,16 +216,8 @@ async fn read(response: &mut Response, limit: usize) -> reqwest::Result<Vec<u8>>
 /// How long the service asks to be left alone.
 fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
     let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    if let Some(after) = text(RETRY_AFTER.as_str()) {
-        let until = || {
-            Some(
-                httpdate::parse_http_date(after)
-                    .ok()?
-                    .duration_since(SystemTime::now())
-                    .unwrap_or_default(),
-            )
-        };
-        return after.parse().ok().map(Duration::from_secs).or_else(until);
+    if headers.contains_key(RETRY_AFTER) {
+        return HttpClient::retry_after(headers);
     }
     // Brave lists a limit for each second and one for each month. The wait is that of those that are used up.
     let numbers = |name| {

@@ -2,29 +2,26 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use skillbase::hosting::search_terms;
+use skillbase::hosting::{bm25, search_terms};
 
 use super::passages::Passage;
 
-/// BM25's usual constants: how soon more of one word stops counting, and how much a long passage is marked down.
-const SATURATION: f32 = 1.2;
-const LENGTH_WEIGHT: f32 = 0.75;
 /// A word in a heading counts as so many in the text.
 const HEADING_WEIGHT: u32 = 3;
 
 pub(super) struct Index {
     passages: Vec<Passage>,
-    /// The passages that have a term, by their place, and how often they have it.
+    /// The passages that have a term, by their index, and how often they have it.
     postings: HashMap<String, Vec<(u32, u32)>>,
     /// How many terms each passage has.
     lengths: Vec<u32>,
-    mean_length: f32,
+    mean_length: f64,
 }
 
 impl Index {
     pub(super) fn new(passages: Vec<Passage>) -> Self {
         let (mut postings, mut lengths) = (HashMap::<String, Vec<(u32, u32)>>::new(), Vec::new());
-        for (place, passage) in (0..).zip(&passages) {
+        for (index, passage) in (0..).zip(&passages) {
             let file_name = passage
                 .file
                 .rsplit_once('.')
@@ -38,8 +35,8 @@ impl Index {
                 for term in terms(text) {
                     let having = postings.entry(term).or_default();
                     match having.last_mut() {
-                        Some((last, count)) if *last == place => *count += weight,
-                        _ => having.push((place, weight)),
+                        Some((last, count)) if *last == index => *count += weight,
+                        _ => having.push((index, weight)),
                     }
                     length += weight;
                 }
@@ -49,7 +46,7 @@ impl Index {
         postings.values_mut().for_each(Vec::shrink_to_fit);
         let total: u64 = lengths.iter().copied().map(u64::from).sum();
         Self {
-            mean_length: total as f32 / passages.len() as f32,
+            mean_length: total as f64 / passages.len() as f64,
             passages,
             postings,
             lengths,
@@ -58,15 +55,14 @@ impl Index {
 
     /// The best passages, best first. Equal ones come in the order of their files.
     pub(super) fn search(&self, query: &str, count: usize) -> Vec<&Passage> {
-        let mut scores = HashMap::<usize, f32>::new();
+        let mut scores = HashMap::<usize, f64>::new();
         let terms = BTreeSet::from_iter(terms(query));
         for having in terms.iter().filter_map(|term| self.postings.get(term)) {
-            let rarity = ((self.passages.len() as f32 + 1.0) / (having.len() as f32 + 0.5)).ln();
-            for &(place, count) in having {
-                let (place, count) = (place as usize, count as f32);
-                let length = 1.0 - LENGTH_WEIGHT
-                    + LENGTH_WEIGHT * self.lengths[place] as f32 / self.mean_length;
-                *scores.entry(place).or_default() += rarity * count / (count + SATURATION * length);
+            let rarity = bm25::rarity(having.len(), self.passages.len());
+            for &(index, count) in having {
+                let index = index as usize;
+                let frequency = bm25::frequency(count, self.lengths[index], self.mean_length);
+                *scores.entry(index).or_default() += rarity * bm25::strength(frequency);
             }
         }
         let mut ranked = Vec::from_iter(scores);
@@ -74,7 +70,7 @@ impl Index {
         ranked
             .iter()
             .take(count)
-            .map(|(place, _)| &self.passages[*place])
+            .map(|(index, _)| &self.passages[*index])
             .collect()
     }
 }

@@ -22,6 +22,7 @@ pub(crate) use self::live::{LiveSkills, OwnedSkills};
 pub(crate) use self::load::{LoadContext, validate_all};
 pub use self::manifest::Manifest;
 pub(crate) use self::naming::declared_tools;
+pub use self::search::bm25;
 pub use self::search::search_terms;
 pub use self::snapshot::Catalog;
 pub(crate) use self::table::{SkillTable, instance_named};

@@ -1,7 +1,9 @@
 //! An HTTP client that goes straight to this machine, and through the environment's proxy to any other.
 
 use std::net::IpAddr;
+use std::time::{Duration, SystemTime};
 
+use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Client, ClientBuilder, Url};
 
 /// A pair of reqwest's clients: one for this machine, which uses no proxy, and one for all others.
@@ -33,6 +35,20 @@ impl HttpClient {
             &self.direct
         } else {
             &self.proxied
+        }
+    }
+
+    /// The wait that a response's `Retry-After` header asks for, in seconds or until a date.
+    pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+        let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
+        match text.parse::<f64>() {
+            Ok(seconds) if seconds >= 0.0 => {
+                Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+            }
+            _ => {
+                let date = httpdate::parse_http_date(text).ok()?;
+                Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+            }
         }
     }
 

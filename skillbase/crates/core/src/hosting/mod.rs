@@ -15,7 +15,7 @@
 //! | Must know of a request on every replica | [`Record`] |
 //! | Runs the application's hooks | [`Agent::run_hook`](crate::Agent::run_hook) |
 //! | Gets arguments as text | [`ValueType`] |
-//! | Serves HTTP | `http`, which the features `mcp` and `swaig` bring |
+//! | Serves HTTP | `http`, with the feature `http` |
 
 mod carried;
 mod dialect;
@@ -40,7 +40,7 @@ pub use self::record::Record;
 pub use self::settings::{McpSettings, Preview, SwaigSettings};
 pub use self::stateless::{Conversation, StatelessCaller};
 pub use crate::arguments::ValueType;
-pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, search_terms};
+pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, bm25, search_terms};
 pub use crate::session::{NAMESPACE_PREFIX, Target};
 pub use crate::skill::SkillFolder;
 pub use crate::tool::{Cause, bare_tool_name};

@@ -1,10 +1,11 @@
 //! Whether a failed request is sent again, and when. The rules are those of OpenAI's and Anthropic's SDKs.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
+use skillbase::hosting::HttpClient;
 
 use super::ChatError;
 
@@ -37,7 +38,7 @@ impl Failure {
             Some(pause) => Some(pause).filter(|pause| *pause <= LONGEST_WAIT),
             None => {
                 let backoff = FIRST_WAIT.saturating_mul(2u32.saturating_pow(retries));
-                // Up to a quarter less, so that clients that failed together do not come back together.
+                // The wait is up to a quarter less, so that clients that failed together do not come back together.
                 let jitter = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX) / 4.0;
                 Some(backoff.min(LONGEST_BACKOFF).mul_f64(1.0 - jitter))
             }
@@ -66,15 +67,8 @@ pub(super) fn pause(headers: &HeaderMap, body: &Value) -> Option<Duration> {
         let number = text.parse::<f64>().ok().filter(|number| *number >= 0.0)?;
         Some(Duration::try_from_secs_f64(number).unwrap_or(Duration::MAX))
     };
-    let until = |date: &str| {
-        httpdate::parse_http_date(date)
-            .ok()?
-            .duration_since(SystemTime::now())
-            .ok()
-    };
     let in_milliseconds = || Some(seconds(header(headers, "retry-after-ms")?)? / 1000);
-    let in_header =
-        || header(headers, "retry-after").and_then(|text| seconds(text).or_else(|| until(text)));
+    let in_header = || HttpClient::retry_after(headers);
     let in_body = || {
         let mut details = body["error"]["details"].as_array()?.iter();
         details.find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))

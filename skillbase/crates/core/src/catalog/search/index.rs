@@ -14,7 +14,7 @@ pub(super) const FIELDS: usize = 4;
 
 #[derive(Default)]
 pub(in crate::catalog) struct Index {
-    /// The tools that have a term, by their place in the instance.
+    /// The tools that have a term, by their index in the instance.
     pub(super) postings: HashMap<String, Vec<(usize, Counts)>>,
     /// How many terms each tool has.
     pub(super) lengths: Vec<Counts>,

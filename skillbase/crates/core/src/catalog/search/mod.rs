@@ -1,5 +1,6 @@
 //! Finds tools by the words of a query, with BM25F. Each instance has an index of its own, so skills can come and go.
 
+pub mod bm25;
 mod index;
 mod ranking;
 mod terms;

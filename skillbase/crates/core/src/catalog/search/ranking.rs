@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::bm25;
 use super::index::{Counts, FIELDS, Index};
 use super::terms::{for_each_compound, for_each_term};
 use crate::util::text::cut;
@@ -10,9 +11,6 @@ use crate::util::text::cut;
 const WEIGHTS: [f64; FIELDS] = [3.0, 1.0, 0.5, 1.0];
 /// How much a term of the skill counts for each of its tools.
 const SHARED_WEIGHT: f64 = 0.3;
-/// BM25's usual `k1` and `b`: how soon a repeated term stops counting, and how much less it counts in a long field.
-const SATURATION: f64 = 1.2;
-const LENGTH_EFFECT: f64 = 0.75;
 /// The rest of a longer query is not read.
 const MAX_QUERY_CHARS: usize = 2000;
 
@@ -34,16 +32,15 @@ impl Candidates<'_> {
     }
 }
 
-/// The tools that match, best first, each as the place of its instance and its place there.
+/// The tools that match, best first, each as the index of its instance and its index there.
 pub(in crate::catalog) fn rank(instances: &[Candidates<'_>], query: &str) -> Vec<(usize, usize)> {
     let mut terms = BTreeSet::new();
     let query = cut(query, MAX_QUERY_CHARS);
     for_each_term(&query, |term| _ = terms.insert(term));
     for_each_compound(&query, |term| _ = terms.insert(term));
     let total: usize = instances.iter().map(|one| one.usable().count()).sum();
-    let usual = usual_lengths(instances);
-    let rarity =
-        |holders: usize| (1.0 + ((total - holders) as f64 + 0.5) / (holders as f64 + 0.5)).ln();
+    let means = mean_lengths(instances);
+    let rarity = |holders: usize| bm25::rarity(holders, total);
 
     let mut scores: Vec<Vec<f64>> = instances
         .iter()
@@ -66,7 +63,7 @@ pub(in crate::catalog) fn rank(instances: &[Candidates<'_>], query: &str) -> Vec
         );
         for (one, scores) in instances.iter().zip(&mut scores) {
             for (tool, counts) in one.with_term(term) {
-                scores[*tool] += own * strength(counts, &one.index.lengths[*tool], &usual);
+                scores[*tool] += own * strength(counts, &one.index.lengths[*tool], &means);
             }
             if is_shared(&one) {
                 one.usable()
@@ -75,19 +72,19 @@ pub(in crate::catalog) fn rank(instances: &[Candidates<'_>], query: &str) -> Vec
         }
     }
 
-    let places = scores
+    let indices = scores
         .iter()
         .enumerate()
         .flat_map(|(instance, tools)| (0..tools.len()).map(move |tool| (instance, tool)));
     let score = |(instance, tool): &(usize, usize)| scores[*instance][*tool];
-    let mut found: Vec<_> = places.filter(|place| score(place) > 0.0).collect();
+    let mut found: Vec<_> = indices.filter(|tool| score(tool) > 0.0).collect();
     // The sort is stable, so equals stay in the order in which they were added.
     found.sort_by(|a, b| score(b).total_cmp(&score(a)));
     found
 }
 
 /// The mean length of each field, among the tools that have it.
-fn usual_lengths(instances: &[Candidates<'_>]) -> [f64; FIELDS] {
+fn mean_lengths(instances: &[Candidates<'_>]) -> [f64; FIELDS] {
     std::array::from_fn(|field| {
         let lengths = instances
             .iter()
@@ -99,12 +96,9 @@ fn usual_lengths(instances: &[Candidates<'_>]) -> [f64; FIELDS] {
 }
 
 /// How strongly a tool has a term.
-fn strength(counts: &Counts, lengths: &Counts, usual: &[f64; FIELDS]) -> f64 {
+fn strength(counts: &Counts, lengths: &Counts, means: &[f64; FIELDS]) -> f64 {
     let in_field = |field: usize| {
-        let dilution =
-            1.0 - LENGTH_EFFECT + LENGTH_EFFECT * f64::from(lengths[field]) / usual[field];
-        WEIGHTS[field] * f64::from(counts[field]) / dilution
+        WEIGHTS[field] * bm25::frequency(counts[field], lengths[field], means[field])
     };
-    let count: f64 = (0..FIELDS).map(in_field).sum();
-    count * (SATURATION + 1.0) / (count + SATURATION)
+    bm25::strength((0..FIELDS).map(in_field).sum())
 }
