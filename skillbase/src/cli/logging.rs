@@ -1,4 +1,6 @@
 //! Sends logs and panics to stderr, without secrets and without ever waiting for a reader.
+//!
+//! tracing-appender would not do. It can flush only by stopping, and it prints to stdout if its queue is full then.
 
 use std::io::{self, Write};
 use std::sync::LazyLock;
@@ -30,7 +32,7 @@ static QUEUE: LazyLock<Sender<Entry>> = LazyLock::new(|| {
 
 enum Entry {
     Line(String),
-    /// Dropped once all before it is written.
+    /// This sender is dropped once all the lines before it are written.
     Flush(#[expect(dead_code, reason = "only its drop counts")] Sender<()>),
 }
 

@@ -6,6 +6,7 @@ use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
 
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -35,12 +36,12 @@ const INHERITED: &[&str] = &[
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scripts {
-    /// They can only be read.
+    /// Scripts can only be read.
     #[default]
     Off,
     /// Each run must be approved.
     WithApproval,
-    /// They run whenever a model asks.
+    /// Scripts run whenever a model asks.
     WithoutApproval,
 }
 
@@ -129,22 +130,20 @@ async fn run(
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .kill_on_drop(true);
+    let mut command = CommandWrap::from(command);
     #[cfg(unix)]
-    command.process_group(0);
-    let mut child = command.spawn().map_err(|error| cannot(&error))?;
-    #[cfg(unix)]
-    let group = child.id().map(EndGroup);
+    command.wrap(process_wrap::tokio::ProcessGroup::leader());
+    let mut group = Group(command.spawn().map_err(|error| cannot(&error))?);
 
     let ended = Cancellation::new();
     let (out, err) = (
-        output(child.stdout.take(), &ended),
-        output(child.stderr.take(), &ended),
+        output(group.0.stdout().take(), &ended),
+        output(group.0.stderr().take(), &ended),
     );
     let mut reading = pin!(async { tokio::try_join!(out, err) });
     let mut exit = pin!(async {
-        let status = child.wait().await;
-        // What it left running would hold the pipes open.
-        #[cfg(unix)]
+        // This waits for the script alone. What it left running would hold the pipes open, and is ended.
+        let status = group.0.inner_mut().wait().await;
         drop(group);
         status
     });
@@ -198,18 +197,11 @@ async fn output(
     Ok(text.trim_end().to_owned())
 }
 
-/// Ends a script's process group, however its call ends.
-#[cfg(unix)]
-struct EndGroup(u32);
+/// A script and what it has started. They are ended when this is dropped, however the call ends.
+struct Group(Box<dyn ChildWrapper>);
 
-#[cfg(unix)]
-impl Drop for EndGroup {
+impl Drop for Group {
     fn drop(&mut self) {
-        use rustix::process::{Pid, Signal, kill_process_group};
-
-        _ = i32::try_from(self.0)
-            .ok()
-            .and_then(Pid::from_raw)
-            .map(|group| kill_process_group(group, Signal::KILL));
+        _ = self.0.start_kill();
     }
 }

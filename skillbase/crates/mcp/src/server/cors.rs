@@ -1,13 +1,10 @@
 //! Lets a page on an allowed origin use the server, as the Fetch standard has it.
 
-use http::header::{
-    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
-    ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_MAX_AGE, ACCESS_CONTROL_REQUEST_HEADERS,
-    ACCESS_CONTROL_REQUEST_METHOD, VARY,
-};
-use http::request::Parts;
-use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, Uri};
-use skillbase::ResponseBody;
+use std::time::Duration;
+
+use http::header::{ACCESS_CONTROL_REQUEST_METHOD, WWW_AUTHENTICATE};
+use http::{HeaderName, HeaderValue, Method, Request, Uri};
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 /// Whether `origin` is among `allowed`, by the rule that rmcp then applies to the request itself. An entry
 /// with `*` for its port allows any.
@@ -63,34 +60,25 @@ pub(super) fn check_entries(allowed: &[String]) {
     }
 }
 
-/// The answer to a preflight request, if this is one. A browser sends it with no credentials.
-pub(super) fn preflight(request: &Parts) -> Option<Response<ResponseBody>> {
-    if request.method != Method::OPTIONS
-        || !request.headers.contains_key(ACCESS_CONTROL_REQUEST_METHOD)
-    {
-        return None;
-    }
-    let mut response = Response::new(ResponseBody(Default::default()));
-    *response.status_mut() = StatusCode::NO_CONTENT;
-    let headers = response.headers_mut();
-    headers.insert(
-        ACCESS_CONTROL_ALLOW_METHODS,
-        HeaderValue::from_static("GET, POST, DELETE"),
-    );
-    headers.insert(ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("600"));
-    // A tool's parameters can be headers too, so no fixed list would do.
-    if let Some(wanted) = request.headers.get(ACCESS_CONTROL_REQUEST_HEADERS) {
-        headers.insert(ACCESS_CONTROL_ALLOW_HEADERS, wanted.clone());
-    }
-    Some(response)
+/// Whether a browser is asking if it may send a request. It does so with no credentials.
+pub(super) fn is_preflight<B>(request: &Request<B>) -> bool {
+    request.method() == Method::OPTIONS
+        && request
+            .headers()
+            .contains_key(ACCESS_CONTROL_REQUEST_METHOD)
 }
 
-/// Lets a page on `origin` read a response, and the headers that a client needs.
-pub(super) fn share_with(origin: HeaderValue, response: &mut HeaderMap) {
-    response.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-    response.insert(
-        ACCESS_CONTROL_EXPOSE_HEADERS,
-        HeaderValue::from_static("Mcp-Session-Id, MCP-Protocol-Version, WWW-Authenticate"),
-    );
-    response.append(VARY, HeaderValue::from_static("Origin"));
+/// Answers preflights, and lets a page on `origin` read each response and the headers that a client needs.
+pub(super) fn layer(origin: AllowOrigin) -> CorsLayer {
+    CorsLayer::new()
+        .allow_origin(origin)
+        .allow_methods([Method::GET, Method::POST, Method::DELETE])
+        // A tool's parameters can be headers too, so no fixed list would do.
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([
+            HeaderName::from_static("mcp-session-id"),
+            HeaderName::from_static("mcp-protocol-version"),
+            WWW_AUTHENTICATE,
+        ])
+        .max_age(Duration::from_secs(600))
 }

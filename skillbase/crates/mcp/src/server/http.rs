@@ -6,13 +6,14 @@ use std::task::{Context, Poll};
 use std::{fmt, io};
 
 use http::header::ORIGIN;
-use http::request::Parts;
-use http::{HeaderValue, Request, Response, StatusCode};
+use http::{Request, Response, StatusCode};
 use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
 use skillbase::hosting::http::{
     BoxError, MAX_BODY_BYTES, Refusal, ResponseFuture, json_response, read_body, respond,
 };
 use skillbase::{Agent, ResponseBody};
+use tower::{Layer, Service, service_fn};
+use tower_http::cors::AllowOrigin;
 
 use super::auth::Auth;
 use super::routing::Router;
@@ -129,63 +130,40 @@ impl McpService {
         &self.0.router.server.agent
     }
 
-    async fn respond<B: http_body::Body<Error: Into<BoxError>>>(
-        &self,
-        request: Request<B>,
-    ) -> Result<Response<ResponseBody>, Refusal> {
-        let (head, body) = request.into_parts();
-        if head.uri.path().starts_with(METADATA_PATH) {
-            return self.metadata(&head);
-        }
-        let origin = head
-            .headers
-            .get(ORIGIN)
-            .filter(|origin| cors::is_allowed(origin, &self.0.origins))
-            .cloned();
-        let answer = match cors::preflight(&head) {
-            Some(_) if origin.is_none() => Err(Refusal::new(
-                StatusCode::FORBIDDEN,
-                "This origin is not allowed; add it to SKILLBASE_MCP_ORIGINS",
-            )),
-            Some(allowed) => Ok(allowed),
-            None => self.serve(head, body).await,
-        };
-        // A page must be able to read a refusal too, to learn where to sign in.
-        let mut response = answer.unwrap_or_else(Refusal::into_response);
-        if let Some(origin) = origin {
-            cors::share_with(origin, response.headers_mut());
-        }
-        Ok(response)
+    fn respond<B>(&self, request: Request<B>) -> ResponseFuture
+    where
+        B: http_body::Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
+    {
+        let service = self.clone();
+        respond(async move {
+            let (head, body) = request.into_parts();
+            if head.uri.path().starts_with(METADATA_PATH) {
+                let not_found = || Refusal::new(StatusCode::NOT_FOUND, "Path not found");
+                let metadata = service.0.auth.metadata().ok_or_else(not_found)?;
+                return Ok(json_response(StatusCode::OK, &metadata));
+            }
+            let credentials = service.0.auth.check(service.agent(), &head).await?;
+            service
+                .0
+                .router
+                .route(credentials, head, read_body(body).await?)
+                .await
+        })
     }
 
-    async fn serve<B: http_body::Body<Error: Into<BoxError>>>(
-        &self,
-        head: Parts,
-        body: B,
-    ) -> Result<Response<ResponseBody>, Refusal> {
-        let credentials = self.0.auth.check(self.agent(), &head).await?;
-        self.0
-            .router
-            .route(credentials, head, read_body(body).await?)
-            .await
-    }
-
-    /// It is public, so any page may read it.
-    fn metadata(&self, head: &Parts) -> Result<Response<ResponseBody>, Refusal> {
-        let metadata = self
-            .0
-            .auth
-            .metadata()
-            .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "Path not found"))?;
-        let mut response =
-            cors::preflight(head).unwrap_or_else(|| json_response(StatusCode::OK, &metadata));
-        cors::share_with(HeaderValue::from_static("*"), response.headers_mut());
-        Ok(response)
+    /// The pages that may read the response to `request`, if any may.
+    fn readers<B>(&self, request: &Request<B>) -> Option<AllowOrigin> {
+        // The metadata is public.
+        if request.uri().path().starts_with(METADATA_PATH) {
+            return self.0.auth.metadata().map(|_| AllowOrigin::any());
+        }
+        let origin = request.headers().get(ORIGIN)?;
+        cors::is_allowed(origin, &self.0.origins).then(AllowOrigin::mirror_request)
     }
 }
 
-impl<B: http_body::Body<Data: Send, Error: Into<BoxError>> + Send + 'static>
-    tower_service::Service<Request<B>> for McpService
+impl<B: http_body::Body<Data: Send, Error: Into<BoxError>> + Send + 'static> Service<Request<B>>
+    for McpService
 {
     type Response = Response<ResponseBody>;
     type Error = Infallible;
@@ -196,8 +174,23 @@ impl<B: http_body::Body<Data: Send, Error: Into<BoxError>> + Send + 'static>
     }
 
     fn call(&mut self, request: Request<B>) -> ResponseFuture {
-        let service = self.clone();
-        respond(async move { service.respond(request).await })
+        match self.readers(&request) {
+            // This covers a refusal too, since a page learns from that where to sign in.
+            Some(readers) => {
+                let mut service =
+                    cors::layer(readers).layer(service_fn(|request| self.respond(request)));
+                Box::pin(service.call(request))
+            }
+            None if cors::is_preflight(&request)
+                && !request.uri().path().starts_with(METADATA_PATH) =>
+            {
+                respond(async {
+                    let problem = "This origin is not allowed; add it to SKILLBASE_MCP_ORIGINS";
+                    Err(Refusal::new(StatusCode::FORBIDDEN, problem))
+                })
+            }
+            None => self.respond(request),
+        }
     }
 }
 

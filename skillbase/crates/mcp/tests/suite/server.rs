@@ -200,10 +200,10 @@ async fn a_browser_on_an_allowed_origin_gets_its_preflight_and_can_read_each_ans
             "authorization,mcp-param-region",
         );
         let list = |token| request(&url, token, "tools/list", json!({}));
-        for (request, allowed_status, other_status) in [
-            (preflight, 204, 403),
-            (list("token"), 200, 403),
-            (list("wrong"), 401, 401),
+        for (request, is_preflight, allowed_status, other_status) in [
+            (preflight, true, 200, 403),
+            (list("token"), false, 200, 403),
+            (list("wrong"), false, 401, 401),
         ] {
             let response = request.header("Origin", origin).send().await.unwrap();
             let header = |name: &str| {
@@ -223,13 +223,14 @@ async fn a_browser_on_an_allowed_origin_gets_its_preflight_and_can_read_each_ans
             );
             assert_eq!(header("allow-origin"), is_allowed.then_some(origin));
             if is_allowed {
-                assert_has(
-                    header("expose-headers").unwrap(),
-                    &["Mcp-Session-Id", "WWW-Authenticate"],
+                assert_eq!(
+                    header("expose-headers"),
+                    (!is_preflight)
+                        .then_some("mcp-session-id,mcp-protocol-version,www-authenticate")
                 );
                 assert_eq!(
                     header("allow-headers"),
-                    (allowed_status == 204).then_some("authorization,mcp-param-region")
+                    is_preflight.then_some("authorization,mcp-param-region")
                 );
             }
         }

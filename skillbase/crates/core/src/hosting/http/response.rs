@@ -16,7 +16,7 @@ use crate::{CallError, CallErrorKind};
 /// The body of a response from one of the HTTP hosts.
 ///
 /// Needs the feature `swaig` or `mcp`.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct ResponseBody(pub axum::body::Body);
 
 impl http_body::Body for ResponseBody {
