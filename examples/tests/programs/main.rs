@@ -2,6 +2,7 @@
 
 mod clinic;
 mod converter;
+mod json_host;
 mod pantry;
 mod portal;
 mod quickstart;

@@ -48,7 +48,7 @@ impl<T> Turns<T> {
         Self(replicas, AtomicUsize::new(0))
     }
 
-    fn next(&self) -> &T {
+    pub fn next(&self) -> &T {
         &self.0[self.1.fetch_add(1, Ordering::SeqCst) % self.0.len()]
     }
 }

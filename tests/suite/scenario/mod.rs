@@ -4,6 +4,7 @@
 //! and runs the ignored test against it.
 
 mod clients;
+mod json_host;
 
 use std::time::Duration;
 
@@ -101,6 +102,8 @@ async fn on_every_host(count: usize, with_store: impl Fn(AgentBuilder) -> AgentB
     converse(Stateless::new(replicas().await).await).await;
     eprintln!("MCP with a session");
     converse(InSession::new(replicas().await).await).await;
+    eprintln!("the host in the examples");
+    converse(json_host::Plain::new(replicas().await).await).await;
     eprintln!("SWAIG");
     converse(Phone::new(replicas().await).await).await;
 }
