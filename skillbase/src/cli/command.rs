@@ -169,7 +169,7 @@ pub(super) enum Command {
 }
 
 impl Command {
-    /// Its name, if it takes its callers from requests.
+    /// The command's name, if it takes its callers from requests.
     pub(super) fn name_if_remote(&self) -> Option<&'static str> {
         match self {
             #[cfg(feature = "swaig")]

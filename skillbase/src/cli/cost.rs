@@ -61,7 +61,7 @@ impl Cost {
     }
 }
 
-/// That of the chosen host, or else the highest.
+/// The cost on the chosen host, or else the highest.
 fn judged<'a>(costs: &'a [Cost], chosen: Option<&Dialect>) -> Option<&'a Cost> {
     let candidates = costs
         .iter()

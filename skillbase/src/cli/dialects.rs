@@ -22,14 +22,14 @@ const ORDER: [&str; 9] = [
 
 pub(super) fn all() -> impl Iterator<Item = &'static Dialect> {
     static SORTED: LazyLock<Vec<&Dialect>> = LazyLock::new(|| {
-        let place = |name| {
+        let rank = |name| {
             ORDER
                 .iter()
                 .position(|ours| *ours == name)
                 .unwrap_or(ORDER.len())
         };
         let mut all = Vec::from_iter(Dialect::all());
-        all.sort_by_key(|dialect| (place(dialect.name), dialect.name));
+        all.sort_by_key(|dialect| (rank(dialect.name), dialect.name));
         all
     });
     SORTED.iter().copied()

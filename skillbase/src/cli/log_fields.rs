@@ -25,7 +25,7 @@ impl FormatFields<'_> for LogFields {
         Shown::new(line, true, false).write(fields)
     }
 
-    /// The usual way adds a space even if no field follows it.
+    /// The default formatter adds a space even if no field follows it.
     fn add_fields(
         &self,
         line: &mut FormattedFields<Self>,
@@ -59,21 +59,21 @@ impl<'a> Shown<'a> {
         self.result
     }
 
-    fn write_as_usual(&mut self, field: &Field, record: impl FnOnce(&mut DefaultVisitor<'_>)) {
+    fn write_by_default(&mut self, field: &Field, record: impl FnOnce(&mut DefaultVisitor<'_>)) {
         let name = field.name();
         self.is_of_span |= name.starts_with("otel.");
         if self.is_of_span && LEFT_OUT.iter().any(|prefix| name.starts_with(prefix)) {
             return;
         }
-        let mut usual = DefaultVisitor::new(self.line.by_ref(), take(&mut self.is_empty));
-        record(&mut usual);
-        self.result = self.result.and(usual.finish());
+        let mut default = DefaultVisitor::new(self.line.by_ref(), take(&mut self.is_empty));
+        record(&mut default);
+        self.result = self.result.and(default.finish());
     }
 }
 
 impl Visit for Shown<'_> {
     fn record_str(&mut self, field: &Field, value: &str) {
-        // Every call's span has these two, whether or not anything is logged in it, and the usual way is slow.
+        // Every call's span has these two, whether or not anything is logged in it, and the default formatter is slow.
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
         if matches!(field.name(), "skill" | "tool") && value.bytes().all(is_plain) {
             let space = if take(&mut self.is_empty) { "" } else { " " };
@@ -82,15 +82,15 @@ impl Visit for Shown<'_> {
                 .result
                 .and(parts.iter().try_for_each(|part| self.line.write_str(part)));
         } else {
-            self.write_as_usual(field, |usual| usual.record_str(field, value));
+            self.write_by_default(field, |default| default.record_str(field, value));
         }
     }
 
     fn record_error(&mut self, field: &Field, value: &(dyn std::error::Error + 'static)) {
-        self.write_as_usual(field, |usual| usual.record_error(field, value));
+        self.write_by_default(field, |default| default.record_error(field, value));
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        self.write_as_usual(field, |usual| usual.record_debug(field, value));
+        self.write_by_default(field, |default| default.record_debug(field, value));
     }
 }

@@ -158,7 +158,7 @@ fn is_required(schema: &Value, name: &str) -> bool {
         .is_some_and(|all| all.iter().any(|one| one == name))
 }
 
-/// Such as `keep_copy: Whether to keep a copy. (true or false; optional)`.
+/// A field in words, such as `keep_copy: Whether to keep a copy. (true or false; optional)`.
 fn describe(schema: &Value, name: &str, field: &Value) -> String {
     let choices = |node: &Value| {
         let titled = node["oneOf"].as_array().or(node["anyOf"].as_array());

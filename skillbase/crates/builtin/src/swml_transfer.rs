@@ -229,10 +229,10 @@ impl Destination {
     fn action(&self) -> Action {
         let comes_back = self.is_final == Some(false);
         if let Some(url) = &self.url {
-            let usual = comes_back.then_some(
+            let default = comes_back.then_some(
                 "The transfer has ended. Ask whether there is anything else to help with.",
             );
-            let transfer = self.return_message.as_deref().or(usual).into_iter().fold(
+            let transfer = self.return_message.as_deref().or(default).into_iter().fold(
                 action::swml_transfer(url),
                 action::SwmlTransfer::ai_response,
             );

@@ -42,7 +42,7 @@ struct Results {
     results: Vec<Hit>,
     /// SearXNG's direct answers, such as a sum in another currency. Older servers give each as bare text.
     answers: Vec<Value>,
-    /// Its summaries, as from Wikipedia.
+    /// The summaries that the engine adds, as from Wikipedia.
     infoboxes: Vec<Infobox>,
     /// The engines behind a SearXNG server that did not answer.
     unresponsive_engines: Vec<Value>,

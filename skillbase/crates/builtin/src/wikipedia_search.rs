@@ -43,7 +43,7 @@ struct Found {
 #[derive(Deserialize)]
 struct Page {
     title: String,
-    /// Its rank. Pages do not come in that order.
+    /// The page's rank. Pages do not come in that order.
     #[serde(default)]
     index: u32,
     #[serde(default)]

@@ -4,12 +4,12 @@
 #![warn(missing_docs, missing_debug_implementations)]
 
 mod dialect;
-mod name;
 #[cfg(feature = "server")]
 mod server;
 
 pub use self::dialect::definition;
-pub use self::name::HOST;
+/// This host's name in [`Tool::meta`](skillbase::Tool::meta) and [`HostRequest::host`](skillbase::HostRequest::host).
+pub const HOST: &str = "mcp";
 #[cfg(feature = "oauth")]
 pub use self::server::OAuth;
 #[cfg(feature = "server")]

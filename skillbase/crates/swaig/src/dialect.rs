@@ -66,7 +66,7 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
             Some((_, form, fits)) if !fits(value) => {
                 return refuse(format!("the SWAIG field `{key}` must be {form}"));
             }
-            // It decides whether the URL has a token, and never goes on the wire.
+            // This key decides whether the URL has a token, and never goes on the wire.
             Some(("secure", ..)) => {}
             Some(("wait_file_loops", ..)) => entry[key] = whole_number(value).into(),
             Some(_) => entry[key] = value.clone(),

@@ -9,7 +9,6 @@ pub mod action;
 mod data_map;
 mod dialect;
 mod literal;
-mod name;
 mod reply;
 #[cfg(feature = "server")]
 mod server;
@@ -18,7 +17,8 @@ mod verbs;
 pub use self::data_map::{DataMap, Webhook};
 pub use self::dialect::definition;
 pub use self::literal::literal;
-pub use self::name::HOST;
+/// This host's name in [`Tool::meta`](skillbase::Tool::meta) and [`HostRequest::host`](skillbase::HostRequest::host).
+pub const HOST: &str = "swaig";
 pub use self::reply::reply_body;
 #[cfg(feature = "server")]
 pub use self::server::{

@@ -109,7 +109,7 @@ fn harmless(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
 }
 
-/// Such as `3 of 10 Copying`.
+/// A report in words, such as `3 of 10 Copying`.
 fn describe(progress: &Progress) -> String {
     let mut line = progress.done.to_string();
     line.extend(progress.total.map(|total| format!(" of {total}")));

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::hosting::FormatVersion;
 use crate::skill_files::file_mode;
 
-/// In each exported folder, it lists what was written there. It has no ending, so that no reader offers it as a resource.
+/// The file in each exported folder that lists what was written there. It has no ending, so that no reader offers it as a
+/// resource.
 const RECORD: &str = ".skillbase-export";
 /// The same, as the first release named it.
 const OLD_RECORD: &str = ".skillbase-export.json";
@@ -145,7 +146,8 @@ impl Plan {
             RECORD.to_owned(),
             serde_json::to_vec_pretty(&record)?.into(),
         )]) {
-            // Written beside and then moved, so that an export that is cut short leaves no half of a file.
+            // Each file is written beside its path and then moved, so that an export that is cut short leaves no half of
+            // one.
             let (path, draft) = (
                 self.folder.join(name),
                 self.folder

@@ -43,7 +43,7 @@ macro_rules! value {
 /// A SKILL.md that has been read.
 pub(super) struct Loaded {
     pub(super) name: String,
-    /// Without its files.
+    /// The skill without its files.
     pub(super) definition: Definition,
     pub(super) original: SkillFolder,
 }
@@ -138,7 +138,7 @@ fn other_keys(
         );
         notes.warn(frontmatter.line_of(key), problem);
     }
-    // Each is read alone if one of them, such as `.nan`, has no JSON form.
+    // Each key is read alone if one value, such as `.nan`, has no JSON form.
     let all = serde_saphyr::from_str::<Map<String, Value>>(&frontmatter.yaml)
         .unwrap_or_else(|_| frontmatter.readable_entries());
     all.into_iter()

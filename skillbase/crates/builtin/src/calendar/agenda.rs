@@ -16,7 +16,7 @@ use super::occurrences::{Occurrence, Period, Series};
 const ID_TIME: &str = "%Y%m%dT%H%MZ";
 
 pub(super) struct Agenda {
-    /// In the order of their starts.
+    /// The entries are in the order of their starts.
     pub(super) entries: Vec<Entry>,
     /// Each event that may be in the period and cannot be read, with the reason.
     pub(super) unreadable: Vec<String>,

@@ -27,7 +27,7 @@ pub(super) struct Collection {
 /// An event or a series, as it is stored.
 pub(super) struct Object {
     pub(super) url: Url,
-    /// It changes with each edit.
+    /// The server changes this tag with each edit.
     pub(super) etag: String,
     pub(super) text: String,
 }

@@ -185,7 +185,7 @@ impl Diary {
     }
 }
 
-/// From the start of the first slot to just past the end of the last, so that one of no length is within it.
+/// The period from the start of the first slot to just past the end of the last, so that a slot of no length is within it.
 fn extent(slots: &[Period]) -> Period {
     let start = slots
         .iter()

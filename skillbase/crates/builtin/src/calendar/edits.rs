@@ -93,14 +93,14 @@ pub(super) fn moved(entry: &Entry, to: &Period, home: &TimeZone) -> Component {
 pub(super) fn without(entry: &Entry, home: &TimeZone) -> Option<Component> {
     let planned = entry.occurrence.planned_start.as_ref()?;
     let mut calendar = (*entry.calendar).clone();
-    if let Some((place, master)) = (Series {
+    if let Some((index, master)) = (Series {
         calendar: &entry.calendar,
         home,
     })
     .master()
     {
         let exception = like_start("EXDATE", planned, master.get("DTSTART")?);
-        let master = &mut calendar.children[place];
+        let master = &mut calendar.children[index];
         // Some servers read only the first such line.
         let is_alike = |known: &&mut Property| {
             known.name == exception.name && known.parameters == exception.parameters

@@ -75,7 +75,7 @@ impl Property {
             .map(|(_, value)| value.trim_matches('"'))
     }
 
-    /// Its value without escapes.
+    /// The property's value, with its escapes read.
     pub(super) fn text(&self) -> String {
         let mut letters = self.value.chars();
         let next = || match letters.next()? {

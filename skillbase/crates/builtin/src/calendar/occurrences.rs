@@ -1,4 +1,4 @@
-//! When an event takes place, with its rules, exceptions and moved occurrences.
+//! When an event takes index, with its rules, exceptions and moved occurrences.
 //!
 //! A server can be asked to work this out, but not all do, and some lose exceptions or the times that have no zone.
 
@@ -22,14 +22,14 @@ pub(super) fn overlaps(event: &Period, period: &Period) -> bool {
     event.start < period.end && (event.end > period.start || event.start == period.start)
 }
 
-/// One time at which an event takes place.
+/// One time at which an event takes index.
 #[derive(Clone)]
 pub(super) struct Occurrence {
     pub(super) period: Period,
     pub(super) is_all_day: bool,
-    /// The event that describes it, by its place among the calendar's children.
+    /// The event that describes it, by its index among the calendar's children.
     pub(super) event: usize,
-    /// In a series, when it was first meant to start, on the series' own clock.
+    /// When an occurrence of a series was first meant to start, on the series' own clock.
     pub(super) planned_start: Option<ZonedDateTime>,
 }
 
@@ -41,7 +41,7 @@ pub(super) struct Series<'a> {
 }
 
 impl Series<'_> {
-    /// The event that has the series' rules, and its place.
+    /// The event that has the series' rules, and its index.
     pub(super) fn master(&self) -> Option<(usize, &Component)> {
         self.events()
             .find(|(_, event)| event.get("RECURRENCE-ID").is_none())
@@ -61,7 +61,7 @@ impl Series<'_> {
             .map(|(_, master)| self.time(master, "DTSTART"))
             .transpose()?;
         let (mut found, mut replaced) = (Vec::new(), HashSet::new());
-        for (place, event) in self.events() {
+        for (index, event) in self.events() {
             let Some(id) = event.get("RECURRENCE-ID") else {
                 continue;
             };
@@ -79,12 +79,12 @@ impl Series<'_> {
             };
             replaced.insert(planned.timestamp());
             found.push(self.occurrence(
-                place,
+                index,
                 self.time(event, "DTSTART")?.moment()?,
                 Some(planned),
             )?);
         }
-        if let (Some((place, master)), Some(first)) = (self.master(), master_start) {
+        if let (Some((index, master)), Some(first)) = (self.master(), master_start) {
             let repeats = master.get("RRULE").or(master.get("RDATE")).is_some();
             let length = self.length(master)?;
             for start in self.starts(master, &first, period.end)? {
@@ -92,7 +92,7 @@ impl Series<'_> {
                     .checked_add(length)
                     .is_ok_and(|end| end.timestamp() < period.start);
                 if !is_over && !replaced.contains(&start.timestamp()) {
-                    found.push(self.occurrence(place, start.clone(), repeats.then_some(start))?);
+                    found.push(self.occurrence(index, start.clone(), repeats.then_some(start))?);
                 }
             }
         }
@@ -107,18 +107,18 @@ impl Series<'_> {
 
     fn occurrence(
         &self,
-        place: usize,
+        index: usize,
         start: ZonedDateTime,
         planned_start: Option<ZonedDateTime>,
     ) -> Result<Occurrence, String> {
-        let event = &self.calendar.children[place];
+        let event = &self.calendar.children[index];
         let end = start
             .checked_add(self.length(event)?)
             .map_err(|error| error.to_string())?;
         Ok(Occurrence {
             period: start.timestamp()..end.timestamp().max(start.timestamp()),
             is_all_day: self.time(event, "DTSTART")?.is_date,
-            event: place,
+            event: index,
             planned_start,
         })
     }

@@ -12,7 +12,7 @@ use super::passages::{Document, Passage};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_TOTAL_BYTES: usize = 256 << 20;
-/// Of files and folders of any kind.
+/// The most files and folders, of any kind, that are looked at.
 const MAX_ENTRIES: usize = 200_000;
 /// Types that SignalWire's skill reads, and that are not text.
 const BINARY_TYPES: [&str; 4] = ["pdf", "docx", "xlsx", "pptx"];

@@ -23,7 +23,7 @@ struct Page {
     is_in_row: bool,
 }
 
-/// It works on tokens and builds no tree, so no depth of nesting can overflow the stack.
+/// Adds the text of an HTML page. This works on tokens and builds no tree, so no depth of nesting can overflow the stack.
 pub(super) fn add(document: &mut Document, source: &str) {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);

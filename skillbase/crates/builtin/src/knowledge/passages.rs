@@ -14,7 +14,7 @@ static EMBEDDED_FILE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"data:[\w/+.-]+;base64,[\w+/=]+").ok());
 
 pub(super) struct Passage {
-    /// Its path within the folder.
+    /// The path of the passage's file within the folder.
     pub(super) file: Arc<str>,
     /// The headings that it is under, as in `Billing > Refunds`.
     pub(super) heading: Arc<str>,

@@ -68,9 +68,9 @@ impl Evaluator<'_> {
                 return self.written(&self.value(inner)?.quantity()?.converted(target));
             }
             Expr::Convert(inner, target) => {
-                digits(target).map_or((tree, Digits::Usual), |digits| (inner, digits))
+                digits(target).map_or((tree, Digits::Default), |digits| (inner, digits))
             }
-            _ => (tree, Digits::Usual),
+            _ => (tree, Digits::Default),
         };
         match self.value(tree)? {
             Value::Plain(x) => {
@@ -80,7 +80,7 @@ impl Evaluator<'_> {
                 Some((amount, unit)) => {
                     Ok(write::number(&amount, digits).or_else(|stop| match digits {
                         // A large amount is not known to ten decimal places.
-                        Digits::Usual => write::number(&amount, Digits::Significant(12)),
+                        Digits::Default => write::number(&amount, Digits::Significant(12)),
                         _ => Err(stop),
                     })? + &unit)
                 }

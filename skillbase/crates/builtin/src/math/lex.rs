@@ -35,7 +35,7 @@ struct Patterns {
 }
 
 pub(super) struct Token {
-    /// As it was written, but with one spelling for each sign.
+    /// The token as it was written, but with one spelling for each sign.
     pub(super) text: String,
     pub(super) number: Option<RBig>,
     pub(super) follows_space: bool,

@@ -436,7 +436,7 @@ impl<'a> Parser<'a> {
 
     fn begins_factor(&self, ahead: usize) -> bool {
         let text = self.text(ahead);
-        // These are units or operators too.
+        // These functions have the names of units or operators.
         let needs_brackets = ["min", "sec", "degrees", "radians"].contains(&text);
         text == "("
             || functions::arity(text).is_some()
@@ -486,7 +486,7 @@ impl<'a> Parser<'a> {
         self.tokens.get(self.at + ahead)
     }
 
-    /// It is empty past the end.
+    /// The text of a token that is still to be read. It is empty past the last.
     fn text(&self, ahead: usize) -> &'a str {
         self.token(ahead).map_or("", |token| &token.text)
     }

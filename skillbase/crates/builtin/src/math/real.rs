@@ -173,7 +173,7 @@ impl Real {
         )
     }
 
-    /// By repeated squaring, so that a power that cannot be exact is rounded as it grows.
+    /// Raises to a power by repeated squaring, so that a power that cannot be exact is rounded as it grows.
     pub(super) fn to_the(&self, exponent: &IBig, effort: Effort) -> Result<Self, Stop> {
         let base = if *exponent < IBig::ZERO {
             Self::from(1).over(self, effort)?

@@ -6,7 +6,7 @@ use std::fmt;
 pub(super) enum Stop {
     /// The text is not an expression, at least in this reading of it.
     Malformed(String),
-    /// It is one, but has no result that can be given.
+    /// The text is an expression, but has no result that can be given.
     Refused(String),
     /// The precision was too low to tell. A higher one may do.
     Undecided,

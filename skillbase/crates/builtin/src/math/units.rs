@@ -79,7 +79,7 @@ impl Quantity {
         }
     }
 
-    /// Its amount, and its unit as that is written after a number. A complex number has none.
+    /// The amount, and the unit as that is written after a number. A complex number has neither.
     pub(super) fn parts(&self, effort: Effort) -> Result<Option<(Real, String)>, Stop> {
         let written = self.converted("fraction").written(effort)?;
         let inexact = written.strip_prefix("approx. ");

@@ -16,7 +16,7 @@ const ZERO_BITS: isize = 1100;
 /// How many digits are wanted.
 #[derive(Clone, Copy)]
 pub(super) enum Digits {
-    Usual,
+    Default,
     Places(usize),
     Significant(usize),
 }
@@ -43,13 +43,13 @@ pub(super) fn number(x: &Real, digits: Digits) -> Result<String, Stop> {
         MAX_EXACT_DIGITS
     };
     let (count, is_plain) = match digits {
-        Digits::Usual if is_written_exactly(exact_count) => (
+        Digits::Default if is_written_exactly(exact_count) => (
             exact_count as isize,
             (-50..MAX_RESULT_CHARS as isize).contains(&exponent),
         ),
-        // That is ten decimal places.
-        Digits::Usual if (-1..15).contains(&exponent) => (exponent + 11, true),
-        Digits::Usual => (12, (-7..0).contains(&exponent)),
+        // This many digits give ten decimal places.
+        Digits::Default if (-1..15).contains(&exponent) => (exponent + 11, true),
+        Digits::Default => (12, (-7..0).contains(&exponent)),
         Digits::Places(places) => (exponent + 1 + places as isize, true),
         Digits::Significant(count) => (count as isize, (-7..21).contains(&exponent)),
     };

@@ -19,7 +19,7 @@ use tokio::sync::{Mutex as AsyncMutex, Notify, mpsc, oneshot, watch};
 /// Progress past this many reports that a call has not read yet is dropped.
 const WAITING_EVENTS: usize = 64;
 /// How long a question waits for the other requests to end, before their own questions are withdrawn.
-const PATIENCE: Duration = Duration::from_secs(10);
+const END_TIMEOUT: Duration = Duration::from_secs(10);
 
 // Why a question is refused. The server reads these, and usually repeats them in its result.
 const UNANSWERED: &str = "The question was not answered. Call the tool again.";
@@ -44,7 +44,7 @@ struct Shared {
     is_own: bool,
     requests: Mutex<Requests>,
     request_ended: Notify,
-    /// Held from the sending of a request until it is in `requests`, so that nothing about it is missed.
+    /// This lock is held from the sending of a request until it is in `requests`, so that no message about it is missed.
     sending: AsyncMutex<()>,
 }
 
@@ -165,7 +165,7 @@ impl Client {
                 }
             }
             // A request whose question the user has left would otherwise keep all others from asking.
-            if tokio::time::timeout(PATIENCE, ended).await.is_err() {
+            if tokio::time::timeout(END_TIMEOUT, ended).await.is_err() {
                 for open in &self.requests().open {
                     open.withdraw.send_replace(());
                 }

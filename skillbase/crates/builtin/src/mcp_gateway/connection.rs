@@ -35,7 +35,7 @@ const INHERITED: &[&str] = &[
 const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
 /// How long a call waits for a server that is being restarted.
-const RESTART_PATIENCE: Duration = Duration::from_secs(2);
+const RESTART_TIMEOUT: Duration = Duration::from_secs(2);
 
 type Running = RunningService<RoleClient, Client>;
 
@@ -101,7 +101,7 @@ impl Server {
 
     pub(super) async fn connection(&self) -> Result<Connection, ToolError> {
         match timeout(
-            RESTART_PATIENCE,
+            RESTART_TIMEOUT,
             self.latest.clone().wait_for(Connection::is_open),
         )
         .await

@@ -10,7 +10,7 @@ fn items<'a>(result: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
 
 /// The MIME type and the content of a block or a resource. A link, which has neither text nor data, is its JSON.
 fn content(block: &Value) -> Result<(&str, Content), ToolError> {
-    let (usual, content) = match (
+    let (default, content) = match (
         block["text"].as_str(),
         block["data"].as_str().or(block["blob"].as_str()),
     ) {
@@ -21,7 +21,7 @@ fn content(block: &Value) -> Result<(&str, Content), ToolError> {
         ),
         _ => ("text/plain", block.to_string().into()),
     };
-    Ok((block["mimeType"].as_str().unwrap_or(usual), content))
+    Ok((block["mimeType"].as_str().unwrap_or(default), content))
 }
 
 pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {

@@ -42,14 +42,14 @@ impl Lease {
 
 #[derive(Default)]
 struct Own {
-    /// It is empty until a call has connected. Calls that come meanwhile wait for that one.
+    /// The cell is empty until a call has connected. Calls that come meanwhile wait for that one.
     connection: OnceCell<Connection>,
     stop: Cancellation,
 }
 
 #[derive(Default)]
 struct Table {
-    /// By the key of the session.
+    /// Each entry is under the key of its session.
     entries: HashMap<String, Entry>,
     losses: VecDeque<Loss>,
 }

@@ -52,7 +52,7 @@ impl Settings {
     }
 
     pub(super) fn max_sessions(&self) -> u32 {
-        let usual = if self.command.is_some() { 32 } else { 256 };
-        self.max_sessions.unwrap_or(usual)
+        let default = if self.command.is_some() { 32 } else { 256 };
+        self.max_sessions.unwrap_or(default)
     }
 }

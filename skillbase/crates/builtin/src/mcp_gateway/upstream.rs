@@ -223,7 +223,7 @@ impl Upstream {
                 "Too many questions of this server are open. Answer or decline some, or try again later.",
             ));
         }
-        // Random, so that an answer which reaches another replica finds nothing there.
+        // The ID is random, so that an answer which reaches another replica finds nothing there.
         let id = RandomState::new().hash_one(());
         let ((timer, taken), upstream) = (oneshot::channel(), Arc::downgrade(self));
         parked.insert(

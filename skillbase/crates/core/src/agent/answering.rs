@@ -130,7 +130,7 @@ impl Session {
                 };
                 let is_declined = answer == Answer::Decline;
                 round = round.answer(key, answer);
-                // That may end the call. If not, the rest are asked in the next round.
+                // A refusal may end the call. If it does not, the other questions are asked in the next round.
                 if is_declined {
                     break;
                 }

@@ -320,7 +320,7 @@ impl AgentBuilder {
             .last()
             .map(Instance::serial)
             .map_or(0, |last| last + 1);
-        // It is no error, since the tool may be a session's own, or be added later.
+        // A missing tool is no error, since it may be a session's own, or be added later.
         for name in settings
             .presentation
             .pinned

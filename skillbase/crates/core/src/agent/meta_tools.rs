@@ -83,7 +83,7 @@ pub(super) fn skill(disclosure: Disclosure, ranking: Option<Ranking>) -> Option<
                 "Gives a skill's instructions, tools and resources. Load a skill before using it.",
                 load,
             );
-            // Its calls are forwarded, so the handler never runs.
+            // Calls to this tool are forwarded, so its handler never runs.
             let run = Tool::new(
                 RUN_TOOL,
                 "Runs a tool or script of a skill.",

@@ -114,7 +114,7 @@ impl Session {
         .await
     }
 
-    /// Its skills, as far as `on_session` has set them up.
+    /// The session's skills, with those of `on_session` if that has run.
     pub(crate) fn skills(&self) -> SkillView<'_> {
         self.agent.view(self.overlay())
     }

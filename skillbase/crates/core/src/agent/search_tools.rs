@@ -50,7 +50,7 @@ pub(super) fn pair(ranking: Option<Ranking>) -> [Tool; 2] {
         },
         "required": ["name"],
     });
-    // Its calls are forwarded, so the handler never runs.
+    // Calls to this tool are forwarded, so its handler never runs.
     let mut call = Tool::raw(
         CALL_TOOL,
         format!("Runs a tool that `{SEARCH_TOOL}` found."),
@@ -58,7 +58,7 @@ pub(super) fn pair(ranking: Option<Ranking>) -> [Tool; 2] {
         |_| async {},
     );
     call.flags.forwards = true;
-    // Half a definition is no use to a model.
+    // A search's result is never cut, since half a definition is no use to a model.
     [search.read_only().max_result_bytes(usize::MAX), call]
 }
 
@@ -174,7 +174,7 @@ pub(super) fn resolve(
             )
         }
     };
-    // Not `Unknown`: `call_tool` is known, and a host may keep that kind of error from its model.
+    // The kind is not `Unknown`, since `call_tool` is known, and a host may keep that kind of error from its model.
     Err(CallError::new(CallErrorKind::InvalidArguments, problem).in_callers_words())
 }
 

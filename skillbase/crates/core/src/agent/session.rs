@@ -54,13 +54,13 @@ pub struct Session {
 /// Where a session's state is kept between its calls.
 #[derive(Clone)]
 pub(crate) enum Mode {
-    /// Nowhere, since the call came from [`Agent::call`].
+    /// The state is kept nowhere, since the call came from [`Agent::call`].
     None,
-    /// In its handles.
+    /// The state is in the session's handles.
     Handle,
-    /// In the agent's store.
+    /// The state is in the agent's store.
     Stored(Arc<StoredSession>),
-    /// In its host's requests and replies, which also carry this access level.
+    /// The state is in the host's requests and replies, which also carry this access level.
     Carried(Access),
     /// The protocol has no sessions. The state is in the store if the request has a conversation, and otherwise nowhere.
     Stateless {

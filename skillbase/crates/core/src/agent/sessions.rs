@@ -43,7 +43,7 @@ struct Live {
 pub(crate) struct Entry {
     pub(crate) state: SessionState,
     pub(crate) stored: Arc<StoredSession>,
-    /// They are for the caller of `state`.
+    /// What `on_session` has set up for the caller of `state`.
     pub(crate) overlays: Arc<Overlays>,
 }
 

@@ -43,7 +43,7 @@ pub struct Subscription {
     uris: BTreeMap<String, Uris>,
     /// The decoded URIs that have been announced, and have not been looked up in `uris` yet.
     announced: Uris,
-    /// Those that have changed, and have not been given out yet.
+    /// The subscribed URIs that have changed, and have not been given out yet.
     changed: Uris,
     /// Whether `uris` are the ones that are kept in the session.
     follows_session: bool,

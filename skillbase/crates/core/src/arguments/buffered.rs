@@ -21,7 +21,8 @@ pub(super) const MARK: &str = "$skillbase:";
 pub(super) const CLEARED: &str = "$skillbase:cleared";
 /// An object with this key stands for a value that no type takes.
 pub(super) const UNREADABLE: &str = "$skillbase:unreadable";
-/// Its value is a key of the same object, which then comes once more, at the end, with an unreadable value.
+/// The value of this mark names a key of the same object. That key then comes once more, at the end, with an unreadable
+/// value.
 pub(super) const REPEATED: &str = "$skillbase:repeated";
 
 pub(super) struct Buffered(pub(super) Value);

@@ -28,7 +28,7 @@ pub(super) fn null_meaning<'de, T: Deserialize<'de>>(path: &[Step]) -> NullMeani
         field_type: type_name::<T>(),
         found: &found,
     };
-    // It has no value to give, so it always ends in an error, or in an author's `unwrap` of one.
+    // The probe has no value to give, so decoding always ends in an error, or in an author's `unwrap` of one.
     _ = catch(|| T::deserialize(probe).map(drop));
     found.get()
 }

@@ -213,7 +213,7 @@ impl Rehearsal<'_> {
 
 /// Why a property may be lost.
 enum Doubt {
-    /// Its struct read all of its keys, and this error came next.
+    /// The property's struct read all of its keys, and this error came next.
     Unfinished(Refusal),
     /// Nothing read it to the end of its struct, perhaps because of this error.
     Unread(Option<Refusal>),

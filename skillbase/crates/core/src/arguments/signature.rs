@@ -173,8 +173,8 @@ impl Signature {
         Ok(arguments)
     }
 
-    /// For repaired `text` that a type has refused all the same. Dates, times and UUIDs are then not taken for
-    /// free text: an empty one is left out, and the malformed ones are given with what is left.
+    /// Repairs `text` again after a type has refused it, now with dates, times and UUIDs checked. An empty one is left out,
+    /// and the malformed ones are given with what is left.
     pub(crate) fn repair_formats(
         &self,
         text: &str,

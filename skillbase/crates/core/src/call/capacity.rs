@@ -21,7 +21,7 @@ pub(crate) struct Capacity {
     calls: Permits,
     /// Hooks are counted apart from calls, so that a client can still cancel a call when calls are at their limit.
     hooks: Permits,
-    /// These are the questions that hosts are waiting on, between the rounds of their calls.
+    /// A permit for each question that a host is waiting on, between the rounds of its call.
     questions: Permits,
     pub(crate) subscriptions: Permits,
 }

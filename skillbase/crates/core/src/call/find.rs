@@ -13,7 +13,7 @@ pub(crate) struct Found<'a> {
     pub(super) kind: CallKind,
     pub(super) instance: Instance,
     pub(crate) tool: ToolInfo,
-    /// These differ from what was sent if the call was forwarded, or is to a URI.
+    /// The tool's arguments. They differ from what was sent if the call was forwarded, or is to a URI.
     pub(super) arguments: Cow<'a, str>,
 }
 

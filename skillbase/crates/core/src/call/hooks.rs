@@ -75,7 +75,7 @@ pub enum CallKind {
 #[derive(Clone)]
 pub struct CallInfo(Arc<Snapshot>);
 
-/// It does not refer to the call, since an application may keep it for long, and would keep the session alive too.
+/// A snapshot does not refer to its call. An application may keep one for long, and would keep the session alive too.
 struct Snapshot {
     id: String,
     kind: CallKind,

@@ -19,11 +19,11 @@ pub(super) enum Interruption {
 pub(super) enum Stage {
     #[default]
     NotBegun,
-    /// It is dropped if the call is interrupted.
+    /// The handler is running, and is dropped if the call is interrupted.
     Begun,
-    /// It is dropped too, but it has called a tool that is left to finish.
+    /// The handler is dropped too, but it has called a tool that is left to finish.
     CalledDetached,
-    /// It is left to finish.
+    /// The handler is left to finish.
     Detached,
 }
 

@@ -67,7 +67,7 @@ impl Limits {
         limits
     }
 
-    /// For a call that a tool makes. A tool that is left to finish gives each of its calls a clock of its own.
+    /// The limits of a call that a tool makes. A tool that is left to finish gives each of its calls a clock of its own.
     pub(super) fn inside(parent: &Arc<Call>) -> Self {
         lock(&parent.limits.state).has_inner_calls = true;
         let timeout = parent
@@ -112,7 +112,7 @@ impl Limits {
         lock(&self.state).deadline = deadline(Instant::now(), timeout, Interruption::TimedOut);
     }
 
-    /// It is cancelled when the call is interrupted, for whatever reason.
+    /// The signal for the handler, which is given when the call is interrupted for any reason.
     pub(crate) fn cancellation(&self) -> &Cancellation {
         let cancellation = self.cancellation.get_or_init(Cancellation::new);
         if self.is_interrupted() {

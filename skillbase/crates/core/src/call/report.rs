@@ -49,23 +49,23 @@ pub(super) fn report(call: &Call, outcome: &Outcome) {
             .tool_durations
             .record(call.limits.elapsed().as_secs_f64(), &attributes);
     }
-    // One that waits for an answer goes on in its next round.
+    // A call that waits for an answer is reported in its last round.
     if !settings.hooks.after_call.is_empty() && kind != Some(CallErrorKind::NeedsAnswer) {
         tell_observers(call, outcome);
     }
 }
 
 fn record_content(call: &Call, outcome: &Outcome) {
-    // Redacted before the cut, which could leave part of a secret.
+    // The text is redacted before it is cut, since a cut could leave part of a secret.
     let record =
         |field: &str, text: &str| _ = call.span.record(field, &*cut(&redact(text), CONTENT_CHARS));
-    // Printed afresh, since an escape in the caller's text could hide a secret from the redaction.
+    // The arguments are printed afresh, since an escape in the caller's text could hide a secret from the redaction.
     let info = final_info(call);
     record("gen_ai.tool.call.arguments", &info.arguments().to_string());
     match outcome {
         Ok(reply) => record("gen_ai.tool.call.result", reply.text()),
         Err(error) if error.waiting_call().is_some() => {}
-        // It may quote the arguments.
+        // An error may quote the arguments, and so counts as content.
         Err(error) => record("otel.status_description", &error.to_string()),
     }
 }

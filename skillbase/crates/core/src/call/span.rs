@@ -6,7 +6,7 @@ use tracing::{Span, error_span};
 use super::CallKind;
 use crate::tool::CallOptions;
 
-/// At the highest level, so that whatever is logged inside it names the skill.
+/// Opens the span at the highest level, so that whatever is logged inside it names the skill.
 pub(super) fn open(kind: CallKind, skill: &str, name: &str, options: &CallOptions) -> Span {
     macro_rules! span {
         ($name:literal, $($fields:tt)*) => {

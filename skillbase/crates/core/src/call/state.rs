@@ -26,7 +26,7 @@ pub(crate) struct Call {
     pub(crate) instance: Instance,
     pub(crate) tool: ToolInfo,
     pub(crate) options: CallOptions,
-    /// They also name the call that made this one, if one did.
+    /// The call's deadline and cancellation, and the call that made this one, if one did.
     pub(crate) limits: Limits,
     pub(super) span: Span,
     /// The tool's arguments, before any repair.
@@ -76,7 +76,7 @@ impl Call {
             &request.options,
         )?;
         let Some(skill_in_use) = found.instance.enter() else {
-            // Its skill was removed since the lookup.
+            // The tool's skill was removed since the lookup.
             return Err(unknown_tool(&session, found.tool.name(), &request.options));
         };
         if let Some(own) = found.tool.timeout() {

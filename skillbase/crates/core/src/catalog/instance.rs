@@ -29,14 +29,14 @@ pub struct Instance(pub(super) Arc<InstanceInner>);
 pub(super) struct InstanceInner {
     /// Counts up in the order that instances are set up.
     pub(super) serial: u64,
-    /// It is set, to a random ID, if the instance has taken the key of one that was removed.
+    /// A random ID, which is set if the instance has taken the key of one that was removed.
     pub(super) successor_id: OnceLock<String>,
     pub(super) skill: SkillInfo,
     pub(super) owner: Owner,
     pub(super) access: Access,
     pub(super) tools: Vec<ToolInfo>,
     pub(super) index: OnceLock<Index>,
-    /// In the order of their access levels, so that those of any one caller are a slice.
+    /// The resources are in the order of their access levels, so that those of any one caller are a slice.
     pub(super) resources: Vec<ResourceInfo>,
     pub(super) resource_templates: Vec<ResourceInfo>,
     pub(super) prompts: Vec<PromptInfo>,
@@ -47,7 +47,7 @@ pub(super) struct InstanceInner {
     pub(super) config: Map<String, Value>,
     pub(super) _secrets: Vec<Secret>,
     pub(super) health_checks: Vec<HealthCheck>,
-    /// Its running calls, which its cleanup waits for.
+    /// The running calls, which the cleanup waits for.
     pub(super) calls: TaskTracker,
     pub(super) cleanup_has_begun: Mutex<bool>,
 }

@@ -84,7 +84,7 @@ impl Catalog {
             .map_or(self.limits_results, |bytes| bytes < usize::MAX)
     }
 
-    /// For a host whose list of tools cannot change, where a skill that is loaded adds none to it.
+    /// The catalog of a host whose list of tools cannot change. Loading a skill then adds no tools to the list.
     pub(crate) fn with_fixed_list(mut self) -> Self {
         if self.lists_loaded_tools() {
             self.disclosure = Disclosure::Progressive;

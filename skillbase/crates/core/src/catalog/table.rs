@@ -11,7 +11,7 @@ use crate::util::text::{code_list, echo, folded, same_name, suggest};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SkillTable {
     pub(crate) instances: Vec<Instance>,
-    /// From a tool's name, with `_` for `-`, to the index of its instance and its index there.
+    /// Maps a tool's name, with `_` for `-`, to the index of its instance and its index there.
     tools: HashMap<String, (usize, usize)>,
 }
 
@@ -23,12 +23,12 @@ impl SkillTable {
     }
 
     fn index(&mut self, instance: &Instance) {
-        let places = instance
+        let indices = instance
             .tools()
             .iter()
             .enumerate()
             .map(|(at, tool)| (folded(tool.name()), (self.instances.len(), at)));
-        self.tools.extend(places);
+        self.tools.extend(indices);
         self.instances.push(instance.clone());
     }
 

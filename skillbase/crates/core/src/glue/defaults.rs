@@ -80,7 +80,7 @@ pub fn shown<T>(_: fn() -> T) -> ShownBySerde<T> {
 
 impl<T: Serialize> ShownBySerde<T> {
     pub fn json(&self, default: fn() -> T) -> Value {
-        // By way of text, so that an `f32` of 0.1 is not shown as 0.10000000149.
+        // The value goes by way of text, so that an `f32` of 0.1 is not shown as 0.10000000149.
         serde_json::to_string(&default())
             .and_then(|text| serde_json::from_str(&text))
             .unwrap_or_default()

@@ -7,7 +7,7 @@ use crate::Definition;
 /// Implemented by a type that `#[tool_trait]` defines beside its trait. A constant of the trait itself would
 /// keep it from being a `dyn` type.
 pub trait ToolNames {
-    /// With `_` for `-`.
+    /// The names of the tools, with `_` for `-`.
     const NAMES: &'static [&'static str];
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Numeral {
     is_negative: bool,
-    /// It has no zero at either end, so it is empty for zero itself.
+    /// The digits have no zero at either end, so there are none for zero itself.
     digits: String,
     point: i64,
 }

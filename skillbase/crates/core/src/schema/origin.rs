@@ -7,9 +7,9 @@ pub(crate) enum Origin {
     Input,
     /// Derived from the Rust type that a tool returns.
     Output,
-    /// Written by hand, to be enforced in full.
+    /// The schema was written by hand, and is enforced in full.
     Raw,
-    /// Written by hand. Keywords that we cannot enforce are someone else's to check.
+    /// The schema was written by hand. Keywords that we cannot enforce are someone else's to check.
     RawCheckedElsewhere,
 }
 

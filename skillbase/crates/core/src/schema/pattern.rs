@@ -59,7 +59,7 @@ fn parts(written: &str) -> Option<Vec<(String, bool)>> {
     if parts.is_empty() {
         return Some(vec![(written.to_owned(), true)]);
     }
-    // They would hold only for the first of several alternatives, or not at all if they are optional.
+    // Lookaheads would hold only for the first of several alternatives, or not at all if they are optional.
     let is_conditional =
         find_outside_groups(rest, '|').is_some() || rest.starts_with(['?', '*', '{']);
     parts.push((format!("^{rest}"), true));

@@ -64,7 +64,7 @@ impl Rules {
         }
     }
 
-    /// Those of them that are objects.
+    /// The [forms](Self::forms) of a rule that are objects.
     pub(crate) fn object_forms<'a>(&'a self, rule: &'a Rule) -> Vec<&'a ObjectRule> {
         let object = |form: &'a Rule| match form {
             Rule::Object(object) => Some(object),
@@ -320,7 +320,7 @@ pub(crate) struct Property {
     pub(crate) name: String,
     pub(crate) rule: RuleId,
     pub(crate) required: bool,
-    /// Its rule has no null, but its type may tell null from absence, so a null is passed on to it.
+    /// Whether a null is passed on although the rule has none, since the type may tell null from absence.
     pub(crate) passes_null: bool,
     /// Whether serde reads it in a buffer, where it may be dropped with no error.
     pub(crate) is_buffered: bool,

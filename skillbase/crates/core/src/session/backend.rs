@@ -42,7 +42,7 @@ impl StoreError {
 struct Envelope<T> {
     version: FormatVersion<1>,
     value: T,
-    /// Random, so that a store can tell a write that is sent again from another that is alike.
+    /// A random ID, by which a store can tell a write that is sent again from another that is alike.
     write: String,
 }
 

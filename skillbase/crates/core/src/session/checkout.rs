@@ -139,7 +139,7 @@ impl StoredSession {
     }
 
     async fn push(&self, state: &SessionState, base: &mut Base) -> Result<(), StoreError> {
-        // Cleared first, so that an update during the write is saved by the next one.
+        // The flag is cleared first, so that an update during the write is saved by the next one.
         state.set_unsaved(false);
         let written = self.write(state, base).await;
         written.inspect_err(|_| state.set_unsaved(true))

@@ -30,12 +30,12 @@ pub struct MemoryStore(Arc<Mutex<Tables>>);
 
 struct Tables {
     sessions: FairTable<SessionRecord>,
-    /// These are kept apart, so that they crowd out no session.
+    /// Records that are no sessions are kept apart, so that they crowd none out.
     other_records: FairTable<SessionRecord>,
     locks: HashMap<SessionKey, Weak<AsyncMutex<()>>>,
     used_ids: HashMap<Box<str>, Used>,
     used_id_permits: Permits,
-    /// By agent, each with its number.
+    /// Each agent's notices, with their numbers.
     notices: HashMap<String, VecDeque<(u64, String)>>,
     pages: PageTable,
     last_sweep: Instant,

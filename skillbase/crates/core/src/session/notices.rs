@@ -40,7 +40,7 @@ pub(crate) struct Notices {
     agent: String,
     replica: String,
     backend: Backend,
-    /// For a notice from a thread that has none.
+    /// The runtime that sends a notice which comes from a thread without one.
     runtime: Option<Handle>,
     heard: broadcast::Sender<Notice>,
     outbox: Mutex<Outbox>,
@@ -81,7 +81,7 @@ impl Notices {
         })
     }
 
-    /// It does not wait for the store. Notices that are alike and wait together are sent once.
+    /// Announces a notice without waiting for the store. Notices that are alike and wait together are sent once.
     pub(crate) fn announce(self: &Arc<Self>, notice: Notice) {
         _ = self.heard.send(notice.clone());
         let runtime = Handle::try_current().ok().or_else(|| self.runtime.clone());
@@ -137,7 +137,7 @@ impl Notices {
         self.sending.wait().await;
     }
 
-    /// It hears other replicas only after [`follow_store`](Self::follow_store).
+    /// A new listener, which hears other replicas only after [`follow_store`](Self::follow_store).
     pub(crate) fn listener(&self) -> Listener {
         Listener(self.heard.subscribe())
     }

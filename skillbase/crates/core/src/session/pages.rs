@@ -13,13 +13,13 @@ const MAX_BYTES: usize = 256 << 20;
 /// When it is full, the caller who has most gives up their oldest result.
 #[derive(Default)]
 pub(super) struct PageTable {
-    by_owner: HashMap<String, Shelf>,
+    by_owner: HashMap<String, Owned>,
     bytes: usize,
 }
 
 /// One caller's results, oldest first.
 #[derive(Default)]
-struct Shelf {
+struct Owned {
     results: VecDeque<Kept>,
     bytes: usize,
 }
@@ -49,15 +49,15 @@ impl PageTable {
             since: Instant::now(),
             lifetime,
         };
-        let shelf = self.by_owner.entry(key.owner().to_owned()).or_default();
-        shelf.bytes += kept.bytes();
+        let owned = self.by_owner.entry(key.owner().to_owned()).or_default();
+        owned.bytes += kept.bytes();
         self.bytes += kept.bytes();
-        shelf.results.push_back(kept);
-        while shelf.bytes > KEPT_BYTES_A_CALLER || shelf.results.len() > KEPT_RESULTS_A_CALLER {
-            self.bytes -= shelf.drop_oldest();
+        owned.results.push_back(kept);
+        while owned.bytes > KEPT_BYTES_A_CALLER || owned.results.len() > KEPT_RESULTS_A_CALLER {
+            self.bytes -= owned.drop_oldest();
         }
         while self.bytes > MAX_BYTES
-            && let Some(fullest) = self.by_owner.values_mut().max_by_key(|shelf| shelf.bytes)
+            && let Some(fullest) = self.by_owner.values_mut().max_by_key(|owned| owned.bytes)
         {
             self.bytes -= fullest.drop_oldest();
         }
@@ -70,16 +70,16 @@ impl PageTable {
     }
 
     pub(super) fn remove_expired(&mut self) {
-        self.by_owner.retain(|_, shelf| {
-            while shelf.results.front().is_some_and(Kept::has_expired) {
-                self.bytes -= shelf.drop_oldest();
+        self.by_owner.retain(|_, owned| {
+            while owned.results.front().is_some_and(Kept::has_expired) {
+                self.bytes -= owned.drop_oldest();
             }
-            !shelf.results.is_empty()
+            !owned.results.is_empty()
         });
     }
 }
 
-impl Shelf {
+impl Owned {
     /// Gives the bytes that are freed.
     fn drop_oldest(&mut self) -> usize {
         let bytes = self.results.pop_front().map_or(0, |kept| kept.bytes());

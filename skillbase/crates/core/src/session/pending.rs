@@ -39,7 +39,7 @@ const VERSION: u32 = 3;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingCall {
-    /// It stays as it was read, so that an earlier form is written again unchanged.
+    /// The version stays as it was read, so that an earlier form is written again unchanged.
     #[serde(deserialize_with = "FormatVersion::<VERSION>::read")]
     version: u32,
     id: String,
@@ -65,12 +65,12 @@ pub(crate) struct Dialogue {
     pub(crate) call_id: String,
     /// Counts from 1.
     pub(crate) round: usize,
-    /// In milliseconds since 1970.
+    /// The deadline, in milliseconds since 1970.
     pub(crate) expiry: u64,
     /// The instance of a skill that asked. Versions before 3 do not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) asked_by: Option<String>,
-    /// It is set if it was sent to a client, and so may be answered only while the store has it as open.
+    /// This is set if the question was sent to a client. It may then be answered only while the store has it as open.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) sent: Option<Sent>,
     pub(crate) is_approved: bool,
@@ -207,7 +207,7 @@ impl PendingCall {
 
 /// The approval of a tool whose author has not worded one.
 pub(crate) fn default_approval(tool: &str, arguments: &str) -> Question {
-    // Parsed and written again, so that no escape hides a word from whoever approves.
+    // The arguments are parsed and written again, so that no escape hides a word from whoever approves.
     let shown = serde_json::from_str::<Value>(&crate::util::wide_integers::quoted(arguments))
         .unwrap_or_default();
     Question::new(

@@ -17,7 +17,7 @@ pub struct Question {
     message: String,
     #[serde(flatten)]
     kind: QuestionKind,
-    /// In milliseconds since 1970.
+    /// The deadline, in milliseconds since 1970.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     deadline: Option<u64>,
 }
@@ -118,7 +118,7 @@ impl Question {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Answer {
-    /// It holds the fields of a form. For an approval or a URL, null and `true` are a yes, and `false` is a no.
+    /// The fields of a form. For an approval or a URL, null and `true` are a yes, and `false` is a no.
     Accept(Value),
     /// No, or the user closed the question without answering.
     Decline,

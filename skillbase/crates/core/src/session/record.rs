@@ -22,7 +22,7 @@ struct Stored {
     /// What the host that started the session keeps with it.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     host: Value,
-    /// Random, so that no two writes are alike. A store can then tell a write that is sent again from another.
+    /// A random ID, by which a store can tell a write that is sent again from another that is alike.
     #[serde(default)]
     write: String,
 }

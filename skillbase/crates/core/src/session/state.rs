@@ -29,7 +29,7 @@ pub(crate) struct SessionState {
 struct Shared {
     contents: Mutex<Contents>,
     flags: Mutex<Flags>,
-    /// Held for the whole of an update, so that the contents stay readable from inside one.
+    /// This lock is held for the whole of an update, so that the contents stay readable from inside one.
     updating: Mutex<()>,
     catalog_changes: OnceLock<watch::Sender<()>>,
 }

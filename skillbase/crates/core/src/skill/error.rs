@@ -58,7 +58,7 @@ impl fmt::Display for SkillError {
     }
 }
 
-/// As `Display`, since `unwrap` and a `main` that returns an error show this one.
+/// Shows the same as `Display`, since `unwrap` and a `main` that returns an error use `Debug`.
 impl fmt::Debug for SkillError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -175,7 +175,7 @@ pub struct ResourceInfo {
     uri: Option<String>,
     template: Option<UriTemplate>,
     is_constant: bool,
-    /// It bears the resource's name.
+    /// The tool that reads the resource, under the resource's name.
     pub(crate) reader: ToolInfo,
     /// Only a template has one.
     pub(crate) completer: Option<ToolInfo>,

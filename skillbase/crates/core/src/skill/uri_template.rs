@@ -7,7 +7,7 @@ use crate::util::text::{echo, excerpt, suggest};
 
 #[derive(Clone, Debug)]
 pub(super) struct UriTemplate {
-    /// It has a group for each of `in_path`, and then one for the query.
+    /// The pattern has a group for each of `in_path`, and then one for the query.
     pattern: Regex,
     in_path: Vec<String>,
     in_query: Vec<String>,

@@ -50,7 +50,7 @@ struct Details {
     faults: Vec<Fault>,
     tool: Option<ToolInfo>,
     pending: Option<PendingCall>,
-    /// Set on the errors of `call_tool`, so that `?` passes their message on to the model.
+    /// The errors of `call_tool` have this, so that `?` passes their message on to the model.
     carried: Option<Carried>,
 }
 

@@ -28,7 +28,7 @@ impl Cancellation {
     }
 }
 
-/// It shares the token's signal.
+/// The cancellation shares the token's signal.
 impl From<CancellationToken> for Cancellation {
     fn from(token: CancellationToken) -> Self {
         Self(token)

@@ -30,7 +30,7 @@ struct Named {
     /// This replaces the author's description, as when the caller's phrases are added to it.
     description: Option<String>,
     access: Access,
-    /// Its settings for each host, laid over those of its skill's configuration.
+    /// The tool's settings for each host, laid over those of its skill's configuration.
     meta: Vec<(String, Value)>,
     compiled: Arc<Compiled>,
 }
@@ -66,7 +66,7 @@ impl ToolInfo {
         Self::new_as("tool", tool)
     }
 
-    /// As [`new`](Self::new), for one that answers for a `role`, such as a prompt.
+    /// As [`new`](Self::new), for a tool that stands for a `role`, such as a prompt.
     pub(crate) fn new_as(role: &str, tool: Tool) -> Result<Self, String> {
         // A resource's name is a path, and has its own check.
         if role != "resource" {

@@ -80,7 +80,7 @@ impl PromptMessage {
     }
 }
 
-/// Its role and all its text, with a note for each piece of other content.
+/// Shows the role and all the text, with a note for each piece of other content.
 impl fmt::Display for PromptMessage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let attached = self.media.iter().map(|media| {

@@ -33,7 +33,7 @@ use crate::session::{Answer, PendingCall};
 #[derive(Clone, Default)]
 pub struct CallOptions(Option<Box<Fields>>);
 
-/// They are boxed because a call moves its options several times.
+/// The options are boxed because a call moves them several times.
 #[derive(Clone, Default)]
 pub(crate) struct Fields {
     pub(crate) request: Option<HostRequest>,

@@ -27,7 +27,7 @@ pub struct Reply {
     pub(super) output: Option<String>,
     /// Compact JSON. Most hosts want the text, so a `Value` is only made on request.
     pub(super) data: Option<String>,
-    /// Boxed, since most replies have none of it and every reply is moved several times.
+    /// These parts are boxed, since most replies have none and every reply is moved several times.
     pub(super) extra: Option<Box<Extra>>,
     pub(crate) tool: Option<ToolInfo>,
 }
@@ -141,7 +141,7 @@ impl Reply {
             .map_or_else(|| self.text().into(), Media::content)
     }
 
-    /// Its text is their transcript, for a host that has no messages.
+    /// A reply whose text is the transcript of `messages`, for a host that has no messages.
     pub(super) fn of_messages(messages: Vec<PromptMessage>) -> Self {
         let transcript: Vec<String> = messages.iter().map(PromptMessage::to_string).collect();
         let mut reply = Self::llm_output(transcript.join("\n\n"));

@@ -15,7 +15,7 @@ use crate::session::Question;
 const MAX_QUESTIONS: usize = 64;
 
 tokio::task_local! {
-    /// Set while a handler is polled, and so not in any task that it spawns.
+    /// This is set while a handler is polled, and so not in any task that the handler spawns.
     static ROUND: RefCell<Round>;
 }
 
@@ -61,7 +61,7 @@ pub(super) fn begin_question(call: usize, key: &str) -> Result<(), ToolError> {
             return None;
         }
         Some(if round.keys.iter().any(|known| known == key) {
-            // It would be given the same answer at once, and a loop would never end.
+            // The second question would be given the first one's answer at once, and a loop would never end.
             Err(format!(
                 "The tool asked twice under the key `{key}`. Each question needs a key of its own."
             ))

@@ -16,7 +16,7 @@ struct Counts {
     by_holder: [AtomicUsize; COUNTERS],
 }
 
-/// It is given back when it is dropped.
+/// A permit is given back when it is dropped.
 pub(crate) struct Permit {
     counts: Arc<Counts>,
     counter: Option<usize>,

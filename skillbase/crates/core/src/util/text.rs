@@ -27,7 +27,7 @@ pub fn cut(text: &str, chars: usize) -> Cow<'_, str> {
 
 /// Outside text made fit to repeat in a message: short, on one line and without secrets.
 pub fn excerpt(text: &str) -> String {
-    // Redacted before the last cut, which could leave part of a secret.
+    // The text is redacted before the last cut, which could leave part of a secret.
     cut(&redact(&cut(text, SEARCHED_CHARS)), QUOTED_CHARS).replace(char::is_control, " ")
 }
 

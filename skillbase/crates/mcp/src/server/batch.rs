@@ -77,18 +77,3 @@ pub(super) async fn merge(
     }
     response
 }
-
-/// The answers to one batch on stdio, which are written together.
-#[derive(Default)]
-pub(super) struct Answers {
-    pub(super) awaited: Vec<RequestId>,
-    pub(super) ready: Vec<String>,
-}
-
-impl Answers {
-    /// The line to write once nothing is awaited. A batch of notifications has none.
-    pub(super) fn line(&self) -> Option<String> {
-        (self.awaited.is_empty() && !self.ready.is_empty())
-            .then(|| format!("[{}]\n", self.ready.join(",")))
-    }
-}

@@ -8,8 +8,8 @@ use skillbase::{Session, Subscription};
 use super::results::protocol_error;
 use super::shared::{Exchange, Server};
 
-/// For a client before 2026-07-28, which hears of the resources that its session has subscribed to. It ends when the
-/// client has gone.
+/// Gives the task that tells a client before 2026-07-28 of changes to the lists, and to the resources that its session has
+/// subscribed to. The task ends when the client has gone.
 pub(super) async fn announce(
     session: Session,
     client: Peer<RoleServer>,

@@ -99,7 +99,7 @@ pub(super) fn missing_capability(question: &Question, declared: &Value) -> Optio
     (!is_declared).then_some(needed)
 }
 
-/// It is `None` if the response is of no form that the protocol has.
+/// The answer in a client's response, or `None` if the response is of no form that the protocol has.
 pub(super) fn answer(question: &Question, response: &Value) -> Option<Answer> {
     match question.kind() {
         QuestionKind::HostRequest(_) => response.is_object().then(|| response.clone().into()),

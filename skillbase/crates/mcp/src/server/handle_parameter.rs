@@ -8,7 +8,7 @@ use skillbase::hosting::json::entries;
 
 pub(super) const NAME: &str = "conversation";
 
-/// Its name for `tool`, whose own parameters come first.
+/// The parameter's name for `tool`, whose own parameters come first.
 pub(super) fn name_for(tool: Option<&ToolInfo>) -> String {
     let mut name = NAME.to_owned();
     while tool.is_some_and(|tool| tool.has_parameter(&name)) {

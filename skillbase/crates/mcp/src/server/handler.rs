@@ -80,7 +80,7 @@ async fn instructions(context: &Context) -> Result<Option<String>, ErrorData> {
 }
 
 impl ServerHandler for Handler {
-    /// Without the instructions, which depend on the caller.
+    /// The instructions are left out here, since they depend on the caller.
     fn get_info(&self) -> ServerConfig {
         let mut server = ServerConfig::default();
         let capabilities = ServerCapabilities::builder()

@@ -23,7 +23,7 @@ pub(super) struct Link {
 /// The way to the client while a request is open.
 pub(super) struct Connection {
     pub(super) peer: Peer<RoleServer>,
-    /// Given when the client cancels the request.
+    /// This signal is given when the client cancels the request.
     pub(super) cancelled: CancellationToken,
 }
 

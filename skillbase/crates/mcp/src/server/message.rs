@@ -21,7 +21,7 @@ pub(super) struct Message<'a> {
     pub(super) id: Option<RequestId>,
     /// Whether it has an ID that is neither a string nor an integer.
     pub(super) has_bad_id: bool,
-    /// Empty for a response, and for what is no message at all.
+    /// The method is empty for a response, and for what is no message at all.
     pub(super) method: String,
     pub(super) arguments: Option<Arc<str>>,
     name: Option<&'a RawValue>,

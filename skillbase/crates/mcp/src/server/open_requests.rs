@@ -10,33 +10,33 @@ use tokio::sync::{Notify, OnceCell, OwnedSemaphorePermit, Semaphore};
 
 /// How many calls on stdio may be running or have an answer that is not written yet. That bounds what a client that
 /// does not read can have the server hold.
-const MAX_TURNS: usize = 128;
+const MAX_RUNNING: usize = 128;
 /// While this many requests are open on stdio, no more are read.
 const MAX_OPEN: usize = 10_000;
 
 pub(super) struct OpenRequests {
     state: Mutex<State>,
-    turns: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     closed_one: Notify,
 }
 
 #[derive(Default)]
 struct State {
     unanswered: HashMap<RequestId, Arc<OpenRequest>>,
-    /// These get no answer, but their handlers may still give one.
+    /// Cancelled requests get no answer, but their handlers may still give one.
     cancelled: HashMap<RequestId, Weak<OpenRequest>>,
 }
 
 /// A request, for as long as its handler runs or its answer waits to be written.
 pub(super) struct OpenRequest {
-    turns: Arc<Semaphore>,
-    turn: OnceCell<Option<OwnedSemaphorePermit>>,
+    permits: Arc<Semaphore>,
+    permit: OnceCell<Option<OwnedSemaphorePermit>>,
 }
 
 impl OpenRequest {
-    pub(super) async fn wait_for_turn(&self) {
-        self.turn
-            .get_or_init(|| async { self.turns.clone().acquire_owned().await.ok() })
+    pub(super) async fn wait_for_permit(&self) {
+        self.permit
+            .get_or_init(|| async { self.permits.clone().acquire_owned().await.ok() })
             .await;
     }
 }
@@ -45,7 +45,7 @@ impl OpenRequests {
     pub(super) fn new() -> Arc<Self> {
         Arc::new(Self {
             state: Mutex::default(),
-            turns: Arc::new(Semaphore::new(MAX_TURNS)),
+            permits: Arc::new(Semaphore::new(MAX_RUNNING)),
             closed_one: Notify::new(),
         })
     }
@@ -62,8 +62,8 @@ impl OpenRequests {
             return Err(ErrorData::invalid_request(problem, None));
         }
         let request = Arc::new(OpenRequest {
-            turns: self.turns.clone(),
-            turn: OnceCell::new(),
+            permits: self.permits.clone(),
+            permit: OnceCell::new(),
         });
         state.unanswered.insert(id.clone(), request.clone());
         Ok(request)

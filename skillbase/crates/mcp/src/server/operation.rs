@@ -38,7 +38,7 @@ pub(super) struct Operation<'a> {
     name: Option<(&'static str, String)>,
     transport: &'static str,
     started: Instant,
-    /// Its `error.type`. Until it has ended, that is what a dropped request gets.
+    /// The request's `error.type`. Until the request has ended, this is what a dropped one gets.
     failure: Option<Cow<'static, str>>,
 }
 

@@ -27,7 +27,7 @@ pub(super) const METHOD: &str = "tools/call";
 static METHOD_HEADER: HeaderName = HeaderName::from_static("mcp-method");
 static NAME_HEADER: HeaderName = HeaderName::from_static("mcp-name");
 static VERSION_HEADER: HeaderName = HeaderName::from_static("mcp-protocol-version");
-/// Far below what rmcp refuses, so that only rmcp decides where that is.
+/// These limits are far below what rmcp refuses, so that only rmcp decides where that is.
 const MAX_META_BYTES: usize = 8 << 10;
 const MAX_META_CONTAINERS: usize = 64;
 
@@ -35,7 +35,7 @@ const MAX_META_CONTAINERS: usize = 64;
 pub(super) struct PlainCall {
     pub(super) id: RequestId,
     pub(super) name: String,
-    /// As the client wrote them.
+    /// The arguments as the client wrote them.
     pub(super) arguments: Arc<str>,
     pub(super) meta: RequestMetaObject,
 }

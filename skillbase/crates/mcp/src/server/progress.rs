@@ -27,7 +27,7 @@ pub(super) async fn with_progress<Call: Future>(
         .peer()
         .and_then(|peer| Some((peer, link.meta.get_progress_token()?)))
     {
-        // Its future is large, and most calls would carry it for nothing.
+        // This future is boxed since it is large, and most calls would carry it for nothing.
         Some((peer, token)) => Box::pin(reporting(peer, exchange, token, options, call)).await,
         None => call(options).await,
     }

@@ -94,14 +94,14 @@ fn contents(catalog: &Catalog, uri: &str, reply: &Reply) -> Vec<Value> {
     let declared = catalog.resource_at(uri).and_then(ResourceInfo::mime);
     if reply.media().is_empty() {
         let is_json = reply.as_llm_output().is_none() && reply.data().is_some();
-        let usual = if is_json {
+        let default = if is_json {
             "application/json"
         } else {
             "text/plain"
         };
         return vec![resource_contents(
             uri,
-            declared.unwrap_or(usual),
+            declared.unwrap_or(default),
             &reply.content(),
         )];
     }

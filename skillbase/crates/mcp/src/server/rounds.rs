@@ -265,7 +265,7 @@ pub(super) async fn for_client<Call: Future>(
             // The pipeline reports a call that was stopped while it waited.
             tokio::select! {
                 biased;
-                () = request.wait_for_turn() => {}
+                () = request.wait_for_permit() => {}
                 () = cancellation.cancelled() => {}
                 () = server.shutdown.cancelled() => {}
             }

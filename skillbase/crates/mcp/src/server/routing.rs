@@ -29,7 +29,7 @@ use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use super::{batch, direct, streams, tools};
 
 const SESSION_ID: &str = "mcp-session-id";
-/// Half of what one of rmcp's streams holds, which leaves room for a question and the result.
+/// Notices may fill half of one of rmcp's streams, which leaves room for a question and the result.
 const NOTICES_IN_STREAM: usize = SessionConfig::DEFAULT_CHANNEL_CAPACITY / 2;
 
 type Answer = Result<Response<ResponseBody>, Refusal>;

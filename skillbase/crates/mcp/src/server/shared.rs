@@ -140,7 +140,7 @@ pub(super) struct Exchange {
     /// A call's arguments, as the client wrote them.
     pub(super) arguments: Option<Arc<str>>,
     pub(super) stream: Option<Stream>,
-    /// On stdio, a call waits for its turn.
+    /// On stdio, a call waits for a permit from this.
     pub(super) on_stdio: Option<Arc<OpenRequest>>,
     /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
     pub(super) listening: Mutex<Option<Box<(Changes, Subscription)>>>,
@@ -154,7 +154,7 @@ pub(super) struct Stream {
     pub(super) room: Arc<Semaphore>,
     /// rmcp's ID of the session. While a clone of it lasts, rmcp's worker is in use.
     pub(super) _worker: Arc<str>,
-    /// Given when the session is ended on this replica.
+    /// This signal is given when the session is ended on this replica.
     pub(super) ended: Cancellation,
 }
 

@@ -14,6 +14,7 @@ use super::handler::Handler;
 use super::open_requests::OpenRequests;
 use super::shared::Server;
 use super::stdio_lines::{read_lines, write_lines};
+use super::stdio_reader::Reader;
 use super::stdio_transport::StdioTransport;
 
 /// The process's standard streams, taken for MCP.
@@ -80,7 +81,7 @@ impl Stdio {
         let cut_short = Cancellation::new();
         let (output, opening) = (write_lines(self.output)?, Arc::new(OnceLock::new()));
         let requests = OpenRequests::new();
-        let transport = StdioTransport {
+        let reader = Reader {
             plain_calls: StdioCalls::new(
                 server.clone(),
                 session.clone(),
@@ -91,12 +92,15 @@ impl Stdio {
             requests,
             server: server.clone(),
             session,
+            batches: Default::default(),
+        };
+        let transport = StdioTransport {
+            reader,
             input: read_lines(self.input)?,
             output,
             stop: stopped.clone(),
             cut_short: cut_short.clone(),
             draining: None,
-            batches: Default::default(),
         };
         let mut serving = pin!(async {
             match rmcp::serve_server(Handler::new(server), transport).await {

@@ -18,7 +18,7 @@ const WAITING_OUTPUT: usize = 10_000;
 
 pub(super) enum Line {
     Whole(Vec<u8>),
-    /// Its start and its end.
+    /// The start and the end of a line that is over the limit.
     TooLong(Vec<u8>),
 }
 
@@ -27,7 +27,7 @@ pub(super) struct Outgoing {
     pub(super) line: Vec<u8>,
     /// Whom to tell once it is written.
     pub(super) written: Option<oneshot::Sender<()>>,
-    /// The request that it answers, which keeps its turn until then.
+    /// The request that it answers, which keeps its permit until then.
     pub(super) _request: Option<Arc<OpenRequest>>,
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Incoming {
 }
 
 impl Incoming {
-    /// It loses no line if it is dropped.
+    /// The next line. If the wait is dropped, no line is lost.
     pub(super) async fn next(&mut self) -> Option<Line> {
         if self.batch.len() == 0 {
             self.batch = self.batches.recv().await?.into_iter();

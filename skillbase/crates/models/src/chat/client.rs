@@ -179,7 +179,7 @@ impl Endpoint {
                     }
                 }
                 (Some("ping"), Err(_)) => {}
-                // To skip it could leave a hole in a call's arguments.
+                // Skipping an event that cannot be read could leave a hole in a call's arguments.
                 (_, Err(_)) => return Err(self.broke_off()),
             }
         }

@@ -56,7 +56,7 @@ pub struct Chat {
     /// The call that has been answered and has not ended. A cancellation withdraws it, in case it has not begun.
     answered: Option<PendingCall>,
     unread: VecDeque<Result<Event, ChatError>>,
-    /// It lasts until the exchange ends or waits for an answer.
+    /// The span lasts until the exchange ends or waits for an answer.
     span: Option<Span>,
 }
 

@@ -12,7 +12,7 @@ use super::spans::Metrics;
 use super::{ChatError, Model};
 use crate::providers::{Api, Provider};
 
-/// It takes every parameter, and the servers that imitate Anthropic know it.
+/// This version takes every parameter, and the servers that imitate Anthropic know it.
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 
 /// What a provider's own SDK goes by.
@@ -58,7 +58,7 @@ pub struct Endpoint {
     pub(super) headers: HeaderMap,
     pub(super) metrics: Metrics,
     takes_variable: bool,
-    /// These are redacted for as long as the endpoint lasts.
+    /// The keys in the URL are redacted for as long as the endpoint lasts.
     _keys_in_url: Vec<Secret>,
 }
 
@@ -79,7 +79,7 @@ impl Endpoint {
             .and_then(|named| Url::parse(named.trim()).ok())
             .is_some_and(|named| named.origin() == url.origin());
         let takes_variable = is_vendors || is_variables || HttpClient::is_loopback(&url);
-        // Kept as a secret for as long as the endpoint is, so that it is redacted wherever it turns up.
+        // The key is kept as a secret for as long as the endpoint is, so that it is redacted wherever it turns up.
         let from_variable = || {
             let key = environment
                 .var(vendor.key_variable)

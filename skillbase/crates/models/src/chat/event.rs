@@ -32,7 +32,7 @@ pub enum Event {
     Progress {
         /// The call.
         id: String,
-        /// Its report.
+        /// The tool's report.
         progress: Progress,
     },
     /// A call has ended. One that failed does not end the exchange: the model reads why.
@@ -42,7 +42,7 @@ pub enum Event {
         id: String,
         /// The tool, as the model named it.
         tool: String,
-        /// Its reply or its error.
+        /// The tool's reply or its error.
         outcome: Result<Reply, CallError>,
     },
     /// A call waits for the user. Nothing more happens until the question is [answered](super::Chat::answer).

@@ -72,7 +72,8 @@ impl SavedChat {
         self.turns = 0;
     }
 
-    /// After a failed request. A message that has had no reply is taken back: it may be what the server refuses.
+    /// Ends the exchange after a failed request. A message that has had no reply is taken back, since it may be what the
+    /// server refuses.
     pub(super) fn give_up(&mut self) {
         if self.turns == 0 && self.unfinished.as_ref().is_none_or(String::is_empty) {
             self.messages.pop();

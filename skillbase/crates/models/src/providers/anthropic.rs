@@ -143,7 +143,7 @@ pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
         // Thinking is refused without its signature, and a server's call without its result.
         blocks.pop_if(|block| block["type"] == "thinking" || block["type"] == "server_tool_use");
     }
-    // So are a blank text and an empty message.
+    // A blank text and an empty message are refused too.
     blocks.retain(|block| {
         block["type"] != "text" || !first_words([&block["text"]]).trim().is_empty()
     });

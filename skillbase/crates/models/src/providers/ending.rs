@@ -18,12 +18,12 @@ pub enum Ending {
     /// The model has said all that it had to say.
     #[default]
     Finished,
-    /// It waits for the results of its calls.
+    /// The model waits for the results of its calls.
     Calls,
     /// The provider stopped part of the way. Send the turn back, with any answer that a tool of the provider's own
     /// waits for.
     Paused,
-    /// It reached a limit on tokens. A call that it was cut off in is not run.
+    /// The reply reached a limit on tokens. A call that it was cut off in is not run.
     CutOff,
     /// The model or a filter refused. None of its calls is run.
     Refused,
@@ -32,7 +32,8 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// For a reason that the API does not define. Servers that imitate it have words of their own, good and bad.
+    /// The ending for a reason that the API does not define. Servers that imitate the API have words of their own, good and
+    /// bad.
     pub(super) fn of_unknown(reason: &str) -> Self {
         let reason = reason.to_lowercase();
         let is_bad = ["abort", "cancel", "error", "fail", "interrupt", "timeout"]

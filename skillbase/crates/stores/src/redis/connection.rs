@@ -19,8 +19,8 @@ use tokio::sync::{Mutex, oneshot};
 /// Two tries fit within the agent's time limit on a store.
 const TRY_TIMEOUT: Duration = STORE_TIMEOUT.checked_div(2).unwrap();
 
-/// Its I/O runs on a thread of its own, so that a tool that blocks the application's runtime cannot
-/// keep a lock from being renewed.
+/// A connection whose I/O runs on a thread of its own, so that a tool that blocks the application's runtime cannot keep a
+/// lock from being renewed.
 pub(super) struct Connection {
     url: Secret,
     client: Client,

@@ -13,7 +13,7 @@ use skillbase::{SessionKey, SessionRecord};
 use super::connection::Connection;
 use super::keys;
 
-/// That release named its sessions by UUIDs, and no later one does.
+/// The first release named its sessions by UUIDs, and no later one does.
 pub(super) fn is_its_id(id: &str) -> bool {
     id.split('-').map(str::len).eq([8, 4, 4, 4, 12])
         && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit())

@@ -23,7 +23,7 @@ pub(super) const IDENTITY: &str = "skillbase:identity";
 pub(super) struct Links<'a> {
     pub(super) server: &'a Server,
     pub(super) base: String,
-    /// Empty for functions that are lent to another document, outside any call.
+    /// The ID is empty for functions that are lent to another document, outside any call.
     pub(super) call_id: &'a str,
     pub(super) caller: Caller,
 }

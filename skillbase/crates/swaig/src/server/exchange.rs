@@ -195,7 +195,7 @@ impl Exchange<'_> {
 #[derive(Default)]
 pub(super) struct StateChanges {
     pub(super) actions: Vec<Action>,
-    /// Those of the skills that a higher access level has opened.
+    /// The instructions of the skills that a higher access level has opened.
     pub(super) instructions: Option<String>,
 }
 

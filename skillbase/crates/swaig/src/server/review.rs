@@ -30,7 +30,7 @@ pub struct Review {
 }
 
 impl Review {
-    /// Of the agent's settings, which must hold without any session's skills, and of the tools of `offered`.
+    /// Reviews the agent's settings, which must hold without any session's skills, and the tools of `offered`.
     pub(crate) fn of_agent(agent: &Agent, settings: &Swaig, offered: &Catalog) -> Self {
         let mut review = Self::of_settings(&settings.document, &agent.catalog());
         let replaced = settings.replaced_hooks.iter();
@@ -60,7 +60,7 @@ impl Review {
         review
     }
 
-    /// Of the settings of the agent or of one call, whose tools are those of `catalog`.
+    /// Reviews the settings of the agent or of one call, whose tools are those of `catalog`.
     pub(super) fn of_settings(settings: &CallSettings, catalog: &Catalog) -> Self {
         let mut review = Self::default();
         let untyped = settings.of_ai("prompt")["contexts"].as_object();

@@ -9,7 +9,7 @@ pub(super) const ANSWER_FUNCTION: &str = "skillbase_answer_question";
 /// The names that may stand in one place.
 pub(super) struct Vocabulary {
     kind: &'static str,
-    /// With spaces between.
+    /// The names, with spaces between them.
     names: &'static str,
     /// Whether SignalWire takes more than it lists, so that only a near miss is a mistake.
     is_open: bool,

@@ -152,7 +152,7 @@ impl Exchange<'_> {
         let actions = changes.actions.iter().chain(&question);
         let mut actions: Vec<Value> = actions.map(|action| action.payload().clone()).collect();
         if !actions.is_empty() {
-            // They go first, since an action after a transfer or a hang-up may never run.
+            // Our own actions go first, since an action after a transfer or a hang-up may never run.
             actions.extend(body["action"].as_array().into_iter().flatten().cloned());
             body["action"] = actions.into();
         }

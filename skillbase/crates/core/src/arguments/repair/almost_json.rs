@@ -128,7 +128,8 @@ fn string<'t>(text: &'t str, quote: char, is_python: bool, json: &mut String) ->
                 }
                 // Python keeps this backslash and JSON drops it.
                 '/' if is_python => return None,
-                // One that JSON does not have is refused there: with one stray backslash, the others may be meant too.
+                // An escape that JSON lacks is left for the parser to refuse. If one backslash is stray, the others may be
+                // too.
                 escaped => json.extend(['\\', escaped]),
             },
             other => json.push(other),

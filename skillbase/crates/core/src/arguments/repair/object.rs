@@ -141,7 +141,7 @@ impl<'a> Repair<'a> {
         {
             return;
         }
-        // It may as well be a parameter that is misspelt.
+        // The key may as well be a parameter that is misspelt.
         let is_misspelt = forms.iter().any(|form| {
             let near = nearest(
                 key,

@@ -133,7 +133,7 @@ impl<'a> Repair<'a> {
         })
     }
 
-    /// These are faults whichever form was meant, such as those of the parameters beside a flattened enum.
+    /// Adds the faults that hold whichever form was meant, such as those of the parameters beside a flattened enum.
     fn add_faults_of_every_form(
         &mut self,
         value: &Value,

@@ -75,7 +75,7 @@ impl RemoteParent {
 
     /// Makes it the parent of `span`. Call this before `span` is entered.
     pub fn adopt(self, span: &Span) {
-        // It fails only if nothing exports the span.
+        // Setting the parent fails only if nothing exports the span.
         _ = span.set_parent(self.0);
     }
 

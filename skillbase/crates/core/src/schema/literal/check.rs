@@ -163,7 +163,7 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// It is `None` where that cannot be told.
+    /// Whether `text` matches `pattern`, or `None` where that cannot be told.
     fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
         let pattern = self.patterns.get(pattern)?;
         let is_disputed = self.is_lenient && pattern.is_disputed_for(text);

@@ -24,7 +24,7 @@ pub(crate) struct Literal {
 }
 
 impl Literal {
-    /// For a schema that has only keywords that can be enforced.
+    /// A strict check, for a schema whose keywords can all be enforced.
     pub(crate) fn enforced(schema: &Value) -> Self {
         let mut patterns = HashMap::new();
         compile_patterns(schema, &mut patterns);
@@ -35,7 +35,7 @@ impl Literal {
         }
     }
 
-    /// For any schema. It refuses a value only when every validator would.
+    /// A check for any schema, which refuses a value only when every validator would.
     pub(crate) fn lenient(schema: &Value) -> Self {
         // A meta-schema of someone's own may give the keywords any meaning.
         let is_foreign = schema["$schema"]

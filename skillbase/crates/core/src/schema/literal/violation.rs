@@ -7,7 +7,7 @@ use crate::util::text::{cut, echo};
 
 #[derive(Debug)]
 pub(crate) struct Violation<'a> {
-    /// From the inside out, as the violation travels up.
+    /// The path from the inside out, since it is built as the violation travels up.
     steps: Vec<Step<'a>>,
     problem: Problem<'a>,
     pub(crate) found: &'a Value,
@@ -50,7 +50,7 @@ impl<'a> Violation<'a> {
         (self.steps.len(), !is_other_form)
     }
 
-    /// Such as `items[1].quantity`.
+    /// The path to the value, such as `items[1].quantity`.
     pub(crate) fn path(&self) -> String {
         let steps = self.steps.iter().rev().map(|step| match step {
             Step::Key(key) => format!(".{}", echo(key)),

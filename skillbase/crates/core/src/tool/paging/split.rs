@@ -35,7 +35,7 @@ pub(crate) fn split(reply: &Reply, limit: usize, is_valid: impl Fn(&str) -> bool
     })
 }
 
-/// Those of its text, its data, and each of its media.
+/// The sizes of a reply's text, its data, and each of its media.
 fn sizes(reply: &Reply) -> impl Iterator<Item = usize> {
     let own = [reply.output.as_deref(), reply.data.as_deref()].into_iter();
     own.chain(reply.media().iter().map(Media::as_text))

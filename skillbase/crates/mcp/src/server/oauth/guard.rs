@@ -105,14 +105,14 @@ impl Guard {
     pub(crate) fn metadata(&self) -> Value {
         let mut metadata = json!({ "resource": self.settings.resource, "authorization_servers": [self.settings.issuer], "bearer_methods_supported": ["header"] });
         // A client asks for all that are listed, so the admin's is left for it to ask for when it needs it.
-        if let Some(scope) = self.usual_scope() {
+        if let Some(scope) = self.default_scope() {
             metadata["scopes_supported"] = json!([scope]);
         }
         metadata
     }
 
     /// The scope that a client should ask for first: the user's, or else the guest's.
-    fn usual_scope(&self) -> Option<&str> {
+    fn default_scope(&self) -> Option<&str> {
         let of = |level| {
             self.settings
                 .scopes
@@ -140,7 +140,7 @@ impl Guard {
     /// A request with no token is told of no error, as RFC 6750 has it.
     pub(crate) fn unauthorized(&self, has_token: bool, message: impl ToString) -> Refusal {
         Refusal {
-            challenge: self.challenge(has_token.then_some("invalid_token"), self.usual_scope()),
+            challenge: self.challenge(has_token.then_some("invalid_token"), self.default_scope()),
             ..Refusal::new(StatusCode::UNAUTHORIZED, message)
         }
     }
@@ -155,7 +155,7 @@ impl Guard {
         StepUp(challenges.collect())
     }
 
-    /// It also gives the time at which the token stops being taken.
+    /// The caller that a token stands for, and the time at which the token stops being taken.
     pub(crate) async fn caller(
         &self,
         token: &str,
@@ -186,7 +186,7 @@ impl Guard {
             .scopes
             .iter()
             .rfind(|(_, scope)| granted.contains(&scope.as_str()));
-        match (highest, self.usual_scope()) {
+        match (highest, self.default_scope()) {
             (Some((access, _)), _) => Ok((caller.with_access(*access), expiry)),
             (None, None) => Ok((caller.with_access(self.unscoped_access), expiry)),
             (None, Some(scope)) => Err(Refusal {

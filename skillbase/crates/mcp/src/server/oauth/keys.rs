@@ -97,7 +97,7 @@ impl Keys {
             }
             return Ok(found);
         }
-        // In a task of its own, so that a client which hangs up cannot start the fetch over.
+        // The fetch runs in a task of its own, so that a client which hangs up cannot start it over.
         let (keys, id) = (self.clone(), id.map(str::to_owned));
         tokio::spawn(async move { keys.fetch_for(id.as_deref()).await })
             .await

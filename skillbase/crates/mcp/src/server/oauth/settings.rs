@@ -83,7 +83,7 @@ impl OAuth {
         }
     }
 
-    /// It is `None` if no variable asks for OAuth.
+    /// The settings in the environment, or `None` if no variable asks for OAuth.
     pub(crate) fn of_environment(environment: &Environment) -> io::Result<Option<Self>> {
         let var = |name: &str| {
             environment

@@ -27,7 +27,7 @@ struct Call {
     id: String,
     name: String,
     arguments: String,
-    /// Such as `extra_content`, which has Gemini's signature.
+    /// The call's other fields, such as `extra_content`, which has Gemini's signature.
     others: Object,
 }
 
@@ -59,7 +59,7 @@ impl Completion {
         );
         for (key, value) in fields(delta) {
             match (key, value) {
-                // These describe the chunk, and are refused in a message.
+                // These fields describe the chunk, and are refused in a message.
                 ("role" | "index" | "channel", _) => {}
                 ("tool_calls", _) => items(value).iter().for_each(|piece| self.push_call(piece)),
                 ("reasoning_details", _) => items(value)
@@ -144,7 +144,7 @@ impl Join for Completion {
         if event["usage"].is_object() {
             self.usage = event["usage"].clone();
         }
-        // Its `index` is not read, since one server counts its chunks there.
+        // A choice's `index` is not read, since one server counts its chunks there.
         let Some(choice) = items(&event["choices"]).first() else {
             return Vec::new();
         };

@@ -9,7 +9,7 @@ use crate::chat::Event;
 
 #[derive(Default)]
 pub(super) struct Response {
-    /// By `output_index`, since an item's id may change from event to event.
+    /// The finished items are kept by `output_index`, since an item's ID may change from event to event.
     done: BTreeMap<u64, Value>,
     whole: Option<Object>,
 }
