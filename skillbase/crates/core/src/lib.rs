@@ -55,12 +55,11 @@ pub use self::skill::{
 };
 pub use self::tool::{
     Abilities, Action, AnyError, CallContext, CallError, CallErrorKind, CallOptions, Cancellation,
-    Content, Example, Handler, HostRequest, IntoReply, Invocation, Media, Page, Progress,
-    PromptMessage, PublicError, Reply, ResultExt, Run, Tool, ToolError, ToolInfo,
+    Content, DialectError, Example, Handler, HostRequest, IntoReply, Invocation, Media, Page,
+    Progress, PromptMessage, PublicError, Reply, ResultExt, Run, Tool, ToolError, ToolInfo,
 };
-pub use crate::hosting::DialectError;
 #[cfg(feature = "http")]
-pub use crate::hosting::http::{HealthService, ResponseBody};
+pub use crate::hosting::http::{health::HealthService, response::ResponseBody};
 
 /// What nearly every skill needs: `use skillbase::prelude::*;`.
 pub mod prelude {

@@ -1,9 +1,9 @@
 //! Records what an agent is to have. Nothing is set up before it is built.
 
 use std::any::TypeId;
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 use serde_json::Value;
 
@@ -12,7 +12,6 @@ use super::search_tools::Ranking;
 use super::{Agent, Settings, meta_tools, pager};
 use crate::arguments::ArgumentPolicy;
 use crate::catalog::{Catalog, Disclosure, Instance, LiveSkills, SkillTable, validate_all};
-use crate::hosting::stores::OpenRedis;
 use crate::session::{Access, Backend, SessionStore};
 use crate::skill::{Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
 use crate::tool::{Services, ToolError, error_of};
@@ -22,6 +21,12 @@ use crate::util::sync::BoxFuture;
 type Step = Box<dyn FnOnce(AgentBuilder, &Environment) -> AgentBuilder + Send>;
 /// A service that is being made, and then the services that hold only it.
 type SlowService = BoxFuture<'static, Result<Services, String>>;
+
+/// Gives a builder the store that `SKILLBASE_REDIS_URL` names. The feature `redis` registers one with `inventory::submit!`.
+#[derive(Debug)]
+pub struct OpenRedis(pub fn(AgentBuilder, String) -> io::Result<AgentBuilder>);
+
+inventory::collect!(OpenRedis);
 
 /// Builds an [`Agent`]. End it with [`build`](Self::build), or with `run` for a command line.
 ///

@@ -12,12 +12,12 @@ use crate::call::Capacity;
 use crate::catalog::{
     Catalog, Instance, LiveSkills, SessionOverlay, SkillView, instance_named, validate_all,
 };
-use crate::hosting::telemetry::Histogram;
 use crate::session::{Access, Backend, Caller, Notices, SessionKey, SessionState};
 use crate::skill::{Environment, IntoSkillSpec, SkillError, SkillSpec};
 use crate::tool::{CallContext, Services, ToolError, ToolInfo};
 use crate::util::panic::{Panic, catch_async, is_catching};
 use crate::util::sync::run_detached;
+use crate::util::telemetry::Histogram;
 
 /// How long a skill's health check may take.
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);

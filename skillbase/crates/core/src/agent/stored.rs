@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::session::Mode;
-use super::{Agent, Session};
-use crate::hosting::HostSession;
+use super::{Agent, HostSession, Session};
 use crate::session::{Caller, SessionKey};
 use crate::tool::CallError;
 

@@ -6,8 +6,7 @@ use std::fmt;
 
 use percent_encoding::percent_decode_str;
 
-use super::{Agent, Session};
-use crate::hosting::HostSession;
+use super::{Agent, HostSession, Session};
 use crate::session::{Listener, Notice, STORE_RETRY_INTERVAL, Target};
 use crate::tool::{CallContext, CallError, CallErrorKind, CallOptions};
 use crate::util::permits::Permit;

@@ -3,10 +3,10 @@
 use tracing::Level;
 
 use super::{Call, CallInfo, CallKind};
-use crate::hosting::telemetry::{HAS_METRICS, record_failure};
 use crate::secret::redact;
 use crate::tool::{CallError, CallErrorKind, Outcome};
 use crate::util::panic::{Panic, catch};
+use crate::util::telemetry::{HAS_METRICS, record_failure};
 use crate::util::text::cut;
 
 /// How much of a call's arguments, and of its result, a span holds.

@@ -18,9 +18,7 @@
 //! | Serves HTTP | `http`, with the feature `http` |
 
 mod carried;
-mod dialect;
 mod hook;
-mod host_session;
 #[cfg(feature = "http")]
 pub mod http;
 #[cfg(feature = "http-client")]
@@ -29,23 +27,22 @@ mod record;
 mod settings;
 mod stateless;
 pub mod stores;
-pub mod telemetry;
 
 pub use self::carried::CarriedSession;
-pub use self::dialect::{Dialect, DialectError};
-pub use self::host_session::HostSession;
 #[cfg(feature = "http-client")]
 pub use self::http_client::HttpClient;
 pub use self::record::Record;
 pub use self::settings::{McpSettings, Preview, SwaigSettings};
 pub use self::stateless::{Conversation, StatelessCaller};
+pub use crate::agent::HostSession;
 pub use crate::arguments::ValueType;
 pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, bm25, search_terms};
 pub use crate::session::{NAMESPACE_PREFIX, Target};
 pub use crate::skill::SkillFolder;
-pub use crate::tool::{Cause, bare_tool_name};
+pub use crate::tool::{Cause, Dialect, bare_tool_name};
 pub use crate::util::panic::report_panics_to;
 pub use crate::util::random::random_id;
+pub use crate::util::telemetry;
 pub use crate::util::version::FormatVersion;
 
 /// Wording for messages, so that each host quotes outside text safely and in the same way.

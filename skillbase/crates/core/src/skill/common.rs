@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::Field;
 use crate::arguments::Param;
-use crate::hosting::Dialect;
+use crate::tool::Dialect;
 use crate::util::text::same_name;
 
 /// The key `<host>_fields` of each host whose key is listed in schemas, or of each whose key is not.

@@ -126,7 +126,7 @@ impl ToolInfo {
             Output::OfType(schema) => schema(),
             Output::Raw(schema) => Some(schema.clone()),
         });
-        let meta = tool.meta.iter().cloned().collect();
+        let meta = tool.meta.to_vec();
         Ok(Self(Arc::new(Named {
             name,
             description: None,

@@ -6,12 +6,12 @@ use std::task::{Context, Poll};
 use http::{Request, Response, StatusCode};
 use serde_json::json;
 
-use super::{Refusal, ResponseBody, ResponseFuture, json_response, respond};
+use super::response::{Refusal, ResponseBody, ResponseFuture, json_response, respond};
 use crate::Agent;
 
 /// An agent's probes, as a tower service that needs no credentials. `serve` has them already.
 ///
-/// Needs the feature `swaig` or `mcp`.
+/// Needs the feature `http`, which `swaig` and `mcp` include.
 ///
 /// | Path ends in | Answer |
 /// |---|---|

@@ -15,7 +15,7 @@ use crate::{CallError, CallErrorKind};
 
 /// The body of a response from one of the HTTP hosts.
 ///
-/// Needs the feature `swaig` or `mcp`.
+/// Needs the feature `http`, which `swaig` and `mcp` include.
 #[derive(Debug, Default)]
 pub struct ResponseBody(pub axum::body::Body);
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::ToolInfo;
+use super::ToolInfo;
 use crate::schema::SchemaError;
 
 /// A form in which a host takes the definitions of tools.

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::agent::{Agent, MAX_ID_BYTES, Session};
+use super::{Agent, MAX_ID_BYTES, Session};
 use crate::session::{Caller, Checkout, SessionKey, StoreError};
 use crate::tool::{CallError, CallErrorKind};
 use crate::util::random::random_id;
