@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use tracing::Instrument;
 
 use super::Call;
-use super::interruption::{Interruption, Stage};
+use super::interruption::Stage;
 use super::report::report;
 use super::run::outcome_of;
 use super::state::Hold;
@@ -47,9 +47,7 @@ pub(super) async fn finish(hold: Hold, outcome: Outcome) -> Outcome {
 
 /// Ends a call whose future was dropped, as if it had been cancelled.
 pub(super) fn finish_dropped(call: &Arc<Call>) {
-    let error = call
-        .limits
-        .interrupt(call.tool.name(), Interruption::Cancelled);
+    let error = call.cancel();
     if let Ok(hold) = call.hold() {
         _ = catch(|| run_detached(finish(hold, Err(error))));
     }

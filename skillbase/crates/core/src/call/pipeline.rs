@@ -44,7 +44,7 @@ pub(crate) async fn answer(mut session: Session, request: Request<'_>) -> Outcom
     session.enter_call(checkout.as_deref());
     let hold = Call::start(session, request, limits, entry, checkout)?;
     let span = hold.call.span.clone();
-    pin!(take_steps(hold)).instrument(span).await
+    take_steps(hold).instrument(span).await
 }
 
 async fn take_steps(hold: Hold) -> Outcome {
@@ -60,7 +60,14 @@ async fn take_steps(hold: Hold) -> Outcome {
         through_middleware(call, arguments).await
     };
     let unfinished = OnDrop::new(call, finish_dropped);
-    let outcome = call.limits.enforce(call.tool.name(), steps).await;
+    let outcome = {
+        let steps = pin!(call.limits.enforce(call.tool.name(), steps));
+        // On a drop this comes first, so that the handler's own guards see that the call was cancelled.
+        let running = OnDrop::new(call, |call| _ = call.cancel());
+        let outcome = steps.await;
+        running.disarm();
+        outcome
+    };
     unfinished.disarm();
 
     // This saves the session and tells `after_call`.

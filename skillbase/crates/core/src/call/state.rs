@@ -10,6 +10,7 @@ use tracing::Span;
 
 use super::capacity::CallPermit;
 use super::find::{Found, find, unknown_tool};
+use super::interruption::Interruption;
 use super::limits::Limits;
 use super::{CallKind, Request, span};
 use crate::agent::{Session, Settings};
@@ -182,6 +183,12 @@ impl Call {
             return Err(CallError::new(CallErrorKind::Forbidden, message));
         }
         Ok(())
+    }
+
+    /// Interrupts the call as cancelled, and gives its error.
+    pub(super) fn cancel(&self) -> CallError {
+        self.limits
+            .interrupt(self.tool.name(), Interruption::Cancelled)
     }
 
     /// What hooks know the call by. It is the same in each round.

@@ -163,3 +163,47 @@ async fn after_call_hears_of_the_retry_that_answered() {
     sleep(10 * SECOND).await;
     assert_eq!(events.take(), ["second"]);
 }
+
+struct Ledger(Events);
+
+/// Notes, when its handler is dropped, whether the call was cancelled by then.
+struct Rollback(CallContext, Events);
+
+impl Drop for Rollback {
+    fn drop(&mut self) {
+        self.1.add(self.0.cancellation().is_cancelled());
+        tracing::info!("rolled back");
+    }
+}
+
+/// Keeps books.
+#[skill(name = "ledger")]
+impl Ledger {
+    /// Never ends.
+    #[tool]
+    async fn post(&self, #[inject] call: &CallContext) {
+        let _rollback = Rollback(call.clone(), self.0.clone());
+        pending().await
+    }
+
+    /// Calls the other.
+    #[tool]
+    async fn close(#[inject] call: &CallContext) -> Result<Reply, ToolError> {
+        Ok(call.call_tool("post", json!({})).await?)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dropped_call_is_cancelled_before_its_handler_is_dropped_and_is_logged_in_its_span() {
+    let events = Events::default();
+    let agent = agent_with(Ledger(events.clone())).await;
+    for tool in ["post", "close"] {
+        let (logs, _guard) = Events::of_logs();
+        timeout(SECOND, agent.call(tool, "{}")).await.unwrap_err();
+        assert_eq!(events.take(), ["true"]);
+        let logs = logs.take();
+        assert_has(&logs[0], &["\"post\"", "rolled back"]);
+        assert_has(&logs[1], &["\"post\"", "Cancelled", "answered"]);
+        assert_has(logs.last().unwrap(), &[tool, "Cancelled", "answered"]);
+    }
+}
