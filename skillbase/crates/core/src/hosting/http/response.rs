@@ -115,6 +115,13 @@ impl Refusal {
     }
 }
 
+/// Lets a handler of axum return one.
+impl axum::response::IntoResponse for Refusal {
+    fn into_response(self) -> axum::response::Response {
+        Self::into_response(self).map(|body| body.0)
+    }
+}
+
 /// The future of a host's tower service.
 pub type ResponseFuture = BoxFuture<'static, Result<Response<ResponseBody>, Infallible>>;
 
