@@ -38,4 +38,4 @@ pub use self::param::{Param, Parameter};
 pub use self::policy::ArgumentPolicy;
 pub use self::repair::meant_object_text;
 pub(crate) use self::signature::Signature;
-pub use self::value_type::{ValueType, read_document};
+pub use self::value_type::ValueType;

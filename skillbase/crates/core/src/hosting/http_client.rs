@@ -42,7 +42,7 @@ impl HttpClient {
     pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
         let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
         match text.parse::<f64>() {
-            Ok(seconds) if seconds >= 0.0 => {
+            Ok(seconds) if seconds.is_finite() && seconds >= 0.0 => {
                 Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
             }
             _ => {

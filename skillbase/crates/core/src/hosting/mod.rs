@@ -1,8 +1,8 @@
 //! What a host needs besides the types at the root. The hosts that come with skillbase use nothing else.
 //!
 //! A host names a caller, gets their [`Session`](crate::Session), lists its [`Catalog`](crate::Catalog), and sends each call
-//! with [`CallOptions`](crate::CallOptions). It makes no checks of its own. The manual's page on the architecture shows a
-//! whole one.
+//! with [`CallOptions`](crate::CallOptions). It makes no checks of its own. The
+//! [manual](https://docs.rs/skillbase/latest/skillbase/manual/architecture/index.html#writing-a-host) shows a whole one.
 //!
 //! | If the host | It uses |
 //! |---|---|
@@ -15,9 +15,17 @@
 //! | Must know of a request on every replica | [`Record`] |
 //! | Runs the application's hooks | [`Agent::run_hook`](crate::Agent::run_hook) |
 //! | Gets arguments as text | [`ValueType`] |
+//! | Writes messages, or passes JSON on | [`text`], [`json`] |
+//! | Stores a form of its own | [`FormatVersion`] |
+//! | Is traced and measured | [`telemetry`] |
+//! | Is a command line, or loads folders | [`Preview`], [`SkillFolder`] |
 //! | Serves HTTP | `http`, with the feature `http` |
+//! | Sends HTTP requests | `HttpClient`, with the feature `http-client` |
+//!
+//! [`stores`] is for a session store, and [`bm25`] for a skill that ranks text.
 
 mod carried;
+mod document;
 mod hook;
 #[cfg(feature = "http")]
 pub mod http;
@@ -55,6 +63,7 @@ pub mod text {
 
 /// Reads JSON with no number, key or order changed on the way.
 pub mod json {
-    pub use crate::arguments::{meant_object_text, read_document};
+    pub use super::document::read_document;
+    pub use crate::arguments::meant_object_text;
     pub use crate::tool::data::{entries, to_value};
 }

@@ -101,8 +101,8 @@ impl CallOptions {
         self.get().request.as_ref().map(HostRequest::host)
     }
 
-    /// Provides a service for this call and the calls that it makes, such as a way to reach the host's client. It is
-    /// dropped when the tool has ended, even if the call was answered sooner.
+    /// Provides a service for this call and the calls that it makes, such as a way to reach the host's client. It
+    /// lasts for as long as the tool runs or keeps its [`CallContext`](crate::CallContext), even if the call was answered sooner.
     #[must_use]
     pub fn provide<T: Send + Sync + 'static>(mut self, service: T) -> Self {
         self.get_mut().services.add(service);

@@ -68,7 +68,7 @@ pub(super) fn pause(headers: &HeaderMap, body: &Value) -> Option<Duration> {
         Some(Duration::try_from_secs_f64(number).unwrap_or(Duration::MAX))
     };
     let in_milliseconds = || Some(seconds(header(headers, "retry-after-ms")?)? / 1000);
-    let in_header = || HttpClient::retry_after(headers);
+    let in_header = || HttpClient::retry_after(headers).filter(|wait| !wait.is_zero());
     let in_body = || {
         let mut details = body["error"]["details"].as_array()?.iter();
         details.find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
