@@ -293,6 +293,48 @@ fn an_env_file_is_read_as_people_write_it() {
 }
 
 #[test]
+fn a_required_variable_of_an_env_file_is_in_the_environment_and_no_other_is() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(
+        folder.path().join("a.json"),
+        r#"{"skills": [{"name": "plain"}]}"#,
+    )
+    .unwrap();
+    let read = |file: &str, set: &[(&str, &str)]| {
+        std::fs::write(
+            folder.path().join(".env"),
+            format!("DESK_LABEL=a\nDESK_URL={file}"),
+        )
+        .unwrap();
+        let line = [
+            "--config",
+            "a.json",
+            "--env-file",
+            ".env",
+            "call",
+            "variables",
+        ];
+        run_with(
+            Command::new(DESK)
+                .current_dir(&folder)
+                .envs(set.to_vec())
+                .args(line),
+            b"",
+        )
+        .json()
+    };
+    assert_eq!(
+        read(r#"'C:\new $HOME "é" # b'"#, &[]),
+        json!([r#"C:\new $HOME "é" # b"#, null])
+    );
+    assert_eq!(read("\"it's\ntwo\"", &[]), json!(["it's\ntwo", null]));
+    assert_eq!(
+        read("file", &[("DESK_URL", "process")]),
+        json!(["process", null])
+    );
+}
+
+#[test]
 fn a_configuration_file_adds_and_configures_skills() {
     let toml = "[[skills]]\nname = \"desk\"\nconfig = { label = \"é\" }\n\n[[skills]]\nname = \"spare\"\nprefix = \"my\"\naccess = \"guest\"\n";
     let json = r#"{"version": 1, "skills": [{"name": "desk", "config": {"label": "é"}}, {"name": "spare", "rename": {"repeat": "my_repeat"}, "access": "guest"}]}"#;

@@ -10,7 +10,8 @@ pub(super) fn configure(
     line: &CommandLine,
 ) -> Result<AgentBuilder, Failure> {
     let options = &line.options;
-    let mut environment = builder.preview().environment.clone();
+    let without_files = builder.preview().environment.clone();
+    let mut environment = without_files.clone();
     // A variable that is set is kept, so the last file is read first.
     for path in options.env_file.iter().rev() {
         environment = env_file::apply(path, environment).map_err(Failure::failed)?;
@@ -24,6 +25,10 @@ pub(super) fn configure(
     {
         let is_check = matches!(line.command, super::command::Command::Check(_));
         builder = super::skill_folders::add(builder, options, is_check)?;
+    }
+    if !options.env_file.is_empty() {
+        env_file::export_required(builder.specs(), &without_files, &environment)
+            .map_err(Failure::failed)?;
     }
     for setting in &options.set {
         set::apply(setting, builder.specs_mut())?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::config_variables::looks_substituted;
 use super::output::warn;
-use crate::{Environment, file};
+use crate::{Environment, SkillSpec, file, registry};
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -21,6 +21,36 @@ pub(super) fn apply(path: &Path, environment: Environment) -> Result<Environment
         .fold(environment, |environment, (name, value)| {
             environment.with(name, value)
         }))
+}
+
+/// Sets the variables that a skill requires with `env`, and that only a file has given, in the process's own environment.
+///
+/// The skill's code may read them with `std::env::var`. The others stay out, since child processes would inherit them.
+pub(super) fn export_required(
+    specs: &[SkillSpec],
+    before: &Environment,
+    after: &Environment,
+) -> Result<(), String> {
+    // A session may add any skill that is linked.
+    let skills = specs
+        .iter()
+        .filter_map(|spec| spec.info().ok())
+        .chain(registry::skills());
+    let mut lines = String::new();
+    for name in skills.flat_map(|skill| skill.env().to_vec()) {
+        if let (None, Some(value)) = (before.var(&name), after.var(&name)) {
+            let escaped = [('\\', r"\\"), ('"', r#"\""#), ('$', r"\$"), ('\n', r"\n")]
+                .into_iter()
+                .fold(value, |value, (special, escape)| {
+                    value.replace(special, escape)
+                });
+            lines += &format!("{name}=\"{escaped}\"\n");
+        }
+    }
+    // The error would quote a value.
+    dotenvy::from_read_override(lines.as_bytes()).map_err(|_| {
+        "a variable of `--env-file` cannot be set; check the names in `env`".to_owned()
+    })
 }
 
 fn parse(

@@ -61,6 +61,12 @@ fn repeat(word: String) -> String {
     word
 }
 
+/// Reads its variables as code that knows nothing of skillbase does.
+#[skill(name = "plain", env = ["DESK_URL"])]
+fn variables() -> [Option<String>; 2] {
+    ["DESK_URL", "DESK_LABEL"].map(|name| std::env::var(name).ok())
+}
+
 #[tokio::main]
 async fn main() -> ExitCode {
     Agent::builder("desk")
