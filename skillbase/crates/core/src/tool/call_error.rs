@@ -301,6 +301,13 @@ impl From<StoreError> for CallError {
     }
 }
 
+/// Lets middleware refuse a call as a `before_call` hook does.
+impl From<ToolError> for CallError {
+    fn from(error: ToolError) -> Self {
+        Self::of_tool(CallErrorKind::Refused, &error, String::new)
+    }
+}
+
 impl fmt::Display for CallError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)

@@ -235,6 +235,7 @@ async fn middleware_can_retry_answer_alone_or_change_the_arguments() {
             ("flaky", _) => next.run().await.or(next.run().await),
             (_, Some(0)) => Ok(Reply::llm_output("cached")),
             (_, Some(1)) => next.run_with(json!({ "n": "10" })).await,
+            (_, Some(3)) => Err(ToolError::new("Not three.").into()),
             _ => next.run_with(json!({ "n": "many" })).await,
         }
     });
@@ -246,6 +247,11 @@ async fn middleware_can_retry_answer_alone_or_change_the_arguments() {
     assert_eq!(
         double(2).await.unwrap_err().kind(),
         CallErrorKind::InvalidArguments
+    );
+    let refusal = double(3).await.unwrap_err();
+    assert_eq!(
+        (refusal.kind(), &*refusal.to_string()),
+        (CallErrorKind::Refused, "Not three.")
     );
     assert_eq!(events.take(), ["doubled 10"]);
 }
