@@ -103,6 +103,12 @@ impl Reports {
         }
     }
 
+    /// Finds no bill.
+    #[tool]
+    fn last_bill() -> Option<Bill> {
+        None
+    }
+
     /// Logs a visit.
     #[tool(destructive = false, open_world = false)]
     fn visit(note: Option<&str>, #[param(flatten)] who: Who) -> Visit {
@@ -194,6 +200,19 @@ async fn on_mcp_a_result_must_fit_its_output_schema() {
         said(&agent_with(Reports).await, "bill", json!({ "lines": 1 })).await,
         &["\"4711\""],
     );
+}
+
+#[tokio::test]
+async fn on_mcp_none_fits_the_output_schema_of_its_struct() {
+    let result = over_mcp("last_bill", json!({})).await;
+    let tool =
+        skillbase::mcp::definition(&agent_with(Reports).await.tool("last_bill").unwrap()).unwrap();
+    assert!(jsonschema::is_valid(
+        &tool["outputSchema"],
+        &result["structuredContent"]
+    ));
+    assert_eq!(tool["outputSchema"]["properties"]["lines"]["type"], "array");
+    assert_eq!(result["content"][0]["text"], "null");
 }
 
 async fn visit_for_mcp() -> Value {

@@ -9,6 +9,8 @@ mod util;
 
 mod secret;
 
+mod description;
+
 pub mod schema;
 
 mod arguments;

@@ -7,6 +7,7 @@
 mod buffered;
 mod coerce;
 mod decode;
+mod duration;
 mod explain;
 mod fault;
 mod form;
@@ -31,6 +32,7 @@ mod value_type;
 
 pub(crate) use self::coerce::read_variable;
 pub(crate) use self::decode::Arguments;
+pub(crate) use self::duration::is_duration;
 pub use self::fault::{Fault, Mismatch};
 pub(crate) use self::fault::{Faults, Path};
 pub(crate) use self::form::Form;

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::buffered::Buffered;
 use super::{probe, slots};
-use crate::schema::{NullMeaning, Step};
+use crate::schema::{COMPUTED_DEFAULT, NullMeaning, Step};
 
 /// A type that a model's argument can be decoded to: any that is `Deserialize` and `JsonSchema`.
 #[diagnostic::on_unimplemented(
@@ -14,7 +14,8 @@ use crate::schema::{NullMeaning, Step};
     label = "needs `Deserialize` and `JsonSchema`",
     note = "if the value comes from the model or the configuration, add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to its type",
     note = "if the type derives `JsonSchema` already, check that it does so with schemars 1, which `skillbase::schemars` re-exports",
-    note = "if it is the `CallContext` or a provided service, take it by reference and mark it `#[inject]`"
+    note = "if it is the `CallContext` or a provided service, take it by reference and mark it `#[inject]`",
+    note = "if the model should not choose it, give it a `#[param(value = ..)]`"
 )]
 pub trait Parameter: DeserializeOwned + JsonSchema {}
 
@@ -37,6 +38,7 @@ pub struct Param {
     pub(super) takes: fn(Value) -> bool,
     pub(super) is_option: bool,
     pub(super) is_flattened: bool,
+    pub(super) needs_description: bool,
     pub(super) aliases: Vec<String>,
     pub(crate) keywords: Map<String, Value>,
 }
@@ -53,6 +55,7 @@ impl Param {
             takes: |value| T::deserialize(Buffered(value)).is_ok(),
             is_option: slots::absent::<T>().is_some(),
             is_flattened: false,
+            needs_description: false,
             aliases: Vec::new(),
             keywords: Map::new(),
         }
@@ -62,6 +65,19 @@ impl Param {
     #[must_use]
     pub fn description(self, description: impl Into<String>) -> Self {
         self.with(&["description"], description.into().into())
+    }
+
+    /// Leaves it to the doc comment of its type to describe it. The skill is refused if that has none.
+    #[must_use]
+    pub fn described_by_type(mut self) -> Self {
+        self.needs_description = true;
+        self
+    }
+
+    /// As [`default`](Self::default), for one that is computed for each call. `sample` is checked, and is not shown.
+    #[must_use]
+    pub fn computed_default(self, sample: impl Into<Value>) -> Self {
+        self.default(sample).with(&[COMPUTED_DEFAULT], true.into())
     }
 
     /// Lets the parameter be left out, and shows `value` as what the handler then uses. Null shows nothing.

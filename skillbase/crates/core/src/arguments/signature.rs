@@ -6,11 +6,15 @@ use super::layout::Layout;
 use super::repair::Repair;
 use super::validate::Validator;
 use super::{ArgumentPolicy, Fault, Faults, Param, Path, coerce, explain, limits};
+use crate::description::Links;
 use crate::schema::rules::Rule;
 use crate::schema::{
-    Generator, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation,
+    Generator, Literal, NullMeaning, Origin, Schema, SchemaError, Step, Violation, percent_decoded,
 };
 use crate::util::wide_integers::would_be_rounded;
+
+/// How many options, lists and references are looked through for a description. A type may hold itself.
+const MAX_WRAPPERS: usize = 6;
 
 #[derive(Debug)]
 pub(crate) struct Signature {
@@ -20,6 +24,8 @@ pub(crate) struct Signature {
     pub(super) rehearsed: Option<Vec<Param>>,
     /// A raw schema as it was written.
     pub(super) literal: Option<Literal>,
+    /// The parameters that rely on the description of their type, which has none.
+    pub(crate) undescribed: Vec<String>,
     /// Models sometimes wrap the arguments in it.
     pub(crate) tool_name: String,
 }
@@ -31,6 +37,7 @@ impl Signature {
             tool_name: String::new(),
             layout: Layout::default(),
             rehearsed: None,
+            undescribed: Vec::new(),
             literal: Some(match origin {
                 Origin::RawCheckedElsewhere => Literal::lenient(schema),
                 _ => Literal::enforced(schema),
@@ -39,14 +46,25 @@ impl Signature {
     }
 
     pub(crate) fn of_params(params: &[Param]) -> Result<Self, SchemaError> {
+        Self::of_linked_params(params, &Links::default())
+    }
+
+    pub(crate) fn of_linked_params(
+        params: &[Param],
+        links: &Links<'_>,
+    ) -> Result<Self, SchemaError> {
         let mut generator = Generator::new();
+        let mut undescribed = Vec::new();
         let mut layout = Layout::new(params.len());
         // A part for each parameter keeps flattened fields where they were written.
         let mut parts = vec![json!({ "type": "object", "properties": {} })];
         for (slot, param) in params.iter().enumerate() {
             let own = generator.schema(param.schema);
+            if param.needs_description && !is_described(&own, &generator.defs(), MAX_WRAPPERS) {
+                undescribed.push(param.name.clone());
+            }
             if param.is_flattened {
-                let alone = json!({ "allOf": [own], "$defs": generator.definitions() });
+                let alone = json!({ "allOf": [own], "$defs": generator.defs() });
                 let rules = Schema::new(&alone, Origin::Input, &|_| NullMeaning::Absent)?.rules;
                 layout.route_fields(rules.root(), &rules, slot)?;
                 layout.flattened.push(slot);
@@ -67,7 +85,7 @@ impl Signature {
                 .iter()
                 .try_for_each(|alias| layout.add_alias(alias, &param.name))?;
         }
-        let raw = json!({ "allOf": parts, "$defs": generator.definitions() });
+        let raw = json!({ "allOf": parts, "$defs": generator.defs() });
         let ask_type = |path: &[Step]| {
             let slot = match path.first() {
                 Some(Step::Key(key)) => layout.slot_of(key),
@@ -79,12 +97,14 @@ impl Signature {
                 None => NullMeaning::Unknown,
             }
         };
-        let schema = Schema::new(&raw, Origin::Input, &ask_type)?;
+        let mut schema = Schema::new(&raw, Origin::Input, &ask_type)?;
+        links.resolve_in_schema(&mut schema.json);
         let signature = Self {
             rehearsed: schema.rules.has_buffered().then(|| params.to_vec()),
             schema,
             layout,
             literal: None,
+            undescribed,
             tool_name: String::new(),
         };
         let rules = &signature.schema.rules;
@@ -232,6 +252,28 @@ impl Signature {
     pub(crate) fn properties(&self) -> Option<&Map<String, Value>> {
         self.schema.json["properties"].as_object()
     }
+}
+
+/// Whether a type has a description, or its variants or its items do.
+fn is_described(schema: &Value, defs: &Map<String, Value>, wrappers: usize) -> bool {
+    let name = schema["$ref"]
+        .as_str()
+        .map(|reference| percent_decoded(reference.trim_start_matches("#/$defs/")));
+    let forms = ["anyOf", "oneOf", "allOf", "prefixItems"]
+        .into_iter()
+        .filter_map(|keyword| schema[keyword].as_array());
+    let values = schema["patternProperties"]
+        .as_object()
+        .into_iter()
+        .flat_map(Map::values);
+    let mut inner = forms
+        .flatten()
+        .chain(values)
+        .chain(name.and_then(|name| defs.get(&name)))
+        .chain(schema.get("items"))
+        .chain(schema.get("additionalProperties"));
+    schema["description"].is_string()
+        || wrappers > 0 && inner.any(|inner| is_described(inner, defs, wrappers - 1))
 }
 
 fn fault_of(violation: Violation<'_>) -> Fault {

@@ -216,7 +216,7 @@ impl ValidatedSpec {
                 .filter_map(|one| PromptInfo::new(one).map_err(|e| problems.push(e)).ok()),
         );
         naming.own_prefix = added.prefix.as_deref();
-        let tools = naming.apply(tools, &mut problems);
+        let mut tools = naming.apply(tools, &mut problems);
         let access = spec.access.unwrap_or(skill.access());
         for resource in &mut resources {
             resource
@@ -240,6 +240,20 @@ impl ValidatedSpec {
             "{NAMESPACE_PREFIX}{}",
             added.prefix.as_deref().unwrap_or(&key)
         );
+        let mut skill = skill.clone();
+        let is_renamed = tools.iter().any(|tool| tool.name() != tool.own_name());
+        if is_renamed || spec.only.is_some() {
+            let named = tools.clone();
+            let links = skill.links(&named);
+            skill.relink(&links);
+            tools
+                .iter_mut()
+                .for_each(|tool| tool.relink("tool", &links));
+            resources.iter_mut().for_each(|one| one.relink(&links));
+            prompts
+                .iter_mut()
+                .for_each(|one| one.writer.relink("prompt", &links));
+        }
         let (resource_templates, resources) =
             resources.into_iter().partition(ResourceInfo::is_template);
         Ok(InstanceInner {

@@ -316,7 +316,7 @@ impl Catalog {
         let skill = instance.skill();
         let examples = examples(skill.phrases(self.language.as_deref()));
         let own = Section::new(instance.key())
-            .body(with_final_names(skill.instructions(), instance.tools()))
+            .body(skill.instructions())
             .bullets(examples);
         let own = (!own.body.is_empty() || !own.bullets.is_empty()).then_some(own);
         own.into_iter()
@@ -396,17 +396,6 @@ impl Catalog {
             .map(|(score, tool)| (tool, score))
             .collect()
     }
-}
-
-/// `instructions` with each tool that they name in backticks under the name that it is called by.
-fn with_final_names(instructions: &str, tools: &[ToolInfo]) -> String {
-    let parts = instructions.split('`').enumerate().map(|(index, part)| {
-        let renamed = tools
-            .iter()
-            .find(|tool| index % 2 == 1 && tool.own_name() == part);
-        renamed.map_or(part, ToolInfo::name)
-    });
-    parts.collect::<Vec<_>>().join("`")
 }
 
 fn examples(phrases: &[String]) -> Option<String> {

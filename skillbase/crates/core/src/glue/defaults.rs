@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Text;
 use super::chain::chain;
-use crate::{Parameter, Secret};
+use crate::{Param, Parameter, Secret};
 
 #[diagnostic::on_unimplemented(
     message = "this literal cannot be the default of a `{Self}`",
@@ -113,5 +113,13 @@ impl<T: Parameter> ShownByVariant<T> {
 impl<T> NotShown<T> {
     pub fn json(&self, _: fn() -> T) -> Value {
         Value::Null
+    }
+}
+
+/// Gives a parameter the `Default` of its type. That may be computed, as a new ID is, which two runs of it show.
+pub fn with_default(param: Param, json: impl Fn() -> Value) -> Param {
+    match json() {
+        first if first == json() => param.default(first),
+        sample => param.computed_default(sample),
     }
 }

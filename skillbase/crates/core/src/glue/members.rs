@@ -1,7 +1,9 @@
 //! Putting a skill's members together.
 
+use std::any::TypeId;
+
 use super::chain::chain;
-use crate::{Config, Definition, Reply, Run, ToolError};
+use crate::{Config, Definition, Reply, Run, Skill, SkillInfo, ToolError};
 
 /// [`Run::new`], under a name that completes the compiler's error for a future that is not `Send`.
 pub fn drop_what_is_not_send_before_each_await<'a>(
@@ -18,6 +20,9 @@ pub fn construction<S>() -> ByConfig<S> {
 
 impl<S: Config + Send + Sync + 'static> ByConfig<S> {
     pub fn apply(&self, definition: Definition<S>) -> Definition<S> {
+        if definition.parts.setup.is_some() {
+            return definition;
+        }
         definition
             .config::<S>()
             .setup(|setup| async move { setup.config() })
@@ -26,7 +31,16 @@ impl<S: Config + Send + Sync + 'static> ByConfig<S> {
 
 impl<S: Default + Send + Sync + 'static> ByDefault<S> {
     pub fn apply(&self, definition: Definition<S>) -> Definition<S> {
-        definition.setup(|_| async { Ok(S::default()) })
+        match (&definition.parts.setup, definition.parts.has_unmarked_new) {
+            (Some(_), _) => definition,
+            (None, false) => definition.setup(|_| async { Ok(S::default()) }),
+            (None, true) => definition.setup(|_| async {
+                Err(ToolError::new(
+                    "it could be made by `new` or by `Default`; put `#[setup]` on `new`, or on a function that returns \
+                     `Self::default()`",
+                ))
+            }),
+        }
     }
 }
 
@@ -34,6 +48,38 @@ impl<S> ByValue<S> {
     pub fn apply(&self, definition: Definition<S>) -> Definition<S> {
         definition
     }
+}
+
+pub fn with_unmarked_new<S>(mut definition: Definition<S>) -> Definition<S> {
+    definition.parts.has_unmarked_new = true;
+    definition
+}
+
+/// The skill that the name of a generic one stands for. Only here is it known whether its type has a `Default`.
+pub fn registered<S: Skill>(construct: fn(Definition<S>) -> Definition<S>) -> SkillInfo {
+    SkillInfo::cached(TypeId::of::<Definition<S>>(), || {
+        SkillInfo::new(construct(S::define()))
+    })
+}
+
+/// `#[skill]` on a struct or an enum implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has a `#[tool]` block, and no `#[skill]` on its definition",
+    label = "not a skill",
+    note = "put `#[skill(name = \"..\")]` on the struct or the enum, or on this block",
+    note = "if `#[skill]` is on another impl block, make this one a `#[tool_group(..)]`"
+)]
+pub trait SkillType {}
+
+/// `#[tool]` on an impl block implements it. Its name completes the compiler's error for a second such block.
+#[diagnostic::on_unimplemented(
+    message = "the skill `{Self}` has no `#[tool]` block",
+    label = "has no members",
+    note = "put `#[tool(all)]` on its impl block to offer each `pub` method, or `#[tool]` on the block and on each method to offer"
+)]
+#[allow(non_camel_case_types)]
+pub trait a_skill_has_one_tool_block_so_make_the_other_a_tool_group: SkillType + Sized {
+    fn add_members(definition: Definition<Self>) -> Definition<Self>;
 }
 
 /// The members of a `#[tool_group]` block.
@@ -45,7 +91,8 @@ pub struct NoSuchGroup;
 #[diagnostic::on_unimplemented(
     message = "`{Skill}` has no tool group of this name",
     label = "not defined",
-    note = "put `#[tool_group(the_name)]` on an impl block of `{Skill}`, or remove the name from `groups`"
+    note = "put `#[tool_group(the_name)]` on an impl block of `{Skill}`, or remove the name from `groups`",
+    note = "if the group's block has bounds that a generic struct lacks, move `#[skill]` from the struct to its impl block"
 )]
 pub trait GroupOf<Skill> {
     fn add_to(self, definition: Definition<Skill>) -> Definition<Skill>;

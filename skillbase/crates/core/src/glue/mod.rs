@@ -8,6 +8,7 @@
 mod chain;
 mod completions;
 mod defaults;
+mod docs;
 mod members;
 mod nested;
 mod params;
@@ -18,9 +19,11 @@ pub use inventory::submit;
 
 pub use self::completions::*;
 pub use self::defaults::*;
+pub use self::docs::*;
 pub use self::members::*;
 pub use self::nested::*;
 pub use self::params::*;
 pub use self::returns::*;
 pub use self::traits::*;
+pub use crate::__register as register;
 pub use crate::tool::DerivedError;

@@ -65,6 +65,11 @@ pub fn inject<T: ?Sized + 'static>(call: Invocation<'_>) -> Result<&T, ToolError
     }
 }
 
+/// A list of texts as a `&[&str]` takes it.
+pub fn borrowed_texts(texts: &[String]) -> Vec<&str> {
+    texts.iter().map(String::as_str).collect()
+}
+
 /// What holds the value of a `&T` parameter.
 pub trait Borrowable {
     type Owner;

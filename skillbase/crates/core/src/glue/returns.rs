@@ -11,7 +11,9 @@ use serde::Serialize;
 use super::chain::chain;
 use super::nested::{HoldsResult, Unnested};
 use crate::tool::recognized;
-use crate::{CallError, Content, IntoReply, PublicError, Reply, ResultExt, Tool, ToolError};
+use crate::{
+    Action, CallError, Content, IntoReply, PublicError, Reply, ResultExt, Tool, ToolError,
+};
 
 chain!(
     WithWords,
@@ -94,7 +96,17 @@ impl<T> Plain<T> {
     }
 }
 
-chain!(Nested, AsReply, AsJson, Unsendable);
+chain!(
+    Nested,
+    AsReply,
+    BareAction,
+    AsJson,
+    NestedItems,
+    NestedOptionalItems,
+    AsOptionalList,
+    AsList,
+    Unsendable
+);
 
 pub fn reply<T>(_: &T) -> Nested<T> {
     Nested::LINK
@@ -104,7 +116,8 @@ pub fn reply<T>(_: &T) -> Nested<T> {
     message = "`{Self}` cannot be sent to the model",
     label = "needs `Serialize`",
     note = "add `#[derive(serde::Serialize)]` to its type, or return text or a `Reply`",
-    note = "a method that returns a future should be an `async fn`"
+    note = "a method that returns a future should be an `async fn`",
+    note = "under `#[tool(all)]`, `#[tool(skip)]` leaves a method out"
 )]
 pub trait Sendable {}
 
@@ -124,6 +137,56 @@ impl<T: Serialize> AsJson<T> {
     pub fn convert(&self, value: T) -> Result<Reply, ToolError> {
         Reply::json(&value)
     }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "an action is a part of a reply, and cannot be returned alone",
+    label = "has no words for the model",
+    note = "return a `Reply` with `Reply::with_action`, as in `Reply::llm_output(\"Goodbye.\").with_action(action::hangup())`"
+)]
+pub trait InsideReply {}
+
+impl<T: Into<Action>> BareAction<T> {
+    pub fn convert<V: InsideReply>(&self, _: V) -> Result<Reply, ToolError> {
+        Ok(Reply::new())
+    }
+}
+
+impl<T: IntoIterator<Item: HoldsResult>> NestedItems<T> {
+    pub fn convert<V: Unnested>(&self, _: V) -> Result<Reply, ToolError> {
+        Ok(Reply::new())
+    }
+}
+
+impl<T: IntoIterator<Item: HoldsResult>> NestedOptionalItems<Option<T>> {
+    pub fn convert<V: Unnested>(&self, _: V) -> Result<Reply, ToolError> {
+        Ok(Reply::new())
+    }
+}
+
+impl<T: IntoIterator<Item: Serialize>> AsList<T> {
+    pub fn convert(&self, items: T) -> Result<Reply, ToolError> {
+        Reply::json(&collect(items)?)
+    }
+}
+
+impl<T: IntoIterator<Item: Serialize>> AsOptionalList<Option<T>> {
+    pub fn convert(&self, items: Option<T>) -> Result<Reply, ToolError> {
+        Reply::json(&items.map(collect).transpose()?)
+    }
+}
+
+/// An iterator may never end.
+fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>, ToolError> {
+    const MAX_ITEMS: usize = 1_000_000;
+
+    let items: Vec<T> = items.into_iter().take(MAX_ITEMS + 1).collect();
+    if items.len() > MAX_ITEMS {
+        return Err(ToolError::new(format!(
+            "The tool ran, but its result has over {MAX_ITEMS} items and cannot be sent."
+        )));
+    }
+    Ok(items)
 }
 
 impl<T> Unsendable<T> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::nulls::{AskType, NullMeaning};
 use super::rules::Rules;
 use super::{Origin, SchemaError, compile, normalize, publish, simplify};
+use crate::description::clean_schema;
 
 /// A published schema together with the rules that enforce it.
 #[derive(Debug)]
@@ -29,14 +30,18 @@ impl Schema {
         Ok(Self { json, rules })
     }
 
-    /// The output schema of `T`, if it is one that every client takes: an object without recursion.
+    /// The output schema of `T`, if it is one that every client takes: an object without recursion, or an `Option` of one.
     pub(crate) fn of_output<T: JsonSchema + ?Sized>() -> Option<Value> {
-        let raw = SchemaSettings::draft2020_12()
+        let mut raw = SchemaSettings::draft2020_12()
             .for_serialize()
             .into_generator()
-            .into_root_schema_for::<T>();
-        let mut json =
-            normalize::normalize(raw.as_value(), Origin::Output, &|_| NullMeaning::Absent).ok()?;
+            .into_root_schema_for::<T>()
+            .to_value();
+        clean_schema(&mut raw);
+        let mut json = normalize::normalize(&raw, Origin::Output, &|_| NullMeaning::Absent).ok()?;
+        if let Some(object) = object_or_empty(&json) {
+            json = object;
+        }
         let is_portable = json.get("$defs").is_none() && simplify::is_object(&json);
         (is_portable && simplify::root(&mut json).is_ok()).then(|| {
             publish::to_public_schema(&mut json);
@@ -44,4 +49,16 @@ impl Schema {
             json
         })
     }
+}
+
+/// For an `Option` of a struct, the struct's schema with nothing required. A result must be an object, so `None` is an empty one.
+fn object_or_empty(schema: &Value) -> Option<Value> {
+    let [some, none] = &schema["anyOf"].as_array()?[..] else {
+        return None;
+    };
+    let is_option =
+        some["type"] == "object" && none["type"] == "null" && schema.get("$defs").is_none();
+    let mut object = some.as_object().filter(|_| is_option)?.clone();
+    object.retain(|keyword, _| keyword != "required");
+    Some(object.into())
 }

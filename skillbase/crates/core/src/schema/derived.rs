@@ -10,7 +10,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::Object;
+use super::{COMPUTED_DEFAULT, Object};
+use crate::description::clean_schema;
 
 const FIELD_LIMITS: [&str; 7] = [
     "minimum",
@@ -49,11 +50,35 @@ impl Generator {
             let inlined = of_type(&mut inlining.into_generator());
             self.restore(&mut schema, inlined.as_value(), false);
         }
+        self.mark_computed_defaults(of_type);
+        clean_schema(&mut schema);
         schema
     }
 
-    pub(crate) fn definitions(&self) -> &Object {
+    fn definitions(&self) -> &Object {
         self.referring.definitions()
+    }
+
+    /// The `$defs` of the schemas so far.
+    pub(crate) fn defs(&self) -> Object {
+        let mut definitions = self.definitions().clone();
+        definitions.values_mut().for_each(clean_schema);
+        definitions
+    }
+
+    /// schemars runs a field's `#[serde(default = "..")]` to write it down. If a second run differs, it is no constant.
+    fn mark_computed_defaults(&mut self, of_type: fn(&mut SchemaGenerator) -> Schema) {
+        let has_default = |definition: &Value| definition.to_string().contains("\"default\":");
+        if self.definitions().values().any(has_default) {
+            let mut again = settings().into_generator();
+            of_type(&mut again);
+            for (name, definition) in self.referring.definitions_mut() {
+                mark_differences(
+                    definition,
+                    again.definitions().get(name).unwrap_or(&Value::Null),
+                );
+            }
+        }
     }
 
     /// With `is_shared`, `schema` is a definition or its items, and `inlined` may have the limits of one field that uses it.
@@ -106,6 +131,31 @@ impl Generator {
         {
             self.restore(&mut definition, inlined, true);
             self.referring.definitions_mut().insert(name, definition);
+        }
+    }
+}
+
+fn mark_differences(schema: &mut Value, again: &Value) {
+    for (name, property) in schema
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten()
+    {
+        let again = &again["properties"][name];
+        if property
+            .get("default")
+            .zip(again.get("default"))
+            .is_some_and(|(first, second)| first != second)
+        {
+            property[COMPUTED_DEFAULT] = true.into();
+        }
+        mark_differences(property, again);
+    }
+    for keyword in ["anyOf", "oneOf", "allOf"] {
+        let forms = schema.get_mut(keyword).and_then(Value::as_array_mut);
+        for (index, form) in forms.into_iter().flatten().enumerate() {
+            mark_differences(form, &again[keyword][index]);
         }
     }
 }

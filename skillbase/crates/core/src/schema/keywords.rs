@@ -226,7 +226,7 @@ pub(super) fn integer_range(format: &str) -> Option<(i128, i128)> {
 }
 
 /// A reference is the fragment of a URI.
-pub(super) fn percent_decoded(text: &str) -> String {
+pub(crate) fn percent_decoded(text: &str) -> String {
     let mut pieces = text.split('%');
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
     for piece in pieces {

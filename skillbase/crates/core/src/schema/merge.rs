@@ -3,18 +3,35 @@
 use serde_json::{Value, json};
 
 use super::keywords::{self, ALSO, LOWER_BOUNDS, UPPER_BOUNDS};
+use super::node::append_description;
 use super::normalize::{Normalizer, nothing, union};
 use super::{Numeral, Object, SchemaError, property_path};
 
 type Merged = Result<Option<Object>, SchemaError>;
 
 impl Normalizer<'_> {
-    /// The schema of the values that fit both, or `None` if there are none. The annotations of `outer` win.
+    /// The schema of the values that fit both, or `None` if there are none. The annotations of `outer` win, but a field's
+    /// description is followed by that of its Rust type.
     pub(super) fn merge(&mut self, outer: Object, inner: Object, path: &str) -> Merged {
         let (mut annotations, outer) = split(outer);
         let (inner_annotations, inner) = split(inner);
         for (keyword, value) in inner_annotations {
-            annotations.entry(keyword).or_insert(value);
+            match (
+                annotations.get(&keyword).and_then(Value::as_str),
+                value.as_str(),
+            ) {
+                (Some(own), Some(of_type)) if keyword == "description" && !self.origin.is_raw() => {
+                    if !own.contains(of_type) {
+                        let separator = if own.ends_with(['.', '!', '?']) && !own.contains('\n') {
+                            " "
+                        } else {
+                            "\n"
+                        };
+                        append_description(&mut annotations, separator, of_type);
+                    }
+                }
+                _ => _ = annotations.entry(keyword).or_insert(value),
+            }
         }
         let merged = match (outer.is_empty(), inner.is_empty()) {
             (true, _) => Some(inner),

@@ -6,6 +6,9 @@ use super::nulls::{BUFFERED, HIDES_DEFAULT, KEEPS_NULL};
 use super::rewrite::{self, take};
 use super::{Object, keywords};
 
+/// Marks a `default` that is only one run of a function. It is checked against the limits, and is not published.
+pub(crate) const COMPUTED_DEFAULT: &str = "x-skillbase-computed-default";
+
 /// Keywords that open a node, in this order, so that a schema reads from the top down.
 const LEADING: &[&str] = &["type", "description", "enum", "properties", "required"];
 
@@ -55,6 +58,9 @@ fn publish_node(schema: &mut Object) {
             { "type": "null" },
         ]);
         schema.insert("anyOf".into(), branches);
+    }
+    if take(schema, COMPUTED_DEFAULT).is_some() {
+        take(schema, "default");
     }
     let is_number = matches!(keywords::type_of(schema), Some("integer" | "number"));
     if keywords::type_of(schema) == Some("string") {

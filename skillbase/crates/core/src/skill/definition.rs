@@ -40,7 +40,7 @@ use crate::util::sync::BoxFuture;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a skill",
-    note = "put `#[skill(name = \"..\")]` on an impl block of `{Self}`"
+    note = "put `#[skill(name = \"..\")]` on `{Self}` and `#[tool]` on its impl block, or `#[skill]` on the block alone"
 )]
 pub trait Skill: Sized + 'static {
     /// Describes the skill. It is called once, and no instance is needed for it.
@@ -63,7 +63,7 @@ pub trait Skill: Sized + 'static {
 /// # Ok(()) }
 /// ```
 pub struct Definition<S = ()> {
-    pub(super) parts: Parts,
+    pub(crate) parts: Parts,
     state: PhantomData<fn(S) -> S>,
 }
 
@@ -95,6 +95,11 @@ pub(crate) struct Parts {
     pub(super) prompts: Vec<PromptTemplate>,
     pub(super) fields: Vec<Field>,
     pub(crate) folder: Option<SkillFolder>,
+    /// The name of its Rust type, which links in descriptions may use.
+    pub(super) type_name: &'static str,
+    pub(super) waives_descriptions: bool,
+    /// Whether its type has a `new` that is not its setup.
+    pub(crate) has_unmarked_new: bool,
     pub(super) share: Option<ShareFn>,
     pub(crate) setup_needs: Vec<Need>,
     pub(crate) setup: Option<Box<SetupFn>>,
@@ -109,6 +114,7 @@ impl<S: Send + Sync + 'static> Definition<S> {
             name: name.into(),
             description: description.into(),
             version: "1.0.0".into(),
+            type_name: bare_type_name::<S>(),
             share: Some(|value| Some(Arc::<S>::from(value.downcast::<S>().ok()?))),
             ..Parts::default()
         };
@@ -157,6 +163,12 @@ impl<S: Send + Sync + 'static> Definition<S> {
     #[must_use]
     pub fn multiple(self) -> Self {
         self.with(|parts| parts.multiple = true)
+    }
+
+    /// Lets a parameter that is [left to its type](crate::Param::described_by_type) go without a description.
+    #[must_use]
+    pub fn undocumented_params(self) -> Self {
+        self.with(|parts| parts.waives_descriptions = true)
     }
 
     /// Words that speech recognition should expect.
@@ -276,6 +288,12 @@ impl<S: Send + Sync + 'static> Definition<S> {
         };
         self.with(|parts| parts.cleanup = Some(Box::new(erased)))
     }
+}
+
+fn bare_type_name<S>() -> &'static str {
+    let path = std::any::type_name::<S>().split('<').next();
+    path.and_then(|path| path.rsplit("::").next())
+        .unwrap_or_default()
 }
 
 fn typed<S: Send + Sync + 'static>(state: State) -> Result<Arc<S>, ToolError> {

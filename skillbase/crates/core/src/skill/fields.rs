@@ -238,6 +238,15 @@ impl Fields {
             if field.hidden {
                 fault.withhold_value();
             }
+            let (rule, rules) = (
+                self.own_signature.rule_of(&field.param.name),
+                &self.own_signature.schema.rules,
+            );
+            if rule.is_some_and(|rule| arguments::is_duration(rules.without_null(rule))) {
+                fault.extend_problem(
+                    "; write a duration as a number and a unit, such as \"30s\" or \"1h 30m\"",
+                );
+            }
             match &field.env {
                 Some(env) if from_variables.contains(&&field.param.name) => {
                     return format!("the variable {env}, read as {fault}");

@@ -14,6 +14,7 @@ use super::{
     SkillFolder,
 };
 use crate::arguments::{Signature, ValueType};
+use crate::description::Links;
 use crate::session::Access;
 use crate::tool::{Tool, ToolInfo};
 use crate::util::sync::lock;
@@ -21,7 +22,37 @@ use crate::util::text::{excerpt, is_name_letter, same_name};
 
 /// A skill's metadata, tools and configuration schema. It is cheap to clone.
 #[derive(Clone)]
-pub struct SkillInfo(Arc<(Parts, OnceLock<Result<Validated, SkillError>>)>);
+pub struct SkillInfo {
+    shared: Arc<(Parts, OnceLock<Result<Validated, SkillError>>)>,
+    words: Arc<Words>,
+}
+
+/// Its description and instructions with their links resolved. An instance that renames its tools has its own.
+struct Words {
+    description: String,
+    instructions: String,
+}
+
+impl Words {
+    fn new(parts: &Parts, links: &Links<'_>) -> Arc<Self> {
+        Arc::new(Self {
+            description: links.resolve(&parts.description, |_| false),
+            instructions: links.resolve(&parts.instructions, |_| false),
+        })
+    }
+}
+
+/// The tools of a skill under their own names.
+fn own_links(parts: &Parts) -> Links<'_> {
+    Links {
+        skill_type: parts.type_name,
+        tools: parts
+            .tools
+            .iter()
+            .map(|tool| tool.linked_as(&tool.name))
+            .collect(),
+    }
+}
 
 /// What is checked and built once for a skill, on first use.
 struct Validated {
@@ -37,7 +68,7 @@ impl SkillInfo {
         Self::cached(TypeId::of::<S>(), || Self::new(S::define()))
     }
 
-    fn cached(id: TypeId, define: fn() -> Self) -> Self {
+    pub(crate) fn cached(id: TypeId, define: impl FnOnce() -> Self) -> Self {
         static KNOWN: Mutex<BTreeMap<TypeId, SkillInfo>> = Mutex::new(BTreeMap::new());
         let known = lock(&KNOWN).get(&id).cloned();
         known.unwrap_or_else(|| {
@@ -47,15 +78,30 @@ impl SkillInfo {
     }
 
     pub(crate) fn new<S>(definition: Definition<S>) -> Self {
-        Self(Arc::new((definition.parts, OnceLock::new())))
+        Self {
+            words: Words::new(&definition.parts, &own_links(&definition.parts)),
+            shared: Arc::new((definition.parts, OnceLock::new())),
+        }
+    }
+
+    /// How descriptions refer to the `tools` of one of its instances.
+    pub(crate) fn links<'a>(&self, tools: &'a [ToolInfo]) -> Links<'a> {
+        Links {
+            skill_type: self.parts().type_name,
+            tools: tools.iter().map(ToolInfo::linked).collect(),
+        }
+    }
+
+    pub(crate) fn relink(&mut self, links: &Links<'_>) {
+        self.words = Words::new(self.parts(), links);
     }
 
     pub(crate) fn parts(&self) -> &Parts {
-        &self.0.0
+        &self.shared.0
     }
 
     fn checked(&self) -> Result<&Validated, SkillError> {
-        self.0
+        self.shared
             .1
             .get_or_init(|| check(self.parts()))
             .as_ref()
@@ -69,12 +115,12 @@ impl SkillInfo {
 
     /// What it is for.
     pub fn description(&self) -> &str {
-        &self.parts().description
+        &self.words.description
     }
 
     /// How the model should use it; empty if it says nothing.
     pub fn instructions(&self) -> &str {
-        &self.parts().instructions
+        &self.words.instructions
     }
 
     /// Its version.
@@ -259,21 +305,35 @@ fn check(parts: &Parts) -> Result<Validated, SkillError> {
         problems.push("it has no description; a model chooses skills by theirs".to_owned());
     }
     problems.extend(clashes_with_traits(&parts.tools));
-    let tools = parts
+    let links = own_links(parts);
+    let tools: Vec<ToolInfo> = parts
         .tools
         .iter()
-        .filter_map(|tool| keep(ToolInfo::new(tool.clone()), &mut problems))
+        .filter_map(|tool| {
+            keep(
+                ToolInfo::with_links("tool", tool.clone(), &links),
+                &mut problems,
+            )
+        })
         .collect();
-    let resources = parts
+    let mut resources: Vec<ResourceInfo> = parts
         .resources
         .iter()
         .filter_map(|one| keep(ResourceInfo::new(one.clone()), &mut problems))
         .collect();
-    let prompts = parts
+    let mut prompts: Vec<PromptInfo> = parts
         .prompts
         .iter()
         .filter_map(|one| keep(PromptInfo::new(one.clone()), &mut problems))
         .collect();
+    resources.iter_mut().for_each(|one| one.relink(&links));
+    prompts
+        .iter_mut()
+        .for_each(|one| one.writer.relink("prompt", &links));
+    if !parts.waives_descriptions {
+        let writers = prompts.iter().map(|one| &one.writer);
+        problems.extend(tools.iter().chain(writers).flat_map(undescribed));
+    }
     match keep(Fields::new(&parts.fields), &mut problems) {
         Some(fields) if problems.is_empty() => Ok(Validated {
             tools,
@@ -283,6 +343,16 @@ fn check(parts: &Parts) -> Result<Validated, SkillError> {
         }),
         _ => Err(SkillError::of(&excerpt(&parts.name), problems)),
     }
+}
+
+fn undescribed(member: &ToolInfo) -> impl Iterator<Item = String> {
+    member.signature().undescribed.iter().map(|parameter| {
+        format!(
+            "the parameter `{parameter}` of `{}` has no description; put a `///` comment on it or on its type, list it under \
+             `# Arguments`, or waive that with `undocumented_params`",
+            member.name()
+        )
+    })
 }
 
 /// The compiler finds most of these, but not those of a generic skill, a group or a tool under a `cfg`.

@@ -28,9 +28,18 @@ impl Registration {
 #[macro_export]
 macro_rules! register_skill {
     ($skill:ty) => {
+        $crate::__private::register!($crate::SkillInfo::of::<$skill>);
+    };
+}
+
+/// Registers the skill that the function `$info` gives.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register {
+    ($info:expr) => {
         $crate::__private::submit! {
             $crate::registry::Registration {
-                info: $crate::SkillInfo::of::<$skill>,
+                info: $info,
                 module: ::core::module_path!(),
                 file: ::core::file!(),
                 line: ::core::line!(),
@@ -81,8 +90,8 @@ pub fn find(name: &str) -> Result<SkillInfo, SkillError> {
     let problem = match found[..] {
         [(only, _)] => return Ok(only.clone()),
         [] => format!(
-            "there is no skill named `{}`; {} A built-in skill needs its feature, and one from another crate needs \
-             `use that_crate as _;` to be linked",
+            "there is no skill named `{}`; {} A built-in skill needs its feature, a generic one needs the key `register`, and one \
+             from another crate needs `use that_crate as _;` to be linked",
             excerpt(name),
             crate::util::text::sentence(&suggest(
                 name,

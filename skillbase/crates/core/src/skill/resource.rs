@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::PartialArgument;
 use super::completion::Completers;
 use super::uri_template::UriTemplate;
+use crate::description::Links;
 use crate::session::Access;
 use crate::tool::{
     BINARY, CallContext, Content, Invocation, Reply, Run, Tool, ToolError, ToolInfo, error_of,
@@ -170,6 +171,8 @@ impl Resource {
 /// What hosts and listings can read of a resource.
 #[derive(Clone, Debug)]
 pub struct ResourceInfo {
+    /// With its links as they were written.
+    written_description: String,
     description: String,
     mime: Option<String>,
     uri: Option<String>,
@@ -203,7 +206,8 @@ impl ResourceInfo {
         let completer = template.as_ref().map(|_| completers.into_tool(&reader));
         let completer = completer.transpose().map_err(fail)?;
         Ok(Self {
-            description,
+            description: Links::default().resolve(&description, |_| false),
+            written_description: description,
             mime,
             uri,
             template,
@@ -211,6 +215,12 @@ impl ResourceInfo {
             reader,
             completer,
         })
+    }
+
+    /// Gives the tools that its descriptions mention their names in `links`.
+    pub(crate) fn relink(&mut self, links: &Links<'_>) {
+        self.description = links.resolve(&self.written_description, |_| false);
+        self.reader.relink("resource", links);
     }
 
     /// How closely `uri` fits its own URI or template, if it does. The closest is the one that is meant.

@@ -139,11 +139,11 @@ impl fmt::Debug for SkillSpec {
     }
 }
 
-/// What `add_skill` takes: a skill's value, its name, a [`SkillSpec`], or a [`Definition`] without state.
+/// What `add_skill` takes: a skill's value or an `Arc` of it, its name, a [`SkillSpec`], or a [`Definition`] without state.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a skill",
     label = "cannot be added",
-    note = "put `#[skill(name = \"..\")]` on an impl block of its type, or pass a skill's name; a function with `#[skill]` is added by name"
+    note = "put `#[skill(name = \"..\")]` on its type and `#[tool]` on the impl block, or pass a skill's name; a function with `#[skill]` is added by name"
 )]
 pub trait IntoSkillSpec {
     /// Makes the spec.
@@ -158,6 +158,14 @@ impl<S: Skill> IntoSkillSpec for S {
             Some(state) => SkillSpec::from_source(Source::Value(info, state)),
             None => unreachable!("`S::define` gives a definition of `S`"),
         }
+    }
+}
+
+/// The agent shares the value with the application, which keeps its own handles.
+#[diagnostic::do_not_recommend]
+impl<S: Skill + Send + Sync> IntoSkillSpec for Arc<S> {
+    fn into_skill_spec(self) -> SkillSpec {
+        SkillSpec::from_source(Source::Value(SkillInfo::of::<S>(), self))
     }
 }
 

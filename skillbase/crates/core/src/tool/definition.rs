@@ -10,8 +10,10 @@ use serde_json::Value;
 use super::questions::Ask;
 use super::{CallContext, Example, Handler, Invocation, Need, Phrases, Run};
 use crate::arguments::{Mismatch, Param, Parameter};
+use crate::description::LinkedTool;
 use crate::schema::{Origin, Schema};
 use crate::session::Access;
+use crate::util::text::sentence;
 
 type Prepare = dyn for<'a> Fn(Invocation<'a>) -> Result<Run<'a>, Mismatch> + Send + Sync;
 
@@ -41,6 +43,8 @@ pub struct Tool {
     pub(super) examples: Vec<Example>,
     pub(super) asks: Vec<Ask>,
     pub(super) approval_message: Option<String>,
+    /// The method that links in descriptions know it by, if that is not its name.
+    pub(crate) method: Option<String>,
     /// The `#[tool_trait]` that it came from.
     pub(crate) from_trait: Option<&'static str>,
     pub(super) timeout: Option<Duration>,
@@ -183,6 +187,7 @@ impl Tool {
             examples: Vec::new(),
             asks: Vec::new(),
             approval_message: None,
+            method: None,
             from_trait: None,
             timeout: None,
             max_result_bytes: None,
@@ -203,6 +208,34 @@ impl Tool {
             *origin = Origin::RawCheckedElsewhere;
         }
         self
+    }
+
+    /// Tells the model that it is deprecated. The `note`, which may be empty, says why or what to use.
+    #[must_use]
+    pub fn deprecated(mut self, note: impl AsRef<str>) -> Self {
+        let notice = match note.as_ref().trim() {
+            "" => "Deprecated.".to_owned(),
+            note => sentence(&format!("Deprecated: {note}")),
+        };
+        self.description = format!("{}\n\n{notice}", self.description);
+        self
+    }
+
+    /// Names its method, so that a link to `Self::method` in a description stands for it although its name is another.
+    #[must_use]
+    pub fn method(mut self, method: impl Into<String>) -> Self {
+        self.method = Some(method.into());
+        self
+    }
+
+    /// How descriptions refer to it, if it is called by `name`.
+    pub(crate) fn linked_as<'a>(&'a self, name: &'a str) -> LinkedTool<'a> {
+        LinkedTool {
+            method: self.method.as_deref().unwrap_or(&self.name),
+            from_trait: self.from_trait,
+            own_name: &self.name,
+            name,
+        }
     }
 
     /// A name for people.

@@ -13,6 +13,7 @@ use super::threads::Threads;
 use super::wording::Wording;
 use super::{CallContext, CallError, Example, Invocation, Need, Phrases, Run, Services, Tool};
 use crate::arguments::{ArgumentPolicy, Mismatch, Signature, ValueType};
+use crate::description::{LinkedTool, Links};
 use crate::schema::Literal;
 use crate::secret::Secret;
 use crate::session::Access;
@@ -27,8 +28,8 @@ pub struct ToolInfo(Arc<Named>);
 #[derive(Clone)]
 struct Named {
     name: String,
-    /// This replaces the author's description, as when the caller's phrases are added to it.
-    description: Option<String>,
+    /// The author's description with its links resolved, and with what is added to it, such as the caller's phrases.
+    description: String,
     access: Access,
     /// The tool's settings for each host, laid over those of its skill's configuration.
     meta: Vec<(String, Value)>,
@@ -68,6 +69,11 @@ impl ToolInfo {
 
     /// As [`new`](Self::new), for a tool that stands for a `role`, such as a prompt.
     pub(crate) fn new_as(role: &str, tool: Tool) -> Result<Self, String> {
+        Self::with_links(role, tool, &Links::default())
+    }
+
+    /// As [`new_as`](Self::new_as), with the tools that its descriptions may mention.
+    pub(crate) fn with_links(role: &str, tool: Tool, links: &Links<'_>) -> Result<Self, String> {
         // A resource's name is a path, and has its own check.
         if role != "resource" {
             check_tool_name(&tool.name)?;
@@ -97,7 +103,7 @@ impl ToolInfo {
             return Err(fail(&format_args!("it cannot be both {both}; remove one")));
         }
         let signature = match &tool.input {
-            Input::Params(params) => Signature::of_params(params),
+            Input::Params(params) => Signature::of_linked_params(params, links),
             Input::Raw(schema, origin) => Signature::of_raw(schema, *origin),
         };
         let mut signature = signature.map_err(|error| fail(&error))?;
@@ -123,13 +129,22 @@ impl ToolInfo {
         let approval = approval.transpose().map_err(|problem| fail(&problem))?;
         let (name, access) = (tool.name.as_str().into(), tool.access.unwrap_or_default());
         let output = tool.output.as_ref().and_then(|output| match output {
-            Output::OfType(schema) => schema(),
+            Output::OfType(schema) => schema().map(|mut schema| {
+                links.resolve_in_schema(&mut schema);
+                schema
+            }),
             Output::Raw(schema) => Some(schema.clone()),
         });
         let meta = tool.meta.to_vec();
+        let is_parameter = |word: &str| signature.rule_of(word).is_some();
+        // A raw tool's words may be another server's, and are left as they are.
+        let description = match tool.input {
+            Input::Params(_) => links.resolve(&tool.description, is_parameter),
+            Input::Raw(..) => tool.description.clone(),
+        };
         Ok(Self(Arc::new(Named {
             name,
-            description: None,
+            description,
             access,
             meta,
             compiled: Arc::new(Compiled {
@@ -153,10 +168,7 @@ impl ToolInfo {
 
     /// What the model is told of it.
     pub fn description(&self) -> &str {
-        self.0
-            .description
-            .as_deref()
-            .unwrap_or(&self.0.compiled.tool.description)
+        &self.0.description
     }
 
     /// Its name for people.
@@ -398,6 +410,29 @@ impl ToolInfo {
         Arc::make_mut(&mut self.0).name = name;
     }
 
+    pub(crate) fn linked(&self) -> LinkedTool<'_> {
+        self.0.compiled.tool.linked_as(self.name())
+    }
+
+    /// Gives the tools that its descriptions mention their names in `links`.
+    pub(crate) fn relink(&mut self, role: &str, links: &Links<'_>) {
+        let Compiled { tool, output, .. } = &*self.0.compiled;
+        // Most tools mention none, and go on sharing what was built for their skill.
+        let mentions_any = tool.description.contains(['`', '['])
+            || [self.schema()]
+                .into_iter()
+                .chain(output)
+                .any(|schema| schema.to_string().contains('`'));
+        if mentions_any
+            && matches!(tool.input, Input::Params(_))
+            && let Ok(Self(linked)) = Self::with_links(role, tool.clone(), links)
+        {
+            let named = Arc::make_mut(&mut self.0);
+            named.description.clone_from(&linked.description);
+            named.compiled = linked.compiled.clone();
+        }
+    }
+
     pub(crate) fn set_access(&mut self, access: Access) {
         Arc::make_mut(&mut self.0).access = access;
     }
@@ -405,7 +440,7 @@ impl ToolInfo {
     /// Adds a paragraph to its description.
     pub(crate) fn add_to_description(&mut self, paragraph: &str) {
         let description = format!("{}\n\n{paragraph}", self.description());
-        Arc::make_mut(&mut self.0).description = Some(description);
+        Arc::make_mut(&mut self.0).description = description;
     }
 
     pub(crate) fn threads(&self) -> &Threads {

@@ -47,6 +47,12 @@ impl Described {
         Ok(None)
     }
 
+    /// Returns a list.
+    #[tool]
+    fn several() -> Option<Vec<Item>> {
+        None
+    }
+
     /// Returns a struct.
     #[tool(undocumented_params)]
     fn same(item: Item) -> std::io::Result<Item> {
@@ -93,7 +99,7 @@ async fn the_schema_is_tidy_and_in_the_order_written() {
 #[tokio::test]
 async fn only_an_object_gives_an_output_schema_and_it_keeps_null() {
     let agent = agent_with(Described).await;
-    assert_eq!(agent.tool("convert").unwrap().output_schema(), None);
+    assert_eq!(agent.tool("several").unwrap().output_schema(), None);
     let judge =
         jsonschema::validator_for(agent.tool("same").unwrap().output_schema().unwrap()).unwrap();
     let reply = agent

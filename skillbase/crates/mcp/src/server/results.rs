@@ -55,7 +55,13 @@ fn without_notes(
         Err(error) if error.cause() == Cause::Store => return Err(internal(error)),
         Err(error) => return Ok(failure(error)),
     };
-    let data = reply.data().filter(Value::is_object);
+    let data = match reply.data() {
+        // This is how the output schema of an `Option` has `None`.
+        Some(Value::Null) if tool.is_some_and(|tool| tool.output_schema().is_some()) => {
+            Some(json!({}))
+        }
+        data => data.filter(Value::is_object),
+    };
     // The official clients throw on a result that contradicts the schema that they were given.
     if let Some(tool) = tool
         && let Err(problem) =

@@ -145,6 +145,13 @@ impl<'a> Repair<'a> {
         if self.means_null(value, rule) && self.validator.is_valid(&Value::Null, rule) {
             *value = Value::Null;
         }
+        if let Some(text) = value
+            .as_str()
+            .filter(|_| self.policy.repair && super::is_duration(rule))
+            && let Some(duration) = super::duration::read(text)
+        {
+            *value = duration;
+        }
         if let (Rule::Array(_) | Rule::Object(_), Value::String(text)) = (rule, &*value)
             && self.policy.repair
         {
