@@ -46,6 +46,24 @@ pub(crate) fn members(members: &mut Members, errors: &mut Errors) {
     }
 }
 
+/// Reports a skill that offers nothing, although it has a method that may have been meant as a tool.
+pub(crate) fn offers_something(members: &Members, errors: &mut Errors) {
+    let is_empty = [&members.tools, &members.resources, &members.prompts]
+        .iter()
+        .all(|all| all.is_empty());
+    if let Some(method) = &members.first_unmarked
+        && is_empty
+        && members.registers.is_empty()
+        && errors.count() == 0
+    {
+        let message = format!(
+            "this block offers nothing, since `{method}` is not marked; put `#[tool]` on it, or `#[tool(all)]` on the block for \
+             each `pub` method, or `#[tool(skip)]` on it if it is no tool"
+        );
+        errors.report(method, message);
+    }
+}
+
 const RENAME: &str = "give one another `name` (`_` and `-` count as equal)";
 
 /// Reports each of `names` that repeats an earlier one.

@@ -1,66 +1,77 @@
 //! Each macro from tokens to tokens: parse, check, expand. The user's item always comes back, so editors keep working.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
-use syn::{
-    DeriveInput, Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, Path, TraitItem, TraitItemFn,
-};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Attribute, DeriveInput, Generics, Ident, Item, ItemFn, ItemImpl, Path};
 
 use crate::errors::Errors;
 use crate::model::{Members, Target};
-use crate::parse::{self, Described, Member, Place};
-use crate::{check, expand};
+use crate::parse::{self, Block, Described, Member, Place, attributes};
+use crate::{check, conditions, expand, misplaced, rustdoc};
 
 pub(crate) fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
-    with_item(item, |item, errors| match item {
+    with_item("skill", keys, item, |keys, item, errors| match item {
+        Item::Struct(item) => {
+            type_skill(keys, &mut item.attrs, &item.ident, &item.generics, errors)
+        }
+        Item::Enum(item) => type_skill(keys, &mut item.attrs, &item.ident, &item.generics, errors),
         Item::Impl(item) => impl_skill(keys, item, errors),
         Item::Fn(item) if item.sig.receiver().is_none() => function_skill(keys, item, errors),
         _ => {
-            let subject = Described {
-                attrs: &[],
-                subject: TokenStream::new(),
-                is_function: false,
-            };
-            let (_, block) = parse::skill(keys, &subject, &mut Errors::default());
-            misplaced("skill(..)", item, errors)
-                .map(|(ty, generics)| {
-                    expand::stub(&Target {
-                        ty,
-                        generics,
-                        krate: block.krate,
-                    })
-                })
-                .into_token_stream()
+            misplaced::report("skill(..)", item, errors);
+            TokenStream::new()
         }
     })
 }
 
+pub(crate) fn tool(keys: TokenStream, item: TokenStream) -> TokenStream {
+    if let Some(refused) = misplaced::stray_tool(&item) {
+        return refused;
+    }
+    if let Some(reordered) = under_its_owner(&keys, &item) {
+        return reordered;
+    }
+    with_item("tool", keys, item, |keys, item, errors| {
+        let Item::Impl(item) = item else {
+            misplaced::report("tool", item, errors);
+            return TokenStream::new();
+        };
+        let block = parse::tool_block(keys, errors);
+        let members = impl_members(item, Place::Skill, &block, errors);
+        check::offers_something(&members, errors);
+        expand::tool_block(&impl_target(item, block.krate), &members)
+    })
+}
+
+/// Puts `#[tool]` below a `#[skill]` or a `#[tool_group]` on the same block, which then reads both.
+fn under_its_owner(keys: &TokenStream, item: &TokenStream) -> Option<TokenStream> {
+    let mut block: ItemImpl = syn::parse2(item.clone()).ok()?;
+    let owner = attributes::take(&mut block.attrs, &["skill", "tool_group"]);
+    let owner = &owner.first()?.meta;
+    Some(quote!(#[#owner] #[tool(#keys)] #block))
+}
+
 pub(crate) fn tool_group(keys: TokenStream, item: TokenStream) -> TokenStream {
-    with_item(item, |item, errors| match item {
+    with_item("tool_group", keys, item, |keys, item, errors| match item {
         Item::Impl(item) if item.trait_.is_none() => {
-            let (name, block) = parse::group(keys, errors);
-            let mut members = parse::members(
-                item.items.iter_mut().filter_map(Member::of_impl),
-                Place::Group,
-                &block,
-                errors,
-            );
-            check::members(&mut members, errors);
+            let (name, mut block) = parse::group(keys, errors);
+            block.add_tool_attribute(&mut item.attrs, errors);
+            let members = impl_members(item, Place::Group, &block, errors);
             name.map(|name| expand::group(&impl_target(item, block.krate), &name, &members))
                 .into_token_stream()
         }
         _ => {
-            misplaced("tool_group(..)", item, errors);
+            misplaced::report("tool_group(..)", item, errors);
             TokenStream::new()
         }
     })
 }
 
 pub(crate) fn tool_trait(keys: TokenStream, item: TokenStream) -> TokenStream {
-    with_item(item, |item, errors| {
+    with_item("tool_trait", keys, item, |keys, item, errors| {
         let block = parse::tool_trait(keys, errors);
         let Item::Trait(item) = item else {
-            strip(item);
+            misplaced::strip(item);
             let message = "`#[tool_trait]` goes on a trait; an impl of it needs no attribute, and its skill lists it in `traits = [..]`";
             errors.handle::<()>(Err(syn::Error::new(Span::call_site(), message)));
             return TokenStream::new();
@@ -76,54 +87,6 @@ pub(crate) fn tool_trait(keys: TokenStream, item: TokenStream) -> TokenStream {
         members.belong_to(&syn::parse_quote!(#name #arguments));
         expand::tool_trait(item, &block.krate, &members)
     })
-}
-
-/// Makes the functions of an item that will not be expanded plain Rust again.
-fn strip(item: &mut Item) {
-    match item {
-        Item::Impl(item) => {
-            for member in &mut item.items {
-                if let ImplItem::Fn(function) = member {
-                    parse::strip_function(&mut function.attrs, &mut function.sig);
-                }
-            }
-        }
-        Item::Trait(item) => {
-            for member in &mut item.items {
-                if let TraitItem::Fn(function) = member {
-                    parse::strip_function(&mut function.attrs, &mut function.sig);
-                }
-            }
-        }
-        Item::Fn(item) => parse::strip_function(&mut item.attrs, &mut item.sig),
-        _ => {}
-    }
-}
-
-/// `#[skill]` takes `#[tool]` off its methods, so this runs only on one that is outside any skill.
-pub(crate) fn stray_tool(item: TokenStream) -> TokenStream {
-    let message = "`#[tool]` works only inside a skill; put `#[skill(name = \"..\")]` or `#[tool_group(..)]` on the impl block, \
-                   or `#[skill(name = \"..\")]` above it on a free function";
-    let error = |message| syn::Error::new(Span::call_site(), message).into_compile_error();
-    if let Ok(mut declared @ TraitItemFn { default: None, .. }) = syn::parse2(item.clone()) {
-        parse::strip_function(&mut declared.attrs, &mut declared.sig);
-        let error = error(
-            "`#[tool]` works in a trait only if that is a tool trait; put `#[tool_trait]` on it",
-        );
-        return quote!(#error #declared);
-    }
-    let error = error(message);
-    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
-        return quote!(#error #item);
-    };
-    parse::strip_function(&mut function.attrs, &mut function.sig);
-    function.attrs.retain(|attr| {
-        attr.path()
-            .segments
-            .last()
-            .is_none_or(|last| last.ident != "skill")
-    });
-    quote!(#error #function)
 }
 
 pub(crate) fn config(item: TokenStream) -> TokenStream {
@@ -144,15 +107,25 @@ pub(crate) fn public_error(item: TokenStream) -> TokenStream {
     quote!(#errors #glue)
 }
 
+/// Runs `expand` for the attribute macro `name`, once no condition in its item is left to decide.
 fn with_item(
+    name: &str,
+    keys: TokenStream,
     tokens: TokenStream,
-    expand: impl FnOnce(&mut Item, &mut Errors) -> TokenStream,
+    expand: impl FnOnce(TokenStream, &mut Item, &mut Errors) -> TokenStream,
 ) -> TokenStream {
     let mut errors = Errors::default();
     let Some(mut item) = errors.handle(syn::parse2(tokens.clone())) else {
         return quote!(#errors #tokens);
     };
-    let glue = expand(&mut item, &mut errors);
+    let again = || {
+        let (krate, name) = (parse::library_in(&keys), format_ident!("{name}"));
+        quote!(#[#krate::#name(#keys)])
+    };
+    if let Some(versions) = conditions::split(&mut item, again) {
+        return versions;
+    }
+    let glue = expand(keys, &mut item, &mut errors);
     quote!(#errors #item #glue)
 }
 
@@ -164,24 +137,67 @@ fn impl_target(item: &ItemImpl, krate: Path) -> Target {
     }
 }
 
+fn impl_members(item: &mut ItemImpl, place: Place, block: &Block, errors: &mut Errors) -> Members {
+    let is_of_trait = item.trait_.is_some();
+    let items = item
+        .items
+        .iter_mut()
+        .filter_map(|member| Member::of_impl(member, is_of_trait));
+    let mut members = parse::members(items, place, block, errors);
+    check::members(&mut members, errors);
+    if let Some((path, _)) = &item.trait_ {
+        members.belong_to(path);
+    }
+    // A faulty tool is left out, and a link to it would be warned of too.
+    if errors.count() > 0 || attributes::allows_deprecated(&item.attrs) {
+        members.links.clear();
+    }
+    members
+}
+
+fn type_skill(
+    keys: TokenStream,
+    attrs: &mut Vec<Attribute>,
+    name: &Ident,
+    generics: &Generics,
+    errors: &mut Errors,
+) -> TokenStream {
+    let described = Described {
+        attrs,
+        subject: name.to_token_stream(),
+        is_function: false,
+        is_generic: !generics.params.is_empty(),
+    };
+    let (skill, block) = parse::skill(keys, &described, errors);
+    attrs.push(rustdoc::of_skill(&skill));
+    let arguments = generics.split_for_impl().1;
+    let is_waived = block.waives_descriptions();
+    let target = Target {
+        ty: syn::parse_quote!(#name #arguments),
+        generics: generics.clone(),
+        krate: block.krate,
+    };
+    expand::type_skill(&target, &skill, is_waived)
+}
+
 fn impl_skill(keys: TokenStream, item: &mut ItemImpl, errors: &mut Errors) -> TokenStream {
     let described = Described {
         attrs: &item.attrs,
         subject: item.self_ty.to_token_stream(),
         is_function: false,
+        is_generic: !item.generics.params.is_empty(),
     };
-    let (skill, block) = parse::skill(keys, &described, errors);
-    let mut members = parse::members(
-        item.items.iter_mut().filter_map(Member::of_impl),
-        Place::Skill,
-        &block,
-        errors,
-    );
-    check::members(&mut members, errors);
-    if let Some((path, _)) = &item.trait_ {
-        members.belong_to(path);
+    let (mut skill, mut block) = parse::skill(keys, &described, errors);
+    item.attrs.push(rustdoc::of_skill(&skill));
+    block.add_tool_attribute(&mut item.attrs, errors);
+    let members = impl_members(item, Place::Skill, &block, errors);
+    if skill.groups.is_empty() && skill.traits.is_empty() {
+        check::offers_something(&members, errors);
     }
-    expand::skill(&impl_target(item, block.krate), &skill, &members)
+    if errors.count() > 0 {
+        skill.links.clear();
+    }
+    expand::impl_skill(&impl_target(item, block.krate), &skill, &members)
 }
 
 fn function_skill(keys: TokenStream, item: &mut ItemFn, errors: &mut Errors) -> TokenStream {
@@ -190,9 +206,12 @@ fn function_skill(keys: TokenStream, item: &mut ItemFn, errors: &mut Errors) -> 
         attrs: &item.attrs,
         subject: name.to_token_stream(),
         is_function: true,
+        is_generic: false,
     };
     let (skill, block) = parse::skill(keys, &described, errors);
     let tool = parse::free_function(item, &block, skill.description.clone(), errors);
+    item.attrs.push(rustdoc::of_skill(&skill));
+    item.attrs.extend(tool.as_ref().map(rustdoc::of_tool));
     let members = Members {
         tools: tool.into_iter().collect(),
         ..Members::default()
@@ -203,45 +222,4 @@ fn function_skill(keys: TokenStream, item: &mut ItemFn, errors: &mut Errors) -> 
         krate: block.krate,
     };
     expand::function_skill(item, &target, &skill, &members)
-}
-
-/// Reports an attribute on an item that cannot have it, and gives the type that was meant, if there is one.
-fn misplaced(
-    attribute: &str,
-    item: &mut Item,
-    errors: &mut Errors,
-) -> Option<(syn::Type, Generics)> {
-    strip(item);
-    let mut on_type = |name: &Ident, generics: &Generics| {
-        errors.report(
-            name,
-            format!("`#[{attribute}]` goes on the type's impl block; move it above `impl {name} {{ .. }}`"),
-        );
-        let arguments = generics.split_for_impl().1;
-        Some((syn::parse_quote!(#name #arguments), generics.clone()))
-    };
-    match item {
-        Item::Struct(item) => on_type(&item.ident, &item.generics),
-        Item::Enum(item) => on_type(&item.ident, &item.generics),
-        Item::Impl(item) => {
-            let (ty, path) = (&item.self_ty, item.trait_.as_ref().map(|(path, _)| path));
-            let ty_name = ty.to_token_stream();
-            errors.report(path, format!("`#[{attribute}]` cannot go on a trait's impl; put the tools in `impl {ty_name} {{ .. }}`, and call the trait from them"));
-            Some(((**ty).clone(), item.generics.clone()))
-        }
-        Item::Trait(item) => errors.add(
-            &item.ident,
-            format!("`#[{attribute}]` goes on an impl block; on a trait, write `#[tool_trait]`"),
-        ),
-        Item::Fn(item) => errors.add(
-            &item.sig.ident,
-            format!(
-                "`#[{attribute}]` goes on the impl block; move it there, and put `#[tool]` here"
-            ),
-        ),
-        _ => errors.handle(Err(syn::Error::new(
-            Span::call_site(),
-            format!("`#[{attribute}]` goes on an impl block; move it to one"),
-        ))),
-    }
 }

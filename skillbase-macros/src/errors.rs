@@ -10,6 +10,8 @@ pub(crate) struct Errors {
     found: Vec<syn::Error>,
     /// Expressions such as `env!(..)` that were evaluated here, for the compiler to check as well.
     evaluated: Vec<Expr>,
+    /// A further way out, which ends each message while it is set.
+    pub(crate) alternative: &'static str,
 }
 
 impl Errors {
@@ -20,6 +22,7 @@ impl Errors {
     }
 
     pub(crate) fn report(&mut self, tokens: impl ToTokens, message: impl Display) {
+        let message = format!("{message}{}", self.alternative);
         self.found.push(syn::Error::new_spanned(tokens, message));
     }
 

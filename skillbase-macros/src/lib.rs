@@ -3,12 +3,15 @@
 #![warn(missing_docs)]
 
 mod check;
+mod conditions;
 mod entry;
 mod errors;
 mod expand;
 mod manual;
+mod misplaced;
 mod model;
 mod parse;
+mod rustdoc;
 #[cfg(test)]
 mod snapshots;
 
@@ -22,8 +25,8 @@ pub fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
 
 #[doc = include_str!("../docs/tool.md")]
 #[proc_macro_attribute]
-pub fn tool(_: TokenStream, item: TokenStream) -> TokenStream {
-    entry::stray_tool(item.into()).into()
+pub fn tool(keys: TokenStream, item: TokenStream) -> TokenStream {
+    entry::tool(keys.into(), item.into()).into()
 }
 
 #[doc = include_str!("../docs/tool_group.md")]

@@ -9,8 +9,25 @@ use crate::parse::types::Passing;
 /// A call to a method of one of the library's builders, such as `.version("1.2.0")`.
 pub(crate) enum Setting {
     Call(&'static str, Vec<TokenStream>),
+    Prose(&'static str, Prose),
     Level(&'static str, Ident),
     Timeout { millis: u64 },
+}
+
+/// Words for a model.
+#[derive(Clone)]
+pub(crate) enum Prose {
+    /// An expression that is used as it is.
+    Given(TokenStream),
+    /// A doc comment, and the library's function that makes plain words of it.
+    Comment(&'static str, TokenStream),
+}
+
+/// A link in a doc comment, such as `Self::place`.
+pub(crate) struct Link {
+    pub(crate) owner: String,
+    /// It has the span of the comment's line.
+    pub(crate) method: Ident,
 }
 
 /// The type that an impl block is for.
@@ -22,10 +39,15 @@ pub(crate) struct Target {
 
 pub(crate) struct Skill {
     pub(crate) name: LitStr,
-    pub(crate) description: TokenStream,
+    pub(crate) description: Prose,
     pub(crate) settings: Vec<Setting>,
     pub(crate) groups: Vec<Ident>,
     pub(crate) traits: Vec<Path>,
+    /// The environment variables that it requires.
+    pub(crate) variables: Vec<LitStr>,
+    /// The instance of a generic skill that its name stands for.
+    pub(crate) registered: Option<Type>,
+    pub(crate) links: Vec<Link>,
 }
 
 #[derive(Default)]
@@ -36,6 +58,14 @@ pub(crate) struct Members {
     pub(crate) setups: Vec<Setup>,
     pub(crate) registers: Vec<Function>,
     pub(crate) cleanups: Vec<Function>,
+    /// The links in their descriptions.
+    pub(crate) links: Vec<Link>,
+    /// The block's functions that are not tools.
+    pub(crate) others: Vec<Ident>,
+    /// The first of those that has no attribute and is no constructor.
+    pub(crate) first_unmarked: Option<Ident>,
+    /// Whether there is a `new` which is not the setup, and may do what `Default` does not.
+    pub(crate) has_unmarked_new: bool,
 }
 
 /// A function that glue calls, or a constant that it reads.
@@ -64,6 +94,8 @@ pub(crate) enum Form {
 pub(crate) enum Input {
     Param(Box<Param>),
     Question(Box<Question>),
+    /// The `value` that a parameter of this type always gets.
+    Fixed(Box<Expr>, Type),
     /// The `T` of `#[inject] _: &T`.
     Service(Type),
     Config(Type),
@@ -83,7 +115,7 @@ pub(crate) struct Question {
 pub(crate) struct Tool {
     pub(crate) function: Function,
     pub(crate) name: LitStr,
-    pub(crate) description: TokenStream,
+    pub(crate) description: Prose,
     pub(crate) settings: Vec<Setting>,
     /// Those of the resource that is made of it.
     pub(crate) outer_settings: Vec<Setting>,
@@ -101,6 +133,10 @@ pub(crate) struct Param {
     pub(crate) aliases: Vec<LitStr>,
     pub(crate) completer: Option<Expr>,
     pub(crate) is_flattened: bool,
+    /// Whether the function takes a list of `&str`, for which `ty` has a list of `String`.
+    pub(crate) lends_texts: bool,
+    /// Whether it has no description, and so needs `undocumented_params` on the skill's type.
+    pub(crate) needs_waiver: bool,
     pub(crate) settings: Vec<Setting>,
 }
 
@@ -109,6 +145,8 @@ pub(crate) enum DefaultValue {
     OfType,
     Literal(Lit),
     Expr(Expr),
+    /// It calls a function that may give another value each time, as a clock does.
+    Computed(Expr),
 }
 
 pub(crate) struct Config {

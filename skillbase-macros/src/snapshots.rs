@@ -45,6 +45,28 @@ fn a_skill_with_one_tool() {
 }
 
 #[test]
+fn a_struct_and_its_block() {
+    let definition = quote! {
+        /// Takes orders.
+        struct Orders<R>(R);
+    };
+    let block = quote! {
+        impl<R: Repository> Orders<R> {
+            /// Starts a draft.
+            pub fn create(&self, customer: impl Into<String>) -> OrderId {
+                self.0.insert(customer.into())
+            }
+        }
+    };
+    let keys = quote!(name = "orders", env = ["SHOP_URL"], register = Orders<Postgres>);
+    let (definition, block) = (
+        entry::skill(keys, definition),
+        entry::tool(quote!(all), block),
+    );
+    assert_expands("struct", quote!(#definition #block));
+}
+
+#[test]
 fn a_group_with_a_resource() {
     let item = quote! {
         impl Shop {

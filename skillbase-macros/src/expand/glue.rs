@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::Path;
 
-use crate::model::Setting;
+use crate::model::{Prose, Setting};
 
 /// The paths that glue is written in.
 #[derive(Clone, Copy)]
@@ -19,12 +19,26 @@ impl Glue<'_> {
         located(quote!(#krate::__private::#name), span)
     }
 
+    pub(super) fn prose(self, prose: &Prose) -> TokenStream {
+        match prose {
+            Prose::Given(text) => text.clone(),
+            Prose::Comment(function, comment) => {
+                let function = self.helper(function, Span::call_site());
+                quote!(#function(#comment))
+            }
+        }
+    }
+
     pub(super) fn settings(self, settings: &[Setting]) -> TokenStream {
         let krate = self.krate;
         let calls = settings.iter().map(|setting| match setting {
             Setting::Call(method, arguments) => {
                 let method = format_ident!("{method}");
                 quote!(.#method(#(#arguments),*))
+            }
+            Setting::Prose(method, prose) => {
+                let (method, prose) = (format_ident!("{method}"), self.prose(prose));
+                quote!(.#method(#prose))
             }
             Setting::Level(method, level) => {
                 let method = quote::format_ident!("{method}");

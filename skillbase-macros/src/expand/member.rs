@@ -58,7 +58,7 @@ pub(super) fn name_claims(members: &Members) -> TokenStream {
     let claim = |function: &Function, name: Ident| {
         let cfgs = cfg_attributes(&function.cfgs);
         let claim = quote_spanned!(name.span()=> const #name: () = (););
-        quote!(#cfgs #[doc(hidden)] #[allow(dead_code, non_upper_case_globals)] #claim)
+        quote!(#cfgs #[doc(hidden)] #claim)
     };
     let named = |what: &str, name: &LitStr| {
         let spelt = folded(name)
@@ -118,6 +118,7 @@ fn run(
     chain: TokenStream,
 ) -> TokenStream {
     let (krate, invocation) = (glue.krate, local("call"));
+    let lent: TokenStream = params.iter().filter_map(Numbered::lend_texts).collect();
     let mut params = params.iter();
     let receiver = match function.form {
         Form::SharedMethod => quote!(#invocation.shared_skill::<Self>()?),
@@ -129,9 +130,11 @@ fn run(
             let Question { key, ty, .. } = &**question;
             quote!(#krate::__private::answer::<#ty>().of(#invocation, #key)?)
         }
+        Input::Fixed(value, ty) => param::fixed(glue, value, ty),
         _ => params.next().map(Numbered::argument).to_token_stream(),
     });
-    let future = future(function, &called.converted(glue, chain));
+    let converted = called.converted(glue, chain);
+    let future = future(function, &quote!(#lent #converted));
     located(
         quote!(#krate::__private::drop_what_is_not_send_before_each_await(#future)),
         function.ident.span(),
@@ -158,6 +161,7 @@ fn handler(
         param
             .refuse_secret()
             .into_iter()
+            .chain(param.require_waiver())
             .chain(param.define_default())
     });
     let secrets = function.questions().filter_map(|question| {
@@ -182,6 +186,7 @@ fn handler(
         glue.settings(settings),
         needs(function),
     );
+    let description = glue.prose(description);
     let tool = finish(quote! {
         #krate::Tool::declared(#name, #description, [#(#declarations),*], move |#invocation| {
             #decode
@@ -258,7 +263,9 @@ fn setup(glue: Glue<'_>, function: &Function) -> TokenStream {
             quote!(#setup.config::<#ty>()?)
         }
         Input::Service(ty) => quote!(#setup.service::<#ty>()?),
-        Input::Param(_) | Input::Question(_) | Input::Registrar(_) => TokenStream::new(),
+        Input::Param(_) | Input::Question(_) | Input::Fixed(..) | Input::Registrar(_) => {
+            TokenStream::new()
+        }
     });
     let (needs, future) = (
         needs(function),

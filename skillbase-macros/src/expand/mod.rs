@@ -5,6 +5,7 @@
 mod call;
 mod config;
 mod glue;
+mod links;
 mod member;
 mod param;
 mod public_error;
@@ -13,5 +14,5 @@ mod traits;
 
 pub(crate) use self::config::config;
 pub(crate) use self::public_error::public_error;
-pub(crate) use self::skill::{function_skill, group, skill, stub};
+pub(crate) use self::skill::{function_skill, group, impl_skill, tool_block, type_skill};
 pub(crate) use self::traits::tool_trait;

@@ -83,14 +83,20 @@ impl<'a> Numbered<'a> {
                 );
                 quote_spanned!(literal.span()=> #convert(#literal))
             }
-            DefaultValue::Expr(expr) if self.is_text() && is_optional => {
+            DefaultValue::Expr(expr) | DefaultValue::Computed(expr)
+                if self.is_text() && is_optional =>
+            {
                 quote!(::core::option::Option::<&'static str>::from(#expr).map(#krate::__private::Text::from))
             }
             DefaultValue::Expr(expr @ Expr::Path(path)) if !path.path.is_ident("None") => {
                 into(expr)
             }
-            DefaultValue::Expr(expr) if is_borrowed && !is_optional => into(expr),
-            DefaultValue::Expr(expr) => expr.to_token_stream(),
+            DefaultValue::Expr(expr) | DefaultValue::Computed(expr)
+                if is_borrowed && !is_optional =>
+            {
+                into(expr)
+            }
+            DefaultValue::Expr(expr) | DefaultValue::Computed(expr) => expr.to_token_stream(),
         };
         let variable = self.default_variable();
         Some(quote!(let #variable: fn() -> #holder = || #value;))
@@ -105,14 +111,43 @@ impl<'a> Numbered<'a> {
         );
         let owner = self.owner(quote!(::std::string::String));
         let variable = self.default_variable();
-        let default = self.param.default.as_ref().map(|default| match default {
-            DefaultValue::Literal(literal) => {
+        let (param, shown) = (
+            quote!(#krate::Param::new::<#owner>(#name) #settings),
+            quote!(#krate::__private::shown(#variable).json(#variable)),
+        );
+        match &self.param.default {
+            None => param,
+            Some(DefaultValue::Literal(literal)) => {
                 let literal = widened(literal);
-                quote!(.default(#krate::serde_json::to_value(#literal).unwrap_or_default()))
+                quote!(#param.default(#krate::serde_json::to_value(#literal).unwrap_or_default()))
             }
-            _ => quote!(.default(#krate::__private::shown(#variable).json(#variable))),
-        });
-        quote!(#krate::Param::new::<#owner>(#name) #settings #default)
+            Some(DefaultValue::Computed(_)) => quote!(#param.computed_default(#shown)),
+            Some(DefaultValue::OfType | DefaultValue::Expr(_)) => {
+                quote!(#krate::__private::with_default(#param, || #shown))
+            }
+        }
+    }
+
+    /// Has the compiler report a missing description, unless the skill's type waives it.
+    pub(super) fn require_waiver(&self) -> Option<TokenStream> {
+        let at = self.param.name.span();
+        let (waived, skill) = (self.glue.helper("waived", at), located(quote!(Self), at));
+        self.param
+            .needs_waiver
+            .then(|| quote!(#waived::<#skill>();))
+    }
+
+    /// Rebinds a list of texts as a list of `&str`, where the function takes that.
+    pub(super) fn lend_texts(&self) -> Option<TokenStream> {
+        let (krate, variable) = (self.glue.krate, self.variable());
+        let lent = if types::is_named(&self.param.ty, "Option") {
+            quote!(#variable.as_deref().map(#krate::__private::borrowed_texts))
+        } else {
+            quote!(#krate::__private::borrowed_texts(&#variable))
+        };
+        self.param
+            .lends_texts
+            .then(|| quote!(let #variable = #lent;))
     }
 
     /// Refuses a type spelt `Secret` if it is ours. One under another name is refused when the skill is added.
@@ -172,6 +207,20 @@ pub(super) fn decode(
         list(&|param| param.slot()),
     );
     quote!(let #pattern = #krate::__private::#decode(#source, #slots)?;)
+}
+
+/// The `value` of a parameter of type `ty`. Text in quotes suits an owned type, as it does in a default.
+pub(super) fn fixed(glue: Glue<'_>, value: &Expr, ty: &Type) -> TokenStream {
+    let is_text = matches!(value, Expr::Lit(literal) if matches!(literal.lit, Lit::Str(_)));
+    let is_owned = types::find(ty, |ty| {
+        matches!(ty, Type::Reference(_) | Type::ImplTrait(_))
+    })
+    .is_none();
+    if is_text && is_owned {
+        let convert = glue.helper("from_literal", value.span());
+        return quote_spanned!(value.span()=> #convert(#value));
+    }
+    value.to_token_stream()
 }
 
 fn into(expr: &Expr) -> TokenStream {

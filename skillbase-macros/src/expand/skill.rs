@@ -1,12 +1,12 @@
-//! The items that `#[skill]` and `#[tool_group]` add beside the user's.
+//! The items that `#[skill]`, `#[tool]` and `#[tool_group]` add beside the user's.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Generics, Ident, ItemFn, Path};
 
-use super::glue::{Glue, lint_allowances, local, located};
-use super::{member, traits};
+use super::glue::{Glue, ends, lint_allowances, local, located};
+use super::{links, member, traits};
 use crate::check::folded;
 use crate::model::{Members, Skill, Target};
 
@@ -54,10 +54,33 @@ fn fallback(krate: &Path, function: &Ident, output: TokenStream) -> TokenStream 
     }
 }
 
-fn name_claims(target: &Target, members: &Members) -> TokenStream {
+/// An impl block of constants that only glue reads.
+fn constants(target: &Target, constants: &TokenStream) -> TokenStream {
     let (ty, (parameters, _, bounds)) = (&target.ty, target.generics.split_for_impl());
-    let (claims, allowances) = (member::name_claims(members), lint_allowances());
-    quote!(#allowances impl #parameters #ty #bounds { #claims })
+    let allowances = lint_allowances();
+    quote!(#allowances #[allow(dead_code, non_upper_case_globals)] impl #parameters #ty #bounds { #constants })
+}
+
+/// What has the compiler check the names and the links of a block's members against those of the other blocks.
+fn checks_between_blocks(target: &Target, members: &Members) -> TokenStream {
+    let (claims, markers) = (
+        member::name_claims(members),
+        links::tool_markers(target, members),
+    );
+    let (constants, links) = (
+        constants(target, &quote!(#claims #markers)),
+        links::checks(target, &members.links, members),
+    );
+    quote!(#constants #links)
+}
+
+/// The trait that a `#[tool]` block implements, as if it had been written at `span`.
+fn block_trait(target: &Target, span: Span) -> TokenStream {
+    let name = "a_skill_has_one_tool_block_so_make_the_other_a_tool_group";
+    Glue {
+        krate: &target.krate,
+    }
+    .helper(name, span)
 }
 
 /// The name of a group's function, worded for the warning that it gets when no skill lists the group.
@@ -69,17 +92,30 @@ fn group_function(name: &Ident) -> Ident {
     )
 }
 
-pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenStream {
-    let (
-        Target { ty, krate, .. },
-        Skill {
-            name, description, ..
-        },
-    ) = (target, skill);
+/// Statements that add the members of a skill's main block to the variable `definition`, and its way of being made.
+fn main_statements(Target { krate, .. }: &Target, members: &Members) -> TokenStream {
+    let definition = local("definition");
+    let unmarked_new = members
+        .has_unmarked_new
+        .then(|| quote!(let #definition = #krate::__private::with_unmarked_new(#definition);));
+    // A `#[setup]` that exists always makes the fallbacks moot; one under a `cfg` replaces them when it does.
+    let construction = members
+        .setups
+        .iter()
+        .all(|setup| !setup.cfgs.is_empty())
+        .then(|| quote!(#unmarked_new let #definition = #krate::__private::construction::<Self>().apply(#definition);));
+    let statements = member::statements(Glue { krate }, members);
+    quote!(#construction #statements)
+}
+
+/// The `Skill` impl and the registration of a skill, whose own members `statements` add.
+fn skill(target: &Target, skill: &Skill, statements: &TokenStream) -> TokenStream {
+    let Target { ty, krate, .. } = target;
     let (glue, definition) = (Glue { krate }, local("definition"));
-    let (settings, statements) = (
+    let (name, description, settings) = (
+        &skill.name,
+        glue.prose(&skill.description),
         glue.settings(&skill.settings),
-        member::statements(glue, members),
     );
     let groups = skill.groups.iter().map(|group| {
         let function = group_function(group);
@@ -87,12 +123,6 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
         let fallback = fallback(krate, &function, quote!(#krate::__private::NoSuchGroup));
         quote!(let #definition = { #fallback #krate::__private::with_group(#definition, #found) };)
     });
-    // A `#[setup]` that exists always makes the fallbacks moot; one under a `cfg` replaces them when it does.
-    let construction = members
-        .setups
-        .iter()
-        .all(|setup| !setup.cfgs.is_empty())
-        .then(|| quote!(let #definition = #krate::__private::construction::<Self>().apply(#definition);));
     let of_traits = traits::additions(target, &skill.traits);
     let function = format_ident!("__skillbase_{}", folded(name));
     let (generics, allowances) = (shared_generics(target), lint_allowances());
@@ -102,7 +132,6 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
         impl #parameters #ty #bounds {
             fn #function() -> #krate::Definition<Self> {
                 let #definition = #krate::Definition::<Self>::new(#name, #description) #settings;
-                #construction
                 #statements
                 #(#groups)*
                 #of_traits
@@ -116,14 +145,116 @@ pub(crate) fn skill(target: &Target, skill: &Skill, members: &Members) -> TokenS
         #krate::__private::sharing::<Self>().use_arc_and_mutex_in_a_skill::<#ty>();
         Self::#function()
     };
-    let registration = target
-        .generics
-        .params
-        .is_empty()
-        .then(|| quote!(#krate::register_skill!(#ty);));
-    let (skill_impl, claims) = (skill_impl(target, &body), name_claims(target, members));
-    let checks = traits::name_checks(target, &skill.traits, members);
-    quote!(#definition_impl #skill_impl #claims #checks #registration)
+    let registration = match &skill.registered {
+        Some(ty) => Some(quote!(#krate::__private::register!(|| {
+            #krate::__private::registered::<#ty>(|#definition| #krate::__private::construction::<#ty>().apply(#definition))
+        });)),
+        None => target
+            .generics
+            .params
+            .is_empty()
+            .then(|| quote!(#krate::register_skill!(#ty);)),
+    };
+    let skill_impl = skill_impl(target, &body);
+    quote!(#definition_impl #skill_impl #registration)
+}
+
+/// A trait's tools have no markers, and those of a generic skill's group may be under bounds that another block lacks.
+fn all_seen_marker(target: &Target, skill: &Skill) -> Option<TokenStream> {
+    let are_all_seen =
+        skill.traits.is_empty() && (skill.groups.is_empty() || target.generics.params.is_empty());
+    are_all_seen.then(|| constants(target, &links::all_seen_marker(target)))
+}
+
+pub(crate) fn impl_skill(target: &Target, skill: &Skill, members: &Members) -> TokenStream {
+    let definition = self::skill(target, skill, &main_statements(target, members));
+    let (checks, names) = (
+        checks_between_blocks(target, members),
+        traits::name_checks(target, &skill.traits, members),
+    );
+    let (marker, links) = (
+        all_seen_marker(target, skill),
+        links::checks(target, &skill.links, members),
+    );
+    quote!(#definition #checks #names #marker #links)
+}
+
+/// A skill on a struct or an enum, whose members come from the trait that its `#[tool]` block implements.
+pub(crate) fn type_skill(target: &Target, skill: &Skill, waives_descriptions: bool) -> TokenStream {
+    let Target {
+        ty,
+        krate,
+        generics,
+    } = target;
+    let (definition, at) = (local("definition"), ends(ty).0);
+    let (block, own_type) = (block_trait(target, at), located(quote!(Self), at));
+    // Its impl blocks may have bounds that the type does not, and it is a skill wherever they hold.
+    let mut bounded = Target {
+        ty: ty.clone(),
+        krate: krate.clone(),
+        generics: generics.clone(),
+    };
+    let is_generic = !generics.params.is_empty();
+    if is_generic {
+        let traits = &skill.traits;
+        bounded
+            .generics
+            .make_where_clause()
+            .predicates
+            .push(syn::parse_quote!(Self: #block #(+ #traits)*));
+    }
+    let waiver = waives_descriptions.then(|| quote!(.undocumented_params()));
+    let statements =
+        quote!(let #definition = <#own_type as #block>::add_members(#definition #waiver););
+    let definition = self::skill(&bounded, skill, &statements);
+
+    let ((parameters, _, bounds), allowances) = (generics.split_for_impl(), lint_allowances());
+    let marker_impl = |name: TokenStream| quote!(#allowances impl #parameters #krate::__private::#name for #ty #bounds {});
+    let (is_skill, waiver) = (
+        marker_impl(quote!(SkillType)),
+        waives_descriptions.then(|| marker_impl(quote!(WaivesDescriptions))),
+    );
+    let none = Members::default();
+    let (names, marker) = (
+        traits::name_checks(target, &skill.traits, &none),
+        all_seen_marker(target, skill),
+    );
+    // The markers of a generic type's tools are under those bounds too, so its links are checked on the registered instance.
+    let links = match &skill.registered {
+        Some(ty) => Some(links::checks(
+            &Target {
+                ty: ty.clone(),
+                krate: krate.clone(),
+                generics: Generics::default(),
+            },
+            &skill.links,
+            &none,
+        )),
+        None => (!is_generic).then(|| links::checks(target, &skill.links, &none)),
+    };
+    quote!(#definition #is_skill #waiver #names #marker #links)
+}
+
+/// The members of a skill whose `#[skill]` is on its type.
+pub(crate) fn tool_block(target: &Target, members: &Members) -> TokenStream {
+    let (Target { ty, krate, .. }, generics) = (target, shared_generics(target));
+    let ((parameters, _, bounds), allowances) = (generics.split_for_impl(), lint_allowances());
+    let (block, definition) = (block_trait(target, Span::call_site()), local("definition"));
+    let (statements, checks) = (
+        main_statements(target, members),
+        checks_between_blocks(target, members),
+    );
+    quote! {
+        #[automatically_derived]
+        #allowances
+        impl #parameters #block for #ty #bounds {
+            fn add_members(#definition: #krate::Definition<Self>) -> #krate::Definition<Self> {
+                #statements
+                #definition
+            }
+        }
+        #checks
+    }
 }
 
 /// A skill for a function: a type of the function's name, which does not clash with it, stands for the skill.
@@ -136,7 +267,7 @@ pub(crate) fn function_skill(
     let (visibility, name, glue) = (
         &item.vis,
         &item.sig.ident,
-        self::skill(target, skill, members),
+        self::skill(target, skill, &main_statements(target, members)),
     );
     quote! {
         #[doc(hidden)]
@@ -161,13 +292,7 @@ pub(crate) fn group(target: &Target, name: &Ident, members: &Members) -> TokenSt
             #krate::__private::Group(|#definition| { #statements #definition })
         }
     };
-    let (allowances, claims) = (lint_allowances(), name_claims(target, members));
+    let (allowances, checks) = (lint_allowances(), checks_between_blocks(target, members));
     let group_impl = quote_spanned!(name.span()=> impl #parameters #ty #bounds { #[doc(hidden)] #[allow(non_snake_case)] #item });
-    quote!(#allowances #group_impl #claims)
-}
-
-/// An impl that keeps the uses of a misplaced skill from failing too.
-pub(crate) fn stub(target: &Target) -> TokenStream {
-    let krate = &target.krate;
-    skill_impl(target, &quote!(#krate::__private::stub()))
+    quote!(#allowances #group_impl #checks)
 }

@@ -1,61 +1,51 @@
 //! Finds our attributes on an item and takes them off.
 
-use proc_macro2::TokenStream;
-use quote::ToTokens;
-use syn::punctuated::Punctuated;
-use syn::{Attribute, FnArg, Meta, Signature, Token};
+use proc_macro2::{TokenStream, TokenTree};
+use syn::{Attribute, FnArg, Meta, Signature};
 
-pub(super) const ROLES: &[&str] = &["tool", "resource", "prompt", "setup", "register", "cleanup"];
-pub(super) const EXAMPLES: &[&str] = &["example"];
-pub(super) const ON_PARAMS: &[&str] = &["param", "inject", "ask"];
+pub(crate) const ROLES: &[&str] = &["tool", "resource", "prompt", "setup", "register", "cleanup"];
+/// Stands where a role was in a `cfg_attr` whose condition is false.
+pub(crate) const ROLE_IS_OFF: &[&str] = &["skillbase_role_is_off"];
+pub(crate) const EXAMPLES: &[&str] = &["example"];
+pub(crate) const ON_PARAMS: &[&str] = &["param", "inject", "ask"];
+/// These belong on a struct's fields, and are written on parameters out of habit.
+pub(super) const OF_FIELDS: &[&str] = &["serde", "schemars"];
 
 /// One of our attributes.
-pub(super) struct Helper {
-    pub(super) name: &'static str,
-    pub(super) meta: Meta,
-    /// The condition of the `cfg_attr` that it was in.
-    pub(super) condition: Option<TokenStream>,
+pub(crate) struct Helper {
+    pub(crate) name: &'static str,
+    pub(crate) meta: Meta,
 }
 
 /// Goes by the last segment, so that `#[skillbase::tool]` counts under any name of the crate.
-fn name_among(meta: &Meta, names: &[&'static str]) -> Option<&'static str> {
+pub(crate) fn name_among(meta: &Meta, names: &[&'static str]) -> Option<&'static str> {
     let last = meta.path().segments.last()?;
     names.iter().copied().find(|name| last.ident == name)
 }
 
-pub(super) fn take(attrs: &mut Vec<Attribute>, names: &[&'static str]) -> Vec<Helper> {
-    let mut taken = Vec::new();
-    attrs.retain_mut(|attr| {
-        if let Some(name) = name_among(&attr.meta, names) {
-            taken.push(Helper {
-                name,
-                meta: attr.meta.clone(),
-                condition: None,
-            });
-            return false;
-        }
-        let nested = attr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
-        if let (Meta::List(list), Ok(nested)) = (&mut attr.meta, nested)
-            && list.path.is_ident("cfg_attr")
-            && let Some(condition) = nested.first().map(ToTokens::to_token_stream)
-        {
-            let mut kept = Punctuated::<Meta, Token![,]>::new();
-            for meta in nested {
-                match name_among(&meta, names).filter(|_| !kept.is_empty()) {
-                    Some(name) => taken.push(Helper {
-                        name,
-                        meta,
-                        condition: Some(condition.clone()),
-                    }),
-                    None => kept.push(meta),
-                }
-            }
-            list.tokens = kept.to_token_stream();
-            return kept.len() > 1;
-        }
-        true
-    });
+pub(crate) fn take(attrs: &mut Vec<Attribute>, names: &[&'static str]) -> Vec<Helper> {
+    let taken = attrs.extract_if(.., |attr| name_among(&attr.meta, names).is_some());
     taken
+        .filter_map(|Attribute { meta, .. }| {
+            Some(Helper {
+                name: name_among(&meta, names)?,
+                meta,
+            })
+        })
+        .collect()
+}
+
+/// Whether `word` is at the top level of an attribute's list.
+pub(super) fn lists(meta: &Meta, word: &str) -> bool {
+    let is_word = |token| matches!(token, TokenTree::Ident(ident) if ident == word);
+    matches!(meta, Meta::List(list) if list.tokens.clone().into_iter().any(is_word))
+}
+
+/// Whether the author has turned off the lint that warns of links.
+pub(crate) fn allows_deprecated(attrs: &[Attribute]) -> bool {
+    attrs
+        .iter()
+        .any(|attr| attr.path().is_ident("allow") && lists(&attr.meta, "deprecated"))
 }
 
 /// The conditions of an item's `#[cfg]`s.
@@ -67,7 +57,7 @@ pub(super) fn cfgs(attrs: &[Attribute]) -> Vec<TokenStream> {
     lists.map(|list| list.tokens.clone()).collect()
 }
 
-pub(super) fn attrs_of(input: &mut FnArg) -> &mut Vec<Attribute> {
+pub(crate) fn attrs_of(input: &mut FnArg) -> &mut Vec<Attribute> {
     match input {
         FnArg::Receiver(receiver) => &mut receiver.attrs,
         FnArg::Typed(typed) => &mut typed.attrs,
@@ -82,9 +72,17 @@ pub(super) fn strip_params(signature: &mut Signature) {
     }
 }
 
+/// Takes off the attributes of other crates that have been reported on a member's parameters.
+pub(super) fn strip_foreign(signature: &mut Signature) {
+    for attrs in signature.inputs.iter_mut().map(attrs_of) {
+        take(attrs, OF_FIELDS);
+    }
+}
+
 /// Makes a function that will not be expanded plain Rust again.
 pub(crate) fn strip_function(attrs: &mut Vec<Attribute>, signature: &mut Signature) {
     take(attrs, ROLES);
+    take(attrs, ROLE_IS_OFF);
     take(attrs, EXAMPLES);
     strip_params(signature);
 }

@@ -5,12 +5,12 @@ use syn::{Attribute, Data, DataStruct, DeriveInput, Field, Fields, Ident, Meta, 
 use super::docs::Docs;
 use super::keys::{Keys, Known};
 use super::types::{self, Kind, Passing};
-use super::{limits, param, validate};
+use super::{library, limits, param, validate};
 use crate::check;
 use crate::errors::Errors;
 use crate::model::{Config, Param, Target};
 
-pub(super) const STRUCT_KEYS: Known = &[("crate", "crate = my_skillbase")];
+pub(super) const STRUCT_KEYS: Known = &[library::KEY];
 pub(super) const KEYS: Known = &[
     ("default", "default = 10"),
     ("name", "name = \"units\""),
@@ -109,10 +109,8 @@ fn add_field(config: &mut Config, field: &Field, ident: &Ident, errors: &mut Err
     keys.set_text("env", validate::variable);
     keys.set_flag("hidden");
     let field_settings = std::mem::take(&mut keys.settings);
-    let description = keys
-        .prose("description")
-        .or_else(|| Docs::new(&field.attrs).description());
-    keys.set("description", description);
+    let description = keys.prose_or("description", Docs::new(&field.attrs).description());
+    keys.set_prose("description", description);
     let (limits, default) = limits::read(&mut keys, &field.ty);
     let param = Param {
         name,
@@ -123,6 +121,8 @@ fn add_field(config: &mut Config, field: &Field, ident: &Ident, errors: &mut Err
         aliases: Vec::new(),
         completer: None,
         is_flattened: false,
+        lends_texts: false,
+        needs_waiver: false,
         settings: keys.settings,
     };
     config.fields.push((ident.clone(), param, field_settings));

@@ -1,10 +1,17 @@
-//! Reads descriptions out of doc comments.
+//! Finds what the macros check in a doc comment: whether it describes anything, its `# Arguments` and its links.
+//!
+//! The library is given the comment as it was written, and makes plain words of it.
+
+use std::sync::LazyLock;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Attribute, Expr};
+use regex_lite::Regex;
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, Ident};
 
 use super::text;
+use crate::model::{Link, Prose};
 
 /// Headings whose sections are for readers of rustdoc, not for a model.
 const RUSTDOC_SECTIONS: &[&str] = &["errors", "example", "examples", "panics", "safety"];
@@ -45,7 +52,7 @@ impl Docs {
             let parts = values.iter().map(|(_, value)| value);
             return Self {
                 lines: Vec::new(),
-                opaque: Some(quote!(::core::concat!(#(#parts, "\n"),*).trim())),
+                opaque: Some(quote!(::core::concat!(#(#parts, "\n"),*))),
             };
         };
 
@@ -78,61 +85,93 @@ impl Docs {
         }
     }
 
-    fn words(&self, text: &str) -> Option<TokenStream> {
-        self.opaque
-            .clone()
-            .or_else(|| (!text.is_empty()).then(|| text.to_token_stream()))
+    /// The lines that a model may read.
+    fn prose(&self) -> impl Iterator<Item = &Line> {
+        self.lines
+            .iter()
+            .filter(|line| line.section.is_none() && !line.is_code)
     }
 
-    /// The comment less rustdoc's sections, with wrapped lines joined.
-    pub(super) fn description(&self) -> Option<TokenStream> {
-        self.words(&reflowed(
-            self.lines.iter().filter(|line| line.section.is_none()),
+    /// The whole comment for the library's `function`, if there is anything in it to read.
+    fn through(&self, function: &'static str) -> Option<Prose> {
+        let has_words = self.prose().any(|line| !line.text.is_empty());
+        let lines: Vec<&str> = self.lines.iter().map(|line| &*line.text).collect();
+        let comment = self
+            .opaque
+            .clone()
+            .or_else(|| has_words.then(|| lines.join("\n").to_token_stream()))?;
+        Some(Prose::Comment(function, comment))
+    }
+
+    pub(super) fn description(&self) -> Option<Prose> {
+        self.through("description")
+    }
+
+    /// The first paragraph, its length in characters, and its first line's attribute. A title above it is passed over.
+    pub(super) fn summary(&self) -> Option<(Prose, usize, Option<&Attribute>)> {
+        let is_prose = |line: &&Line| !line.text.is_empty() && heading(&line.text).is_none();
+        let lines: Vec<&Line> = self
+            .prose()
+            .skip_while(|line| !is_prose(line))
+            .take_while(is_prose)
+            .collect();
+        let text = Vec::from_iter(lines.iter().map(|line| line.text.trim())).join(" ");
+        let summary = self
+            .through("summary")
+            .filter(|_| !text.is_empty() || self.opaque.is_some())?;
+        Some((
+            summary,
+            text.chars().count(),
+            lines.first().map(|line| &line.attr),
         ))
     }
 
-    /// The index of the first paragraph's first line, and of the line after its last. A title above it is passed over.
-    fn first_paragraph(&self) -> (usize, usize) {
-        let is_prose = |line: &Line| !line.text.is_empty() && heading(&line.text).is_none();
-        let start = self
+    /// All after the first paragraph.
+    pub(super) fn instructions(&self) -> Option<Prose> {
+        self.through("instructions")
+    }
+
+    /// The description in an entry of its `# Arguments`, with the targets of the links that the entry may have.
+    pub(super) fn of_argument(&self, argument: &Argument) -> Option<Prose> {
+        let targets = self
             .lines
             .iter()
-            .position(is_prose)
-            .unwrap_or(self.lines.len());
-        (
-            start,
-            start
-                + self.lines[start..]
-                    .iter()
-                    .take_while(|line| is_prose(line))
-                    .count(),
-        )
-    }
-
-    /// The first paragraph, its length in characters, and its first line's attribute.
-    pub(super) fn summary(&self) -> Option<(TokenStream, usize, Option<&Attribute>)> {
-        let (start, end) = self.first_paragraph();
-        let text = reflowed(
-            self.lines[start..end]
-                .iter()
-                .filter(|line| line.section.is_none()),
-        );
-        Some((
-            self.words(&text)?,
-            text.chars().count(),
-            self.lines.get(start).map(|line| &line.attr),
-        ))
-    }
-
-    /// All after the first paragraph, as it was written.
-    pub(super) fn rest(&self) -> Option<TokenStream> {
-        let lines: Vec<&str> = self.lines[self.first_paragraph().1..]
-            .iter()
             .map(|line| &*line.text)
-            .collect();
-        Some(lines.join("\n").trim().to_owned())
-            .filter(|rest| !rest.is_empty())
-            .map(|rest| rest.to_token_stream())
+            .filter(|text| is_link_target(text));
+        let comment =
+            Vec::from_iter([&*argument.description].into_iter().chain(targets)).join("\n\n");
+        (!argument.description.is_empty())
+            .then(|| Prose::Comment("description", comment.to_token_stream()))
+    }
+
+    /// Its links to what may be methods.
+    pub(super) fn links(&self) -> Vec<Link> {
+        static LINK: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(
+                r"(?:\[|\]\(|\]: +)`?(?:\w+@)?(?:\w+::)*(\w+)::([a-z_]\w*)(?:\(\))?`?(?:[\])]|$)",
+            )
+            .expect("the pattern is valid")
+        });
+        let is_for_model = |line: &&Line| {
+            !line.is_code
+                && line
+                    .section
+                    .as_deref()
+                    .is_none_or(|title| ARGUMENT_SECTIONS.contains(&title))
+        };
+        let mut links = Vec::new();
+        for line in self
+            .lines
+            .iter()
+            .filter(is_for_model)
+            .filter(|line| line.text.contains("::"))
+        {
+            links.extend(LINK.captures_iter(&line.text).map(|link| Link {
+                owner: link[1].to_owned(),
+                method: Ident::new(&link[2], line.attr.span()),
+            }));
+        }
+        links
     }
 
     pub(super) fn arguments(&self) -> Vec<Argument> {
@@ -143,12 +182,12 @@ impl Docs {
         };
         let mut arguments: Vec<Argument> = Vec::new();
         let mut entry_indent = None;
-        for line in self
-            .lines
-            .iter()
-            .filter(is_listed)
-            .filter(|line| !line.text.is_empty() && heading(&line.text).is_none())
-        {
+        for line in self.lines.iter().filter(is_listed).filter(|line| {
+            !line.text.is_empty()
+                && !line.is_code
+                && heading(&line.text).is_none()
+                && !is_link_target(&line.text)
+        }) {
             let text = line.text.trim_start();
             let indent = line.text.len() - text.len();
             match text
@@ -206,32 +245,14 @@ fn unindented(text: &str) -> Vec<&str> {
     unindented
 }
 
+/// Whether a line has the form `[label]: target`.
+fn is_link_target(line: &str) -> bool {
+    line.starts_with('[') && line.contains("]: ")
+}
+
 fn heading(line: &str) -> Option<(usize, String)> {
     let title = line.trim_start_matches('#');
     let level = line.len() - title.len();
     (level > 0 && title.starts_with(' '))
         .then(|| (level, title.trim().trim_end_matches(':').to_lowercase()))
-}
-
-/// Joins the lines of each paragraph, and leaves lists, tables, headings and code as they are.
-fn reflowed<'a>(lines: impl Iterator<Item = &'a Line>) -> String {
-    let mut text = String::new();
-    let mut is_open = false;
-    for line in lines {
-        let bare = line.text.trim_start();
-        let after_number = bare.trim_start_matches(|c: char| c.is_ascii_digit());
-        let is_item = ["- ", "* ", "+ ", "> "]
-            .iter()
-            .any(|mark| bare.starts_with(mark))
-            || after_number.len() < bare.len() && after_number.starts_with(". ");
-        let stands_alone =
-            line.is_code || bare.is_empty() || bare.starts_with('|') || heading(bare).is_some();
-        text.extend(if is_open && !is_item && !stands_alone {
-            [" ", bare]
-        } else {
-            ["\n", &line.text]
-        });
-        is_open = !stands_alone;
-    }
-    text.trim().to_owned()
 }

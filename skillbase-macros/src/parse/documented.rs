@@ -1,6 +1,6 @@
 //! Each key that an attribute takes is in its reference.
 
-use super::{config, param, public_error, resource, skill, tool};
+use super::{block, config, param, public_error, resource, skill, tool};
 
 #[test]
 fn every_key_has_a_row() {
@@ -14,9 +14,10 @@ fn every_key_has_a_row() {
         (resource::KEYS, of_skill),
         (tool::PROMPT_KEYS, of_skill),
         (tool::KEYS, of_tool),
+        (block::TOOL_KEYS, of_tool),
         (param::KEYS, of_tool),
-        (skill::GROUP_KEYS, include_str!("../../docs/tool_group.md")),
-        (skill::GROUP_KEYS, include_str!("../../docs/tool_trait.md")),
+        (block::GROUP_KEYS, include_str!("../../docs/tool_group.md")),
+        (block::GROUP_KEYS, include_str!("../../docs/tool_trait.md")),
         (config::KEYS, of_config),
         (config::STRUCT_KEYS, of_config),
         (

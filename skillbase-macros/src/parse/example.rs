@@ -167,7 +167,7 @@ fn unknown(name: &str, function: &Function) -> String {
         .find(|param| param.aliases.iter().any(|alias| alias.value() == name));
     let near = by_alias
         .map(|param| param.name.value())
-        .or_else(|| super::keys::nearest(name, &names));
+        .or_else(|| super::unknown_key::nearest(name, &names));
     let fix = match near {
         Some(near) => format!("did you mean `{near}`?"),
         None if names.is_empty() => "it takes none, so remove this".to_owned(),

@@ -7,30 +7,19 @@ use darling::FromMeta;
 use darling::ast::NestedMeta;
 use darling::util::parse_expr::preserve_str_literal;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, LitStr, Meta, Path, Token};
+use syn::{Expr, Ident, LitStr, Meta, Path, Token, Type};
 
-use super::{text, validate};
+use super::{library, text, unknown_key, validate};
 use crate::errors::Errors;
-use crate::model::Setting;
+use crate::model::{Prose, Setting};
 
 /// Each key of an attribute, with an example of its use.
 pub(super) type Known = &'static [(&'static str, &'static str)];
-
-/// How alike two names must be, by Jaro-Winkler, for one to be taken as a typo for the other.
-const MIN_LIKENESS: f64 = 0.8;
-
-/// The name that `wanted` is most likely a typo for. Of equals, it is the first.
-pub(super) fn nearest(wanted: &str, names: &[impl AsRef<str>]) -> Option<String> {
-    let likeness = |name: &str| strsim::jaro_winkler(wanted, name);
-    let names = names.iter().map(AsRef::as_ref).rev();
-    let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
-    (likeness(nearest) > MIN_LIKENESS).then(|| nearest.to_owned())
-}
 
 /// Whether a list has `Name<..>`, which in an attribute is read as a comparison.
 fn lists_generic_without_turbofish(tokens: &TokenStream) -> bool {
@@ -42,6 +31,32 @@ fn lists_generic_without_turbofish(tokens: &TokenStream) -> bool {
         let is_generic = |pair: &[TokenTree]| matches!(pair, [TokenTree::Ident(_), TokenTree::Punct(next)] if next.as_char() == '<');
         list.delimiter() == Delimiter::Bracket && entries.windows(2).any(is_generic)
     })
+}
+
+/// Rewrites `register = Type` as `register(Type)`, since a type with arguments is not an expression.
+fn with_type_enclosed(tokens: TokenStream) -> TokenStream {
+    let rewrite = |input: ParseStream<'_>| {
+        let mut rewritten = TokenStream::new();
+        while !input.is_empty() {
+            let token: TokenTree = input.parse()?;
+            token.to_tokens(&mut rewritten);
+            if matches!(token, TokenTree::Ident(key) if key == "register")
+                && input.parse::<Option<Token![=]>>()?.is_some()
+            {
+                let ty: Type = input.parse()?;
+                rewritten.extend(quote_spanned!(ty.span()=> (#ty)));
+            }
+        }
+        Ok(rewritten)
+    };
+    rewrite.parse2(tokens.clone()).unwrap_or(tokens)
+}
+
+/// One entry of `key(name = value, ..)`.
+pub(super) struct Entry {
+    pub(super) name: LitStr,
+    pub(super) is_quoted: bool,
+    pub(super) value: Expr,
 }
 
 pub(super) struct Keys<'e> {
@@ -101,8 +116,8 @@ impl<'e> Keys<'e> {
         } else {
             &form
         };
-        let items =
-            NestedMeta::parse_meta_list(tokens).map_err(|error| syn::Error::new(error.span(), fix));
+        let items = NestedMeta::parse_meta_list(with_type_enclosed(tokens))
+            .map_err(|error| syn::Error::new(error.span(), fix));
         let Some(items) = self.errors.handle(items) else {
             return self.has_parse_error = true;
         };
@@ -125,13 +140,7 @@ impl<'e> Keys<'e> {
 
     fn unknown(&self, key: &str) -> String {
         let names: Vec<&str> = self.known.iter().map(|(name, _)| *name).collect();
-        match nearest(key, &names) {
-            Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
-            None => format!(
-                "unknown key `{key}`; the keys here are `{}`",
-                names.join("`, `")
-            ),
-        }
+        format!("unknown key `{key}`; {}", unknown_key::advice(key, &names))
     }
 
     pub(super) fn get(&self, key: &str) -> Option<&Meta> {
@@ -227,6 +236,15 @@ impl<'e> Keys<'e> {
         Some(value.to_token_stream())
     }
 
+    /// The prose of `key`, or else that of a comment.
+    pub(super) fn prose_or(&mut self, key: &str, comment: Option<Prose>) -> Option<Prose> {
+        self.prose(key).map(Prose::Given).or(comment)
+    }
+
+    pub(super) fn ty(&mut self, key: &str) -> Option<Type> {
+        self.value(key, |meta| Ok(meta.require_list()?.parse_args()?))
+    }
+
     /// The items of `key = [..]`.
     pub(super) fn list(&mut self, key: &str) -> Vec<Expr> {
         self.expr(key)
@@ -248,9 +266,9 @@ impl<'e> Keys<'e> {
     }
 
     /// The entries of `key(name = value, ..)`, where a name may be quoted or have hyphens.
-    pub(super) fn entries(&mut self, key: &str) -> Vec<(LitStr, Expr)> {
-        fn entry(input: ParseStream<'_>) -> syn::Result<(LitStr, Expr)> {
-            let span = input.span();
+    pub(super) fn entries(&mut self, key: &str) -> Vec<Entry> {
+        fn entry(input: ParseStream<'_>) -> syn::Result<Entry> {
+            let (span, is_quoted) = (input.span(), input.peek(LitStr));
             let name = match input.parse::<Option<LitStr>>()? {
                 Some(quoted) => quoted.value(),
                 None => {
@@ -266,7 +284,11 @@ impl<'e> Keys<'e> {
                 }
             };
             input.parse::<Token![=]>()?;
-            Ok((LitStr::new(&name, span), input.parse()?))
+            Ok(Entry {
+                name: LitStr::new(&name, span),
+                is_quoted,
+                value: input.parse()?,
+            })
         }
         let Some(meta) = self.get(key).cloned() else {
             return Vec::new();
@@ -284,9 +306,9 @@ impl<'e> Keys<'e> {
             .flatten()
             .collect();
         let mut seen = std::collections::HashSet::new();
-        for (name, _) in entries
+        for Entry { name, .. } in entries
             .iter()
-            .filter(|(name, _)| !seen.insert(name.value().replace('_', "-")))
+            .filter(|Entry { name, .. }| !seen.insert(name.value().replace('_', "-")))
         {
             self.errors
                 .report(name, format!("`{}` is given twice; keep one", name.value()));
@@ -297,13 +319,18 @@ impl<'e> Keys<'e> {
     /// The path of the library.
     pub(super) fn krate(&mut self) -> Path {
         let path = self.value("crate", Path::from_meta);
-        path.unwrap_or_else(|| syn::parse_quote!(::skillbase))
+        path.unwrap_or_else(library::default_path)
     }
 
     pub(super) fn set(&mut self, method: &'static str, argument: Option<impl ToTokens>) {
         self.settings.extend(
             argument.map(|argument| Setting::Call(method, vec![argument.to_token_stream()])),
         );
+    }
+
+    pub(super) fn set_prose(&mut self, method: &'static str, prose: Option<Prose>) {
+        self.settings
+            .extend(prose.map(|prose| Setting::Prose(method, prose)));
     }
 
     pub(super) fn set_flag(&mut self, key: &'static str) -> Option<Meta> {
@@ -320,14 +347,16 @@ impl<'e> Keys<'e> {
         self.set(key, text);
     }
 
+    /// Gives the texts that it has set.
     pub(super) fn set_texts(
         &mut self,
         key: &'static str,
         check: impl Fn(&str) -> Result<(), String>,
-    ) {
+    ) -> Vec<LitStr> {
         let items = self.list(key);
         let texts = self.texts(key, &items, check);
-        self.set(key, texts);
+        self.set(key, (!texts.is_empty()).then(|| quote!([#(#texts),*])));
+        texts
     }
 
     fn texts(
@@ -335,12 +364,11 @@ impl<'e> Keys<'e> {
         key: &str,
         items: &[Expr],
         check: impl Fn(&str) -> Result<(), String>,
-    ) -> Option<TokenStream> {
-        let texts: Vec<LitStr> = items
+    ) -> Vec<LitStr> {
+        items
             .iter()
             .filter_map(|item| Some(self.check_text(key, item, &check)?.0))
-            .collect();
-        (!texts.is_empty()).then(|| quote!([#(#texts),*]))
+            .collect()
     }
 
     /// Reads a key whose value is an access level.
@@ -353,18 +381,17 @@ impl<'e> Keys<'e> {
     /// Reads `access` and `phrases`, which skills and tools share.
     pub(super) fn set_access_and_phrases(&mut self) {
         self.set_level("access");
-        for (name, value) in self.entries("phrases") {
+        for Entry { name, value, .. } in self.entries("phrases") {
             let tag = name.value().replace('_', "-");
             if let Err(fix) = validate::language(&tag) {
                 self.errors.report(&name, fix);
             }
-            let phrases = self
-                .items("phrases", &value)
-                .and_then(|items| self.texts("phrases", &items, validate::not_blank));
-            self.settings.extend(
-                phrases
-                    .map(|phrases| Setting::Call("phrases", vec![tag.to_token_stream(), phrases])),
-            );
+            let items = self.items("phrases", &value).unwrap_or_default();
+            let phrases = self.texts("phrases", &items, validate::not_blank);
+            if !phrases.is_empty() {
+                let arguments = vec![tag.to_token_stream(), quote!([#(#phrases),*])];
+                self.settings.push(Setting::Call("phrases", arguments));
+            }
         }
     }
 }

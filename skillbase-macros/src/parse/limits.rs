@@ -1,11 +1,13 @@
 //! The default and the limits of a parameter or a configuration field.
 
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Meta, Type};
+use syn::spanned::Spanned;
+use syn::{Lit, Meta, Type, parse_quote_spanned};
 
 use super::keys::Keys;
 use super::literal::{Limits, Misfit, Number, Range, example_of, fits_kind, is_exact, literal};
-use super::types::Kind;
+use super::types::{self, Kind};
 use super::validate;
 use crate::model::DefaultValue;
 
@@ -67,25 +69,88 @@ pub(super) fn read(keys: &mut Keys<'_>, ty: &Type) -> (Limits, Option<DefaultVal
         pattern: pattern.and_then(|pattern| regex_lite::Regex::new(&pattern.value()).ok()),
     };
     let are_sound = keys.errors.count() == before;
-    let default = default(keys, kind, are_sound.then_some(&limits));
+    let default = default(keys, ty, are_sound.then_some(&limits));
     (limits, default)
 }
 
-fn default(keys: &mut Keys<'_>, kind: Kind, limits: Option<&Limits>) -> Option<DefaultValue> {
+fn default(keys: &mut Keys<'_>, ty: &Type, limits: Option<&Limits>) -> Option<DefaultValue> {
     let Meta::NameValue(_) = keys.get("default")? else {
         return keys.flag("default").map(|_| DefaultValue::OfType);
     };
     let expr = keys.expr("default")?;
     let Some(literal) = literal(&expr) else {
-        return Some(DefaultValue::Expr(expr));
+        return Some(if calls_a_function(expr.to_token_stream()) {
+            DefaultValue::Computed(expr)
+        } else {
+            DefaultValue::Expr(expr)
+        });
     };
-    match limits.map_or(Ok(()), |limits| limits.check(&literal, kind)) {
+    if matches!(literal, Lit::Str(_))
+        && types::is_named(types::option_of(ty).unwrap_or(ty), "Duration")
+    {
+        let fix = "write a number above 0 and a unit (ms, s, m or h), like `default = \"30s\"`";
+        let (_, millis) = keys.check_text("default", &expr, |text| {
+            validate::duration(text).map_err(|_| fix.to_owned())
+        })?;
+        return Some(DefaultValue::Expr(
+            parse_quote_spanned!(expr.span()=> ::core::convert::Into::into(::core::time::Duration::from_millis(#millis))),
+        ));
+    }
+    match limits.map_or(Ok(()), |limits| limits.check(&literal, Kind::of(ty))) {
         Ok(()) => Some(DefaultValue::Literal(literal)),
         Err(Misfit::OtherKind(problem)) => keys.errors.add(&expr, format!("the default {problem}")),
         Err(Misfit::PastLimit(problem)) => keys
             .errors
             .add(&expr, format!("the default {problem}; change one of them")),
     }
+}
+
+/// Whether an expression calls anything but a variant, or one of the usual ways to build or convert a value.
+fn calls_a_function(tokens: TokenStream) -> bool {
+    const BUILDERS: &[&str] = &[
+        "default",
+        "expect",
+        "from",
+        "from_hours",
+        "from_millis",
+        "from_mins",
+        "from_secs",
+        "from_str",
+        "into",
+        "new",
+        "parse",
+        "to_owned",
+        "to_string",
+        "to_vec",
+        "unwrap",
+    ];
+
+    // The arguments in `name::<T>(..)` come between a function's name and its call.
+    let (mut name, mut depth) = (None, 0_usize);
+    for token in tokens {
+        match token {
+            TokenTree::Ident(ident) if depth == 0 => name = Some(ident.to_string()),
+            TokenTree::Punct(mark) => match mark.as_char() {
+                '<' => depth += 1,
+                '>' => depth = depth.saturating_sub(1),
+                ':' => {}
+                _ if depth == 0 => name = None,
+                _ => {}
+            },
+            TokenTree::Group(group) => {
+                let is_function = |name: String| {
+                    !name.starts_with(char::is_uppercase) && !BUILDERS.contains(&&*name)
+                };
+                let is_call = group.delimiter() == Delimiter::Parenthesis
+                    && (depth > 0 || name.take().is_some_and(is_function));
+                if is_call || calls_a_function(group.stream()) {
+                    return true;
+                }
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 fn range(keys: &mut Keys<'_>, names: [&'static str; 2], kind: Kind) -> Range {

@@ -1,16 +1,21 @@
 //! Sorts the items of an impl block into tools, resources, prompts and the functions of a skill's life.
 
-use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Attribute, Expr, Ident, ImplItem, ItemFn, Meta, Signature, TraitItem, Type};
+use syn::{
+    Attribute, Expr, FnArg, Ident, ImplItem, ImplItemFn, ItemFn, Meta, ReturnType, Signature,
+    TraitItem, Type, Visibility,
+};
 
-use super::attributes::{self, EXAMPLES, Helper, ON_PARAMS, ROLES};
+use super::attributes::{self, EXAMPLES, Helper, ON_PARAMS, ROLE_IS_OFF, ROLES};
+use super::docs::Docs;
+use super::keys::Keys;
 use super::lifecycle::{cleanup, register, setup};
 use super::question::seems_to_ask;
 use super::tool::{self, Source};
-use super::{Block, resource};
+use super::{Block, resource, types};
 use crate::errors::Errors;
-use crate::model::{Form, Function, Members, Tool};
+use crate::model::{Form, Function, Link, Members, Prose, Tool};
+use crate::rustdoc;
 
 /// The roles that a group or a tool trait may hold, and that take keys.
 const CALLED: &[&str] = &["tool", "resource", "prompt"];
@@ -26,6 +31,8 @@ pub(crate) enum Place {
 pub(crate) struct Member<'a> {
     attrs: &'a mut Vec<Attribute>,
     shape: Shape<'a>,
+    /// Whether `#[tool(all)]` on its block would make it a tool.
+    is_public_method: bool,
 }
 
 enum Shape<'a> {
@@ -36,7 +43,12 @@ enum Shape<'a> {
 }
 
 impl<'a> Member<'a> {
-    pub(crate) fn of_impl(item: &'a mut ImplItem) -> Option<Self> {
+    /// The methods of a trait are as public as the trait.
+    pub(crate) fn of_impl(item: &'a mut ImplItem, is_of_trait: bool) -> Option<Self> {
+        let is_public =
+            |item: &ImplItemFn| is_of_trait || matches!(item.vis, Visibility::Public(_));
+        let is_public_method =
+            matches!(item, ImplItem::Fn(item) if is_public(item) && item.sig.receiver().is_some());
         let (attrs, shape) = match item {
             ImplItem::Fn(item) => (
                 &mut item.attrs,
@@ -47,7 +59,11 @@ impl<'a> Member<'a> {
             ImplItem::Macro(item) => (&mut item.attrs, Shape::Other),
             _ => return None,
         };
-        Some(Self { attrs, shape })
+        Some(Self {
+            attrs,
+            shape,
+            is_public_method,
+        })
     }
 
     pub(crate) fn of_trait(item: &'a mut TraitItem) -> Option<Self> {
@@ -61,7 +77,11 @@ impl<'a> Member<'a> {
             TraitItem::Macro(item) => (&mut item.attrs, Shape::Other),
             _ => return None,
         };
-        Some(Self { attrs, shape })
+        Some(Self {
+            attrs,
+            shape,
+            is_public_method: false,
+        })
     }
 }
 
@@ -73,20 +93,41 @@ pub(crate) fn members<'a>(
 ) -> Members {
     let mut members = Members::default();
     let mut strays = Vec::new();
-    for Member { attrs, mut shape } in items {
-        let role = role_of(attrs, errors);
-        let examples = examples_of(
-            attrs,
-            role.as_ref().is_some_and(|role| role.name == "tool"),
-            errors,
+    for Member {
+        attrs,
+        mut shape,
+        is_public_method,
+    } in items
+    {
+        let (mut role, is_switched_off) = (
+            role_of(attrs, errors),
+            !attributes::take(attrs, ROLE_IS_OFF).is_empty(),
         );
-        let cfgs = attributes::cfgs(attrs)
-            .into_iter()
-            .chain(role.as_ref().and_then(|role| role.condition.clone()))
-            .collect();
+        let is_skipped = role.take_if(|role| skips(role, errors)).is_some();
+        if block.all && is_public_method && role.is_none() && !is_skipped {
+            errors.alternative = "; if it is no tool, put `#[tool(skip)]` on the method";
+            role = Some(Helper {
+                name: "tool",
+                meta: syn::parse_quote!(tool),
+            });
+        }
+        let is_left_out = role.is_none() && (is_skipped || is_switched_off);
+        let is_tool = role.as_ref().is_some_and(|role| role.name == "tool");
+        let examples = examples_of(attrs, is_tool || is_left_out, errors);
+        let cfgs = attributes::cfgs(attrs);
+        if let Some(role) = role.as_ref().filter(|role| CALLED.contains(&role.name)) {
+            members.links.extend(links_of(role, attrs, &shape));
+        }
+        if let Shape::Function(signature, _) = &shape
+            && !is_tool
+        {
+            members.others.push(signature.ident.clone());
+        }
         match (&mut shape, role) {
-            (Shape::Function(signature, _), None) if examples.is_some() => {
+            _ if is_left_out => {}
+            (Shape::Function(signature, body), None) if examples.is_some() => {
                 strays.extend(has_marked_params(signature).then(|| signature.ident.clone()));
+                note_unmarked(&mut members, signature, *body);
             }
             (Shape::Function(signature, _), Some(role))
                 if place != Place::Skill && !CALLED.contains(&role.name) =>
@@ -113,7 +154,10 @@ pub(crate) fn members<'a>(
                     examples,
                     description: None,
                 };
+                let known = members.tools.len();
                 add_function(&mut members, source, &role, errors);
+                attrs.extend(members.tools.get(known).map(rustdoc::of_tool));
+                attributes::strip_foreign(signature);
             }
             (Shape::Constant(ident, ty), Some(role)) if role.name == "resource" => {
                 let function = Function {
@@ -141,11 +185,59 @@ pub(crate) fn members<'a>(
         if let Shape::Function(signature, _) = shape {
             attributes::strip_params(signature);
         }
+        errors.alternative = "";
     }
     for stray in &strays {
         refuse_stray(stray, &members, errors);
     }
     members
+}
+
+/// Whether a role is `#[tool(skip)]`, which takes no other key.
+fn skips(role: &Helper, errors: &mut Errors) -> bool {
+    let mut unreported = Errors::default();
+    let may_skip = role.name == "tool" && attributes::lists(&role.meta, "skip");
+    let skips = may_skip
+        && Keys::of([&role.meta], tool::KEYS, &mut unreported)
+            .flag("skip")
+            .is_some();
+    if skips {
+        Keys::of([&role.meta], tool::KEYS, errors)
+            .alone("skip", "this method is no tool; remove one");
+    }
+    skips
+}
+
+/// The links in the comments that describe a member and its parameters.
+fn links_of(role: &Helper, attrs: &[Attribute], shape: &Shape<'_>) -> Vec<Link> {
+    if attributes::allows_deprecated(attrs) || attributes::lists(&role.meta, "description") {
+        return Vec::new();
+    }
+    let mut links = Docs::new(attrs).links();
+    if let Shape::Function(signature, _) = shape {
+        for input in &signature.inputs {
+            if let FnArg::Typed(input) = input {
+                links.extend(Docs::new(&input.attrs).links());
+            }
+        }
+    }
+    links
+}
+
+/// Notes a function without an attribute, which the author may have forgotten.
+fn note_unmarked(members: &mut Members, signature: &Signature, body: Option<&syn::Block>) {
+    let has_self = signature.receiver().is_some();
+    if signature.ident == "new" && !has_self {
+        let body = body.to_token_stream().to_string().replace([' ', '\n'], "");
+        members.has_unmarked_new = !["{Self::default()}", "{Default::default()}"].contains(&&*body);
+        return;
+    }
+    let makes_self = matches!(&signature.output, ReturnType::Type(_, ty) if types::find(ty, |ty| types::is_named(ty, "Self")).is_some());
+    if has_self || !makes_self {
+        members
+            .first_unmarked
+            .get_or_insert_with(|| signature.ident.clone());
+    }
 }
 
 /// Takes an item's examples off it. It is `None` if they were reported as being on what is no tool.
@@ -168,7 +260,7 @@ fn examples_of(
 pub(crate) fn free_function(
     item: &mut ItemFn,
     block: &Block,
-    description: TokenStream,
+    description: Prose,
     errors: &mut Errors,
 ) -> Option<Tool> {
     let tool = errors.only_if_clean(|errors| {
@@ -198,6 +290,7 @@ pub(crate) fn free_function(
         Some(tool)
     });
     attributes::strip_params(&mut item.sig);
+    attributes::strip_foreign(&mut item.sig);
     tool
 }
 

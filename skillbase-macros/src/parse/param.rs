@@ -4,13 +4,14 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Expr, Generics, Ident, LitStr, Meta, Pat, PatIdent, PatType, Type};
 
+use super::block::Descriptions;
 use super::docs::{Argument, Docs};
 use super::keys::{Keys, Known};
 use super::literal::Limits;
 use super::types::{self, Kind, Passing};
-use super::{limits, validate};
+use super::{concrete, limits, validate};
 use crate::errors::Errors;
-use crate::model::Param;
+use crate::model::{Input, Param, Setting};
 
 pub(super) const KEYS: Known = &[
     ("default", "default = 10"),
@@ -23,13 +24,15 @@ pub(super) const KEYS: Known = &[
     ("pattern", "pattern = \"^[a-z]+$\""),
     ("alias", "alias = \"old_name\""),
     ("flatten", "flatten"),
+    ("value", "value = false"),
     ("complete", "complete = Self::names"),
 ];
 
 /// What a tool says of all its parameters.
 pub(super) struct Surroundings<'a> {
+    pub(super) docs: &'a Docs,
     pub(super) listed: &'a [Argument],
-    pub(super) may_be_undocumented: bool,
+    pub(super) descriptions: Descriptions,
     pub(super) generics: &'a Generics,
 }
 
@@ -43,12 +46,24 @@ pub(super) fn name(keys: &mut Keys<'_>, what: &str, ident: &Ident) -> Option<Lit
         .map_or_else(|fix| keys.errors.add(ident, fix), |()| Some(name))
 }
 
-pub(super) fn param(
+pub(super) fn input(
     input: &PatType,
     metas: &[&Meta],
     around: &Surroundings<'_>,
     errors: &mut Errors,
-) -> Option<Param> {
+) -> Option<Input> {
+    let mut keys = Keys::of(metas.iter().copied(), KEYS, errors);
+    if keys.get("value").is_some() {
+        keys.alone("value", "the model does not see this parameter; remove one");
+        return Some(Input::Fixed(
+            Box::new(keys.expr("value")?),
+            (*input.ty).clone(),
+        ));
+    }
+    param(input, keys, around).map(|param| Input::Param(Box::new(param)))
+}
+
+fn param(input: &PatType, mut keys: Keys<'_>, around: &Surroundings<'_>) -> Option<Param> {
     let Pat::Ident(PatIdent {
         ident,
         by_ref: None,
@@ -56,16 +71,19 @@ pub(super) fn param(
         ..
     }) = &*input.pat
     else {
-        return errors.add(
+        return keys.errors.add(
             &input.pat,
             "the model passes parameters by name; write `name: Type`, and take it apart in the body",
         );
     };
-    let ty = types::outside(&input.ty, around.generics);
+    let mut ty = types::outside(
+        &concrete::of_input(&input.ty, around.generics),
+        around.generics,
+    );
+    let lends_texts = concrete::own_texts(&mut ty);
     let passing = Passing::of(&ty);
-    check_references(&ty, &passing, errors)?;
+    check_references(&ty, &passing, keys.errors)?;
 
-    let mut keys = Keys::of(metas.iter().copied(), KEYS, errors);
     let name = name(&mut keys, "parameter", ident)?;
     if let Some(flatten) = keys.set_flag("flatten") {
         keys.alone(
@@ -86,6 +104,8 @@ pub(super) fn param(
             aliases: Vec::new(),
             completer: None,
             is_flattened: true,
+            lends_texts,
+            needs_waiver: false,
             settings: keys.settings,
         });
     }
@@ -94,16 +114,14 @@ pub(super) fn param(
         .listed
         .iter()
         .find(|entry| ident.unraw() == entry.name || name.value() == entry.name);
-    let listed = listed
-        .filter(|entry| !entry.description.is_empty())
-        .map(|entry| entry.description.to_token_stream());
-    let description = keys
-        .prose("description")
-        .or_else(|| Docs::new(&input.attrs).description())
-        .or(listed);
+    let comment = Docs::new(&input.attrs)
+        .description()
+        .or_else(|| around.docs.of_argument(listed?));
+    let description = keys.prose_or("description", comment);
+    let mut needs_waiver = false;
     if description.is_none() && !keys.has_parse_error {
-        match &passing {
-            Passing::Borrowed { to, .. } if types::is_named(to, "CallContext") => {
+        match (&passing, around.descriptions) {
+            (Passing::Borrowed { to, .. }, _) if types::is_named(to, "CallContext") => {
                 keys.errors.report(
                     input.pat.to_token_stream(),
                     format!(
@@ -111,11 +129,15 @@ pub(super) fn param(
                     ),
                 );
             }
-            _ if around.may_be_undocumented => {}
-            _ => keys.errors.report(ident, undescribed(ident, &ty, &passing)),
+            (_, Descriptions::Waived) => {}
+            _ if types::may_describe_itself(&ty) => keys
+                .settings
+                .push(Setting::Call("described_by_type", Vec::new())),
+            (_, Descriptions::UpToType) => needs_waiver = true,
+            (_, Descriptions::Required) => keys.errors.report(ident, undescribed(ident)),
         }
     }
-    keys.set("description", description);
+    keys.set_prose("description", description);
     let (limits, default) = limits::read(&mut keys, &ty);
     let aliases = aliases(&mut keys);
     Some(Param {
@@ -127,6 +149,8 @@ pub(super) fn param(
         aliases,
         completer: keys.expr("complete"),
         is_flattened: false,
+        lends_texts,
+        needs_waiver,
         settings: keys.settings,
     })
 }
@@ -145,22 +169,10 @@ fn aliases(keys: &mut Keys<'_>) -> Vec<LitStr> {
     aliases
 }
 
-fn undescribed(ident: &Ident, ty: &Type, passing: &Passing) -> String {
-    let may_be_service = matches!(
-        passing,
-        Passing::Borrowed {
-            optional: false,
-            ..
-        }
-    ) && Kind::of(ty) == Kind::Unknown;
-    let or_service = if may_be_service {
-        "; if it is a provided service, mark it `#[inject]`"
-    } else {
-        ""
-    };
+fn undescribed(ident: &Ident) -> String {
     format!(
         "the parameter `{ident}` has no description; put a `///` comment on it, list it under `# Arguments`, \
-         or waive that with `undocumented_params`{or_service}"
+         or waive that with `undocumented_params`"
     )
 }
 
@@ -168,7 +180,7 @@ fn check_references(ty: &Type, passing: &Passing, errors: &mut Errors) -> Option
     if let Some(opaque) = types::find(ty, |ty| matches!(ty, Type::ImplTrait(_))) {
         return errors.add(
             opaque,
-            "a schema needs one concrete type; write it in place of `impl Trait`, such as `&str`",
+            "a schema needs one concrete type; write it in place of this `impl Trait`, or give the parameter a `#[param(value = ..)]`",
         );
     }
     if let Some(unique) = types::find(

@@ -4,7 +4,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::{Expr, Generics, LitStr, Meta, Pat, PatType, Type};
 
-use super::keys::nearest;
+use super::unknown_key::nearest;
 use super::{text, types};
 use crate::errors::Errors;
 use crate::model::{Function, Question};

@@ -5,9 +5,10 @@ use syn::ext::IdentExt;
 use syn::{Attribute, Ident, LitStr, Meta};
 
 use super::docs::Docs;
-use super::keys::{Keys, Known, nearest};
+use super::keys::{Keys, Known};
 use super::signature::Role;
 use super::tool::{self, Source};
+use super::unknown_key::nearest;
 use super::validate;
 use crate::errors::Errors;
 use crate::model::{Function, Setting, Tool};

@@ -5,8 +5,8 @@ use std::fmt;
 use proc_macro2::TokenStream;
 use syn::{FnArg, GenericParam, Meta, PatType, ReceiverKind, ReturnType, Safety, Signature, Type};
 
-use super::attributes::{self, ON_PARAMS};
-use super::{question, types};
+use super::attributes::{self, OF_FIELDS, ON_PARAMS};
+use super::{concrete, question, types};
 use crate::errors::Errors;
 use crate::model::{Form, Function, Input};
 
@@ -52,12 +52,14 @@ pub(super) fn function(
     if let Safety::Unsafe(keyword) = &signature.safety {
         errors.report(keyword, format!("nothing could uphold the conditions of an `unsafe` {role}; make it safe, with an `unsafe` block inside"));
     }
-    if let Some(generic) = signature
-        .generics
-        .params
-        .iter()
-        .find(|param| !matches!(param, GenericParam::Lifetime(_)))
-    {
+    let is_open = |param: &&GenericParam| match param {
+        GenericParam::Lifetime(_) => false,
+        GenericParam::Type(param) => {
+            !role.is_called() || concrete::of_parameter(&param.ident, &signature.generics).is_none()
+        }
+        GenericParam::Const(_) => true,
+    };
+    if let Some(generic) = signature.generics.params.iter().find(is_open) {
         return errors.add(
             generic,
             format!(
@@ -79,7 +81,7 @@ pub(super) fn function(
     }
     let output = match &signature.output {
         ReturnType::Type(_, ty) => Some(types::outside(
-            future_output(signature).unwrap_or(ty),
+            &concrete::of_output(future_output(signature).unwrap_or(ty), &signature.generics),
             &signature.generics,
         )),
         ReturnType::Default => None,
@@ -149,10 +151,14 @@ fn typed_input(
     other: &mut impl FnMut(&PatType, &[&Meta], &mut Errors) -> Option<Input>,
 ) -> Option<Input> {
     let helpers = attributes::take(&mut input.attrs.clone(), ON_PARAMS);
-    if let Some(condition) = attributes::cfgs(&input.attrs)
-        .first()
-        .or(helpers.iter().find_map(|helper| helper.condition.as_ref()))
-    {
+    if let Some(foreign) = attributes::take(&mut input.attrs.clone(), OF_FIELDS).first() {
+        let message = format!(
+            "`#[{}]` is for the fields of a struct; a parameter takes `#[param(..)]`, with keys such as `default`, `name` and `max`",
+            foreign.name
+        );
+        return errors.add(&foreign.meta, message);
+    }
+    if let Some(condition) = attributes::cfgs(&input.attrs).first() {
         return errors.add(
             condition,
             "a parameter cannot be conditional; write two versions of the function, each under a `#[cfg]`",

@@ -1,15 +1,15 @@
-//! The keys of `#[skill]` and `#[tool_group]`.
+//! The keys of `#[skill]`.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Expr, Ident, LitStr, Path, Token};
+use syn::{Attribute, Expr, Ident, LitStr, Path, Type};
 
+use super::block::{Block, Descriptions};
 use super::docs::Docs;
-use super::keys::{Keys, Known};
-use super::{text, validate};
+use super::keys::{Entry, Keys, Known};
+use super::{attributes, library, text, validate};
 use crate::errors::Errors;
-use crate::model::{Setting, Skill};
+use crate::model::{Prose, Setting, Skill};
 
 /// The limit of the Agent Skills specification.
 const MAX_DESCRIPTION_CHARS: usize = 1024;
@@ -31,27 +31,9 @@ pub(super) const KEYS: Known = &[
     ("groups", "groups = [billing]"),
     ("traits", "traits = [Stock, Store::<u32>]"),
     ("undocumented_params", "undocumented_params"),
-    ("crate", "crate = my_skillbase"),
+    ("register", "register = Orders<Postgres>"),
+    library::KEY,
 ];
-pub(super) const GROUP_KEYS: Known = &[
-    ("undocumented_params", "undocumented_params"),
-    ("crate", "crate = my_skillbase"),
-];
-
-/// The keys that bear on how a block's members are read and expanded.
-pub(crate) struct Block {
-    pub(crate) krate: Path,
-    pub(crate) undocumented_params: bool,
-}
-
-impl Block {
-    fn new(keys: &mut Keys<'_>) -> Self {
-        Self {
-            krate: keys.krate(),
-            undocumented_params: keys.flag("undocumented_params").is_some() || keys.has_parse_error,
-        }
-    }
-}
 
 /// The item that `#[skill]` is on.
 pub(crate) struct Described<'a> {
@@ -59,6 +41,7 @@ pub(crate) struct Described<'a> {
     /// What to point at when its description is missing.
     pub(crate) subject: TokenStream,
     pub(crate) is_function: bool,
+    pub(crate) is_generic: bool,
 }
 
 /// Always gives a skill, with stand-ins for what is wrong, so that its members are still checked.
@@ -68,7 +51,7 @@ pub(crate) fn skill(
     errors: &mut Errors,
 ) -> (Skill, Block) {
     let mut keys = Keys::new(tokens, KEYS, errors);
-    let block = Block::new(&mut keys);
+    let block = Block::new(&mut keys, Descriptions::Required);
     let name = keys.text("name", validate::skill_name);
     if name.is_none() && !keys.has_parse_error {
         let error = syn::Error::new(
@@ -84,14 +67,19 @@ pub(crate) fn skill(
     let of_docs = if keys.get("description").is_some() {
         docs.description()
     } else {
-        docs.rest()
+        docs.instructions()
     };
-    let instructions = keys
-        .prose("instructions")
-        .or(of_docs.filter(|_| !item.is_function));
-    keys.set("instructions", instructions);
+    let instructions = keys.prose_or("instructions", of_docs.filter(|_| !item.is_function));
+    keys.set_prose("instructions", instructions);
+    let is_unread = keys.get("description").is_some() && keys.get("instructions").is_some();
+    let is_unchecked = is_unread || item.is_function || attributes::allows_deprecated(item.attrs);
+    let links = if is_unchecked {
+        Vec::new()
+    } else {
+        docs.links()
+    };
     keys.set_text("version", validate::version);
-    keys.set_texts("env", validate::variable);
+    let variables = keys.set_texts("env", validate::variable);
     keys.set_texts("programs", validate::program);
     keys.set_texts("hints", validate::not_blank);
     keys.set_flag("multiple");
@@ -104,7 +92,10 @@ pub(crate) fn skill(
         ),
         _ => validate::not_blank(text),
     });
-    for (key, value) in keys.entries("metadata") {
+    for Entry {
+        name: key, value, ..
+    } in keys.entries("metadata")
+    {
         if let Some((value, ())) = keys.check_text("metadata", text::ungrouped(&value), |_| Ok(()))
         {
             let pair = vec![key.to_token_stream(), value.to_token_stream()];
@@ -112,6 +103,7 @@ pub(crate) fn skill(
         }
     }
     let (groups, traits) = (groups(&mut keys, item), traits(&mut keys, item));
+    let registered = registered(&mut keys, item);
     let name = name.unwrap_or_else(|| LitStr::new("unnamed", Span::call_site()));
     (
         Skill {
@@ -120,19 +112,30 @@ pub(crate) fn skill(
             settings: keys.settings,
             groups,
             traits,
+            variables,
+            registered,
+            links,
         },
         block,
     )
 }
 
-fn description(keys: &mut Keys<'_>, docs: &Docs, item: &Described<'_>) -> TokenStream {
+fn registered(keys: &mut Keys<'_>, item: &Described<'_>) -> Option<Type> {
+    let ty = keys.ty("register")?;
+    if !item.is_generic {
+        return keys.errors.add(ty, "`register` is for a generic skill, and this one is found by its name already; remove the key");
+    }
+    Some(ty)
+}
+
+fn description(keys: &mut Keys<'_>, docs: &Docs, item: &Described<'_>) -> Prose {
     let given = keys.prose("description").map(|words| {
         let text = syn::parse2::<Expr>(words.clone())
             .ok()
             .as_ref()
             .and_then(text::evaluate);
         (
-            words.clone(),
+            Prose::Given(words.clone()),
             text.map_or(0, |text| text.chars().count()),
             words,
         )
@@ -144,7 +147,7 @@ fn description(keys: &mut Keys<'_>, docs: &Docs, item: &Described<'_>) -> TokenS
         if !keys.has_parse_error {
             keys.errors.report(&item.subject, "this skill has no description; put a `///` comment above `#[skill]` that says what it is for");
         }
-        return quote!("");
+        return Prose::Given(quote!(""));
     };
     if chars > MAX_DESCRIPTION_CHARS {
         let fix =
@@ -196,34 +199,4 @@ fn traits(keys: &mut Keys<'_>, item: &Described<'_>) -> Vec<Path> {
         }
     }
     traits
-}
-
-/// The keys of `#[tool_trait]`.
-pub(crate) fn tool_trait(tokens: TokenStream, errors: &mut Errors) -> Block {
-    Block::new(&mut Keys::new(tokens, GROUP_KEYS, errors))
-}
-
-/// The name and keys of `#[tool_group(name, ..)]`.
-pub(crate) fn group(tokens: TokenStream, errors: &mut Errors) -> (Option<Ident>, Block) {
-    let split = |input: ParseStream<'_>| {
-        let name = match input.parse::<Option<LitStr>>()? {
-            Some(quoted) => quoted.parse()?,
-            None => input.parse::<Ident>()?,
-        };
-        if !input.is_empty() {
-            input.parse::<Token![,]>()?;
-        }
-        Ok((name, input.parse::<TokenStream>()?))
-    };
-    let fix = |error: syn::Error| {
-        syn::Error::new(
-            error.span(),
-            "a group needs a name for its skill to list; write `#[tool_group(billing)]`",
-        )
-    };
-    let (name, rest) = errors.handle(split.parse2(tokens).map_err(fix)).unzip();
-    (
-        name,
-        Block::new(&mut Keys::new(rest.unwrap_or_default(), GROUP_KEYS, errors)),
-    )
 }

@@ -3,17 +3,19 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Attribute, Expr, FnArg, Ident, LitStr, Meta, Pat, Signature};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, FnArg, Ident, LitStr, Meta, MetaNameValue, Pat, Signature, Token};
 
 use super::attributes::Helper;
+use super::block::Descriptions;
 use super::docs::{Argument, Docs};
-use super::keys::{Keys, Known};
+use super::keys::{Entry, Keys, Known};
 use super::param::{self, Surroundings};
 use super::signature::Role;
 use super::{Block, example, question, signature, types, validate};
 use crate::check;
 use crate::errors::Errors;
-use crate::model::{Function, Input, Setting, Tool};
+use crate::model::{Function, Prose, Setting, Tool};
 
 pub(super) const KEYS: Known = &[
     ("name", "name = \"get_weather\""),
@@ -34,8 +36,11 @@ pub(super) const KEYS: Known = &[
     ("open_world", "open_world"),
     ("pinned", "pinned"),
     ("max_result_bytes", "max_result_bytes = 40_000"),
-    ("meta", "meta(host = json!({ \"key\": true }))"),
+    ("meta", "meta(mcp = json!({ \"key\": true }))"),
+    ("skip", "skip"),
 ];
+/// The hosts of skillbase that read `meta`.
+const HOSTS: [&str; 5] = ["mcp", "swaig", "openai", "anthropic", "gemini"];
 
 pub(super) const PROMPT_KEYS: Known = &[
     ("name", "name = \"review\""),
@@ -59,7 +64,7 @@ pub(super) struct Source<'a> {
     pub(super) block: &'a Block,
     pub(super) examples: Vec<Helper>,
     /// For a function that is a whole skill, the skill's description.
-    pub(super) description: Option<TokenStream>,
+    pub(super) description: Option<Prose>,
 }
 
 pub(super) fn tool(source: Source<'_>, errors: &mut Errors) -> Option<Tool> {
@@ -79,9 +84,9 @@ pub(super) fn description(
     role: Role,
     keys: &mut Keys<'_>,
     ident: &Ident,
-    from_docs: Option<TokenStream>,
-) -> Option<TokenStream> {
-    let description = keys.prose("description").or(from_docs);
+    from_docs: Option<Prose>,
+) -> Option<Prose> {
+    let description = keys.prose_or("description", from_docs);
     if description.is_none() && !keys.has_parse_error {
         let what = match role {
             Role::Resource => "holds",
@@ -112,11 +117,18 @@ pub(super) fn callable(
         docs.description().or(source.description),
     );
     read_settings(role, &mut keys, signature);
+    keys.set_prose("deprecated", deprecation(source.attrs));
+    if role == Role::Tool
+        && name
+            .as_ref()
+            .is_some_and(|name| signature.ident.unraw() != name.value())
+    {
+        keys.set("method", Some(signature.ident.unraw().to_string()));
+    }
     let approval = read_approval(&mut keys);
     let says_it_asks = keys.get("asks").is_some();
     // Hosts have no place for the description of a URI's variable.
     let is_waived = keys.flag("undocumented_params").is_some()
-        || source.block.undocumented_params
         || role == Role::Resource
         || keys.has_parse_error;
     let (mut settings, errors) = (keys.settings, keys.errors);
@@ -126,8 +138,13 @@ pub(super) fn callable(
     // An entry with a misspelt name would otherwise also be reported as a parameter without a description.
     let strays = stray_entries(&listed, signature);
     let around = Surroundings {
+        docs: &docs,
         listed: &listed,
-        may_be_undocumented: is_waived || !strays.is_empty(),
+        descriptions: if is_waived || !strays.is_empty() {
+            Descriptions::Waived
+        } else {
+            source.block.descriptions
+        },
         generics: &signature.generics,
     };
     let function = signature::function(
@@ -135,9 +152,7 @@ pub(super) fn callable(
         signature,
         source.cfgs,
         errors,
-        |input, metas, errors| {
-            param::param(input, metas, &around, errors).map(|param| Input::Param(Box::new(param)))
-        },
+        |input, metas, errors| param::input(input, metas, &around, errors),
     )?;
     report_strays(&strays, &function, errors);
     check::distinct(
@@ -164,16 +179,7 @@ pub(super) fn callable(
         {
             question::check_wording(message, &function, errors);
         }
-        for Helper {
-            meta, condition, ..
-        } in &source.examples
-        {
-            if let Some(condition) = condition {
-                errors.report(
-                    condition,
-                    "an example cannot be conditional; write a plain `#[example(..)]`",
-                );
-            }
+        for Helper { meta, .. } in &source.examples {
             settings.extend(example::example(
                 meta,
                 &function,
@@ -189,6 +195,29 @@ pub(super) fn callable(
         settings,
         outer_settings: Vec::new(),
     })
+}
+
+/// The note of a `#[deprecated]`, which is empty if it has none.
+fn deprecation(attrs: &[Attribute]) -> Option<Prose> {
+    let attr = attrs
+        .iter()
+        .find(|attr| attr.path().is_ident("deprecated"))?;
+    let note = match &attr.meta {
+        Meta::NameValue(pair) => Some(pair.value.clone()),
+        _ => {
+            let pairs =
+                attr.parse_args_with(Punctuated::<MetaNameValue, Token![,]>::parse_terminated);
+            pairs
+                .into_iter()
+                .flatten()
+                .find(|pair| pair.path.is_ident("note"))
+                .map(|pair| pair.value)
+        }
+    };
+    Some(Prose::Comment(
+        "description",
+        note.map_or_else(|| "".to_token_stream(), |note| note.to_token_stream()),
+    ))
 }
 
 fn check_role(role: Role, function: &Function, errors: &mut Errors) {
@@ -248,7 +277,19 @@ fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     let max_result_bytes = keys.expr("max_result_bytes");
     keys.set("max_result_bytes", max_result_bytes);
     read_where_it_runs(role, keys, signature);
-    for (host, value) in keys.entries("meta") {
+    for Entry {
+        name: host,
+        is_quoted,
+        value,
+    } in keys.entries("meta")
+    {
+        if !is_quoted && !HOSTS.contains(&&*host.value()) {
+            let message = format!(
+                "no host reads `{0}`; write `swaig` for SignalWire, `mcp`, `openai`, `anthropic` or `gemini`, or `\"{0}\"` in quotes for a host of your own",
+                host.value()
+            );
+            keys.errors.report(&host, message);
+        }
         keys.settings.push(Setting::Call(
             "meta",
             vec![host.to_token_stream(), value.to_token_stream()],

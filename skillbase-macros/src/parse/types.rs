@@ -154,8 +154,22 @@ pub(super) fn future_output(ty: &Type) -> Option<&Type> {
     })
 }
 
-fn option_of(ty: &Type) -> Option<&Type> {
+pub(super) fn option_of(ty: &Type) -> Option<&Type> {
     arguments_of(ty, "Option").first().copied()
+}
+
+/// Whether `ty` names a type other than the usual ones of the standard library. Such a type may have a description.
+pub(super) fn may_describe_itself(ty: &Type) -> bool {
+    const PLAIN: &[&str] = &[
+        "Arc", "Box", "Cow", "Duration", "Option", "Path", "Rc", "Value", "char",
+    ];
+
+    let is_own = |ty: &Type| {
+        last_segment(ty).is_some()
+            && Kind::of(ty) == Kind::Unknown
+            && !PLAIN.iter().any(|name| is_named(ty, name))
+    };
+    find(ty, is_own).is_some()
 }
 
 /// The first type within `ty`, itself included, that passes `test`.

@@ -9,7 +9,6 @@ pub mod bare {
 
     /// A skill with every kind of member.
     #[derive(::sb::Config)]
-    #[config(crate = ::sb)]
     pub struct Settings {
         /// How to greet.
         #[config(default = "Hello")]
@@ -73,7 +72,7 @@ pub mod bare {
         }
     }
 
-    #[::sb::tool_group(extra, crate = ::sb)]
+    #[::sb::tool_group(extra)]
     impl Greeter {
         /// Does nothing.
         #[tool]
@@ -82,7 +81,7 @@ pub mod bare {
 }
 
 /// Counts letters.
-#[sb::skill(name = "traced", crate = sb)]
+#[sb::skill(name = "traced")]
 #[tracing::instrument]
 pub async fn count_letters(
     /// The word.
@@ -96,4 +95,18 @@ pub async fn count_letters(
 #[must_use]
 pub fn clash() -> u8 {
     0
+}
+
+/// Has its attributes under a condition.
+#[sb::skill(name = "renamed_struct")]
+pub struct Conditional;
+
+#[sb::tool(all)]
+impl Conditional {
+    /// Gives nought.
+    #[cfg_attr(test, tool(read_only))]
+    #[must_use]
+    pub fn nought(&self) -> u8 {
+        0
+    }
 }
