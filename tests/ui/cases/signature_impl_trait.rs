@@ -7,7 +7,7 @@ struct Desk;
 impl Desk {
     /// Opens a drawer.
     #[tool(undocumented_params)]
-    fn open(drawer: impl AsRef<str>) { //~
+    fn open(drawer: impl std::io::Read) { //~
         drop(drawer);
     }
 }

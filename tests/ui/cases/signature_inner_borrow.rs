@@ -7,7 +7,7 @@ struct Desk;
 impl Desk {
     /// Opens a drawer.
     #[tool(undocumented_params)]
-    fn open(_drawers: Vec<&str>) {} //~
+    fn open(_drawers: Vec<&u8>) {} //~
 }
 
 fn main() {

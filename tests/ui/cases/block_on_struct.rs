@@ -1,0 +1,6 @@
+use skillbase::prelude::*;
+
+#[tool(all)]
+struct Desk; //~
+
+fn main() {}

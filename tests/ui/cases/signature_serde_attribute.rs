@@ -1,0 +1,19 @@
+use skillbase::prelude::*;
+
+struct Desk;
+
+/// Minds a desk.
+#[skill(name = "desk")]
+impl Desk {
+    /// Opens a drawer.
+    #[tool(undocumented_params)]
+    fn open(#[serde(default)] _drawer: u8) {} //~
+
+    /// Opens a drawer.
+    #[tool(undocumented_params)]
+    fn shut(#[schemars(range(max = 3))] _drawer: u8) {} //~
+}
+
+fn main() {
+    let _ = Agent::builder("agent").add_skill(Desk);
+}
