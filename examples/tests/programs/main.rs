@@ -3,6 +3,7 @@
 mod clinic;
 mod converter;
 mod json_host;
+mod order_desk;
 mod pantry;
 mod portal;
 mod quickstart;
