@@ -188,3 +188,61 @@ async fn a_parameter_whose_type_has_no_description_is_refused_when_its_skill_is_
     );
     assert_lacks(&refusal, &["skus"]);
 }
+
+#[tokio::test]
+async fn the_rarer_forms_of_rustdoc_are_plain_words_too() {
+    /// A postal address.
+    #[derive(Deserialize, JsonSchema)]
+    #[allow(dead_code)]
+    #[rustfmt::skip]
+    struct Address {
+        /** A town.
+         *
+         * # Examples
+         *
+         * ```ignore
+         * DOCTEST
+         * ```
+         */
+        town: String,
+    }
+
+    /// Has a [`Self::size`].
+    #[skill(name = "described_post")]
+    #[allow(dead_code)]
+    struct Post {
+        size: u8,
+    }
+    #[tool(all)]
+    impl Post {
+        /// Sends, as <a href="post.html">the post</a> does. Call `send()` or `Self::send` once.
+        ///
+        /// > ```ignore
+        /// > DOCTEST
+        /// > ```
+        ///
+        /// # Arguments
+        ///
+        /// * `from`, `to` - An end
+        ///   of the way.
+        ///
+        /// It takes a day.
+        pub fn send(&self, from: Option<Address>, to: Address) {
+            drop((from, to));
+        }
+    }
+
+    let send = &tools(SkillSpec::new(Post { size: 1 }).prefix("p")).await[0];
+    assert_eq!(
+        send.description(),
+        "Sends, as the post does. Call `p_send` or `p_send` once.\n\nIt takes a day."
+    );
+    for end in ["from", "to"] {
+        let schema = &send.schema()["properties"][end];
+        assert_eq!(
+            schema["description"],
+            "An end of the way. A postal address."
+        );
+        assert_eq!(schema["properties"]["town"]["description"], "A town.");
+    }
+}

@@ -63,6 +63,10 @@ impl Fault {
         self.found = None;
     }
 
+    pub(crate) fn set_problem(&mut self, problem: String) {
+        self.problem = problem;
+    }
+
     pub(crate) fn extend_problem(&mut self, more: &str) {
         self.problem.push_str(more);
     }

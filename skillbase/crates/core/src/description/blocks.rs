@@ -1,18 +1,13 @@
 //! The lines of a doc comment: its code, its sections and its paragraphs.
 
+use std::borrow::Cow;
+
 use super::inline::{Definitions, definition, plain_text};
 
 /// The headings of sections that are for the readers of rustdoc.
-const FOR_RUSTDOC: &[&str] = &[
-    "args",
-    "arguments",
-    "errors",
-    "example",
-    "examples",
-    "panics",
-    "parameters",
-    "safety",
-];
+const FOR_RUSTDOC: &[&str] = &["errors", "example", "examples", "panics", "safety"];
+/// The headings of lists whose entries describe the parameters.
+const FOR_ARGUMENTS: &[&str] = &["args", "arguments", "parameters"];
 /// What rustdoc allows after the fence of a block that is Rust.
 const RUST_TAGS: &[&str] = &[
     "compile_fail",
@@ -46,7 +41,7 @@ enum Line {
 
 /// `markdown` without Rust examples, rustdoc's sections, comments or links, except for links to methods.
 pub(crate) fn plain_words(markdown: &str, subject: Subject) -> String {
-    let lines = read(markdown, subject);
+    let lines = read(&without_stars(markdown, subject), subject);
     let (mut text, mut is_in_paragraph, mut at) = (String::new(), false, 0);
     while let Some(line) = lines.get(at) {
         at += 1;
@@ -61,7 +56,10 @@ pub(crate) fn plain_words(markdown: &str, subject: Subject) -> String {
         };
         let bare = prose.trim();
         if let Some((level, title)) = heading(bare) {
-            let section = section(&lines[at..], level);
+            let mut section = section(&lines[at..], level);
+            if FOR_ARGUMENTS.contains(&&*title) {
+                section = list_in(section);
+            }
             if is_left_out(&title, section, subject) {
                 at += section.len();
                 continue;
@@ -84,6 +82,22 @@ pub(crate) fn split_summary(words: &str) -> (String, String) {
     let lines: Vec<&str> = words.lines().skip_while(|line| !is_prose(line)).collect();
     let (summary, rest) = lines.split_at(lines.iter().copied().take_while(is_prose).count());
     (summary.join("\n"), rest.join("\n").trim().to_owned())
+}
+
+/// schemars leaves the margin of a `/** */` comment in its text.
+fn without_stars(markdown: &str, subject: Subject) -> Cow<'_, str> {
+    let has_star = |line: &str| {
+        line.starts_with([' ', '\t']) && (line.trim() == "*" || line.trim_start().starts_with("* "))
+    };
+    if subject != Subject::Type || !markdown.trim_end().lines().skip(1).all(has_star) {
+        return markdown.into();
+    }
+    let bare = markdown.lines().map(|line| {
+        let line = line.trim_start();
+        line.strip_prefix("* ")
+            .unwrap_or(if line.trim_end() == "*" { "" } else { line })
+    });
+    Vec::from_iter(bare).join("\n").into()
 }
 
 fn read(markdown: &str, subject: Subject) -> Vec<Line> {
@@ -136,7 +150,8 @@ fn read(markdown: &str, subject: Subject) -> Vec<Line> {
 
 /// The fence that a line starts with, and the tags after it.
 fn fence(line: &str) -> Option<(&str, &str)> {
-    let line = line.trim();
+    // It may be in a quotation.
+    let line = line.trim_start_matches([' ', '\t', '>']).trim_end();
     let mark = line
         .chars()
         .next()
@@ -179,6 +194,24 @@ fn section(lines: &[Line], level: usize) -> &[Line] {
     &lines[..lines.iter().position(ends_it).unwrap_or(lines.len())]
 }
 
+/// A section up to the first paragraph after its list. That paragraph is about the whole function again.
+fn list_in(section: &[Line]) -> &[Line] {
+    let (mut has_entry, mut follows_blank) = (false, false);
+    for (at, line) in section.iter().enumerate() {
+        let Line::Prose(prose) = line else { continue };
+        let is_entry = is_item(prose.trim_start());
+        if has_entry
+            && follows_blank
+            && !is_entry
+            && prose.starts_with(|c: char| !c.is_whitespace())
+        {
+            return &section[..at - 1];
+        }
+        (has_entry, follows_blank) = (has_entry || is_entry, prose.trim().is_empty());
+    }
+    section
+}
+
 /// In instructions, examples may be meant for the model. They are not if they have Rust in them.
 fn is_left_out(title: &str, section: &[Line], subject: Subject) -> bool {
     let has_rust = section.iter().any(|line| matches!(line, Line::Rust));
@@ -186,7 +219,7 @@ fn is_left_out(title: &str, section: &[Line], subject: Subject) -> bool {
         Line::Prose(text) | Line::Code(text) => !text.trim().is_empty(),
         Line::Rust => false,
     });
-    let is_for_rustdoc =
-        FOR_RUSTDOC.contains(&title) && (subject != Subject::Instructions || has_rust);
+    let is_for_rustdoc = (FOR_RUSTDOC.contains(&title) || FOR_ARGUMENTS.contains(&title))
+        && (subject != Subject::Instructions || has_rust);
     is_for_rustdoc || has_rust && !has_words
 }

@@ -42,6 +42,9 @@ pub(super) fn plain_text(prose: &str, definitions: &Definitions<'_>, subject: Su
                 next if is_alone => rest.len() - next.len(),
                 _ => end,
             }
+        } else if let Some((label, length)) = anchor(rest) {
+            text.push_str(label);
+            length
         } else if let Some(link) = Link::at(rest, definitions).filter(|_| !follows_word) {
             // An image has a mark before its link.
             text.truncate(text.strip_suffix('!').unwrap_or(&text).len());
@@ -60,6 +63,15 @@ pub(super) fn plain_text(prose: &str, definitions: &Definitions<'_>, subject: Su
         rest = &rest[read..];
     }
     text + rest
+}
+
+/// The text and the length of the HTML link that `text` starts with.
+fn anchor(text: &str) -> Option<(&str, usize)> {
+    let (element, _) = text.strip_prefix("<a href=")?.split_once("</a>")?;
+    Some((
+        element.split_once('>')?.1,
+        element.len() + "<a href=</a>".len(),
+    ))
 }
 
 /// The code span that `text` starts with. If none is closed there, it is just the backticks.

@@ -39,9 +39,14 @@ impl Links<'_> {
                 _ => {
                     let span = code_span(rest);
                     let word = span.trim_matches('`');
-                    let tool = self.tools.iter().find(|tool| tool.own_name == word);
+                    let named = self
+                        .tools
+                        .iter()
+                        .find(|tool| tool.own_name == word.trim_end_matches("()"));
                     (
-                        tool.filter(|_| !is_other(word)),
+                        named
+                            .filter(|_| !is_other(word))
+                            .or_else(|| self.linked(word)),
                         span.to_owned(),
                         span.len(),
                     )

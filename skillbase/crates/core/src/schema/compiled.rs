@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::nulls::{AskType, NullMeaning};
 use super::rules::Rules;
-use super::{Origin, SchemaError, compile, normalize, publish, simplify};
+use super::{Object, Origin, SchemaError, compile, normalize, publish, rewrite, simplify};
 use crate::description::clean_schema;
 
 /// A published schema together with the rules that enforce it.
@@ -45,10 +45,17 @@ impl Schema {
         let is_portable = json.get("$defs").is_none() && simplify::is_object(&json);
         (is_portable && simplify::root(&mut json).is_ok()).then(|| {
             publish::to_public_schema(&mut json);
+            json.as_object_mut().into_iter().for_each(drop_defaults);
             publish::describe_other_formats(&mut json);
             json
         })
     }
+}
+
+/// A default says nothing of a result, and serde's may be one run of a function.
+fn drop_defaults(node: &mut Object) {
+    rewrite::take(node, "default");
+    rewrite::for_each_child(node, "", &mut |child, _| drop_defaults(child));
 }
 
 /// For an `Option` of a struct, the struct's schema with nothing required. A result must be an object, so `None` is an empty one.

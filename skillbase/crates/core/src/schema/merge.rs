@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::keywords::{self, ALSO, LOWER_BOUNDS, UPPER_BOUNDS};
-use super::node::append_description;
+use super::node::add_description_of_type;
 use super::normalize::{Normalizer, nothing, union};
 use super::{Numeral, Object, SchemaError, property_path};
 
@@ -16,22 +16,10 @@ impl Normalizer<'_> {
         let (mut annotations, outer) = split(outer);
         let (inner_annotations, inner) = split(inner);
         for (keyword, value) in inner_annotations {
-            match (
-                annotations.get(&keyword).and_then(Value::as_str),
-                value.as_str(),
-            ) {
-                (Some(own), Some(of_type)) if keyword == "description" && !self.origin.is_raw() => {
-                    if !own.contains(of_type) {
-                        let separator = if own.ends_with(['.', '!', '?']) && !own.contains('\n') {
-                            " "
-                        } else {
-                            "\n"
-                        };
-                        append_description(&mut annotations, separator, of_type);
-                    }
-                }
-                _ => _ = annotations.entry(keyword).or_insert(value),
+            if keyword == "description" && !self.origin.is_raw() {
+                add_description_of_type(&mut annotations, &value);
             }
+            annotations.entry(keyword).or_insert(value);
         }
         let merged = match (outer.is_empty(), inner.is_empty()) {
             (true, _) => Some(inner),

@@ -33,7 +33,7 @@ fn simplify_node(schema: &mut Object, origin: Origin) {
     infer_type(schema);
     drop_idle_keywords(schema, origin);
     join_unit_variants(schema);
-    lift_only_branch(schema);
+    lift_only_branch(schema, origin);
     match keywords::type_of(schema) {
         Some("object") if origin != Origin::Output => close(schema, origin),
         Some("array") => settle_items(schema),
@@ -150,7 +150,7 @@ fn join_unit_variants(schema: &mut Object) {
     schema.insert(keyword.into(), rest.into());
 }
 
-fn lift_only_branch(schema: &mut Object) {
+fn lift_only_branch(schema: &mut Object, origin: Origin) {
     let Some((keyword, [Value::Object(only)])) =
         keywords::branches(schema).map(|(key, all)| (key, &all[..]))
     else {
@@ -158,6 +158,9 @@ fn lift_only_branch(schema: &mut Object) {
     };
     let mut lifted = only.clone();
     take(schema, keyword);
+    if let Some(of_type) = lifted.get("description").filter(|_| !origin.is_raw()) {
+        super::node::add_description_of_type(schema, of_type);
+    }
     lifted.extend(std::mem::take(schema));
     *schema = lifted;
 }
@@ -226,7 +229,7 @@ fn drop_null(property: &mut Object, origin: Origin) {
             }
         }
     }
-    lift_only_branch(property);
+    lift_only_branch(property, origin);
 }
 
 /// Gives every array `items`, unless it is a tuple of unlike members.

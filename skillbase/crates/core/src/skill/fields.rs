@@ -243,9 +243,10 @@ impl Fields {
                 &self.own_signature.schema.rules,
             );
             if rule.is_some_and(|rule| arguments::is_duration(rules.without_null(rule))) {
-                fault.extend_problem(
-                    "; write a duration as a number and a unit, such as \"30s\" or \"1h 30m\"",
-                );
+                let missing = if fault.is_missing() { "missing; " } else { "" };
+                fault.set_problem(format!(
+                    "{missing}expected a number and a unit, such as \"30s\" or \"1h 30m\""
+                ));
             }
             match &field.env {
                 Some(env) if from_variables.contains(&&field.param.name) => {
