@@ -12,9 +12,24 @@ use crate::{check, conditions, expand, misplaced, rustdoc};
 pub(crate) fn skill(keys: TokenStream, item: TokenStream) -> TokenStream {
     with_item("skill", keys, item, |keys, item, errors| match item {
         Item::Struct(item) => {
-            type_skill(keys, &mut item.attrs, &item.ident, &item.generics, errors)
+            let fields = Vec::from_iter(item.fields.iter().filter_map(|field| field.ident.clone()));
+            type_skill(
+                keys,
+                &mut item.attrs,
+                &item.ident,
+                &item.generics,
+                &fields,
+                errors,
+            )
         }
-        Item::Enum(item) => type_skill(keys, &mut item.attrs, &item.ident, &item.generics, errors),
+        Item::Enum(item) => type_skill(
+            keys,
+            &mut item.attrs,
+            &item.ident,
+            &item.generics,
+            &[],
+            errors,
+        ),
         Item::Impl(item) => impl_skill(keys, item, errors),
         Item::Fn(item) if item.sig.receiver().is_none() => function_skill(keys, item, errors),
         _ => {
@@ -122,6 +137,9 @@ fn with_item(
         let (krate, name) = (parse::library_in(&keys), format_ident!("{name}"));
         quote!(#[#krate::#name(#keys)])
     };
+    if misplaced::is_of_trait_object(&mut item, &mut errors) {
+        return quote!(#errors #item);
+    }
     if let Some(versions) = conditions::split(&mut item, again) {
         return versions;
     }
@@ -138,6 +156,7 @@ fn impl_target(item: &ItemImpl, krate: Path) -> Target {
 }
 
 fn impl_members(item: &mut ItemImpl, place: Place, block: &Block, errors: &mut Errors) -> Members {
+    parse::types::qualify_associated(item);
     let is_of_trait = item.trait_.is_some();
     let items = item
         .items
@@ -160,6 +179,7 @@ fn type_skill(
     attrs: &mut Vec<Attribute>,
     name: &Ident,
     generics: &Generics,
+    fields: &[Ident],
     errors: &mut Errors,
 ) -> TokenStream {
     let described = Described {
@@ -168,7 +188,11 @@ fn type_skill(
         is_function: false,
         is_generic: !generics.params.is_empty(),
     };
-    let (skill, block) = parse::skill(keys, &described, errors);
+    let (mut skill, block) = parse::skill(keys, &described, errors);
+    // The check of its links would be warned of as a use.
+    if attrs.iter().any(|attr| attr.path().is_ident("deprecated")) {
+        skill.links.clear();
+    }
     attrs.push(rustdoc::of_skill(&skill));
     let arguments = generics.split_for_impl().1;
     let is_waived = block.waives_descriptions();
@@ -177,7 +201,7 @@ fn type_skill(
         generics: generics.clone(),
         krate: block.krate,
     };
-    expand::type_skill(&target, &skill, is_waived)
+    expand::type_skill(&target, &skill, fields, is_waived)
 }
 
 fn impl_skill(keys: TokenStream, item: &mut ItemImpl, errors: &mut Errors) -> TokenStream {

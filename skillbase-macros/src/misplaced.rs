@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{ImplItem, Item, ItemFn, TraitItem, TraitItemFn};
+use syn::{ImplItem, Item, ItemFn, TraitItem, TraitItemFn, Type};
 
 use crate::errors::Errors;
 use crate::parse::attributes::{self, strip_function};
@@ -55,10 +55,23 @@ pub(crate) fn report(attribute: &str, item: &mut Item, errors: &mut Errors) {
         ),
         _ => (
             TokenStream::new(),
-            "goes on an impl block; move it to one".to_owned(),
+            "cannot go on this item; `#[skill]` goes on a struct, an enum or an impl block, and `#[tool]` on the block".to_owned(),
         ),
     };
     errors.report(place, format!("`#[{attribute}]` {fix}"));
+}
+
+/// Reports an `impl dyn Trait`, whose type cannot be a skill.
+pub(crate) fn is_of_trait_object(item: &mut Item, errors: &mut Errors) -> bool {
+    let Item::Impl(block) = item else {
+        return false;
+    };
+    let is_object = matches!(*block.self_ty, Type::TraitObject(_));
+    if is_object {
+        errors.report(&block.self_ty, "a trait object cannot be a skill; put it in a struct that is one, or put `#[tool_trait]` on the trait");
+        strip(item);
+    }
+    is_object
 }
 
 /// The macro on a block takes `#[tool]` off its functions, so one that is left is outside any skill. Gives `None` for what is

@@ -86,6 +86,8 @@ pub(crate) enum Form {
     Method,
     /// It takes `self: Arc<Self>`.
     SharedMethod,
+    /// It takes `self: &Arc<Self>`.
+    LentSharedMethod,
     Associated,
     Free,
     Constant,
@@ -94,8 +96,11 @@ pub(crate) enum Form {
 pub(crate) enum Input {
     Param(Box<Param>),
     Question(Box<Question>),
-    /// The `value` that a parameter of this type always gets.
-    Fixed(Box<Expr>, Type),
+    /// The `value` that a parameter always gets. Text in quotes suits an owned type, as it does in a default.
+    Fixed {
+        value: Box<Expr>,
+        is_owned_text: bool,
+    },
     /// The `T` of `#[inject] _: &T`.
     Service(Type),
     Config(Type),

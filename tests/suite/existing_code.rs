@@ -55,6 +55,9 @@ impl Counter {
 
     fn private(&self) {}
 
+    #[doc(hidden)]
+    pub fn hidden(&self) {}
+
     /// Is private, and marked.
     #[tool]
     fn marked() {}
@@ -140,7 +143,7 @@ impl Source for Fake {
 #[tokio::test]
 async fn the_name_of_a_generic_skill_stands_for_one_instance_and_the_others_are_skills_too() {
     /// Reads.
-    #[skill(name = "existing_reader", register = Reader<Real>, version = "2.0.0")]
+    #[skill(name = "existing_reader", register = Reader<Real>, groups = [counts], version = "2.0.0")]
     #[derive(Default)]
     struct Reader<S>(S);
     #[tool(all)]
@@ -150,6 +153,17 @@ async fn the_name_of_a_generic_skill_stands_for_one_instance_and_the_others_are_
             S::NAME
         }
     }
+
+    #[tool_group(counts)]
+    #[tool(all)]
+    impl<S: Source> Reader<S> {
+        /// Measures its source.
+        pub fn length(&self) -> usize {
+            S::NAME.len()
+        }
+    }
+
+    assert_eq!(names::<Reader<Fake>>(), ["source", "length"]);
 
     struct Writer<S, const N: usize>(S);
     /// Writes.
@@ -183,6 +197,8 @@ async fn the_name_of_a_generic_skill_stands_for_one_instance_and_the_others_are_
 #[derive(Serialize, JsonSchema)]
 struct Found {
     word: String,
+    #[serde(default = "std::process::id")]
+    by: u32,
 }
 
 /// Has the signatures of a library.
@@ -238,6 +254,15 @@ impl Forms {
         Ok(0..to)
     }
 
+    /// Takes what is rarer.
+    pub fn rare<'a, W: std::fmt::Write>(
+        self: &Arc<Self>,
+        a: impl Into<Option<&'a str>>,
+        #[param(value = String::new())] mut out: W,
+    ) -> Option<&'a str> {
+        out.write_str("unread").ok().and(a.into())
+    }
+
     /// Counts for ever.
     pub fn endless(&self) -> impl Iterator<Item = u8> {
         std::iter::repeat(0)
@@ -245,7 +270,7 @@ impl Forms {
 
     /// Finds.
     pub fn find(&self, word: Option<String>) -> Option<Found> {
-        word.map(|word| Found { word })
+        word.map(|word| Found { word, by: 0 })
     }
 }
 
@@ -269,6 +294,7 @@ async fn text_and_lists_are_taken_and_given_in_their_usual_forms() {
             r#"["\n","[\"b\"] Some([\"c\"]) []"]"#,
         ),
         ("fixed", json!({ "b": 1 }), "5 1 c 2"),
+        ("rare", json!({ "a": "a" }), "a"),
         ("counted", json!({ "to": 3 }), "[0,1,2]"),
     ];
     for (tool, arguments, expected) in cases {
@@ -301,6 +327,10 @@ async fn an_optional_struct_has_an_output_schema_that_none_fits() {
     assert_eq!(
         find.output_schema().unwrap()["properties"]["word"]["type"],
         "string"
+    );
+    assert_eq!(
+        find.output_schema().unwrap()["properties"]["by"].get("default"),
+        None
     );
     find.check_output(&json!({}), 2).unwrap();
     find.check_output(&json!({ "word": 1 }), 10).unwrap_err();
@@ -410,6 +440,7 @@ async fn a_default_that_is_computed_is_not_published() {
     fn today<T: From<u8>>() -> T {
         T::from(1)
     }
+    static STARTED: std::sync::LazyLock<u32> = std::sync::LazyLock::new(next);
     const SEVEN: u32 = 7;
 
     /// Has defaults.
@@ -417,6 +448,7 @@ async fn a_default_that_is_computed_is_not_published() {
     fn defaults(
         #[param(default = next())] counted: u32,
         #[param(default = today::<u32>() + 1)] dated: u32,
+        #[param(default = 1 + *STARTED)] _started: u32,
         #[param(default = SEVEN * 2)] constant: u32,
         #[param(default = Some(String::from("a")))] built: Option<String>,
     ) -> (u32, u32, u32, Option<String>) {
@@ -427,6 +459,7 @@ async fn a_default_that_is_computed_is_not_published() {
     let shown = ["counted", "dated", "constant", "built"]
         .map(|name| schema["properties"][name]["default"].clone());
     assert_eq!(shown, [json!(null), json!(null), json!(14), json!("a")]);
+    assert_eq!(schema["properties"]["_started"].get("default"), None);
     assert!(schema["required"].as_array().is_none_or(Vec::is_empty));
     let agent = agent_with("existing_defaults").await;
     assert_ne!(
@@ -458,4 +491,31 @@ async fn default_is_not_used_in_place_of_an_unmarked_new() {
         .unwrap_err();
     assert_has(refusal, &["put `#[setup]` on `new`"]);
     assert_eq!(said(&agent_with(One::new()).await, "read", "{}").await, "1");
+}
+
+#[tokio::test]
+async fn the_impl_of_a_trait_may_name_its_associated_types() {
+    trait Parse {
+        type Input;
+        type Error;
+        fn parse(&self, text: Self::Input) -> Result<u8, Self::Error>;
+    }
+
+    /// Parses.
+    #[skill(name = "existing_parser", undocumented_params)]
+    struct Parser;
+    #[tool(all)]
+    impl Parse for Parser {
+        type Input = String;
+        type Error = &'static str;
+        /// Reads a number.
+        fn parse(&self, text: Self::Input) -> Result<u8, Self::Error> {
+            text.parse().map_err(|_| "No number.")
+        }
+    }
+
+    assert_eq!(
+        said(&agent_with(Parser).await, "parse", r#"{"text": "x"}"#).await,
+        "No number."
+    );
 }

@@ -18,7 +18,11 @@ pub(super) fn call(
     argument: impl FnMut(&Input) -> TokenStream,
 ) -> Called {
     let ident = &function.ident;
-    let receiver = matches!(function.form, Form::Method | Form::SharedMethod).then_some(receiver);
+    let receiver = matches!(
+        function.form,
+        Form::Method | Form::SharedMethod | Form::LentSharedMethod
+    )
+    .then_some(receiver);
     let arguments = receiver
         .into_iter()
         .chain(function.inputs.iter().map(argument));
@@ -30,7 +34,7 @@ pub(super) fn call(
     let expr = match function.form {
         Form::Constant => quote!(#owner::#ident),
         Form::Free => quote!(#ident(#(#arguments),*) #awaited),
-        Form::Method | Form::SharedMethod | Form::Associated => {
+        Form::Method | Form::SharedMethod | Form::LentSharedMethod | Form::Associated => {
             quote!(#owner::#ident(#(#arguments),*) #awaited)
         }
     };

@@ -120,9 +120,14 @@ fn run(
     let (krate, invocation) = (glue.krate, local("call"));
     let lent: TokenStream = params.iter().filter_map(Numbered::lend_texts).collect();
     let mut params = params.iter();
-    let receiver = match function.form {
-        Form::SharedMethod => quote!(#invocation.shared_skill::<Self>()?),
-        _ => quote!(#invocation.skill::<Self>()?),
+    let skill = local("skill");
+    let (value, receiver) = match function.form {
+        Form::SharedMethod => (None, quote!(#invocation.shared_skill::<Self>()?)),
+        Form::LentSharedMethod => (
+            Some(quote!(let #skill = #invocation.shared_skill::<Self>()?;)),
+            quote!(&#skill),
+        ),
+        _ => (None, quote!(#invocation.skill::<Self>()?)),
     };
     let called = call(glue, function, receiver, |input| match input {
         Input::Service(service) => quote!(#krate::__private::inject::<#service>(#invocation)?),
@@ -130,11 +135,18 @@ fn run(
             let Question { key, ty, .. } = &**question;
             quote!(#krate::__private::answer::<#ty>().of(#invocation, #key)?)
         }
-        Input::Fixed(value, ty) => param::fixed(glue, value, ty),
+        Input::Fixed {
+            value,
+            is_owned_text: true,
+        } => {
+            let convert = glue.helper("from_literal", value.span());
+            quote_spanned!(value.span()=> #convert(#value))
+        }
+        Input::Fixed { value, .. } => value.to_token_stream(),
         _ => params.next().map(Numbered::argument).to_token_stream(),
     });
     let converted = called.converted(glue, chain);
-    let future = future(function, &quote!(#lent #converted));
+    let future = future(function, &quote!(#value #lent #converted));
     located(
         quote!(#krate::__private::drop_what_is_not_send_before_each_await(#future)),
         function.ident.span(),
@@ -263,7 +275,7 @@ fn setup(glue: Glue<'_>, function: &Function) -> TokenStream {
             quote!(#setup.config::<#ty>()?)
         }
         Input::Service(ty) => quote!(#setup.service::<#ty>()?),
-        Input::Param(_) | Input::Question(_) | Input::Fixed(..) | Input::Registrar(_) => {
+        Input::Param(_) | Input::Question(_) | Input::Fixed { .. } | Input::Registrar(_) => {
             TokenStream::new()
         }
     });

@@ -5,12 +5,12 @@
 mod call;
 mod config;
 mod glue;
-mod links;
 mod member;
 mod param;
 mod public_error;
 mod skill;
 mod traits;
+mod warnings;
 
 pub(crate) use self::config::config;
 pub(crate) use self::public_error::public_error;

@@ -172,15 +172,17 @@ impl<'a> Numbered<'a> {
     /// The decoded value as the function takes it.
     pub(super) fn argument(&self) -> TokenStream {
         let variable = self.variable();
+        // A function that takes `impl Into<&str>` would not have the text coerced for it.
+        let as_str = self.is_text().then(|| quote!(&**));
         match self.param.passing {
             Passing::Owned => quote!(#variable),
             Passing::Borrowed {
                 optional: false, ..
-            } => quote!(&#variable),
+            } => quote!(#as_str &#variable),
             Passing::Borrowed { optional: true, .. } => {
                 let inner = local("inner");
                 quote!(match &#variable {
-                    ::core::option::Option::Some(#inner) => ::core::option::Option::Some(#inner),
+                    ::core::option::Option::Some(#inner) => ::core::option::Option::Some(#as_str #inner),
                     ::core::option::Option::None => ::core::option::Option::None,
                 })
             }
@@ -207,20 +209,6 @@ pub(super) fn decode(
         list(&|param| param.slot()),
     );
     quote!(let #pattern = #krate::__private::#decode(#source, #slots)?;)
-}
-
-/// The `value` of a parameter of type `ty`. Text in quotes suits an owned type, as it does in a default.
-pub(super) fn fixed(glue: Glue<'_>, value: &Expr, ty: &Type) -> TokenStream {
-    let is_text = matches!(value, Expr::Lit(literal) if matches!(literal.lit, Lit::Str(_)));
-    let is_owned = types::find(ty, |ty| {
-        matches!(ty, Type::Reference(_) | Type::ImplTrait(_))
-    })
-    .is_none();
-    if is_text && is_owned {
-        let convert = glue.helper("from_literal", value.span());
-        return quote_spanned!(value.span()=> #convert(#value));
-    }
-    value.to_token_stream()
 }
 
 fn into(expr: &Expr) -> TokenStream {

@@ -1,14 +1,16 @@
 //! The items that `#[skill]`, `#[tool]` and `#[tool_group]` add beside the user's.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Generics, Ident, ItemFn, Path};
 
 use super::glue::{Glue, ends, lint_allowances, local, located};
-use super::{links, member, traits};
-use crate::check::folded;
+use super::{member, traits, warnings};
 use crate::model::{Members, Skill, Target};
+use crate::parse::types;
 
 /// The target's generics, assuming that it can be shared. One that cannot is then reported once, not at each use.
 fn shared_generics(target: &Target) -> Generics {
@@ -65,11 +67,11 @@ fn constants(target: &Target, constants: &TokenStream) -> TokenStream {
 fn checks_between_blocks(target: &Target, members: &Members) -> TokenStream {
     let (claims, markers) = (
         member::name_claims(members),
-        links::tool_markers(target, members),
+        warnings::markers_of_tools(target, members),
     );
     let (constants, links) = (
         constants(target, &quote!(#claims #markers)),
-        links::checks(target, &members.links, members),
+        warnings::check_links(target, &members.links, members),
     );
     quote!(#constants #links)
 }
@@ -108,7 +110,25 @@ fn main_statements(Target { krate, .. }: &Target, members: &Members) -> TokenStr
     quote!(#construction #statements)
 }
 
-/// The `Skill` impl and the registration of a skill, whose own members `statements` add.
+/// Statements that add the members of a skill's groups, found by their functions.
+fn group_statements(Target { krate, .. }: &Target, skill: &Skill) -> TokenStream {
+    let definition = local("definition");
+    let statements = skill.groups.iter().map(|group| {
+        let function = group_function(group);
+        let found = located(quote!(Self::#function()), group.span());
+        let fallback = fallback(krate, &function, quote!(#krate::__private::NoSuchGroup));
+        quote!(let #definition = { #fallback #krate::__private::with_group(#definition, #found) };)
+    });
+    statements.collect()
+}
+
+/// The trait that a generic type's group of this name implements.
+fn group_trait(Target { krate, .. }: &Target, name: &Ident) -> TokenStream {
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(name.unraw().to_string());
+    quote!(#krate::__private::HasGroup<#hash>)
+}
+
+/// The `Skill` impl and the registration of a skill, whose members, but for those of traits, `statements` add.
 fn skill(target: &Target, skill: &Skill, statements: &TokenStream) -> TokenStream {
     let Target { ty, krate, .. } = target;
     let (glue, definition) = (Glue { krate }, local("definition"));
@@ -117,14 +137,9 @@ fn skill(target: &Target, skill: &Skill, statements: &TokenStream) -> TokenStrea
         glue.prose(&skill.description),
         glue.settings(&skill.settings),
     );
-    let groups = skill.groups.iter().map(|group| {
-        let function = group_function(group);
-        let found = located(quote!(Self::#function()), group.span());
-        let fallback = fallback(krate, &function, quote!(#krate::__private::NoSuchGroup));
-        quote!(let #definition = { #fallback #krate::__private::with_group(#definition, #found) };)
-    });
     let of_traits = traits::additions(target, &skill.traits);
-    let function = format_ident!("__skillbase_{}", folded(name));
+    // Its name completes the error for a second `#[skill]`.
+    let function = format_ident!("__a_type_has_one_skill_attribute_and_its_block_takes_tool");
     let (generics, allowances) = (shared_generics(target), lint_allowances());
     let (parameters, _, bounds) = generics.split_for_impl();
     let definition_impl = quote! {
@@ -133,7 +148,6 @@ fn skill(target: &Target, skill: &Skill, statements: &TokenStream) -> TokenStrea
             fn #function() -> #krate::Definition<Self> {
                 let #definition = #krate::Definition::<Self>::new(#name, #description) #settings;
                 #statements
-                #(#groups)*
                 #of_traits
                 #definition
             }
@@ -159,28 +173,30 @@ fn skill(target: &Target, skill: &Skill, statements: &TokenStream) -> TokenStrea
     quote!(#definition_impl #skill_impl #registration)
 }
 
-/// A trait's tools have no markers, and those of a generic skill's group may be under bounds that another block lacks.
-fn all_seen_marker(target: &Target, skill: &Skill) -> Option<TokenStream> {
-    let are_all_seen =
-        skill.traits.is_empty() && (skill.groups.is_empty() || target.generics.params.is_empty());
-    are_all_seen.then(|| constants(target, &links::all_seen_marker(target)))
-}
-
 pub(crate) fn impl_skill(target: &Target, skill: &Skill, members: &Members) -> TokenStream {
-    let definition = self::skill(target, skill, &main_statements(target, members));
+    let (own, of_groups) = (
+        main_statements(target, members),
+        group_statements(target, skill),
+    );
+    let definition = self::skill(target, skill, &quote!(#own #of_groups));
     let (checks, names) = (
         checks_between_blocks(target, members),
         traits::name_checks(target, &skill.traits, members),
     );
     let (marker, links) = (
-        all_seen_marker(target, skill),
-        links::checks(target, &skill.links, members),
+        constants(target, &warnings::markers_of_skill(target, skill, &[])),
+        warnings::check_links(target, &skill.links, members),
     );
     quote!(#definition #checks #names #marker #links)
 }
 
 /// A skill on a struct or an enum, whose members come from the trait that its `#[tool]` block implements.
-pub(crate) fn type_skill(target: &Target, skill: &Skill, waives_descriptions: bool) -> TokenStream {
+pub(crate) fn type_skill(
+    target: &Target,
+    skill: &Skill,
+    fields: &[Ident],
+    waives_descriptions: bool,
+) -> TokenStream {
     let Target {
         ty,
         krate,
@@ -195,21 +211,26 @@ pub(crate) fn type_skill(target: &Target, skill: &Skill, waives_descriptions: bo
         generics: generics.clone(),
     };
     let is_generic = !generics.params.is_empty();
-    if is_generic {
-        let traits = &skill.traits;
+    let of_groups = if is_generic {
+        let (traits, groups) = (
+            &skill.traits,
+            Vec::from_iter(skill.groups.iter().map(|name| group_trait(target, name))),
+        );
         bounded
             .generics
             .make_where_clause()
             .predicates
-            .push(syn::parse_quote!(Self: #block #(+ #traits)*));
-    }
+            .push(syn::parse_quote!(Self: #block #(+ #groups)* #(+ #traits)*));
+        quote!(#(let #definition = #krate::__private::with_group(#definition, <Self as #groups>::group());)*)
+    } else {
+        group_statements(target, skill)
+    };
     let waiver = waives_descriptions.then(|| quote!(.undocumented_params()));
-    let statements =
-        quote!(let #definition = <#own_type as #block>::add_members(#definition #waiver););
+    let statements = quote!(let #definition = <#own_type as #block>::add_members(#definition #waiver); #of_groups);
     let definition = self::skill(&bounded, skill, &statements);
 
     let ((parameters, _, bounds), allowances) = (generics.split_for_impl(), lint_allowances());
-    let marker_impl = |name: TokenStream| quote!(#allowances impl #parameters #krate::__private::#name for #ty #bounds {});
+    let marker_impl = |name: TokenStream| quote!(#[doc(hidden)] #allowances impl #parameters #krate::__private::#name for #ty #bounds {});
     let (is_skill, waiver) = (
         marker_impl(quote!(SkillType)),
         waives_descriptions.then(|| marker_impl(quote!(WaivesDescriptions))),
@@ -217,11 +238,11 @@ pub(crate) fn type_skill(target: &Target, skill: &Skill, waives_descriptions: bo
     let none = Members::default();
     let (names, marker) = (
         traits::name_checks(target, &skill.traits, &none),
-        all_seen_marker(target, skill),
+        constants(target, &warnings::markers_of_skill(target, skill, fields)),
     );
     // The markers of a generic type's tools are under those bounds too, so its links are checked on the registered instance.
     let links = match &skill.registered {
-        Some(ty) => Some(links::checks(
+        Some(ty) => Some(warnings::check_links(
             &Target {
                 ty: ty.clone(),
                 krate: krate.clone(),
@@ -230,7 +251,7 @@ pub(crate) fn type_skill(target: &Target, skill: &Skill, waives_descriptions: bo
             &skill.links,
             &none,
         )),
-        None => (!is_generic).then(|| links::checks(target, &skill.links, &none)),
+        None => (!is_generic).then(|| warnings::check_links(target, &skill.links, &none)),
     };
     quote!(#definition #is_skill #waiver #names #marker #links)
 }
@@ -245,6 +266,7 @@ pub(crate) fn tool_block(target: &Target, members: &Members) -> TokenStream {
         checks_between_blocks(target, members),
     );
     quote! {
+        #[doc(hidden)]
         #[automatically_derived]
         #allowances
         impl #parameters #block for #ty #bounds {
@@ -294,5 +316,20 @@ pub(crate) fn group(target: &Target, name: &Ident, members: &Members) -> TokenSt
     };
     let (allowances, checks) = (lint_allowances(), checks_between_blocks(target, members));
     let group_impl = quote_spanned!(name.span()=> impl #parameters #ty #bounds { #[doc(hidden)] #[allow(non_snake_case)] #item });
-    quote!(#allowances #group_impl #checks)
+    // The trait uses the function, which then is never unused, so the warning for a group that is not listed is made by hand.
+    let of_generic = types::has_arguments(ty).then(|| {
+        let (group, is_listed) = (
+            group_trait(target, name),
+            warnings::check_listed(target, name),
+        );
+        quote! {
+            #[doc(hidden)]
+            #allowances
+            impl #parameters #group for #ty #bounds {
+                fn group() -> #krate::__private::Group<Self> { Self::#function() }
+            }
+            #is_listed
+        }
+    });
+    quote!(#allowances #group_impl #of_generic #checks)
 }

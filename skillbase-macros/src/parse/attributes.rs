@@ -41,6 +41,15 @@ pub(super) fn lists(meta: &Meta, word: &str) -> bool {
     matches!(meta, Meta::List(list) if list.tokens.clone().into_iter().any(is_word))
 }
 
+/// Whether `word` is anywhere in `tokens`.
+pub(super) fn mentions(tokens: TokenStream, word: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == word,
+        TokenTree::Group(group) => mentions(group.stream(), word),
+        _ => false,
+    })
+}
+
 /// Whether the author has turned off the lint that warns of links.
 pub(crate) fn allows_deprecated(attrs: &[Attribute]) -> bool {
     attrs

@@ -148,7 +148,7 @@ impl Docs {
     pub(super) fn links(&self) -> Vec<Link> {
         static LINK: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(
-                r"(?:\[|\]\(|\]: +)`?(?:\w+@)?(?:\w+::)*(\w+)::([a-z_]\w*)(?:\(\))?`?(?:[\])]|$)",
+                r"(?:\[|\]\(|\]: +)`?(?:(?:method|fn)@)?(?:\w+::)*(\w+)::([a-z_]\w*)(?:\(\))?`?(?:[\])]|$)",
             )
             .expect("the pattern is valid")
         });
@@ -180,50 +180,64 @@ impl Docs {
                 .as_deref()
                 .is_some_and(|title| ARGUMENT_SECTIONS.contains(&title))
         };
-        let mut arguments: Vec<Argument> = Vec::new();
-        let mut entry_indent = None;
-        for line in self.lines.iter().filter(is_listed).filter(|line| {
-            !line.text.is_empty()
-                && !line.is_code
-                && heading(&line.text).is_none()
-                && !is_link_target(&line.text)
-        }) {
+        let mut entries: Vec<(String, &Attribute)> = Vec::new();
+        let (mut entry_indent, mut follows_blank) = (None, false);
+        for line in self.lines.iter().filter(is_listed) {
             let text = line.text.trim_start();
             let indent = line.text.len() - text.len();
-            match text
-                .strip_prefix(['*', '-', '+'])
-                .filter(|entry| entry.starts_with(' '))
-            {
-                Some(entry) if indent <= *entry_indent.get_or_insert(indent) => {
-                    let entry = entry
-                        .trim_start_matches([' ', '`', '*'])
-                        .trim_start_matches("r#");
-                    let end = entry
-                        .find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
-                        .unwrap_or(entry.len());
-                    let description = entry[end..]
-                        .trim_start_matches(['`', '*'])
-                        .trim_start()
-                        .trim_start_matches(['-', ':', '–', '—']);
-                    let (name, description) =
-                        (entry[..end].to_owned(), description.trim().to_owned());
-                    arguments.push(Argument {
-                        name,
-                        description,
-                        attr: line.attr.clone(),
-                    });
+            match (
+                text.strip_prefix(['*', '-', '+'])
+                    .filter(|entry| entry.starts_with(' ')),
+                entries.last_mut(),
+            ) {
+                _ if text.is_empty()
+                    || line.is_code
+                    || heading(text).is_some()
+                    || is_link_target(text) => {}
+                (Some(entry), _) if indent <= *entry_indent.get_or_insert(indent) => {
+                    entries.push((entry.to_owned(), &line.attr))
                 }
-                _ => {
-                    if let Some(last) = arguments.last_mut() {
-                        last.description = format!("{} {text}", last.description)
-                            .trim_start()
-                            .to_owned();
-                    }
-                }
+                // A paragraph after the list is about the whole function again.
+                (_, Some(_)) if follows_blank && indent == 0 => break,
+                (_, Some((last, _))) => last.extend([" ", text]),
+                (_, None) => {}
             }
+            follows_blank = text.is_empty();
         }
-        arguments
+        entries
+            .into_iter()
+            .flat_map(|(entry, attr)| arguments_in(&entry, attr))
+            .collect()
     }
+}
+
+/// Reads an entry such as ``* `from`, `to` - The range.``, which describes each parameter that it names.
+fn arguments_in(entry: &str, attr: &Attribute) -> Vec<Argument> {
+    let (mut names, mut rest) = (Vec::new(), entry);
+    loop {
+        let start = rest
+            .trim_start_matches([' ', '`', '*'])
+            .trim_start_matches("r#");
+        let end = start
+            .find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
+            .unwrap_or(start.len());
+        names.push(start[..end].to_owned());
+        rest = start[end..].trim_start_matches(['`', '*']).trim_start();
+        let next = rest
+            .trim_start_matches([',', '/', ' '])
+            .trim_start_matches("and ");
+        if next.len() == rest.len() || !next.starts_with('`') {
+            break;
+        }
+        rest = next;
+    }
+    let description = rest.trim_start_matches(['-', ':', '–', '—']).trim();
+    let argument = |name| Argument {
+        name,
+        description: description.to_owned(),
+        attr: attr.clone(),
+    };
+    names.into_iter().map(argument).collect()
 }
 
 /// The lines of one attribute, without the space after `///` or the margin of a `/** */` block.

@@ -127,13 +127,17 @@ fn calls_a_function(tokens: TokenStream) -> bool {
 
     // The arguments in `name::<T>(..)` come between a function's name and its call.
     let (mut name, mut depth) = (None, 0_usize);
+    let mut is_value = false;
     for token in tokens {
+        let follows_value = std::mem::replace(&mut is_value, !matches!(token, TokenTree::Punct(_)));
         match token {
             TokenTree::Ident(ident) if depth == 0 => name = Some(ident.to_string()),
             TokenTree::Punct(mark) => match mark.as_char() {
                 '<' => depth += 1,
                 '>' => depth = depth.saturating_sub(1),
                 ':' => {}
+                // A static that is read through `*` is worked out at run time, perhaps from the environment.
+                '*' if !follows_value => return true,
                 _ if depth == 0 => name = None,
                 _ => {}
             },

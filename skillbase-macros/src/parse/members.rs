@@ -43,12 +43,14 @@ enum Shape<'a> {
 }
 
 impl<'a> Member<'a> {
-    /// The methods of a trait are as public as the trait.
+    /// The methods of a trait are as public as the trait, and one with `#[doc(hidden)]` is not meant to be.
     pub(crate) fn of_impl(item: &'a mut ImplItem, is_of_trait: bool) -> Option<Self> {
         let is_public =
             |item: &ImplItemFn| is_of_trait || matches!(item.vis, Visibility::Public(_));
-        let is_public_method =
-            matches!(item, ImplItem::Fn(item) if is_public(item) && item.sig.receiver().is_some());
+        let is_hidden = |attr: &Attribute| {
+            attr.path().is_ident("doc") && attributes::lists(&attr.meta, "hidden")
+        };
+        let is_public_method = matches!(item, ImplItem::Fn(item) if is_public(item) && item.sig.receiver().is_some() && !item.attrs.iter().any(is_hidden));
         let (attrs, shape) = match item {
             ImplItem::Fn(item) => (
                 &mut item.attrs,

@@ -2,14 +2,14 @@
 
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Expr, Generics, Ident, LitStr, Meta, Pat, PatIdent, PatType, Type};
+use syn::{Expr, Generics, Ident, Lit, LitStr, Meta, Pat, PatIdent, PatType, Type};
 
 use super::block::Descriptions;
 use super::docs::{Argument, Docs};
 use super::keys::{Keys, Known};
 use super::literal::Limits;
 use super::types::{self, Kind, Passing};
-use super::{concrete, limits, validate};
+use super::{attributes, concrete, limits, validate};
 use crate::errors::Errors;
 use crate::model::{Input, Param, Setting};
 
@@ -55,12 +55,22 @@ pub(super) fn input(
     let mut keys = Keys::of(metas.iter().copied(), KEYS, errors);
     if keys.get("value").is_some() {
         keys.alone("value", "the model does not see this parameter; remove one");
-        return Some(Input::Fixed(
-            Box::new(keys.expr("value")?),
-            (*input.ty).clone(),
-        ));
+        return fixed(keys.expr("value")?, &input.ty, keys.errors);
     }
     param(input, keys, around).map(|param| Input::Param(Box::new(param)))
+}
+
+fn fixed(value: Expr, ty: &Type, errors: &mut Errors) -> Option<Input> {
+    if attributes::mentions(value.to_token_stream(), "self") {
+        return errors.add(value, "a `value` cannot use `self`; write a small method that passes it, and make that the tool");
+    }
+    let is_quoted = matches!(&value, Expr::Lit(literal) if matches!(literal.lit, Lit::Str(_)));
+    let is_owned_text =
+        is_quoted && Kind::of(ty) == Kind::Text && matches!(Passing::of(ty), Passing::Owned);
+    Some(Input::Fixed {
+        value: Box::new(value),
+        is_owned_text,
+    })
 }
 
 fn param(input: &PatType, mut keys: Keys<'_>, around: &Surroundings<'_>) -> Option<Param> {
@@ -76,6 +86,10 @@ fn param(input: &PatType, mut keys: Keys<'_>, around: &Surroundings<'_>) -> Opti
             "the model passes parameters by name; write `name: Type`, and take it apart in the body",
         );
     };
+    let is_static = |ty: &Type| matches!(ty, Type::Reference(to) if to.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static"));
+    if let Some(reference) = types::find(&input.ty, is_static) {
+        return keys.errors.add(reference, "a model's argument does not live for `'static`; remove the lifetime, or give the parameter a `#[param(value = ..)]`");
+    }
     let mut ty = types::outside(
         &concrete::of_input(&input.ty, around.generics),
         around.generics,

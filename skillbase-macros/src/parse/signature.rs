@@ -3,7 +3,10 @@
 use std::fmt;
 
 use proc_macro2::TokenStream;
-use syn::{FnArg, GenericParam, Meta, PatType, ReceiverKind, ReturnType, Safety, Signature, Type};
+use quote::ToTokens;
+use syn::{
+    FnArg, GenericParam, Ident, Meta, PatType, ReceiverKind, ReturnType, Safety, Signature, Type,
+};
 
 use super::attributes::{self, OF_FIELDS, ON_PARAMS};
 use super::{concrete, question, types};
@@ -55,7 +58,9 @@ pub(super) fn function(
     let is_open = |param: &&GenericParam| match param {
         GenericParam::Lifetime(_) => false,
         GenericParam::Type(param) => {
-            !role.is_called() || concrete::of_parameter(&param.ident, &signature.generics).is_none()
+            !role.is_called()
+                || concrete::of_parameter(&param.ident, &signature.generics).is_none()
+                    && !is_fixed(&param.ident, signature)
         }
         GenericParam::Const(_) => true,
     };
@@ -97,6 +102,19 @@ pub(super) fn function(
     })
 }
 
+/// Whether a `#[param(value = ..)]` chooses the type parameter `name`, and nothing else needs to name it.
+fn is_fixed(name: &Ident, signature: &Signature) -> bool {
+    let has_name =
+        |ty: &dyn ToTokens| attributes::mentions(ty.to_token_stream(), &name.to_string());
+    let has_value = |input: &FnArg| matches!(input, FnArg::Typed(input) if input.attrs.iter().any(|attr| attributes::lists(&attr.meta, "value")));
+    let mut users = signature
+        .inputs
+        .iter()
+        .filter(|input| has_name(input))
+        .peekable();
+    users.peek().is_some() && users.all(has_value) && !has_name(&signature.output)
+}
+
 /// Whether a call of the function gives a future.
 pub(super) fn is_async(signature: &Signature) -> bool {
     signature.asyncness.is_some() || future_output(signature).is_some()
@@ -114,6 +132,12 @@ fn receiver_form(role: Role, receiver: &syn::Receiver, errors: &mut Errors) -> F
         matches!(&receiver.kind, ReceiverKind::Typed(_, ty) if types::is_named(ty, "Arc"));
     if is_shared && role.is_called() {
         return Form::SharedMethod;
+    }
+    let is_arc = |ty: &Type| matches!(ty, Type::Reference(to) if to.mutability.is_none() && types::is_named(&to.elem, "Arc"));
+    if role.is_called()
+        && matches!(&receiver.kind, ReceiverKind::Typed(_, ty) if is_arc(types::bare(ty)))
+    {
+        return Form::LentSharedMethod;
     }
     let (is_borrowed, is_unique) = match &receiver.kind {
         ReceiverKind::Reference(_, _, mutability) => (true, mutability.is_some()),

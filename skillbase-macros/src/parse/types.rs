@@ -2,7 +2,10 @@
 
 use proc_macro2::Span;
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, Generics, Lifetime, PathArguments, PathSegment, Type, TypeParamBound};
+use syn::{
+    GenericArgument, Generics, Ident, ImplItem, ItemImpl, Lifetime, Path, PathArguments,
+    PathSegment, Type, TypeParamBound, TypePath, parse_quote_spanned,
+};
 
 /// How a decoded value is handed to the method.
 #[derive(Clone)]
@@ -101,6 +104,42 @@ fn last_segment(ty: &Type) -> Option<&PathSegment> {
 
 pub(crate) fn is_named(ty: &Type, name: &str) -> bool {
     last_segment(ty).is_some_and(|segment| segment.ident == name)
+}
+
+pub(crate) fn has_arguments(ty: &Type) -> bool {
+    last_segment(ty).is_some_and(|segment| !segment.arguments.is_none())
+}
+
+/// Writes each `Self::Name` in the signatures of a trait's impl as `<Self as Trait>::Name`, which glue can use outside it.
+pub(crate) fn qualify_associated(block: &mut ItemImpl) {
+    struct Qualifier<'a>(&'a Path, Vec<Ident>);
+
+    impl VisitMut for Qualifier<'_> {
+        fn visit_type_path_mut(&mut self, ty: &mut TypePath) {
+            visit_mut::visit_type_path_mut(self, ty);
+            if let (None, [owner, name]) = (&ty.qself, &Vec::from_iter(&ty.path.segments)[..])
+                && owner.ident == "Self"
+                && self.1.contains(&name.ident)
+            {
+                let path = self.0;
+                *ty = parse_quote_spanned!(owner.ident.span()=> <#owner as #path>::#name);
+            }
+        }
+    }
+
+    let Some((path, _)) = &block.trait_ else {
+        return;
+    };
+    let names = block.items.iter().filter_map(|item| match item {
+        ImplItem::Type(associated) => Some(associated.ident.clone()),
+        _ => None,
+    });
+    let mut qualifier = Qualifier(path, names.collect());
+    for item in &mut block.items {
+        if let ImplItem::Fn(function) = item {
+            qualifier.visit_signature_mut(&mut function.sig);
+        }
+    }
 }
 
 /// The type arguments of a type spelt `name<..>`.

@@ -16,6 +16,14 @@ impl Desk {
     /// Opens a drawer.
     #[tool(undocumented_params)]
     fn lock(#[param(skip)] _drawer: u8) {} //~
+
+    /// Opens a drawer.
+    #[tool(undocumented_params)]
+    fn label(&self, #[param(value = self.0)] _drawer: u8) {} //~
+
+    /// Opens a drawer.
+    #[tool(undocumented_params)]
+    fn name(_drawer: &'static str) {} //~
 }
 
 fn main() {

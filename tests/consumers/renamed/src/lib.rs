@@ -97,6 +97,15 @@ pub fn clash() -> u8 {
     0
 }
 
+/// Is on its way out.
+#[sb::skill(name = "renamed_old")]
+#[deprecated]
+pub struct Old;
+
+#[allow(deprecated)]
+#[sb::tool]
+impl Old {}
+
 /// Has its attributes under a condition.
 #[sb::skill(name = "renamed_struct")]
 pub struct Conditional;

@@ -1,4 +1,4 @@
-//! Doc comments as descriptions, and the checks on them.
+//! Doc comments as descriptions, and the check that a parameter has one.
 
 use crate::description::{Subject, plain_words, split_summary};
 
@@ -13,38 +13,6 @@ pub fn summary(comment: &str) -> String {
 
 pub fn instructions(comment: &str) -> String {
     split_summary(&plain_words(comment, Subject::Instructions)).1
-}
-
-/// What a link in a description leads to is told by its type: this one leads to a tool.
-pub struct ToolLink;
-
-impl ToolLink {
-    pub fn or<T>(self, _: T) -> Self {
-        self
-    }
-
-    pub fn to_a_method_that_is_no_tool(self) {}
-}
-
-/// It may lead to a tool that the compiler cannot see from there.
-pub struct UnknownLink;
-
-impl UnknownLink {
-    pub fn or<T>(self, other: T) -> T {
-        other
-    }
-
-    pub fn to_a_method_that_is_no_tool(self) {}
-}
-
-/// It leads to no tool. Deprecation is the only warning that a macro can give in stable Rust.
-pub struct Link;
-
-impl Link {
-    #[deprecated(
-        note = "a model reads this description, and cannot call that method; make it a tool, or remove the link"
-    )]
-    pub fn to_a_method_that_is_no_tool(self) {}
 }
 
 /// `#[skill(undocumented_params)]` on a type implements it, since the type's impl block cannot see that key.

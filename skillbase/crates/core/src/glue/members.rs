@@ -82,6 +82,16 @@ pub trait a_skill_has_one_tool_block_so_make_the_other_a_tool_group: SkillType +
     fn add_members(definition: Definition<Self>) -> Definition<Self>;
 }
 
+/// A group of a generic type implements it, with a hash of its name. The type's `#[skill]` can require that, which it cannot
+/// say of a function.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` lacks a tool group that its skill lists",
+    note = "put `#[tool_group(the_name)]` on an impl block of `{Self}`, or remove the name from `groups`"
+)]
+pub trait HasGroup<const NAME: u64>: Sized {
+    fn group() -> Group<Self>;
+}
+
 /// The members of a `#[tool_group]` block.
 pub struct Group<S>(pub fn(Definition<S>) -> Definition<S>);
 
@@ -91,8 +101,7 @@ pub struct NoSuchGroup;
 #[diagnostic::on_unimplemented(
     message = "`{Skill}` has no tool group of this name",
     label = "not defined",
-    note = "put `#[tool_group(the_name)]` on an impl block of `{Skill}`, or remove the name from `groups`",
-    note = "if the group's block has bounds that a generic struct lacks, move `#[skill]` from the struct to its impl block"
+    note = "put `#[tool_group(the_name)]` on an impl block of `{Skill}`, or remove the name from `groups`"
 )]
 pub trait GroupOf<Skill> {
     fn add_to(self, definition: Definition<Skill>) -> Definition<Skill>;

@@ -14,6 +14,7 @@ mod nested;
 mod params;
 mod returns;
 mod traits;
+mod warnings;
 
 pub use inventory::submit;
 
@@ -25,5 +26,6 @@ pub use self::nested::*;
 pub use self::params::*;
 pub use self::returns::*;
 pub use self::traits::*;
+pub use self::warnings::*;
 pub use crate::__register as register;
 pub use crate::tool::DerivedError;

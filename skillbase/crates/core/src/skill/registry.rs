@@ -37,14 +37,17 @@ macro_rules! register_skill {
 #[macro_export]
 macro_rules! __register {
     ($info:expr) => {
-        $crate::__private::submit! {
-            $crate::registry::Registration {
-                info: $info,
-                module: ::core::module_path!(),
-                file: ::core::file!(),
-                line: ::core::line!(),
+        #[allow(deprecated)]
+        const _: () = {
+            $crate::__private::submit! {
+                $crate::registry::Registration {
+                    info: $info,
+                    module: ::core::module_path!(),
+                    file: ::core::file!(),
+                    line: ::core::line!(),
+                }
             }
-        }
+        };
     };
 }
 

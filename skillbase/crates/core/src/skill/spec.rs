@@ -143,7 +143,8 @@ impl fmt::Debug for SkillSpec {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a skill",
     label = "cannot be added",
-    note = "put `#[skill(name = \"..\")]` on its type and `#[tool]` on the impl block, or pass a skill's name; a function with `#[skill]` is added by name"
+    note = "put `#[skill(name = \"..\")]` on its type and `#[tool]` on the impl block, or pass a skill's name; a function with `#[skill]` is added by name",
+    note = "a generic type with `#[skill]` is one only if it has a `#[tool]` block and each of its `groups`, and their bounds hold"
 )]
 pub trait IntoSkillSpec {
     /// Makes the spec.
