@@ -31,6 +31,7 @@ pub(crate) struct Link {
 }
 
 /// The type that an impl block is for.
+#[derive(Clone)]
 pub(crate) struct Target {
     pub(crate) ty: Type,
     pub(crate) generics: Generics,

@@ -9,48 +9,80 @@ use super::call::{Called, call};
 use super::glue::{Glue, cfg_attributes, local, located};
 use super::param::{self, Numbered};
 use crate::check::folded;
-use crate::model::{Form, Function, Input, Members, Param, Question, Tool};
+use crate::model::{Form, Function, Input, Members, Param, Question, Target, Tool};
 use crate::parse::types;
 
 /// Statements that each rebind the variable `definition` with one more member.
 pub(super) fn statements(glue: Glue<'_>, members: &Members) -> TokenStream {
+    let definition = local("definition");
+    let statement = |(cfgs, addition)| quote!(#cfgs let #definition = #definition #addition;);
+    additions(glue, members).map(statement).collect()
+}
+
+/// As [`statements`], with a function for each member. The compiler hashes a function's types once for each closure in it, so
+/// the time to check one function for them all would grow with the square of their number.
+pub(super) fn statements_apart(target: &Target, members: &Members) -> TokenStream {
+    let Target {
+        ty,
+        generics,
+        krate,
+    } = target;
+    let (definition, (parameters, _, bounds)) = (local("definition"), generics.split_for_impl());
+    let [mut declared, mut defined, mut called] = std::array::from_fn(|_| TokenStream::new());
+    for (index, (cfgs, addition)) in additions(Glue { krate }, members).enumerate() {
+        let name = format_ident!("__add_{index}");
+        let signature = quote!(#cfgs fn #name(#definition: #krate::Definition<Self>) -> #krate::Definition<Self>);
+        declared.extend(quote!(#signature;));
+        defined.extend(quote!(#signature { #definition #addition }));
+        called.extend(quote!(#cfgs let #definition = <Self as __Members>::#name(#definition);));
+    }
+    quote! {
+        let #definition = {
+            #[allow(dead_code)]
+            trait __Members: ::core::marker::Sized { #declared }
+            impl #parameters __Members for #ty #bounds { #defined }
+            #called
+            #definition
+        };
+    }
+}
+
+/// For each member, its `cfg`s and the calls that add it to a definition.
+fn additions(
+    glue: Glue<'_>,
+    members: &Members,
+) -> impl Iterator<Item = (TokenStream, TokenStream)> {
     let tools = members
         .tools
         .iter()
-        .map(|one| (&one.function, tool(glue, one)));
+        .map(move |one| (&one.function, tool(glue, one)));
     let resources = members
         .resources
         .iter()
-        .map(|one| (&one.function, resource(glue, one)));
+        .map(move |one| (&one.function, resource(glue, one)));
     let prompts = members
         .prompts
         .iter()
-        .map(|one| (&one.function, prompt(glue, one)));
+        .map(move |one| (&one.function, prompt(glue, one)));
     let setups = members
         .setups
         .iter()
-        .map(|function| (function, setup(glue, function)));
+        .map(move |function| (function, setup(glue, function)));
     let registers = members
         .registers
         .iter()
-        .map(|function| (function, register(glue, function)));
+        .map(move |function| (function, register(glue, function)));
     let cleanups = members
         .cleanups
         .iter()
-        .map(|function| (function, cleanup(glue, function)));
-    let definition = local("definition");
-    let statement = |(function, addition): (&Function, TokenStream)| {
-        let cfgs = cfg_attributes(&function.cfgs);
-        quote!(#cfgs let #definition = #definition #addition;)
-    };
+        .map(move |function| (function, cleanup(glue, function)));
     tools
         .chain(resources)
         .chain(prompts)
         .chain(setups)
         .chain(registers)
         .chain(cleanups)
-        .map(statement)
-        .collect()
+        .map(|(function, addition)| (cfg_attributes(&function.cfgs), addition))
 }
 
 /// A constant for each name, so that the compiler refuses a name that another block or another `cfg` also uses.

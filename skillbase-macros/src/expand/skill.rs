@@ -94,9 +94,17 @@ fn group_function(name: &Ident) -> Ident {
     )
 }
 
+fn member_statements(target: &Target, members: &Members) -> TokenStream {
+    let shared = Target {
+        generics: shared_generics(target),
+        ..target.clone()
+    };
+    member::statements_apart(&shared, members)
+}
+
 /// Statements that add the members of a skill's main block to the variable `definition`, and its way of being made.
-fn main_statements(Target { krate, .. }: &Target, members: &Members) -> TokenStream {
-    let definition = local("definition");
+fn main_statements(target: &Target, members: &Members) -> TokenStream {
+    let (krate, definition) = (&target.krate, local("definition"));
     let unmarked_new = members
         .has_unmarked_new
         .then(|| quote!(let #definition = #krate::__private::with_unmarked_new(#definition);));
@@ -106,7 +114,7 @@ fn main_statements(Target { krate, .. }: &Target, members: &Members) -> TokenStr
         .iter()
         .all(|setup| !setup.cfgs.is_empty())
         .then(|| quote!(#unmarked_new let #definition = #krate::__private::construction::<Self>().apply(#definition);));
-    let statements = member::statements(Glue { krate }, members);
+    let statements = member_statements(target, members);
     quote!(#construction #statements)
 }
 
@@ -205,11 +213,7 @@ pub(crate) fn type_skill(
     let (definition, at) = (local("definition"), ends(ty).0);
     let (block, own_type) = (block_trait(target, at), located(quote!(Self), at));
     // Its impl blocks may have bounds that the type does not, and it is a skill wherever they hold.
-    let mut bounded = Target {
-        ty: ty.clone(),
-        krate: krate.clone(),
-        generics: generics.clone(),
-    };
+    let mut bounded = target.clone();
     let is_generic = !generics.params.is_empty();
     let of_groups = if is_generic {
         let (traits, groups) = (
@@ -303,10 +307,7 @@ pub(crate) fn function_skill(
 pub(crate) fn group(target: &Target, name: &Ident, members: &Members) -> TokenStream {
     let (Target { ty, krate, .. }, generics) = (target, shared_generics(target));
     let (parameters, _, bounds) = generics.split_for_impl();
-    let (definition, statements) = (
-        local("definition"),
-        member::statements(Glue { krate }, members),
-    );
+    let (definition, statements) = (local("definition"), member_statements(target, members));
     let function = group_function(name);
     // Only an item that is the user's from end to end is warned of when it is unused.
     let item = quote_spanned! {name.span()=>

@@ -130,10 +130,10 @@ fn in_scope_of(Target { ty, generics, .. }: &Target, checks: TokenStream) -> Tok
     quote! {
         #[allow(dead_code, non_upper_case_globals, clippy::all, clippy::pedantic, clippy::nursery)]
         const _: () = {
-            trait Checks {
+            trait __Checks {
                 fn check();
             }
-            impl #parameters Checks for #ty #bounds {
+            impl #parameters __Checks for #ty #bounds {
                 fn check() { #checks }
             }
         };
