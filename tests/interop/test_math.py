@@ -151,6 +151,7 @@ def answers(expressions, config):
 
 def is_right(answer, value):
     """Every digit that is given must be right, and an inexact answer must have ten."""
+    answer = answer.removesuffix(" (an angle with no unit is in radians)")
     if not re.fullmatch(r"(approx\. )?-?\d+(\.\d+)?(e-?\d+)?", answer):
         return False
     given, value = Decimal(answer.removeprefix("approx. ")), fraction(value)

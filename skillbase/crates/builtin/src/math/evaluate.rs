@@ -6,7 +6,7 @@ use dashu_ratio::RBig;
 
 use super::functions;
 use super::parse::Expr;
-use super::readings::{ADDED_PERCENTAGE, Reading};
+use super::readings::Reading;
 use super::real::{Effort, Real};
 use super::stop::Stop;
 use super::unit_names::temperature_scale;
@@ -136,7 +136,7 @@ impl Evaluator<'_> {
                         self.value(modulus)?,
                     );
                 }
-                let mut values = operands
+                let values = operands
                     .iter()
                     .map(|operand| self.value(operand))
                     .collect::<Result<Vec<_>, _>>()?;
@@ -144,13 +144,6 @@ impl Evaluator<'_> {
                     && base == "e"
                 {
                     return self.apply("exp", &values[1..]);
-                }
-                if let ("+" | "-", [left, right]) = (name.as_str(), &operands[..])
-                    && is_percentage(right)
-                    && !is_percentage(left)
-                    && !self.reading.takes_second(ADDED_PERCENTAGE)
-                {
-                    values[1] = self.apply("*", &values)?;
                 }
                 self.apply(name, &values)
             }
@@ -330,16 +323,6 @@ fn refuse_unclear_temperature(tree: &Expr) -> Result<(), Stop> {
             "That may be a reading or a difference, which convert differently. Convert each temperature first, or the result alone.".into(),
         )),
         _ => Ok(()),
-    }
-}
-
-fn is_percentage(tree: &Expr) -> bool {
-    match tree {
-        Expr::Percentage(_) => true,
-        Expr::Apply(name, terms) => {
-            ["+", "-", "negate"].contains(&name.as_str()) && terms.iter().all(is_percentage)
-        }
-        _ => false,
     }
 }
 

@@ -50,8 +50,7 @@ impl Token {
 
 pub(super) fn tokens(expression: &str, reading: &Reading) -> Result<Vec<Token>, Stop> {
     let patterns = PATTERNS.as_ref().map_err(Stop::because)?;
-    let expression = in_ascii(expression);
-    let mut rest = expression.as_str();
+    let mut rest = expression;
     let mut tokens: Vec<Token> = Vec::new();
     // For each open bracket, whether it holds the arguments of a function that takes several.
     let mut brackets = Vec::new();
@@ -113,7 +112,7 @@ fn refuse_padded_part(number: &str, before: Option<&Token>) -> Result<(), Stop> 
         .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     if is_padded && before.is_some_and(|sign| ["-", "/", ","].contains(&&*sign.text)) {
         return Err(Stop::Malformed(format!(
-            "Write `{number}` without a zero in front."
+            "`{number}` has a zero in front, so it may be a part of a date or of a longer number. For dates, use `days_between`, of the skill `datetime`."
         )));
     }
     Ok(())
@@ -134,13 +133,14 @@ pub(super) fn radix_of(number: &str) -> u32 {
     }
 }
 
-fn in_ascii(expression: &str) -> String {
+pub(super) fn in_ascii(expression: &str) -> String {
     let spellings = [
         ("**", "^"),
         ("×", "*"),
         ("·", "*"),
         ("÷", " / "),
         ("−", "-"),
+        ("–", "-"),
         ("π", " pi "),
         ("√", " sqrt "),
         ("μ", "µ"),

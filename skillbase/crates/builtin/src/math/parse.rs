@@ -4,8 +4,8 @@ use dashu_ratio::RBig;
 
 use super::lex::{Token, radix_of};
 use super::readings::{
-    CARET, DOUBLE_FACTORIAL, FRACTION_AS_DIVISOR, IMPLIED_PRODUCT, PERCENT_SIGN, Reading,
-    SECOND_UNIT, UNIT_OF_DIVISOR, WORD_OPERATOR,
+    ADDED_PERCENTAGE, CARET, DOUBLE_FACTORIAL, FRACTION_AS_DIVISOR, IMPLIED_PRODUCT, PERCENT_SIGN,
+    Reading, SCALE_OF_DIVISOR, SECOND_UNIT, UNIT_OF_DIVISOR, WORD_OPERATOR,
 };
 use super::stop::Stop;
 use super::{functions, unit_names};
@@ -36,6 +36,17 @@ pub(super) enum Expr {
 }
 
 impl Expr {
+    fn is_percentage(&self) -> bool {
+        match self {
+            Self::Percentage(_) => true,
+            Self::Apply(name, terms) => {
+                ["+", "-", "negate"].contains(&name.as_str())
+                    && terms.iter().all(Self::is_percentage)
+            }
+            _ => false,
+        }
+    }
+
     fn has_unit(&self) -> bool {
         match self {
             Self::Number(_) | Self::Percentage(_) => false,
@@ -104,7 +115,15 @@ impl<'a> Parser<'a> {
     fn sum(&mut self) -> Result<Expr, Stop> {
         let mut sum = self.product()?;
         while let Some(sign) = self.take(SUMS) {
-            sum = apply(sign, [sum, self.product()?]);
+            let term = self.product()?;
+            let is_share = term.is_percentage()
+                && !sum.is_percentage()
+                && !self.reading.takes_second(ADDED_PERCENTAGE);
+            sum = if is_share {
+                apply("*", [sum, apply(sign, [Expr::Number(RBig::ONE), term])])
+            } else {
+                apply(sign, [sum, term])
+            };
         }
         Ok(sum)
     }
@@ -372,8 +391,7 @@ impl<'a> Parser<'a> {
                     .unwrap_or_default(),
             )
         };
-        let is_measured = self.token(3).is_some_and(|next| next.follows_space)
-            && (self.is_unit(3) || self.scale(3).is_some())
+        let is_measured = self.token(3).is_some_and(|next| next.follows_space) && self.is_unit(3)
             || self.text(3) == "%" && ["", ")", "*", "of"].contains(&self.text(4));
         let is_whole = || match self.dividing_sign() {
             Some(sign) => {
@@ -383,6 +401,14 @@ impl<'a> Parser<'a> {
             }
             None => is_measured && self.previous() != "^",
         };
+        let is_scaled = || {
+            self.previous() != "^"
+                && self.text(1) == "/"
+                && self.is_number(2)
+                && self.scale(3).is_some()
+                && self.dividing_sign().is_none()
+                && self.reading.takes_second(SCALE_OF_DIVISOR)
+        };
         let is_proper =
             self.token(1).map(|token| &token.number) < self.token(3).map(|token| &token.number);
         let (length, value) =
@@ -391,7 +417,7 @@ impl<'a> Parser<'a> {
                     4,
                     apply("+", [number(0), apply("/", [number(1), number(3)])]),
                 )
-            } else if is_fraction(0) && is_whole() {
+            } else if is_fraction(0) && is_whole() || is_scaled() {
                 (3, apply("/", [number(0), number(2)]))
             } else {
                 (1, number(0))

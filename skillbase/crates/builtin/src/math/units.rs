@@ -8,6 +8,7 @@ use dashu_int::UBig;
 use dashu_int::ops::Abs;
 use dashu_ratio::RBig;
 
+use super::money;
 use super::real::{Effort, Real, binary_exponent};
 use super::stop::Stop;
 use super::write::MAX_RESULT_CHARS;
@@ -66,12 +67,14 @@ impl Quantity {
         // fend counts a turn as 2 pi.
         if self.0.contains("rpm") && self.0.to_lowercase().contains("hz") {
             return Err(Stop::because(
-                "rpm is an angular speed here; for a frequency, write 60 per minute",
+                "rpm is an angular speed here; for a frequency, write `per minute` in its place",
             ));
         }
         let deadline = Deadline(effort.deadline);
-        match fend_core::evaluate_with_interrupt(&self.0, &mut fend_core::Context::new(), &deadline)
-        {
+        let mut context = fend_core::Context::new();
+        // To fend, `!` defines a unit that is made of no other.
+        context.define_custom_unit_v1(money::UNIT, "", "!", &fend_core::CustomUnitAttribute::None);
+        match fend_core::evaluate_with_interrupt(&self.0, &mut context, &deadline) {
             Ok(result) => Ok(result.get_main_result().into()),
             Err(_) if Instant::now() > effort.deadline => Err(Stop::too_large()),
             Err(reason) if reason.len() > MAX_RESULT_CHARS => Err(Stop::too_large()),

@@ -111,7 +111,7 @@ async fn what_the_first_release_answered_rightly_is_answered_alike() {
         1.5(2+2) => 6
         1 1/2 + 1 => 2.5
         sqrt 16 => 4
-        sin^2(30) => approx. 0.9762064902
+        sin^2(30) => approx. 0.9762064902 (an angle with no unit is in radians)
         sin^-1(0.5) => approx. 0.5235987756
         05+1 => 6
         2^(2^20) mod 7 => 2
@@ -145,14 +145,14 @@ async fn units_take_part_in_arithmetic() {
         sqrt(-4) => 2i
         350 degrees F to C => approx. 176.6666666667 °C
         20° C to degrees fahrenheit => 68 °F
-        1 gb to mb => 1000 MB
-        100 mbps to MB/s => 12.5 MB / s
+        1 gb to mb => 1000 MB (a kB is 1000 bytes, and a KiB 1024)
+        100 mbps to MB/s => 12.5 MB / s (a kB is 1000 bytes, and a KiB 1024)
         5000 mah * 3.7 V to Wh => 18.5 Wh
-        2000 Calories to kJ => 8368 kJ
+        2000 Calories to kJ => 8368 kJ (a Calorie is a kilocalorie)
         8 J/mol K * 300 K * 1 mol to J => 2400 J
         1 m2 to cm2 => 10000 cm^2
         9 sq ft to sq yd => 1 yd^2
-        128 fl oz to gallons => 1 gallon
+        128 fl oz to gallons => 1 gallon (these are US measures)
         100 / 20% of 50 => 10
         1/2% => 0.005
         10!/(3!7!) => 120
@@ -171,7 +171,7 @@ async fn units_take_part_in_arithmetic() {
 async fn what_has_two_readings_is_refused_with_both() {
     assert_refuses(
         "200 + 10% => is 220 | is 200.1
-        10 % -3 => is -2. | is -2.9 | brackets
+        10 % -3 => is -2. | is -2.9 | `10 mod (-3)`
         6/2(1+2) => is 9 | is 1.
         1/2pi => 1.5707 | 0.1591
         log(100) => is 2. | 4.605 | log10 or ln
@@ -210,7 +210,7 @@ async fn what_has_no_answer_is_refused_with_the_reason() {
         1,5 => comma
         0,125*8 => comma
         1234,567 => comma
-        2027-03-14 => zero in front
+        2027-03 => zero in front | `days_between`
         sine(1) => no function `sine` | sin,
         sin 1^2 => brackets
         5 km + 3 kg => incompatible
@@ -235,9 +235,117 @@ async fn what_has_no_answer_is_refused_with_the_reason() {
 }
 
 #[tokio::test]
+async fn a_date_a_time_or_a_phone_number_is_never_arithmetic() {
+    assert_refuses(
+        "2026-12-25 - 2026-10-15 => `2026-12-25` looks like a date | `days_between`
+        2026-12-25 - 2026-10-03 => looks like a date
+        (2026-12-25)-(2026-10-15) => looks like a date
+        2026–12–25 + 30 => `add_to_date`
+        2026/12/25 - 2026/10/15 => looks like a date | `2026 / 12 / 25`
+        12/25/2026 - 10/15/2026 => looks like a date
+        25-12-26 + 1 => looks like a date
+        25.12.2026 - 15.10.2026 => looks like a date
+        2026-12-25T10:00:00Z - 1 => looks like a date
+        25 Dec - 15 Oct => looks like a date
+        today + 3 days => looks like a date
+        17:30 - 9:15 => `17:30` looks like a time | `days_between`
+        5pm - 9am => looks like a time
+        5 pm + 2 pm => looks like a time
+        415-555-2671 => phone number
+        (415) 555-2671 => phone number
+        1-800-555-1234 => phone number
+        +49-30-123456 => phone number",
+    )
+    .await;
+    assert_answers(
+        "12 - 4 - 2 => 6
+        12-4-2 => 6
+        2026-1999 => 27
+        555-1234 => -679
+        12/25 => 0.48
+        100/5/2 => 10
+        1000-200-300 => 500
+        90-45-15 => 30
+        2026 - 12 - 25 => 1989
+        1.5-2-10 => -10.5
+        150 pm to nm => 0.15 nm",
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn one_currency_is_kept_as_a_unit() {
+    assert_answers(
+        "$120 / 4 => $30
+        €19.99 * 3 => €59.97
+        $1,200.50 - $2,000 => -$799.5
+        $120 / $4 => 30
+        15% of £80 => £12
+        $10 / 3 => approx. $3.3333333333
+        round($10 / 3, 2) => $3.33
+        $1.5 million / 3 => $500000
+        $25 / hour * 8 hours => $200
+        120€ / 4 => 30 €
+        50 dollars * 3 => 150 dollars",
+    )
+    .await;
+    assert_refuses(
+        "$5 + €5 => both `$` and `€`
+        5 USD to EUR => no rates
+        $5 * $3 => money by money
+        $5 + 3 => every amount of money with `$`
+        $80 - 25% => `$80 * (1 - (25%))`",
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn advice_is_the_expression_itself_in_each_reading() {
+    let session = calculator().await;
+    let unclear = [
+        "80 - 25%",
+        "37 % -4",
+        "18/3(1+2)",
+        "7/2pi",
+        "90 / 4 s",
+        "14 m / 7 s / s",
+        "3/8 / 1/4",
+        "1 / 2 million",
+        "1/2 million",
+        "2 + 3 choose 2",
+    ];
+    for expression in unclear {
+        let refusal = answer(&session, expression).await;
+        let advice = refusal.split_once("Write ").expect(&refusal).1;
+        let rewritten = Vec::from_iter(advice.split('`').skip(1).step_by(2));
+        assert_eq!(rewritten.len(), 2, "{refusal}");
+        for (rewritten, stated) in rewritten.into_iter().zip(refusal.split("it is ").skip(1)) {
+            let result = answer(&session, rewritten).await;
+            assert!(
+                stated.starts_with(&format!("{result}. ")),
+                "{refusal}\n{rewritten} gave {result}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_answer_names_the_convention_that_it_turns_on() {
+    assert_answers(
+        "1 year to hours => 8765.812770744 hours (a year is 365.2422 days, and a month a twelfth of that)
+        2 years + 3 years => 5 years
+        1 year to months => 12 months
+        1 gallon to liters => 3.785411784 liters (these are US measures)
+        2 GB * 3 => 6 GB
+        cos(60) => approx. -0.9524129804 (an angle with no unit is in radians)",
+    )
+    .await;
+}
+
+#[tokio::test]
 async fn no_run_of_tokens_panics() {
     let tokens = "0 1 2 0.5 1e300 1e-300 -1 99 + - * / // % ^ ! !! ( ) ( ) , pi e i km °C degrees to in hex dp base \
-        sqrt( ln( log( tan( asin( atanh( round( gcd( lcm( comb( fib( max( choose xor million of ² é";
+        sqrt( ln( log( tan( asin( atanh( round( gcd( lcm( comb( fib( max( choose xor million of ² é $ $5 euros";
     let (tokens, session) = (Vec::from_iter(tokens.split(' ')), calculator().await);
     let mut random = fastrand::Rng::with_seed(19);
     for _ in 0..3000 {
