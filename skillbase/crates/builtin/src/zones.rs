@@ -7,6 +7,19 @@ use skillbase::ToolError;
 /// Short names that stand for a fixed offset, and that people use for a place's time all the year.
 const SHORT_NAMES: &[(&str, &str)] = &[("EST", "America/New_York"), ("MST", "America/Denver")];
 
+/// Abbreviations that are no zones, since they mean several or only a part of the year, with what is likely to be meant.
+const ABBREVIATIONS: &[(&str, &str)] = &[
+    ("PST PDT PT", "America/Los_Angeles"),
+    ("MDT MT", "America/Denver"),
+    ("CST CDT CT", "America/Chicago or Asia/Shanghai"),
+    ("EDT ET", "America/New_York"),
+    ("BST", "Europe/London"),
+    ("CEST", "Europe/Paris"),
+    ("IST", "Asia/Kolkata, Europe/Dublin or Asia/Jerusalem"),
+    ("JST", "Asia/Tokyo"),
+    ("AEST AEDT", "Australia/Sydney"),
+];
+
 /// An IANA zone, or an offset such as `UTC+2`.
 pub(super) fn zone(name: &str) -> Result<TimeZone, ToolError> {
     let name: String = name
@@ -28,6 +41,15 @@ pub(super) fn zone(name: &str) -> Result<TimeZone, ToolError> {
             .available()
             .filter(|known| !known.as_str().starts_with("Etc/"));
         let near = known.find(|known| known.as_str().to_lowercase().ends_with(&city));
+        let is_named = |names: &str| {
+            names
+                .split(' ')
+                .any(|known| known.eq_ignore_ascii_case(&name))
+        };
+        let meant = ABBREVIATIONS.iter().find(|(names, _)| is_named(names));
+        let near = meant
+            .map(|(_, zones)| (*zones).to_owned())
+            .or(near.map(|near| near.to_string()));
         let fix = near.map_or(
             "Use an IANA name, such as America/New_York.".to_owned(),
             |near| format!("Did you mean {near}?"),

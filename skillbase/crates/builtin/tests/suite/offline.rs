@@ -85,6 +85,93 @@ async fn datetime_tells_the_time_and_converts_across_daylight_saving() {
 }
 
 #[tokio::test]
+async fn datetime_counts_days_adds_to_dates_and_reads_rfc_3339() {
+    let session = Trial::new("datetime").start().await.unwrap();
+    let between = |from, to| {
+        (
+            "days_between",
+            json!({ "from": from, "to": to, "timezone": "Europe/Paris" }),
+        )
+    };
+    let converted = |time, from: Option<&str>| {
+        (
+            "convert_time",
+            json!({ "time": time, "from_timezone": from, "to_timezone": "Asia/Tokyo" }),
+        )
+    };
+    let cases = [
+        (
+            between("2026-10-15", "2026-12-25"),
+            "71 days, from Thursday, 2026-10-15 to Friday, 2026-12-25",
+        ),
+        (between("2028-03-01", "2028-02-28"), "-2 days"),
+        (
+            between("2027-03-28T01:00", "2027-03-28T04:30"),
+            "2 hours 30 minutes, from",
+        ),
+        (
+            between("2027-01-01T00:00:00Z", "2027-01-02T02:00:00+01:00"),
+            "1 day 1 hour, from",
+        ),
+        (between("17:30", "9:15"), "Minus 8 hours 15 minutes"),
+        (
+            between("2027-10-31T02:30", "2027-11-01T00:00"),
+            "Error: The clocks change",
+        ),
+        (
+            between("2027-01-01", "2027-01-02T10:00"),
+            "Error: One of those is a date",
+        ),
+        (between("01/02/2027", "2027-03-01"), "Error: Write"),
+        (
+            (
+                "add_to_date",
+                json!({ "date": "2026-10-15", "weeks": 10, "days": 1 }),
+            ),
+            "Friday, 2026-12-25.",
+        ),
+        (
+            ("add_to_date", json!({ "date": "2027-01-31", "months": 1 })),
+            "Sunday, 2027-02-28. February 2027 has no day 31",
+        ),
+        (
+            (
+                "add_to_date",
+                json!({ "date": "2027-03-01T09:30", "years": 1, "days": -1 }),
+            ),
+            "Tuesday, 2028-02-29 at 09:30:00.",
+        ),
+        (
+            (
+                "add_to_date",
+                json!({ "date": "2027-03-01", "days": 2_000_000_000 }),
+            ),
+            "Error: That date",
+        ),
+        (
+            converted("2026-07-01T15:00:00Z", None),
+            "00:00:00 on Thursday, 2026-07-02",
+        ),
+        (
+            converted("2026-07-01T15:00:00.5+02:00", Some("Europe/Paris")),
+            "22:00:00 on",
+        ),
+        (
+            converted("2026-07-01T15:00", None),
+            "Error: The time has no offset",
+        ),
+        (
+            converted("2026-07-01T15:00", Some("PST")),
+            "Error: There is no time zone \"PST\". Did you mean America/Los_Angeles?",
+        ),
+    ];
+    for ((tool, arguments), expected) in cases {
+        let said = said_in(&session, tool, arguments).await;
+        assert!(said.starts_with(expected), "{said}");
+    }
+}
+
+#[tokio::test]
 async fn info_gatherer_asks_in_turn_and_keeps_instances_apart() {
     let questions = json!([{ "key_name": "town", "question_text": "Which town?" }, { "key_name": "phone", "question_text": "Your number?", "confirm": true }]);
     let of = |prefix: &str| json!({ "questions": questions, "prefix": prefix });
