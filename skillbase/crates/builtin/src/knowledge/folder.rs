@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use glob::Pattern;
 use walkdir::{DirEntry, WalkDir};
 
-use super::html;
 use super::passages::{Document, Passage};
+use super::{hidden, html};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_TOTAL_BYTES: usize = 256 << 20;
@@ -133,8 +134,8 @@ impl Folder {
             .map_err(|reason| format!("{}: {reason}", entry.path().display()))?;
         let mut document = Document::new(&self.relative(entry));
         match kind.as_str() {
-            "md" => document.add_markdown(&text),
-            "html" => html::add(&mut document, &text),
+            "md" => document.add_markdown(&hidden::out_of_markdown(&text)),
+            "html" => html::add(&mut document, &hidden::out_of_html(&text)),
             _ => document.add_text(&text),
         }
         Ok(document.into_passages())
@@ -165,10 +166,11 @@ fn text_of(entry: &DirEntry, kind: &str) -> Result<String, String> {
     if read.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
         return Err(format!("it is over {} MiB; split it", MAX_FILE_BYTES >> 20));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\0') => {
-            Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-        }
-        _ => Err("it is not UTF-8 text; save it as UTF-8".into()),
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes, true);
+    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(&bytes);
+    if text.contains('\0') {
+        return Err("it is not text; save it as UTF-8".into());
     }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -4,8 +4,6 @@ use html5gum::{DefaultEmitter, Token, Tokenizer};
 
 use super::passages::Document;
 
-/// Elements whose content is not part of what the page says.
-const UNREAD: &str = "del iframe nav noscript s script strike style svg template";
 /// Elements that start a line.
 const BLOCKS: &str = "address article aside blockquote br caption dd details div dl dt figcaption figure footer header hr li \
     main ol option p pre section summary table tr ul";
@@ -16,26 +14,21 @@ struct Page {
     text: String,
     /// The level of the heading that is open. The page's title has 0.
     heading: Option<usize>,
-    /// The element that is being passed over, and how many of its name are open.
-    unread: Option<(String, usize)>,
     is_preformatted: bool,
     /// Whether a row of a table has had a cell. Then it stays on one line.
     is_in_row: bool,
 }
 
-/// Adds the text of an HTML page. This works on tokens and builds no tree, so no depth of nesting can overflow the stack.
+/// Adds the text of an HTML page that has nothing hidden in it.
 pub(super) fn add(document: &mut Document, source: &str) {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
     let mut page = Page::default();
     for Ok(token) in Tokenizer::new_with_emitter(source, emitter) {
         match token {
-            Token::StartTag(tag) if tag.self_closing && *tag.name == b"svg" => {}
             Token::StartTag(tag) => page.tag(&String::from_utf8_lossy(&tag.name), true, document),
             Token::EndTag(tag) => page.tag(&String::from_utf8_lossy(&tag.name), false, document),
-            Token::String(text) if page.unread.is_none() => {
-                page.words(&String::from_utf8_lossy(&text))
-            }
+            Token::String(text) => page.words(&String::from_utf8_lossy(&text)),
             _ => {}
         }
     }
@@ -44,16 +37,6 @@ pub(super) fn add(document: &mut Document, source: &str) {
 
 impl Page {
     fn tag(&mut self, name: &str, opens: bool, document: &mut Document) {
-        // A menu that was never closed ends where the page proper begins.
-        self.unread
-            .take_if(|(unread, _)| unread == "nav" && ["main", "article"].contains(&name));
-        if let Some((unread, depth)) = &mut self.unread {
-            if unread == name {
-                *depth = if opens { *depth + 1 } else { *depth - 1 };
-            }
-            self.unread.take_if(|(_, depth)| *depth == 0);
-            return;
-        }
         let is_among = |names: &str| names.split(' ').any(|known| known == name);
         let level = ["title", "h1", "h2", "h3", "h4", "h5", "h6"]
             .iter()
@@ -62,8 +45,6 @@ impl Page {
         if level.is_some() {
             self.flush(document);
             self.heading = level.filter(|_| opens);
-        } else if is_among(UNREAD) {
-            self.unread = opens.then(|| (name.into(), 1));
         } else if is_among(BLOCKS) && self.is_in_row {
             self.words(" ");
         } else if name == "sup" && opens {

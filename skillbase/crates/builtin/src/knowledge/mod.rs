@@ -1,6 +1,7 @@
 //! Searches a folder of documents, with an index in memory.
 
 mod folder;
+mod hidden;
 mod html;
 mod index;
 mod passages;

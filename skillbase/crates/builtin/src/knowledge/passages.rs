@@ -75,13 +75,15 @@ impl Document {
         // A document's title is often its first heading too.
         titles.dedup();
         let heading: Arc<str> = titles.join(" > ").into();
-        let mut rest = text.trim();
+        let (mut rest, mut header) = (text.trim(), String::new());
         while !rest.is_empty() {
             let (passage, after) = rest.split_at(passage_end(rest));
+            let text = header + passage;
+            header = header_of_cut_table(&text, after);
             self.passages.push(Passage {
                 file: self.file.clone(),
                 heading: heading.clone(),
-                text: passage.trim_end().into(),
+                text: text.trim_end().into(),
             });
             self.is_bare = false;
             rest = after.trim_start();
@@ -122,7 +124,7 @@ impl Document {
     }
 }
 
-/// Where the first passage of `text` ends: after a paragraph if it can, or else a line, a sentence or a word.
+/// Where the first passage of `text` ends: after a paragraph or a table's row if it can, or else a sentence, a line or a word.
 fn passage_end(text: &str) -> usize {
     if text.len() <= MAX_PASSAGE_BYTES {
         return text.len();
@@ -132,8 +134,34 @@ fn passage_end(text: &str) -> usize {
         .unwrap_or_default();
     let after =
         |mark: &str| Some(text[..limit].rfind(mark)? + mark.len()).filter(|end| *end > limit / 3);
-    ["\n\n", ". ", "。", "\n", " "]
-        .into_iter()
-        .find_map(after)
+    let after_row = after("\n").filter(|end| text[..*end].lines().next_back().is_some_and(is_row));
+    after("\n\n")
+        .or(after_row)
+        .or_else(|| [". ", "。", "\n", " "].into_iter().find_map(after))
         .unwrap_or(limit)
+}
+
+fn is_row(line: &str) -> bool {
+    line.contains('|')
+}
+
+/// The lines that name the columns of the table which `passage` ends in, if that table goes on `after` it.
+fn header_of_cut_table(passage: &str, after: &str) -> String {
+    let mut rows = Vec::from_iter(passage.lines().rev().take_while(|line| is_row(line)));
+    rows.reverse();
+    let is_rule = |line: &&&str| line.chars().all(|c| "|-: ".contains(c));
+    let header = rows.first().into_iter().chain(rows.get(1).filter(is_rule));
+    let header = String::from_iter(header.map(|line| format!("{line}\n")));
+    // The rest of a long row may have no bar in it.
+    let ends_in_row = !passage.ends_with('\n') && rows.len() > 1;
+    let next_line = after
+        .split_inclusive('\n')
+        .next()
+        .filter(|_| passage.ends_with('\n'));
+    let goes_on = ends_in_row || next_line.is_some_and(is_row);
+    if goes_on && header.len() <= MAX_PASSAGE_BYTES {
+        header
+    } else {
+        String::new()
+    }
 }

@@ -77,7 +77,7 @@ async fn a_file_that_cannot_be_read_is_named_and_skipped() {
     let folder = folder(&[
         ("windows.md", &utf16),
         ("deep.html", deep.as_bytes()),
-        ("latin.txt", b"caf\xe9 keys"),
+        ("binary.txt", b"\0\x01\x02 keys"),
         ("huge.txt", &vec![b'a'; 17 << 20]),
         ("scan.pdf", b"%PDF keys"),
     ]);
@@ -98,7 +98,7 @@ async fn a_file_that_cannot_be_read_is_named_and_skipped() {
     assert_has(
         &logged,
         &[
-            "latin.txt: it is not UTF-8",
+            "binary.txt: it is not text",
             "huge.txt: it is over 16 MiB",
             "scan.pdf",
         ],
@@ -189,4 +189,76 @@ async fn markup_changes_no_fact_and_hides_no_text() {
         );
     }
     assert_has(search(&session, "unicorns").await, &["Nothing was found"]);
+}
+
+#[tokio::test]
+async fn only_what_a_reader_sees_is_quoted() {
+    let page = "<style>/* old */ .old, div#draft { color: red; display: none } @media print { .wide { display: none } }</style>\
+        <p hidden>UNSEEN rule<p>First rule.<div style='DISPLAY: None'><div>UNSEEN</div>UNSEEN rule</div>\
+        <ul><li class='a old'>UNSEEN<ul><li>UNSEEN</ul><li class=wide>Second rule.<li hidden>UNSEEN</ul><img hidden>\
+        <div id=draft><h2>UNSEEN</h2></div><p style='font-size: 0.9em' class='hidden md:block'>Third <!-- UNSEEN -->rule.\
+        <div class=cookie-banner>UNSEEN</div><span style='visibility:hidden'>UNSEEN</span>";
+    let notes = "# Rules <!-- UNSEEN -->\n\nFourth <!-- UNSEEN rule -->rule, of <script> and `<!-- code -->`.\n\n<!-- UNSEEN\n\n# UNSEEN rule\n-->\n\
+        [//]: # (UNSEEN rule)\n\n<div hidden>\n\nUNSEEN *rule*\n\n</div>\n\nFifth rule é.";
+    let folder = folder(&[("a.html", page.as_bytes()), ("b.md", notes.as_bytes())]);
+    let session = start(&folder, json!({})).await;
+    let found = search(&session, "rule").await;
+    assert_has(
+        &found,
+        &[
+            "First rule.\nSecond rule.\nThird rule.",
+            "Fourth rule, of <script> and `<!-- code -->`.",
+            "Fifth rule é.",
+        ],
+    );
+    assert_lacks(found, &["UNSEEN"]);
+}
+
+#[tokio::test]
+async fn each_piece_of_a_table_has_its_header() {
+    let rows = |row: fn(u32) -> String| String::from_iter((0..150).map(row));
+    let markdown = format!(
+        "Prices.\n\n| Plan | Seats |\n|---|--:|\n{}\nAfterword.",
+        rows(|n| format!("| Tier m{n}. It is good. | {n} |\n"))
+    );
+    let page = format!(
+        "<table><tr><th>Plan<th>Seats{}</table>",
+        rows(|n| format!("<tr><td>Tier h{n}. It is good.<td>{n}"))
+    );
+    let folder = folder(&[("a.md", markdown.as_bytes()), ("b.html", page.as_bytes())]);
+    let session = start(&folder, json!({ "count": 1 })).await;
+    for n in [0, 41, 77, 149] {
+        let found = search(&session, &format!("m{n}")).await;
+        assert_has(
+            &found,
+            &[
+                "| Plan | Seats |\n|---|--:|\n| Tier",
+                &format!("| Tier m{n}. It is good. | {n} |"),
+            ],
+        );
+        assert_eq!(found.matches("Seats").count(), 1);
+        assert_has(
+            search(&session, &format!("h{n}")).await,
+            &[
+                "Plan | Seats\nTier",
+                &format!("Tier h{n}. It is good. | {n}"),
+            ],
+        );
+    }
+}
+
+#[tokio::test]
+async fn older_encodings_are_read() {
+    let folder = folder(&[
+        ("word.html", b"<meta charset=windows-1252><p>The caf\xe9 sells tea for \x803, and it\x92s good."),
+        ("russian.txt", b"\xc7\xe4\xe5\xf1\xfc \xef\xf0\xee\xe4\xe0\xfe\xf2 \xf5\xee\xf0\xee\xf8\xe8\xe9 \xf7\xe0\xe9: tea"),
+    ]);
+    let found = search(&start(&folder, json!({})).await, "tea").await;
+    assert_has(
+        found,
+        &[
+            "The café sells tea for €3, and it’s good.",
+            "Здесь продают хороший чай",
+        ],
+    );
 }
