@@ -129,8 +129,8 @@ def calendar(server, tmp_path):
 
 
 @contextmanager
-def meanwhile(calendar, act):
-    """Puts a proxy in front, which runs `act` just before it passes on the first write."""
+def meanwhile(calendar, act, forbidden=()):
+    """Puts a proxy in front, which runs `act` just before it passes on the first write, and refuses some methods."""
     waiting = [act]
 
     class Proxy(BaseHTTPRequestHandler):
@@ -138,7 +138,11 @@ def meanwhile(calendar, act):
             if self.command in ("PUT", "DELETE") and waiting:
                 waiting.pop()()
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            reply = httpx2.request(self.command, calendar.server + self.path, content=body, headers=dict(self.headers))
+            reply = (
+                httpx2.Response(403)
+                if self.command in forbidden
+                else httpx2.request(self.command, calendar.server + self.path, content=body, headers=dict(self.headers))
+            )
             self.send_response(reply.status_code)
             self.end_headers()
             self.wfile.write(reply.content)
@@ -357,3 +361,23 @@ def test_an_event_needs_a_title_and_a_start_that_is_not_long_past(calendar):
     start = (datetime.now(UTC) - timedelta(hours=5)).isoformat()
     assert "has passed" in calendar.refusal("book_event", title="A", start=start, duration_minutes=360)
     assert "blank" in calendar.refusal("book_event", title=" ", start=f"{MONDAY}T10:00", duration_minutes=30)
+
+
+def test_an_event_that_may_not_be_deleted_is_marked_as_cancelled(calendar):
+    with meanwhile(calendar, lambda: calendar.put("first", "DTSTART:20470325T093000Z\nDURATION:PT1H"), ["DELETE"]):
+        assert "nothing was changed" in calendar.refusal(
+            "book_event", title="Late", start=f"{MONDAY}T10:00", duration_minutes=60
+        )
+        for _ in range(2):
+            booked = calendar.book("Visit", "14:00")
+            assert not booked["was_already_booked"]
+            calendar.call("cancel_event", id=booked["event"]["id"], title="Visit")
+    assert [event["title"] for event in calendar.events()] == ["first"]
+
+
+def test_an_old_series_is_never_missed(calendar):
+    calendar.put("rounds", "DTSTART:20100104T090000Z\nDURATION:PT1H\nRRULE:FREQ=DAILY")
+    calendar.put("over", "DTSTART:20100104T120000Z\nDURATION:PT1H\nRRULE:FREQ=DAILY;COUNT=3\nEXRULE:FREQ=WEEKLY")
+    free = calendar.call("find_free_time", **{"from": MONDAY})["found"]
+    assert [(one["start"][11:16], one["end"][11:16]) for one in free] == [("09:00", "10:00"), ("11:00", "17:00")]
+    assert "overlaps" in calendar.refusal("book_event", title="Late", start=f"{MONDAY}T10:00", duration_minutes=60)

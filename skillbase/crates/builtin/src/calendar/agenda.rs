@@ -110,6 +110,11 @@ impl Agenda {
                     };
                     agenda.entries.extend(occurrences.into_iter().map(entry));
                 }
+                Err(_)
+                    if !object.is_matched
+                        && !parsed
+                            .as_ref()
+                            .is_ok_and(|calendar| may_be_missed(calendar, period)) => {}
                 Err(reason) => {
                     let title = parsed.ok().and_then(|calendar| {
                         Some(
@@ -175,6 +180,38 @@ impl Agenda {
             None => Ok(self.entries.iter().filter(|entry| entry.is_busy())),
         }
     }
+}
+
+/// Whether a series repeats so often that a server may have given up on it before `period`, and has not ended by then.
+fn may_be_missed(calendar: &Component, period: &Period) -> bool {
+    /// Every server works out so many occurrences.
+    const FEW: u32 = 1000;
+
+    let day_before = period
+        .start
+        .checked_sub(SignedDuration::from_hours(48))
+        .unwrap_or(period.start)
+        .strftime("%Y%m%d")
+        .to_string();
+    let rules = calendar
+        .children
+        .iter()
+        .filter(|child| child.name == "VEVENT")
+        .flat_map(|event| event.all("RRULE"));
+    rules
+        .map(|rule| rule.value.to_ascii_uppercase())
+        .any(|rule| {
+            let part = |name: &str| {
+                rule.split(';')
+                    .find_map(|part| part.trim().strip_prefix(name))
+            };
+            let is_frequent = !matches!(part("FREQ="), Some("WEEKLY" | "MONTHLY" | "YEARLY"));
+            let has_ended = part("UNTIL=").is_some_and(|until| until < day_before.as_str());
+            is_frequent
+                && !has_ended
+                && !part("COUNT=")
+                    .is_some_and(|count| count.parse().is_ok_and(|count: u32| count <= FEW))
+        })
 }
 
 pub(super) fn changed() -> ToolError {

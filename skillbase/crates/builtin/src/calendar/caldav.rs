@@ -1,5 +1,8 @@
 //! The requests of CalDAV (RFC 4791) that the skill makes. No user's text goes into their XML or their URLs.
 
+use std::collections::HashSet;
+
+use futures_util::future::try_join;
 use jiff::SignedDuration;
 use reqwest::{Method, RequestBuilder, StatusCode, Url};
 use roxmltree::Document;
@@ -30,6 +33,8 @@ pub(super) struct Object {
     /// The server changes this tag with each edit.
     pub(super) etag: String,
     pub(super) text: String,
+    /// Whether the server itself finds it in the period that was asked for.
+    pub(super) is_matched: bool,
 }
 
 impl Collection {
@@ -70,13 +75,26 @@ impl Collection {
             in_utc(period.start.checked_sub(MARGIN)?),
             in_utc(period.end.checked_add(MARGIN)?),
         );
+        let in_period = self.query(format!(r#"<time-range start="{start}" end="{end}"/>"#));
+        // A server gives up on a series after some thousands of occurrences, and then leaves it out of every later period.
+        let repeating = self.query(r#"<prop-filter name="RRULE"/>"#.to_owned());
+        let (mut objects, series) = try_join(in_period, repeating).await?;
+        let matched: HashSet<Url> = objects.iter().map(|object| object.url.clone()).collect();
+        let others = series.into_iter().filter(|one| !matched.contains(&one.url));
+        objects.extend(others.map(|one| Object {
+            is_matched: false,
+            ..one
+        }));
+        Ok(objects)
+    }
+
+    /// The objects that have an event which passes `filter`.
+    async fn query(&self, filter: String) -> Result<Vec<Object>, ToolError> {
         let query = format!(
             r#"<?xml version="1.0" encoding="utf-8"?>
 <calendar-query xmlns="{CALDAV}" xmlns:d="{DAV}">
   <d:prop><d:getetag/><calendar-data/></d:prop>
-  <filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT">
-    <time-range start="{start}" end="{end}"/>
-  </comp-filter></comp-filter></filter>
+  <filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT">{filter}</comp-filter></comp-filter></filter>
 </calendar-query>"#
         );
         let objects = self.read_objects(&self.ask("REPORT", 1, query).await?);
@@ -149,6 +167,7 @@ impl Collection {
                     url,
                     etag: etag.trim().into(),
                     text: data.into(),
+                    is_matched: true,
                 }),
                 // Some servers list the calendar itself.
                 _ if url.path().trim_end_matches('/') == self.url.path().trim_end_matches('/')
@@ -177,10 +196,28 @@ impl Collection {
         .await
     }
 
-    /// Deletes an object if it has not changed, and tells whether it did.
-    pub(super) async fn delete(&self, url: &Url, etag: &str) -> Result<bool, ToolError> {
-        self.change(self.request(Method::DELETE, url)?.header("If-Match", etag))
-            .await
+    /// Deletes an object if it has not changed, and tells whether it did. Where that is forbidden, it becomes `cancelled`.
+    ///
+    /// Nextcloud before July 2026 forbids it while its trash has an object of the same name, as after an earlier cancellation.
+    pub(super) async fn delete(
+        &self,
+        object: &Object,
+        cancelled: String,
+    ) -> Result<bool, ToolError> {
+        let request = self
+            .request(Method::DELETE, &object.url)?
+            .header("If-Match", &object.etag);
+        let expected = [
+            StatusCode::PRECONDITION_FAILED,
+            StatusCode::NOT_FOUND,
+            StatusCode::FORBIDDEN,
+        ];
+        match self.service.send(request, &expected).await? {
+            (StatusCode::FORBIDDEN, _) => {
+                self.put(&object.url, Some(&object.etag), cancelled).await
+            }
+            (status, _) => Ok(status.is_success()),
+        }
     }
 
     async fn change(&self, request: RequestBuilder) -> Result<bool, ToolError> {

@@ -134,9 +134,15 @@ impl Diary {
                     .put(url, Some(etag), rest.to_string())
                     .await?
             }
-            None => self.collection.delete(url, etag).await?,
+            None => self.delete(entry).await?,
         };
         is_done.then_some(()).ok_or_else(changed)
+    }
+
+    async fn delete(&self, entry: &Entry) -> Result<bool, ToolError> {
+        self.collection
+            .delete(&entry.object, edits::cancelled(entry).to_string())
+            .await
     }
 
     /// Reads back what was written to `url`. If it must be alone and is not, the object goes back to what it was `before`.
@@ -172,7 +178,7 @@ impl Diary {
         let etag = &written.object.etag;
         let is_undone = match before {
             Some(text) => self.collection.put(url, Some(etag), text).await,
-            None => self.collection.delete(url, etag).await,
+            None => self.delete(&written).await,
         };
         Err(match is_undone {
             Ok(true) => ToolError::new(

@@ -117,6 +117,20 @@ pub(super) fn without(entry: &Entry, home: &TimeZone) -> Option<Component> {
     Some(calendar).filter(|calendar| calendar.children.iter().any(|child| child.name == "VEVENT"))
 }
 
+/// The entry's object with each of its events marked as cancelled.
+pub(super) fn cancelled(entry: &Entry) -> Component {
+    let mut calendar = (*entry.calendar).clone();
+    for event in calendar
+        .children
+        .iter_mut()
+        .filter(|child| child.name == "VEVENT")
+    {
+        event.set(Property::new("STATUS", "CANCELLED"));
+        mark_revised(event);
+    }
+    calendar
+}
+
 fn set_period(event: &mut Component, period: &Period) {
     event.set(Property::new("DTSTART", in_utc(period.start)));
     event.set(Property::new("DTEND", in_utc(period.end)));

@@ -171,7 +171,7 @@ impl Calendar {
     }
 
     /// Books an event, unless it would overlap another. The same booking sent twice makes one event.
-    #[tool(idempotent)]
+    #[tool(destructive, idempotent)]
     #[expect(
         clippy::too_many_arguments,
         reason = "a model fills flat parameters best"

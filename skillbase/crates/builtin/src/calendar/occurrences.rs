@@ -1,4 +1,4 @@
-//! When an event takes index, with its rules, exceptions and moved occurrences.
+//! When an event takes place, with its rules, exceptions and moved occurrences.
 //!
 //! A server can be asked to work this out, but not all do, and some lose exceptions or the times that have no zone.
 
@@ -22,7 +22,7 @@ pub(super) fn overlaps(event: &Period, period: &Period) -> bool {
     event.start < period.end && (event.end > period.start || event.start == period.start)
 }
 
-/// One time at which an event takes index.
+/// One time at which an event takes place.
 #[derive(Clone)]
 pub(super) struct Occurrence {
     pub(super) period: Period,
