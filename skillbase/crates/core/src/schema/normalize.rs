@@ -13,13 +13,23 @@ use crate::util::text::excerpt;
 /// Inlining can grow a small schema without end, so both its size and its depth are bounded.
 const MAX_NODES: usize = 100_000;
 const MAX_DEPTH: usize = 128;
+/// Another server may send any number of schemas, so each may grow only in proportion to its size. References stay once it has
+/// so many nodes for each of its own objects.
+const GROWTH_BY_INLINING: usize = 20;
+const MAX_GROWTH: usize = 200;
 
 pub(super) fn normalize(
     raw: &Value,
     origin: Origin,
     ask_type: AskType<'_>,
 ) -> Result<Value, SchemaError> {
+    let limit = |growth: usize| match origin {
+        Origin::RawCheckedElsewhere => MAX_NODES.min(growth * objects_in(raw).max(10)),
+        _ => MAX_NODES,
+    };
     let mut normalizer = Normalizer {
+        max_nodes: limit(MAX_GROWTH),
+        max_inlined: limit(GROWTH_BY_INLINING),
         root: raw,
         origin,
         nodes: 0,
@@ -62,6 +72,8 @@ pub(super) struct Normalizer<'a> {
     root: &'a Value,
     pub(super) origin: Origin,
     nodes: usize,
+    max_nodes: usize,
+    max_inlined: usize,
     depth: usize,
     /// The references being inlined, outermost first.
     inlining: Vec<String>,
@@ -77,9 +89,10 @@ impl<'a> Normalizer<'a> {
         work: impl FnOnce(&mut Self) -> Result<T, SchemaError>,
     ) -> Result<T, SchemaError> {
         self.nodes += 1;
-        if self.nodes > MAX_NODES || self.depth >= MAX_DEPTH {
+        if self.nodes > self.max_nodes || self.depth >= MAX_DEPTH {
             let reason = format!(
-                "the schema grows past {MAX_NODES} nodes or {MAX_DEPTH} levels; simplify it"
+                "the schema grows past {} nodes or {MAX_DEPTH} levels; simplify it",
+                self.max_nodes
             );
             return Err(SchemaError::new(excerpt(path), reason));
         }
@@ -120,8 +133,9 @@ impl<'a> Normalizer<'a> {
                 }
                 Ok(Expanded::Parts(more)) => parts.extend(more),
                 // Someone else checks what is left out.
-                Err(_) if self.origin == Origin::RawCheckedElsewhere && self.nodes <= MAX_NODES => {
-                }
+                Err(_)
+                    if self.origin == Origin::RawCheckedElsewhere
+                        && self.nodes <= self.max_nodes => {}
                 Err(error) => return Err(error),
             }
         }
@@ -263,10 +277,11 @@ impl<'a> Normalizer<'a> {
             .collect()
     }
 
-    /// Inlines a reference, unless it is recursive and recursion has been entered already.
+    /// Inlines a reference, unless it is recursive and recursion has been entered already, or the schema has grown too far.
     fn follow(&mut self, reference: &str, path: &str) -> Result<Object, SchemaError> {
         let stays = self.is_recursive(reference)
-            && self.inlining.iter().any(|outer| self.is_recursive(outer));
+            && self.inlining.iter().any(|outer| self.is_recursive(outer))
+            || self.nodes > self.max_inlined;
         if !stays {
             return self.inline(reference, path);
         }
