@@ -398,3 +398,62 @@ async fn a_tool_s_own_keys_are_not_taken_for_those_of_call_tool_and_a_search_is_
             .is_none()
     );
 }
+
+#[tokio::test]
+async fn words_that_run_together_in_a_name_are_found() {
+    let tools = [
+        tool("getweather", "Present conditions."),
+        tool("send_mail", "Posts a letter."),
+        tool("generate", "Generates a text."),
+    ];
+    let catalog = agent_with(skill_of(tools)).await.catalog();
+    let found = |query| {
+        Vec::from_iter(
+            catalog
+                .search(query, 5)
+                .iter()
+                .map(|tool| tool.name().to_owned()),
+        )
+    };
+    assert_eq!(
+        [found("weather"), found("sendmail"), found("rate")],
+        [vec!["getweather"], vec!["send_mail"], vec![]]
+    );
+}
+
+#[tokio::test]
+async fn common_words_make_no_match_with_a_phrase() {
+    let phrases = [
+        "find a rhyme",
+        "find me words that rhyme with",
+        "can you make my verse",
+    ];
+    let tools = [
+        tool("find_rhymes", "Finds rhymes.").phrases("en", phrases),
+        tool("assist", "Explains.").phrases("en", ["help me"]),
+        tool("orange", "Peels."),
+    ];
+    let catalog = agent_with(skill_of(tools)).await.catalog();
+    let ranked = |utterance| {
+        Vec::from_iter(
+            catalog
+                .rank(utterance)
+                .into_iter()
+                .map(|(tool, score)| (tool.name().to_owned(), score)),
+        )
+    };
+    for unrelated in ["find my keys", "can you make my bed", "help with that"] {
+        assert_eq!(ranked(unrelated), [], "{unrelated}");
+    }
+    let [good, weak] = [
+        "what rhymes with orange",
+        "read out the third verse of the old anthem",
+    ]
+    .map(ranked);
+    assert_eq!([good.len(), weak.len()], [1, 1]);
+    assert!(
+        good[0].0 == "find_rhymes" && good[0].1 > 2.0 * weak[0].1 && weak[0].1 > 0.0,
+        "{good:?} {weak:?}"
+    );
+    assert_eq!(ranked("Help me!"), [("assist".to_owned(), 1.0)]);
+}

@@ -60,6 +60,8 @@ pub struct AgentBuilder {
     pub(crate) skills: Arc<LiveSkills>,
     store: Option<Backend>,
     ranking: Option<Ranking>,
+    /// The sections that were added after a skill, each with the number of skills before it.
+    later_sections: Vec<(usize, Section)>,
     slow_services: Vec<SlowService>,
     deferred: Vec<Step>,
 }
@@ -73,6 +75,7 @@ impl Agent {
             skills: Arc::default(),
             store: None,
             ranking: None,
+            later_sections: Vec::new(),
             slow_services: Vec::new(),
             deferred: Vec::new(),
         }
@@ -92,9 +95,12 @@ impl AgentBuilder {
         self
     }
 
-    /// Adds a section to the prompt, ahead of the skills'.
+    /// Adds a section to the prompt. It comes after those of the skills that have been added so far, and before the others'.
     pub fn section(mut self, section: Section) -> Self {
-        self.settings.presentation.prompt.sections.push(section);
+        match self.specs.len() {
+            0 => self.settings.presentation.prompt.sections.push(section),
+            skills => self.later_sections.push((skills, section)),
+        }
         self
     }
 
@@ -288,6 +294,7 @@ impl AgentBuilder {
             skills,
             store,
             ranking,
+            later_sections,
             slow_services,
             ..
         } = self.take_deferred_steps().with_store_of_environment()?;
@@ -325,6 +332,20 @@ impl AgentBuilder {
             .last()
             .map(Instance::serial)
             .map_or(0, |last| last + 1);
+        let serials = Vec::from_iter(
+            table
+                .instances
+                .iter()
+                .filter(|one| !one.is_meta())
+                .map(Instance::serial),
+        );
+        let placed = later_sections.into_iter().map(|(skills, section)| {
+            (
+                serials.get(skills - 1).copied().unwrap_or(u64::MAX),
+                section,
+            )
+        });
+        settings.presentation.later_sections = placed.collect();
         // A missing tool is no error, since it may be a session's own, or be added later.
         for name in settings
             .presentation

@@ -67,13 +67,13 @@ impl SessionPlan {
 
     /// Replaces the plain text of the agent's prompt.
     pub fn replace_prompt(mut self, text: impl Into<String>) -> Self {
-        self.overlay.prompt.text = text.into();
+        self.overlay.prompt = text.into();
         self
     }
 
-    /// Adds a section to the prompt.
+    /// Adds a section to the prompt, after those of the agent and of the skills that have been added so far.
     pub fn section(mut self, section: Section) -> Self {
-        self.overlay.prompt.sections.push(section);
+        self.overlay.sections.push((self.specs.len(), section));
         self
     }
 

@@ -43,7 +43,10 @@ pub(crate) struct LoadedSkills {
 
 impl LoadedSkills {
     fn has(&self, key: &str) -> bool {
-        self.loaded.iter().any(|loaded| loaded == key)
+        // Up to format version 2, the key of a gateway with no prefix was its name twice.
+        self.loaded.iter().any(|loaded| {
+            loaded == key || key == "mcp_gateway" && loaded == "mcp_gateway_mcp_gateway"
+        })
     }
 
     pub(crate) fn add(&mut self, key: &str) {

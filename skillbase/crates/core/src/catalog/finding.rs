@@ -1,8 +1,10 @@
 //! Finding a tool in a catalog, by its name or by what it does.
 
-use super::search::{Candidates, rank};
+use std::collections::HashMap;
+
+use super::search::{Candidates, is_telling, rank, search_terms};
 use super::{Catalog, Instance};
-use crate::tool::ToolInfo;
+use crate::tool::{ToolInfo, share_of_phrase};
 use crate::util::text::same_name;
 
 impl Catalog {
@@ -32,7 +34,68 @@ impl Catalog {
 
     /// All the matches, best first, each with its instance.
     pub(crate) fn matches(&self, query: &str) -> impl Iterator<Item = (&Instance, ToolInfo)> {
-        let instances: Vec<&Instance> = self.for_model().collect();
+        let ranked = self.ranked(self.for_model().collect(), query);
+        let named = self
+            .tool_named(query.trim())
+            .or_else(|| self.tool_named(&query.trim().to_lowercase().replace(' ', "_")));
+        let name = named.as_ref().map(|(_, tool)| tool.name().to_owned());
+        let others = ranked
+            .filter(move |(_, tool, _)| Some(tool.name()) != name.as_deref())
+            .map(|(instance, tool, _)| (instance, self.as_offered(tool)));
+        named.into_iter().chain(others)
+    }
+
+    /// The tools that an utterance asks for by their phrases or their skill's, best first, each with a score up to 1.
+    ///
+    /// A tool is among them if the utterance has one of those phrases in it, or shares a word with one that says what it is for.
+    /// Words such as `find` and `my` do not. They are ranked as by [`search`](Self::search), and one whose phrase is the whole
+    /// utterance scores 1. For a caller of no stated language, every language is tried.
+    pub fn rank(&self, utterance: &str) -> Vec<(ToolInfo, f64)> {
+        let language = self.language.as_deref();
+        let telling = Vec::from_iter(
+            search_terms(utterance)
+                .into_iter()
+                .filter(|term| is_telling(term)),
+        );
+        let found = self.ranked(self.instances.iter().collect(), utterance);
+        let shares: HashMap<&str, f64> =
+            found.map(|(_, tool, share)| (tool.name(), share)).collect();
+        let mut ranked = Vec::new();
+        for instance in &self.instances {
+            let of_skill = instance.skill().parts().phrases.to_expect(language);
+            // A phrase that its siblings have too says less about a tool.
+            let shared_weight = if instance.tools().len() > 1 { 0.9 } else { 1.0 };
+            for tool in self.tools_of(instance) {
+                let own = tool.phrases_by_language().to_expect(language);
+                let said = |phrases: &[&String]| {
+                    phrases
+                        .iter()
+                        .map(|phrase| share_of_phrase(utterance, phrase))
+                        .fold(0.0, f64::max)
+                };
+                let said = said(&own).max(shared_weight * said(&of_skill));
+                let mut terms = own
+                    .iter()
+                    .chain(&of_skill)
+                    .flat_map(|phrase| search_terms(phrase));
+                if said > 0.0 || terms.any(|term| telling.contains(&term)) {
+                    let score = shares
+                        .get(tool.name())
+                        .map_or(said, |share| share.max(said));
+                    ranked.push((tool.clone(), score));
+                }
+            }
+        }
+        ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        ranked
+    }
+
+    /// The tools of `instances` that the caller may use and that match, best first, each with its share of the best score.
+    fn ranked<'a>(
+        &self,
+        instances: Vec<&'a Instance>,
+        query: &str,
+    ) -> impl Iterator<Item = (&'a Instance, &'a ToolInfo, f64)> + use<'a> {
         let candidates = instances.iter().map(|instance| Candidates {
             index: instance.index(),
             is_usable: instance
@@ -41,16 +104,12 @@ impl Catalog {
                 .map(|tool| self.may_use(instance, tool))
                 .collect(),
         });
-        let ranked = rank(&candidates.collect::<Vec<_>>(), query).into_iter();
-        let named = self
-            .tool_named(query.trim())
-            .or_else(|| self.tool_named(&query.trim().to_lowercase().replace(' ', "_")));
-        let name = named.as_ref().map(|(_, tool)| tool.name().to_owned());
-        let others = ranked
-            .map(move |(instance, tool)| (instances[instance], &instances[instance].tools()[tool]))
-            .filter(move |(_, tool)| Some(tool.name()) != name.as_deref())
-            .map(|(instance, tool)| (instance, self.as_offered(tool)));
-        named.into_iter().chain(others)
+        rank(&candidates.collect::<Vec<_>>(), query)
+            .into_iter()
+            .map(move |found| {
+                let instance = instances[found.instance];
+                (instance, &instance.tools()[found.tool], found.share)
+            })
     }
 
     /// A tool that a model may call for this caller, whether or not it is listed.

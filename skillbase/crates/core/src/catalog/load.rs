@@ -194,6 +194,14 @@ impl ValidatedSpec {
         }
 
         let mut problems = Vec::new();
+        let declared = if added.choices.is_empty() {
+            Vec::new()
+        } else {
+            tools.clone()
+        };
+        for choices in added.choices {
+            problems.extend(choices.apply(&mut tools, &skill.links(&declared)).err());
+        }
         let mut resources = skill.resources().map(<[_]>::to_vec).unwrap_or_default();
         tools.extend(
             added
@@ -235,7 +243,9 @@ impl ValidatedSpec {
             return Err(problems);
         }
 
-        let key = added.instance_key.unwrap_or_else(|| naming.instance_key());
+        let key = added
+            .instance_key
+            .unwrap_or_else(|| naming.instance_key(added.default_instance_key));
         let namespace = format!(
             "{NAMESPACE_PREFIX}{}",
             added.prefix.as_deref().unwrap_or(&key)

@@ -15,7 +15,7 @@ pub(super) struct Naming<'a> {
 
 impl Naming<'_> {
     /// The skill's name, and for a `multiple` skill what tells this instance apart.
-    pub(super) fn instance_key(&self) -> String {
+    pub(super) fn instance_key(&self, default: Option<String>) -> String {
         let name = self.skill.name();
         let mark = self
             .common
@@ -23,10 +23,10 @@ impl Naming<'_> {
             .as_deref()
             .or(self.own_prefix)
             .or(self.spec.prefix.as_deref());
-        if self.skill.is_multiple() {
-            format!("{name}_{}", mark.unwrap_or(name))
-        } else {
-            name.to_owned()
+        match mark {
+            _ if !self.skill.is_multiple() => name.to_owned(),
+            Some(mark) => format!("{name}_{mark}"),
+            None => default.unwrap_or_else(|| format!("{name}_{name}")),
         }
     }
 

@@ -8,7 +8,7 @@ use super::by_uri::resource_at;
 use super::{Disclosure, Instance, LoadedSkills, SkillTable};
 use crate::session::Access;
 use crate::skill::{Prompt, PromptInfo, ResourceInfo, Section};
-use crate::tool::{Phrases, ToolInfo, likeness};
+use crate::tool::ToolInfo;
 use crate::util::text::same_name;
 
 /// A snapshot of the skills, tools and system prompt that one caller is offered, at their access level and in their language.
@@ -40,6 +40,8 @@ pub struct Catalog {
     pub(super) access: Access,
     pub(super) language: Option<String>,
     pub(super) prompt: Prompt,
+    /// The sections that come after a skill, each with the serial of that skill.
+    pub(super) later_sections: Vec<(u64, Section)>,
     pub(super) hints: Vec<String>,
     pub(super) disclosure: Disclosure,
     /// The instance that holds the tools of `disclosure`.
@@ -326,13 +328,20 @@ impl Catalog {
 
     /// The assembled prompt.
     pub fn prompt(&self) -> Prompt {
-        let mut prompt = self.prompt.clone();
+        let (mut prompt, mut later) = (
+            self.prompt.clone(),
+            self.later_sections.iter().cloned().peekable(),
+        );
         for instance in self
             .offered_skills()
             .filter(|one| !one.0.skip_prompt && self.has_in_prompt(one))
         {
+            while let Some((_, section)) = later.next_if(|(after, _)| *after < instance.serial()) {
+                prompt.sections.push(section);
+            }
             prompt.sections.extend(self.sections_of(instance));
         }
+        prompt.sections.extend(later.map(|(_, section)| section));
         prompt.sections.extend(self.index_section());
         prompt
     }
@@ -364,36 +373,6 @@ impl Catalog {
     pub fn global_data(&self) -> Map<String, Value> {
         self.skills()
             .flat_map(|instance| instance.0.global_data.clone())
-            .collect()
-    }
-
-    /// The tools whose phrases, or whose skill's, share words with an utterance, best first, each with a score up to 1.
-    ///
-    /// Letter case and punctuation make no difference. For a caller of no stated language, every language is tried.
-    pub fn rank(&self, utterance: &str) -> Vec<(ToolInfo, f64)> {
-        let language = self.language.as_deref();
-        let best = |phrases: &Phrases| {
-            phrases
-                .to_expect(language)
-                .into_iter()
-                .map(|phrase| likeness(utterance, phrase))
-                .fold(0.0, f64::max)
-        };
-        let mut ranked = Vec::new();
-        for instance in &self.instances {
-            // A tool's own phrase outranks an equal match of one that it shares with its siblings.
-            let shared = best(&instance.skill().parts().phrases)
-                * if instance.tools().len() > 1 { 0.9 } else { 1.0 };
-            ranked.extend(
-                self.tools_of(instance)
-                    .map(|tool| (best(tool.phrases_by_language()).max(shared), tool)),
-            );
-        }
-        ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-        ranked
-            .into_iter()
-            .filter(|(score, _)| *score > 0.0)
-            .map(|(score, tool)| (tool, score))
             .collect()
     }
 }

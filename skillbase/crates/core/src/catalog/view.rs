@@ -8,7 +8,7 @@ use super::by_uri::resource_at;
 use super::table::instance_named;
 use super::{Catalog, Disclosure, Instance, LoadedSkills, OwnedSkills, SkillTable};
 use crate::session::{Access, SessionState};
-use crate::skill::{Prompt, PromptInfo, ResourceInfo};
+use crate::skill::{Prompt, PromptInfo, ResourceInfo, Section};
 use crate::tool::{Services, ToolInfo};
 use crate::util::text::{echo, same_name, suggest};
 
@@ -16,6 +16,8 @@ use crate::util::text::{echo, same_name, suggest};
 #[derive(Default)]
 pub(crate) struct Presentation {
     pub(crate) prompt: Prompt,
+    /// The sections that were added after a skill, each with the serial of the last such skill.
+    pub(crate) later_sections: Vec<(u64, Section)>,
     pub(crate) hints: Vec<String>,
     pub(crate) disclosure: Disclosure,
     pub(crate) pinned: Vec<String>,
@@ -31,7 +33,10 @@ pub(crate) struct SessionOverlay {
     pub(crate) owned: Option<OwnedSkills>,
     /// The keys or names of the agent's skills that the session goes without.
     pub(crate) hidden: Vec<String>,
-    pub(crate) prompt: Prompt,
+    /// It replaces the text of the agent's prompt, unless it is empty.
+    pub(crate) prompt: String,
+    /// Each section, with the number of the session's own skills that were added before it.
+    pub(crate) sections: Vec<(usize, Section)>,
     pub(crate) services: Services,
 }
 
@@ -146,11 +151,27 @@ impl SkillView<'_> {
     }
 
     pub(crate) fn catalog(&self, presentation: &Presentation, session: &SessionState) -> Catalog {
-        let mut prompt = presentation.prompt.clone();
+        let (mut prompt, mut later_sections) = (
+            presentation.prompt.clone(),
+            presentation.later_sections.clone(),
+        );
         if let Some(overlay) = self.overlay {
-            prompt.sections.extend_from_slice(&overlay.prompt.sections);
-            if !overlay.prompt.text.is_empty() {
-                prompt.text.clone_from(&overlay.prompt.text);
+            // One that comes just before the session's next skill comes after all that were added earlier.
+            let after = |skills: usize| {
+                overlay
+                    .table
+                    .instances
+                    .get(skills)
+                    .map_or(u64::MAX, |next| next.serial().saturating_sub(1))
+            };
+            later_sections.extend(
+                overlay
+                    .sections
+                    .iter()
+                    .map(|(skills, section)| (after(*skills), section.clone())),
+            );
+            if !overlay.prompt.is_empty() {
+                prompt.text.clone_from(&overlay.prompt);
             }
         }
         let meta_tools = self
@@ -168,6 +189,7 @@ impl SkillView<'_> {
             access: session.access(),
             language: session.identified().language().map(Into::into),
             prompt,
+            later_sections,
             hints: presentation.hints.clone(),
             disclosure: presentation.disclosure,
             meta_tools,

@@ -5,9 +5,10 @@ use std::fmt;
 use serde_json::{Map, Value};
 
 use super::{PromptTemplate, Resource, Section};
-use crate::tool::{Tool, ToolError};
+use crate::description::Links;
+use crate::tool::{Tool, ToolError, ToolInfo};
 use crate::util::sync::BoxFuture;
-use crate::util::text::same_name;
+use crate::util::text::{excerpt, same_name, suggest};
 
 /// Collects what a skill brings that depends on its configuration. A `#[register]` method is given one.
 ///
@@ -39,10 +40,37 @@ pub struct Registrar {
     pub(crate) hints: Vec<String>,
     pub(crate) global_data: Map<String, Value>,
     pub(crate) instance_key: Option<String>,
+    pub(crate) default_instance_key: Option<String>,
+    pub(crate) choices: Vec<Choices>,
     pub(crate) prefix: Option<String>,
     pub(crate) tool_names: Vec<PlannedName>,
     pub(crate) data_copy: Option<String>,
     pub(crate) health_checks: Vec<HealthCheck>,
+}
+
+/// The values that one instance allows for a parameter.
+#[derive(Debug)]
+pub(crate) struct Choices {
+    tool: String,
+    parameter: String,
+    values: Vec<Value>,
+}
+
+impl Choices {
+    pub(crate) fn apply(self, tools: &mut [ToolInfo], links: &Links<'_>) -> Result<(), String> {
+        let Some(at) = tools
+            .iter()
+            .position(|tool| same_name(tool.name(), &self.tool))
+        else {
+            let fix = suggest(&self.tool, tools.iter().map(ToolInfo::name), "tools");
+            return Err(format!(
+                "`choices` names the tool `{}`, which it does not have; {fix}",
+                excerpt(&self.tool)
+            ));
+        };
+        tools[at] = tools[at].with_choices(&self.parameter, self.values, links)?;
+        Ok(())
+    }
 }
 
 impl Registrar {
@@ -113,6 +141,29 @@ impl Registrar {
     /// Sets the key that tells this instance from others of its skill.
     pub fn instance_key(&mut self, key: impl Into<String>) -> &mut Self {
         self.instance_key = Some(key.into());
+        self
+    }
+
+    /// Sets the key of an instance of a `multiple` skill that has no prefix and no `tool_name`. It is otherwise the skill's
+    /// name twice, as in SignalWire's SDK.
+    pub fn default_instance_key(&mut self, key: impl Into<String>) -> &mut Self {
+        self.default_instance_key = Some(key.into());
+        self
+    }
+
+    /// Limits a parameter of one of the tools that the skill always has to `values`, or each item if it is a list. They are in
+    /// the schema and are enforced, as the variants of an enum are.
+    pub fn choices(
+        &mut self,
+        tool: &str,
+        parameter: &str,
+        values: impl IntoIterator<Item: Into<Value>>,
+    ) -> &mut Self {
+        self.choices.push(Choices {
+            tool: tool.into(),
+            parameter: parameter.into(),
+            values: values.into_iter().map(Into::into).collect(),
+        });
         self
     }
 

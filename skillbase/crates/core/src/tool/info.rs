@@ -410,6 +410,39 @@ impl ToolInfo {
         Arc::make_mut(&mut self.0).name = name;
     }
 
+    /// The tool with `values` as the only ones for a parameter.
+    pub(crate) fn with_choices(
+        &self,
+        parameter: &str,
+        values: Vec<Value>,
+        links: &Links<'_>,
+    ) -> Result<Self, String> {
+        let mut tool = self.0.compiled.tool.clone();
+        let params = match &mut tool.input {
+            Input::Params(params) => &mut params[..],
+            Input::Raw(..) => &mut [],
+        };
+        let place = format!(
+            "the parameter `{}` of `{}`",
+            excerpt(parameter),
+            self.name()
+        );
+        let Some(param) = params.iter_mut().find(|param| param.name == parameter) else {
+            return Err(format!(
+                "`choices` names {place}, and the function has no such parameter; correct the name"
+            ));
+        };
+        if values.is_empty() {
+            return Err(format!("{place} has no choices; give it at least one"));
+        }
+        let (keyword, limit) = match self.schema()["properties"][parameter]["type"].as_str() {
+            Some("array") => ("items", serde_json::json!({ "enum": values })),
+            _ => ("enum", values.into()),
+        };
+        param.keywords.insert(keyword.into(), limit);
+        Self::with_links("tool", tool, links)
+    }
+
     pub(crate) fn linked(&self) -> LinkedTool<'_> {
         self.0.compiled.tool.linked_as(self.name())
     }

@@ -50,7 +50,7 @@ pub use self::options::CallOptions;
 pub(crate) use self::options::Resumed;
 pub use self::page::Page;
 pub(crate) use self::page::{MIN_RESULT_BYTES, PAGE_TOOL};
-pub(crate) use self::phrases::{Phrases, likeness};
+pub(crate) use self::phrases::{Phrases, share_of_phrase};
 pub use self::progress::Progress;
 pub(crate) use self::reply::BINARY;
 pub use self::reply::{Abilities, Action, Reply};

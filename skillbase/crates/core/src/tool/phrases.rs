@@ -1,6 +1,4 @@
-//! Example phrases by language, and a plain matcher for them.
-
-use std::collections::BTreeSet;
+//! Example phrases by language, and whether an utterance has one.
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Phrases(Vec<(String, Vec<String>)>);
@@ -47,18 +45,18 @@ fn normal_tag(tag: &str) -> String {
     tag.trim().replace('_', "-").to_ascii_lowercase()
 }
 
-/// How well an utterance matches a phrase, from 0 (no word in common) to 1 (the same words).
-pub(crate) fn likeness(utterance: &str, phrase: &str) -> f64 {
+/// How much of an utterance a phrase is, from 0 if the utterance does not have it to 1 if it has nothing else.
+pub(crate) fn share_of_phrase(utterance: &str, phrase: &str) -> f64 {
     let (said, wanted) = (words(utterance), words(phrase));
-    let shared = said.intersection(&wanted).count() as f64;
-    if shared == 0.0 {
-        return 0.0;
+    let has_it = !wanted.is_empty() && said.windows(wanted.len()).any(|run| run == wanted);
+    if has_it {
+        wanted.len() as f64 / said.len() as f64
+    } else {
+        0.0
     }
-    // Covering the phrase counts most: people wrap a request in words of their own.
-    0.75 * shared / wanted.len() as f64 + 0.25 * shared / said.len() as f64
 }
 
-fn words(text: &str) -> BTreeSet<String> {
+fn words(text: &str) -> Vec<String> {
     let mut spaced = String::new();
     for character in text
         .chars()

@@ -336,3 +336,100 @@ async fn a_spec_prefixes_renames_and_narrows_tools() {
         &["not a valid tool name"],
     );
 }
+
+#[tokio::test]
+async fn the_choices_of_a_parameter_can_come_from_settings() {
+    /// Puts calls through.
+    #[skill(name = "switchboard", undocumented_params)]
+    #[derive(Config)]
+    struct Switchboard {
+        desks: Vec<String>,
+    }
+    #[tool]
+    impl Switchboard {
+        #[register]
+        fn register(&self, registrar: &mut skillbase::Registrar) {
+            for parameter in ["to", "copy", "others"] {
+                registrar.choices("connect", parameter, self.desks.clone());
+            }
+        }
+        /// Connects, as [`Self::connect`] does.
+        #[tool]
+        fn connect(
+            to: &str,
+            copy: Option<String>,
+            #[param(default)] others: Vec<String>,
+        ) -> String {
+            format!("{to} {copy:?} {others:?}")
+        }
+    }
+
+    let with = |desks| {
+        skillbase::SkillSpec::new("switchboard")
+            .config(json!({ "desks": desks }))
+            .prefix("p")
+    };
+    let agent = agent_with(with(json!(["sales", "repairs"]))).await;
+    assert_eq!(
+        agent.tool("p_connect").unwrap().schema()["properties"]["to"]["enum"],
+        json!(["sales", "repairs"])
+    );
+    assert_eq!(
+        said(
+            &agent,
+            "p_connect",
+            json!({ "to": "Sales", "copy": null, "others": ["repairs"] })
+        )
+        .await,
+        r#"sales None ["repairs"]"#
+    );
+    let refusal = said(
+        &agent,
+        "p_connect",
+        json!({ "to": "a", "copy": "b", "others": ["c"] }),
+    )
+    .await;
+    assert_has(refusal, &["- to:", "- copy:", "- others[0]:"]);
+    assert_has(
+        Agent::builder("test")
+            .add_skill(with(json!([])))
+            .build()
+            .await
+            .unwrap_err(),
+        &["has no choices"],
+    );
+}
+
+#[tokio::test]
+async fn sections_keep_the_order_in_which_they_were_added() {
+    let section = |title: &str| skillbase::Section::new(title).body("Text.");
+    let skill = |name: &str| skillbase::Definition::new(name, "Instructs.").instructions("Text.");
+    let own = move |plan: skillbase::SessionPlan| async move {
+        Ok(plan
+            .section(section("f"))
+            .add_skill(skill("g"))
+            .section(section("h")))
+    };
+    let builder = Agent::builder("test")
+        .section(section("a"))
+        .add_skill(skill("b"))
+        .section(section("c"))
+        .add_skill(skill("d"));
+    let agent = builder
+        .section(section("e"))
+        .on_session(own)
+        .build()
+        .await
+        .unwrap();
+    let prompt = agent
+        .session(skillbase::Caller::default())
+        .catalog()
+        .await
+        .unwrap()
+        .prompt()
+        .to_string();
+    assert_eq!(
+        String::from_iter(prompt.lines().filter_map(|line| line.strip_prefix("## "))),
+        "abcdefgh"
+    );
+}

@@ -157,9 +157,10 @@ async fn phrases_follow_the_caller_s_language() {
     assert_has(english.prompt(), &["my account"]);
     let ranked = english.rank("WHATS my balance");
     assert_eq!(
-        (ranked[0].0.name(), ranked[0].1, ranked[1].0.name()),
-        ("balance", 1.0, "unlock")
+        (ranked[0].0.name(), ranked[0].1, ranked.len()),
+        ("balance", 1.0, 1)
     );
+    assert_eq!(english.rank("my account").len(), 2);
     assert!(english.rank("?!").is_empty());
 }
 

@@ -5,6 +5,9 @@ const SATURATION: f64 = 1.2;
 /// BM25's `b`, which sets how much less a term counts in a long text.
 const LENGTH_EFFECT: f64 = 0.75;
 
+/// What [`strength`] tends to as a term is repeated.
+pub(super) const MAX_STRENGTH: f64 = SATURATION + 1.0;
+
 /// How much a term counts if `holders` of `total` texts have it.
 pub fn rarity(holders: usize, total: usize) -> f64 {
     ((total as f64 + 1.0) / (holders as f64 + 0.5)).ln()
@@ -17,5 +20,5 @@ pub fn frequency(count: u32, length: u32, mean_length: f64) -> f64 {
 
 /// How strongly a text has a term of this [`frequency`]. Multiply it by the term's [`rarity`].
 pub fn strength(frequency: f64) -> f64 {
-    frequency * (SATURATION + 1.0) / (frequency + SATURATION)
+    frequency * MAX_STRENGTH / (frequency + SATURATION)
 }

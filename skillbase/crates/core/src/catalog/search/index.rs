@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::terms::for_each_term;
+use super::terms::{for_each_compound, for_each_term, search_terms};
 use crate::skill::SkillInfo;
 use crate::tool::ToolInfo;
 
 /// A count for each field of a tool: its names, its description, its parameters, and what people say to ask for it.
 pub(super) type Counts = [u32; FIELDS];
 pub(super) const FIELDS: usize = 4;
+const MIN_JOINED_LETTERS: usize = 7;
 
 #[derive(Default)]
 pub(in crate::catalog) struct Index {
@@ -20,6 +21,8 @@ pub(in crate::catalog) struct Index {
     pub(super) lengths: Vec<Counts>,
     /// The terms of the skill itself, which all its tools share.
     pub(super) shared: HashSet<String>,
+    /// The words of names that may be several run together, such as `getweather`, each with its tool.
+    pub(super) joined: Vec<(usize, String)>,
 }
 
 impl Index {
@@ -48,6 +51,20 @@ impl Index {
                 });
             }
         }
+        let name = tool.name().replace('_', " ");
+        for_each_compound(&name, |term| counts.entry(term).or_default()[0] = 1);
+        // A word that the tool's description has too is a real one.
+        let is_unknown = |word: &&str| {
+            search_terms(word)
+                .iter()
+                .all(|term| counts.get(term).is_none_or(|counts| counts[1] == 0))
+        };
+        let words = name
+            .split([' ', '-'])
+            .filter(|word| word.len() >= MIN_JOINED_LETTERS)
+            .filter(is_unknown);
+        self.joined
+            .extend(words.map(|word| (self.lengths.len(), word.to_lowercase())));
         for (term, counts) in counts {
             self.postings
                 .entry(term)

@@ -7,4 +7,5 @@ mod terms;
 
 pub(super) use self::index::Index;
 pub(super) use self::ranking::{Candidates, rank};
+pub(super) use self::terms::is_telling;
 pub use self::terms::search_terms;

@@ -1,5 +1,7 @@
 //! Turns text into the terms that are indexed and searched for.
 
+use std::sync::LazyLock;
+
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -16,6 +18,16 @@ const STOP_WORDS: &[&str] = &[
     "when", "where", "which", "while", "who", "whom", "why", "will", "with", "would", "you",
     "your", "yours",
 ];
+
+/// Words that most requests have, whatever they are for. They help to order matches, and by themselves make none.
+const REQUEST_WORDS: &str = "all ask bring check come find get give go good help know let like list look make more need new no not now off on one out put \
+    say see set show start take tell thing think try up use want way";
+
+/// Whether a term says what a request is for.
+pub(in crate::catalog) fn is_telling(term: &str) -> bool {
+    static COMMON: LazyLock<Vec<String>> = LazyLock::new(|| search_terms(REQUEST_WORDS));
+    !COMMON.iter().any(|common| common == term)
+}
 
 /// The terms by which tools are searched, for a search of your own.
 ///
