@@ -1,22 +1,26 @@
 //! Opens connections to the server, and keeps the gateway's own open.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use reqwest::Url;
+use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use rmcp::RoleClient;
 use rmcp::model::ProtocolVersion;
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, Peer, RunningService};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, Peer, RunningService, ServiceError};
+use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
+use serde_json::json;
 use skillbase::hosting::HttpClient;
-use skillbase::{Cancellation, Environment, ToolError};
+use skillbase::{Cancellation, Environment, Secret, ToolError};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::client::Client;
+use super::process::Process;
 use super::settings::Settings;
 
 /// The only variables that a server inherits, so that it does not get this program's keys.
@@ -67,6 +71,7 @@ impl Connection {
 /// A connection that is opened again whenever it ends. Dropping it ends the connection, and any child process.
 pub(super) struct Server {
     latest: watch::Receiver<Connection>,
+    is_on_http: bool,
     stop: Cancellation,
     supervisor: Mutex<Option<JoinHandle<()>>>,
 }
@@ -81,6 +86,7 @@ impl Server {
             watch::channel(Connection::of(&running)),
             Cancellation::new(),
         );
+        let is_on_http = settings.gateway_url.is_some();
         let supervisor = Supervisor {
             settings,
             environment,
@@ -90,13 +96,31 @@ impl Server {
         };
         Ok(Self {
             latest,
+            is_on_http,
             stop,
             supervisor: Mutex::new(Some(tokio::spawn(supervisor.keep_up(running)))),
         })
     }
 
-    pub(super) fn is_up(&self) -> bool {
-        self.latest.borrow().is_open()
+    /// Whether it can serve calls. A connection on HTTP does not end when its server goes, so that server is asked.
+    pub(super) async fn check(&self) -> Result<(), ToolError> {
+        let (connection, gone) = (
+            self.latest.borrow().clone(),
+            ToolError::new("its server has gone"),
+        );
+        if !self.is_on_http {
+            return connection.is_open().then_some(()).ok_or(gone);
+        }
+        let method = if connection.is_legacy() {
+            "ping"
+        } else {
+            "server/discover"
+        };
+        let request = serde_json::from_value(json!({ "method": method, "params": {} }))?;
+        match connection.peer.send_request(request).await {
+            Ok(_) | Err(ServiceError::McpError(_)) => Ok(()),
+            Err(error) => Err(gone.with_detail(error)),
+        }
     }
 
     pub(super) async fn connection(&self) -> Result<Connection, ToolError> {
@@ -198,7 +222,8 @@ pub(super) async fn connect(
     beside: Option<&Server>,
 ) -> Result<Running, ToolError> {
     // An old server may leave the probe for a newer protocol unanswered, which would cost each session 10 seconds.
-    let lifecycle = if beside.is_some_and(|server| server.latest.borrow().is_legacy()) {
+    let is_legacy = beside.is_some_and(|server| server.latest.borrow().is_legacy());
+    let lifecycle = if is_legacy {
         ClientLifecycleMode::Initialize
     } else {
         ClientLifecycleMode::Auto {
@@ -206,31 +231,17 @@ pub(super) async fn connect(
             legacy_version: None,
         }
     };
-    let client = Client::new(beside.is_some());
+    let client = || Client::new(beside.is_some());
     match (&settings.command, &settings.gateway_url) {
         (Some(program), None) => {
-            let program = environment.program(program).ok_or_else(|| {
-                ToolError::new(format!(
-                    "the program `{program}` is not on PATH; install it"
-                ))
-            })?;
-            let mut command = tokio::process::Command::new(program);
-            command.args(&settings.args).env_clear().kill_on_drop(true);
-            command.envs(
-                INHERITED
-                    .iter()
-                    .filter_map(|name| Some((name, std::env::var_os(name)?))),
-            );
-            command.envs(
-                settings
-                    .env
-                    .iter()
-                    .map(|(name, value)| (name, value.expose())),
-            );
-            let (child, _) = TokioChildProcess::builder(command)
-                .process_tree_cleanup(true)
-                .spawn()?;
-            Ok(client.serve_with_lifecycle(child, lifecycle).await?)
+            let start = || start(program, settings, environment);
+            match client().serve_with_lifecycle(start()?, lifecycle).await {
+                // Some exit at a first request that is not `initialize`, or answer nothing rightly after it.
+                Err(_) if !is_legacy => Ok(client()
+                    .serve_with_lifecycle(start()?, ClientLifecycleMode::Initialize)
+                    .await?),
+                running => Ok(running?),
+            }
         }
         (None, Some(url)) => {
             // A session that the server has ended must be told, and not be given a new one unawares.
@@ -240,12 +251,11 @@ pub(super) async fn connect(
                 .auth_token
                 .iter()
                 .fold(config, |config, token| config.auth_header(token.expose()));
-            Ok(client
-                .serve_with_lifecycle(
-                    StreamableHttpClientTransport::with_client(http_client(url)?, config),
-                    lifecycle,
-                )
-                .await?)
+            let transport = StreamableHttpClientTransport::with_client(
+                http_client(url, &settings.headers)?,
+                config,
+            );
+            Ok(client().serve_with_lifecycle(transport, lifecycle).await?)
         }
         _ => Err(ToolError::new(
             "it needs one server; set either `command` or `gateway_url`",
@@ -253,8 +263,41 @@ pub(super) async fn connect(
     }
 }
 
+fn start(
+    program: &str,
+    settings: &Settings,
+    environment: &Environment,
+) -> Result<Process, ToolError> {
+    let absent = || {
+        ToolError::new(format!(
+            "the program `{program}` is not on PATH; install it"
+        ))
+    };
+    let mut command =
+        tokio::process::Command::new(environment.program(program).ok_or_else(absent)?);
+    command.args(&settings.args).env_clear();
+    command.envs(
+        INHERITED
+            .iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?))),
+    );
+    command.envs(
+        settings
+            .env
+            .iter()
+            .map(|(name, value)| (name, value.expose())),
+    );
+    if let Some(folder) = &settings.cwd {
+        command.current_dir(folder);
+    }
+    Ok(Process::start(command, settings.max_calls)?)
+}
+
 /// A client that behaves as rmcp's own does, except that it reaches loopback without a proxy.
-fn http_client(url: &str) -> Result<reqwest::Client, ToolError> {
+fn http_client(
+    url: &str,
+    headers: &BTreeMap<String, Secret>,
+) -> Result<reqwest::Client, ToolError> {
     let url = Url::parse(url)
         .map_err(|error| ToolError::new(format!("`gateway_url` is not a URL: {error}")))?;
     let origin = url.origin();
@@ -266,7 +309,19 @@ fn http_client(url: &str) -> Result<reqwest::Client, ToolError> {
             attempt.stop()
         }
     });
+    let header = |(name, value): (&String, &Secret)| {
+        let parsed = name
+            .parse::<HeaderName>()
+            .ok()
+            .zip(value.expose().parse::<HeaderValue>().ok());
+        parsed.ok_or_else(|| {
+            ToolError::new(format!(
+                "`{name}` in `headers` is not a valid header; write it in ASCII on one line"
+            ))
+        })
+    };
     let mut builder = reqwest::Client::builder()
+        .default_headers(headers.iter().map(header).collect::<Result<_, _>>()?)
         .pool_max_idle_per_host(0)
         .redirect(redirects);
     if HttpClient::is_loopback(&url) {

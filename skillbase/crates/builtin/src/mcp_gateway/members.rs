@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rmcp::service::ServiceError;
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 use skillbase::{
     CallContext, PartialArgument, PromptTemplate, Registrar, Resource, Tool, ToolError,
 };
 
 use super::names::{self, Parameters};
-use super::results;
 use super::upstream::Upstream;
+use super::{lists, results};
 
 /// What RFC 6570 encodes in `{name}`, and in `{+name}`.
 const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
@@ -45,20 +44,26 @@ impl Offer {
         let info = peer.peer_info();
         let declared = json!(info.as_ref().map(|info| &info.capabilities));
         let is_wanted = |kind: &str| !upstream.settings.tools_only && !declared[kind].is_null();
-        let tools = match peer.list_all_tools().await {
+        let tools = match lists::all(&peer, "tools/list", "tools").await {
             Err(ServiceError::McpError(_)) if declared["tools"].is_null() => Vec::new(),
-            tools => tools?.iter().map(|tool| json!(tool)).collect(),
+            tools => tools?,
         };
         let (mut resources, mut prompts) = (Vec::new(), Vec::new());
         if is_wanted("resources") {
-            resources.extend(or_none("resources", peer.list_all_resources().await));
+            resources.extend(or_none(
+                "resources",
+                lists::all(&peer, "resources/list", "resources").await,
+            ));
             resources.extend(or_none(
                 "resource templates",
-                peer.list_all_resource_templates().await,
+                lists::all(&peer, "resources/templates/list", "resourceTemplates").await,
             ));
         }
         if is_wanted("prompts") {
-            prompts = or_none("prompts", peer.list_all_prompts().await);
+            prompts = or_none(
+                "prompts",
+                lists::all(&peer, "prompts/list", "prompts").await,
+            );
         }
         Ok(Self {
             tools,
@@ -140,14 +145,10 @@ impl Offer {
 }
 
 /// Many servers declare a capability and have only some of its lists.
-fn or_none<T: Serialize>(what: &str, listed: Result<Vec<T>, ServiceError>) -> Vec<Value> {
-    let listed =
-        listed.inspect_err(|error| tracing::warn!(%error, "an MCP server did not list its {what}"));
+fn or_none(what: &str, listed: Result<Vec<Value>, ServiceError>) -> Vec<Value> {
     listed
+        .inspect_err(|error| tracing::warn!(%error, "an MCP server did not list its {what}"))
         .unwrap_or_default()
-        .iter()
-        .map(|one| json!(one))
-        .collect()
 }
 
 fn text<'a>(listed: &'a Value, key: &str) -> &'a str {
@@ -179,7 +180,13 @@ fn described(tool: Tool, upstream: &Upstream, listed: &Value) -> Tool {
 }
 
 fn tool(upstream: &Arc<Upstream>, name: String, listed: &Value) -> Tool {
-    let parameters = Parameters::of(listed["inputSchema"].clone());
+    let parameters = Parameters::of(
+        listed
+            .get("inputSchema")
+            .filter(|schema| !schema.is_null())
+            .cloned()
+            .unwrap_or_else(|| json!({ "type": "object" })),
+    );
     let (schema, server, their_name) = (
         parameters.offered(),
         upstream.clone(),
@@ -198,10 +205,13 @@ fn tool(upstream: &Arc<Upstream>, name: String, listed: &Value) -> Tool {
         listed,
     )
     .checked_elsewhere();
-    if let Some(schema) = listed.get("outputSchema") {
+    if let Some(schema) = listed
+        .get("outputSchema")
+        .filter(|schema| schema.is_object())
+    {
         tool = tool.raw_output(schema.clone());
     }
-    if let Some(meta) = listed.get("_meta") {
+    if let Some(meta) = listed.get("_meta").filter(|meta| meta.is_object()) {
         tool = tool.meta(skillbase_mcp::HOST, meta.clone());
     }
     with_hints(tool, &listed["annotations"])

@@ -2,8 +2,10 @@
 
 mod client;
 mod connection;
+mod lists;
 mod members;
 mod names;
+mod process;
 mod results;
 mod sessions;
 mod settings;
@@ -54,14 +56,12 @@ impl Gateway {
     fn register(&self, registrar: &mut Registrar) {
         self.offer.register(&self.upstream, registrar);
         let upstream = self.upstream.clone();
-        registrar.health_check(move || {
-            let is_up = upstream.sessions.server.is_up();
-            async move {
-                is_up.then_some(()).ok_or(ToolError::new(
-                    "its server has gone, and is being restarted",
-                ))
-            }
-        });
+        registrar
+            .default_instance_key("mcp_gateway")
+            .health_check(move || {
+                let upstream = upstream.clone();
+                async move { upstream.sessions.server.check().await }
+            });
         if let Some(prefix) = &self.upstream.settings.tool_prefix {
             registrar.prefix(prefix);
         }

@@ -1,8 +1,25 @@
 //! The server's results as replies.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use skillbase::{Content, PromptMessage, Reply, ToolError};
+
+pub(super) const MAX_RESULT_BYTES: usize = 16 << 20;
+pub(super) const TOO_LARGE: &str =
+    "The server's answer is over 16 MiB, so it cannot be passed on. The call ran; ask for less.";
+
+/// The list that a result of this kind must have.
+fn required<'a>(result: &'a Value, key: &str) -> Result<&'a [Value], ToolError> {
+    let missing = || {
+        ToolError::new(format!(
+            "The server's answer has no list `{key}`, so it cannot be passed on."
+        ))
+    };
+    result[key]
+        .as_array()
+        .map(Vec::as_slice)
+        .ok_or_else(missing)
+}
 
 fn items<'a>(result: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
     result[key].as_array().into_iter().flatten()
@@ -24,7 +41,42 @@ fn content(block: &Value) -> Result<(&str, Content), ToolError> {
     Ok((block["mimeType"].as_str().unwrap_or(default), content))
 }
 
+/// Whatever a tool's result has in place of content, if it has none in the protocol's form.
+fn in_other_form(result: &Value) -> Option<Value> {
+    const KNOWN: [&str; 6] = [
+        "_meta",
+        "cacheScope",
+        "isError",
+        "resultType",
+        "structuredContent",
+        "ttlMs",
+    ];
+
+    if items(result, "content").next().is_some() || !result["structuredContent"].is_null() {
+        return None;
+    }
+    let mut rest = result.clone();
+    if let Some(keys) = rest.as_object_mut() {
+        keys.retain(|key, value| {
+            !KNOWN.contains(&key.as_str())
+                && !value.is_null()
+                && (key != "content" || !value.is_array())
+        });
+    }
+    Some(rest).filter(|rest| !rest.is_null() && *rest != Value::Object(Map::new()))
+}
+
 pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {
+    let has_failed = result
+        .get("isError")
+        .is_some_and(|flag| *flag == true || *flag == "true" || *flag == 1);
+    match in_other_form(result) {
+        Some(rest) if has_failed || rest.get("error").is_some() => {
+            return Err(ToolError::new(rest));
+        }
+        Some(rest) => return Ok(Reply::llm_output(rest.to_string())),
+        None => {}
+    }
     let (mut texts, mut media) = (Vec::new(), Vec::new());
     for block in items(result, "content") {
         let resource = block.get("resource");
@@ -34,17 +86,23 @@ pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {
             (uri, (mime, content)) => media.push((uri, mime, content)),
         }
     }
-    let (text, data) = (texts.join("\n"), result.get("structuredContent").cloned());
+    let (text, data) = (
+        texts.join("\n"),
+        result
+            .get("structuredContent")
+            .filter(|data| !data.is_null())
+            .cloned(),
+    );
     let reply = match data {
-        Some(data) if result["isError"] == true && text.is_empty() => {
+        Some(data) if has_failed && text.is_empty() => {
             return Err(ToolError::new(data));
         }
-        _ if result["isError"] == true && text.is_empty() => {
+        _ if has_failed && text.is_empty() => {
             return Err(ToolError::new(
                 "The tool failed, and its server gave no reason.",
             ));
         }
-        _ if result["isError"] == true => return Err(ToolError::new(text)),
+        _ if has_failed => return Err(ToolError::new(text)),
         // The text usually only repeats the data.
         Some(data)
             if text.is_empty()
@@ -65,10 +123,12 @@ pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {
 }
 
 pub(super) fn of_resource(result: &Value) -> Result<Reply, ToolError> {
-    items(result, "contents").try_fold(Reply::new(), |reply, part| {
-        let (mime, content) = content(part)?;
-        Ok(reply.with_resource(part["uri"].as_str().unwrap_or_default(), mime, content))
-    })
+    required(result, "contents")?
+        .iter()
+        .try_fold(Reply::new(), |reply, part| {
+            let (mime, content) = content(part)?;
+            Ok(reply.with_resource(part["uri"].as_str().unwrap_or_default(), mime, content))
+        })
 }
 
 pub(super) fn of_prompt(result: &Value) -> Result<Vec<PromptMessage>, ToolError> {
@@ -90,7 +150,7 @@ pub(super) fn of_prompt(result: &Value) -> Result<Vec<PromptMessage>, ToolError>
             },
         )
     };
-    items(result, "messages").map(message).collect()
+    required(result, "messages")?.iter().map(message).collect()
 }
 
 pub(super) fn of_completion(result: &Value) -> Vec<String> {

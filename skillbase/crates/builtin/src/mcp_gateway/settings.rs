@@ -1,6 +1,7 @@
 //! Which server the gateway is in front of, and its limits.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use skillbase::prelude::*;
@@ -15,11 +16,16 @@ pub(super) struct Settings {
     /// Its variables, besides PATH, HOME and the like.
     #[config(default)]
     pub(super) env: BTreeMap<String, Secret>,
+    /// The folder that it starts in.
+    pub(super) cwd: Option<PathBuf>,
     /// The URL of a server that speaks streamable HTTP, instead.
     #[config(pattern = "^https?://")]
     pub(super) gateway_url: Option<String>,
     /// Its bearer token.
     pub(super) auth_token: Option<Secret>,
+    /// Further headers of each request to it.
+    #[config(default)]
+    pub(super) headers: BTreeMap<String, Secret>,
     /// Goes before the names of the tools and prompts, and names the instance.
     pub(super) tool_prefix: Option<String>,
     /// How many seconds connecting, and then each call, may take.

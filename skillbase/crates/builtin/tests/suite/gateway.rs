@@ -3,6 +3,8 @@
 #[cfg(unix)]
 mod answers;
 #[cfg(unix)]
+mod odd_servers;
+#[cfg(unix)]
 mod questions;
 #[cfg(unix)]
 mod sessions;
@@ -275,4 +277,29 @@ async fn a_resource_in_a_result_keeps_its_uri_and_its_type() {
         ]
     );
     assert_has(reply.text_for(&skillbase::Abilities::new()), &["a,b"]);
+}
+
+#[tokio::test]
+async fn the_agent_is_ready_only_while_a_server_on_http_answers() {
+    let is_down = Arc::new(AtomicUsize::new(0));
+    let flag = is_down.clone();
+    let answer = move |headers: axum::http::HeaderMap, request: Json<Value>| async move {
+        match flag.load(Ordering::SeqCst) {
+            0 if headers["x-team"] == "north" => {
+                Ok(stand_in(State(Load::default()), request).await)
+            }
+            _ => Err(axum::http::StatusCode::BAD_GATEWAY),
+        }
+    };
+    let url = serve(axum::Router::new().fallback(answer)).await;
+    let settings = json!({ "gateway_url": url, "headers": { "X-Team": "north" } });
+    let agent = Agent::builder("near")
+        .add_skill_with("mcp_gateway", settings)
+        .build()
+        .await
+        .unwrap();
+    for (down, is_ready) in [(0, true), (1, false), (0, true)] {
+        is_down.store(down, Ordering::SeqCst);
+        assert_eq!(agent.check_ready().await.is_ok(), is_ready);
+    }
 }
