@@ -334,6 +334,35 @@ fn a_required_variable_of_an_env_file_is_in_the_environment_and_no_other_is() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_client_s_file_of_servers_is_taken_as_it_is() {
+    let server = json!({ "command": "${PROGRAM}", "args": ["${env:VERB:-mcp}"], "env": { "DESK_LABEL": 7 }, "alwaysAllow": [] });
+    let run = |server: &Value, tool| {
+        let folder = tempfile::tempdir().unwrap();
+        let file = json!({ "mcpServers": { "far-desk": server, "off": { "command": "absent", "disabled": true } }, "theme": "dark" });
+        std::fs::write(folder.path().join("client.json"), file.to_string()).unwrap();
+        let line = ["--config", "client.json", "call", tool];
+        run_with(
+            Command::new(PROBE)
+                .current_dir(&folder)
+                .env("PROGRAM", DESK)
+                .args(line),
+            b"",
+        )
+    };
+    assert_eq!(run(&server, "far_desk_label").ok(), "7");
+    run(&json!({ "command": "${ABSENT}" }), "a").fails(
+        1,
+        &[
+            "mcpServers.far-desk",
+            "`${ABSENT}` is not a variable that is set",
+        ],
+    );
+    run(&json!({ "command": DESK, "excludeTools": ["clear"] }), "a")
+        .fails(1, &["`excludeTools` is not read"]);
+}
+
 #[test]
 fn a_configuration_file_adds_and_configures_skills() {
     let toml = "[[skills]]\nname = \"desk\"\nconfig = { label = \"é\" }\n\n[[skills]]\nname = \"spare\"\nprefix = \"my\"\naccess = \"guest\"\n";

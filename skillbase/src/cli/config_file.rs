@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::config_variables;
 use super::output::warn;
+use super::{client_file, config_variables};
 use crate::hosting::json::read_document;
 use crate::hosting::text::same_name;
 use crate::{Access, Environment, Secret, SkillSpec, file};
@@ -45,8 +45,13 @@ pub(super) fn apply(
     let text = file::read_text(path, MAX_BYTES)?;
     let lines = lines_of_entries(&text);
     let mut unclaimed: Vec<usize> = (0..specs.len()).collect();
-    let entries = parse(path, &text)?.skills;
-    if entries.is_empty() {
+    let (
+        ConfigFile {
+            skills: entries, ..
+        },
+        gateways,
+    ) = parse(path, &text, environment)?;
+    if entries.is_empty() && gateways.is_empty() {
         warn(format_args!(
             "{}: warning: this file names no skill, so it changes nothing; add one under `skills`",
             path.display()
@@ -88,10 +93,16 @@ pub(super) fn apply(
         changes = entry.only.into_iter().fold(changes, SkillSpec::only);
         spec.merge(entry.access.into_iter().fold(changes, SkillSpec::access));
     }
+    specs.extend(gateways);
     Ok(())
 }
 
-fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
+/// The file, and a gateway for each MCP server that it lists as a client would.
+fn parse(
+    path: &Path,
+    text: &str,
+    environment: &Environment,
+) -> Result<(ConfigFile, Vec<SkillSpec>), String> {
     let name = path.display();
     let is_json = path
         .extension()
@@ -99,7 +110,7 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
         || ["{", "//", "/*"]
             .iter()
             .any(|start| text.trim_start().starts_with(start));
-    let json = if is_json {
+    let mut json = if is_json {
         check_json(text)
             .map_err(|problem| format!("{name} is not a valid configuration:\n- {problem}"))?;
         text.to_owned()
@@ -111,15 +122,25 @@ fn parse(path: &Path, text: &str) -> Result<ConfigFile, String> {
         })?;
         toml_as_json(table.into()).to_string()
     };
-    read_document(&json, &format!("{name} is not a valid configuration")).map_err(|error| {
-        let wants_list = !is_json && error.faults().iter().any(|fault| fault.path() == "skills");
-        let fix = if wants_list {
-            "\nStart each skill with `[[skills]]`."
-        } else {
-            ""
-        };
-        Secret::redact(&format!("{error}{fix}")).into_owned()
-    })
+    let mut gateways = Vec::new();
+    if let Ok(mut file) = serde_json::from_str::<Value>(&json)
+        && client_file::has_servers(&file)
+    {
+        gateways = client_file::take_servers(&mut file, &name.to_string(), environment)?;
+        json = file.to_string();
+    }
+    let file =
+        read_document(&json, &format!("{name} is not a valid configuration")).map_err(|error| {
+            let wants_list =
+                !is_json && error.faults().iter().any(|fault| fault.path() == "skills");
+            let fix = if wants_list {
+                "\nStart each skill with `[[skills]]`."
+            } else {
+                ""
+            };
+            Secret::redact(&format!("{error}{fix}")).into_owned()
+        })?;
+    Ok((file, gateways))
 }
 
 /// The error says what a person should do.

@@ -2,6 +2,7 @@
 
 mod call;
 mod check;
+mod client_file;
 mod command;
 mod compatibility;
 mod config_file;
