@@ -149,6 +149,10 @@ fn builder() -> AgentBuilder {
     let voice = match std::env::var("VOICE_AGENT").as_deref() {
         Ok("departments") => departments(),
         Ok("intake") => intake(),
+        Ok("parameters") => {
+            let given = std::env::var("VOICE_PARAMETERS").unwrap_or_default();
+            Swaig::new().ai("params", serde_json::from_str(&given).unwrap_or_default())
+        }
         Ok("mistaken") => Swaig::new().verb_before_ai(json!({ "recrod_call": {} })),
         _ => Swaig::new()
             .hints(["puncture"])

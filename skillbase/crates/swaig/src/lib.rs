@@ -8,6 +8,7 @@
 pub mod action;
 mod data_map;
 mod dialect;
+mod global_data;
 mod literal;
 mod reply;
 #[cfg(feature = "server")]
@@ -16,6 +17,7 @@ mod verbs;
 
 pub use self::data_map::{DataMap, Webhook};
 pub use self::dialect::definition;
+pub use self::global_data::global_data;
 pub use self::literal::literal;
 /// This host's name in [`Tool::meta`](skillbase::Tool::meta) and [`HostRequest::host`](skillbase::HostRequest::host).
 pub const HOST: &str = "swaig";

@@ -5,11 +5,10 @@ use skillbase::{Access, Caller, Catalog, DialectError, Prompt, Section, ToolInfo
 
 use super::call_settings::{CallSettings, overlay};
 use super::mount::Server;
-use super::questions;
-use super::step_rules::items;
 use super::steps::Context;
 use super::token::Binding;
 use super::vocabulary::ANSWER_FUNCTION;
+use super::{questions, step_tools};
 use crate::dialect::function_name;
 use crate::{HOST, definition};
 
@@ -176,33 +175,10 @@ impl Links<'_> {
             }
         }
         overlay(&mut ai, chosen.ai.clone().into());
-        keep_answer_function(&mut ai);
+        step_tools::keep_answer_function(&mut ai);
+        let own_url = self.url("swaig", None);
+        step_tools::limit_toggles(&mut ai, |url| url.starts_with(&own_url));
         Ok(json!({ "version": "1.0.0", "sections": { "main": chosen.verbs(ai) } }))
-    }
-}
-
-/// A step that lists its tools would switch off the function that their questions are answered through.
-fn keep_answer_function(ai: &mut Value) {
-    if !items(&ai["SWAIG"]["functions"])
-        .iter()
-        .any(|entry| entry["function"] == ANSWER_FUNCTION)
-    {
-        return;
-    }
-    let contexts = ai
-        .pointer_mut("/prompt/contexts")
-        .and_then(Value::as_object_mut);
-    let steps = contexts
-        .into_iter()
-        .flat_map(|all| all.values_mut())
-        .filter_map(|context| context.get_mut("steps")?.as_array_mut());
-    for tools in steps
-        .flatten()
-        .filter_map(|step| step.get_mut("functions")?.as_array_mut())
-    {
-        if !tools.is_empty() && !tools.contains(&ANSWER_FUNCTION.into()) {
-            tools.push(ANSWER_FUNCTION.into());
-        }
     }
 }
 

@@ -1,5 +1,6 @@
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use skillbase::{HostRequest, Session};
+use skillbase::{HostRequest, Session, ToolError};
 
 /// The start, the end or the summary of a phone call.
 ///
@@ -25,6 +26,15 @@ impl Event {
     /// All that SignalWire sent.
     pub fn request(&self) -> &Value {
         self.request.json()
+    }
+
+    /// The value at `path` in the call's global data, as [`global_data`](crate::global_data) gives it to a tool.
+    ///
+    /// # Errors
+    ///
+    /// If the value is not a `T`.
+    pub fn global_data<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, ToolError> {
+        crate::global_data::read(self.request(), path)
     }
 
     /// The summary: JSON if the model wrote JSON, and otherwise its text.

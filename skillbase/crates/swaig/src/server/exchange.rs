@@ -17,6 +17,7 @@ use super::repeats::Running;
 use super::request::{ACCESS_KEY, Body};
 use super::settings::Hook;
 use super::step_rules::items;
+use super::step_tools::MAY_OPEN;
 use super::token::Binding;
 use super::{Event, address};
 use crate::dialect::function_name;
@@ -179,7 +180,12 @@ impl Exchange<'_> {
                         data.entry(key).or_insert(value);
                     }
                 }
-                changes.actions.extend(toggles(&catalog, was));
+                let may_open = address::query(self.request).find(|(name, _)| name == MAY_OPEN);
+                changes.actions.extend(toggles(
+                    &catalog,
+                    was,
+                    may_open.as_ref().map(|(_, tools)| &**tools),
+                ));
                 changes.instructions = catalog.instructions_above(was);
             }
         }
@@ -199,14 +205,17 @@ pub(super) struct StateChanges {
     pub(super) instructions: Option<String>,
 }
 
-/// Switches the tools of the level `was` for those of the level of `catalog`.
-fn toggles(catalog: &Catalog, was: Access) -> Option<Action> {
+/// Switches the tools of the level `was` for those of the level of `catalog`, but switches on none that `may_open` lacks.
+fn toggles(catalog: &Catalog, was: Access, may_open: Option<&str>) -> Option<Action> {
     let (is, tools) = (catalog.access(), catalog.at(Access::Admin).tools(HOST));
     let switched = tools
         .iter()
         .filter(|tool| is_active(tool, was) != is_active(tool, is));
     let toggles: Vec<_> = switched
         .map(|tool| (function_name(tool), is_active(tool, is)))
+        .filter(|(name, is_on)| {
+            !is_on || may_open.is_none_or(|tools| tools.split(',').any(|tool| tool == name))
+        })
         .collect();
     (!toggles.is_empty()).then(|| action::toggle_functions(toggles))
 }

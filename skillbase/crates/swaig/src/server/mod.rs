@@ -17,9 +17,11 @@ mod review;
 mod service;
 mod settings;
 mod step_rules;
+mod step_tools;
 mod steps;
 mod summary;
 mod token;
+mod values;
 mod vocabulary;
 mod webhook;
 

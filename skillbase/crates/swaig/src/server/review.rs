@@ -12,7 +12,7 @@ use super::call_settings::{Answer, CallSettings};
 use super::step_rules::{self, items, repeated};
 use super::steps::Context;
 use super::vocabulary::ANSWER_FUNCTION;
-use super::{Swaig, vocabulary};
+use super::{Swaig, values, vocabulary};
 use crate::HOST;
 use crate::dialect::function_name;
 
@@ -247,14 +247,41 @@ fn ai_mistakes(settings: &CallSettings) -> Vec<String> {
             .filter_map(|key| vocabulary::AI.unknown("the verb `ai`", key)),
     );
     for (key, known) in [
-        ("params", &vocabulary::PARAMS),
+        ("params", &*vocabulary::PARAMS),
         ("prompt", &vocabulary::PROMPT),
         ("post_prompt", &vocabulary::PROMPT),
         ("SWAIG", &vocabulary::SWAIG),
     ] {
         mistakes.extend(known.unknown_keys(&format!("`ai.{key}`"), settings.of_ai(key)));
     }
+    for (key, table) in [
+        ("params", values::PARAMS),
+        ("prompt", values::PROMPT),
+        ("post_prompt", values::PROMPT),
+    ] {
+        mistakes.extend(values::mistakes(
+            &format!("`ai.{key}`"),
+            settings.of_ai(key),
+            table,
+        ));
+    }
+    if settings.of_ai("params")["swaig_set_global_data"] == false {
+        mistakes.push("`swaig_set_global_data` is off, so skill data, access levels and questions would be lost; remove it".into());
+    }
     for language in items(settings.of_ai("languages")) {
+        mistakes.extend(values::mistakes("a language", language, values::LANGUAGE));
+        let is_blank = |key: &&str| {
+            language[*key].is_null()
+                || language[*key]
+                    .as_str()
+                    .is_some_and(|text| text.trim().is_empty())
+        };
+        mistakes.extend(
+            ["name", "code", "voice"]
+                .into_iter()
+                .filter(is_blank)
+                .map(|key| format!("a language has no `{key}`; give it one")),
+        );
         mistakes.extend(vocabulary::LANGUAGE.unknown_keys("a language", language));
     }
     let swaig = settings.of_ai("SWAIG");

@@ -53,7 +53,10 @@ pub(super) fn wrong_moves(
     let steps = contexts
         .values()
         .flat_map(|context| items(&context["steps"]));
-    let steps: Vec<&str> = steps.filter_map(|step| step["name"].as_str()).collect();
+    let steps: Vec<&str> = steps
+        .filter_map(|step| step["name"].as_str())
+        .chain(["next"])
+        .collect();
     let contexts: Vec<&str> = contexts.keys().map(String::as_str).collect();
     let mut problems = Vec::new();
     for action in actions {

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 use skillbase::prelude::*;
-use skillbase::{SessionPlan, Tool};
+use skillbase::{Access, Caller, SessionPlan, Tool};
 use skillbase_swaig::{
     CallSettings, Context, DataMap, Event, GatherInfo, GatherQuestion, IncomingCall, Language,
     Step, Swaig, SwaigService, Webhook, action,
 };
-use support::skills::Depot;
+use support::skills::{Bank, Depot};
 use support::*;
 
 use crate::platform::{Platform, mount, voice};
@@ -419,4 +419,121 @@ async fn a_call_s_contexts_and_answer_replace_the_agent_s_however_those_were_giv
         .await
         .unwrap();
     assert_eq!(panicked.status(), 500);
+}
+
+#[tokio::test]
+async fn a_raised_level_opens_no_tool_that_the_step_forbids() {
+    let steps = |first: &[&str]| {
+        Context::new("default")
+            .step(step("pin").functions(first))
+            .step(step("serve").functions(&["balance"]))
+    };
+    let own =
+        move |_: IncomingCall| async move { Ok(CallSettings::new().context(steps(&["unlock"]))) };
+    let opened = json!([{ "function": "balance", "active": true }]);
+    let cases = [
+        (voice().context(steps(&["unlock"])), Value::Null),
+        (voice().per_call(own), Value::Null),
+        (
+            voice().context(steps(&["unlock", "balance"])),
+            opened.clone(),
+        ),
+        (
+            voice().context(
+                Context::new("default")
+                    .step(step("open"))
+                    .step(step("close").functions(&[])),
+            ),
+            opened,
+        ),
+    ];
+    for (settings, toggles) in cases {
+        let settings =
+            settings.identify(|_| async { Ok(Caller::new("a").with_access(Access::Guest)) });
+        let url = mount(Agent::builder("test").add_skill(Bank), settings).await;
+        let mut platform = Platform::dial(&url, "c1").await;
+        let reply = platform.call("unlock", json!({ "pin": "4711" })).await;
+        assert_eq!(reply["action"][1]["toggle_functions"], toggles);
+        assert_eq!(platform.call("balance", json!({})).await["response"], "12");
+    }
+}
+
+#[tokio::test]
+async fn a_tool_that_asks_can_be_answered_while_an_answer_is_gathered() {
+    let gathering = step("one").gather_info(
+        GatherInfo::new().question(GatherQuestion::new("a", "Which?").functions(&["ask"])),
+    );
+    let agent = Agent::builder("test").add_skill(skill_of([language_tool("ask").asks()]));
+    let platform = Platform::dial(&mount(agent, only(gathering)).await, "c1").await;
+    let question =
+        &platform.ai()["prompt"]["contexts"]["default"]["steps"][0]["gather_info"]["questions"][0];
+    assert_eq!(
+        question["functions"],
+        json!(["ask", "skillbase_answer_question"])
+    );
+}
+
+#[tokio::test]
+async fn a_value_that_signalwire_would_not_take_stops_the_server() {
+    let cases = [
+        (
+            voice().param("end_of_speech_timeout", "soon"),
+            "is \"soon\"; make it an integer from 250 to 10000",
+        ),
+        (voice().param("ai_volume", 5000), "from -50 to 50"),
+        (voice().param("hard_stop_time", "soon"), "a length of time"),
+        (
+            voice().param("swaig_set_global_data", false),
+            "would be lost",
+        ),
+        (
+            voice().ai("prompt", json!({ "temperature": 7 })),
+            "a number from 0 to 1.5",
+        ),
+        (
+            voice().language(Language::new("English", "en-US", "")),
+            "a language has no `voice`",
+        ),
+    ];
+    for (settings, expected) in cases {
+        assert_has(
+            service(settings, language_tool("a")).await.unwrap_err(),
+            &[expected],
+        );
+    }
+    let sound = voice()
+        .param("ai_volume", "${volume}")
+        .param("attention_timeout", 0)
+        .param("hard_stop_time", "1h5s");
+    service(sound, language_tool("a")).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_tool_reads_global_data_as_a_type_and_may_move_to_the_next_step() {
+    let (logs, _guard) = Events::of_logs();
+    let read = |path: Value, call: CallContext| async move {
+        let guests = skillbase_swaig::global_data::<u32>(&call, path["path"].as_str().unwrap())?;
+        Ok::<_, ToolError>(
+            Reply::llm_output(format!("{guests:?}")).with_action(action::change_step("next")),
+        )
+    };
+    let agent = Agent::builder("test").add_skill(skill_of([Tool::raw(
+        "read",
+        "Reads.",
+        json!({ "properties": { "path": {} } }),
+        read,
+    )]));
+    let mut platform = Platform::dial(&mount(agent, only(step("one"))).await, "c1").await;
+    platform.global_data = json!({ "party": { "guests": 4, "name": "The club" } });
+    for (path, expected) in [
+        ("party.guests", "Some(4)"),
+        ("party.age.years", "None"),
+        ("party.name", "internal error"),
+    ] {
+        assert_has(
+            &platform.call("read", json!({ "path": path })).await["response"],
+            &[expected],
+        );
+    }
+    assert_lacks(logs.take().concat(), &["unknown step", "The club"]);
 }
