@@ -4,11 +4,14 @@ import json
 import os
 import re
 import subprocess
+from importlib.resources import files
 
 import httpx2
+import jsonschema
 import pytest
 from programs import BUILT, CREDENTIALS, started
 from signalwire import AgentBase
+from signalwire.prefabs import SurveyAgent
 
 VOICE = str(BUILT / "voice")
 LOGIN = (CREDENTIALS["SWML_BASIC_AUTH_USER"], CREDENTIALS["SWML_BASIC_AUTH_PASSWORD"])
@@ -134,3 +137,70 @@ def test_a_misspelt_verb_fails_check_and_start_up():
     checked, rendered = run("mistaken", "check"), run("mistaken", "swml")
     assert (checked.returncode, rendered.returncode, run("departments", "check").returncode) == (1, 1, 0)
     assert all("did you mean `record_call`?" in done.stderr for done in (checked, rendered))
+
+
+def test_a_parameter_is_refused_exactly_if_signalwire_s_schema_refuses_it():
+    definitions = json.loads((files("signalwire") / "schema.json").read_text())["$defs"]
+    parameters = definitions["AIParams"]["properties"]
+    limits = {
+        int(limit) for limit in re.findall(r'"m..imum": (-?\d+)', json.dumps([parameters, definitions["AttentionTimeout"]]))
+    }
+    numbers = sorted({limit + step for limit in limits for step in (-1, 0, 1)})
+    for value in [*numbers, 0.5, True, "soon", "1h30m", "xml", "inbound", "original", "national", []]:
+        given = json.dumps(dict.fromkeys(parameters, value))
+        env = {**os.environ, "VOICE_AGENT": "parameters", "VOICE_PARAMETERS": given}
+        told = subprocess.run([VOICE, "check"], env=env, capture_output=True, text=True, check=False).stderr
+        judges = {name: jsonschema.Draft202012Validator({**one, "$defs": definitions}) for name, one in parameters.items()}
+        refused = {name for name, judge in judges.items() if not judge.is_valid(value)}
+        assert set(re.findall(r"`(\w+)` of `ai.params`", told)) == refused, value
+
+
+def survey():
+    agent = AgentBase(name="survey", route="/", basic_auth=("user", "pass"))
+    questions = [
+        ("rating", "How was the repair, from 1 to 5?", "1, 2, 3, 4, 5"),
+        ("again", "Would you come to us again?", "yes, no"),
+        ("remarks", "What could we do better?", "anything"),
+    ]
+    listed = [{"title": text, "body": f"Its ID is {key}. The answer may be {allowed}."} for key, text, allowed in questions]
+    agent.prompt_add_section("Personality", body="You are calm and brief, and you never suggest an answer.")
+    agent.prompt_add_section(
+        "Survey Questions", body="Put these to the caller one at a time, and record each answer.", subsections=listed
+    )
+    agent.prompt_add_section("Conclusion", body="Thank the caller, and say goodbye.")
+    parameters = {
+        "question_id": {"type": "string", "description": "Which question.", "enum": [key for key, *_ in questions]},
+        "response": {"type": "string", "description": "What the caller answered."},
+    }
+    agent.define_tool(
+        "log_response", "Records the caller's answer to one question.", parameters, print, required=list(parameters)
+    )
+    # The parameters and the native functions are those of the SDK's own survey.
+    greeting = "Hello. We have three short questions about your repair."
+    prefab = json.loads(SurveyAgent("Repairs", [{"text": "Why?", "type": "open_ended"}], greeting)._render_swml())
+    ai = prefab["sections"]["main"][1]["ai"]
+    agent.set_params(ai["params"]).set_native_functions(ai["SWAIG"]["native_functions"])
+    agent.add_hints([*"12345", "yes", "no"]).set_global_data({"brand_name": "the bicycle shop"})
+    return agent.set_post_prompt("Say whether the caller finished the survey.")
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_the_survey_gives_the_sdk_s_document_and_records_its_answers(anyio_backend):
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(survey().get_app())) as client:
+        theirs = (await client.post("http://localhost/", auth=("user", "pass"), json=CALL)).json()
+    with started(str(BUILT / "survey")) as (_, address):
+        ours = httpx2.post(f"http://{address}/", auth=LOGIN, json=CALL).json()
+        assert without_addresses(ours) == without_addresses(theirs)
+        ai = ours["sections"]["main"][1]["ai"]
+        data, said = ai["global_data"], []
+        for question, response in [("rating", 9), ("rating", 4), ("colour", "red"), ("again", "Yes"), ("remarks", "None.")]:
+            argument = {"parsed": [{"question_id": question, "response": response}]}
+            body = {"function": "log_response", "call_id": "c1", "argument": argument, "global_data": data}
+            reply = httpx2.post(ai["SWAIG"]["functions"][0]["web_hook_url"], json=body).json()
+            for action in reply.get("action", []):
+                data.update(action["set_global_data"])
+            said.append(reply["response"])
+    assert [one.startswith("Recorded") for one in said] == [False, True, False, True, True]
+    assert "the bicycle shop" in said[-1]
+    assert data["skill:survey"] == {"rating": "4", "again": "yes", "remarks": "None."}
