@@ -133,6 +133,12 @@ impl Clock {
     ) -> Result<String, ToolError> {
         let now = self.now(timezone)?;
         let zone = now.time_zone();
+        let has_date = |text: &str| text.contains('-');
+        if from.contains(':') && to.contains(':') && has_date(from) != has_date(to) {
+            return Err(ToolError::new(
+                "Only one of those times has a date. Give both with their dates, or neither.",
+            ));
+        }
         let (from, to) = (When::read(from, zone)?, When::read(to, zone)?);
         if let (When::Day(from), When::Day(to)) = (&from, &to) {
             let days = counted(from.until(*to)?.get_days().into(), "day");
@@ -185,11 +191,13 @@ impl Clock {
         /// Days to add, after the years and the months.
         #[param(default = 0)]
         days: i32,
-        /// The IANA time zone of `today`.
+        /// The IANA time zone of `today`, and of a time that has no offset.
         timezone: Option<&str>,
     ) -> Result<String, ToolError> {
-        let (start, time) = match When::read(date, self.now(timezone)?.time_zone())? {
-            When::Day(date) => (date, String::new()),
+        let zone = self.now(timezone)?.time_zone().clone();
+        let when = When::read(date, &zone)?;
+        let (start, time) = match &when {
+            When::Day(date) => (*date, String::new()),
             When::Local(local) => (local.date(), local.strftime(" at %H:%M:%S").to_string()),
             When::Exact(moment) => (
                 moment.date(),
@@ -209,6 +217,14 @@ impl Clock {
         let (in_month, end) = add().map_err(|_| {
             ToolError::new("That date would be past the year 9999, or as far back.")
         })?;
+        if let When::Local(local) = when
+            && let local = end.to_datetime(local.time())
+            && let AmbiguousOffset::Gap { .. } = zone.to_ambiguous_zoned_datetime(local).offset()
+        {
+            return Err(ToolError::new(format!(
+                "That would be {local}, which does not exist: the clocks go forward then."
+            )));
+        }
         let note = if in_month.day() == start.day() {
             String::new()
         } else {

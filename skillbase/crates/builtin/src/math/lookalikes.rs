@@ -15,17 +15,19 @@ const MONTH: &str = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|
 /// Each pattern, with what it finds and the tool for that. One with groups `a` and `b` needs them to be a day and a month.
 static PATTERNS: LazyLock<Result<Vec<(Regex, &str)>, regex_lite::Error>> = LazyLock::new(|| {
     let (year, a, b) = (r"(?:1[5-9]|2\d)\d\d", r"(?<a>\d\d?)", r"(?<b>\d\d?)");
-    let mut patterns = Vec::new();
+    let (month, mut patterns) = (r"(?:0?[1-9]|1[0-2])", Vec::new());
     for sign in ["-", "/", r"\."] {
         patterns.push((format!(r"{year}{sign}{a}{sign}{b}(?:T\d+)?"), DATE));
         patterns.push((format!(r"{a}{sign}{b}{sign}(?:{year}|\d\d)"), DATE));
     }
     patterns.extend([
         (format!(r"\d\d?(?:st|nd|rd|th)?(?: of |[ -]*)(?:{MONTH})|(?:{MONTH})\.?[ -]*\d+(?:st|nd|rd|th)?"), DATE),
+        // One month alone is two numbers, but the difference of two is hardly arithmetic.
+        (format!(r"{year}[-/]{month} +- +{year}[-/]{month}|{month}[-/]{year} +- +{month}[-/]{year}"), DATE),
         ("today|tomorrow|yesterday|now".to_owned(), DATE),
         // To the library of units, `pm` is a picometre and `am` an attometre.
         (r"\d+:\d\d(?::\d\d)?(?: *[ap]m)?|(?:1[0-2]|0?\d)(?:\.[0-5]\d)? *[ap]\.?m|\d\d?h[0-5]\d|noon|midnight".to_owned(), TIME),
-        (r"(?:\(\d{2,4}\) *|\d{2,4}[-.])\d{2,4}[-.]\d{4}|\+\d{1,3}(?:[- ]\d{2,}){2,}|0\d+(?:-\d+){2,}".to_owned(), PHONE),
+        (r"\+\d{1,3}[- ]\d+[- ]\d[\d-]{2,}\d|(?:1-)?(?:\(\d{2,4}\) *|\d{2,4}[-.])(?:\d{2,4}[-.]\d{4}|\d{3}-\d{7})|1-\d{3}-\d{7}|0\d+(?:-\d+){2,}".to_owned(), PHONE),
     ]);
     let compile = |(pattern, kind)| {
         Ok((
@@ -48,7 +50,13 @@ pub(super) fn refuse(expression: &str) -> Result<(), Stop> {
             let or_else = if is_arithmetic {
                 format!(
                     " If it is arithmetic, write `{}`.",
-                    written.replace('-', " - ").replace('/', " / ")
+                    Vec::from_iter(
+                        written
+                            .replace('-', " - ")
+                            .replace('/', " / ")
+                            .split_whitespace()
+                    )
+                    .join(" ")
                 )
             } else {
                 String::new()

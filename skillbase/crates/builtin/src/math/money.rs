@@ -12,10 +12,14 @@ pub(super) const UNIT: &str = "moneyunit";
 /// A currency, before an amount if it is a sign that has one after it.
 static CURRENCY: LazyLock<Result<Regex, regex_lite::Error>> = LazyLock::new(|| {
     let signs = "[$€£¥₹₩₽₺₪₴₦₱฿]";
-    let amount = r"(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?: +(?:thousand|million|billion|trillion))?";
+    let number = r"(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)";
+    let amount =
+        format!(r"-?(?:(?:\d+/)?{number} +(?:thousand|million|billion|trillion)|{number}[kK]?)");
+    // In `$100 / $20 per hour`, the hour belongs to the second amount.
+    let rate = r"(?: +per +|/)(?:sec|second|min|minute|h|hr|hour|day|week|month|year|g|kg|lb|km|mile|l|L|liter|litre|gallon|kWh)\b";
     let words = "[Dd]ollars?|[Ee]uros?|yen|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR";
     Regex::new(&format!(
-        r"(?<sign>{signs}|\b(?:USD|EUR|GBP|CHF) ) *(?<amount>{amount})\b|(?<after>{signs}|(?:{words})\b)"
+        r"(?<sign>{signs}|\b(?:USD|EUR|GBP|CHF) ) *(?<amount>{amount})\b(?<rate>{rate})?|(?<after>{signs}|(?:{words})\b)"
     ))
 });
 
@@ -48,7 +52,13 @@ pub(super) fn take_currency(expression: &str) -> Result<(String, Option<Currency
     }
     let replaced = pattern.replace_all(expression, |found: &Captures<'_>| {
         match found.name("amount") {
-            Some(amount) => format!("({} {UNIT})", amount.as_str()),
+            Some(amount) => {
+                let rate = found.name("rate").map_or("", |rate| rate.as_str());
+                format!(
+                    "({} {UNIT}{rate})",
+                    amount.as_str().replace(['k', 'K'], " thousand")
+                )
+            }
             None => format!(" {UNIT} "),
         }
     });
@@ -59,19 +69,13 @@ impl Currency {
     /// A result or a refusal, with the currency as it was written.
     pub(super) fn put_back(&self, outcome: Result<String, Stop>) -> Result<String, Stop> {
         match outcome {
-            Ok(result)
-                if result.contains(&format!("{UNIT}^"))
-                    && !result.contains(&format!("{UNIT}^-1")) =>
-            {
-                Err(Stop::Refused(
-                    "That multiplies money by money. Write one of the amounts as a plain number."
-                        .into(),
-                ))
-            }
+            Ok(result) if result.contains(&format!("{UNIT}^")) => Err(Stop::Refused(
+                "That multiplies money by money, or divides a plain number by it. Check which amounts are money.".into(),
+            )),
             Ok(result) => Ok(self.written_in(&result)),
             Err(stop) if stop.to_string().contains("cannot convert") => {
                 Err(Stop::Refused(format!(
-                    "That mixes money with what is not. Write every amount of money with `{}`, or none.",
+                    "That mixes money with what is not. Write every amount of money with `{}`, or none. Only sums, products and rounding keep a currency.",
                     self.name.trim()
                 )))
             }

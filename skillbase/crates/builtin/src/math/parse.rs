@@ -116,9 +116,10 @@ impl<'a> Parser<'a> {
         let mut sum = self.product()?;
         while let Some(sign) = self.take(SUMS) {
             let term = self.product()?;
+            // A plain number cannot be added to what has a unit, so there it has one reading.
             let is_share = term.is_percentage()
                 && !sum.is_percentage()
-                && !self.reading.takes_second(ADDED_PERCENTAGE);
+                && (sum.has_unit() || !self.reading.takes_second(ADDED_PERCENTAGE));
             sum = if is_share {
                 apply("*", [sum, apply(sign, [Expr::Number(RBig::ONE), term])])
             } else {
@@ -144,7 +145,8 @@ impl<'a> Parser<'a> {
     fn quotient(&mut self, dividend: Expr, sign: &str) -> Result<Expr, Stop> {
         let has_amount = !self.is_unit(0) && self.text(0) != "(";
         let mut divisor = self.signed()?;
-        while self.take(&["of"]).is_some()
+        // `100 / 20% of 50` divides by the share, and `3/4 of 200` does not.
+        while divisor.is_percentage() && self.take(&["of"]).is_some()
             || self.implies_product() && self.reading.takes_second(IMPLIED_PRODUCT)
         {
             divisor = apply("*", [divisor, self.signed()?]);

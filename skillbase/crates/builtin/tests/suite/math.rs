@@ -64,6 +64,8 @@ async fn it_reads_as_people_and_python_do() {
         round(3.5) => 4
         1000 * (1 + 5%)^2 => 1102.5
         10% + 5% => 0.15
+        3/4 of 200 => 150
+        1/2 of 10% of 80 => 4
         3² + √16 × 10⁻¹ => 9.4
         2pi => approx. 6.2831853072
         comb(52, 5) + gcd(48,180) + lcm(4, 6) => 2598984
@@ -254,6 +256,11 @@ async fn a_date_a_time_or_a_phone_number_is_never_arithmetic() {
         415-555-2671 => phone number
         (415) 555-2671 => phone number
         1-800-555-1234 => phone number
+        +81-3-1234-5678 => phone number
+        +33-1-23-45-67-89 => phone number
+        1-800-5551234 => phone number | `1 - 800 - 5551234`
+        2026-12 - 2026-10 => looks like a date
+        12/2026 - 10/2026 => looks like a date
         +49-30-123456 => phone number",
     )
     .await;
@@ -285,6 +292,11 @@ async fn one_currency_is_kept_as_a_unit() {
         round($10 / 3, 2) => $3.33
         $1.5 million / 3 => $500000
         $25 / hour * 8 hours => $200
+        $100 / $20 per hour => 5 hours
+        $50k * 12 => $600000
+        $-5 * 2 => -$10
+        2/3 of $90 => $60
+        $80 - 25% => $60
         120€ / 4 => 30 €
         50 dollars * 3 => 150 dollars",
     )
@@ -294,7 +306,8 @@ async fn one_currency_is_kept_as_a_unit() {
         5 USD to EUR => no rates
         $5 * $3 => money by money
         $5 + 3 => every amount of money with `$`
-        $80 - 25% => `$80 * (1 - (25%))`",
+        100 / $4 => divides a plain number
+        $1/2 million => two readings",
     )
     .await;
 }

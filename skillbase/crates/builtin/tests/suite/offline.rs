@@ -122,6 +122,17 @@ async fn datetime_counts_days_adds_to_dates_and_reads_rfc_3339() {
             between("2027-01-01", "2027-01-02T10:00"),
             "Error: One of those is a date",
         ),
+        (
+            between("2027-01-01 09:00", "17:00"),
+            "Error: Only one of those times",
+        ),
+        (
+            (
+                "add_to_date",
+                json!({ "date": "2027-03-27T02:30", "days": 1, "timezone": "Europe/Paris" }),
+            ),
+            "Error: That would be 2027-03-28T02:30",
+        ),
         (between("01/02/2027", "2027-03-01"), "Error: Write"),
         (
             (
