@@ -168,7 +168,12 @@ fn text_of(entry: &DirEntry, kind: &str) -> Result<String, String> {
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes, true);
-    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(&bytes);
+    // With no hint of the West, `£` would be taken for `Ł`.
+    let guessed = detector.guess(Some(b"uk"), Utf8Detection::Allow);
+    // Pages keep their old declaration when they are saved as UTF-8.
+    let declared =
+        html::declared_encoding(&bytes).filter(|_| kind == "html" && guessed != encoding_rs::UTF_8);
+    let (text, ..) = declared.unwrap_or(guessed).decode(&bytes);
     if text.contains('\0') {
         return Err("it is not text; save it as UTF-8".into());
     }

@@ -1,15 +1,18 @@
 //! Takes out of a document what its reader never sees.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+use html5gum::{DefaultEmitter, Token, Tokenizer};
 use pulldown_cmark::{Event, Parser};
 use regex_lite::Regex;
 
+use super::css::{Element, Styles};
+
 /// Elements whose content is not part of what a page says.
-const UNREAD: &str = "del dialog iframe nav noscript s script strike style svg template";
+const UNREAD: &str =
+    "audio datalist del dialog iframe nav noscript s script strike style svg template video";
 /// Elements that have no content and no end tag.
 const VOID: &str = "area base br col embed hr img input link meta source track wbr";
 /// The elements whose end tag may be left out, each with the start tags that end it.
@@ -30,21 +33,9 @@ const ENDED_BY: &[(&str, &str)] = &[
     ("nav", "main"),
 ];
 
-static PATTERNS: LazyLock<Option<Patterns>> = LazyLock::new(|| {
-    Some(Patterns {
-        hiding: Regex::new(r"(?i)(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|(?:opacity|font-size)\s*:\s*0[a-z%]*\s*(?:$|[;!]))").ok()?,
-        comment_in_css: Regex::new(r"(?s)/\*.*?\*/|<!--|-->").ok()?,
-        comment_as_link: Regex::new(r"(?m)^ {0,3}\[[^\]\n]+\]: *(?:#|<>)(?: .*)?$").ok()?,
-    })
-});
-
-struct Patterns {
-    /// A declaration of CSS that hides its element.
-    hiding: Regex,
-    comment_in_css: Regex,
-    /// Markdown has no comments of its own, so people write `[//]: # (this)`.
-    comment_as_link: Regex,
-}
+/// Markdown has no comments of its own, so people write `[//]: # (this)`.
+static COMMENT_AS_LINK: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?m)^ {0,3}\[[^\]\n]+\]: *(?:#|<>)(?: .*)?$").ok());
 
 pub(super) fn out_of_html(source: &str) -> String {
     without(source, hidden_parts(source))
@@ -61,8 +52,8 @@ pub(super) fn out_of_markdown(source: &str) -> String {
         }
     }
     let seen = without(source, hidden_parts(&String::from_utf8_lossy(&markup)));
-    match &*PATTERNS {
-        Some(patterns) => patterns.comment_as_link.replace_all(&seen, "").into_owned(),
+    match &*COMMENT_AS_LINK {
+        Some(comment) => comment.replace_all(&seen, "").into_owned(),
         None => seen,
     }
 }
@@ -84,7 +75,7 @@ fn tokens(markup: &str) -> impl Iterator<Item = Token<usize>> {
 
 /// The comments and the hidden elements, in order.
 fn hidden_parts(markup: &str) -> Vec<Range<usize>> {
-    let selectors = hiding_selectors(markup);
+    let styles = Styles::new(&css_in(markup));
     let (mut parts, mut open) = (Vec::new(), Open::default());
     // Where the outermost hidden element starts, and how many elements are open around it.
     let mut hidden: Option<(usize, usize)> = None;
@@ -102,25 +93,27 @@ fn hidden_parts(markup: &str) -> Vec<Range<usize>> {
                 let name = String::from_utf8_lossy(&tag.name);
                 open.end(&name);
                 // The end of an element around the hidden one is not a part of it.
-                let is_own = hidden.is_some_and(|(_, depth)| depth == open.names.len());
+                let is_own = hidden.is_some_and(|(_, depth)| depth == open.elements.len());
                 (if is_own { tag.span.end } else { tag.span.start }, None)
             }
             _ => continue,
         };
         parts.extend(
             hidden
-                .take_if(|(_, depth)| open.names.len() <= *depth)
+                .take_if(|(_, depth)| open.elements.len() <= *depth)
                 .map(|(start, _)| start..end),
         );
         let Some(tag) = started else { continue };
-        let name = String::from_utf8_lossy(&tag.name).into_owned();
-        if is_among(&name, VOID) || tag.self_closing && (name == "svg" || open.has("svg")) {
+        let element = Element::new(tag.clone());
+        if is_among(&element.name, VOID)
+            || tag.self_closing && (element.name == "svg" || open.has("svg"))
+        {
             continue;
         }
-        if hidden.is_none() && (is_among(&name, UNREAD) || is_hidden(tag, &name, &selectors)) {
-            hidden = Some((tag.span.start, open.names.len()));
+        if hidden.is_none() && is_hidden(&element, &open.elements, &styles) {
+            hidden = Some((tag.span.start, open.elements.len()));
         }
-        open.start(name);
+        open.start(element);
     }
     parts.extend(hidden.map(|(start, _)| start..markup.len()));
     parts
@@ -148,7 +141,7 @@ fn is_among(name: &str, names: &str) -> bool {
 /// The elements that are open, from the outermost. It is no tree, so no depth of nesting can overflow the stack.
 #[derive(Default)]
 struct Open {
-    names: Vec<String>,
+    elements: Vec<Element>,
     counts: HashMap<String, usize>,
 }
 
@@ -157,15 +150,15 @@ impl Open {
         self.counts.get(name).is_some_and(|count| *count > 0)
     }
 
-    fn start(&mut self, name: String) {
-        *self.counts.entry(name.clone()).or_default() += 1;
-        self.names.push(name);
+    fn start(&mut self, element: Element) {
+        *self.counts.entry(element.name.clone()).or_default() += 1;
+        self.elements.push(element);
     }
 
     /// Ends the innermost element of this name, with all that is open inside it.
     fn end(&mut self, name: &str) {
         while self.has(name)
-            && let Some(last) = self.names.pop()
+            && let Some(Element { name: last, .. }) = self.elements.pop()
         {
             self.counts
                 .entry(last.clone())
@@ -182,55 +175,56 @@ impl Open {
                 .iter()
                 .any(|(ended, by)| ended == name && is_among(next, by))
         };
-        while let Some(last) = self.names.last().filter(|last| is_ended(last)).cloned() {
+        while let Some(last) = self
+            .elements
+            .last()
+            .map(|last| last.name.clone())
+            .filter(is_ended)
+        {
             self.end(&last);
         }
     }
 }
 
-fn is_hidden(tag: &StartTag<usize>, name: &str, selectors: &HashSet<String>) -> bool {
-    let attribute = |key: &str| {
-        tag.attributes
-            .get(key.as_bytes())
-            .map(|value| String::from_utf8_lossy(value))
-    };
-    let [class, id, style, role] =
-        ["class", "id", "style", "role"].map(|key| attribute(key).unwrap_or_default());
-    let mut own = class
-        .split_whitespace()
-        .map(|class| format!(".{class}"))
-        .chain([format!("#{id}")]);
+fn is_hidden(element: &Element, ancestors: &[Element], styles: &Styles) -> bool {
+    let [id, role, style] =
+        ["id", "role", "style"].map(|key| element.attribute(key).unwrap_or_default());
+    // A size of nothing on a container only closes the gaps between its children.
+    let is_sizeless = is_among(&element.name, "p span")
+        && style
+            .replace(' ', "")
+            .split(';')
+            .any(|one| is_among(one, "font-size:0 font-size:0px"));
     // These classes of Tailwind and Bootstrap hide an element, unless another shows it on wider screens.
-    let has_class = |test: &dyn Fn(&str) -> bool| class.split_whitespace().any(test);
-    let is_responsive =
-        has_class(&|class| class.contains(':') || class.starts_with("d-") && class != "d-none");
-    attribute("hidden").is_some_and(|value| value != "until-found")
-        || hides(&style)
+    let is_responsive = || {
+        element
+            .has_class(|class| class.contains(':') || class.starts_with("d-") && class != "d-none")
+    };
+    let has_hiding_class =
+        || element.has_class(|class| is_among(class, "hidden d-none")) && !is_responsive();
+    is_among(&element.name, UNREAD)
         || role.contains("dialog")
-        || has_class(&|class| ["hidden", "d-none"].contains(&class)) && !is_responsive
-        || own.any(|one| {
-            is_cookie_banner(&one)
-                || selectors.contains(&one)
-                || selectors.contains(&format!("{name}{one}"))
-        })
+        || is_cookie_banner(&id)
+        || element.has_class(is_cookie_banner)
+        || is_sizeless
+        || element
+            .attribute("hidden")
+            .is_some_and(|value| value != "until-found")
+        || styles
+            .hide(element, ancestors)
+            .unwrap_or_else(has_hiding_class)
 }
 
-fn is_cookie_banner(selector: &str) -> bool {
-    let rest = selector[1..].strip_prefix("cookie").unwrap_or_default();
-    ["banner", "consent", "notice"].iter().any(|word| {
-        rest.trim_start_matches(['-', '_'])
-            .eq_ignore_ascii_case(word)
-    })
+fn is_cookie_banner(name: &str) -> bool {
+    let rest = name.strip_prefix("cookie").unwrap_or_default();
+    is_among(
+        &rest.trim_start_matches(['-', '_']).to_lowercase(),
+        "banner consent notice",
+    )
 }
 
-fn hides(declarations: &str) -> bool {
-    PATTERNS
-        .as_ref()
-        .is_some_and(|patterns| patterns.hiding.is_match(declarations))
-}
-
-/// The selectors of the rules in the document's own `<style>` that hide an element on every screen.
-fn hiding_selectors(markup: &str) -> HashSet<String> {
+/// The document's own styles for the screen.
+fn css_in(markup: &str) -> String {
     let (mut css, mut is_in_style) = (String::new(), false);
     for token in tokens(markup) {
         match token {
@@ -246,26 +240,5 @@ fn hiding_selectors(markup: &str) -> HashSet<String> {
             _ => {}
         }
     }
-    let css = PATTERNS.as_ref().map_or(css.as_str().into(), |patterns| {
-        patterns.comment_in_css.replace_all(&css, "")
-    });
-    let (mut hiding, mut depth) = (HashSet::new(), 0_usize);
-    for rule in css.split('}') {
-        let (head, declarations) = rule.rsplit_once('{').unwrap_or_default();
-        depth += rule.matches('{').count();
-        let selectors = head
-            .rsplit(['{', ';'])
-            .next()
-            .unwrap_or_default()
-            .split(',')
-            .map(str::trim);
-        // A rule inside `@media` holds only on some screens. There it may show what is hidden on the others.
-        if depth == 1 && hides(declarations) {
-            hiding.extend(selectors.map(str::to_owned));
-        } else if declarations.contains("display") && !hides(declarations) {
-            selectors.for_each(|selector| _ = hiding.remove(selector));
-        }
-        depth = depth.saturating_sub(1);
-    }
-    hiding
+    css
 }

@@ -1,5 +1,6 @@
 //! Searches a folder of documents, with an index in memory.
 
+mod css;
 mod folder;
 mod hidden;
 mod html;

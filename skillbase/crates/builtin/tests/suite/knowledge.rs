@@ -251,14 +251,33 @@ async fn each_piece_of_a_table_has_its_header() {
 async fn older_encodings_are_read() {
     let folder = folder(&[
         ("word.html", b"<meta charset=windows-1252><p>The caf\xe9 sells tea for \x803, and it\x92s good."),
+        ("pounds.txt", b"Standard tea costs \xa34.99 for \xbd a pound."),
+        ("euro.html", b"<meta http-equiv=Content-Type content='text/html; charset=ISO-8859-15'>Tea is \xa42."),
         ("russian.txt", b"\xc7\xe4\xe5\xf1\xfc \xef\xf0\xee\xe4\xe0\xfe\xf2 \xf5\xee\xf0\xee\xf8\xe8\xe9 \xf7\xe0\xe9: tea"),
     ]);
     let found = search(&start(&folder, json!({})).await, "tea").await;
     assert_has(
         found,
         &[
+            "£4.99 for ½",
+            "Tea is €2.",
             "The café sells tea for €3, and it’s good.",
             "Здесь продают хороший чай",
         ],
+    );
+}
+
+#[tokio::test]
+async fn the_styles_of_a_page_are_followed_and_its_cells_stay_in_their_columns() {
+    let page = "<style>.a .b, .m.n, .r>.s, [data-own], aside, .tab { display: none } .tab.on { display: block } \
+        @media screen { .z { visibility: hidden } } .fade { opacity: 0; animation: in 1s } a:hover { display: none }</style>\
+        <div class=a><p><b class=b>UNSEEN</b>One</div><p class='m n'>UNSEEN<p class=m>two<div class=r><i class=s>UNSEEN</i><u><i class=s>three</i></u></div>\
+        <p data-own>UNSEEN<aside>UNSEEN</aside><p class=tab>UNSEEN<p class='tab on'>four<p class=z>UNSEEN<p class=fade><a>five</a>\
+        <p class=tab style='display:block'>six<span style='text-decoration: line-through'>UNSEEN</span><p style='left:-9999px'>UNSEEN\
+        <table><tr><th>Plan<th>Mon<th>Tue</tr><tr><td rowspan=2>A<td>1<td rowspan=2>2</td></tr><tr><td>3<tr><td colspan=2>B<td>4</table>";
+    let folder = folder(&[("a.html", page.as_bytes())]);
+    assert_eq!(
+        search(&start(&folder, json!({})).await, "plan").await,
+        "[1] a.html\nOne\ntwo\nthree\nfour\nfive\nsix\nPlan | Mon | Tue\nA | 1 | 2\nA | 3 | 2\nB | B | 4"
     );
 }
