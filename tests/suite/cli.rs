@@ -337,7 +337,7 @@ fn a_required_variable_of_an_env_file_is_in_the_environment_and_no_other_is() {
 #[cfg(unix)]
 #[test]
 fn a_client_s_file_of_servers_is_taken_as_it_is() {
-    let server = json!({ "command": "${PROGRAM}", "args": ["${env:VERB:-mcp}"], "env": { "DESK_LABEL": 7 }, "alwaysAllow": [] });
+    let server = json!({ "command": "${PROGRAM}", "args": ["${env:VERB:-mcp}"], "cwd": "${workspaceFolder}", "env": { "DESK_LABEL": 7, "DESK_JOURNAL": null }, "alwaysAllow": [] });
     let run = |server: &Value, tool| {
         let folder = tempfile::tempdir().unwrap();
         let file = json!({ "mcpServers": { "far-desk": server, "off": { "command": "absent", "disabled": true } }, "theme": "dark" });

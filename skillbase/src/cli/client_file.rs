@@ -1,5 +1,6 @@
 //! An MCP client's own list of servers, as `--config` takes it. Each server becomes a gateway.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
@@ -23,7 +24,8 @@ const SETTINGS: &[(&str, &str)] = &[
     ("http_headers", "headers"),
 ];
 /// Passing over one of these would offer a tool that the user has switched off, or start a server without what it needs.
-const UNREAD: [&str; 9] = [
+const UNREAD: [&str; 11] = [
+    "allowedTools",
     "bearer_token_env_var",
     "disabledTools",
     "disabled_tools",
@@ -33,6 +35,7 @@ const UNREAD: [&str; 9] = [
     "env_vars",
     "excludeTools",
     "includeTools",
+    "tools",
 ];
 
 pub(super) fn has_servers(file: &Value) -> bool {
@@ -43,9 +46,10 @@ pub(super) fn has_servers(file: &Value) -> bool {
 /// keys are not for us.
 pub(super) fn take_servers(
     file: &mut Value,
-    name: &str,
+    path: &Path,
     environment: &Environment,
 ) -> Result<Vec<SkillSpec>, String> {
+    let (name, environment) = (path.display(), &with_editor_variables(environment, path));
     let list = LISTS
         .into_iter()
         .find(|list| file.get(list).is_some())
@@ -72,15 +76,32 @@ pub(super) fn take_servers(
     servers.iter().filter(is_on).map(gateway).collect()
 }
 
+/// VS Code and Cursor have these too. A project's file is in a folder of the project, such as `.vscode`.
+fn with_editor_variables(environment: &Environment, path: &Path) -> Environment {
+    let project = std::path::absolute(path)
+        .ok()
+        .and_then(|path| Some(path.parent()?.parent()?.to_owned()));
+    let folders = [
+        ("workspaceFolder", project),
+        ("userHome", std::env::home_dir()),
+    ];
+    folders
+        .into_iter()
+        .fold(environment.clone(), |environment, (name, folder)| {
+            environment.with(name, folder.unwrap_or_default().to_string_lossy())
+        })
+}
+
 fn settings(
     name: &str,
     server: &Value,
     environment: &Environment,
 ) -> Result<Map<String, Value>, String> {
-    if let Some(key) = UNREAD
-        .iter()
-        .find(|key| server.get(key).is_some_and(|value| *value != json!([])))
-    {
+    if let Some(key) = UNREAD.iter().find(|key| {
+        server.get(key).is_some_and(|value| {
+            *value != json!([]) && (**key != "tools" || *value != json!(["*"]))
+        })
+    }) {
         return Err(format!(
             "`{key}` is not read; add this server under `skills`, where `only` chooses its tools and `env` gives its variables"
         ));
@@ -114,6 +135,7 @@ fn filled_in(value: &Value, environment: &Environment) -> Result<Value, String> 
         Value::Object(entries) => {
             let entries = entries
                 .iter()
+                .filter(|(_, value)| !value.is_null())
                 .map(|(key, value)| Ok((key.clone(), filled_in(value, environment)?)));
             entries.collect::<Result<Map<_, _>, String>>()?.into()
         }

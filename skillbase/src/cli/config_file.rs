@@ -126,7 +126,7 @@ fn parse(
     if let Ok(mut file) = serde_json::from_str::<Value>(&json)
         && client_file::has_servers(&file)
     {
-        gateways = client_file::take_servers(&mut file, &name.to_string(), environment)?;
+        gateways = client_file::take_servers(&mut file, path, environment)?;
         json = file.to_string();
     }
     let file =

@@ -222,31 +222,41 @@ pub(super) async fn connect(
     beside: Option<&Server>,
 ) -> Result<Running, ToolError> {
     // An old server may leave the probe for a newer protocol unanswered, which would cost each session 10 seconds.
-    let is_legacy = beside.is_some_and(|server| server.latest.borrow().is_legacy());
-    let lifecycle = if is_legacy {
-        ClientLifecycleMode::Initialize
-    } else {
-        ClientLifecycleMode::Auto {
+    if !beside.is_some_and(|server| server.latest.borrow().is_legacy()) {
+        let probe = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: None,
+        };
+        // Others exit or fail at a first request that is not `initialize`.
+        match connect_by(probe, settings, environment, beside.is_some()).await {
+            Ok(running) => return Ok(running),
+            Err(error) => tracing::debug!(?error, "an MCP server failed the probe for 2026-07-28"),
         }
-    };
-    let client = || Client::new(beside.is_some());
+    }
+    connect_by(
+        ClientLifecycleMode::Initialize,
+        settings,
+        environment,
+        beside.is_some(),
+    )
+    .await
+}
+
+async fn connect_by(
+    lifecycle: ClientLifecycleMode,
+    settings: &Settings,
+    environment: &Environment,
+    is_own: bool,
+) -> Result<Running, ToolError> {
+    let client = Client::new(is_own);
     match (&settings.command, &settings.gateway_url) {
-        (Some(program), None) => {
-            let start = || start(program, settings, environment);
-            match client().serve_with_lifecycle(start()?, lifecycle).await {
-                // Some exit at a first request that is not `initialize`, or answer nothing rightly after it.
-                Err(_) if !is_legacy => Ok(client()
-                    .serve_with_lifecycle(start()?, ClientLifecycleMode::Initialize)
-                    .await?),
-                running => Ok(running?),
-            }
-        }
+        (Some(program), None) => Ok(client
+            .serve_with_lifecycle(start(program, settings, environment)?, lifecycle)
+            .await?),
         (None, Some(url)) => {
             // A session that the server has ended must be told, and not be given a new one unawares.
             let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
-                .reinit_on_expired_session(beside.is_none());
+                .reinit_on_expired_session(!is_own);
             let config = settings
                 .auth_token
                 .iter()
@@ -255,7 +265,7 @@ pub(super) async fn connect(
                 http_client(url, &settings.headers)?,
                 config,
             );
-            Ok(client().serve_with_lifecycle(transport, lifecycle).await?)
+            Ok(client.serve_with_lifecycle(transport, lifecycle).await?)
         }
         _ => Err(ToolError::new(
             "it needs one server; set either `command` or `gateway_url`",

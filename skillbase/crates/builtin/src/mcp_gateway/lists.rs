@@ -44,7 +44,8 @@ pub(super) async fn all(
         } else {
             0
         };
-        match page["nextCursor"].as_str() {
+        let number = page["nextCursor"].as_number().map(ToString::to_string);
+        match page["nextCursor"].as_str().or(number.as_deref()) {
             Some(next)
                 if idle_pages < MAX_IDLE_PAGES
                     && (idle_pages == 0 || !cursors.iter().any(|known| known == next)) =>

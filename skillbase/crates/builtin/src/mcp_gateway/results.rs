@@ -25,20 +25,20 @@ fn items<'a>(result: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
     result[key].as_array().into_iter().flatten()
 }
 
-/// The MIME type and the content of a block or a resource. A link, which has neither text nor data, is its JSON.
-fn content(block: &Value) -> Result<(&str, Content), ToolError> {
+/// The MIME type and the content of a block or a resource. A link, or anything else that has neither text nor data, is its JSON.
+fn content(block: &Value) -> (&str, Content) {
     let (default, content) = match (
         block["text"].as_str(),
-        block["data"].as_str().or(block["blob"].as_str()),
+        block["data"]
+            .as_str()
+            .or(block["blob"].as_str())
+            .and_then(|base64| BASE64_STANDARD.decode(base64).ok()),
     ) {
         (Some(text), _) => ("text/plain", text.into()),
-        (_, Some(base64)) => (
-            "application/octet-stream",
-            BASE64_STANDARD.decode(base64)?.into(),
-        ),
+        (_, Some(bytes)) => ("application/octet-stream", bytes.into()),
         _ => ("text/plain", block.to_string().into()),
     };
-    Ok((block["mimeType"].as_str().unwrap_or(default), content))
+    (block["mimeType"].as_str().unwrap_or(default), content)
 }
 
 /// Whatever a tool's result has in place of content, if it has none in the protocol's form.
@@ -67,11 +67,10 @@ fn in_other_form(result: &Value) -> Option<Value> {
 }
 
 pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {
-    let has_failed = result
-        .get("isError")
-        .is_some_and(|flag| *flag == true || *flag == "true" || *flag == 1);
+    let mut flags = ["isError", "is_error"].into_iter().map(|key| &result[key]);
+    let has_failed = flags.any(|flag| *flag == true || *flag == "true" || *flag == 1);
     match in_other_form(result) {
-        Some(rest) if has_failed || rest.get("error").is_some() => {
+        Some(rest) if has_failed || rest.get("error").is_some_and(|error| *error != false) => {
             return Err(ToolError::new(rest));
         }
         Some(rest) => return Ok(Reply::llm_output(rest.to_string())),
@@ -81,7 +80,7 @@ pub(super) fn of_tool(result: &Value) -> Result<Reply, ToolError> {
     for block in items(result, "content") {
         let resource = block.get("resource");
         let uri = resource.and_then(|resource| resource["uri"].as_str());
-        match (uri, content(resource.unwrap_or(block))?) {
+        match (uri, content(resource.unwrap_or(block))) {
             (None, (_, Content::Text(text))) => texts.push(text),
             (uri, (mime, content)) => media.push((uri, mime, content)),
         }
@@ -126,7 +125,7 @@ pub(super) fn of_resource(result: &Value) -> Result<Reply, ToolError> {
     required(result, "contents")?
         .iter()
         .try_fold(Reply::new(), |reply, part| {
-            let (mime, content) = content(part)?;
+            let (mime, content) = content(part);
             Ok(reply.with_resource(part["uri"].as_str().unwrap_or_default(), mime, content))
         })
 }
@@ -139,7 +138,7 @@ pub(super) fn of_prompt(result: &Value) -> Result<Vec<PromptMessage>, ToolError>
         };
         let resource = message["content"].get("resource");
         Ok(
-            match (resource, content(resource.unwrap_or(&message["content"]))?) {
+            match (resource, content(resource.unwrap_or(&message["content"]))) {
                 (Some(resource), (mime, content)) => start("").with_resource(
                     resource["uri"].as_str().unwrap_or_default(),
                     mime,

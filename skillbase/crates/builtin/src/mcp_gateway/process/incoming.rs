@@ -76,6 +76,9 @@ pub(super) async fn read(
 
 fn message_in(line: &[u8]) -> Option<ServerJsonRpcMessage> {
     let mut json: Value = serde_json::from_slice(line).ok()?;
+    // JSON-RPC 1.0 has both keys, and one of them is null.
+    json.as_object_mut()?
+        .retain(|key, value| key == "id" || !value.is_null());
     let mut message = ServerJsonRpcMessage::deserialize(&json).ok()?;
     // rmcp takes almost any object for one of these, and drops the keys that it does not know.
     if let JsonRpcMessage::Response(response) = &mut message

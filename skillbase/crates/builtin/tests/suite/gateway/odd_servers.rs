@@ -83,6 +83,8 @@ async fn an_answer_that_is_not_understood_is_passed_on_or_fails_at_once() {
     let cases = r#"*how*text*) reply '{"content":"WORDS"}';;
         *how*old*) reply '{"content":[],"toolResult":"WORDS"}';;
         *how*error*) reply '{"error":"WORDS"}';;
+        *how*snake*) reply '{"content":[{"type":"text","text":"WORDS"}],"is_error":true}';;
+        *how*both*) reply '{"content":[{"type":"text","text":"WORDS"},{"type":"video","data":"?"}]},"error":null';;
         *how*nan*) reply '{"content":[],"structuredContent":{"id":0,"n":NaN}}';;
         *how*half*) say '\ud83d';;
         *how*byte*) printf '{"result": {"content": "caf\xe9"}, "jsonrpc": "2.0", "id": %s}\n' "$id";;
@@ -94,6 +96,8 @@ async fn an_answer_that_is_not_understood_is_passed_on_or_fails_at_once() {
         ("text", r#"{"content":"WORDS"}"#),
         ("old", r#"{"toolResult":"WORDS"}"#),
         ("error", r#"Error: {"error":"WORDS"}"#),
+        ("snake", "Error: WORDS"),
+        ("both", "WORDS\n{"),
         ("nan", unreadable),
         ("half", unreadable),
         ("byte", unreadable),
