@@ -1,7 +1,7 @@
 //! What a tool can have SignalWire do, for [`Reply::with_action`](skillbase::Reply::with_action).
 //!
 //! ```
-//! # mod skillbase { pub use ::skillbase::*; pub use skillbase_swaig as swaig; }
+//! # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_swaig as swaig; }
 //! use skillbase::Reply;
 //! use skillbase::swaig::action;
 //!

@@ -11,7 +11,7 @@ use super::{HOST, reply_body};
 /// document, keys included, and skillbase never sees the calls: it cannot check their arguments or access.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_swaig as swaig; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_swaig as swaig; }
 /// use skillbase::swaig::{DataMap, Webhook};
 /// use skillbase::{Param, Reply};
 ///

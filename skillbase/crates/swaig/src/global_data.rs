@@ -12,6 +12,7 @@ use crate::HOST;
 /// would an argument.
 ///
 /// ```
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_swaig as swaig; }
 /// use skillbase::prelude::*;
 ///
 /// /// Tells how many are coming.

@@ -9,7 +9,7 @@ pub(super) const SIGILS: [char; 3] = ['$', '%', '@'];
 /// The server does this by itself for what came with the call. Use it for other people's words, such as those from a database.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_swaig as swaig; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_swaig as swaig; }
 /// assert_eq!(skillbase::swaig::literal("It costs ${envs.KEY}"), "It costs $ {envs.KEY}");
 /// ```
 pub fn literal(text: &str) -> String {

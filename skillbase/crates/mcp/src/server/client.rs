@@ -32,7 +32,7 @@ const LOG_TIMEOUT: Duration = Duration::from_secs(1);
 /// Needs the feature `mcp`.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_mcp as mcp; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_mcp as mcp; }
 /// use skillbase::mcp::Client;
 /// use skillbase::prelude::*;
 ///

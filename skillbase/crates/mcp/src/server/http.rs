@@ -28,7 +28,7 @@ const LOOPBACK_ORIGINS: [&str; 3] = ["http://localhost:*", "http://127.0.0.1:*",
 /// Needs the feature `mcp`. With OAuth, also route `/.well-known/oauth-protected-resource` and the paths under it here.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_mcp as mcp; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_mcp as mcp; }
 /// use skillbase::mcp::{Mcp, McpService};
 /// use skillbase::{Access, Agent, Caller};
 ///

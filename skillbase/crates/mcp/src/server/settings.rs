@@ -15,7 +15,7 @@ use super::oauth::OAuth;
 /// Needs the feature `mcp`.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_mcp as mcp; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_mcp as mcp; }
 /// use skillbase::mcp::Mcp;
 /// use skillbase::{Agent, Caller, ToolError};
 ///

@@ -28,7 +28,7 @@ const MAX_RESULT_BYTES: usize = 40_000;
 /// [`send`](Self::send) a message, and read [`next`](Self::next) until it gives `None`. Nothing happens between reads.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_models::*; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_models::*; }
 /// use skillbase::chat::{Chat, ChatError, Event};
 ///
 /// /// Sends a message, and collects the model's answer.

@@ -1,7 +1,7 @@
 //! A streaming loop with OpenAI, Anthropic, Gemini and the servers that imitate them. Needs the feature `chat`.
 //!
 //! ```no_run
-//! # mod skillbase { pub use ::skillbase::*; pub use skillbase_models::*; }
+//! # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_models::*; }
 //! use skillbase::chat::{Chat, ChatError, Event, Model};
 //!
 //! async fn ask(session: skillbase::Session) -> Result<(), ChatError> {

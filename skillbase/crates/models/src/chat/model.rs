@@ -25,7 +25,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A model, named `API:NAME`. Clones share their connections.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_models::*; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_models::*; }
 /// use skillbase::chat::Model;
 ///
 /// let hosted = Model::new("anthropic:claude-sonnet-4-5")?.parameter("max_tokens", 2000);

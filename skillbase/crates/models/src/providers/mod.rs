@@ -1,7 +1,7 @@
 //! Tool definitions and results for OpenAI, Anthropic and Gemini. There is no HTTP client here: use any.
 //!
 //! ```
-//! # mod skillbase { pub use ::skillbase::*; pub use skillbase_models::*; }
+//! # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_models::*; }
 //! use skillbase::prelude::*;
 //! use skillbase::Caller;
 //! use skillbase::providers::Provider;

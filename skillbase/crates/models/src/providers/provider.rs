@@ -14,7 +14,7 @@ const MAX_DEFERRED: usize = 10_000;
 /// A model provider's API, how its tools are written, and how their calls are run.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_models::*; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_models::*; }
 /// use skillbase::prelude::*;
 /// use skillbase::providers::Provider;
 ///

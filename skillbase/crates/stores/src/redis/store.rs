@@ -25,7 +25,7 @@ const LONGEST_RETRY: Duration = Duration::from_millis(25);
 /// Needs the feature `redis`.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_stores::*; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_stores::*; }
 /// use skillbase::{Agent, RedisStore};
 ///
 /// let builder = Agent::builder("desk").session_store(RedisStore::new("redis://127.0.0.1:6379")?);

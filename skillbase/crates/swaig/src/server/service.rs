@@ -34,7 +34,7 @@ use super::request::Body;
 /// | `GET /health`, `GET /ready` | [Probes](skillbase::HealthService), without credentials |
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_swaig as swaig; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_swaig as swaig; }
 /// use skillbase::Agent;
 /// use skillbase::swaig::SwaigService;
 ///

@@ -25,7 +25,7 @@ type Choose =
 /// Needs the feature `swaig`.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_swaig as swaig; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_swaig as swaig; }
 /// use skillbase::Agent;
 /// use skillbase::swaig::{Event, Language, Swaig};
 ///
@@ -87,7 +87,7 @@ impl Swaig {
     /// Chooses settings for each call from its request. An error refuses the call.
     ///
     /// ```
-    /// # mod skillbase { pub use ::skillbase::*; pub use skillbase_swaig as swaig; }
+    /// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_swaig as swaig; }
     /// use skillbase::swaig::{CallSettings, IncomingCall, Language, Swaig};
     ///
     /// let voice = Swaig::new().per_call(|call: IncomingCall| async move {

@@ -18,7 +18,7 @@ macro_rules! setters {
 /// A part of a call with steps of its own, such as sales or support. Give it to `Swaig::context`.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_swaig as swaig; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_swaig as swaig; }
 /// use skillbase::swaig::{Context, GatherInfo, GatherQuestion, Step};
 ///
 /// let details = GatherInfo::new().question(GatherQuestion::new("name", "What is your name?").confirm()).then_next_step();

@@ -19,7 +19,7 @@ const OPTIONAL_VARIABLES: [&str; 6] = [
 /// Needs the feature `oauth`.
 ///
 /// ```
-/// # mod skillbase { pub use ::skillbase::*; pub use skillbase_mcp as mcp; }
+/// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_mcp as mcp; }
 /// use skillbase::Access;
 /// use skillbase::mcp::{Mcp, OAuth};
 ///
