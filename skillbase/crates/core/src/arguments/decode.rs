@@ -1,4 +1,4 @@
-//! Decodes the arguments of one call, if they are right as they are.
+//! Decodes the arguments of one call, as they are or after repair.
 
 use std::marker::PhantomData;
 
@@ -8,7 +8,7 @@ use super::buffered::Buffered;
 use super::rehearsal::rehearse;
 use super::slots::{ParamsVisitor, Slots};
 use super::validate::Validator;
-use super::{ArgumentPolicy, Mismatch, Signature, tree, validating};
+use super::{ArgumentPolicy, Faults, Mismatch, Signature, tree, validating};
 use crate::util::wide_integers::would_be_rounded;
 
 /// Argument text, ready to be decoded in one checked pass.
@@ -37,6 +37,34 @@ impl<'a> Arguments<'a> {
             T::deserialize(value)
         });
         decoded.map_err(|error| Mismatch::new(String::new(), &error))
+    }
+
+    /// Repairs the text until `decode` takes it, and gives it with what that made of it. The outer error is `decode`'s own.
+    pub(crate) fn repair<T, E>(
+        self,
+        decode: impl Fn(&str) -> Result<Result<T, Mismatch>, E>,
+    ) -> Result<Result<(String, T), Faults>, E> {
+        let text = match self
+            .signature
+            .repair(self.text, self.policy, self.null_is_absent)
+        {
+            Ok(repaired) => repaired.to_string(),
+            Err(faults) => return Ok(Err(faults)),
+        };
+        if let Ok(decoded) = decode(&text)? {
+            return Ok(Ok((text, decoded)));
+        }
+        // What fits the schema can still be refused by its type, as an empty date is.
+        let (text, malformed) =
+            match self
+                .signature
+                .repair_formats(&text, self.policy, self.null_is_absent)
+            {
+                Ok((repaired, malformed)) => (repaired.to_string(), malformed),
+                Err(faults) => return Ok(Err(faults)),
+            };
+        let decoded = decode(&text)?.map_err(|mismatch| mismatch.explained_by(malformed));
+        Ok(decoded.map(|decoded| (text, decoded)))
     }
 
     pub(crate) fn fill<S: Slots<'a>>(self, slots: S) -> Result<S::Values, Mismatch> {

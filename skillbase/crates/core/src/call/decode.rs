@@ -49,22 +49,20 @@ impl Call {
     }
 
     fn repair(&self, text: &str, context: &CallContext) -> Result<String, CallError> {
-        let (signature, policy) = (self.tool.signature(), &self.settings().arguments);
-        let invalid = |faults| CallError::invalid(self.tool.name(), faults);
-        let repaired = signature.repair(text, policy, self.options.get().null_is_absent);
-        let text = repaired.map_err(invalid)?.to_string();
-        if self.prepare(&text, context)?.is_ok() {
-            return Ok(text);
-        }
-        // What fits the schema can still be refused by its type, as an empty date is.
-        let (arguments, malformed) = signature
-            .repair_formats(&text, policy, self.options.get().null_is_absent)
-            .map_err(invalid)?;
-        let text = arguments.to_string();
-        let refusal = self.prepare(&text, context)?.err();
-        match refusal {
-            Some(mismatch) => Err(invalid(mismatch.explained_by(malformed))),
-            None => Ok(text),
+        let repaired = self
+            .to_arguments(text)
+            .repair(|text| self.prepare(text, context).map(|run| run.map(drop)))?;
+        repaired
+            .map(|(text, ())| text)
+            .map_err(|faults| CallError::invalid(self.tool.name(), faults))
+    }
+
+    fn to_arguments<'a>(&'a self, text: &'a str) -> Arguments<'a> {
+        Arguments {
+            text,
+            signature: self.tool.signature(),
+            policy: &self.settings().arguments,
+            null_is_absent: self.options.get().null_is_absent,
         }
     }
 
@@ -74,12 +72,7 @@ impl Call {
         text: &'a str,
         context: &'a CallContext,
     ) -> Result<Result<Run<'a>, Mismatch>, CallError> {
-        let arguments = Arguments {
-            text,
-            signature: self.tool.signature(),
-            policy: &self.settings().arguments,
-            null_is_absent: self.options.get().null_is_absent,
-        };
+        let arguments = self.to_arguments(text);
         catch(|| self.tool.prepare(Invocation { arguments, context }))
             .map_err(|panic| CallError::panicked(self.tool.name(), &panic))
     }

@@ -14,6 +14,7 @@
 //! | Carries a session's state in its messages | [`CarriedSession`] |
 //! | Must know of a request on every replica | [`Record`] |
 //! | Runs the application's hooks | [`Agent::run_hook`](crate::Agent::run_hook) |
+//! | Asks a model for a value of a type | [`AnswerType`] |
 //! | Gets arguments as text | [`ValueType`] |
 //! | Writes messages, or passes JSON on | [`text`], [`json`] |
 //! | Stores a form of its own | [`FormatVersion`] |
@@ -24,6 +25,7 @@
 //!
 //! [`stores`] is for a session store, and [`bm25`] for a skill that ranks text.
 
+mod answer_type;
 mod carried;
 mod document;
 mod hook;
@@ -36,6 +38,7 @@ mod settings;
 mod stateless;
 pub mod stores;
 
+pub use self::answer_type::AnswerType;
 pub use self::carried::CarriedSession;
 #[cfg(feature = "http-client")]
 pub use self::http_client::HttpClient;
@@ -47,7 +50,7 @@ pub use crate::arguments::ValueType;
 pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, bm25, search_terms};
 pub use crate::session::{NAMESPACE_PREFIX, Target};
 pub use crate::skill::SkillFolder;
-pub use crate::tool::{Cause, Dialect, bare_tool_name};
+pub use crate::tool::{Cause, Dialect, PAGE_TOOL, bare_tool_name};
 pub use crate::util::panic::report_panics_to;
 pub use crate::util::random::random_id;
 pub use crate::util::telemetry;

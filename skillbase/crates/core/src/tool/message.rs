@@ -1,10 +1,10 @@
-//! A message of a prompt template.
+//! A message of a prompt template or a chat.
 
 use std::fmt;
 
 use super::{Content, Media};
 
-/// One message that a [`PromptTemplate`](crate::PromptTemplate) gives. A `#[prompt]` method may return a `Vec` of them.
+/// One message of a chat, or one that a [`PromptTemplate`](crate::PromptTemplate) gives. A `#[prompt]` method may return a `Vec` of them.
 ///
 /// ```
 /// use skillbase::PromptMessage;
@@ -47,6 +47,19 @@ impl PromptMessage {
         self
     }
 
+    /// Adds a file that has a name.
+    #[must_use]
+    pub fn with_file(
+        mut self,
+        name: impl Into<String>,
+        mime: impl Into<String>,
+        bytes: impl Into<Vec<u8>>,
+    ) -> Self {
+        self.media
+            .push(Media::new(Some(name.into()), mime.into(), bytes.into()));
+        self
+    }
+
     /// Adds the content of a resource.
     #[must_use]
     pub fn with_resource(
@@ -77,6 +90,13 @@ impl PromptMessage {
     /// What follows its text.
     pub fn media(&self) -> &[Media] {
         &self.media
+    }
+}
+
+/// Text is a message from the user.
+impl<Text: AsRef<str>> From<Text> for PromptMessage {
+    fn from(text: Text) -> Self {
+        Self::user(text.as_ref())
     }
 }
 

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// The tool that reads on.
-pub(crate) const PAGE_TOOL: &str = "read_result_page";
+/// The name of the tool that reads the later pages of a result.
+pub const PAGE_TOOL: &str = "read_result_page";
 /// A lower limit counts as this, since the note needs room too.
 pub(crate) const MIN_RESULT_BYTES: usize = 1000;
 
