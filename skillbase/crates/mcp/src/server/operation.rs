@@ -80,6 +80,7 @@ impl<'a> Operation<'a> {
             mcp.resource.uri = Empty,
             gen_ai.tool.name = Empty,
             gen_ai.prompt.name = Empty,
+            rpc.response.status_code = Empty,
             "error.type" = Empty,
             otel.status_code = Empty,
         );
@@ -167,8 +168,14 @@ impl<'a> Operation<'a> {
 
 impl Drop for Operation<'_> {
     fn drop(&mut self) {
+        // A failure that is named by a number is a JSON-RPC error.
+        let status_code = self
+            .failure
+            .as_deref()
+            .filter(|failure| failure.parse::<i32>().is_ok());
         if let Some(failure) = &self.failure {
             record_failure(&self.span, failure);
+            self.span.record("rpc.response.status_code", status_code);
         }
         if HAS_METRICS {
             let name = self.known_name();
@@ -176,6 +183,7 @@ impl Drop for Operation<'_> {
                 ("mcp.method.name", Some(self.method)),
                 ("network.transport", Some(self.transport)),
                 ("error.type", self.failure.as_deref()),
+                ("rpc.response.status_code", status_code),
             ];
             attributes.extend(
                 name.iter()
