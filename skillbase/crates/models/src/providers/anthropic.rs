@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use skillbase::ToolInfo;
 use skillbase::schema::{SchemaError, rewrite};
 
-use super::history::{Ids, Shape};
+use super::history::{Ids, Shape, drop_repeated_calls};
 use super::wire::{Answer, ModelTurn, ToolCall, check_names, first_words, texts};
 use super::{Ending, strict};
 
@@ -128,6 +128,9 @@ pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
         is_text: false,
     };
     let mut blocks = reply["content"].as_array()?.clone();
+    drop_repeated_calls(&mut blocks, |block| {
+        (block["type"] == "tool_use").then(|| [&block["id"], &block["name"], &block["input"]])
+    });
     let ending = match reply["stop_reason"].as_str().unwrap_or_default() {
         "pause_turn" | "compaction" => Ending::Paused,
         "max_tokens" | "model_context_window_exceeded" => Ending::CutOff,

@@ -26,11 +26,15 @@ impl Api {
     }
 
     pub(super) fn abilities(self) -> Abilities {
-        Abilities::new().media(if self == Self::Gemini {
+        Abilities::new().media(self.image_types())
+    }
+
+    pub(crate) fn image_types(self) -> &'static [&'static str] {
+        if self == Self::Gemini {
             &["image/png", "image/jpeg", "image/webp"]
         } else {
             &["image/png", "image/jpeg", "image/webp", "image/gif"]
-        })
+        }
     }
 
     /// Takes a reply apart, unless a conversation cannot go on from it.

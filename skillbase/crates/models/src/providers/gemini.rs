@@ -6,7 +6,7 @@ use skillbase::hosting::json;
 use skillbase::schema::{SchemaError, rewrite};
 
 use super::Ending;
-use super::history::{allowed_name, object_of};
+use super::history::{allowed_name, drop_repeated_calls, object_of};
 use super::wire::{Answer, ModelTurn, ToolCall, check_names, first_words};
 
 /// What Google's SDK lists as supported in a JSON Schema, less references.
@@ -73,6 +73,10 @@ pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
     };
     // A part with nothing in it is refused. One with a signature has a second key, and stays.
     parts.retain(|part| *part != json!({ "text": "" }) && *part != json!({}));
+    drop_repeated_calls(&mut parts, |part| {
+        let call = part.get("functionCall")?;
+        Some([&call["id"], &call["name"], &call["args"]])
+    });
     let calls = parts.iter_mut().filter_map(take_call).collect();
     let explanation = first_words([&candidate["finishMessage"], &candidate["finish_message"]]);
     let model = first_words([&reply["modelVersion"], &reply["model_version"]]);
@@ -93,7 +97,8 @@ pub(super) fn read(reply: &Value) -> Option<ModelTurn> {
         },
         reason: format!("{block}{finish} {explanation}"),
         is_last_call_cut: false,
-        images_follow: refuses_images_in_results(&model),
+        // Gemini 3 was the first to take images in a result.
+        images_follow: is_before_gemini_3(&model),
     })
 }
 
@@ -107,8 +112,8 @@ fn take_call(part: &mut Value) -> Option<ToolCall> {
         &call["name"],
         &call["args"],
     );
-    if !call["args"].is_object() && !call["args"].is_null() {
-        call["args"] = object_of(&taken.arguments);
+    if taken.is_too_large() || (!call["args"].is_object() && !call["args"].is_null()) {
+        call["args"] = object_of(&taken);
     }
     call["name"] = allowed_name(&taken.name).into();
     Some(taken)
@@ -117,8 +122,8 @@ fn take_call(part: &mut Value) -> Option<ToolCall> {
 fn ending_of(finish_reason: &str) -> Ending {
     match finish_reason {
         "" | "STOP" | "FINISH_REASON_UNSPECIFIED" => Ending::Finished,
-        "CONTINUATION" => Ending::Paused,
-        "MAX_TOKENS" => Ending::CutOff,
+        // After `CONTINUATION`, Google wants the same request with a token, and never the partial turn.
+        "MAX_TOKENS" | "CONTINUATION" => Ending::CutOff,
         "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "LANGUAGE" => {
             Ending::Refused
         }
@@ -126,8 +131,7 @@ fn ending_of(finish_reason: &str) -> Ending {
     }
 }
 
-/// Gemini 3 was the first to take them.
-fn refuses_images_in_results(model: &str) -> bool {
+pub(crate) fn is_before_gemini_3(model: &str) -> bool {
     let version = model.split_once("gemini-").map(|(_, version)| version);
     let major = version.and_then(|version| version.split(['.', '-']).next()?.parse::<u32>().ok());
     major.is_some_and(|major| major < 3)

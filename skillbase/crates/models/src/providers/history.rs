@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use serde_json::{Map, Value};
-use skillbase::hosting::json::meant_object_text;
+use skillbase::hosting::json::{meant_object_text, to_value};
 use skillbase::hosting::{bare_tool_name, random_id};
 
 use super::wire::ToolCall;
@@ -54,11 +54,12 @@ impl Shape {
         let field = |key: &str| call.get(key).unwrap_or(&Value::Null);
         let sent = ToolCall::new(Some(id), field("name"), field(self.arguments));
         let is_whole = match field(self.arguments) {
+            _ if sent.is_too_large() => false,
             Value::String(text) => self.is_text && is_object(text),
             other => !self.is_text && other.is_object(),
         };
         if !is_whole {
-            let object = object_of(&sent.arguments);
+            let object = object_of(&sent);
             let mended = if self.is_text {
                 object.to_string().into()
             } else {
@@ -75,10 +76,38 @@ fn is_object(text: &str) -> bool {
     serde_json::from_str::<Map<String, Value>>(text).is_ok()
 }
 
-/// The object that a model meant by `arguments`, or else an empty one.
-pub(super) fn object_of(arguments: &str) -> Value {
-    let object = meant_object_text(arguments).and_then(|text| serde_json::from_str(&text).ok());
+/// The object that a model meant by a call's arguments, or else an empty one.
+pub(super) fn object_of(call: &ToolCall) -> Value {
+    let meant = (!call.is_too_large())
+        .then(|| meant_object_text(&call.arguments))
+        .flatten();
+    let object = meant.and_then(|text| serde_json::from_str(&text).ok());
     Value::Object(object.unwrap_or_default())
+}
+
+/// Drops each call that has the id, the name and the arguments of an earlier one, since the server has sent it twice.
+/// `call_in` gives those three for an item that is a call.
+pub(super) fn drop_repeated_calls(
+    items: &mut Vec<Value>,
+    call_in: fn(&Value) -> Option<[&Value; 3]>,
+) {
+    let mut seen = HashSet::new();
+    items.retain(|item| {
+        let Some([Value::String(id), name, arguments]) = call_in(item) else {
+            return true;
+        };
+        let call = ToolCall::new(None, name, arguments);
+        // The two may be spaced differently.
+        let parsed = (!call.is_too_large())
+            .then(|| to_value(&call.arguments))
+            .flatten();
+        id.is_empty()
+            || seen.insert((
+                id.clone(),
+                call.name,
+                parsed.unwrap_or_else(|| call.arguments.into()),
+            ))
+    });
 }
 
 /// A name of the form that OpenAI and Anthropic ask of past calls too.

@@ -28,6 +28,8 @@ mod anthropic;
 mod api;
 mod dialects;
 mod ending;
+#[cfg(feature = "chat")]
+mod format;
 mod gemini;
 mod history;
 mod local;
@@ -47,7 +49,9 @@ pub use self::turn::Turn;
 pub(crate) use self::{
     api::Api,
     ending::{error_words, quoted},
+    format::output_format,
+    gemini::is_before_gemini_3,
     step::Started,
     turn::CUT_OFF,
-    wire::{ModelTurn, ToolCall},
+    wire::{MAX_KEPT_ARGUMENT_BYTES, ModelTurn, ToolCall},
 };

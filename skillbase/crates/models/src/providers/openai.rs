@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Ending;
-use super::history::{Ids, Shape};
+use super::history::{Ids, Shape, drop_repeated_calls};
 use super::wire::{Answer, ModelTurn, ToolCall, first_words, texts};
 
 const CALL: Shape = Shape {
@@ -71,6 +71,10 @@ fn take_chat_calls(message: &mut Map<String, Value>) -> Vec<ToolCall> {
         return Vec::new();
     };
     listed.retain(Value::is_object);
+    drop_repeated_calls(listed, |call| {
+        let function = call.get("function")?;
+        Some([&call["id"], &function["name"], &function["arguments"]])
+    });
     let mut ids = Ids::default();
     let take = |call: &mut Map<String, Value>| {
         let id = ids.ensure(call, "id");
@@ -103,6 +107,10 @@ pub(super) fn read_responses(reply: &Value) -> Option<ModelTurn> {
         .as_array()
         .filter(|_| reply["error"].is_null())?
         .clone();
+    drop_repeated_calls(&mut items, |item| {
+        (item["type"] == "function_call")
+            .then(|| [&item["call_id"], &item["name"], &item["arguments"]])
+    });
     let (ending, reason) = responses_ending(reply, &items);
     let is_last_call_cut = items.last().is_some_and(|item| {
         let is_unfinished = item["status"] == "incomplete"

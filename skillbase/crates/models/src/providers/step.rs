@@ -35,6 +35,13 @@ impl Step {
         (self.answer, self.pending, self.batch) = (Answer::failure(why), None, None);
     }
 
+    /// Adds a line to its result.
+    #[cfg(feature = "chat")]
+    pub(crate) fn add_note(&mut self, note: &str) {
+        self.answer.text = format!("{}\n{note}", self.answer.text);
+        self.answer.is_data = false;
+    }
+
     /// Ends the step if it is pending, and gives the call that waited.
     pub(super) fn give_up(&mut self, reason: &str) -> Option<PendingCall> {
         let pending = self.pending.take()?;

@@ -158,6 +158,21 @@ impl Turn {
             .collect()
     }
 
+    /// How many calls wait for their turn to run.
+    #[cfg(feature = "chat")]
+    pub(crate) fn queued(&self) -> usize {
+        self.steps
+            .iter()
+            .filter(|step| step.batch.is_some())
+            .count()
+    }
+
+    #[cfg(feature = "chat")]
+    pub(crate) fn fail_queued(&mut self, why: &str) {
+        let queued = self.steps.iter_mut().filter(|step| step.batch.is_some());
+        queued.for_each(|step| step.fail(why));
+    }
+
     /// Another copy of this turn may have gone on from here, and run the rest.
     fn drop_queued(&mut self) {
         self.steps.iter_mut().for_each(|step| step.batch = None);

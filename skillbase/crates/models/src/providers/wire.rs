@@ -8,6 +8,9 @@ use skillbase::{Abilities, CallError, Reply};
 
 use super::Ending;
 
+/// Longer arguments are neither parsed here nor sent back to the model, whose context could not hold them.
+pub(crate) const MAX_KEPT_ARGUMENT_BYTES: usize = 4 << 20;
+
 /// A tool call in a model's reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ToolCall {
@@ -34,12 +37,19 @@ impl ToolCall {
             is_custom: false,
         }
     }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.arguments.len() > MAX_KEPT_ARGUMENT_BYTES
+    }
 }
 
 #[cfg(feature = "chat")]
 impl ToolCall {
     /// The arguments as the model sent them: text, if they were not JSON.
     pub(crate) fn arguments_as_json(&self) -> Value {
+        if self.is_too_large() {
+            return excerpt(&self.arguments).into();
+        }
         skillbase::hosting::json::to_value(&self.arguments)
             .unwrap_or_else(|| self.arguments.as_str().into())
     }
@@ -50,7 +60,7 @@ impl ToolCall {
 pub(crate) struct ModelTurn {
     /// The model's own messages, changed only where a server would refuse them: signatures and encrypted reasoning
     /// must go back untouched.
-    pub(super) messages: Vec<Value>,
+    pub(crate) messages: Vec<Value>,
     pub(crate) calls: Vec<ToolCall>,
     pub(crate) text: String,
     pub(crate) ending: Ending,

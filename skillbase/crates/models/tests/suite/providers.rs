@@ -371,9 +371,9 @@ async fn the_call_in_which_a_reply_was_cut_off_is_not_run() {
     let session = agent_with(skill_of([raw_echo("echo", json!({}))]))
         .await
         .session(Caller::default());
-    let block = json!({ "type": "tool_use", "id": "a", "name": "echo", "input": {} });
-    let call = json!({ "id": "a", "function": { "name": "echo", "arguments": "" } });
-    let item = |status: &str| json!({ "type": "function_call", "call_id": "a", "name": "echo", "arguments": "", "status": status });
+    let block = json!({ "type": "tool_use", "name": "echo", "input": {} });
+    let call = json!({ "function": { "name": "echo", "arguments": "" } });
+    let item = |status: &str| json!({ "type": "function_call", "name": "echo", "arguments": "", "status": status });
     let message = json!({ "role": "assistant", "tool_calls": [call, call] });
     for (provider, reply, unfinished) in [
         (
