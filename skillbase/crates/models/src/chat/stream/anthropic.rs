@@ -1,9 +1,10 @@
 //! Anthropic's Messages.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::arguments::Arguments;
 use super::join::{Join, Object, append, extend, items, overwrite, shown};
 use crate::chat::Event;
 
@@ -11,7 +12,9 @@ use crate::chat::Event;
 pub(super) struct Message {
     fields: Object,
     usage: Object,
-    blocks: BTreeMap<u64, Block>,
+    blocks: Vec<Block>,
+    /// The place in `blocks` of the last one with each `index`. Some servers give every block the same.
+    places: HashMap<u64, usize>,
     is_stopped: bool,
 }
 
@@ -19,14 +22,14 @@ pub(super) struct Message {
 struct Block {
     fields: Object,
     /// The pieces of its `input`. With none, the input that it opened with stands.
-    json: String,
+    json: Arguments,
 }
 
 impl Block {
     fn new(opening: &Value) -> Self {
         Self {
             fields: opening.as_object().cloned().unwrap_or_default(),
-            json: String::new(),
+            json: Arguments::default(),
         }
     }
 
@@ -40,7 +43,7 @@ impl Block {
                 append(&mut self.fields, "thinking", &delta["thinking"]);
                 return shown(Event::Reasoning, &delta["thinking"]);
             }
-            "input_json_delta" => self.json.push_str(delta["partial_json"].as_str()?),
+            "input_json_delta" => self.json.push(delta["partial_json"].as_str()?),
             "citations_delta" => {
                 extend(&mut self.fields, "citations", &[delta["citation"].clone()])
             }
@@ -51,16 +54,17 @@ impl Block {
     }
 
     fn finish(mut self) -> Object {
-        if !self.json.trim().is_empty() {
+        if !self.json.is_empty() {
+            let json = self.json.finish();
             // A call of ours keeps its text, so that repair sees what the model wrote.
             let input = if self
                 .fields
                 .get("type")
                 .is_some_and(|kind| kind == "tool_use")
             {
-                self.json.into()
+                json.into()
             } else {
-                serde_json::from_str::<Object>(&self.json)
+                serde_json::from_str::<Object>(&json)
                     .unwrap_or_default()
                     .into()
             };
@@ -81,15 +85,31 @@ impl Join for Message {
                 overwrite(&mut self.fields, message, &[]);
                 overwrite(&mut self.usage, &message["usage"], &[]);
                 self.blocks
-                    .extend((0..).zip(items(&message["content"]).iter().map(Block::new)));
+                    .extend(items(&message["content"]).iter().map(Block::new));
+                self.places.extend((0..).zip(0..self.blocks.len()));
             }
             "content_block_start" => {
                 let opening = &event["content_block"];
-                self.blocks.insert(index, Block::new(opening));
+                let is_opened_again = |place: &&usize| {
+                    let earlier = &self.blocks[**place].fields;
+                    ["type", "id"]
+                        .iter()
+                        .all(|key| earlier.get(*key) == opening.get(key))
+                };
+                match self.places.get(&index).filter(is_opened_again) {
+                    Some(place) => self.blocks[*place] = Block::new(opening),
+                    None => {
+                        self.places.insert(index, self.blocks.len());
+                        self.blocks.push(Block::new(opening));
+                    }
+                }
                 return Vec::from_iter(shown(Event::Text, &opening["text"]));
             }
             "content_block_delta" => {
-                let block = self.blocks.get_mut(&index);
+                let block = self
+                    .places
+                    .get(&index)
+                    .map(|place| &mut self.blocks[*place]);
                 return Vec::from_iter(block.and_then(|block| block.push(&event["delta"])));
             }
             "message_delta" => {
@@ -112,10 +132,11 @@ impl Join for Message {
             usage,
             blocks,
             is_stopped,
+            ..
         } = *self;
         fields.insert(
             "content".into(),
-            blocks.into_values().map(Block::finish).collect(),
+            blocks.into_iter().map(Block::finish).collect(),
         );
         fields.insert("usage".into(), usage.into());
         is_stopped.then(|| fields.into())

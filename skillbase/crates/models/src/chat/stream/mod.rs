@@ -1,6 +1,8 @@
 //! Joins the events of a stream into the JSON of a whole reply. Nothing here reads or waits.
 
 mod anthropic;
+mod arguments;
+mod calls;
 mod completions;
 mod gemini;
 mod join;

@@ -10,7 +10,8 @@ use crate::chat::Event;
 #[derive(Default)]
 pub(super) struct Response {
     /// The finished items are kept by `output_index`, since an item's ID may change from event to event.
-    done: BTreeMap<u64, Value>,
+    /// Some servers give every item the same one, so a call is also told apart by its own id.
+    done: BTreeMap<u64, Vec<Value>>,
     whole: Option<Object>,
 }
 
@@ -26,7 +27,11 @@ impl Join for Response {
                 let index = event["output_index"]
                     .as_u64()
                     .unwrap_or(self.done.len() as u64);
-                self.done.insert(index, event["item"].clone());
+                let (item, same_index) = (&event["item"], self.done.entry(index).or_default());
+                same_index.pop_if(|last| {
+                    last["type"] == item["type"] && last["call_id"] == item["call_id"]
+                });
+                same_index.push(item.clone());
             }
             status @ ("completed" | "incomplete" | "failed") => {
                 let mut whole = event["response"].as_object().cloned().unwrap_or_default();
@@ -35,7 +40,10 @@ impl Join for Response {
                 if items(&event["response"]["output"]).is_empty() {
                     whole.insert(
                         "output".into(),
-                        std::mem::take(&mut self.done).into_values().collect(),
+                        std::mem::take(&mut self.done)
+                            .into_values()
+                            .flatten()
+                            .collect(),
                     );
                 }
                 self.whole = Some(whole);

@@ -189,3 +189,147 @@ async fn a_call_is_one_call_when_its_id_changes_or_its_last_piece_repeats_it() {
         );
     }
 }
+
+/// The entries that are written for these pieces of `write`, each an index, an id, a name and arguments.
+async fn written(pieces: &[(Value, &str, &str, &str)]) -> Vec<String> {
+    let events = Events::default();
+    let (server, session) = (Server::start().await, office(&events).await);
+    let frames = pieces.iter().map(|(index, id, name, arguments)| {
+        let piece = json!({ "index": index, "id": id, "function": { "name": name, "arguments": arguments } });
+        frame(&delta(json!({ "tool_calls": [piece] })))
+    });
+    server.will([
+        Response::stream(frames.chain(["data: [DONE]\n\n".into()])),
+        reply("openai", "Done.", &[]),
+    ]);
+    let heard = exchange(&mut server.chat("openai", &session), "Hello").await;
+    assert_lacks(heard, &["failed"]);
+    let written = events.take();
+    assert_eq!(
+        history(&server.last_body()).matches('C').count(),
+        written.len()
+    );
+    written
+}
+
+#[tokio::test]
+async fn pieces_that_have_one_meaning_are_read_and_a_call_that_is_streamed_twice_runs_once() {
+    let (a, b, w) = (r#"{"entry":"a"}"#, r#"{"entry":"b"}"#, "write");
+    let (start, end_a, end_b) = (r#"{"entry":"#, r#""a"}"#, r#""b"}"#);
+    let at = |index: i8, id, name, arguments| (json!(index), id, name, arguments);
+    let once = [
+        vec![at(0, "x", w, a), at(1, "x", w, r#"{ "entry": "a" }"#)],
+        vec![at(0, "x", w, a), at(0, "x", w, a)],
+        vec![at(0, "", w, a), at(0, "", w, a)],
+        vec![at(0, "x", w, ""), at(1, "x", w, a)],
+        vec![
+            at(0, "x", w, start),
+            at(0, "", "", end_a),
+            at(0, "x", w, ""),
+            at(0, "", "", start),
+            at(0, "", "", end_a),
+        ],
+        vec![at(0, "x", w, start), at(0, "", "", end_a), at(0, "", "", a)],
+        vec![
+            at(0, "x", w, r#"{"en"#),
+            at(0, "", "", start),
+            at(0, "", "", a),
+            at(0, "", "", a),
+        ],
+        vec![
+            at(0, "x", w, r#"{"en"#),
+            at(1, "x", w, start),
+            at(2, "x", w, a),
+        ],
+        vec![
+            at(0, "x", w, ""),
+            at(1, "", "", start),
+            at(2, "", "", end_a),
+            at(3, "", "", ""),
+        ],
+        vec![
+            at(-1, "x", w, "{}"),
+            at(-1, "", "", start),
+            at(-1, "", "", end_a),
+        ],
+        vec![at(0, "x", w, a), at(0, "", "", "{}")],
+        vec![
+            at(0, "x", "wr", ""),
+            at(0, "", "ite", ""),
+            (json!("0"), "", "", a),
+        ],
+    ];
+    for pieces in once {
+        assert_eq!(written(&pieces).await, ["wrote a"], "{pieces:?}");
+    }
+    let both = [
+        vec![at(0, "x", w, a), at(1, "x", w, b)],
+        vec![at(0, "x", w, a), at(0, "x", w, b)],
+        vec![
+            at(0, "x", w, start),
+            at(0, "y", w, start),
+            at(0, "x", "", end_a),
+            at(0, "y", "", end_b),
+        ],
+        vec![
+            at(0, "x", w, ""),
+            at(1, "x", w, ""),
+            at(0, "x", "", a),
+            at(1, "x", "", b),
+        ],
+        vec![
+            at(0, "x", w, a),
+            at(1, "y", w, b),
+            at(2, "x", w, a),
+            at(3, "y", w, b),
+        ],
+    ];
+    for pieces in both {
+        assert_eq!(written(&pieces).await, ["wrote a", "wrote b"], "{pieces:?}");
+    }
+    assert_eq!(
+        written(&[at(0, "x", w, a), at(1, "y", w, a)]).await,
+        ["wrote a"; 2]
+    );
+}
+
+#[tokio::test]
+async fn a_call_that_is_sent_twice_with_one_id_runs_once_in_every_api() {
+    let events = Events::default();
+    let (server, session) = (Server::start().await, office(&events).await);
+    for api in APIS {
+        let twice = frames(api, "", &[CALLS[1]; 2])
+            .concat()
+            .replace(r#""c1""#, r#""c0""#);
+        let twice = twice.replace(r#""functionCall":{"#, r#""functionCall":{"id":"read","#);
+        server.will([Response::stream([twice]), reply(api, "Done.", &[])]);
+        exchange(&mut server.chat(api, &session), "Hello").await;
+        assert_eq!(
+            (events.take().len(), history(&server.last_body())),
+            (1, "UCR".to_owned()),
+            "{api}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn arguments_over_the_limit_are_refused_and_are_not_sent_back() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let list = format!("[{}0]", "0,".repeat(2_200_000));
+    for api in APIS {
+        let stream = frames(api, "", &[("write", r#"{"a":1234567}"#)]).concat();
+        let stream = if api == "gemini" || api == "openai-responses" {
+            stream.replace("1234567", &list)
+        } else {
+            stream.replace("12345", &list).replace("67}", "}")
+        };
+        server.will([Response::stream([stream]), reply(api, "Sorry.", &[])]);
+        let mut chat = server.chat(api, &session);
+        if api == "gemini" {
+            assert_eq!(failure(&mut chat).await.kind(), ChatErrorKind::TooLarge);
+        } else {
+            assert_has(exchange(&mut chat, "Hello").await, &["too large", "Sorry."]);
+        }
+        assert!(json!(chat.save()).to_string().len() < 5000, "{api}");
+    }
+}
