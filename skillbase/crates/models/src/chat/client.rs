@@ -5,18 +5,26 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use reqwest::Response;
 use serde_json::Value;
-use skillbase::Catalog;
+use skillbase::hosting::HttpClient;
 use sse_stream::SseByteStream;
 use tokio::sync::mpsc::Sender;
 use tracing::Instrument;
 
 use super::body::{Body, within_idle_time};
+use super::budget::Meter;
 use super::endpoint::Endpoint;
+use super::history::read::size;
+use super::listener::Listener;
+use super::model::Transport;
+use super::refusal::Refused;
+use super::request::Request;
 use super::retry::{self, Failure};
 use super::spans::ModelCall;
 use super::stream::{Join, joiner};
-use super::{ChatError, ChatErrorKind, Event, Usage, request};
-use crate::providers::{Ending, ModelTurn, ReplyError, error_words, quoted};
+use super::{ChatError, ChatErrorKind, Event, Usage};
+use crate::providers::{
+    Api, Ending, MAX_KEPT_ARGUMENT_BYTES, ModelTurn, ReplyError, error_words, quoted,
+};
 
 /// The most calls that one reply may make.
 const MAX_CALLS: usize = 1000;
@@ -27,14 +35,13 @@ impl Endpoint {
     /// The model's next reply, with no call run. Its text and its usage go to `events` as they come.
     pub(super) async fn reply(
         &self,
-        catalog: &Catalog,
-        messages: Vec<Value>,
+        request: &Request,
         events: &Sender<Event>,
+        meter: &Meter,
     ) -> Result<ModelTurn, ChatError> {
-        let request = request::body(self, catalog, messages)?;
         let call = ModelCall::start(&self.model, self.url.host_str(), &self.metrics);
         let turn = self
-            .read_reply(&request, events, &call)
+            .read_reply(request, Listener::new(events, meter, request.size), &call)
             .instrument(call.span.clone())
             .await;
         call.end(turn.as_ref().err());
@@ -43,22 +50,29 @@ impl Endpoint {
 
     async fn read_reply(
         &self,
-        request: &str,
-        events: &Sender<Event>,
+        request: &Request,
+        mut listener: Listener<'_>,
         call: &ModelCall<'_>,
     ) -> Result<ModelTurn, ChatError> {
-        let mut listener = Listener {
-            events,
-            has_heard: false,
-            has_heard_text: false,
+        let reply = match &self.model.transport {
+            Transport::Http(client) => {
+                self.send_with_retries(client, &request.body, &mut listener)
+                    .await?
+            }
+            Transport::Script(script) => script.reply(request)?,
         };
-        let reply = self.send_with_retries(request, &mut listener).await?;
         let usage = Usage::of(self.model.api, &reply);
+        listener.count_reply(usage, size(&reply));
         call.record_reply(&reply, usage);
         if let Some(usage) = usage {
             listener.tell(Event::Usage(usage)).await;
         }
-        let turn = self.model.api.read(&reply)?;
+        let turn = self.model.api.read(&reply).map_err(|error| {
+            // The model's own words, as in a refusal, say nothing about the request.
+            let refused = Refused::in_error(None, &reply, &error.to_string())
+                .filter(|_| error.ending() != Ending::Refused);
+            ChatError::from(error).refusing(refused)
+        })?;
         if matches!(turn.ending, Ending::Refused | Ending::Failed) {
             return Err(ReplyError::new(turn.ending, &turn.reason).into());
         }
@@ -71,19 +85,20 @@ impl Endpoint {
         }
         // A server may send the whole of a reply at once.
         if !listener.has_heard_text && !turn.text.is_empty() {
-            listener.tell(Event::Text(turn.text.clone())).await;
+            _ = listener.events.send(Event::Text(turn.text.clone())).await;
         }
         Ok(turn)
     }
 
     async fn send_with_retries(
         &self,
+        client: &HttpClient,
         request: &str,
         listener: &mut Listener<'_>,
     ) -> Result<Value, ChatError> {
         let mut retries = 0;
         loop {
-            let failure = match self.send(request, listener).await {
+            let failure = match self.send(client, request, listener).await {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure,
             };
@@ -101,14 +116,18 @@ impl Endpoint {
                 })
                 .await;
             tokio::time::sleep(wait).await;
+            listener.try_again();
             retries += 1;
         }
     }
 
-    async fn send(&self, request: &str, listener: &mut Listener<'_>) -> Result<Value, Failure> {
-        let post = self
-            .model
-            .client
+    async fn send(
+        &self,
+        client: &HttpClient,
+        request: &str,
+        listener: &mut Listener<'_>,
+    ) -> Result<Value, Failure> {
+        let post = client
             .for_url(&self.url)
             .post(self.url.clone())
             .headers(self.headers.clone());
@@ -129,6 +148,9 @@ impl Endpoint {
             return Err(
                 self.stream_error(&serde_json::from_str(error).unwrap_or_else(|_| error.into()))
             );
+        }
+        if !has_events {
+            check_values(&text)?;
         }
         if !has_events && let Ok(whole) = serde_json::from_str(&text) {
             return Ok(whole);
@@ -166,6 +188,7 @@ impl Endpoint {
             let event = event.map_err(|_| self.broke_off())?;
             let data = event.data.as_deref().unwrap_or_default().trim();
             has_events |= !data.is_empty();
+            check_values(data)?;
             match (event.event.as_deref(), serde_json::from_str::<Value>(data)) {
                 _ if data.is_empty() => {}
                 _ if data == "[DONE]" => join.hear_done(),
@@ -174,6 +197,7 @@ impl Endpoint {
                 }
                 (_, Ok(json)) => {
                     self.check_event(&json)?;
+                    listener.count_event(self.model.api, &json);
                     for piece in join.push(json) {
                         listener.tell(piece).await;
                     }
@@ -198,8 +222,9 @@ impl Endpoint {
             .or(event.as_str())
             .map_or_else(|| event.to_string(), Into::into);
         let message = format!("{} sent an error: {}", self.server(), quoted(&words));
+        let refused = Refused::in_error(None, event, &words);
         Failure::new(
-            ChatError::new(ChatErrorKind::Provider, message),
+            ChatError::new(ChatErrorKind::Provider, message).refusing(refused),
             retry::may_pass_in_stream(event),
         )
     }
@@ -235,6 +260,12 @@ impl Endpoint {
                 Some(format!("no key was sent; {}", self.key_advice()))
             }
             (401, _) => Some(format!("check the key, which is read from {variable}")),
+            (400, _) if self.model.api == Api::OpenaiChat && text.contains("reasoning_effort") => {
+                Some(format!(
+                    "this model takes tools through Responses, so name it `openai-responses:{}`",
+                    self.model.name
+                ))
+            }
             (404, _) => Some("check the model's name and the base URL".to_owned()),
             (_, Some(pause)) if pause > retry::LONGEST_WAIT => {
                 Some(format!("try again in {} seconds", pause.as_secs()))
@@ -242,24 +273,39 @@ impl Endpoint {
             _ => None,
         };
         message.extend(advice.map(|advice| format!(" ({advice})")));
+        let refused = Refused::in_error(Some(status.as_u16()), &json, &text);
         Failure {
-            error: ChatError::new(ChatErrorKind::Provider, message).with_status(status.as_u16()),
+            error: ChatError::new(ChatErrorKind::Provider, message)
+                .with_status(status.as_u16())
+                .refusing(refused),
             may_pass: retry::may_pass(status, &headers),
             pause,
         }
     }
 }
 
-/// Whoever reads a reply as it comes, and what they have had of it.
-struct Listener<'a> {
-    events: &'a Sender<Event>,
-    has_heard: bool,
-    has_heard_text: bool,
-}
-
-impl Listener<'_> {
-    async fn tell(&mut self, event: Event) {
-        self.has_heard_text |= matches!(event, Event::Text(_));
-        self.has_heard |= self.events.send(event).await.is_ok();
+/// Refuses JSON with more values than any call's arguments may have. Parsed, each would take many times its bytes.
+fn check_values(json: &str) -> Result<(), Failure> {
+    const LIMIT: usize = MAX_KEPT_ARGUMENT_BYTES / 2;
+    if json.len() <= LIMIT {
+        return Ok(());
     }
+    let (mut values, mut is_in_text, mut bytes) = (0, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_text = !is_in_text,
+            b',' | b'[' | b'{' if !is_in_text => values += 1,
+            _ => {}
+        }
+    }
+    if values <= LIMIT {
+        return Ok(());
+    }
+    let message =
+        format!("the reply has {values} JSON values in one piece, and the limit is {LIMIT}");
+    Err(Failure::new(
+        ChatError::new(ChatErrorKind::TooLarge, message),
+        false,
+    ))
 }

@@ -8,9 +8,10 @@ use skillbase::hosting::HttpClient;
 use skillbase::hosting::text::excerpt;
 use skillbase::{Environment, Secret};
 
+use super::request::Abilities;
 use super::spans::Metrics;
 use super::{ChatError, Model};
-use crate::providers::{Api, Provider};
+use crate::providers::{Api, Provider, is_before_gemini_3};
 
 /// This version takes every parameter, and the servers that imitate Anthropic know it.
 const ANTHROPIC_VERSION: &str = "2023-06-01";
@@ -54,6 +55,7 @@ fn vendor(api: Api) -> Vendor {
 pub struct Endpoint {
     pub(super) model: Model,
     pub(super) provider: Provider,
+    pub(super) abilities: Abilities,
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) metrics: Metrics,
@@ -106,6 +108,7 @@ impl Endpoint {
             } else {
                 provider.local()
             },
+            abilities: abilities_of(&model, is_vendors),
             headers: headers_of(&model, &vendor)?,
             metrics: Metrics::new(),
             takes_variable,
@@ -144,6 +147,25 @@ impl Endpoint {
 impl fmt::Debug for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Endpoint").field(&self.model).finish()
+    }
+}
+
+/// A provider's own model is known by its server, or behind a gateway by its name.
+fn abilities_of(model: &Model, is_vendors: bool) -> Abilities {
+    let name = model.name.trim_start_matches("models/");
+    let has_vendors_name = match model.api {
+        // The open `gpt-oss` runs on local servers.
+        Api::OpenaiChat | Api::OpenaiResponses => {
+            name.starts_with("gpt-") && !name.starts_with("gpt-oss")
+        }
+        Api::Anthropic => name.starts_with("claude-"),
+        Api::Gemini => name.starts_with("gemini-"),
+    };
+    let is_hosted = is_vendors || has_vendors_name;
+    Abilities {
+        caches: is_hosted && model.api == Api::Anthropic,
+        // Gemini 3 was the first to take a format together with tools.
+        takes_format: is_hosted && !is_before_gemini_3(name),
     }
 }
 

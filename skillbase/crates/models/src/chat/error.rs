@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::refusal::Refused;
 use crate::providers::{Ending, ReplyError};
 
 /// Why a chat could not be started, or why an exchange ended early. It displays with the provider's own words.
@@ -12,14 +13,15 @@ pub struct ChatError {
     kind: ChatErrorKind,
     message: String,
     status: Option<u16>,
+    refused: Option<Refused>,
 }
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ChatErrorKind {
-    /// The model's name, its URL or its key is wrong or missing, a tool does not fit its API, or a stored chat is
-    /// another caller's or another API's.
+    /// The model's name, its URL or its key is wrong or missing, a tool or a message does not fit its API, or a stored
+    /// chat is another caller's or another API's.
     Setup,
     /// The session could not be opened.
     Session,
@@ -33,11 +35,17 @@ pub enum ChatErrorKind {
     Refused,
     /// The reply reached the model's limit on tokens. What it had said is kept.
     CutOff,
-    /// The reply was over the limit on its size.
+    /// The reply, or the files of a message, were over the limit on their size.
     TooLarge,
     /// The model was still calling tools at the limit on turns.
     TooManyTurns,
-    /// An answer was not taken. Any open question is still open.
+    /// The newest message does not fit the model's context, even with all else left out.
+    ContextFull,
+    /// The next request or the next calls would pass a budget.
+    OverBudget,
+    /// The exchange ended without an answer of the type that was asked for.
+    NoFinalAnswer,
+    /// An answer to a question was not taken. Any open question is still open.
     Answer,
 }
 
@@ -47,6 +55,7 @@ impl ChatError {
             kind,
             message: message.to_string(),
             status: None,
+            refused: None,
         }
     }
 
@@ -57,6 +66,19 @@ impl ChatError {
     pub(super) fn with_status(mut self, status: u16) -> Self {
         self.status = Some(status);
         self
+    }
+
+    /// Adds what the server would not take, if its error says so.
+    pub(super) fn refusing(mut self, refused: Option<Refused>) -> Self {
+        if refused == Some(Refused::Length) {
+            self.kind = ChatErrorKind::ContextFull;
+        }
+        self.refused = refused;
+        self
+    }
+
+    pub(super) fn refused(&self) -> Option<Refused> {
+        self.refused
     }
 
     /// What kind of thing went wrong.

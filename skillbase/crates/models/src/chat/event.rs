@@ -1,7 +1,7 @@
 //! What a chat reports as it goes.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 use skillbase::hosting::text::one_line;
@@ -24,7 +24,7 @@ pub enum Event {
         id: String,
         /// The tool, as the model named it.
         tool: String,
-        /// The arguments as the model sent them: text, if they were not JSON.
+        /// The arguments as the model sent them: text, if they were not JSON, and only their start if they were over 4 MiB.
         arguments: Value,
     },
     /// A call says how far it has come.
@@ -49,6 +49,14 @@ pub enum Event {
     Question(OpenQuestion),
     /// What one reply of the model has cost, if the server said so.
     Usage(Usage),
+    /// The model's context is full, so requests leave out more of the history from now on. The chat itself loses nothing.
+    #[non_exhaustive]
+    Shortened {
+        /// How many of the oldest [messages](super::Chat::messages) are left out. It is 0 if only results are cut.
+        left_out: usize,
+        /// What the model reads in their place, if there is a [hook](super::Chat::summarize) for that.
+        summary: Option<String>,
+    },
     /// A request failed before any of its reply had come, and will be sent again.
     #[non_exhaustive]
     Retry {
@@ -63,15 +71,19 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OpenQuestion {
     id: String,
+    call_id: String,
     tool: String,
+    arguments: Value,
     question: Question,
 }
 
 impl OpenQuestion {
-    pub(super) fn new(pending: &PendingCall, question: Question) -> Self {
+    pub(super) fn new(pending: &PendingCall, call_id: String, question: Question) -> Self {
         Self {
             id: format!("{}:{}", pending.id(), question.key()),
+            call_id,
             tool: pending.tool().to_owned(),
+            arguments: pending.arguments(),
             question,
         }
     }
@@ -84,6 +96,21 @@ impl OpenQuestion {
     /// The tool that asks.
     pub fn tool(&self) -> &str {
         &self.tool
+    }
+
+    /// The checked and repaired arguments that the tool would run with.
+    pub fn arguments(&self) -> &Value {
+        &self.arguments
+    }
+
+    /// The `id` that the call has in its events.
+    pub fn call_id(&self) -> &str {
+        &self.call_id
+    }
+
+    /// When it can be answered no more. Only an approval that was stored in format 1 has no deadline.
+    pub fn deadline(&self) -> Option<SystemTime> {
+        self.question.deadline()
     }
 
     /// Its words, and what it asks for.

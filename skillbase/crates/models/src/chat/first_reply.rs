@@ -2,7 +2,10 @@
 
 use skillbase::Catalog;
 
-use super::{ChatError, Endpoint, request};
+use super::budget::Meter;
+use super::history::write::user_text;
+use super::request::Frame;
+use super::{ChatError, Endpoint};
 
 /// What a model says to one message, before any tool has run.
 #[derive(Clone, Debug, Default)]
@@ -28,8 +31,9 @@ impl Endpoint {
         message: &str,
     ) -> Result<FirstReply, ChatError> {
         let (events, _) = tokio::sync::mpsc::channel(1);
-        let messages = vec![request::user_message(self.model.api, message)];
-        let turn = self.reply(catalog, messages, &events).await?;
+        let frame = Frame::new(self, Some(catalog), None, self.abilities)?;
+        let request = frame.with_messages(self, vec![user_text(self.model.api, message)]);
+        let turn = self.reply(&request, &events, &Meter::default()).await?;
         Ok(FirstReply {
             text: turn.text,
             calls: turn

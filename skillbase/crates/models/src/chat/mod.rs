@@ -4,8 +4,8 @@
 //! # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_models::*; }
 //! use skillbase::chat::{Chat, ChatError, Event, Model};
 //!
-//! async fn ask(session: skillbase::Session) -> Result<(), ChatError> {
-//!     let mut chat = Chat::new(session, Model::new("anthropic:claude-sonnet-4-5")?)?;
+//! async fn ask(session: skillbase::Session, model: &str) -> Result<(), ChatError> {
+//!     let mut chat = Chat::new(session, Model::new(model)?)?;
 //!     chat.send("What is in the pantry?");
 //!     while let Some(event) = chat.next().await? {
 //!         match event {
@@ -20,21 +20,24 @@
 //! ```
 
 mod body;
+mod budget;
 mod client;
 mod conversation;
 mod endpoint;
 mod error;
 mod event;
 mod first_reply;
-mod images;
+mod history;
+mod listener;
 mod model;
+mod refusal;
 mod request;
 mod retry;
 mod saved;
+mod script;
 mod spans;
 mod stream;
 mod usage;
-mod work;
 
 pub use self::conversation::Chat;
 pub use self::endpoint::Endpoint;
@@ -43,4 +46,5 @@ pub use self::event::{Event, OpenQuestion};
 pub use self::first_reply::FirstReply;
 pub use self::model::Model;
 pub use self::saved::SavedChat;
+pub use self::script::Script;
 pub use self::usage::Usage;

@@ -11,7 +11,7 @@ use skillbase::Secret;
 use skillbase::hosting::HttpClient;
 use skillbase::hosting::text::{excerpt, suggest};
 
-use super::ChatError;
+use super::{ChatError, Script};
 use crate::providers::Api;
 
 const APIS: [(&str, Api); 4] = [
@@ -28,8 +28,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_models::*; }
 /// use skillbase::chat::Model;
 ///
-/// let hosted = Model::new("anthropic:claude-sonnet-4-5")?.parameter("max_tokens", 2000);
-/// let local = Model::new("openai:qwen3:8b")?.base_url("http://localhost:11434");
+/// let hosted = Model::new("anthropic:NAME")?.parameter("max_tokens", 2000);
+/// let local = Model::new("openai:qwen3:8b")?.base_url("http://localhost:11434").context_window(8192);
 /// assert_eq!(local.to_string(), "openai:qwen3:8b");
 /// # Ok::<(), skillbase::chat::ChatError>(())
 /// ```
@@ -45,7 +45,15 @@ pub struct Model {
     pub(super) retries: u32,
     pub(super) idle_timeout: Duration,
     pub(super) max_reply_bytes: usize,
-    pub(super) client: HttpClient,
+    pub(super) context_window: Option<u64>,
+    pub(super) transport: Transport,
+}
+
+/// Where a model's replies come from.
+#[derive(Clone)]
+pub(super) enum Transport {
+    Http(HttpClient),
+    Script(Script),
 }
 
 impl Model {
@@ -78,9 +86,23 @@ impl Model {
         };
         let client = HttpClient::new(builder)
             .map_err(|error| ChatError::setup(format!("cannot make an HTTP client: {error}")))?;
-        Ok(Self {
+        Ok(Self::with_transport(
             api,
-            name: name.trim().to_owned(),
+            name.trim(),
+            Transport::Http(client),
+        ))
+    }
+
+    /// The URL is never used. It only keeps the model from being taken for OpenAI's, which would need a key.
+    pub(super) fn scripted(script: Script) -> Self {
+        Self::with_transport(Api::OpenaiChat, "script", Transport::Script(script))
+            .base_url("http://script.invalid")
+    }
+
+    fn with_transport(api: Api, name: &str, transport: Transport) -> Self {
+        Self {
+            api,
+            name: name.to_owned(),
             base_url: None,
             key: None,
             headers: Vec::new(),
@@ -89,8 +111,17 @@ impl Model {
             retries: 2,
             idle_timeout: Duration::from_secs(300),
             max_reply_bytes: 64 << 20,
-            client,
-        })
+            context_window: None,
+            transport,
+        }
+    }
+
+    /// How many tokens the model's context holds. A chat then shortens its requests before they are refused. Set it for
+    /// a server that cuts a long prompt without an error, as Ollama does.
+    #[must_use]
+    pub fn context_window(mut self, tokens: u64) -> Self {
+        self.context_window = Some(tokens);
+        self
     }
 
     /// Talks to another server than the provider's own, which then needs no key. Without this, the URL is read from

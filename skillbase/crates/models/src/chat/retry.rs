@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 use skillbase::hosting::HttpClient;
 
-use super::ChatError;
+use super::{ChatError, ChatErrorKind};
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
@@ -34,7 +34,8 @@ impl Failure {
     /// How long to wait before the next try, after `retries` earlier waits.
     pub(super) fn wait(&self, retries: u32) -> Option<Duration> {
         match self.pause.filter(|pause| !pause.is_zero()) {
-            _ if !self.may_pass => None,
+            // The same request would be too long again, whatever its status says.
+            _ if !self.may_pass || self.error.kind() == ChatErrorKind::ContextFull => None,
             Some(pause) => Some(pause).filter(|pause| *pause <= LONGEST_WAIT),
             None => {
                 let backoff = FIRST_WAIT.saturating_mul(2u32.saturating_pow(retries));

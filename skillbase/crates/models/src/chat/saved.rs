@@ -1,18 +1,17 @@
 //! All that a chat remembers, and the rules that keep it fit to send.
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillbase::hosting::FormatVersion;
-use skillbase::{Answer, Caller, PendingCall};
+use skillbase::{Answer, Caller, PendingCall, PromptMessage};
 
-use super::request::{model_message, user_message};
+use super::history::write::{BEGINNING, UNFINISHED, model_text, user_text};
+use super::history::{View, read};
 use super::{OpenQuestion, Usage};
 use crate::providers::{Api, Turn};
-
-/// What stands for the rest of a reply that never came. Many servers refuse two turns of the user in a row.
-const UNFINISHED: &str = "[This reply was not finished.]";
 
 /// A [`Chat`](super::Chat) as it is stored, with any question that it waits on. It has no key and none of the
 /// session's data.
@@ -20,7 +19,7 @@ const UNFINISHED: &str = "[This reply was not finished.]";
 /// Whoever can change the stored value decides what runs, so keep it out of the caller's reach.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SavedChat {
-    version: FormatVersion<1>,
+    version: FormatVersion<2>,
     pub(super) api: Api,
     caller: String,
     claims: Map<String, Value>,
@@ -34,9 +33,28 @@ pub struct SavedChat {
     /// How many replies the user's last message has had.
     pub(super) turns: usize,
     pub(super) usage: Usage,
-    /// Whether the model needs the tool that reads on. Most chats never do, and are spared its definition.
+    // Version 1 has none of the fields below.
     #[serde(default)]
-    pub(super) has_cut_result: bool,
+    pub(super) view: View,
+    /// Whether the last reply ran out of context, so that the next request must be shorter.
+    #[serde(default)]
+    pub(super) is_context_full: bool,
+    #[serde(default = "dense_text")]
+    pub(super) bytes_per_token: f64,
+    /// Why the open question was declined.
+    #[serde(default)]
+    pub(super) reason: Option<String>,
+    /// The reply that ended the last exchange, if that has ended well.
+    #[serde(default)]
+    pub(super) final_text: Option<String>,
+    /// How many final answers to the user's last message did not fit their type.
+    #[serde(default)]
+    pub(super) refused_answers: usize,
+}
+
+/// The bytes in a token that are assumed until a server has counted a request.
+fn dense_text() -> f64 {
+    3.0
 }
 
 impl SavedChat {
@@ -52,7 +70,12 @@ impl SavedChat {
             unfinished: None,
             turns: 0,
             usage: Usage::default(),
-            has_cut_result: false,
+            view: View::default(),
+            is_context_full: false,
+            bytes_per_token: dense_text(),
+            reason: None,
+            final_text: None,
+            refused_answers: 0,
         }
     }
 
@@ -61,21 +84,49 @@ impl SavedChat {
         self.caller == caller.id() && self.claims == *caller.claims()
     }
 
-    pub(super) fn begin_exchange(&mut self, message: &str) {
+    /// What the user and the model have said to each other, as [`Chat::history`](super::Chat::history) gives it.
+    pub fn history(&self) -> Vec<PromptMessage> {
+        read::dialogue(&self.messages)
+    }
+
+    pub(super) fn begin_exchange(&mut self, message: Value) {
+        self.add_for_user(message);
+        (self.turns, self.refused_answers, self.final_text) = (0, 0, None);
+    }
+
+    /// Adds a message on the user's side, which then waits for a reply.
+    pub(super) fn add_for_user(&mut self, message: Value) {
         if let Some(shown) = self.unfinished.replace(String::new()) {
             self.drop_paused_calls();
             let text = format!("{shown}\n\n{UNFINISHED}");
-            self.messages
-                .push(model_message(self.api, text.trim_start()));
+            self.messages.push(model_text(self.api, text.trim_start()));
         }
-        self.messages.push(user_message(self.api, message));
-        self.turns = 0;
+        self.view.limit_to(self.messages.len());
+        self.messages.push(message);
     }
 
-    /// Ends the exchange after a failed request. A message that has had no reply is taken back, since it may be what the
-    /// server refuses.
-    pub(super) fn give_up(&mut self) {
-        if self.turns == 0 && self.unfinished.as_ref().is_none_or(String::is_empty) {
+    /// Adds a message that the application gives as already said.
+    pub(super) fn add_earlier(&mut self, message: Value) {
+        if message["role"] == "user" {
+            return self.begin_exchange(message);
+        }
+        self.drop_paused_calls();
+        if self.unfinished.take().is_none() {
+            self.messages.push(user_text(self.api, BEGINNING));
+        }
+        self.messages.push(message);
+        self.final_text = None;
+    }
+
+    pub(super) fn has_shown_text(&self) -> bool {
+        self.unfinished
+            .as_ref()
+            .is_some_and(|shown| !shown.is_empty())
+    }
+
+    /// Takes back a message that has had no reply, since it may be what the server refuses.
+    pub(super) fn take_back_unanswered(&mut self) {
+        if self.turns == 0 && !self.has_shown_text() {
             self.messages.pop();
             self.unfinished = None;
         }
@@ -108,6 +159,7 @@ impl SavedChat {
         self.unfinished = (!turn.is_final() || messages.is_empty()).then(String::new);
         self.messages.extend(messages);
         self.answers.clear();
+        self.reason = None;
         given_up
     }
 
@@ -118,10 +170,18 @@ impl SavedChat {
     }
 
     pub(super) fn question(&self) -> Option<OpenQuestion> {
-        let (_, pending) = self.pending()?;
+        let (index, pending) = self.pending().filter(|_| !self.has_expired_question())?;
         let mut questions = pending.questions().into_iter();
         let unanswered = questions.find(|question| !self.answers.contains_key(question.key()))?;
-        Some(OpenQuestion::new(pending, unanswered))
+        let call_id = self.call_id(self.turn.as_ref()?.steps[index].call.id.as_deref(), index);
+        Some(OpenQuestion::new(pending, call_id, unanswered))
+    }
+
+    pub(super) fn has_expired_question(&self) -> bool {
+        let deadline = self
+            .pending()
+            .and_then(|(_, pending)| pending.questions().first()?.deadline());
+        deadline.is_some_and(|deadline| deadline <= SystemTime::now())
     }
 
     /// Gemini's calls have no id, so one is made of the call's place.

@@ -79,6 +79,7 @@ impl<'a> ModelCall<'a> {
             gen_ai.usage.input_tokens = Empty,
             gen_ai.usage.output_tokens = Empty,
             gen_ai.usage.cache_read.input_tokens = Empty,
+            gen_ai.usage.cache_creation.input_tokens = Empty,
             "error.type" = Empty,
             otel.status_code = Empty,
         );
@@ -109,6 +110,10 @@ impl<'a> ModelCall<'a> {
             ("gen_ai.usage.input_tokens", usage.input_tokens),
             ("gen_ai.usage.output_tokens", usage.output_tokens),
             ("gen_ai.usage.cache_read.input_tokens", usage.cached_tokens),
+            (
+                "gen_ai.usage.cache_creation.input_tokens",
+                usage.cache_write_tokens,
+            ),
         ] {
             // An unsigned number would be exported as text.
             self.span.record(field, i64::try_from(tokens).ok());

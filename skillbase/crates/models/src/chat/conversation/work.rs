@@ -1,12 +1,13 @@
-//! The work that a chat has in hand: a request to the model, or a batch of calls.
+//! The work that a chat has in hand: a request to the model, a summary, or a batch of calls.
 
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
-use skillbase::{CallError, Reply};
+use skillbase::{CallError, Catalog, Reply};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
-use super::{ChatError, Event};
+use crate::chat::history::View;
+use crate::chat::{ChatError, Event};
 use crate::providers::{Started, Turn};
 
 /// How many events may wait to be read. Past that a stream waits, and reports of progress are dropped.
@@ -15,7 +16,14 @@ const MAX_UNREAD: usize = 256;
 /// What work gives as it goes.
 pub(super) enum Output {
     Event(Event),
-    Replied(Result<Turn, ChatError>),
+    /// What the next request is to offer, which is nothing in a chat without skills.
+    Offered(Result<Option<Box<Catalog>>, ChatError>),
+    Shortened(View),
+    Replied {
+        turn: Turn,
+        is_context_full: bool,
+    },
+    Failed(ChatError),
     Called(Started, Result<Reply, CallError>),
 }
 

@@ -1,0 +1,11 @@
+//! [`Chat`]: the loop that asks the model, runs its calls, and waits for the user.
+
+mod calls;
+mod final_answer;
+mod handle;
+mod questions;
+mod requests;
+mod settings;
+mod work;
+
+pub use self::handle::Chat;
