@@ -280,6 +280,28 @@ invoke_agent shop
     );
 }
 
+#[tokio::test]
+async fn a_reply_of_chat_completions_gives_its_id_and_model() {
+    let (spans, server) = (Spans::start(), Server::start().await);
+    server.will([reply("openai", "Hi.", &[])]);
+    let session = builder([])
+        .build()
+        .await
+        .unwrap()
+        .session(Caller::new("ann"));
+    let mut chat = server.chat("openai", &session);
+    chat.send("Hello.");
+    chat.final_answer::<String>().await.unwrap();
+    named(
+        &spans.take(),
+        "chat m",
+        &[
+            ("gen_ai.response.id", "reply-1"),
+            ("gen_ai.response.model", "m-1"),
+        ],
+    );
+}
+
 fn traceparent(trace: &str) -> String {
     format!("00-{trace}-{PARENT}-01")
 }
@@ -388,6 +410,11 @@ async fn a_failure_sets_the_status_and_the_type_of_error() {
             Status::Error { .. }
         ));
     }
+    named(
+        &spans,
+        "tools/call invented",
+        &[("rpc.response.status_code", "-32602")],
+    );
     let durations = |name| {
         measured(
             "mcp.server.operation.duration",

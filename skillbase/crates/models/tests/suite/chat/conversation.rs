@@ -4,21 +4,17 @@ use std::time::Duration;
 
 use serde_json::json;
 use skillbase::Caller;
-use skillbase_models::chat::{Chat, ChatErrorKind, Event, SavedChat};
+use skillbase_models::chat::{Chat, ChatErrorKind, Event, SavedChat, Script};
 use support::skills::Depot;
 use support::*;
 
 use super::server::{End, Response, Server};
 use super::wire::{APIS, frames, history, reply};
-use super::{exchange, go_on, hear};
+use super::{exchange, go_on, hear, stored};
 use crate::provider_turns::office;
 
 const SHRED_THEN_WRITE: [(&str, &str); 2] =
     [("shred", r#"{"page":1}"#), ("write", r#"{"entry":"a"}"#)];
-
-fn stored(chat: &Chat) -> SavedChat {
-    serde_json::from_str(&json!(chat.save()).to_string()).unwrap()
-}
 
 #[tokio::test]
 async fn events_come_in_order_and_name_their_call() {
@@ -103,7 +99,7 @@ async fn version_1_opens_for_its_own_caller_and_api() {
     assert_eq!(events.take(), ["wrote a"]);
 
     let mut later = json_data("release-2/saved-chat.json");
-    later["version"] = json!(2);
+    later["version"] = json!(3);
     assert_has(
         serde_json::from_value::<SavedChat>(later).unwrap_err(),
         &["version"],
@@ -112,15 +108,14 @@ async fn version_1_opens_for_its_own_caller_and_api() {
 
 #[tokio::test]
 async fn an_answer_that_does_not_fit_is_asked_for_again() {
-    let (server, events) = (Server::start().await, Events::default());
+    let events = Events::default();
     let session = agent_with(Depot::new(&events))
         .await
         .session(Caller::new("ann"));
-    server.will([
-        reply("openai", "", &[("ship", r#"{"item":"tea"}"#)]),
-        reply("openai", "Done.", &[]),
-    ]);
-    let mut chat = server.chat("openai", &session);
+    let script = Script::new()
+        .call("ship", json!({ "item": "tea" }))
+        .say("Done.");
+    let mut chat = Chat::new(session.clone(), script.model()).unwrap();
     exchange(&mut chat, "Hello").await;
     let mut errors = Vec::new();
     for boxes in [99, 3] {
@@ -129,7 +124,7 @@ async fn an_answer_that_does_not_fit_is_asked_for_again() {
         chat.answer(open.id(), json!({ "speed": "fast", "boxes": boxes }))
             .unwrap();
         assert_eq!(go_on(&mut chat).await, "? Any note?\n");
-        chat = Chat::restore(session.clone(), server.model("openai"), stored(&chat)).unwrap();
+        chat = Chat::restore(session.clone(), script.model(), stored(&chat)).unwrap();
         chat.approve(chat.question().unwrap().id(), false).unwrap();
         errors.extend(hear(&mut chat).await.1);
     }
@@ -137,7 +132,7 @@ async fn an_answer_that_does_not_fit_is_asked_for_again() {
         Vec::from_iter(errors.iter().map(skillbase_models::chat::ChatError::kind)),
         [ChatErrorKind::Answer]
     );
-    assert_has(server.last_body(), &["Fast in 3 boxes"]);
+    assert_has(script.last_message(), &["Fast in 3 boxes"]);
     assert_eq!(events.take(), ["shipped 2 tea"]);
 }
 
@@ -218,25 +213,77 @@ async fn cancelling_keeps_what_was_said_and_tells_how_far_each_call_came() {
 }
 
 #[tokio::test]
-async fn a_large_result_is_cut_and_the_model_then_gets_the_tool_that_reads_on() {
-    let server = Server::start().await;
+async fn a_large_result_is_cut_and_the_tools_stay_as_they_were() {
     let session = agent_with(support::skills::Archive(Events::default()))
         .await
         .session(Caller::new("ann"));
-    server.will([
-        reply("openai", "", &[("rows", r#"{"count":50000}"#)]),
-        reply("openai", "Done.", &[]),
-    ]);
-    exchange(&mut server.chat("openai", &session), "Hello").await;
-    let requests = server.requests();
-    assert_lacks(&requests[0].body, &["read_result_page"]);
-    assert_has(&requests[1].body["tools"], &["read_result_page"]);
-    let result = requests[1].body["messages"]
-        .as_array()
-        .unwrap()
-        .last()
-        .unwrap()["content"]
-        .as_str()
-        .unwrap();
+    let script = Script::new()
+        .call("rows", json!({ "count": 50000 }))
+        .say("Done.");
+    exchange(&mut Chat::new(session, script.model()).unwrap(), "Hello").await;
+    let requests = script.requests();
+    assert_has(&requests[0]["tools"], &["read_result_page"]);
+    assert_eq!(requests[0]["tools"], requests[1]["tools"]);
+    let result = script.last_message();
     assert!((39_000..=40_000).contains(&result.len()) && result.ends_with("\"page\":2}.]"));
+}
+
+#[tokio::test]
+async fn a_question_shows_its_call_and_a_refusal_gives_its_reason() {
+    let (events, script) = (
+        Events::default(),
+        Script::new()
+            .call("shred", json!({ "page": "1" }))
+            .say("Sorry."),
+    );
+    let mut chat = Chat::new(office(&events).await, script.model()).unwrap();
+    exchange(&mut chat, "Hello").await;
+    let open = chat.question().unwrap();
+    assert_eq!(
+        (open.tool(), open.call_id(), open.arguments()),
+        ("shred", "call-0-0", &json!({ "page": 1 }))
+    );
+    let left = open
+        .deadline()
+        .unwrap()
+        .duration_since(std::time::SystemTime::now())
+        .unwrap();
+    assert_eq!(left.as_secs().div_ceil(86_400), 7);
+
+    chat.deny(open.id(), "Offer a voucher.").unwrap();
+    go_on(&mut chat).await;
+    assert_has(
+        script.last_message(),
+        &["did not approve", "Offer a voucher."],
+    );
+    assert!(events.take().is_empty());
+}
+
+#[tokio::test]
+async fn a_question_past_its_deadline_is_not_offered_and_the_model_is_told() {
+    let (events, script) = (
+        Events::default(),
+        Script::new().calls(SHRED_THEN_WRITE).say("Sorry."),
+    );
+    let session = office(&events).await;
+    let mut chat = Chat::new(session.clone(), script.model()).unwrap();
+    exchange(&mut chat, "Hello").await;
+    let (open, mut saved) = (chat.question().unwrap(), json!(chat.save()));
+    *saved
+        .pointer_mut("/turn/steps/0/pending/dialogue/expiry")
+        .unwrap() = json!(1);
+
+    let mut chat = Chat::restore(
+        session,
+        script.model(),
+        serde_json::from_value(saved).unwrap(),
+    )
+    .unwrap();
+    assert_eq!(chat.question(), None);
+    assert_has(
+        chat.approve(open.id(), true).unwrap_err(),
+        &["deadline has passed"],
+    );
+    assert_has(go_on(&mut chat).await, &["has expired", "Sorry."]);
+    assert!(events.take().is_empty());
 }

@@ -377,3 +377,74 @@ async fn a_key_in_the_base_url_is_sent_and_never_shown() {
     let shown = format!("{error:?} {chat:?} {}", logs.take().concat());
     assert_lacks(shown, &["in-a-url", LONG]);
 }
+
+#[tokio::test]
+async fn images_stay_after_an_error_that_is_not_about_them() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let mut chat = Chat::new(session, server.model("openai").retries(0)).unwrap();
+    let photo = || skillbase::PromptMessage::user("Look.").with_media("image/png", *b"dot");
+    server.will([reply("openai", "A dot.", &[])]);
+    chat.send(photo());
+    super::go_on(&mut chat).await;
+    for (status, words) in [
+        (400, "This provisioned deployment is gone."),
+        (429, "Too many images a minute."),
+    ] {
+        server.will([Response::status(status, &[], json!({ "error": words }))]);
+        assert_has(failure(&mut chat).await, &[words]);
+    }
+
+    // The image that the user asks about is never left out.
+    server.will(vec![
+        Response::status(
+            400,
+            &[],
+            json!({ "error": "The image is damaged." })
+        );
+        2
+    ]);
+    chat.send(photo());
+    assert_has(super::hear(&mut chat).await.1.unwrap(), &["damaged"]);
+    server.will([reply("openai", "Yes.", &[])]);
+    exchange(&mut chat, "Well?").await;
+    assert_eq!(server.last_body().to_string().matches("ZG90").count(), 1);
+}
+
+#[tokio::test]
+async fn thinking_whose_signature_is_refused_is_left_out() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let error = json!({ "error": { "message": "messages.1.content.0: Invalid `signature` in `thinking` block" } });
+    server.will([
+        reply("anthropic", "Hi.", &[]),
+        Response::status(400, &[], error),
+        reply("anthropic", "Yes.", &[]),
+    ]);
+    let mut chat = server.chat("anthropic", &session);
+    exchange(&mut chat, "Hello").await;
+    exchange(&mut chat, "Well?").await;
+    let has_thinking = server
+        .requests()
+        .into_iter()
+        .map(|request| request.body.to_string().contains("Hmm."));
+    assert_eq!(Vec::from_iter(has_thinking), [false, true, false]);
+}
+
+#[tokio::test]
+async fn the_newest_models_failures_are_explained_and_not_repeated() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let error = json!({ "error": { "message": "Function tools with reasoning_effort are not supported in /v1/chat/completions." } });
+    server.will([Response::status(400, &[], error)]);
+    assert_has(
+        failure(&mut server.chat("openai", &session)).await,
+        &["`openai-responses:m`"],
+    );
+
+    server.will([Response::stream([frames("gemini", "", &[])
+        .concat()
+        .replace("STOP", "CONTINUATION")])]);
+    assert_eq!(
+        failure(&mut server.chat("gemini", &session)).await.kind(),
+        ChatErrorKind::CutOff
+    );
+    assert_eq!(server.requests().len(), 1);
+}

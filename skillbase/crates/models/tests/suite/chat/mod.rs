@@ -1,12 +1,28 @@
-//! The loop, against servers that follow a script.
+//! The loop, against a scripted model and, where the wire matters, against servers.
 
+mod answers;
+mod budgets;
 mod conversation;
 mod failures;
+mod judge;
+mod length;
+mod random;
 pub mod server;
 mod streams;
 pub mod wire;
 
-use skillbase_models::chat::{Chat, ChatError, Event};
+use skillbase_models::chat::{Chat, ChatError, Event, SavedChat};
+
+fn stored(chat: &Chat) -> SavedChat {
+    serde_json::from_str(&serde_json::json!(chat.save()).to_string()).unwrap()
+}
+
+/// The arguments that the last note in `text` gives for reading on.
+fn next_page(text: &str) -> Option<String> {
+    let text = text.replace("\\\"", "\"");
+    let note = &text[text.rfind("{\"handle\"")?..];
+    Some(note[..=note.find('}')?].to_owned())
+}
 
 /// Reads an exchange to its end or its first error. Pieces of text are joined, and each other event is a line.
 async fn hear(chat: &mut Chat) -> (String, Option<ChatError>) {

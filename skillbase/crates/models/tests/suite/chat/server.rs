@@ -53,10 +53,13 @@ pub struct Request {
     pub body: Value,
 }
 
+type Answer = Box<dyn Fn(&Value) -> Response + Send>;
+
 #[derive(Clone)]
 pub struct Server {
     pub url: String,
     script: Arc<Mutex<VecDeque<Response>>>,
+    answer: Arc<Mutex<Option<Answer>>>,
     requests: Arc<Mutex<Vec<Request>>>,
 }
 
@@ -67,6 +70,7 @@ impl Server {
         let server = Self {
             url,
             script: Arc::default(),
+            answer: Arc::default(),
             requests: Arc::default(),
         };
         let serving = server.clone();
@@ -82,6 +86,11 @@ impl Server {
     pub fn will(&self, responses: impl IntoIterator<Item = Response>) {
         *self.script.lock().unwrap() = responses.into_iter().collect();
         self.requests();
+    }
+
+    /// Answers each request by what it says, in place of a script.
+    pub fn answers(&self, answer: impl Fn(&Value) -> Response + Send + 'static) {
+        *self.answer.lock().unwrap() = Some(Box::new(answer));
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -112,9 +121,15 @@ impl Server {
         let mut body = vec![0; length.unwrap_or(0)];
         socket.read_exact(&mut body).await?;
         let body = serde_json::from_slice(&body)?;
+        let answer = self
+            .answer
+            .lock()
+            .unwrap()
+            .as_ref()
+            .map(|answer| answer(&body));
         self.requests.lock().unwrap().push(Request { head, body });
 
-        let next = self.script.lock().unwrap().pop_front();
+        let next = answer.or_else(|| self.script.lock().unwrap().pop_front());
         let response = next.unwrap_or_else(|| Response::status(400, &[], "the script has ended"));
         let mut bytes = format!(
             "HTTP/1.1 {}connection: close\r\ntransfer-encoding: chunked\r\n\r\n",

@@ -40,7 +40,7 @@ fn pieces(text: &str) -> Vec<String> {
 }
 
 pub fn delta(delta: Value) -> Value {
-    let mut event = json!({ "choices": [{ "index": 0 }] });
+    let mut event = json!({ "id": "reply-1", "model": "m-1", "choices": [{ "index": 0 }] });
     event["choices"][0]["delta"] = delta;
     event
 }
