@@ -174,3 +174,22 @@ async fn eval_shows_what_was_chosen_and_fails_under_the_rate() {
         .await
         .fails(1, &["#[example("]);
 }
+
+#[tokio::test]
+async fn budgets_and_the_context_window_are_options() {
+    let server = Server::start().await;
+    for (option, requests, words) in [
+        ("--call-budget 2", 3, "budget of 2 tool calls"),
+        ("--token-budget 20", 0, "budget of 20 tokens"),
+        ("--context-window 20", 0, "context window has 20"),
+    ] {
+        server.will(vec![says("", &[RICE]); 9]);
+        let ran = run(KITCHEN, &server, &format!("chat Count. {option}"), "").await;
+        assert_eq!(
+            (ran.status, server.requests().len()),
+            (1, requests),
+            "{ran:?}"
+        );
+        assert_has(ran.err, &[words]);
+    }
+}

@@ -18,12 +18,18 @@ pub(in crate::cli) async fn chat(
     options: &ChatOptions,
     stop: &mut Stop,
 ) -> Result<(), Failure> {
-    let model = options.model.model();
+    let mut model = options.model.model();
+    if let Some(tokens) = options.context_window {
+        model = model.context_window(tokens);
+    }
     let greeting = format!(
         "Talking to {model}. Ctrl-C stops a reply, /clear forgets the history, and Ctrl-D ends the chat."
     );
     let mut talk = Talk {
-        chat: Chat::new(session, model)?.max_turns(options.max_turns),
+        chat: Chat::new(session, model)?
+            .max_turns(options.max_turns)
+            .token_budget(options.token_budget.unwrap_or(u64::MAX))
+            .call_budget(options.call_budget.unwrap_or(u64::MAX)),
         given: Given {
             approves: options.yes,
             answers: options.answers.clone(),

@@ -55,6 +55,15 @@ pub(in crate::cli) struct ChatOptions {
     /// How many replies of the model one message may take
     #[arg(long, value_name = "COUNT", default_value_t = Chat::DEFAULT_MAX_TURNS)]
     pub(super) max_turns: usize,
+    /// The most tokens that the whole chat may use
+    #[arg(long, value_name = "TOKENS")]
+    pub(super) token_budget: Option<u64>,
+    /// The most tool calls that the whole chat may make
+    #[arg(long, value_name = "COUNT")]
+    pub(super) call_budget: Option<u64>,
+    /// The size of the model's context, to shorten requests before they are refused
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub(super) context_window: Option<u64>,
     /// Approves every call
     #[arg(long)]
     pub(super) yes: bool,

@@ -45,6 +45,9 @@ impl Transcript {
             Event::Retry { wait, error, .. } => {
                 self.note(format_args!("Trying again in {wait:.1?}: {error}"))
             }
+            Event::Shortened { .. } => self.note(
+                "The model's context is full, so it is sent less of the history from here on.",
+            ),
             Event::Usage(usage) => {
                 self.usage += *usage;
                 Ok(())
