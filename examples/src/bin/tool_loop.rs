@@ -1,7 +1,7 @@
 //! A streaming agent that asks before it acts.
 //!
 //! ```text
-//! cargo run -p examples --features chat --bin tool_loop -- anthropic:claude-sonnet-4-5 "Cancel order 7."
+//! cargo run -p examples --features chat --bin tool_loop -- API:NAME "Cancel order 7."
 //! ```
 //!
 //! For a local server, set `OPENAI_BASE_URL` and name the model `openai:NAME`.
