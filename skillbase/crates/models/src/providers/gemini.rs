@@ -6,7 +6,7 @@ use skillbase::hosting::json;
 use skillbase::schema::{SchemaError, rewrite};
 
 use super::Ending;
-use super::history::{allowed_name, drop_repeated_calls, object_of};
+use super::history::{allowed_name, drop_repeated_calls, is_fit_to_keep, object_of};
 use super::wire::{Answer, ModelTurn, ToolCall, check_names, first_words};
 
 /// What Google's SDK lists as supported in a JSON Schema, less references.
@@ -112,7 +112,7 @@ fn take_call(part: &mut Value) -> Option<ToolCall> {
         &call["name"],
         &call["args"],
     );
-    if taken.is_too_large() || (!call["args"].is_object() && !call["args"].is_null()) {
+    if taken.is_too_large() || (!is_fit_to_keep(&call["args"]) && !call["args"].is_null()) {
         call["args"] = object_of(&taken);
     }
     call["name"] = allowed_name(&taken.name).into();

@@ -14,6 +14,9 @@ use super::wire::ToolCall;
 /// Mistral takes ids of this length alone.
 const ID_CHARS: usize = 9;
 
+/// serde_json reads 128 levels, and a saved chat needs some of them around a call's arguments.
+const MAX_DEPTH: usize = 100;
+
 /// Where an API has the parts of a call.
 pub(super) struct Shape {
     pub(super) id: &'static str,
@@ -56,7 +59,7 @@ impl Shape {
         let is_whole = match field(self.arguments) {
             _ if sent.is_too_large() => false,
             Value::String(text) => self.is_text && is_object(text),
-            other => !self.is_text && other.is_object(),
+            other => !self.is_text && is_fit_to_keep(other),
         };
         if !is_whole {
             let object = object_of(&sent);
@@ -82,7 +85,22 @@ pub(super) fn object_of(call: &ToolCall) -> Value {
         .then(|| meant_object_text(&call.arguments))
         .flatten();
     let object = meant.and_then(|text| serde_json::from_str(&text).ok());
-    Value::Object(object.unwrap_or_default())
+    object
+        .filter(is_fit_to_keep)
+        .unwrap_or_else(|| Map::new().into())
+}
+
+pub(super) fn is_fit_to_keep(arguments: &Value) -> bool {
+    arguments.is_object() && is_shallow(arguments, MAX_DEPTH)
+}
+
+fn is_shallow(value: &Value, levels: usize) -> bool {
+    let mut inner = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(value.as_object().into_iter().flat_map(Map::values));
+    inner.all(|inner| levels > 0 && is_shallow(inner, levels - 1))
 }
 
 /// Drops each call that has the id, the name and the arguments of an earlier one, since the server has sent it twice.

@@ -90,19 +90,22 @@ impl Join for Message {
             }
             "content_block_start" => {
                 let opening = &event["content_block"];
-                let is_opened_again = |place: &&usize| {
-                    let earlier = &self.blocks[**place].fields;
-                    ["type", "id"]
+                // A call may be announced, and then opened again with its input.
+                let is_announcement = |block: &mut Block| {
+                    let is_same = ["type", "id", "name"]
                         .iter()
-                        .all(|key| earlier.get(*key) == opening.get(key))
+                        .all(|key| block.fields.get(*key) == opening.get(key));
+                    let has_no_input = block.json.is_blank()
+                        && block
+                            .fields
+                            .get("input")
+                            .and_then(Value::as_object)
+                            .is_some_and(Object::is_empty);
+                    is_same && opening["id"] != "" && has_no_input
                 };
-                match self.places.get(&index).filter(is_opened_again) {
-                    Some(place) => self.blocks[*place] = Block::new(opening),
-                    None => {
-                        self.places.insert(index, self.blocks.len());
-                        self.blocks.push(Block::new(opening));
-                    }
-                }
+                self.blocks.pop_if(is_announcement);
+                self.places.insert(index, self.blocks.len());
+                self.blocks.push(Block::new(opening));
                 return Vec::from_iter(shown(Event::Text, &opening["text"]));
             }
             "content_block_delta" => {

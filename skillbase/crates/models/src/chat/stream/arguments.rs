@@ -28,6 +28,11 @@ impl Arguments {
         self.joined.trim().is_empty()
     }
 
+    /// Whether they say nothing yet. Some servers open a call with `{}`.
+    pub(super) fn is_blank(&self) -> bool {
+        matches!(self.joined.trim(), "" | "{}")
+    }
+
     /// Whether `piece` is all that has come so far, and perhaps more.
     pub(super) fn is_restated_by(&self, piece: &str) -> bool {
         !self.is_empty() && piece.starts_with(self.last_if_cumulative().unwrap_or(&self.joined))

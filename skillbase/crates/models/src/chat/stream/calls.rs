@@ -52,6 +52,8 @@ impl<'a> Piece<'a> {
     }
 }
 
+/// Where pieces can be read as one call or as two, they are read as one. That fails as bad arguments at worst, and the model
+/// tries again, whereas a call that is parted from its arguments would run with its defaults.
 impl Call {
     /// Whether a piece with this call's `index`, or with none, begins another call.
     fn is_ended_by(&self, piece: &Piece<'_>) -> bool {
@@ -59,38 +61,53 @@ impl Call {
         if piece.name.is_empty() || self.name.is_empty() {
             return false;
         }
-        if !piece.id.is_empty() && !self.id.is_empty() && piece.id != self.id {
-            return true;
-        }
+        let has_other_id = !piece.id.is_empty() && !self.id.is_empty() && piece.id != self.id;
         if piece.name != self.name {
             // A call that has an id and no arguments yet may be getting its name in pieces.
-            return self.id.is_empty() || !self.arguments.is_empty();
+            return has_other_id
+                || self.id.is_empty()
+                || !self.arguments.is_empty()
+                || piece.opens_object();
+        }
+        if has_other_id {
+            return piece.arguments.is_empty()
+                || (piece.opens_object() && !self.arguments.is_empty());
         }
         let is_identified = piece.index.is_some() || !self.id.is_empty();
         let is_repeat = is_identified && self.arguments.is_restated_by(&piece.arguments);
-        piece.opens_object() && !is_repeat && self.arguments.is_complete()
+        let is_filler =
+            !self.id.is_empty() && (self.arguments.is_blank() || piece.arguments == "{}");
+        piece.id.is_empty()
+            && piece.opens_object()
+            && !is_repeat
+            && !is_filler
+            && self.arguments.is_complete()
     }
 
     /// Whether a piece with an `index` that is new goes on with this call, as when a server counts pieces there.
     fn is_continued_by(&self, piece: &Piece<'_>) -> bool {
-        let is_same = (piece.id.is_empty() && piece.name.is_empty())
-            || (!piece.id.is_empty() && piece.id == self.id);
-        if !is_same || piece.arguments.is_empty() {
-            return false;
+        let has_same_id = !self.id.is_empty() && (piece.id.is_empty() || piece.id == self.id);
+        let is_open = self.arguments.is_blank() || !self.arguments.is_complete();
+        match (piece.name, piece.opens_object()) {
+            _ if piece.arguments.is_empty() => false,
+            ("", opens_object) => !opens_object || is_open,
+            (name, _) if name != self.name || !has_same_id => false,
+            (_, false) => true,
+            (_, true) if self.arguments.is_blank() => piece.id.is_empty(),
+            (_, true) => is_open && self.arguments.is_restated_by(&piece.arguments),
         }
-        if !piece.opens_object() {
-            return true;
-        }
-        let is_named_afresh =
-            !piece.name.is_empty() && !self.arguments.is_restated_by(&piece.arguments);
-        !is_named_afresh && !self.arguments.is_complete()
     }
 }
 
 impl Calls {
     pub(super) fn push(&mut self, json: &Value) {
         let piece = Piece::of(json);
-        let place = self.place_of(&piece).unwrap_or_else(|| {
+        let is_new_id = !piece.id.is_empty() && !self.by_id.contains_key(piece.id);
+        let place = self.place_of(&piece);
+        if place.is_none() && !is_new_id && piece.name.is_empty() && piece.arguments.is_empty() {
+            return;
+        }
+        let place = place.unwrap_or_else(|| {
             self.calls.push(Call::default());
             self.calls.len() - 1
         });
@@ -135,16 +152,16 @@ impl Calls {
     }
 
     pub(super) fn finish(mut self) -> Value {
-        // A call may be announced under one index and then sent under another.
+        // A call may be announced under one index, with `{}` or with nothing, and then sent under another.
         let with_arguments = self
             .calls
             .iter()
-            .filter(|call| !call.id.is_empty() && !call.arguments.is_empty());
+            .filter(|call| !call.id.is_empty() && !call.arguments.is_blank());
         let sent: HashSet<_> = with_arguments
             .map(|call| (call.id.clone(), call.name.clone()))
             .collect();
         self.calls.retain(|call| {
-            !call.arguments.is_empty()
+            !call.arguments.is_blank()
                 || !(call.name.is_empty() || sent.contains(&(call.id.clone(), call.name.clone())))
         });
         let whole = |Call {

@@ -10,7 +10,7 @@ use crate::chat::Event;
 #[derive(Default)]
 pub(super) struct Response {
     /// The finished items are kept by `output_index`, since an item's ID may change from event to event.
-    /// Some servers give every item the same one, so a call is also told apart by its own id.
+    /// Some servers give every item the same one, so an item replaces only one that says the same.
     done: BTreeMap<u64, Vec<Value>>,
     whole: Option<Object>,
 }
@@ -28,9 +28,8 @@ impl Join for Response {
                     .as_u64()
                     .unwrap_or(self.done.len() as u64);
                 let (item, same_index) = (&event["item"], self.done.entry(index).or_default());
-                same_index.pop_if(|last| {
-                    last["type"] == item["type"] && last["call_id"] == item["call_id"]
-                });
+                let keys = ["type", "call_id", "name", "arguments", "content"];
+                same_index.pop_if(|last| keys.iter().all(|key| last[key] == item[key]));
                 same_index.push(item.clone());
             }
             status @ ("completed" | "incomplete" | "failed") => {

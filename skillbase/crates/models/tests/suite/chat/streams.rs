@@ -253,6 +253,19 @@ async fn pieces_that_have_one_meaning_are_read_and_a_call_that_is_streamed_twice
             at(-1, "", "", end_a),
         ],
         vec![at(0, "x", w, a), at(0, "", "", "{}")],
+        vec![at(0, "x", w, "{}"), at(0, "x", w, a)],
+        vec![at(0, "x", w, a), at(0, "x", w, "{}")],
+        vec![at(0, "x", w, "{}"), at(0, "", w, a)],
+        vec![at(0, "x", w, "{}"), at(1, "x", w, a)],
+        vec![at(0, "x", w, "{}"), at(1, "", "", a)],
+        vec![at(0, "x", w, ""), at(1, "", "", ""), at(2, "", "", a)],
+        vec![at(0, "x", w, ""), at(1, "x", "", ""), at(2, "x", "", a)],
+        vec![at(0, "x", w, ""), at(1, "", w, a)],
+        vec![
+            at(0, "x", w, ""),
+            at(0, "y", w, start),
+            at(0, "z", w, end_a),
+        ],
         vec![
             at(0, "x", "wr", ""),
             at(0, "", "ite", ""),
@@ -264,7 +277,7 @@ async fn pieces_that_have_one_meaning_are_read_and_a_call_that_is_streamed_twice
     }
     let both = [
         vec![at(0, "x", w, a), at(1, "x", w, b)],
-        vec![at(0, "x", w, a), at(0, "x", w, b)],
+        vec![at(0, "x", w, a), at(0, "y", w, b)],
         vec![
             at(0, "x", w, start),
             at(0, "y", w, start),
@@ -332,4 +345,34 @@ async fn arguments_over_the_limit_are_refused_and_are_not_sent_back() {
         }
         assert!(json!(chat.save()).to_string().len() < 5000, "{api}");
     }
+}
+
+#[tokio::test]
+async fn blocks_that_share_an_index_are_all_kept() {
+    let events = Events::default();
+    let (server, session) = (Server::start().await, office(&events).await);
+    let mut stream = frames("anthropic", "On it.", &CALLS)
+        .concat()
+        .replace(r#""c1""#, r#""c0""#);
+    (1..4)
+        .for_each(|index| stream = stream.replace(&format!(r#""index":{index}"#), r#""index":0"#));
+    server.will([Response::stream([stream]), reply("anthropic", "Done.", &[])]);
+    exchange(&mut server.chat("anthropic", &session), "Hello").await;
+    assert_eq!(
+        (events.take().len(), history(&server.last_body())),
+        (2, "UMCCRR".to_owned())
+    );
+}
+
+#[tokio::test]
+async fn arguments_that_nest_deeply_leave_a_chat_that_opens() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let deep = format!(r#"{{"entry":{}{}}}"#, "[".repeat(124), "]".repeat(124));
+    server.will([
+        reply("anthropic", "", &[("write", &deep)]),
+        reply("anthropic", "Sorry.", &[]),
+    ]);
+    let mut chat = server.chat("anthropic", &session);
+    exchange(&mut chat, "Hello").await;
+    assert_eq!(super::stored(&chat).history().len(), 2);
 }
