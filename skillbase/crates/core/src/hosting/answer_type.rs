@@ -73,7 +73,7 @@ impl AnswerType {
     /// With all that is wrong with it, in lines that a model can read. Each line begins with a line break.
     pub fn read<T: Parameter>(&self, text: &str, policy: &ArgumentPolicy) -> Result<T, String> {
         // Empty arguments mean `{}`, but a model that says nothing has not answered.
-        if text.trim().is_empty() {
+        if text.trim().is_empty() || (!self.is_wrapped && ["null", "\"\""].contains(&text.trim())) {
             return Err("\n- the answer is empty".to_owned());
         }
         if !self.is_wrapped {
@@ -81,18 +81,22 @@ impl AnswerType {
                 .decode(text, policy)
                 .map_err(|faults| faults.to_string());
         }
-        // A model that answers in text may leave the wrapper out.
-        let is_bare = text.len() <= policy.max_bytes
-            && serde_json::from_str::<Value>(text).is_ok_and(|json| json.get("answer").is_none());
-        let text = if is_bare {
-            &format!("{{\"answer\":{text}}}")
-        } else {
-            text
+        let unwrap = |text: &str| {
+            self.decode::<Wrapped<T>>(text, policy)
+                .map(|wrapped| wrapped.answer)
+                .map_err(|faults| faults.to_string())
         };
-        let wrapped = self.decode::<Wrapped<T>>(text, policy);
-        wrapped
-            .map(|wrapped| wrapped.answer)
-            .map_err(|faults| faults.to_string())
+        // A model that answers in text may leave the wrapper out.
+        let bare = text.trim().trim_start_matches("```json").trim_matches('`');
+        let json = (bare.len() <= policy.max_bytes)
+            .then(|| serde_json::from_str::<Value>(bare).ok())
+            .flatten();
+        let wrapped = || unwrap(&format!("{{\"answer\":{bare}}}"));
+        match json.map(|json| json.get("answer").is_some()) {
+            Some(false) => wrapped(),
+            Some(true) => unwrap(text).or_else(|faults| wrapped().map_err(|_| faults)),
+            None => unwrap(text),
+        }
     }
 
     fn decode<T: Parameter>(&self, text: &str, policy: &ArgumentPolicy) -> Result<T, Faults> {

@@ -41,7 +41,7 @@ impl Endpoint {
     ) -> Result<ModelTurn, ChatError> {
         let call = ModelCall::start(&self.model, self.url.host_str(), &self.metrics);
         let turn = self
-            .read_reply(request, Listener::new(events, meter, request.size), &call)
+            .read_reply(request, Listener::new(events, meter, request.tokens), &call)
             .instrument(call.span.clone())
             .await;
         call.end(turn.as_ref().err());
@@ -59,10 +59,18 @@ impl Endpoint {
                 self.send_with_retries(client, &request.body, &mut listener)
                     .await?
             }
-            Transport::Script(script) => script.reply(request)?,
+            Transport::Script(script) => {
+                listener.begin_try()?;
+                script.reply(request).inspect_err(|_| listener.fail_try())?
+            }
         };
         let usage = Usage::of(self.model.api, &reply);
-        listener.count_reply(usage, size(&reply));
+        // Responses reports a request that it refuses as a reply with an error.
+        if usage.is_none() && !reply["error"].is_null() {
+            listener.count_refusal();
+        } else {
+            listener.count_reply(usage, size(&reply));
+        }
         call.record_reply(&reply, usage);
         if let Some(usage) = usage {
             listener.tell(Event::Usage(usage)).await;
@@ -98,10 +106,12 @@ impl Endpoint {
     ) -> Result<Value, ChatError> {
         let mut retries = 0;
         loop {
+            listener.begin_try()?;
             let failure = match self.send(client, request, listener).await {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure,
             };
+            listener.fail_try();
             // What the user has seen cannot be taken back.
             let may_retry = retries < self.model.retries && !listener.has_heard;
             let Some(wait) = failure.wait(retries).filter(|_| may_retry) else {
@@ -116,7 +126,6 @@ impl Endpoint {
                 })
                 .await;
             tokio::time::sleep(wait).await;
-            listener.try_again();
             retries += 1;
         }
     }

@@ -49,6 +49,8 @@ pub(super) enum Refused {
     Cache,
     Format,
     Images,
+    /// The request is at fault, and the error does not say where.
+    Unknown,
 }
 
 impl Refused {
@@ -71,7 +73,14 @@ impl Refused {
             .into_iter()
             .filter_map(Value::as_str)
             .chain([error_words(body).unwrap_or(text)]);
-        Self::in_words(&Vec::from_iter(said).join(" "))
+        let said = Vec::from_iter(said).join(" ");
+        let is_of_request = matches!(status, Some(400 | 404 | 415 | 422));
+        match Self::in_words(&said) {
+            // A server's own trouble may name a vision model. llama.cpp says with status 500 that it supports no images.
+            Some(Self::Images) if !is_of_request && !said.contains("support") => None,
+            None if is_of_request => Some(Self::Unknown),
+            refused => refused,
+        }
     }
 
     pub(super) fn in_words(text: &str) -> Option<Self> {

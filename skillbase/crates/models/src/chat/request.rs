@@ -8,6 +8,7 @@ use skillbase::{Catalog, ToolInfo};
 use super::ChatError;
 use super::endpoint::Endpoint;
 use super::history::read::size;
+use super::usage::estimate;
 use crate::providers::{Api, output_format};
 
 /// Anthropic has no default.
@@ -17,6 +18,7 @@ pub(super) struct Request {
     pub(super) body: String,
     /// Its [`size`], from which its tokens are estimated.
     pub(super) size: usize,
+    pub(super) tokens: u64,
 }
 
 /// What a provider's own models take, and other servers may not. One that is refused is not asked for again.
@@ -153,6 +155,7 @@ impl Frame {
         Request {
             body: body.to_string(),
             size,
+            tokens: estimate(size),
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use skillbase::hosting::FormatVersion;
 use skillbase::{Answer, Caller, PendingCall, PromptMessage};
 
-use super::history::write::{BEGINNING, UNFINISHED, model_text, user_text};
+use super::history::write::{SILENCE, UNFINISHED, model_text, user_text};
 use super::history::{View, read};
 use super::{OpenQuestion, Usage};
 use crate::providers::{Api, Turn};
@@ -39,8 +39,12 @@ pub struct SavedChat {
     /// Whether the last reply ran out of context, so that the next request must be shorter.
     #[serde(default)]
     pub(super) is_context_full: bool,
-    #[serde(default = "dense_text")]
-    pub(super) bytes_per_token: f64,
+    /// As the server last counted.
+    #[serde(default)]
+    pub(super) bytes_per_token: Option<f64>,
+    /// How many of the messages came before the last reply, and so have been taken by a server.
+    #[serde(default)]
+    pub(super) accepted: usize,
     /// Why the open question was declined.
     #[serde(default)]
     pub(super) reason: Option<String>,
@@ -50,11 +54,6 @@ pub struct SavedChat {
     /// How many final answers to the user's last message did not fit their type.
     #[serde(default)]
     pub(super) refused_answers: usize,
-}
-
-/// The bytes in a token that are assumed until a server has counted a request.
-fn dense_text() -> f64 {
-    3.0
 }
 
 impl SavedChat {
@@ -72,7 +71,8 @@ impl SavedChat {
             usage: Usage::default(),
             view: View::default(),
             is_context_full: false,
-            bytes_per_token: dense_text(),
+            bytes_per_token: None,
+            accepted: 0,
             reason: None,
             final_text: None,
             refused_answers: 0,
@@ -112,7 +112,7 @@ impl SavedChat {
         }
         self.drop_paused_calls();
         if self.unfinished.take().is_none() {
-            self.messages.push(user_text(self.api, BEGINNING));
+            self.messages.push(user_text(self.api, SILENCE));
         }
         self.messages.push(message);
         self.final_text = None;

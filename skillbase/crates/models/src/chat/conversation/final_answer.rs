@@ -8,7 +8,7 @@ use skillbase::{CallError, CallErrorKind, Parameter};
 use super::Chat;
 use crate::chat::history::write::{ANSWER_REFUSED, model_text, user_text};
 use crate::chat::{ChatError, ChatErrorKind};
-use crate::providers::{Api, ModelTurn, ToolCall};
+use crate::providers::{Api, ModelTurn, ToolCall, output_format};
 
 /// The tool that takes the answer, where the provider has no structured output for it.
 pub(super) const ANSWER_TOOL: &str = "final_answer";
@@ -55,13 +55,14 @@ impl Chat {
         };
         let answer = match &self.expected {
             Some(expected) => expected.read(text, self.session.agent().argument_policy()),
+            None if text.trim().is_empty() => Err("the model finished without a word".to_owned()),
             None => serde_json::from_value(text.as_str().into()).map_err(|error| error.to_string()),
         };
         answer.map(Some).map_err(missing)
     }
 
     /// Asks for a `T` as the [final answer](Self::final_answer) to the last message that was sent. Call this to read the
-    /// exchange's events first. Otherwise `final_answer` does it.
+    /// exchange's events first. Otherwise `final_answer` does it. The type is not saved, so call this again after `restore`.
     ///
     /// # Errors
     ///
@@ -97,7 +98,9 @@ impl Chat {
             );
             return self.stop_with(Err(ChatError::new(ChatErrorKind::NoFinalAnswer, message)));
         }
-        let how = if self.has_sent_format {
+        let has_format =
+            self.abilities.takes_format && output_format(self.state.api, expected.tool()).is_some();
+        let how = if has_format {
             "as JSON".to_owned()
         } else {
             format!("by calling `{ANSWER_TOOL}`")

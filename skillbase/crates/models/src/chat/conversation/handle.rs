@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use skillbase::hosting::AnswerType;
 use skillbase::hosting::telemetry::record_failure;
-use skillbase::{PendingCall, PromptMessage, Session};
+use skillbase::{Answer, PendingCall, PromptMessage, Session};
 use tracing::{Instrument, Span};
 
 use super::settings::Settings;
@@ -52,8 +52,9 @@ pub struct Chat {
     pub(super) is_active: bool,
     /// The type that the exchange is to end with, unless that is text.
     pub(super) expected: Option<AnswerType>,
-    /// The size of the last request, and whether it asked for the provider's structured output.
-    pub(super) sent_size: usize,
+    /// The size of the last request, unless it had a file whose tokens are unknown.
+    pub(super) sent_size: Option<usize>,
+    /// Whether the last request asked for the provider's structured output.
     pub(super) has_sent_format: bool,
     /// The view to go back to, while one that leaves out more is being tried.
     pub(super) accepted_view: Option<View>,
@@ -88,7 +89,7 @@ impl Chat {
             work: Work::new(),
             is_active: false,
             expected: None,
-            sent_size: 0,
+            sent_size: None,
             has_sent_format: false,
             accepted_view: None,
             cut_call: None,
@@ -199,13 +200,7 @@ impl Chat {
     pub fn cancel(&mut self) {
         (self.work, self.is_active) = (Work::new(), false);
         self.unread.clear();
-        if let Some(view) = self
-            .accepted_view
-            .take()
-            .filter(|_| !self.state.has_shown_text())
-        {
-            self.state.view = view;
-        }
+        self.restore_view();
         for pending in self
             .state
             .close_turn()
@@ -226,8 +221,20 @@ impl Chat {
     pub fn save(&self) -> SavedChat {
         let mut saved = self.state.clone();
         saved.usage = self.usage();
-        // Answers that are all there have not been used yet, so they are asked for again.
-        if saved.question().is_none() {
+        if let Some(view) = self
+            .accepted_view
+            .as_ref()
+            .filter(|_| !saved.has_shown_text())
+        {
+            saved.view = view.clone();
+        }
+        // Answers that are all there have not been used yet, so they are asked for again. A no stands.
+        if saved.question().is_none()
+            && !saved
+                .answers
+                .values()
+                .any(|answer| *answer == Answer::Decline)
+        {
             saved.answers.clear();
             saved.reason = None;
         }

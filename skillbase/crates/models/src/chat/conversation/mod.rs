@@ -6,6 +6,7 @@ mod handle;
 mod questions;
 mod requests;
 mod settings;
+mod summary;
 mod work;
 
 pub use self::handle::Chat;

@@ -6,17 +6,21 @@ use skillbase::Catalog;
 
 use super::Chat;
 use super::final_answer::{ANSWER_TOOL, as_text};
+use super::summary::summarize;
 use super::work::Output;
 use crate::chat::history::View;
-use crate::chat::history::read::size;
+use crate::chat::history::read::{has_document, size};
 use crate::chat::refusal::Refused;
 use crate::chat::request::Frame;
-use crate::chat::usage::estimate;
 use crate::chat::{ChatError, ChatErrorKind, Event, Usage};
 use crate::providers::{Ending, Turn};
 
 /// The share of a context window that a request may fill. The rest is for the reply, and for an estimate that is too low.
 const USABLE_SHARE: f64 = 0.8;
+
+/// The range of bytes that make a token in most text. Until a server has counted, a chat shortens by the low end and refuses
+/// by the high one.
+const BYTES_PER_TOKEN: (f64, f64) = (3.0, 4.0);
 
 impl Chat {
     pub(super) fn ask_model(&mut self) {
@@ -53,8 +57,13 @@ impl Chat {
         let used: usize = messages.iter().map(size).sum();
         if let Some(window) = self.endpoint.model.context_window {
             let new_message = self.state.messages.last().filter(|_| self.state.turns == 0);
-            check_fits(estimate(frame.size() + new_message.map_or(0, size)), window)?;
-            let room = (window as f64 * self.state.bytes_per_token * USABLE_SHARE) as usize;
+            check_fits(
+                self.tokens_in(frame.size() + new_message.map_or(0, size)),
+                window,
+            )?;
+            let room = (window as f64
+                * self.state.bytes_per_token.unwrap_or(BYTES_PER_TOKEN.0)
+                * USABLE_SHARE) as usize;
             let room = room.saturating_sub(frame.size());
             if used > room && self.shorten(room / 2) {
                 return Ok(());
@@ -65,9 +74,10 @@ impl Chat {
         }
 
         self.has_sent_format = frame.has_format();
-        let request = frame.with_messages(&self.endpoint, messages);
-        self.meter.check(estimate(request.size), 0)?;
-        self.sent_size = request.size;
+        let is_measurable = !messages.iter().any(has_document);
+        let mut request = frame.with_messages(&self.endpoint, messages);
+        request.tokens = self.tokens_in(request.size);
+        self.sent_size = is_measurable.then_some(request.size);
         let (session, endpoint, meter) = (
             self.session.clone(),
             self.endpoint.clone(),
@@ -123,11 +133,15 @@ impl Chat {
 
     /// Learns from a reply's count how many bytes of this conversation make a token.
     pub(super) fn calibrate(&mut self, usage: Usage) {
-        if usage.input_tokens > 0 {
+        if let Some(bytes) = self.sent_size.filter(|_| usage.input_tokens > 0) {
             // A server that quietly cuts a prompt counts too few tokens, so the ratio has an upper limit.
             self.state.bytes_per_token =
-                (self.sent_size as f64 / usage.input_tokens as f64).clamp(1.0, 4.0);
+                Some((bytes as f64 / usage.input_tokens as f64).clamp(1.0, BYTES_PER_TOKEN.1));
         }
+    }
+
+    fn tokens_in(&self, bytes: usize) -> u64 {
+        (bytes as f64 / self.state.bytes_per_token.unwrap_or(BYTES_PER_TOKEN.1)).ceil() as u64
     }
 
     pub(super) fn take_reply(&mut self, turn: Turn) {
@@ -142,6 +156,7 @@ impl Chat {
             .filter(|(_, step)| step.batch.is_none())
             .map(|(index, step)| (step.call.clone(), index));
         self.accepted_view = None;
+        self.state.accepted = self.state.messages.len();
         self.state.turn = Some(turn);
         self.state.turns += 1;
     }
@@ -159,6 +174,13 @@ impl Chat {
             if self.shorten(messages.iter().map(size).sum::<usize>() / 2) {
                 return;
             }
+            if let Some(view) = self
+                .state
+                .view
+                .last_resort(self.state.api, &self.state.messages)
+            {
+                return self.take_shorter(view);
+            }
         } else if self.do_without(error.refused()) {
             return self.unread.push_back(Ok(Event::Retry {
                 wait: Duration::ZERO,
@@ -169,32 +191,38 @@ impl Chat {
     }
 
     pub(super) fn give_up(&mut self, error: ChatError) {
-        // What was left out in vain is sent again with the next message.
-        let was_refused = matches!(
-            error.kind(),
-            ChatErrorKind::ContextFull | ChatErrorKind::Provider
-        );
+        self.restore_view();
+        self.state.take_back_unanswered();
+        self.stop_with(Err(error));
+    }
+
+    /// Sends again with the next message what was left out for a request that got no reply.
+    pub(super) fn restore_view(&mut self) {
         if let Some(view) = self
             .accepted_view
             .take()
-            .filter(|_| was_refused && !self.state.has_shown_text())
+            .filter(|_| !self.state.has_shown_text())
         {
             self.state.view = view;
         }
-        self.state.take_back_unanswered();
-        self.stop_with(Err(error));
     }
 
     /// Leaves out what was refused, and tells whether the next request will differ.
     fn do_without(&mut self, refused: Option<Refused>) -> bool {
         let (api, history) = (self.state.api, &self.state.messages);
+        let without_files = || self.state.view.without_files(history, self.state.accepted);
         let view = match refused {
             Some(Refused::Cache) => return std::mem::take(&mut self.abilities.caches),
             Some(Refused::Format) => {
                 return self.has_sent_format && std::mem::take(&mut self.abilities.takes_format);
             }
             Some(Refused::Thinking) => self.state.view.without_thinking(api, history),
-            Some(Refused::Images) => self.state.view.without_images(api, history),
+            Some(Refused::Images) => self
+                .state
+                .view
+                .without_images(api, history)
+                .or_else(without_files),
+            Some(Refused::Unknown) => without_files(),
             Some(Refused::Length) | None => None,
         };
         view.map(|view| self.try_view(view)).is_some()
@@ -218,15 +246,15 @@ impl Chat {
             self.take_shorter(view);
             return true;
         };
-        let (turns, helper) = (
+        let (lines, helper) = (
             self.state.view.left_out_by(&view, api, history),
             self.helper(),
         );
         self.work.add(|_| async move {
-            match hook(turns, helper).await {
-                Ok(summary) if summary.trim().is_empty() => tracing::warn!("the summary is empty, so old turns are left out without one"),
-                Ok(summary) => view.summary = Some(summary),
+            match summarize(&*hook, helper, &mut view.summary, lines).await {
+                Err(error) if error.kind() == ChatErrorKind::OverBudget => return Output::Failed(error),
                 Err(error) => tracing::warn!(%error, "the summary failed, so old turns are left out without one"),
+                Ok(()) => {}
             }
             Output::Shortened(view)
         });

@@ -3,20 +3,16 @@
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use skillbase::CallContext;
 
-use super::Chat;
+use super::{Chat, summary};
 use crate::chat::ChatError;
 use crate::chat::budget::Meter;
-
-type Summarize =
-    dyn Fn(String, Chat) -> BoxFuture<'static, Result<String, ChatError>> + Send + Sync;
 
 pub(super) struct Settings {
     pub(super) max_turns: usize,
     pub(super) answer_retries: usize,
-    pub(super) summarize: Option<Arc<Summarize>>,
+    pub(super) summarize: Option<Arc<summary::Hook>>,
     /// Whether the model gets the session's prompt and tools. A chat that writes a summary has neither.
     pub(super) uses_skills: bool,
 }
@@ -78,7 +74,8 @@ impl Chat {
     /// Has `hook` sum up the turns that no longer fit the model's context, and sends its summary in their place.
     ///
     /// The hook is given those turns as plain text, after any earlier summary. It is also given an empty chat with the same
-    /// model and no skills, whose usage counts towards this one's. If it fails, that is logged and the turns are left out.
+    /// model and no skills, whose usage counts towards this one's. If it fails with a full context, it is given the
+    /// turns a part at a time. Any other failure but that of a budget is logged, and the turns are left out.
     ///
     /// ```
     /// # mod skillbase { pub use ::skillbase::*; pub use ::skillbase_models::*; }

@@ -4,11 +4,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use skillbase::{Media, PromptMessage};
 
+use super::read::content_key;
 use super::write::text_part;
 use crate::chat::ChatError;
 use crate::providers::Api;
 
 const LEFT_OUT: &str = "[An image is left out: this model takes no images, or not this one.]";
+const FILE_LEFT_OUT: &str = "[A file is left out: this model cannot take it.]";
 const PDF: &str = "application/pdf";
 
 /// An image or a file as a message has it.
@@ -126,5 +128,19 @@ pub(super) fn remove_images(api: Api, part: &mut Value) {
     } else if let Some(fields) = part.as_object_mut() {
         let lists = fields.values_mut().filter_map(Value::as_array_mut);
         lists.flatten().for_each(|part| remove_images(api, part));
+    }
+}
+
+/// Puts a note in the place of each file that a user has attached.
+pub(super) fn remove_files(api: Api, message: &mut Value) {
+    let parts = message
+        .get_mut(content_key(message))
+        .and_then(Value::as_array_mut);
+    for part in parts
+        .into_iter()
+        .flatten()
+        .filter(|part| in_part(part).is_some())
+    {
+        *part = text_part(api, FILE_LEFT_OUT);
     }
 }

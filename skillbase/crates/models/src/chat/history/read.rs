@@ -6,12 +6,11 @@ use serde_json::Value;
 use skillbase::PromptMessage;
 
 use super::media;
-use super::write::{ANSWER_REFUSED, BEGINNING};
+use super::write::{ANSWER_REFUSED, SILENCE, UNFINISHED};
 
-/// What an image counts as, whatever its file's size. Providers scale it to about 1,500 tokens.
-const IMAGE_BYTES: usize = 6000;
-/// A document or a recording takes far fewer tokens than text of its size.
-const FILE_BYTES_PER_BYTE: usize = 16;
+/// What an image counts as, whatever its file's size, since providers scale it to about 1,500 tokens. A document or a
+/// recording counts as the same, which is the least that it takes. Its size says little, so the provider is left to judge.
+const FILE_BYTES: usize = 6000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Author {
@@ -31,12 +30,16 @@ pub(super) fn author(messages: &[Value], index: usize) -> Author {
     }
     // Chat Completions has the images of results in a message that follows them.
     let follows_result = index > 0 && messages[index - 1]["role"] == "tool";
-    let is_refusal = texts(message).any(|text| text.starts_with(ANSWER_REFUSED));
-    if is_refusal || (follows_result && message["content"].is_array()) {
+    if is_refusal(message) || (follows_result && message["content"].is_array()) {
         Author::Chat
     } else {
         Author::User
     }
+}
+
+/// Whether a message asks for a final answer again.
+fn is_refusal(message: &Value) -> bool {
+    texts(message).any(|text| text.starts_with(ANSWER_REFUSED))
 }
 
 /// The place of the user's message that began the exchange in which `index` lies.
@@ -129,8 +132,7 @@ fn plain(value: &Value) -> Cow<'_, str> {
 /// About how many bytes of text would take as many tokens as `value` does.
 pub(in crate::chat) fn size(value: &Value) -> usize {
     match (value, media::in_part(value)) {
-        (_, Some(file)) if file.is_image() => IMAGE_BYTES,
-        (_, Some(file)) => file.base64.len() / FILE_BYTES_PER_BYTE,
+        (_, Some(_)) => FILE_BYTES,
         (Value::String(text), _) => text.len() + 2,
         (Value::Array(items), _) => items.iter().map(size).sum(),
         (Value::Object(fields), _) => fields
@@ -141,18 +143,30 @@ pub(in crate::chat) fn size(value: &Value) -> usize {
     }
 }
 
+/// Whether a message has a file whose tokens [`size`] cannot tell.
+pub(in crate::chat) fn has_document(message: &Value) -> bool {
+    parts(message)
+        .iter()
+        .filter_map(media::in_part)
+        .any(|file| !file.is_image())
+}
+
 /// What the user and the model said to each other, without calls, results and reasoning.
 pub(in crate::chat) fn dialogue(messages: &[Value]) -> Vec<PromptMessage> {
     let said = |(index, message): (usize, &Value)| match author(messages, index) {
         Author::User => {
             let text = Vec::from_iter(texts(message)).join("\n\n");
             let files = parts(message).iter().filter_map(media::in_part);
-            (text != BEGINNING)
+            (text != SILENCE)
                 .then(|| files.fold(PromptMessage::user(text), |to, file| file.add_to(to)))
         }
         Author::Model => {
             let text = String::from_iter(texts(message));
-            (!text.is_empty()).then(|| PromptMessage::assistant(text))
+            let text = text
+                .strip_suffix(UNFINISHED)
+                .map_or(text.as_str(), str::trim_end);
+            let is_refused = messages.get(index + 1).is_some_and(is_refusal);
+            (!text.is_empty() && !is_refused).then(|| PromptMessage::assistant(text))
         }
         Author::Chat => None,
     };

@@ -53,6 +53,14 @@ impl View {
         let is_paged = newest_size + MIN_PAGE_BYTES / 2 < newest_before;
         let needed = newest_size + last_reply.map_or(0, |_| size(&view, asked..asked + 1));
 
+        // Nor may one long message that the user has moved on from.
+        let older_before = size(&view, view.start..newest);
+        let is_long = |index: usize| {
+            read::author(history, index) == Author::User && size(&view, index..index + 1) > target
+        };
+        if (view.start..asked).any(is_long) {
+            (view.cut_messages_end, view.message_bytes) = (asked, (target / 4).max(MIN_PAGE_BYTES));
+        }
         let mut older = size(&view, view.start..newest);
         let allowed = if needed > target && !is_paged {
             // What must stay may never fit, which few requests should be spent on finding out.
@@ -60,7 +68,6 @@ impl View {
         } else {
             target.saturating_sub(needed).max(target / 2)
         };
-        let older_before = older;
         view.results_start = view.results_start.max(view.start);
         while !summarizes && older > allowed && view.results_start < newest {
             let one = view.results_start..view.results_start + 1;
@@ -73,16 +80,28 @@ impl View {
             older -= size(&view, view.start..view.start + 1);
             view.start += 1;
         }
-        if is_paged || older < older_before {
-            return Some(view);
-        }
+        (is_paged || older < older_before).then_some(view)
+    }
 
-        // The last things to go are the summary, and the newest results' images and first pages.
+    /// What is left to try when the server refuses even the shortest view: doing without the summary, and then without
+    /// the newest results' images and first pages.
+    pub(in crate::chat) fn last_resort(&self, api: Api, history: &[Value]) -> Option<Self> {
+        let mut view = Self {
+            thinking_start: history.len(),
+            ..self.clone()
+        };
         if view.summary.take().is_some() {
             return Some(view);
         }
-        view.results_start = end;
-        (size(&view, newest..end) + MIN_PAGE_BYTES / 2 < newest_size).then_some(view)
+        (view.results_start, view.page_bytes) =
+            (history.len(), view.page_bytes.or(Some(MIN_PAGE_BYTES)));
+        let size = |view: &Self| {
+            view.messages(api, history)
+                .iter()
+                .map(read::size)
+                .sum::<usize>()
+        };
+        (size(&view) + MIN_PAGE_BYTES / 2 < size(self)).then_some(view)
     }
 }
 

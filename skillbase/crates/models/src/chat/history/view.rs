@@ -29,6 +29,11 @@ pub(in crate::chat) struct View {
     pub(in crate::chat) page_bytes: Option<usize>,
     /// Earlier images are left out.
     pub(super) images_start: usize,
+    /// The user's earlier files are left out, of whatever kind.
+    pub(super) files_start: usize,
+    /// The user's earlier messages are cut to `message_bytes`.
+    pub(super) cut_messages_end: usize,
+    pub(super) message_bytes: usize,
     /// Anthropic's earlier thinking is left out.
     pub(super) thinking_start: usize,
     /// A hash of the system prompt and the tools that the thinking was signed for.
@@ -67,6 +72,12 @@ impl View {
         }
         if is_old_result || (author != Author::Model && index < self.images_start) {
             media::remove_images(api, &mut message);
+        }
+        if author == Author::User && index < self.files_start {
+            media::remove_files(api, &mut message);
+        }
+        if author == Author::User && index < self.cut_messages_end {
+            write::cut_texts(&mut message, self.message_bytes);
         }
         if let Some(page_bytes) = self.page_bytes {
             if is_old_result {
@@ -112,6 +123,26 @@ impl View {
         })
     }
 
+    /// This view without the user's earlier files, if any of them came after the first `accepted` messages. A server has
+    /// never taken such a file, which may be why it refuses every request.
+    pub(in crate::chat) fn without_files(
+        &self,
+        history: &[Value],
+        accepted: usize,
+    ) -> Option<Self> {
+        let files_start = read::exchange_start(history, history.len());
+        let untried = history.get(accepted.max(self.files_start).max(self.start)..files_start)?;
+        let has_file = untried
+            .iter()
+            .flat_map(read::parts)
+            .any(|part| media::in_part(part).is_some());
+        has_file.then(|| Self {
+            files_start,
+            thinking_start: history.len(),
+            ..self.clone()
+        })
+    }
+
     /// Keeps the view from reaching past a history that has lost its end, and so over the messages that come next.
     pub(in crate::chat) fn limit_to(&mut self, len: usize) {
         for place in [
@@ -119,30 +150,28 @@ impl View {
             &mut self.results_start,
             &mut self.paged_end,
             &mut self.images_start,
+            &mut self.files_start,
+            &mut self.cut_messages_end,
             &mut self.thinking_start,
         ] {
             *place = len.min(*place);
         }
     }
 
-    /// What this view shows and `shorter` leaves out, as plain text.
+    /// What this view shows and `shorter` leaves out, as lines of plain text.
     pub(in crate::chat) fn left_out_by(
         &self,
         shorter: &Self,
         api: Api,
         history: &[Value],
-    ) -> String {
-        let earlier = self
-            .summary
-            .iter()
-            .map(|summary| format!("summary of what came before: {summary}"));
-        let lines = (self.start..shorter.start).flat_map(|index| {
+    ) -> Vec<String> {
+        let lines = |index| {
             read::lines(
                 &self.message(api, history, index),
                 read::author(history, index),
             )
-        });
-        Vec::from_iter(earlier.chain(lines)).join("\n")
+        };
+        (self.start..shorter.start).flat_map(lines).collect()
     }
 }
 

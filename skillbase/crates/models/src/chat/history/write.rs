@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use skillbase::PromptMessage;
+use skillbase::hosting::text::cut;
 
 use super::{media, read};
 use crate::chat::{ChatError, ChatErrorKind};
@@ -9,8 +10,8 @@ use crate::providers::Api;
 
 /// What stands for the rest of a reply that never came. Many servers refuse two turns of the user in a row.
 pub(in crate::chat) const UNFINISHED: &str = "[This reply was not finished.]";
-/// What comes before a history that the model begins, since many servers want the user first.
-pub(in crate::chat) const BEGINNING: &str = "[The conversation begins.]";
+/// What comes before a message of the model that follows none of the user. Many servers want them to take turns.
+pub(in crate::chat) const SILENCE: &str = "[The user says nothing.]";
 /// How the message begins that asks for a final answer again.
 pub(in crate::chat) const ANSWER_REFUSED: &str = "[Your final answer was not taken.]";
 /// No provider takes a request with more.
@@ -83,5 +84,29 @@ pub(super) fn prepend(api: Api, message: &mut Value, note: &str) {
         Some(Value::Array(parts)) => parts.insert(0, text_part(api, note)),
         Some(Value::String(text)) => *text = format!("{note}\n\n{text}"),
         _ => {}
+    }
+}
+
+/// Cuts each long text in a user's message to about `bytes`.
+pub(super) fn cut_texts(message: &mut Value, bytes: usize) {
+    let texts = match message.get_mut(read::content_key(message)) {
+        Some(Value::Array(parts)) => parts
+            .iter_mut()
+            .filter_map(|part| part.get_mut("text"))
+            .collect(),
+        content => Vec::from_iter(content),
+    };
+    for text in texts {
+        if let Some(whole) = text.as_str().filter(|whole| whole.len() > bytes) {
+            let chars = whole
+                .char_indices()
+                .take_while(|(at, _)| *at < bytes)
+                .count();
+            *text = format!(
+                "{}\n[The rest of this message is left out, to fit your context.]",
+                cut(whole, chars)
+            )
+            .into();
+        }
     }
 }

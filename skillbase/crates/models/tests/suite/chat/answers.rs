@@ -198,5 +198,10 @@ async fn any_type_can_be_an_answer() {
     assert_eq!(read::<BTreeMap<String, u8>>(r#"{"a":1}"#).await["a"], 1);
     assert_eq!(read::<Option<Verdict>>(r#"{"answer":null}"#).await, None);
     assert_eq!(read::<u128>(&u128::MAX.to_string()).await, u128::MAX);
+    assert_eq!(read::<Vec<u8>>("```json\n[1]\n```").await, [1]);
+    assert_eq!(
+        read::<BTreeMap<String, u8>>(r#"{"answer":1}"#).await["answer"],
+        1
+    );
     assert_eq!(read::<String>("{ so }").await, "{ so }");
 }

@@ -156,3 +156,66 @@ async fn a_chat_inside_a_tool_keeps_to_the_outer_budget() {
     assert_eq!((events.take().len(), chat.usage().tool_calls), (1, 3));
     assert!(chat.usage().total_tokens() > own_tokens + 300);
 }
+
+#[tokio::test]
+async fn chats_that_run_side_by_side_do_not_all_spend_the_same_tokens() {
+    let server = Server::start().await;
+    let counted = frames("openai", "Yes.", &[])
+        .concat()
+        .replace(r#""prompt_tokens":10"#, r#""prompt_tokens":4000"#);
+    server.answers(move |_| Response::stream([&counted]));
+    let (clerk, model) = (office(&Events::default()).await, server.model("openai"));
+    let delegate = Tool::raw(
+        "delegate",
+        "Asks the clerk.",
+        json!({ "type": "object" }),
+        move |_: Value, call: CallContext| {
+            let mut chat = Chat::new(clerk.clone(), model.clone())
+                .unwrap()
+                .within(&call);
+            async move {
+                chat.send("Word".repeat(4000));
+                chat.final_answer::<String>().await.public()
+            }
+        },
+    );
+    let session = agent_with(skill_of([delegate.read_only()]))
+        .await
+        .session(Caller::new("ann"));
+    let outer = Script::new().calls([("delegate", "{}"); 8]).say("Done.");
+    exchange(
+        &mut Chat::new(session, outer.model())
+            .unwrap()
+            .token_budget(7000),
+        "Go.",
+    )
+    .await;
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_budget_goes_by_the_server_s_own_count_and_stops_retries() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    let start =
+        frames("anthropic", "", &[])[0].replace(r#""input_tokens":4"#, r#""input_tokens":4000"#);
+    server.answers(move |_| Response::stream([&start]).ending(End::Dropped));
+    let mut chat = server.chat("anthropic", &session).token_budget(4100);
+    assert_eq!(
+        (failure(&mut chat).await.kind(), server.requests().len()),
+        (ChatErrorKind::OverBudget, 1)
+    );
+
+    server.answers(|request| {
+        let count = format!(r#""prompt_tokens":{}"#, request.to_string().len() / 2);
+        Response::stream([frames("openai", "Yes.", &[])
+            .concat()
+            .replace(r#""prompt_tokens":10"#, &count)])
+    });
+    let mut chat = server.chat("openai", &session).token_budget(10_000);
+    exchange(&mut chat, "Hello").await;
+    chat.send("Word".repeat(7000));
+    assert_eq!(
+        chat.next().await.unwrap_err().kind(),
+        ChatErrorKind::OverBudget
+    );
+}

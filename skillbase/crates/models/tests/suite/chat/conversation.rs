@@ -251,6 +251,8 @@ async fn a_question_shows_its_call_and_a_refusal_gives_its_reason() {
     assert_eq!(left.as_secs().div_ceil(86_400), 7);
 
     chat.deny(open.id(), "Offer a voucher.").unwrap();
+    let mut chat = Chat::restore(office(&events).await, script.model(), stored(&chat)).unwrap();
+    assert_eq!(chat.question(), None);
     go_on(&mut chat).await;
     assert_has(
         script.last_message(),

@@ -389,6 +389,7 @@ async fn images_stay_after_an_error_that_is_not_about_them() {
     for (status, words) in [
         (400, "This provisioned deployment is gone."),
         (429, "Too many images a minute."),
+        (503, "The model llama-vision is loading."),
     ] {
         server.will([Response::status(status, &[], json!({ "error": words }))]);
         assert_has(failure(&mut chat).await, &[words]);
@@ -447,4 +448,20 @@ async fn the_newest_models_failures_are_explained_and_not_repeated() {
         ChatErrorKind::CutOff
     );
     assert_eq!(server.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_file_that_no_server_has_taken_does_not_stop_later_messages() {
+    let (server, session) = (Server::start().await, office(&Events::default()).await);
+    server.answers(|request| match request.to_string().contains("file_data") {
+        true => Response::status(400, &[], "Invalid content type."),
+        false => reply("openai", "Yes.", &[]),
+    });
+    let mut chat = server.chat("openai", &session);
+    chat.send(skillbase::PromptMessage::user("Read it.").with_media("application/pdf", *b"pdf"));
+    assert_eq!(
+        exchange(&mut chat, "Never mind.").await,
+        "retry in 0ns\nYes."
+    );
+    assert_eq!(chat.history().len(), 3);
 }

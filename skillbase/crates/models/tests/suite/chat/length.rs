@@ -297,3 +297,41 @@ async fn a_message_that_cannot_be_sent_leaves_the_chat_as_it_was() {
         assert!(chat.question().is_some());
     }
 }
+
+#[tokio::test]
+async fn a_large_message_that_was_cancelled_does_not_push_the_conversation_out() {
+    let server = small_model("openai").await;
+    let mut chat = server.chat("openai", &archive().await);
+    exchange(&mut chat, "My case is number 77.").await;
+    chat.send("Hello. ".repeat(8000));
+    assert!(matches!(
+        chat.next().await,
+        Ok(Some(Event::Shortened { .. }))
+    ));
+    assert_eq!(exchange(&mut chat, "Well?").await, "Yes.");
+    assert_has(server.last_body(), &["number 77"]);
+}
+
+#[tokio::test]
+async fn turns_that_do_not_fit_one_request_are_summed_up_in_parts_and_the_summary_stays() {
+    let script = Script::new();
+    (0..99).for_each(|_| _ = script.say("In short."));
+    let chat = Chat::new(archive().await, script.model().context_window(2000)).unwrap();
+    let mut chat = chat.summarize(|turns, mut helper| async move {
+        helper.send(turns);
+        Ok(helper.final_answer().await?.unwrap_or_default())
+    });
+    let said = |number| {
+        [
+            PromptMessage::user(format!("Case {number}. {}", "So. ".repeat(99))),
+            PromptMessage::assistant("Well. ".repeat(30)),
+        ]
+    };
+    chat.add_history((0..40).flat_map(said)).unwrap();
+    exchange(&mut chat, "Go on.").await;
+    let sent = json!(script.requests());
+    (0..40).for_each(|number| assert_has(&sent, &[&format!("Case {number}.")]));
+
+    exchange(&mut chat, &"Long. ".repeat(1050)).await;
+    assert_has(script.last_message(), &["summary of them: In short."]);
+}
