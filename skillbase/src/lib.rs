@@ -73,6 +73,9 @@ pub use skillbase_models::providers;
 #[cfg(feature = "redis")]
 #[doc(inline)]
 pub use skillbase_stores::RedisStore;
+#[cfg(feature = "tasks")]
+#[doc(inline)]
+pub use skillbase_stores::SqliteStore;
 #[doc(inline)]
 pub use skillbase_swaig as swaig;
 

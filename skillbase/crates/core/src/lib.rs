@@ -25,6 +25,8 @@ mod catalog;
 
 mod call;
 
+mod task;
+
 mod agent;
 
 pub mod hosting;

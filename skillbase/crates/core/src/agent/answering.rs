@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use futures_util::{FutureExt, TryFutureExt};
 use tokio::sync::oneshot;
 
 use super::Session;
 use crate::session::{
     APPROVAL_KEY, Answer, PendingCall, Question, STORE_RETRY_INTERVAL, StoreError,
 };
+use crate::task::Task;
 use crate::tool::{CallError, CallErrorKind, CallOptions, Cause, Reply, Resumed};
 use crate::util::sync::run_detached;
 use crate::util::text::{echo, sentence, suggest};
@@ -61,6 +63,9 @@ impl Session {
     ) -> Result<Reply, CallError> {
         check_keys(pending, &options)?;
         self.check_is_mine(pending)?;
+        if let Some(task) = pending.task() {
+            return Box::pin(Task::named(self, task.clone()).go_on(pending, &options)).await;
+        }
         if pending.has_expired() {
             let why = format!(
                 "the {} has expired; call it afresh",
@@ -156,7 +161,7 @@ impl Session {
     }
 
     /// Takes a pending call back, so that no copy of it can be answered. That begins at once, whether or not the future is
-    /// awaited.
+    /// awaited. A task that waits for an answer is cancelled.
     ///
     /// # Errors
     ///
@@ -166,9 +171,10 @@ impl Session {
         &self,
         pending: &PendingCall,
     ) -> impl Future<Output = Result<(), CallError>> + Send + use<> {
-        let started = self
-            .check_is_mine(pending)
-            .map(|()| self.start_withdrawal(pending));
+        let started = self.check_is_mine(pending).map(|()| match pending.task() {
+            Some(task) => Task::named(self, task.clone()).cancel().boxed(),
+            None => self.start_withdrawal(pending).err_into().boxed(),
+        });
         let message = format!(
             "`{}` may have run: its {} had been answered or withdrawn already.",
             pending.tool(),
@@ -180,6 +186,20 @@ impl Session {
             }
             Err(CallError::new(CallErrorKind::Refused, message).caused_by(Cause::Spent))
         }
+    }
+
+    /// The error for a call whose questions this host cannot put to its user, for the reason `why`. A task would wait for
+    /// them in vain, and is cancelled.
+    pub fn cannot_ask(&self, pending: &PendingCall, why: &str) -> CallError {
+        if !pending.is_task() {
+            return CallError::not_run(pending.tool(), why);
+        }
+        drop(self.withdraw(pending));
+        let message = format!(
+            "`{}` was cancelled halfway, and may have done part of its work: {why}.",
+            pending.tool()
+        );
+        CallError::new(CallErrorKind::Cancelled, message)
     }
 
     /// The future tells whether the call was open until now.

@@ -13,12 +13,14 @@ use super::{Agent, Settings, meta_tools, pager};
 use crate::arguments::ArgumentPolicy;
 use crate::catalog::{Catalog, Disclosure, Instance, LiveSkills, SkillTable, validate_all};
 use crate::session::{Access, Backend, SessionStore};
-use crate::skill::{Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
+use crate::skill::{Definition, Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
+use crate::task;
 use crate::tool::{Services, ToolError, error_of};
 use crate::util::panic::{Panic, catch_async};
 use crate::util::sync::BoxFuture;
 
 type Step = Box<dyn FnOnce(AgentBuilder, &Environment) -> AgentBuilder + Send>;
+type OpenStore = Box<dyn FnOnce() -> io::Result<Backend> + Send>;
 /// A service that is being made, and then the services that hold only it.
 type SlowService = BoxFuture<'static, Result<Services, String>>;
 
@@ -59,6 +61,8 @@ pub struct AgentBuilder {
     /// Holds each skill from its setup on, so that a build that is cut short can clean up.
     pub(crate) skills: Arc<LiveSkills>,
     store: Option<Backend>,
+    /// Opens the store of an agent that has tasks and was given none.
+    pub(crate) task_store: Option<OpenStore>,
     ranking: Option<Ranking>,
     /// The sections that were added after a skill, each with the number of skills before it.
     later_sections: Vec<(usize, Section)>,
@@ -74,6 +78,7 @@ impl Agent {
             specs: Vec::new(),
             skills: Arc::default(),
             store: None,
+            task_store: None,
             ranking: None,
             later_sections: Vec::new(),
             slow_services: Vec::new(),
@@ -265,6 +270,14 @@ impl AgentBuilder {
         self
     }
 
+    /// How soon a server notices a [task](crate::Tool::task) whose process has died. It is 15 seconds unless set. A replica
+    /// that cannot reach the store for half of this time may lose its tasks to another.
+    pub fn task_recovery(mut self, within: Duration) -> Self {
+        self.settings.task_recovery =
+            within.clamp(Duration::from_millis(100), Duration::from_secs(3600));
+        self
+    }
+
     /// Records each tool's arguments and result in its span, with secrets redacted. They often hold personal data, so
     /// this is off unless it is called or `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT` is `true`.
     pub fn trace_content(mut self) -> Self {
@@ -293,12 +306,13 @@ impl AgentBuilder {
             mut specs,
             skills,
             store,
+            task_store,
             ranking,
             later_sections,
             slow_services,
             ..
         } = self.take_deferred_steps().with_store_of_environment()?;
-        let store = store.unwrap_or_else(Backend::private);
+        settings.read_task_wait()?;
         specs.splice(
             0..0,
             meta_tools::skill(settings.presentation.disclosure, ranking).map(SkillSpec::new),
@@ -319,14 +333,33 @@ impl AgentBuilder {
         let context = settings.load_context(&settings.services);
         let mut table = SkillTable::default();
         let specs = validate_all(specs, context)?;
-        let pager = validate_all(vec![SkillSpec::new(pager::skill())], context)?;
-        let pager = skills.set_up(pager, context, |_| Ok(())).await?;
-        let page_reader = pager.instances().first().cloned();
-        pager.keep();
+        let follow_ups = task::tools(settings.task_wait)
+            .into_iter()
+            .fold(pager::skill(), Definition::tool);
+        let follow_ups = skills
+            .set_up(
+                validate_all(vec![SkillSpec::new(follow_ups)], context)?,
+                context,
+                |_| Ok(()),
+            )
+            .await?;
+        let follow_up_tools = follow_ups.instances().first().cloned();
+        follow_ups.keep();
         skills
             .set_up(specs, context, |instance| table.add(instance))
             .await?
             .keep();
+        let store = match (store, task_store.filter(|_| table.has_tasks)) {
+            (None, Some(open)) => open().map_err(|error| SkillError::new([error.to_string()])),
+            (store, _) => Ok(store.unwrap_or_else(Backend::private)),
+        };
+        let store = match store {
+            Ok(store) => store,
+            Err(error) => {
+                skills.clean_up_all(settings.shutdown_deadline).await;
+                return Err(error);
+            }
+        };
         let first_live_serial = table
             .instances
             .last()
@@ -357,11 +390,13 @@ impl AgentBuilder {
         }
         skills.start_with(table);
 
-        settings.presentation.pager = page_reader;
-        Ok(Agent {
-            inner: Arc::new(AgentInner::new(settings, skills, store, first_live_serial)),
-            given_in: None,
-        })
+        settings.presentation.follow_ups = follow_up_tools;
+        Ok(Agent::of(Arc::new(AgentInner::new(
+            settings,
+            skills,
+            store,
+            first_live_serial,
+        ))))
     }
 
     /// The caller's tools that are known with nothing set up, under the names that they will have.

@@ -14,6 +14,7 @@ use crate::catalog::{
 };
 use crate::session::{Access, Backend, Caller, Notices, SessionKey, SessionState};
 use crate::skill::{Environment, IntoSkillSpec, SkillError, SkillSpec};
+use crate::task::Worker;
 use crate::tool::{CallContext, Services, ToolError, ToolInfo};
 use crate::util::panic::{Panic, catch_async, is_catching};
 use crate::util::sync::run_detached;
@@ -54,6 +55,7 @@ pub(crate) struct AgentInner {
     skills: Arc<LiveSkills>,
     capacity: Capacity,
     store: Backend,
+    worker: Arc<Worker>,
     pub(crate) sessions: Arc<Sessions>,
     pub(crate) notices: Arc<Notices>,
     pub(crate) tool_durations: Histogram,
@@ -75,6 +77,7 @@ impl AgentInner {
             capacity: Capacity::new(settings.max_in_flight),
             sessions: Sessions::new(store.clone(), settings.default_access),
             notices: Notices::new(&settings.name, store.clone()),
+            worker: Worker::new(&settings.name, store.clone(), settings.task_recovery),
             store,
             tool_durations: Histogram::of_seconds("gen_ai.execute_tool.duration"),
             anonymous: Arc::new(Caller::default().with_access(settings.default_access)),
@@ -85,6 +88,22 @@ impl AgentInner {
 }
 
 impl Agent {
+    pub(crate) fn of(inner: Arc<AgentInner>) -> Self {
+        Self {
+            inner,
+            given_in: None,
+        }
+    }
+
+    pub(crate) fn worker(&self) -> &Arc<Worker> {
+        &self.inner.worker
+    }
+
+    /// Whether any of its own tools is a [task](crate::Tool::task).
+    pub fn has_tasks(&self) -> bool {
+        self.view(None).has_tasks()
+    }
+
     pub(crate) fn settings(&self) -> &Settings {
         &self.inner.settings
     }
@@ -298,6 +317,7 @@ impl Agent {
     pub async fn shutdown(&self) -> bool {
         self.capacity().in_flight.close();
         self.live_skills().close();
+        self.worker().begin_shutdown();
         if !self.is_inside_call() {
             return self.drain_and_clean_up().await;
         }
@@ -312,6 +332,7 @@ impl Agent {
         if !is_drained {
             tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
         }
+        self.worker().retire().await;
         self.live_skills().clean_up_all(deadline).await;
         _ = tokio::time::timeout(LAST_NOTICES_TIMEOUT, self.inner.notices.sent()).await;
         is_drained

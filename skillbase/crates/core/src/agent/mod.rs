@@ -21,6 +21,7 @@ mod subscription;
 pub use self::builder::{AgentBuilder, OpenRedis};
 pub use self::changes::Changes;
 pub use self::handle::Agent;
+pub(crate) use self::handle::AgentInner;
 pub use self::host_session::HostSession;
 pub(crate) use self::meta_tools::forwarded;
 pub(crate) use self::session::Mode;

@@ -156,11 +156,23 @@ impl Session {
     /// caller's session has the same key. On a protocol that has no sessions, all of a caller's requests have one,
     /// unless they are an anonymous visitor. Then each conversation has its own, and asking for the key starts it.
     pub fn key(&self) -> String {
-        let id = match (&self.mode, self.stored()) {
-            (Mode::None, _) => {
-                let outer = self.agent.given_in.as_ref();
-                return outer.map_or_else(|| self.agent.name().to_owned(), |outer| outer.key());
-            }
+        if let Mode::None = self.mode {
+            let outer = self.agent.given_in.as_ref();
+            return outer.map_or_else(|| self.agent.name().to_owned(), |outer| outer.key());
+        }
+        let id = self.id_in_key();
+        // What is kept under this key can be reached again only if the conversation starts.
+        if self
+            .stored()
+            .is_some_and(|stored| stored.key().id() == id && stored.is_unwritten())
+        {
+            self.state.set_unsaved(true);
+        }
+        SessionKey::new(self.agent.name(), self.state.identified(), &id).to_string()
+    }
+
+    fn id_in_key(&self) -> String {
+        match (&self.mode, self.stored()) {
             (
                 Mode::Stateless {
                     is_visitor: false, ..
@@ -169,15 +181,23 @@ impl Session {
             ) => ":caller".to_owned(),
             (_, None) => self.state.name(|| random_id().unwrap_or_default()),
             (_, Some(stored)) if stored.key().id().is_empty() => self.state.name(String::new),
-            (_, Some(stored)) => {
-                // What is kept under this key can be reached again only if the conversation starts.
-                if stored.is_unwritten() {
-                    self.state.set_unsaved(true);
-                }
-                stored.key().id().to_owned()
-            }
+            (_, Some(stored)) => stored.key().id().to_owned(),
+        }
+    }
+
+    /// A copy for a task, which holds no lock and so may only read. It has the same skills, services and key.
+    pub(crate) fn snapshot(&self) -> Self {
+        let id = self.id_in_key();
+        let mode = if matches!(self.mode, Mode::None) {
+            Mode::None
+        } else {
+            Mode::Handle
         };
-        SessionKey::new(self.agent.name(), self.state.identified(), &id).to_string()
+        Self {
+            state: self.state.snapshot(id),
+            mode,
+            ..self.clone()
+        }
     }
 
     /// Provides a service, over any other of that type, for the calls made through this handle and its later clones.

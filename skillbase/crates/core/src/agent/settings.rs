@@ -9,12 +9,12 @@ use crate::arguments::ArgumentPolicy;
 use crate::call::Hooks;
 use crate::catalog::{LoadContext, Presentation};
 use crate::session::Access;
-use crate::skill::Environment;
+use crate::skill::{Environment, SkillError};
 use crate::tool::{CallContext, CallOptions, Services};
 
 /// How long a question stays open, unless `approval_timeout` is set.
 const DEFAULT_QUESTION_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
-/// How long a task may wait for an answer, unless `approval_timeout` is set.
+/// How long a request may wait for an answer, unless `approval_timeout` is set.
 const DEFAULT_LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Settings {
@@ -27,6 +27,10 @@ pub(crate) struct Settings {
     pub(crate) approval_timeout: Option<Duration>,
     pub(crate) shutdown_deadline: Duration,
     pub(crate) max_in_flight: usize,
+    pub(crate) task_wait: Duration,
+    pub(crate) task_recovery: Duration,
+    /// A test can have each task interrupted when its first run has saved this many checkpoints.
+    pub(crate) interrupts_at_checkpoint: Option<usize>,
     pub(crate) hooks: Hooks,
     pub(super) on_session: Vec<SessionHook>,
     pub(crate) services: Services,
@@ -48,6 +52,9 @@ impl Settings {
             approval_timeout: None,
             shutdown_deadline: Duration::from_secs(10),
             max_in_flight: 10_000,
+            task_wait: Duration::from_secs(20),
+            task_recovery: Duration::from_secs(15),
+            interrupts_at_checkpoint: None,
             hooks: Hooks::default(),
             on_session: Vec::new(),
             services: Services::new(),
@@ -75,6 +82,19 @@ impl Settings {
             .get()
             .question_lifetime
             .map_or(own, |of_host| own.min(of_host))
+    }
+
+    pub(super) fn read_task_wait(&mut self) -> Result<(), SkillError> {
+        if let Some(text) = self.environment.var("SKILLBASE_TASK_WAIT") {
+            let wait = text
+                .trim()
+                .parse()
+                .ok()
+                .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            let wait = wait.filter(|wait| !wait.is_zero() && *wait <= Duration::from_secs(86_400));
+            self.task_wait = wait.ok_or_else(|| SkillError::new(["SKILLBASE_TASK_WAIT must be a number of seconds above 0 and up to a day, such as 20"]))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn longest_wait(&self) -> Duration {

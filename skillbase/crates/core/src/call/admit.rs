@@ -25,6 +25,7 @@ pub(super) fn enter(
         .check(request.target.name())
         .and_then(|()| match request.parent {
             Some(parent) => enter_parent(parent),
+            None if request.options.get().task.is_some() => Ok(Entry::Task),
             None => Ok(Entry::Outermost {
                 _permit: session.agent.capacity().admit(session.state.identified())?,
             }),

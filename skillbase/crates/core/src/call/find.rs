@@ -6,7 +6,7 @@ use super::CallKind;
 use crate::agent::{Session, forwarded};
 use crate::catalog::{Instance, SkillView};
 use crate::session::Target;
-use crate::tool::{CallError, CallErrorKind, CallOptions, ToolInfo, bare_tool_name};
+use crate::tool::{CallError, CallErrorKind, CallOptions, PAGE_TOOL, ToolInfo, bare_tool_name};
 use crate::util::text::{echo, echo_up_to, sentence, suggest};
 
 pub(crate) struct Found<'a> {
@@ -95,14 +95,17 @@ fn find_tool<'a>(
             .tool(bare_tool_name(name))
             .filter(|_| settings.arguments.repair)
     };
-    let pager = || {
-        let pager = settings.presentation.pager.as_ref()?;
-        let tool = pager.tools().first()?;
-        (tool.name() == bare_tool_name(name)).then_some((pager, tool))
+    let follow_up = || {
+        let instance = settings.presentation.follow_ups.as_ref()?;
+        let tool = instance
+            .tools()
+            .iter()
+            .find(|tool| tool.name() == bare_tool_name(name))?;
+        (tool.name() == PAGE_TOOL || skills.has_tasks()).then_some((instance, tool))
     };
     let is_offered =
         |(_, tool): &(_, &ToolInfo)| options.host().is_none_or(|host| tool.is_for(host));
-    let found = skills.tool(name).or_else(repaired).or_else(pager);
+    let found = skills.tool(name).or_else(repaired).or_else(follow_up);
     let Some((instance, tool)) = found.filter(is_offered) else {
         return Err(unknown_tool(session, name, options));
     };

@@ -6,7 +6,7 @@ use crate::tool::{CallError, CallErrorKind, Cause};
 use crate::util::text::cut;
 
 #[derive(Clone, Copy)]
-pub(super) enum Interruption {
+pub(crate) enum Interruption {
     Cancelled,
     TimedOut(Duration),
     NoAnswer(Duration),
@@ -16,7 +16,7 @@ pub(super) enum Interruption {
 
 /// How far a call's handler has come.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(crate) enum Stage {
     #[default]
     NotBegun,
     /// The handler is running, and is dropped if the call is interrupted.
@@ -28,7 +28,7 @@ pub(super) enum Stage {
 }
 
 impl Interruption {
-    pub(super) fn error(self, name: &str, stage: Stage) -> CallError {
+    pub(crate) fn error(self, name: &str, stage: Stage) -> CallError {
         use CallErrorKind::{Cancelled, TimedOut, Unavailable};
 
         let (kind, what) = match (self, stage) {
@@ -42,6 +42,10 @@ impl Interruption {
                 return CallError::new(Cancelled, "The call was cancelled before it began.");
             }
             (Self::ShuttingDown, Stage::NotBegun) => return CallError::shutting_down(),
+            (Self::NoAnswer(limit), Stage::Begun | Stage::CalledDetached | Stage::Detached) => (
+                TimedOut,
+                format!("stopped halfway: no answer came within {limit:?}"),
+            ),
             (Self::NoAnswer(limit), _) => (
                 TimedOut,
                 format!("was not run: no approval came within {limit:?}"),
@@ -58,6 +62,9 @@ impl Interruption {
             ),
         };
         let caution = match stage {
+            Stage::Detached | Stage::CalledDetached if matches!(self, Self::ShuttingDown) => {
+                " Its work may be cut off halfway when the process exits, so check its effect before calling it again."
+            }
             Stage::Detached => {
                 " It was left to finish, so check its effect before calling it again."
             }

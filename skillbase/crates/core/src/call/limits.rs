@@ -125,7 +125,7 @@ impl Limits {
         self.started.elapsed()
     }
 
-    pub(super) fn stage(&self) -> Stage {
+    pub(crate) fn stage(&self) -> Stage {
         lock(&self.state).stage
     }
 
@@ -273,7 +273,7 @@ impl Limits {
     }
 
     /// Stops the clocks of this call and of those around it. This one ends if `limit` passes first.
-    pub(super) fn wait_for_person(&self, limit: Duration) -> Pause<'_> {
+    pub(crate) fn wait_for_person(&self, limit: Duration) -> Pause<'_> {
         for limits in self.and_parents() {
             let mut state = lock(&limits.state);
             state.pauses += 1;
@@ -295,10 +295,11 @@ impl Limits {
     }
 }
 
-async fn if_any(signal: Option<impl Future<Output = ()>>) {
+/// Waits for `signal`, or for ever. As an `async fn` it would be twice the size, in each call that waits.
+pub(crate) fn if_any(signal: Option<impl Future<Output = ()>>) -> impl Future<Output = ()> {
     match signal {
-        Some(signal) => signal.await,
-        None => pending().await,
+        Some(signal) => signal.left_future(),
+        None => pending().right_future(),
     }
 }
 
@@ -311,7 +312,7 @@ async fn reached(deadline: Option<(Instant, Interruption)>) -> Interruption {
 }
 
 /// Keeps the clocks stopped until it is dropped.
-pub(super) struct Pause<'a>(&'a Limits);
+pub(crate) struct Pause<'a>(&'a Limits);
 
 impl Drop for Pause<'_> {
     fn drop(&mut self) {

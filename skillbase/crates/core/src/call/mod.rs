@@ -23,6 +23,8 @@ pub(crate) use self::capacity::Capacity;
 pub(crate) use self::find::find;
 pub(crate) use self::hooks::Hooks;
 pub use self::hooks::{Approval, CallInfo, CallKind};
+pub(crate) use self::interruption::{Interruption, Stage};
+pub(crate) use self::limits::if_any;
 pub use self::middleware::Next;
 pub(crate) use self::pages::read_page;
 pub(crate) use self::pipeline::{Request, answer};

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::{Call, CallKind};
 use crate::catalog::{CALL_TOOL, Disclosure};
 use crate::session::{Access, Backend, Caller, PAGE_LIFETIME, SessionKey};
+use crate::task::RESULT_LIFETIME;
 use crate::tool::paging::{PageContent, Piece, Split, split};
 use crate::tool::{MIN_RESULT_BYTES, PAGE_TOOL, Page, Reply, ToolError, ToolInfo, data};
 use crate::util::random::random_id;
@@ -97,8 +98,13 @@ pub(super) async fn keep_rest(
         let key = SessionKey::new(&call.settings().name, &call.session.caller(), id)
             .in_conversation(call.options.get().conversation.as_deref());
         let store = call.session.agent.store();
+        let lifetime = if call.task().is_some() {
+            RESULT_LIFETIME
+        } else {
+            PAGE_LIFETIME
+        };
         if store
-            .ask(|| store.pages().keep_pages(&key, &pages, PAGE_LIFETIME))
+            .ask(|| store.pages().keep_pages(&key, &pages, lifetime))
             .await
             .is_err()
         {

@@ -7,14 +7,16 @@ use tracing::Instrument;
 
 use super::Call;
 use super::admit::{enter, open_session};
+use super::find::find;
 use super::finish::{finish, finish_dropped};
 use super::limits::Limits;
 use super::middleware::through_middleware;
 use super::pages::{keep_rest, pages_of};
 use super::run::ask_and_run;
-use super::state::Hold;
+use super::state::{Entry, Hold};
 use crate::agent::Session;
 use crate::session::Target;
+use crate::task;
 use crate::tool::{CallContext, CallOptions, Outcome};
 use crate::util::sync::OnDrop;
 
@@ -42,7 +44,24 @@ pub(crate) async fn answer(mut session: Session, request: Request<'_>) -> Outcom
         checkout = Box::pin(open_session(&session, &request, &limits)).await?;
     }
     session.enter_call(checkout.as_deref());
-    let hold = Call::start(session, request, limits, entry, checkout)?;
+    let found = find(
+        &session,
+        &request.target,
+        request.arguments,
+        &request.options,
+    )?;
+    if found.tool.is_task() && matches!(entry, Entry::Outermost { .. }) {
+        // The task comes back here in a Tokio task of its own, with a snapshot of the session.
+        let waiting = task::start(
+            &session,
+            &found.tool,
+            found.arguments.into(),
+            request.options,
+        )?;
+        drop(checkout);
+        return waiting.await.map_err(|error| error.of_call_to(&found.tool));
+    }
+    let hold = Call::start(session, found, request, limits, entry, checkout)?;
     let span = hold.call.span.clone();
     take_steps(hold).instrument(span).await
 }

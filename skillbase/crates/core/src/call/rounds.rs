@@ -76,6 +76,7 @@ fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
             lifetime,
             conversation: call.options.get().conversation.as_deref().map(Into::into),
         }),
+        task: None,
         // Every other question comes after the approval.
         is_approved: call.tool.needs_approval() && !open.iter().any(Question::is_approval),
         answered: call.answers_so_far(&open),

@@ -14,18 +14,44 @@ use super::questions::ask_user;
 use super::rounds::{use_round, wait_for};
 use super::{Call, CallKind};
 use crate::session::Checkout;
-use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Run, Stop, in_round};
+use crate::task::Running;
+use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Run, Stop, ToolError, in_round};
 use crate::util::panic::Catching;
 use crate::util::sync::wait_or_hand_over;
 
 pub(super) async fn ask_and_run(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
-    if call.may_ask_first() {
+    let has_answers = call.task().map_or(Ok(false), |task| {
+        task.restore_answers(call, &arguments.text)
+    })?;
+    if call.may_ask_first() && !has_answers {
         Box::pin(ask_user(call, &arguments.text)).await?;
     }
-    match call.checkout() {
-        Some(checkout) => Box::pin(run_in_stored_session(call, checkout, arguments)).await,
-        None => run_once(call, arguments).await,
+    match (call.checkout(), call.task()) {
+        (Some(checkout), _) => Box::pin(run_in_stored_session(call, checkout, arguments)).await,
+        (None, Some(task)) => Box::pin(run_as_task(call, task, arguments)).await,
+        (None, None) => run_once(call, arguments).await,
     }
+}
+
+/// No work begins before the task is in the store.
+async fn run_as_task(call: &Arc<Call>, task: &Arc<Running>, arguments: Decoded<'_>) -> Outcome {
+    Box::pin(task.admit(call)).await?;
+    Box::pin(use_round(call)).await?;
+    Box::pin(task.record(call, &arguments.text)).await?;
+    let outcome = run_once(call, arguments).await;
+    if call.session.state.has_refused_access() {
+        let cause = "a task cannot call `set_access`, since it holds no lock on its session; do that in a tool that is no task";
+        let error = ToolError::new(
+            "The task ran, but the change of access level that it asked for was not made.",
+        )
+        .with_detail(cause);
+        return Err(CallError::of_tool(
+            CallErrorKind::Failed,
+            &error,
+            String::new,
+        ));
+    }
+    outcome
 }
 
 async fn run_in_stored_session(
@@ -68,10 +94,10 @@ async fn run_once(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
     if call.options.get().resumed.is_some() {
         Box::pin(use_round(call)).await?;
     }
-    let needs_task = call.tool.is_blocking() || call.tool.is_destructive();
+    let runs_apart = call.tool.is_blocking() || call.tool.is_destructive();
     // With no runtime, there are no workers to spare and nothing stops a handler.
-    if let Some(runtime) = needs_task.then(Handle::try_current).and_then(Result::ok) {
-        return Box::pin(run_in_task(call, arguments, runtime)).await;
+    if let Some(runtime) = runs_apart.then(Handle::try_current).and_then(Result::ok) {
+        return Box::pin(run_apart(call, arguments, runtime)).await;
     }
     call.limits.begin(call.tool.name(), Stage::Begun)?;
     match arguments.handler {
@@ -81,7 +107,7 @@ async fn run_once(call: &Arc<Call>, arguments: Decoded<'_>) -> Outcome {
 }
 
 /// Nothing stops such a handler halfway. If the wait for it is dropped, it is reported when it ends.
-async fn run_in_task(call: &Arc<Call>, arguments: Decoded<'_>, runtime: Handle) -> Outcome {
+async fn run_apart(call: &Arc<Call>, arguments: Decoded<'_>, runtime: Handle) -> Outcome {
     // A task of its own cannot borrow from this one.
     drop(arguments.handler);
     let arguments = arguments.text.into_owned();
@@ -130,7 +156,7 @@ async fn invoke(call: &Arc<Call>, arguments: &str, handler: Run<'_>) -> Outcome 
                 CallError::of_tool(CallErrorKind::Failed, &error, || call.sent_text())
             }),
         Err(Stop::Unanswered(open)) => Err(wait_for(call, arguments, open).await),
-        Err(Stop::Invalid(error)) => Err(error),
+        Err(Stop::Failed(error)) => Err(error),
     }
 }
 

@@ -9,13 +9,14 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Span;
 
 use super::capacity::CallPermit;
-use super::find::{Found, find, unknown_tool};
+use super::find::{Found, unknown_tool};
 use super::interruption::Interruption;
 use super::limits::Limits;
 use super::{CallKind, Request, span};
 use crate::agent::{Session, Settings};
 use crate::catalog::Instance;
 use crate::session::{Answer, Checkout, Question, Target};
+use crate::task::Running;
 use crate::tool::{CallError, CallErrorKind, CallOptions, Outcome, Services, ToolInfo};
 use crate::util::random::random_id;
 use crate::util::sync::lock;
@@ -53,7 +54,7 @@ pub(crate) struct Rare {
     /// Handlers that were left to finish.
     pub(super) abandoned: Vec<JoinHandle<Outcome>>,
     /// Whether a run has taken the user's yes, which is good for only one.
-    pub(super) has_taken_yes: bool,
+    pub(crate) has_taken_yes: bool,
     /// The forms whose answers came before they were asked.
     pub(super) answered_unasked: Vec<(Question, Answer)>,
     /// The checked answers to the tool's declared questions. A declined one is null.
@@ -62,20 +63,15 @@ pub(crate) struct Rare {
 }
 
 impl Call {
-    /// Finds the tool of a request that has been let in, and gives the first hold on its call.
+    /// Gives the first hold on the call of a request that has been let in.
     pub(super) fn start(
         session: Session,
+        found: Found<'_>,
         request: Request<'_>,
         limits: Limits,
         entry: Entry,
         checkout: Option<Box<Checkout>>,
     ) -> Result<Hold, CallError> {
-        let found = find(
-            &session,
-            &request.target,
-            request.arguments,
-            &request.options,
-        )?;
         let Some(skill_in_use) = found.instance.enter() else {
             // The tool's skill was removed since the lookup.
             return Err(unknown_tool(&session, found.tool.name(), &request.options));
@@ -131,7 +127,7 @@ impl Call {
         }
     }
 
-    pub(super) fn settings(&self) -> &Settings {
+    pub(crate) fn settings(&self) -> &Settings {
         self.session.agent.settings()
     }
 
@@ -152,6 +148,11 @@ impl Call {
 
     pub(super) fn is_nested(&self) -> bool {
         self.limits.parent.is_some()
+    }
+
+    /// The task that this call is. A call that a task makes is none.
+    pub(crate) fn task(&self) -> Option<&Arc<Running>> {
+        self.options.get().task.as_ref()
     }
 
     fn outermost(&self) -> &Self {
@@ -192,9 +193,10 @@ impl Call {
     }
 
     /// What hooks know the call by. It is the same in each round.
-    pub(super) fn id(&self) -> String {
-        match self.dialogue() {
-            Some(earlier) => earlier.call_id.clone(),
+    pub(crate) fn id(&self) -> String {
+        let earlier = self.dialogue().map(|earlier| earlier.call_id.as_str());
+        match earlier.or_else(|| self.task()?.call_id()) {
+            Some(earlier) => earlier.to_owned(),
             None => self
                 .rare()
                 .id
@@ -204,7 +206,7 @@ impl Call {
     }
 
     /// The arguments after repair, and before any middleware.
-    pub(super) fn checked_arguments(&self) -> Arc<str> {
+    pub(crate) fn checked_arguments(&self) -> Arc<str> {
         let repaired = self.rare().repaired.clone();
         repaired.unwrap_or_else(|| (*self.arguments).into())
     }
@@ -244,10 +246,11 @@ struct Holds {
     held: Option<(Entry, TaskTrackerToken)>,
 }
 
-/// What a call was admitted on. A nested call needs no permit of its own.
+/// What a call was admitted on. A nested call needs no permit of its own, and tasks have their own limits.
 pub(super) enum Entry {
     Outermost { _permit: CallPermit },
     Nested { _parent: Hold },
+    Task,
 }
 
 impl Drop for Hold {

@@ -48,7 +48,9 @@ pub struct Catalog {
     pub(super) meta_tools: Option<Instance>,
     /// The keys of the instances whose tools have been disclosed.
     pub(super) loaded: LoadedSkills,
-    pub(super) pager: Option<Instance>,
+    pub(super) follow_ups: Option<Instance>,
+    /// Whether the host may answer a task with its handle.
+    pub(super) gives_handles: bool,
     /// Whether the result of any tool may be cut, and not only of those with a limit of their own.
     pub(super) limits_results: bool,
     /// The tools that the agent pins, besides those that their authors do.
@@ -76,6 +78,15 @@ impl Catalog {
     pub fn with_limited_results(self) -> Self {
         Self {
             limits_results: true,
+            ..self
+        }
+    }
+
+    /// The same, for a host that waits for each task itself. It then lists no tools that follow one.
+    #[must_use]
+    pub fn with_awaited_tasks(self) -> Self {
+        Self {
+            gives_handles: false,
             ..self
         }
     }
@@ -170,6 +181,7 @@ impl Catalog {
             self.page_tool()
                 .filter(|_| self.disclosure != Disclosure::Search),
         );
+        tools.extend(self.task_tools());
         tools.retain(|tool| host.map_or(tool.is_for_any_host(), |host| tool.is_for(host)));
         tools
     }
@@ -182,9 +194,26 @@ impl Catalog {
                 .is_some_and(|bytes| bytes < usize::MAX)
         };
         let is_needed = self.limits_results || all.clone().any(has_limit);
-        let tool = self.pager.as_ref().filter(|_| is_needed)?.tools().first()?;
+        let tool = self
+            .follow_ups
+            .as_ref()
+            .filter(|_| is_needed)?
+            .tools()
+            .first()?;
         all.all(|other| other.name() != tool.name())
             .then(|| tool.clone())
+    }
+
+    /// The tools that follow a task, if any tool is one. They come after the tool that reads pages.
+    fn task_tools(&self) -> impl Iterator<Item = ToolInfo> {
+        let is_needed = self.gives_handles
+            && self
+                .instances
+                .iter()
+                .flat_map(Instance::tools)
+                .any(ToolInfo::is_task);
+        let follow_ups = self.follow_ups.iter().filter(move |_| is_needed);
+        follow_ups.flat_map(Instance::tools).skip(1).cloned()
     }
 
     fn is_pinned(&self, tool: &ToolInfo) -> bool {
@@ -211,7 +240,7 @@ impl Catalog {
                 deferred.push(tool);
             }
         }
-        pinned.extend(self.page_tool());
+        pinned.extend(self.page_tool().into_iter().chain(self.task_tools()));
         (pinned, deferred)
     }
 

@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::Instance;
 use crate::skill::SkillError;
-use crate::tool::ToolInfo;
+use crate::tool::{CANCEL_TOOL, CHECK_TOOL, ToolInfo};
 use crate::util::text::{code_list, echo, folded, same_name, suggest};
 
 /// Instances in the order added, with no two keys or tool names alike.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SkillTable {
     pub(crate) instances: Vec<Instance>,
+    pub(crate) has_tasks: bool,
     /// Maps a tool's name, with `_` for `-`, to the index of its instance and its index there.
     tools: HashMap<String, (usize, usize)>,
 }
@@ -23,6 +24,7 @@ impl SkillTable {
     }
 
     fn index(&mut self, instance: &Instance) {
+        self.has_tasks |= instance.tools().iter().any(ToolInfo::is_task);
         let indices = instance
             .tools()
             .iter()
@@ -41,6 +43,20 @@ impl SkillTable {
 
     /// Refuses an instance that would clash with one that is here, or with itself.
     pub(crate) fn check_fits(&self, instance: &Instance) -> Result<(), SkillError> {
+        if self.has_tasks || instance.tools().iter().any(ToolInfo::is_task) {
+            let is_taken = |name: &&str| {
+                self.find(name).is_some()
+                    || instance
+                        .tools()
+                        .iter()
+                        .any(|tool| same_name(tool.name(), name))
+            };
+            if let Some(name) = [CHECK_TOOL, CANCEL_TOOL].into_iter().find(is_taken) {
+                return Err(SkillError::new([format!(
+                    "an agent that has tasks offers `{name}` itself; rename the tool of that name"
+                )]));
+            }
+        }
         let (key, skill) = (instance.key(), instance.skill());
         if let Some(other) = self.rival_of(instance) {
             let fix = if skill.is_multiple() {

@@ -22,8 +22,8 @@ pub(crate) struct Presentation {
     pub(crate) disclosure: Disclosure,
     pub(crate) pinned: Vec<String>,
     pub(crate) max_result_bytes: Option<usize>,
-    /// Holds the tool that reads a large result's pages. It is in no table, so a skill's tool may have its name.
-    pub(crate) pager: Option<Instance>,
+    /// Holds the tools that read a large result's pages and follow a task. It is in no table, so it takes no names.
+    pub(crate) follow_ups: Option<Instance>,
 }
 
 /// What `on_session` chose for one session. Its own skills are cleaned up when it is dropped.
@@ -68,6 +68,10 @@ impl SkillView<'_> {
         shared
             .filter(|one| !one.is_meta() && self.shows(one))
             .chain(own)
+    }
+
+    pub(crate) fn has_tasks(&self) -> bool {
+        self.shared.has_tasks || self.overlay.is_some_and(|overlay| overlay.table.has_tasks)
     }
 
     /// A tool of any access level, and its instance.
@@ -193,7 +197,8 @@ impl SkillView<'_> {
             hints: presentation.hints.clone(),
             disclosure: presentation.disclosure,
             meta_tools,
-            pager: presentation.pager.clone(),
+            follow_ups: presentation.follow_ups.clone(),
+            gives_handles: true,
             limits_results: presentation
                 .max_result_bytes
                 .is_some_and(|bytes| bytes < usize::MAX),

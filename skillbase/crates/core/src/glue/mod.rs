@@ -29,3 +29,34 @@ pub use self::traits::*;
 pub use self::warnings::*;
 pub use crate::__register as register;
 pub use crate::tool::DerivedError;
+
+/// Gives `true` where the feature `tasks` is on, and is otherwise an error.
+#[cfg(feature = "tasks")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __has_tasks {
+    () => {
+        true
+    };
+}
+
+#[cfg(not(feature = "tasks"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __has_tasks {
+    () => {
+        ::core::compile_error!("`task` needs skillbase's feature `tasks`; add `features = [\"tasks\"]` to skillbase in Cargo.toml")
+    };
+}
+
+pub use __has_tasks as has_tasks;
+
+impl crate::Tool {
+    /// `#[tool(task)]` calls this in place of `task`, so that a missing feature gives only the error of [`has_tasks`].
+    #[doc(hidden)]
+    #[must_use]
+    pub fn task_if(mut self, is_task: bool) -> Self {
+        self.flags.task = is_task;
+        self
+    }
+}

@@ -14,6 +14,7 @@
 //! | Carries a session's state in its messages | [`CarriedSession`] |
 //! | Must know of a request on every replica | [`Record`] |
 //! | Runs the application's hooks | [`Agent::run_hook`](crate::Agent::run_hook) |
+//! | Follows slow calls | [`Task`], [`CallOptions::task_wait`](crate::CallOptions::task_wait) |
 //! | Asks a model for a value of a type | [`AnswerType`] |
 //! | Gets arguments as text | [`ValueType`] |
 //! | Writes messages, or passes JSON on | [`text`], [`json`] |
@@ -50,7 +51,8 @@ pub use crate::arguments::ValueType;
 pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, bm25, search_terms};
 pub use crate::session::{NAMESPACE_PREFIX, Target};
 pub use crate::skill::SkillFolder;
-pub use crate::tool::{Cause, Dialect, PAGE_TOOL, bare_tool_name};
+pub use crate::task::{Task, TaskState, TaskStatus};
+pub use crate::tool::{CANCEL_TOOL, CHECK_TOOL, Cause, Dialect, PAGE_TOOL, bare_tool_name};
 pub use crate::util::panic::report_panics_to;
 pub use crate::util::random::random_id;
 pub use crate::util::telemetry;

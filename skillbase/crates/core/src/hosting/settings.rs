@@ -9,6 +9,7 @@ use futures_util::future::{Either, select};
 use crate::agent::{Agent, AgentBuilder};
 use crate::arguments::ArgumentPolicy;
 use crate::catalog::Disclosure;
+use crate::session::{Backend, SessionStore};
 use crate::skill::{Environment, SkillError, SkillSpec};
 
 /// What [`AgentBuilder::mcp`] takes.
@@ -48,6 +49,15 @@ impl AgentBuilder {
         self.provide(Arc::new(settings))
     }
 
+    /// Opens a store if the agent turns out to have [tasks](crate::Tool::task) and has been given none.
+    pub fn default_task_store<Store: SessionStore>(
+        mut self,
+        open: impl FnOnce() -> std::io::Result<Store> + Send + 'static,
+    ) -> Self {
+        self.task_store = Some(Box::new(|| open().map(Backend::shared)));
+        self
+    }
+
     /// What it has been given so far.
     pub fn preview(&self) -> Preview<'_> {
         Preview {
@@ -83,6 +93,12 @@ impl Agent {
     /// How long a call may take, unless its tool has a limit of its own.
     pub fn timeout(&self) -> Duration {
         self.settings().timeout
+    }
+
+    /// How long a host that has no tasks of its own [waits](crate::CallOptions::task_wait) for one. It is 20 seconds, unless
+    /// `SKILLBASE_TASK_WAIT` is set.
+    pub fn task_wait(&self) -> Duration {
+        self.settings().task_wait
     }
 
     /// How forgiving it is of arguments.

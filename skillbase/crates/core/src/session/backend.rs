@@ -151,6 +151,26 @@ impl Backend {
         logging_failure(|| self.store.lock(key)).await
     }
 
+    /// A record that [`update`](Self::update) keeps, or the default if there is none.
+    pub(crate) async fn read<T: Default + DeserializeOwned>(
+        &self,
+        key: &SessionKey,
+    ) -> Result<T, StoreError> {
+        Ok(self.read_with_revision(key).await?.0)
+    }
+
+    async fn read_with_revision<T: Default + DeserializeOwned>(
+        &self,
+        key: &SessionKey,
+    ) -> Result<(T, u64), StoreError> {
+        let Some(stored) = self.load(key).await? else {
+            return Ok((T::default(), 0));
+        };
+        let envelope: Envelope<T> =
+            serde_json::from_str(&stored.json).map_err(StoreError::logged)?;
+        Ok((envelope.value, stored.revision))
+    }
+
     /// Changes a record that is no session, atomically. `change` runs again if another writer came first.
     pub(crate) async fn update<T, R>(
         &self,
@@ -161,11 +181,7 @@ impl Backend {
         T: Clone + Default + PartialEq + Serialize + DeserializeOwned,
     {
         for _ in 0..MAX_TRIES {
-            let stored = self.load(key).await?;
-            let revision = stored.as_ref().map_or(0, |stored| stored.revision);
-            let before = stored.map(|stored| serde_json::from_str::<Envelope<T>>(&stored.json));
-            let before = before.transpose().map_err(StoreError::logged)?;
-            let before = before.map(|before| before.value).unwrap_or_default();
+            let (before, revision) = self.read_with_revision::<T>(key).await?;
             let mut value = before.clone();
             let result = change(&mut value);
             if value == before {

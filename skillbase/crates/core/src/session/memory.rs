@@ -19,6 +19,8 @@ use crate::util::sync::lock;
 
 /// Past this many, a new ID is refused: forgetting an old one would let it be used again. It is three a second for a week.
 const MAX_USED_IDS: usize = 2_000_000;
+/// Past this many, a new task is refused: dropping an old one would lose its work.
+const MAX_TASK_RECORDS: usize = 200_000;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Sessions in this process's memory. Each agent has one of its own unless it is given a store.
@@ -32,6 +34,7 @@ struct Tables {
     sessions: FairTable<SessionRecord>,
     /// Records that are no sessions are kept apart, so that they crowd none out.
     other_records: FairTable<SessionRecord>,
+    tasks: FairTable<SessionRecord>,
     locks: HashMap<SessionKey, Weak<AsyncMutex<()>>>,
     used_ids: HashMap<Box<str>, Used>,
     used_id_permits: Permits,
@@ -56,6 +59,8 @@ impl Tables {
     fn table_of(&mut self, key: &SessionKey) -> &mut FairTable<SessionRecord> {
         if key.is_session() {
             &mut self.sessions
+        } else if key.is_task() {
+            &mut self.tasks
         } else {
             &mut self.other_records
         }
@@ -68,6 +73,7 @@ impl MemoryStore {
         Self(Arc::new(Mutex::new(Tables {
             sessions: FairTable::new(|_| false),
             other_records: FairTable::new(|_| false),
+            tasks: FairTable::unlimited(),
             locks: HashMap::new(),
             used_ids: HashMap::new(),
             used_id_permits: Permits::new(MAX_USED_IDS),
@@ -114,6 +120,7 @@ impl MemoryStore {
             tables.last_sweep = Instant::now();
             tables.sessions.remove_expired();
             tables.other_records.remove_expired();
+            tables.tasks.remove_expired();
             tables.pages.remove_expired();
             tables.locks.retain(|_, lock| lock.strong_count() > 0);
             let now = Instant::now();
@@ -130,16 +137,22 @@ impl SessionStore for MemoryStore {
         Ok(self.with_tables(|tables| tables.table_of(key).get(key).cloned()))
     }
 
-    async fn save(&self, key: &SessionKey, record: SessionRecord) -> io::Result<bool> {
-        Ok(self.with_tables(|tables| {
+    async fn save(&self, key: &SessionKey, mut record: SessionRecord) -> io::Result<bool> {
+        record.json.shrink_to_fit();
+        self.with_tables(|tables| {
             let table = tables.table_of(key);
             let stored = table.get(key).map_or(0, |stored| stored.revision);
+            if stored == 0 && table.len() >= MAX_TASK_RECORDS {
+                return Err(io::Error::other(
+                    "it holds as many tasks as it can; use SQLite or Redis",
+                ));
+            }
             let is_next = record.revision.checked_sub(1) == Some(stored);
             if is_next {
                 table.insert(key.clone(), record);
             }
-            is_next
-        }))
+            Ok(is_next)
+        })
     }
 
     async fn remove(&self, key: &SessionKey) -> io::Result<()> {

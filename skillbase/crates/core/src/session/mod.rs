@@ -22,7 +22,7 @@ pub(crate) use self::checkout::{Checkout, StoredSession};
 pub use self::memory::MemoryStore;
 pub(crate) use self::notices::{Listener, Notice, Notices};
 pub use self::pending::PendingCall;
-pub(crate) use self::pending::{Dialogue, Sent, default_approval};
+pub(crate) use self::pending::{Dialogue, Sent, TaskName, default_approval, now_in_millis};
 pub(crate) use self::question::APPROVAL_KEY;
 pub use self::question::{Answer, Question, QuestionKind};
 pub use self::saved::SavedSession;

@@ -73,6 +73,9 @@ pub(crate) struct Dialogue {
     /// This is set if the question was sent to a client. It may then be answered only while the store has it as open.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) sent: Option<Sent>,
+    /// This is set if a task asks, which is running and waits for the answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) task: Option<TaskName>,
     pub(crate) is_approved: bool,
     pub(crate) open: Vec<Question>,
     pub(crate) answered: Vec<(Question, Answer)>,
@@ -89,13 +92,20 @@ pub(crate) struct Sent {
     pub(crate) conversation: Option<String>,
 }
 
+/// What names a task among those of its caller.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TaskName {
+    pub(crate) handle: String,
+    pub(crate) conversation: Option<String>,
+}
+
 impl Dialogue {
     pub(crate) fn expiry_after(lifetime: Duration) -> u64 {
         now_in_millis().saturating_add(lifetime.as_millis().try_into().unwrap_or(u64::MAX))
     }
 }
 
-pub(super) fn now_in_millis() -> u64 {
+pub(crate) fn now_in_millis() -> u64 {
     let now = SystemTime::now().duration_since(UNIX_EPOCH);
     now.unwrap_or_default()
         .as_millis()
@@ -143,6 +153,15 @@ impl PendingCall {
 
     pub(crate) fn sent(&self) -> Option<&Sent> {
         self.dialogue()?.sent.as_ref()
+    }
+
+    pub(crate) fn task(&self) -> Option<&TaskName> {
+        self.dialogue()?.task.as_ref()
+    }
+
+    /// Whether it is a [task](crate::Tool::task) that has begun, and waits halfway through its work.
+    pub fn is_task(&self) -> bool {
+        self.task().is_some()
     }
 
     /// What it waits for, in a word.

@@ -1,5 +1,6 @@
 //! What a call asks of its user, and what they answer.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -15,8 +16,9 @@ pub(crate) const APPROVAL_KEY: &str = "approval";
 pub struct Question {
     key: String,
     message: String,
+    /// It is shared, since a form is large and a waiting task holds its question in several places.
     #[serde(flatten)]
-    kind: QuestionKind,
+    kind: Arc<QuestionKind>,
     /// The deadline, in milliseconds since 1970.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     deadline: Option<u64>,
@@ -46,12 +48,12 @@ impl Question {
         Self {
             key: key.into(),
             message: message.into(),
-            kind,
+            kind: Arc::new(kind),
             deadline: None,
         }
     }
 
-    pub(super) fn until(&self, deadline: u64) -> Self {
+    pub(crate) fn until(&self, deadline: u64) -> Self {
         Self {
             deadline: Some(deadline),
             ..self.clone()
@@ -67,7 +69,7 @@ impl Question {
     ///
     /// With what to show them, if it does not fit.
     pub fn read_field(&self, name: &str, typed: &str) -> Result<Option<Value>, String> {
-        let QuestionKind::Form(schema) = &self.kind else {
+        let QuestionKind::Form(schema) = self.kind() else {
             return Err("This question has no fields.".to_owned());
         };
         let required = schema["required"]
@@ -109,7 +111,7 @@ impl Question {
     }
 
     pub(crate) fn is_approval(&self) -> bool {
-        self.kind == QuestionKind::Approval
+        *self.kind == QuestionKind::Approval
     }
 }
 

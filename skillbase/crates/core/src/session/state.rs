@@ -74,6 +74,9 @@ struct Flags {
     has_new_catalog: bool,
     /// Whether nothing will save or send the contents again.
     is_closed: bool,
+    /// Whether the contents are a task's copy, which may not be changed.
+    is_snapshot: bool,
+    has_refused_access: bool,
 }
 
 impl SessionState {
@@ -100,6 +103,24 @@ impl SessionState {
             }),
             own_level: None,
         }
+    }
+
+    /// A copy that can only be read, at the access level that the caller has now.
+    pub(crate) fn snapshot(&self, name: String) -> Self {
+        let mut saved = self.save();
+        saved.name = Some(name);
+        let copy = Self::restore(saved);
+        lock(&copy.shared.flags).is_snapshot = true;
+        copy
+    }
+
+    /// Whether a tool has tried to change the access level of a snapshot.
+    pub(crate) fn has_refused_access(&self) -> bool {
+        lock(&self.shared.flags).has_refused_access
+    }
+
+    fn is_snapshot(&self) -> bool {
+        lock(&self.shared.flags).is_snapshot
     }
 
     /// The same contents, for the caller of a later request.
@@ -157,6 +178,9 @@ impl SessionState {
     }
 
     pub(crate) fn set_access(&self, access: Access) {
+        if self.is_snapshot() {
+            return lock(&self.shared.flags).has_refused_access = true;
+        }
         if let Some(level) = &self.own_level {
             return *lock(level) = access;
         }
@@ -189,6 +213,9 @@ impl SessionState {
     where
         T: Serialize + DeserializeOwned + Default,
     {
+        if self.is_snapshot() {
+            return Err("a task cannot change skill data, since it holds no lock on its session; return the data, or save it with `checkpoint`".into());
+        }
         let _outermost = Outermost::enter()?;
         let _turn = lock(&self.shared.updating);
         let mut data = self.read(namespace)?;

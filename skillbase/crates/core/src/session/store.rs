@@ -150,6 +150,20 @@ impl SessionKey {
         Self::new(agent, caller, id).with_idle_limit(lifetime)
     }
 
+    /// The key of a task, or of a record that serves tasks.
+    pub(crate) fn of_task(agent: &str, owner: &str, id: &str, lifetime: Duration) -> Self {
+        Self {
+            agent: agent.to_owned(),
+            owner: owner.to_owned(),
+            id: format!("task:{id}"),
+            idle_limit: lifetime,
+        }
+    }
+
+    pub(crate) fn is_task(&self) -> bool {
+        self.id.starts_with("task:")
+    }
+
     /// Makes a phone call an owner of its own, since the callers of many may look alike.
     pub(crate) fn in_conversation(mut self, conversation: Option<&str>) -> Self {
         if let Some(conversation) = conversation {

@@ -12,6 +12,7 @@ use super::store::MAX_SESSIONS;
 pub(crate) struct FairTable<V> {
     by_owner: HashMap<String, HashMap<SessionKey, Slot<V>>>,
     len: usize,
+    limit: usize,
     /// Counts the uses of the table, to order them where the clock cannot.
     uses: u64,
     /// Whether a value must stay, however idle or full the table is.
@@ -29,9 +30,22 @@ impl<V> FairTable<V> {
         Self {
             by_owner: HashMap::new(),
             len: 0,
+            limit: MAX_SESSIONS,
             uses: 0,
             is_in_use,
         }
+    }
+
+    /// A table that drops nothing before it has expired.
+    pub(crate) fn unlimited() -> Self {
+        Self {
+            limit: usize::MAX,
+            ..Self::new(|_| false)
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -81,7 +95,7 @@ impl<V> FairTable<V> {
     /// When the table is full, an expired session goes, or else the least recently used one of
     /// whoever has most.
     fn make_room(&mut self, newcomer: &str) -> Option<V> {
-        if self.len < MAX_SESSIONS {
+        if self.len < self.limit {
             return None;
         }
         let now = Instant::now();

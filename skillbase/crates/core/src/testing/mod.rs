@@ -112,6 +112,13 @@ impl Trial {
         }
     }
 
+    /// Interrupts each [task](crate::Tool::task) once it has saved this many [checkpoints](crate::CallContext::checkpoint),
+    /// as the death of its process would. One that is `read_only` or `idempotent` then runs again, and the call gives its result.
+    pub fn interrupt_at_checkpoint(mut self, count: usize) -> Self {
+        self.builder.settings.interrupts_at_checkpoint = Some(count);
+        self
+    }
+
     /// Sets the skill up and starts a conversation with it.
     ///
     /// # Errors

@@ -20,6 +20,8 @@ impl CallContext {
     /// replica, so its effects belong after its questions. If `message` is different by then, the user is asked again.
     /// A question that does not depend on work done is better written as an `#[ask]` parameter.
     ///
+    /// The handler of a [task](crate::Tool::task) is not dropped, and simply waits here.
+    ///
     /// ```
     /// use skillbase::prelude::*;
     ///
@@ -42,7 +44,7 @@ impl CallContext {
         message: impl Into<String>,
     ) -> Result<Option<T>, ToolError> {
         let answer = self
-            .fill_in(key, message.into(), Form::of::<T>(key))
+            .fill_in(key, message.into(), || Form::of::<T>(key))
             .await?;
         Ok(answer.map(serde_json::from_value).transpose()?)
     }
@@ -58,7 +60,8 @@ impl CallContext {
         message: impl Into<String>,
         schema: &Value,
     ) -> Result<Option<Value>, ToolError> {
-        self.fill_in(key, message.into(), Form::raw(schema)).await
+        self.fill_in(key, message.into(), || Form::raw(schema))
+            .await
     }
 
     /// As [`ask`](Self::ask), but asks the user to open a page, as for a password or a payment. It tells only whether
@@ -148,26 +151,30 @@ impl CallContext {
         &self,
         key: &str,
         message: String,
-        form: Result<Form, SchemaError>,
+        form: impl Fn() -> Result<Form, SchemaError>,
     ) -> Result<Option<Value>, ToolError> {
-        let form =
-            form.map_err(|error| ToolError::internal(format!("the question `{key}`: {error}")))?;
-        let question = Question::new(key, message, QuestionKind::Form(form.schema.clone()));
+        // The form is made again for the answer, so that a task that waits for days does not hold it.
+        let form = || {
+            form().map_err(|error| ToolError::internal(format!("the question `{key}`: {error}")))
+        };
+        let question = Question::new(key, message, QuestionKind::Form(form()?.schema));
         let Answer::Accept(fields) = self.put(question).await? else {
             return Ok(None);
         };
-        match self.0.check_form(key, &form, &fields) {
+        let checked = self.0.check_form(key, &form()?, &fields);
+        match checked {
             Ok(checked) => Ok(Some(checked)),
-            Err(error) => round::stop(Stop::Invalid(error)).await,
+            Err(error) => round::stop(Stop::Failed(error)).await,
         }
     }
 
-    /// The answer, as it came. If there is none, the handler is dropped.
+    /// The answer, as it came. If there is none, the handler is dropped, unless it is that of a task.
     async fn put(&self, question: Question) -> Result<Answer, ToolError> {
         round::begin_question(Arc::as_ptr(&self.0).addr(), question.key())?;
-        match self.0.find_answer(&question) {
-            Some(answer) => Ok(answer),
-            None => round::stop(Stop::Unanswered(vec![question])).await,
+        match (self.0.find_answer(&question), self.0.task()) {
+            (Some(answer), _) => Ok(answer),
+            (None, Some(task)) => Box::pin(task.ask(&self.0, question)).await,
+            (None, None) => round::stop(Stop::Unanswered(vec![question])).await,
         }
     }
 }

@@ -70,10 +70,12 @@ pub enum Cause {
     Spent,
     /// The session's store failed before anything ran.
     Store,
+    /// The process that ran the task stopped, and the task was not run again.
+    Interrupted,
 }
 
 /// The step at which a call failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CallErrorKind {

@@ -89,7 +89,7 @@ impl CallContext {
     }
 
     /// Changes the caller's access level for the rest of the session, say after checking a PIN. Mark a tool that
-    /// raises it with `#[tool(grants = "..")]`.
+    /// raises it with `#[tool(grants = "..")]`. In a [task](crate::Tool::task) it changes nothing, and the call fails.
     pub fn set_access(&self, access: Access) {
         self.0.session.state.set_access(access);
     }
@@ -157,8 +157,8 @@ impl CallContext {
     ///
     /// # Errors
     ///
-    /// If what is stored is not a `T`, or the changed value has no JSON form, as NaN has not.
-    /// Nothing is changed then.
+    /// If what is stored is not a `T`, or the changed value has no JSON form, as NaN has not, or if this is
+    /// a [task](crate::Tool::task). Nothing is changed then.
     pub fn update_skill_data<T, R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R, ToolError>
     where
         T: Serialize + DeserializeOwned + Default,

@@ -11,7 +11,7 @@ use super::ToolError;
 use crate::util::finite::check_finite;
 use crate::util::wide_integers;
 
-pub(super) fn to_text<T: Serialize + ?Sized>(value: &T) -> Result<String, ToolError> {
+pub(crate) fn to_text<T: Serialize + ?Sized>(value: &T) -> Result<String, ToolError> {
     let text = serde_json::to_string(value)?;
     // serde_json writes NaN and the infinities as null.
     if text.contains("null") {

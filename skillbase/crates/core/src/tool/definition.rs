@@ -80,6 +80,7 @@ pub(crate) struct Flags {
     pub(super) not_destructive: bool,
     pub(super) closed_world: bool,
     pub(super) pinned: bool,
+    pub(crate) task: bool,
     /// Whether its arguments hold those of another tool, which no strict schema can say.
     pub(crate) forwards: bool,
 }
@@ -380,12 +381,16 @@ impl Tool {
         blocking;
         /// A hint that the tool changes nothing.
         read_only;
-        /// A hint that the tool may destroy something. Once started, it is left to finish.
+        /// A hint that the tool may destroy something. Once started, it is left to finish, unless its process exits.
         destructive;
         /// A hint that calling it twice is as calling it once.
         idempotent;
         /// A model is shown it from the start, whatever the agent's [`Disclosure`](crate::Disclosure).
         pinned;
+        /// It may outlast its request, and is then followed by a handle. Its time limit is an hour unless set. It can read its
+        /// session but not change it. Needs the feature `tasks`.
+        #[cfg(feature = "tasks")]
+        task;
         /// A hint that it deals with the outside world.
         open_world;
         /// A hint that what it changes, it only adds to. `#[tool(destructive = false)]` gives this.

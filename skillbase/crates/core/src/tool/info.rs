@@ -20,6 +20,9 @@ use crate::session::Access;
 use crate::util::sync::lock;
 use crate::util::text::excerpt;
 
+/// The time limit of a task that sets none.
+const TASK_TIMEOUT: Duration = Duration::from_secs(3600);
+
 /// What hosts, listings and hooks can read of a tool. It is cheap to clone.
 #[derive(Clone)]
 pub struct ToolInfo(Arc<Named>);
@@ -95,6 +98,10 @@ impl ToolInfo {
                 "`destructive` and `not_destructive`",
             ),
             (
+                flags.task && tool.grants.is_some(),
+                "a `task`, which cannot change its session, and one that `grants` a level",
+            ),
+            (
                 flags.closed_world && flags.open_world,
                 "`open_world` and `closed_world`",
             ),
@@ -128,13 +135,18 @@ impl ToolInfo {
             .map(|message| Wording::new(message, &signature));
         let approval = approval.transpose().map_err(|problem| fail(&problem))?;
         let (name, access) = (tool.name.as_str().into(), tool.access.unwrap_or_default());
-        let output = tool.output.as_ref().and_then(|output| match output {
-            Output::OfType(schema) => schema().map(|mut schema| {
-                links.resolve_in_schema(&mut schema);
-                schema
-            }),
-            Output::Raw(schema) => Some(schema.clone()),
-        });
+        // A task may answer with its handle, which a client would hold to the schema.
+        let output = tool
+            .output
+            .as_ref()
+            .filter(|_| !flags.task)
+            .and_then(|output| match output {
+                Output::OfType(schema) => schema().map(|mut schema| {
+                    links.resolve_in_schema(&mut schema);
+                    schema
+                }),
+                Output::Raw(schema) => Some(schema.clone()),
+            });
         let meta = tool.meta.to_vec();
         let is_parameter = |word: &str| signature.rule_of(word).is_some();
         // A raw tool's words may be another server's, and are left as they are.
@@ -289,7 +301,11 @@ impl ToolInfo {
 
     /// Its own time limit.
     pub fn timeout(&self) -> Option<Duration> {
-        self.0.compiled.tool.timeout
+        self.0
+            .compiled
+            .tool
+            .timeout
+            .or(self.is_task().then_some(TASK_TIMEOUT))
     }
 
     /// Its phrases in a language. `fr-CA` falls back to `fr`, and no language to the one written first.
@@ -354,6 +370,13 @@ impl ToolInfo {
         is_open_world => open_world;
         /// Whether its author wants a model to be shown it from the start.
         is_pinned => pinned;
+        /// Whether it may outlast its request.
+        is_task => task;
+    }
+
+    /// Whether it is safe to run again when it is not known how far it came.
+    pub(crate) fn is_repeatable(&self) -> bool {
+        self.is_read_only() || self.is_idempotent()
     }
 
     pub(crate) fn max_result_bytes(&self) -> Option<usize> {

@@ -51,7 +51,7 @@ pub(crate) use self::options::Resumed;
 pub(crate) use self::page::MIN_RESULT_BYTES;
 pub use self::page::{PAGE_TOOL, Page};
 pub(crate) use self::phrases::{Phrases, share_of_phrase};
-pub use self::progress::Progress;
+pub use self::progress::{CANCEL_TOOL, CHECK_TOOL, Progress};
 pub(crate) use self::reply::BINARY;
 pub use self::reply::{Abilities, Action, Reply};
 pub use self::request::HostRequest;
@@ -59,5 +59,5 @@ pub use self::returned::DerivedError;
 #[cfg(feature = "anyhow")]
 pub(crate) use self::returned::of_anyhow;
 pub(crate) use self::returned::{error_of, recognized};
-pub(crate) use self::round::{Stop, in_round};
+pub(crate) use self::round::{Stop, in_round, stop};
 pub(crate) use self::services::{Need, Services};

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use super::{Cancellation, HostRequest, Progress, Services};
 use crate::session::{Answer, PendingCall};
+use crate::task::Running;
 
 /// What a host gives a call besides its tool and arguments, such as a way to cancel it.
 ///
@@ -53,6 +54,10 @@ pub(crate) struct Fields {
     pub(crate) default_result_bytes: Option<usize>,
     pub(crate) conversation: Option<Arc<str>>,
     pub(crate) call_id: Option<Arc<str>>,
+    pub(crate) task_wait: Option<Duration>,
+    pub(crate) cancellation_is_disconnect: bool,
+    /// The task that this call is, once it has been taken off its request.
+    pub(crate) task: Option<Arc<Running>>,
 }
 
 /// A pending call that is being answered.
@@ -158,6 +163,21 @@ impl CallOptions {
     #[must_use]
     pub fn conversation(mut self, id: &str) -> Self {
         self.get_mut().conversation = Some(id.into());
+        self
+    }
+
+    /// How long the call waits for a [task](crate::Tool::task). After that its reply has the task's
+    /// [handle](crate::Reply::task), and with zero it always has. Without this, the call waits to the end.
+    #[must_use]
+    pub fn task_wait(mut self, wait: Duration) -> Self {
+        self.get_mut().task_wait = Some(wait);
+        self
+    }
+
+    /// Says that the [`cancellation`](Self::cancellation) may only mean a lost connection, which does not end a task that has begun.
+    #[must_use]
+    pub fn cancellation_is_disconnect(mut self) -> Self {
+        self.get_mut().cancellation_is_disconnect = true;
         self
     }
 

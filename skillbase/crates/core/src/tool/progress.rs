@@ -1,6 +1,13 @@
 //! A report of how far a call has come.
 
-/// How far a call has come.
+use std::fmt;
+
+/// The name of the tool with which a model waits for a task.
+pub const CHECK_TOOL: &str = "check_task";
+/// The name of the tool with which a model stops a task.
+pub const CANCEL_TOOL: &str = "cancel_task";
+
+/// How far a call has come. It displays in words, such as `3 of 10 Copying`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -34,5 +41,17 @@ impl Progress {
     pub fn message(mut self, message: impl Into<String>) -> Self {
         self.message = Some(message.into());
         self
+    }
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.done)?;
+        self.total
+            .iter()
+            .try_for_each(|total| write!(f, " of {total}"))?;
+        self.message
+            .iter()
+            .try_for_each(|message| write!(f, " {message}"))
     }
 }

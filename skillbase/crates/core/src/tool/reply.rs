@@ -24,9 +24,9 @@ pub(crate) const BINARY: &str = "application/octet-stream";
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
-    pub(super) output: Option<String>,
+    pub(crate) output: Option<String>,
     /// Compact JSON. Most hosts want the text, so a `Value` is only made on request.
-    pub(super) data: Option<String>,
+    pub(crate) data: Option<String>,
     /// These parts are boxed, since most replies have none and every reply is moved several times.
     pub(super) extra: Option<Box<Extra>>,
     pub(crate) tool: Option<ToolInfo>,
@@ -44,6 +44,7 @@ pub(super) struct Extra {
     verbatim: Option<String>,
     pub(super) media: Vec<Media>,
     page: Option<Page>,
+    task: Option<String>,
     actions: Vec<Action>,
     messages: Option<Vec<PromptMessage>>,
 }
@@ -226,6 +227,17 @@ impl Reply {
 
     pub(crate) fn with_page(mut self, page: Page) -> Self {
         self.extra.get_or_insert_default().page = Some(page);
+        self
+    }
+
+    /// The handle of a [task](crate::Tool::task), if this is no result and only says that the work goes on. Only a call with
+    /// a [`task_wait`](crate::CallOptions::task_wait) gives one.
+    pub fn task(&self) -> Option<&str> {
+        self.extra.as_ref()?.task.as_deref()
+    }
+
+    pub(crate) fn with_task(mut self, handle: &str) -> Self {
+        self.extra.get_or_insert_default().task = Some(handle.to_owned());
         self
     }
 

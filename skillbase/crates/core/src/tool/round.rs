@@ -29,8 +29,8 @@ struct Round {
 /// Why a handler was dropped.
 pub(crate) enum Stop {
     Unanswered(Vec<Question>),
-    /// An answer does not fit its type.
-    Invalid(CallError),
+    /// The call ends with this error, as when an answer does not fit its type.
+    Failed(CallError),
 }
 
 /// Runs the handler of the call at the address `call`, until it ends or waits for an answer.
@@ -83,12 +83,12 @@ pub(super) fn begin_question(call: usize, key: &str) -> Result<(), ToolError> {
 }
 
 /// Has the handler dropped. It never ends.
-pub(super) async fn stop<T>(new: Stop) -> T {
+pub(crate) async fn stop<T>(new: Stop) -> T {
     _ = ROUND.try_with(|round| {
         let mut round = round.borrow_mut();
         match (&mut round.stop, new) {
             (Some(Stop::Unanswered(open)), Stop::Unanswered(more)) => open.extend(more),
-            (Some(Stop::Invalid(_)), _) => {}
+            (Some(Stop::Failed(_)), _) => {}
             (stop, new) => *stop = Some(new),
         }
     });
