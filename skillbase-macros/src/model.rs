@@ -11,7 +11,11 @@ pub(crate) enum Setting {
     Call(&'static str, Vec<TokenStream>),
     Prose(&'static str, Prose),
     Level(&'static str, Ident),
-    Timeout { millis: u64 },
+    Timeout {
+        millis: u64,
+    },
+    /// The key `task`, where it is written.
+    Task(proc_macro2::Span),
 }
 
 /// Words for a model.

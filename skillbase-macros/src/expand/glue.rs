@@ -44,6 +44,10 @@ impl Glue<'_> {
                 let method = quote::format_ident!("{method}");
                 quote!(.#method(#krate::Access::#level))
             }
+            Setting::Task(span) => {
+                let check = located(quote!(#krate::__private::has_tasks!()), *span);
+                quote!(.task_if(#check))
+            }
             Setting::Timeout { millis } => {
                 quote!(.timeout(::core::time::Duration::from_millis(#millis)))
             }

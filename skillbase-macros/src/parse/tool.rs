@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::{Attribute, Expr, FnArg, Ident, LitStr, Meta, MetaNameValue, Pat, Signature, Token};
 
 use super::attributes::Helper;
@@ -26,6 +27,7 @@ pub(super) const KEYS: Known = &[
     ("phrases", "phrases(en = [\"what is the weather\"])"),
     ("approval", "approval = \"Drop {table}?\""),
     ("asks", "asks"),
+    ("task", "task"),
     ("timeout", "timeout = \"5s\""),
     ("inline", "inline"),
     ("blocking", "blocking"),
@@ -302,6 +304,17 @@ fn read_where_it_runs(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     let is_async = signature::is_async(signature);
     let (inline, blocking) = (keys.flag("inline"), keys.flag("blocking"));
     let timeout = keys.parsed("timeout", validate::duration);
+    if let Some(task) = keys.flag("task") {
+        keys.settings.push(Setting::Task(task.span()));
+        if let Some(key) = &inline {
+            keys.errors.report(
+                key,
+                "an `inline` tool never waits, so it cannot be a `task`; remove one",
+            );
+        } else if let Some(key) = keys.get("grants").cloned() {
+            keys.errors.report(key, "a `task` cannot change its caller's access level; move `grants` and `set_access` to a tool of their own");
+        }
+    }
     if !is_async && inline.is_none() {
         keys.settings.push(Setting::Call("blocking", Vec::new()));
     }

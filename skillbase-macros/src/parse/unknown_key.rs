@@ -17,7 +17,7 @@ const HABITS: &[(&str, &str, &str)] = &[
     (
         "task",
         "timeout",
-        "a slow tool takes a longer time limit, such as `timeout = \"10m\"`",
+        "only a tool can be a task, so move the work to a `#[tool(task)]` or give it a longer `timeout`",
     ),
     ("confirm", "approval", "did you mean `approval`?"),
     ("rename", "name", "did you mean `name`?"),

@@ -10,10 +10,6 @@ impl Desk {
     fn open_0() {}
 
     /// Opens a drawer.
-    #[tool(task)] //~
-    fn open_1() {}
-
-    /// Opens a drawer.
     #[tool(annotations(read_only_hint = true))] //~
     fn open_2() {}
 
