@@ -9,16 +9,10 @@ use skillbase::hosting::stores::OpenRedis;
 use skillbase::{
     NoticeStore, PageStore, Secret, SessionKey, SessionRecord, SessionStore, StoreFuture,
 };
-use tokio::sync::oneshot;
-use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
 use super::{first_release, keys};
-
-/// A lock is a lease that its holder renews, so a replica that dies holds nobody up for longer.
-const LEASE: Duration = Duration::from_secs(5);
-const FIRST_RETRY: Duration = Duration::from_millis(2);
-const LONGEST_RETRY: Duration = Duration::from_millis(25);
+use crate::lease::{self, Claims};
 
 /// Sessions in Redis 6.2 or later, which replicas share. It follows a failover, and works with a cluster.
 ///
@@ -78,16 +72,7 @@ impl SessionStore for RedisStore {
     }
 
     async fn lock(&self, key: &SessionKey) -> io::Result<Self::Lock> {
-        let lease = Lease {
-            redis: self.0.clone(),
-            name: keys::lease_name(key),
-            holder: random_id()?,
-        };
-        let (tell, taken) = oneshot::channel();
-        let (lock, dropped) = oneshot::channel();
-        self.0.runtime.spawn(lease.hold(tell, dropped));
-        taken.await.map_err(io::Error::other)??;
-        Ok(Box::new(lock))
+        lease::lock(self.clone(), keys::lease_name(key), &self.0.runtime).await
     }
 
     async fn use_once(&self, id: &str, lifetime: Duration) -> io::Result<bool> {
@@ -141,46 +126,13 @@ impl NoticeStore for RedisStore {
     }
 }
 
-struct Lease {
-    redis: Arc<Connection>,
-    name: String,
-    holder: String,
-}
-
-impl Lease {
-    /// Takes the lease and renews it, until the lock or the wait for it is dropped.
-    async fn hold(self, tell: oneshot::Sender<io::Result<()>>, mut dropped: oneshot::Receiver<()>) {
-        if let Some(taken) = self.take(&mut dropped).await {
-            _ = tell.send(taken);
-            while timeout(LEASE / 4, &mut dropped).await.is_err() {
-                // If the lease is lost for good, the revision keeps the save from overwriting another.
-                _ = self.claim().await;
-            }
-            _ = self
-                .redis
-                .run::<()>(keys::release(&self.name, &self.holder))
-                .await;
-        }
+impl Claims for RedisStore {
+    async fn claim(&self, name: &str, holder: &str, lifetime: Duration) -> io::Result<bool> {
+        self.0.run(keys::claim(name, holder, lifetime)).await
     }
 
-    async fn take(&self, dropped: &mut oneshot::Receiver<()>) -> Option<io::Result<()>> {
-        let mut retry = FIRST_RETRY;
-        loop {
-            match self.claim().await {
-                Ok(false) => retry = LONGEST_RETRY.min(retry * 3 / 2),
-                taken => return Some(taken.map(drop)),
-            }
-            tokio::select! {
-                () = sleep(retry) => {}
-                _ = &mut *dropped => return None,
-            }
-        }
-    }
-
-    async fn claim(&self) -> io::Result<bool> {
-        self.redis
-            .run(keys::claim(&self.name, &self.holder, LEASE))
-            .await
+    async fn release(&self, name: &str, holder: &str) -> io::Result<()> {
+        self.0.run(keys::release(name, holder)).await
     }
 }
 
