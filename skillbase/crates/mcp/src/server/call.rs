@@ -5,15 +5,16 @@ use std::sync::Arc;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use serde_json::json;
-use skillbase::CallErrorKind;
 use skillbase::hosting::text::same_name;
 use skillbase::hosting::{CALL_TOOL, RUN_TOOL, Target};
+use skillbase::{CallErrorKind, Reply};
 
 use super::conversation::{self, take_handle};
 use super::link::Link;
 use super::results::result;
 use super::rounds::{self, Ended, Request};
 use super::shared::{Exchange, Server};
+use super::tasks;
 
 pub(super) async fn call_tool(
     server: &Server,
@@ -51,6 +52,11 @@ pub(super) async fn call_tool(
         Ended::Done(outcome) => outcome,
         Ended::InputRequired(asked) => return Ok((*asked).into()),
     };
+    if let Some(handle) = outcome.as_ref().ok().and_then(Reply::task)
+        && tasks::are_wanted(server, link)
+    {
+        return tasks::created(handle).map(CallToolResponse::Task);
+    }
     // The client holds the result to the output schema of the tool that it named, which a forwarded call is not to.
     let tool = outcome
         .as_ref()

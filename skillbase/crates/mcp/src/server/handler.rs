@@ -17,7 +17,7 @@ use super::link::Link;
 use super::operation::{Operation, Subject};
 use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog, is_stateless};
-use super::{changes, prompts, resources, skills, tools};
+use super::{changes, prompts, resources, skills, tasks, tools};
 
 pub(super) struct Handler {
     server: Arc<Server>,
@@ -95,6 +95,13 @@ impl ServerHandler for Handler {
             .enable_resources_subscribe()
             .enable_skills()
             .build();
+        if self.server.offers_tasks {
+            server
+                .capabilities
+                .extensions
+                .get_or_insert_default()
+                .insert(TASKS_EXTENSION_ID.into(), JsonObject::new());
+        }
         server.capabilities.logging = Some(JsonObject::new());
         let agent = &self.server.agent;
         let version = agent.version().unwrap_or(env!("CARGO_PKG_VERSION"));
@@ -225,6 +232,41 @@ impl ServerHandler for Handler {
         );
         let call = Box::pin(call_tool(&self.server, exchange, &link, request));
         operation.run_call(call).await
+    }
+
+    async fn get_task(
+        &self,
+        request: GetTaskParams,
+        context: Context,
+    ) -> Result<GetTaskResult, ErrorData> {
+        let operation = Operation::of(&self.server, "tasks/get", Subject::None, &context);
+        operation.run(tasks::get(&context, &request.task_id)).await
+    }
+
+    async fn update_task(
+        &self,
+        request: UpdateTaskParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        let operation = Operation::of(&self.server, "tasks/update", Subject::None, &context);
+        operation
+            .run(tasks::update(
+                &context,
+                &request.task_id,
+                &request.input_responses,
+            ))
+            .await
+    }
+
+    async fn cancel_task(
+        &self,
+        request: CancelTaskParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        let operation = Operation::of(&self.server, "tasks/cancel", Subject::None, &context);
+        operation
+            .run(tasks::cancel(&context, &request.task_id))
+            .await
     }
 
     async fn list_prompts(

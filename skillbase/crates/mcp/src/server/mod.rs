@@ -38,6 +38,7 @@ mod stdio_reader;
 mod stdio_transport;
 mod step_up;
 mod streams;
+mod tasks;
 mod tools;
 mod workers;
 

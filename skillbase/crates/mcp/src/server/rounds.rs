@@ -5,6 +5,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::model::{
     CancelledNotificationParam, CustomRequest, InputRequiredResult, InputResponses, RequestId,
@@ -22,10 +23,10 @@ use tokio::runtime::Handle;
 use tokio::time::timeout;
 
 use super::convert::{internal, typed};
-use super::elicitation;
 use super::link::Link;
 use super::progress::with_progress;
 use super::shared::{ANSWER_TIMEOUT, Exchange, Server};
+use super::{elicitation, tasks};
 
 /// No sealed state has this character.
 const BEFORE_HANDLE: char = '~';
@@ -66,6 +67,16 @@ pub(super) async fn run(
         resumed.as_ref(),
         link.call_options(&request.target, &request.arguments),
     )?;
+    let wait = if tasks::are_wanted(server, link) {
+        Duration::ZERO
+    } else {
+        server.agent.task_wait()
+    };
+    let mut options = options.task_wait(wait);
+    // Over HTTP, a client of 2026-07-28 cancels only by closing its connection.
+    if link.is_stateless && exchange.on_stdio.is_none() {
+        options = options.cancellation_is_disconnect();
+    }
     let call = async |options: CallOptions| {
         let for_later_rounds = (!link.is_stateless).then(|| options.clone());
         let outcome = match &resumed {
@@ -100,7 +111,7 @@ pub(super) async fn run(
             elicitation::missing_capability(question, &declared)?,
         ))
     });
-    let refusal = |why: &str| CallError::not_run(pending.tool(), why);
+    let refusal = |why: &str| session.cannot_ask(pending, why);
     match (unaskable, link.is_stateless) {
         // From 2026-07-28 on, the protocol has an error of its own for this.
         (Some((question, needed)), true) => {
@@ -112,6 +123,8 @@ pub(super) async fn run(
         (None, false) if pending.needs_approval() => Ok(Ended::Done(Err(refusal(
             "the request for approval got no answer",
         )))),
+        // The client has the handle, and can have the question asked again.
+        (None, false) if pending.is_task() => Ok(Ended::Done(outcome)),
         (None, false) => Ok(Ended::Done(Err(refusal("its question got no answer")))),
         (None, true) => {
             let requests = questions

@@ -39,6 +39,8 @@ pub(super) type Context = RequestContext<RoleServer>;
 pub(super) struct Server {
     pub(super) agent: Agent,
     pub(super) state_key: StateKey,
+    /// Whether it has the tasks extension. A task that is added later is followed through `check_task`.
+    pub(super) offers_tasks: bool,
     /// Whether skill data follows a caller from one conversation to the next.
     is_per_caller: bool,
     /// Whether all requests are from one user, whether or not they have an ID.
@@ -62,8 +64,10 @@ impl Server {
                 "SKILLBASE_MCP_SECRET must be at least 32 characters",
             ));
         }
+        agent.recover_tasks();
         Ok(Arc::new(Self {
             agent: agent.clone(),
+            offers_tasks: agent.has_tasks(),
             state_key: StateKey::new(&secret, ANSWER_TIMEOUT),
             is_per_caller: settings.is_per_caller,
             has_one_user,
