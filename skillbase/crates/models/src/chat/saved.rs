@@ -163,6 +163,14 @@ impl SavedChat {
         given_up
     }
 
+    /// The handles of the tasks that it waits for.
+    pub(super) fn tasks(&self) -> impl Iterator<Item = &str> {
+        self.turn
+            .iter()
+            .flat_map(|turn| &turn.steps)
+            .filter_map(|step| step.task.as_deref())
+    }
+
     /// The first call that waits, and its place in the turn.
     pub(super) fn pending(&self) -> Option<(usize, &PendingCall)> {
         let mut steps = self.turn.as_ref()?.steps.iter().enumerate();

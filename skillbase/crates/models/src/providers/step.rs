@@ -18,6 +18,9 @@ pub(crate) struct Step {
     /// The batch that it waits to be run in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) batch: Option<usize>,
+    /// The handle of the task that a chat waits for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) task: Option<String>,
 }
 
 impl Step {
@@ -27,12 +30,20 @@ impl Step {
             answer: Answer::failure(QUEUED),
             pending: None,
             batch: Some(batch),
+            task: None,
         }
     }
 
     /// Ends the step without running it any further.
     pub(super) fn fail(&mut self, why: impl ToString) {
         (self.answer, self.pending, self.batch) = (Answer::failure(why), None, None);
+    }
+
+    /// Notes that the call goes on as a task. Its result is what the model reads if the chat is cancelled meanwhile.
+    #[cfg(feature = "chat")]
+    pub(crate) fn wait_for(&mut self, task: &str) {
+        self.fail(INTERRUPTED);
+        self.task = Some(task.to_owned());
     }
 
     /// Adds a line to its result.
@@ -50,7 +61,15 @@ impl Step {
         } else {
             "answered"
         };
-        self.fail(format!("`{}` was not {what}: {reason}", pending.tool()));
+        let halfway = if pending.is_task() {
+            " It was cancelled halfway, and may have done part of its work."
+        } else {
+            ""
+        };
+        self.fail(format!(
+            "`{}` was not {what}: {reason}{halfway}",
+            pending.tool()
+        ));
         Some(pending)
     }
 
@@ -116,6 +135,7 @@ impl Started {
             answer: Answer::of(outcome, self.api.abilities()),
             pending: unused.or_else(|| error?.pending().cloned()),
             batch: None,
+            task: None,
         }
     }
 }

@@ -127,7 +127,7 @@ impl Turn {
             .clone()
             .start(index, self.api, self.is_strict);
         let (started, outcome) = started
-            .run(session, CallOptions::new().answers(answers))
+            .run(session, options_in(session).answers(answers))
             .await;
         self.record(started, &outcome);
         self.proceed(session).await;
@@ -183,7 +183,7 @@ impl Turn {
         while let Some(batch) = self.next_batch() {
             let runs = batch
                 .into_iter()
-                .map(|call| call.run(session, CallOptions::new()));
+                .map(|call| call.run(session, options_in(session)));
             for (started, outcome) in join_all(runs).await {
                 self.record(started, &outcome);
             }
@@ -222,4 +222,9 @@ impl Turn {
             .iter()
             .position(|step| step.pending.as_ref() == Some(pending))
     }
+}
+
+/// A slow task gives the model its handle, so that the application's loop goes on.
+fn options_in(session: &Session) -> CallOptions {
+    CallOptions::new().task_wait(session.agent().task_wait())
 }

@@ -175,7 +175,7 @@ impl Links<'_> {
             }
         }
         overlay(&mut ai, chosen.ai.clone().into());
-        step_tools::keep_answer_function(&mut ai);
+        step_tools::keep_own_functions(&mut ai);
         let own_url = self.url("swaig", None);
         step_tools::limit_toggles(&mut ai, |url| url.starts_with(&own_url));
         Ok(json!({ "version": "1.0.0", "sections": { "main": chosen.verbs(ai) } }))

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
 use http::request::Parts;
@@ -22,6 +23,9 @@ use super::token::Binding;
 use super::{Event, address};
 use crate::dialect::function_name;
 use crate::{HOST, action};
+
+/// A caller hears silence while a function runs.
+const LONGEST_TASK_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) struct Exchange<'a> {
     pub(super) server: &'a Arc<Server>,
@@ -83,6 +87,7 @@ impl Exchange<'_> {
             .request(self.host_request())
             .shutdown(self.server.shutdown.clone())
             .conversation(self.call_id())
+            .task_wait(self.server.agent.task_wait().min(LONGEST_TASK_WAIT))
             .sends_questions(self.server.state_key.lifetime());
         match &self.running {
             Some(running) => running.attach_to(options),

@@ -45,6 +45,7 @@ impl Server {
             .iter()
             .for_each(|warning| tracing::warn!("{warning}"));
 
+        agent.recover_tasks();
         let mut notices = Vec::new();
         let var = |name: &str| agent.environment().var(name);
         let is_on = |name: &str| agent.environment().is_on(name);

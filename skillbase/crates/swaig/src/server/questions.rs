@@ -61,7 +61,7 @@ impl Voice<'_> {
 
     /// What the model is to be told of a call that waits, and the state to carry if it can be asked.
     pub(super) fn ask(&self, error: &CallError, pending: &PendingCall) -> (String, Option<String>) {
-        let refuse = |why: &str| (CallError::not_run(pending.tool(), why).to_string(), None);
+        let refuse = |why: &str| (self.session.cannot_ask(pending, why).to_string(), None);
         let settings = &self.server.settings;
         let Some(question) = pending.questions().into_iter().next() else {
             return (error.to_string(), None);
@@ -78,7 +78,16 @@ impl Voice<'_> {
                 );
             }
         };
-        if !error.tool().is_some_and(|tool| may_ask(tool, settings)) {
+        // A task's question comes through the tool that follows it.
+        let task = pending
+            .is_task()
+            .then(|| self.server.agent.tool(pending.tool()))
+            .flatten();
+        if !task
+            .as_ref()
+            .or(error.tool())
+            .is_some_and(|tool| may_ask(tool, settings))
+        {
             tracing::error!(
                 tool = pending.tool(),
                 "a tool asked a question on a phone call, but does not say that it may; add `asks` to its `#[tool]`"

@@ -2,6 +2,7 @@
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
+use skillbase::hosting::{CANCEL_TOOL, CHECK_TOOL};
 
 use super::document::{HANGUP_HOOK, START_HOOK};
 use super::step_rules::items;
@@ -34,18 +35,26 @@ fn lists(ai: &mut Value) -> Vec<&mut Value> {
     lists
 }
 
-/// A list of tools would switch off the function that their questions are answered through.
-pub(super) fn keep_answer_function(ai: &mut Value) {
-    if !items(&ai["SWAIG"]["functions"])
-        .iter()
-        .any(|entry| entry["function"] == ANSWER_FUNCTION)
+/// A list of tools would switch off the functions through which their questions are answered and their tasks are followed.
+pub(super) fn keep_own_functions(ai: &mut Value) {
+    let is_declared = |name: &&str| {
+        items(&ai["SWAIG"]["functions"])
+            .iter()
+            .any(|entry| entry["function"] == *name)
+    };
+    let own = Vec::from_iter(
+        [ANSWER_FUNCTION, CHECK_TOOL, CANCEL_TOOL]
+            .into_iter()
+            .filter(is_declared)
+            .map(Value::from),
+    );
+    for tools in lists(ai)
+        .into_iter()
+        .filter_map(Value::as_array_mut)
+        .filter(|tools| !tools.is_empty())
     {
-        return;
-    }
-    for tools in lists(ai).into_iter().filter_map(Value::as_array_mut) {
-        if !tools.is_empty() && !tools.contains(&ANSWER_FUNCTION.into()) {
-            tools.push(ANSWER_FUNCTION.into());
-        }
+        let missing = Vec::from_iter(own.iter().filter(|name| !tools.contains(name)).cloned());
+        tools.extend(missing);
     }
 }
 

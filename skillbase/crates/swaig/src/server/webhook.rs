@@ -229,6 +229,12 @@ impl Exchange<'_> {
             }
         };
         let error = match outcome {
+            Ok(reply) if reply.task().is_some() => {
+                return Ok(Reply::llm_output(format!(
+                    "{} Never say the handle aloud.",
+                    reply.text()
+                )));
+            }
             Ok(reply) => return Ok(reply),
             Err(error) => error,
         };

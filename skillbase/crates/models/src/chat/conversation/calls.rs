@@ -1,6 +1,10 @@
 //! Runs the calls of a reply.
 
+use std::time::Duration;
+
+use skillbase::hosting::Task;
 use skillbase::{CallError, CallErrorKind, CallOptions, Reply};
+use tokio::sync::mpsc::Sender;
 
 use super::Chat;
 use super::work::Output;
@@ -28,6 +32,22 @@ impl Chat {
             let started = turn.start(index);
             let answers = std::mem::take(&mut self.state.answers);
             return self.run(started, CallOptions::new().answers(answers));
+        }
+        let tasks = turn
+            .steps
+            .iter()
+            .enumerate()
+            .filter_map(|(index, step)| Some((index, step.task.clone()?)));
+        let tasks = Vec::from_iter(tasks);
+        if !tasks.is_empty() {
+            let waits = Vec::from_iter(
+                tasks
+                    .into_iter()
+                    .map(|(index, handle)| (turn.start(index), handle)),
+            );
+            return waits
+                .into_iter()
+                .for_each(|(started, handle)| self.wait_for_task(started, &handle));
         }
         // No call runs whose result the model could not be sent.
         let queued = turn.queued() as u64;
@@ -72,19 +92,32 @@ impl Chat {
         let page_bytes = self.state.view.page_bytes.unwrap_or(MAX_RESULT_BYTES);
         let options = options
             .default_result_bytes(page_bytes.clamp(MIN_RESULT_BYTES, MAX_RESULT_BYTES))
-            .provide(self.meter.clone());
-        let id = self
-            .state
-            .call_id(started.call.id.as_deref(), started.index);
-        let session = self.session.clone();
+            .provide(self.meter.clone())
+            // The chat keeps a task's handle, so that it can go on waiting after it has been saved.
+            .task_wait(Duration::ZERO);
+        let (id, session) = (
+            self.state
+                .call_id(started.call.id.as_deref(), started.index),
+            self.session.clone(),
+        );
         self.work.add(|events| async move {
-            let options = options.on_progress(move |progress| {
-                _ = events.try_send(Event::Progress {
-                    id: id.clone(),
-                    progress,
-                })
-            });
-            let (started, outcome) = started.run(&session, options).await;
+            let (started, outcome) = started
+                .run(&session, with_progress(options, id, events))
+                .await;
+            Output::Called(started, outcome)
+        });
+    }
+
+    fn wait_for_task(&mut self, started: Started, handle: &str) {
+        let (id, task) = (
+            self.state
+                .call_id(started.call.id.as_deref(), started.index),
+            Task::new(&self.session, handle),
+        );
+        self.work.add(|events| async move {
+            let outcome = task
+                .wait(&with_progress(CallOptions::new(), id, events))
+                .await;
             Output::Called(started, outcome)
         });
     }
@@ -97,6 +130,9 @@ impl Chat {
         turn.record(started, &outcome);
         self.answered = None;
         match outcome {
+            Ok(reply) if reply.task().is_some() => {
+                turn.steps[index].wait_for(reply.task().unwrap_or_default())
+            }
             Err(error) if error.waiting_call().is_some() => {}
             // The answer did not fit, or the agent could not take it now.
             Err(error) if turn.steps[index].pending.is_some() => {
@@ -130,4 +166,13 @@ impl Chat {
             outcome,
         }));
     }
+}
+
+fn with_progress(options: CallOptions, id: String, events: Sender<Event>) -> CallOptions {
+    options.on_progress(move |progress| {
+        _ = events.try_send(Event::Progress {
+            id: id.clone(),
+            progress,
+        })
+    })
 }

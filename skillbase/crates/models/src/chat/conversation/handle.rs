@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
-use skillbase::hosting::AnswerType;
 use skillbase::hosting::telemetry::record_failure;
+use skillbase::hosting::{AnswerType, Task};
 use skillbase::{Answer, PendingCall, PromptMessage, Session};
 use tracing::{Instrument, Span};
 
@@ -107,8 +107,8 @@ impl Chat {
         helper
     }
 
-    /// Goes on with a stored chat, in any process. A question that was open is still open. Any other exchange that was
-    /// under way counts as [cancelled](Self::cancel), so that none of its calls can run twice.
+    /// Goes on with a stored chat, in any process. A question that was open is still open, and a task is waited for
+    /// again. Any other exchange that was under way counts as [cancelled](Self::cancel), so that none of its calls can run twice.
     ///
     /// # Errors
     ///
@@ -128,7 +128,7 @@ impl Chat {
         let mut chat = Self::new(session, model)?;
         chat.meter.own().used = saved.usage;
         chat.state = saved;
-        chat.is_active = chat.state.pending().is_some();
+        chat.is_active = chat.state.pending().is_some() || chat.state.tasks().next().is_some();
         if !chat.is_active {
             chat.cancel();
         }
@@ -196,11 +196,14 @@ impl Chat {
     }
 
     /// Stops the exchange. Each of its calls has a result that says how far it came, so the chat can go on. An open
-    /// question is [withdrawn](Session::withdraw), so no saved copy of the chat can answer it.
+    /// question is [withdrawn](Session::withdraw), so no saved copy of the chat can answer it, and a task is cancelled.
     pub fn cancel(&mut self) {
         (self.work, self.is_active) = (Work::new(), false);
         self.unread.clear();
         self.restore_view();
+        for handle in self.state.tasks() {
+            drop(Task::new(&self.session, handle).cancel());
+        }
         for pending in self
             .state
             .close_turn()

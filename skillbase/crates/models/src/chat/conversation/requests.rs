@@ -124,7 +124,7 @@ impl Chat {
             if offered.is_empty() {
                 catalog
             } else {
-                catalog.with_limited_results()
+                catalog.with_limited_results().with_awaited_tasks()
             }
         });
         let answer = self.expected.as_ref().map(|expected| expected.tool());
