@@ -249,3 +249,20 @@ fn claim(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("write NAME=VALUE, as in tenant=north")?;
     Ok((name.to_owned(), value.to_owned()))
 }
+
+#[cfg(feature = "tasks")]
+impl Command {
+    /// Whether it may call a tool. One that only describes the agent writes no file.
+    pub(super) fn runs_tools(&self) -> bool {
+        match self {
+            Self::Call(_) => true,
+            #[cfg(feature = "chat")]
+            Self::Chat(_) => true,
+            #[cfg(feature = "mcp")]
+            Self::Mcp => true,
+            #[cfg(any(feature = "swaig", feature = "mcp"))]
+            Self::Serve(_) => true,
+            _ => false,
+        }
+    }
+}

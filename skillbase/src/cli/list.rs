@@ -281,6 +281,7 @@ fn traits(tool: &ToolInfo) -> Vec<&'static str> {
         ("read_only", tool.is_read_only()),
         ("destructive", tool.is_destructive()),
         ("idempotent", tool.is_idempotent()),
+        ("task", tool.is_task()),
         ("open_world", tool.is_open_world()),
         ("needs_approval", tool.needs_approval()),
         ("asks", tool.may_ask()),

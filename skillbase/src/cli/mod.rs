@@ -34,5 +34,7 @@ mod set;
 mod signals;
 #[cfg(feature = "skill-files")]
 mod skill_folders;
+#[cfg(feature = "tasks")]
+mod tasks;
 
 pub(crate) use self::run::main;

@@ -48,6 +48,10 @@ impl Given {
         if !session.agent().has_shared_store() {
             options = options.whole_result();
         }
+        #[cfg(feature = "tasks")]
+        if session.agent().has_tasks() {
+            options = super::tasks::with_progress_bar(options);
+        }
         let outcome = call(options.clone()).await;
         match outcome.as_ref().err().and_then(CallError::waiting_call) {
             Some(pending) => {

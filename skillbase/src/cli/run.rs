@@ -51,6 +51,13 @@ async fn run(
         return Ok(());
     }
 
+    #[cfg(feature = "tasks")]
+    let builder = if command.runs_tools() {
+        super::tasks::with_default_store(builder)
+    } else {
+        builder
+    };
+
     // Taken before any setup can print to it.
     #[cfg(feature = "mcp")]
     let stdio = matches!(command, Command::Mcp)

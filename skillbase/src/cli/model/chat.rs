@@ -59,6 +59,13 @@ struct Talk {
     keyboard: Keyboard,
 }
 
+/// Nobody can come back for a task that the chat has left running.
+impl Drop for Talk {
+    fn drop(&mut self) {
+        self.chat.cancel();
+    }
+}
+
 impl Talk {
     /// With a person, who can try again after a failure or an interruption.
     async fn converse(&mut self, stop: &mut Stop) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use crate::chat::{Event, Usage};
 use crate::cli::output::{Failure, print_bytes, warn};
 use crate::hosting::text::{DONE, echo_up_to, one_line};
-use crate::{Abilities, Progress, Reply};
+use crate::{Abilities, Reply};
 
 /// The most characters that are shown of a call or a result. The model gets all of them.
 const SHOWN_CHARS: usize = 500;
@@ -34,9 +34,7 @@ impl Transcript {
             Event::Call {
                 tool, arguments, ..
             } => self.note(format_args!("-> {tool} {arguments}")),
-            Event::Progress { progress, .. } => {
-                self.note(format_args!("   {}", describe(progress)))
-            }
+            Event::Progress { progress, .. } => self.note(format_args!("   {progress}")),
             Event::Result { tool, outcome, .. } => match outcome {
                 Ok(reply) if *reply == Reply::new() => self.note(format_args!("<- {tool}: {DONE}")),
                 Ok(reply) => self.note(format_args!("<- {tool}: {}", summary(reply))),
@@ -110,19 +108,6 @@ impl Drop for Transcript {
 /// A model must not be able to drive the terminal.
 fn harmless(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
-}
-
-/// A report in words, such as `3 of 10 Copying`.
-fn describe(progress: &Progress) -> String {
-    let mut line = progress.done.to_string();
-    line.extend(progress.total.map(|total| format!(" of {total}")));
-    line.extend(
-        progress
-            .message
-            .as_ref()
-            .map(|message| format!(" {message}")),
-    );
-    line
 }
 
 /// What the model reads of a reply, and the type of each image that it is shown.
