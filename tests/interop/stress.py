@@ -49,6 +49,8 @@ def answer(connection: HTTPConnection) -> str:
 class Program:
     """The agent's process. What its tools do outside is in its journal."""
 
+    program = PROGRAM
+
     def __init__(self, stack: ExitStack, arguments: list[str], variables: dict[str, object], **streams: Any) -> None:
         self.stack = stack
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -63,7 +65,7 @@ class Program:
         }
         streams.setdefault("stderr", stack.enter_context((self.folder / "log").open("w")))
         env = {name: str(value) for name, value in given.items()}
-        self.process = stack.enter_context(subprocess.Popen([PROGRAM, *arguments], env=env, **streams))
+        self.process = stack.enter_context(subprocess.Popen([self.program, *arguments], env=env, **streams))
         stack.callback(self.process.kill)
 
     def journal(self) -> list[str]:
@@ -78,6 +80,8 @@ class Program:
 
 
 class Server(Program):
+    meta = META
+
     def __init__(self, stack: ExitStack, streams: dict[str, Any] | None = None, **variables: object) -> None:
         self.port = free_port()
         super().__init__(stack, ["serve", "--port", str(self.port)], variables, **(streams or {}))
@@ -97,8 +101,8 @@ class Server(Program):
     def request(self, method: str, params: Json, user: str = "owner", **headers: str) -> HTTPConnection:
         """Sends a request of MCP 2026-07-28."""
         headers |= {"Authorization": f"Bearer token-of-{user}", "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": method}
-        headers["Mcp-Name"] = params.get("name") or params.get("uri", "")
-        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params | {"_meta": META}}
+        headers["Mcp-Name"] = params.get("name") or params.get("taskId") or params.get("uri", "")
+        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params | {"_meta": self.meta}}
         return self.send("POST", "/mcp", body, headers)
 
     def begin(self, tool: str, **arguments: Json) -> HTTPConnection:

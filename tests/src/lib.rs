@@ -20,6 +20,7 @@ mod manual {
         arguments: "../../docs/arguments.md",
         configuration: "../../docs/configuration.md",
         sessions: "../../docs/sessions.md",
+        tasks: "../../docs/tasks.md",
         questions: "../../docs/questions.md",
         prompts_and_resources: "../../docs/prompts-and-resources.md",
         compile_errors: "../../docs/compile-errors.md",

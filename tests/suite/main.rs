@@ -30,6 +30,7 @@ mod skill_round_trip;
 mod stored_forms;
 mod stored_forms_2;
 mod swaig;
+mod tasks;
 mod telemetry;
 mod threads;
 mod tool_traits;
