@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks: `run.py [calls] [hosts] [search] [knowledge] [chat] [rig] [servers] [builds]`, or all of them.
+"""Runs the benchmarks: `run.py [calls] [hosts] [search] [knowledge] [chat] [tasks] [rig] [servers] [builds]`, or all.
 
 `servers` needs wrk, and `hosts` needs redis-server.
 """
@@ -288,11 +288,15 @@ def chat() -> None:
     cargo("run", "--features", "chat", "--bin", "chat")
 
 
+def tasks() -> None:
+    cargo("run", "--features", "tasks", "--bin", "tasks")
+
+
 def rig() -> None:
     cargo("run", "--features", "rig", "--bin", "rig")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (calls, hosts, search, knowledge, chat, rig, servers, builds)}
+    parts = {part.__name__: part for part in (calls, hosts, search, knowledge, chat, tasks, rig, servers, builds)}
     for name in sys.argv[1:] or parts:
         parts[name]()
