@@ -1,4 +1,4 @@
-//! The manual, which has a page for each task. Start with the [`tutorial`] and the [`concepts`].
+//! The manual, which has a page for each topic. Start with the [`tutorial`] and the [`concepts`].
 
 macro_rules! pages {
     ($($page:ident)*) => {$(
@@ -8,7 +8,7 @@ macro_rules! pages {
 }
 
 pages! {
-    tutorial concepts skills arguments configuration sessions questions prompts_and_resources compile_errors features
+    tutorial concepts skills arguments configuration sessions questions tasks prompts_and_resources compile_errors features
     command_line mcp signalwire chat providers many_tools agent_skills built_in_skills migrating
     deployment observability performance architecture contributing
 }
