@@ -14,7 +14,6 @@ mod large_results;
 mod macro_forms;
 mod mcp_direct;
 mod mounts;
-mod oauth;
 mod prompts;
 mod providers;
 mod proxies;
@@ -34,6 +33,7 @@ mod tasks;
 mod telemetry;
 mod threads;
 mod tool_traits;
+mod users;
 
 // These stand in for SignalWire and for a model's server. Their own crates' tests use the rest of them.
 #[allow(dead_code)]

@@ -23,22 +23,22 @@ pub(super) struct Auth {
     /// Whether anyone is let in, unless the hook refuses them.
     is_open: bool,
     #[cfg(feature = "oauth")]
-    oauth: Option<(Guard, StepUp)>,
+    oauth: Option<Guard>,
     pub(super) notices: Vec<String>,
 }
 
 /// What a request has proved.
 #[derive(Clone)]
-pub(super) struct Credentials<'a> {
+pub(crate) struct Credentials {
     pub(super) caller: Caller,
     /// How they can get a higher access level, if they can.
-    pub(super) step_up: Option<&'a StepUp>,
+    pub(super) step_up: Option<StepUp>,
     pub(super) expiry: Option<SystemTime>,
     /// Whether the application's hook has let them in with no ID.
     is_visitor: bool,
 }
 
-impl Credentials<'_> {
+impl Credentials {
     /// The caller of a request of 2026-07-28.
     pub(super) fn stateless(self, server: &Server) -> StatelessCaller {
         server
@@ -47,7 +47,7 @@ impl Credentials<'_> {
     }
 }
 
-impl From<Caller> for Credentials<'_> {
+impl From<Caller> for Credentials {
     fn from(caller: Caller) -> Self {
         Self {
             caller,
@@ -110,7 +110,7 @@ impl Auth {
         &self,
         agent: &Agent,
         request: &Parts,
-    ) -> Result<Credentials<'_>, Refusal> {
+    ) -> Result<Credentials, Refusal> {
         let token = credentials(&request.headers, "Bearer");
         if let Some(identify) = &self.settings.identify {
             let refuse = |message| self.unauthorized(token.is_some(), message);
@@ -133,14 +133,8 @@ impl Auth {
             return Ok(caller.clone().into());
         }
         #[cfg(feature = "oauth")]
-        if let (Some((guard, step_up)), Some(token)) = (&self.oauth, token) {
-            let (caller, expiry) = Box::pin(guard.caller(token)).await?;
-            return Ok(Credentials {
-                caller,
-                step_up: Some(step_up),
-                expiry,
-                is_visitor: false,
-            });
+        if let (Some(guard), Some(token)) = (&self.oauth, token) {
+            return Box::pin(guard.check(token)).await;
         }
         Err(self.unauthorized(token.is_some(), "Unauthorized".to_owned()))
     }
@@ -153,16 +147,13 @@ impl Auth {
             Some(settings) => Some(settings.clone()),
             None => OAuth::of_environment(agent.environment())?,
         };
-        if let Some(settings) = settings {
-            let guard = Guard::new(settings, agent.default_access())?;
-            let step_up = guard.step_up();
-            self.oauth = Some((guard, step_up));
-        }
+        let guard = settings.map(|settings| Guard::new(settings, agent.default_access()));
+        self.oauth = guard.transpose()?;
         Ok(())
     }
 
     fn guard(&self) -> Option<&Guard> {
-        self.oauth.as_ref().map(|(guard, _)| guard)
+        self.oauth.as_ref()
     }
 
     /// What tells a client where to sign in.

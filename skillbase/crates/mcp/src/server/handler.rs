@@ -16,7 +16,7 @@ use super::convert::typed;
 use super::link::Link;
 use super::operation::{Operation, Subject};
 use super::results::protocol_error;
-use super::shared::{Context, Exchange, Server, catalog, is_stateless};
+use super::shared::{Context, Exchange, Server, catalog};
 use super::{changes, prompts, resources, skills, tasks, tools};
 
 pub(super) struct Handler {
@@ -209,7 +209,7 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         let operation = Operation::of(&self.server, "tools/list", Subject::None, &context);
         operation
-            .run(async { tools::list(&to_list(page, &context).await?, is_stateless(&context)) })
+            .run(async { tools::list(&to_list(page, &context).await?, &context) })
             .await
     }
 

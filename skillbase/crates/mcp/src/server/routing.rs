@@ -24,7 +24,7 @@ use super::manager::{Manager, asker_of};
 use super::message::Message;
 use super::plain::PlainCall;
 use super::shared::{Exchange, LISTEN, Sender, Server, Stream, is_stateless_version};
-use super::step_up::StepUp;
+use super::step_up::{ListedAccess, StepUp};
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use super::{batch, direct, streams, tools};
 
@@ -41,14 +41,14 @@ pub(super) struct Router {
 }
 
 /// A request that has been read, and whose caller is known.
-struct Incoming<'a> {
+struct Incoming {
     head: Parts,
     body: Bytes,
     id: Option<RequestId>,
     method: String,
     arguments: Option<Arc<str>>,
     /// What it is for, if its caller could ask for a scope that this needs.
-    step_up: Option<(&'a StepUp, Target<'static>)>,
+    step_up: Option<(StepUp, Target<'static>)>,
     /// When its token expires.
     expiry: Option<SystemTime>,
 }
@@ -73,7 +73,7 @@ impl Router {
 
     pub(super) async fn route(
         &self,
-        credentials: Credentials<'_>,
+        mut credentials: Credentials,
         head: Parts,
         body: Bytes,
     ) -> Answer {
@@ -81,7 +81,10 @@ impl Router {
         let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
             .filter(|call| tools::with_header_parameter(agent, &call.name).is_none());
         if let Some(call) = plain {
-            let (step_up, caller) = (credentials.step_up, credentials.stateless(&self.server));
+            let (step_up, caller) = (
+                credentials.step_up.take(),
+                credentials.stateless(&self.server),
+            );
             if let Some(step_up) = step_up {
                 let target = Target::Tool(call.name.clone().into());
                 Box::pin(step_up.check_stateless(&caller, &target, Some(&call.arguments))).await?;
@@ -95,7 +98,7 @@ impl Router {
     }
 
     /// Each message is routed as if it had come alone, and their responses share one stream.
-    async fn route_batch(&self, credentials: Credentials<'_>, head: Parts, body: Bytes) -> Answer {
+    async fn route_batch(&self, credentials: Credentials, head: Parts, body: Bytes) -> Answer {
         let id = head
             .headers
             .get(SESSION_ID)
@@ -124,12 +127,15 @@ impl Router {
 
     async fn route_one(
         &self,
-        credentials: Credentials<'_>,
+        mut credentials: Credentials,
         mut head: Parts,
         body: Bytes,
     ) -> Answer {
         let agent = &self.server.agent;
-        let (step_up, expiry) = (credentials.step_up, credentials.expiry);
+        let (step_up, expiry) = (credentials.step_up.take(), credentials.expiry);
+        if let Some(access) = step_up.as_ref().and_then(StepUp::listed_access) {
+            head.extensions.insert(ListedAccess(access));
+        }
         let message = Message::read(&body, |tool| {
             tools::with_header_parameter(agent, tool).is_some()
         });
@@ -190,7 +196,7 @@ impl Router {
         }
     }
 
-    async fn start_session(&self, caller: Caller, request: Incoming<'_>) -> Answer {
+    async fn start_session(&self, caller: Caller, request: Incoming) -> Answer {
         let handshake = handshake(&request.body).map_err(too_large)?;
         let session = match HostSession::start(&self.server.agent, caller, handshake).await {
             Ok(started) => started.session,
@@ -211,7 +217,7 @@ impl Router {
         Ok(response.map(ResponseBody))
     }
 
-    async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming<'_>) -> Answer {
+    async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming) -> Answer {
         let HostSession {
             session, handshake, ..
         } = match HostSession::find(&self.server.agent, caller, id).await {
@@ -266,7 +272,7 @@ impl Router {
 
     async fn to_rmcp(
         &self,
-        request: Incoming<'_>,
+        request: Incoming,
         sender: Sender,
         stream: Option<Stream>,
     ) -> Response<Body> {

@@ -12,10 +12,25 @@ use super::conversation::can_reach;
 /// Where a client looks for how to sign in. The path of the server's own URL may follow it.
 pub(super) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
-/// The challenge that asks for each access level's scope, lowest first.
-pub(crate) struct StepUp(pub(crate) Vec<(Access, HeaderValue)>);
+/// The access levels that a caller could get with another token.
+#[derive(Clone)]
+pub(crate) struct StepUp {
+    /// The challenge that asks for each level's scope, lowest first.
+    pub(crate) challenges: Vec<(Access, HeaderValue)>,
+    pub(crate) lists_locked_tools: bool,
+}
+
+/// In the extensions of a request, the level whose tools are listed although its token is below that.
+#[derive(Clone, Copy)]
+pub(super) struct ListedAccess(pub(super) Access);
 
 impl StepUp {
+    /// The level whose tools the caller is shown, if that is above their own.
+    pub(super) fn listed_access(&self) -> Option<Access> {
+        let highest = self.challenges.last().filter(|_| self.lists_locked_tools);
+        highest.map(|(access, _)| *access)
+    }
+
     /// Any other failure is left for the pipeline, which checks access for every host.
     pub(super) async fn check(
         &self,
@@ -46,7 +61,7 @@ impl StepUp {
     }
 
     async fn level_lacking(&self, session: &Session, target: &Target<'static>) -> Option<Access> {
-        self.0
+        self.challenges
             .last()
             .filter(|(highest, _)| session.access() < *highest)?;
         let needed = session
@@ -58,9 +73,11 @@ impl StepUp {
     }
 
     fn ask_for(&self, needed: Access) -> Result<(), Refusal> {
-        let Some((_, challenge)) = self.0.iter().find(|(access, _)| *access >= needed) else {
+        let Some((_, challenge)) = self.challenges.iter().find(|(access, _)| *access >= needed)
+        else {
             return Ok(());
         };
+        tracing::info!(%needed, "a request was refused, and its client was told which scope to ask for");
         let message = format!("This needs a token with the scope of `{needed}`");
         Err(Refusal {
             challenge: Some(challenge.clone()),

@@ -1,5 +1,6 @@
 //! Tools as rmcp lists them.
 
+use http::request::Parts;
 use rmcp::ErrorData;
 use rmcp::model::{ListToolsResult, Tool};
 use serde_json::Value;
@@ -7,16 +8,22 @@ use skillbase::{Agent, Catalog, ToolInfo};
 
 use super::conversation::takes_handle;
 use super::convert::{internal, typed};
+use super::shared::{Context, is_stateless};
+use super::step_up::ListedAccess;
 use super::{handle_parameter, notes};
 use crate::{HOST, definition};
 
 /// From 2026-07-28 on, a list may not change with the conversation, so it also has the tools that one can unlock.
-pub(super) fn list(catalog: &Catalog, is_stateless: bool) -> Result<ListToolsResult, ErrorData> {
+pub(super) fn list(catalog: &Catalog, context: &Context) -> Result<ListToolsResult, ErrorData> {
+    let is_stateless = is_stateless(context);
     let level = if is_stateless {
         catalog.reachable_access()
     } else {
         catalog.access()
     };
+    let request = context.extensions.get::<Parts>();
+    let with_another_token = request.and_then(|request| request.extensions.get());
+    let level = with_another_token.map_or(level, |ListedAccess(access)| level.max(*access));
     let entry_of = |tool: &ToolInfo| match (
         is_stateless && takes_handle(tool, catalog.access()),
         catalog.may_cut(tool),

@@ -18,12 +18,16 @@ use skillbase::{Secret, ToolError};
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, timeout};
 
-/// Older keys are fetched again, so that one which the issuer has withdrawn stops working.
+/// Older keys are fetched again in the background, so that a busy server's requests never wait for that.
+const RENEW_AFTER: Duration = Duration::from_secs(300);
+/// A request waits for keys that are newer than this, so that one which the issuer has withdrawn stops working.
 const FRESH_FOR: Duration = Duration::from_secs(600);
 /// While the issuer is down, keys are trusted up to this age.
 const USABLE_FOR: Duration = Duration::from_secs(24 * 3600);
 /// Anyone can send a token with an unknown key, so that causes a fetch no more often than this.
 const UNKNOWN_KEY_INTERVAL: Duration = Duration::from_secs(60);
+/// For this long after a fetch has failed, no request waits for the next.
+const OUTAGE: Duration = Duration::from_secs(60);
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_DOCUMENT_BYTES: usize = 1 << 20;
@@ -35,20 +39,39 @@ pub(super) struct Keys {
     issuer: String,
     keys_url: Option<Url>,
     client: HttpClient,
-    cached: Mutex<Option<Arc<KeySet>>>,
+    state: Mutex<State>,
     /// Whoever fetches holds this.
-    attempts: Arc<AsyncMutex<Attempts>>,
+    fetching: Arc<AsyncMutex<()>>,
 }
 
-struct KeySet {
+#[derive(Default)]
+struct State {
+    cached: Option<Arc<KeySet>>,
+    last_failure: Option<Instant>,
+    last_for_unknown_key: Option<Instant>,
+}
+
+pub(super) struct KeySet {
     keys: Vec<(Option<String>, DecodingKey)>,
     fetched: Instant,
 }
 
-#[derive(Default)]
-struct Attempts {
-    last_failure: Option<Instant>,
-    last_for_unknown_key: Option<Instant>,
+impl KeySet {
+    /// The keys that a token with this `kid` may have been signed with.
+    pub(super) fn named(&self, id: Option<&str>) -> impl Iterator<Item = &DecodingKey> {
+        let fitting = self
+            .keys
+            .iter()
+            .filter(move |(known, _)| id.is_none() || known.as_deref() == id);
+        fitting.map(|(_, key)| key)
+    }
+
+    pub(super) fn ids(&self) -> Vec<&str> {
+        self.keys
+            .iter()
+            .filter_map(|(id, _)| id.as_deref())
+            .collect()
+    }
 }
 
 fn is_within(since: Option<Instant>, interval: Duration) -> bool {
@@ -77,85 +100,99 @@ impl Keys {
             issuer: issuer.to_owned(),
             keys_url,
             client,
-            cached: Mutex::default(),
-            attempts: Arc::default(),
+            state: Mutex::default(),
+            fetching: Arc::default(),
         }))
     }
 
-    /// The keys that a token with this `kid` may have been signed with.
-    pub(super) async fn candidates(
-        self: &Arc<Self>,
-        id: Option<&str>,
-    ) -> Result<Vec<DecodingKey>, IssuerDown> {
-        if let Some((found, age)) = self.cached(id).filter(|(found, _)| !found.is_empty()) {
-            if let Some(mut attempts) = (age > FRESH_FOR)
-                .then(|| self.attempts.clone().try_lock_owned().ok())
-                .flatten()
+    /// The keys to check a token with.
+    pub(super) async fn current(self: &Arc<Self>) -> Result<Arc<KeySet>, IssuerDown> {
+        let is_down = is_within(self.state.lock().last_failure, OUTAGE);
+        if let Some(keys) = self.cached(if is_down { USABLE_FOR } else { FRESH_FOR }) {
+            if keys.fetched.elapsed() > RENEW_AFTER
+                && let Ok(turn) = self.fetching.clone().try_lock_owned()
             {
                 let keys = self.clone();
-                tokio::spawn(async move { keys.refresh(&mut attempts).await });
+                tokio::spawn(async move { (keys.refresh().await, turn) });
             }
-            return Ok(found);
+            return Ok(keys);
         }
-        // The fetch runs in a task of its own, so that a client which hangs up cannot start it over.
-        let (keys, id) = (self.clone(), id.map(str::to_owned));
-        tokio::spawn(async move { keys.fetch_for(id.as_deref()).await })
-            .await
-            .map_err(|_| IssuerDown)?
+        self.in_turn(async |keys| match keys.cached(FRESH_FOR) {
+            // Another request has fetched them meanwhile.
+            Some(fresh) => Ok(fresh),
+            None => keys
+                .refresh()
+                .await
+                .or_else(|down| keys.cached(USABLE_FOR).ok_or(down)),
+        })
+        .await
     }
 
-    async fn fetch_for(&self, id: Option<&str>) -> Result<Vec<DecodingKey>, IssuerDown> {
-        let mut attempts = self.attempts.lock().await;
-        match self.cached(id) {
-            // Another request has fetched it meanwhile.
-            Some((found, _)) if !found.is_empty() => return Ok(found),
-            Some(_) if is_within(attempts.last_for_unknown_key, UNKNOWN_KEY_INTERVAL) => {
-                return Ok(Vec::new());
+    /// Newer keys than `tried`, none of which has signed a token. It gives `tried` again if it is too soon to ask.
+    pub(super) async fn after(
+        self: &Arc<Self>,
+        tried: Arc<KeySet>,
+    ) -> Result<Arc<KeySet>, IssuerDown> {
+        self.in_turn(async move |keys| {
+            if let Some(newer) = keys
+                .cached(FRESH_FOR)
+                .filter(|cached| !Arc::ptr_eq(cached, &tried))
+            {
+                return Ok(newer);
             }
-            known => {
-                self.refresh(&mut attempts).await?;
-                attempts.last_for_unknown_key = known.map(|_| Instant::now());
+            if is_within(keys.state.lock().last_for_unknown_key, UNKNOWN_KEY_INTERVAL) {
+                return Ok(tried);
             }
-        }
-        Ok(self.cached(id).unwrap_or_default().0)
+            let fetched = keys.refresh().await?;
+            keys.state.lock().last_for_unknown_key = Some(Instant::now());
+            Ok(fetched)
+        })
+        .await
     }
 
-    /// The cached keys for `id`, and their age.
-    fn cached(&self, id: Option<&str>) -> Option<(Vec<DecodingKey>, Duration)> {
-        let set = self
-            .cached
-            .lock()
-            .clone()
-            .filter(|set| set.fetched.elapsed() < USABLE_FOR)?;
-        let fitting = set
-            .keys
-            .iter()
-            .filter(|(known, _)| id.is_none() || known.as_deref() == id);
-        Some((
-            fitting.map(|(_, key)| key.clone()).collect(),
-            set.fetched.elapsed(),
-        ))
+    /// Runs `work` once no other fetch is under way. It has a task of its own, so that a client which hangs up cannot start it over.
+    async fn in_turn<Work>(
+        self: &Arc<Self>,
+        work: impl FnOnce(Arc<Self>) -> Work,
+    ) -> Result<Arc<KeySet>, IssuerDown>
+    where
+        Work: Future<Output = Result<Arc<KeySet>, IssuerDown>> + Send + 'static,
+    {
+        let (turn, work) = (self.fetching.clone().lock_owned().await, work(self.clone()));
+        let task = tokio::spawn(async move {
+            let _turn = turn;
+            work.await
+        });
+        task.await.map_err(|_| IssuerDown)?
     }
 
-    async fn refresh(&self, attempts: &mut Attempts) -> Result<(), IssuerDown> {
-        if is_within(attempts.last_failure, RETRY_INTERVAL) {
+    fn cached(&self, max_age: Duration) -> Option<Arc<KeySet>> {
+        let cached = self.state.lock().cached.clone();
+        cached.filter(|keys| keys.fetched.elapsed() < max_age)
+    }
+
+    async fn refresh(&self) -> Result<Arc<KeySet>, IssuerDown> {
+        if is_within(self.state.lock().last_failure, RETRY_INTERVAL) {
             return Err(IssuerDown);
         }
         let fetched = timeout(FETCH_TIMEOUT, self.fetch()).await;
+        let mut state = self.state.lock();
         match fetched.unwrap_or_else(|_| Err(format!("it did not answer within {FETCH_TIMEOUT:?}")))
         {
-            Ok(set) => *self.cached.lock() = Some(Arc::new(set)),
+            Ok(keys) => {
+                state.last_failure = None;
+                Ok(state.cached.insert(Arc::new(keys)).clone())
+            }
             Err(problem) => {
                 tracing::error!(
                     issuer = self.issuer,
                     "the keys of the OAuth issuer could not be fetched: {}",
                     Secret::redact(&problem)
                 );
-                attempts.last_failure = Some(Instant::now());
-                return Err(IssuerDown);
+                state.last_failure = Some(Instant::now());
+                Err(IssuerDown)
             }
         }
-        Ok(())
     }
 
     async fn fetch(&self) -> Result<KeySet, String> {

@@ -2,7 +2,9 @@
 
 mod guard;
 mod keys;
+mod levels;
 mod settings;
+mod verifier;
 
 pub(super) use self::guard::Guard;
 pub use self::settings::OAuth;

@@ -5,10 +5,16 @@ use std::{fmt, io};
 use skillbase::{Access, Environment};
 
 /// What may follow `SKILLBASE_OAUTH_`, besides `ISSUER` and `RESOURCE`.
-const OPTIONAL_VARIABLES: [&str; 6] = [
+const OPTIONAL_VARIABLES: [&str; 12] = [
     "GUEST_SCOPE",
     "USER_SCOPE",
     "ADMIN_SCOPE",
+    "GUEST_ROLE",
+    "USER_ROLE",
+    "ADMIN_ROLE",
+    "ROLE_CLAIM",
+    "REQUEST_SCOPES",
+    "LIST_LOCKED_TOOLS",
     "AUDIENCES",
     "CLAIMS",
     "KEYS_URL",
@@ -25,7 +31,7 @@ const OPTIONAL_VARIABLES: [&str; 6] = [
 ///
 /// let oauth = OAuth::new("https://login.example.com", "https://tools.example.com/mcp")
 ///     .scope("tools:use", Access::User)
-///     .scope("tools:admin", Access::Admin);
+///     .role("tools-admins", Access::Admin);
 /// let mcp = Mcp::new().oauth(oauth);
 /// ```
 #[derive(Clone)]
@@ -35,6 +41,10 @@ pub struct OAuth {
     pub(super) resource: String,
     pub(super) audiences: Vec<String>,
     pub(super) scopes: Vec<(Access, String)>,
+    pub(super) roles: Vec<(Access, String)>,
+    pub(super) role_claim: Option<String>,
+    pub(super) requested_scopes: Vec<String>,
+    pub(super) lists_locked_tools: bool,
     pub(super) claims: Vec<String>,
     pub(super) keys_url: Option<String>,
 }
@@ -48,6 +58,10 @@ impl OAuth {
             resource: resource.into(),
             audiences: Vec::new(),
             scopes: Vec::new(),
+            roles: Vec::new(),
+            role_claim: None,
+            requested_scopes: Vec::new(),
+            lists_locked_tools: false,
             claims: Vec::new(),
             keys_url: None,
         }
@@ -57,9 +71,43 @@ impl OAuth {
     ///
     /// Once a scope is set for guests or users, a token must have one of the scopes that are set. Until then, any
     /// valid token has the agent's default access level.
+    ///
+    /// Write it as a client must ask for it. For `api://shop/use`, a token may have `use` under `scp`, as Entra's do.
     pub fn scope(mut self, scope: impl Into<String>, access: Access) -> Self {
         self.scopes.push((access, scope.into()));
         self
+    }
+
+    /// Requires a role or a group for an access level, besides any scope of that level. If a level has several, one is enough.
+    ///
+    /// Entra and Cognito grant a scope to every user of a client, so with them the admin's level needs a role.
+    pub fn role(mut self, role: impl Into<String>, access: Access) -> Self {
+        self.roles.push((access, role.into()));
+        self
+    }
+
+    /// The one claim that has the roles, by its name or by a path such as `resource_access.tools.roles`. Without this, they
+    /// are read from `roles`, `groups`, `cognito:groups`, `realm_access.roles` and `permissions`.
+    pub fn role_claim(self, name: impl Into<String>) -> Self {
+        Self {
+            role_claim: Some(name.into()),
+            ..self
+        }
+    }
+
+    /// Has clients ask for `scope` too when they first sign in. They always ask for the user's, and for the admin's if that
+    /// level also needs a role.
+    pub fn request_scope(mut self, scope: impl Into<String>) -> Self {
+        self.requested_scopes.push(scope.into());
+        self
+    }
+
+    /// Also lists the tools that a user would get with another scope. A call to one has the client ask for that scope.
+    pub fn list_locked_tools(self) -> Self {
+        Self {
+            lists_locked_tools: true,
+            ..self
+        }
     }
 
     /// Takes tokens for another audience too, from an issuer that does not put the resource's URL there.
@@ -106,17 +154,36 @@ impl OAuth {
                 ));
             }
         };
-        let levels = [
-            (Access::Guest, "GUEST_SCOPE"),
-            (Access::User, "USER_SCOPE"),
-            (Access::Admin, "ADMIN_SCOPE"),
-        ];
+        let name =
+            |access: Access, kind: &str| format!("{}_{kind}", access.to_string().to_uppercase());
+        let scopes = Access::ALL
+            .into_iter()
+            .filter_map(|access| Some((access, var(&name(access, "SCOPE"))?)));
+        let roles = Access::ALL.into_iter().flat_map(|access| {
+            list(&name(access, "ROLE"))
+                .into_iter()
+                .map(move |role| (access, role))
+        });
+        let lists_locked_tools = match var("LIST_LOCKED_TOOLS").as_deref() {
+            None | Some("false" | "0") => false,
+            Some("true" | "1") => true,
+            Some(_) => {
+                return Err(io::Error::other(
+                    "SKILLBASE_OAUTH_LIST_LOCKED_TOOLS must be true or false",
+                ));
+            }
+        };
         Ok(Some(Self {
             audiences: list("AUDIENCES"),
-            scopes: levels
-                .into_iter()
-                .filter_map(|(access, name)| Some((access, var(name)?)))
+            scopes: scopes.collect(),
+            roles: roles.collect(),
+            role_claim: var("ROLE_CLAIM"),
+            requested_scopes: list("REQUEST_SCOPES")
+                .iter()
+                .flat_map(|scopes| scopes.split_whitespace())
+                .map(String::from)
                 .collect(),
+            lists_locked_tools,
             claims: list("CLAIMS"),
             keys_url: var("KEYS_URL"),
             ..Self::new(issuer, resource)

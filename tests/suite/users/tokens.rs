@@ -1,160 +1,16 @@
-//! OAuth against a stand-in issuer, whose tokens can be wrong in any way. `interop/test_oauth.py` has a real one.
+//! Which access tokens are taken.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
-use axum::http::{StatusCode, Uri};
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use serde_json::Value;
 use skillbase::mcp::{Mcp, McpService, OAuth};
 use skillbase::prelude::*;
 use skillbase::{Access, Environment};
 use support::mcp::{request, send};
-use support::skills::{Counter, Files};
 use support::*;
 
-const RESOURCE: &str = "https://tools.example/mcp";
-const METADATA: &str =
-    r#"resource_metadata="https://tools.example/.well-known/oauth-protected-resource/mcp""#;
-
-#[derive(Default)]
-struct State {
-    url: Mutex<String>,
-    /// The number that each key is made from is its ID too.
-    keys: Mutex<Vec<u8>>,
-    fetches: AtomicUsize,
-    is_down: AtomicBool,
-}
-
-struct Issuer(Arc<State>);
-
-fn key(number: u8) -> Ed25519KeyPair {
-    Ed25519KeyPair::from_seed_unchecked(&[number; 32]).unwrap()
-}
-
-fn now() -> u64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap()
-        .as_secs()
-}
-
-impl Issuer {
-    async fn start() -> Self {
-        let state = Arc::new(State {
-            keys: vec![1].into(),
-            ..State::default()
-        });
-        let shared = state.clone();
-        let answer = move |uri: Uri| async move {
-            let url = shared.url.lock().unwrap().clone();
-            let public = |number: &u8| json!({ "kty": "OKP", "crv": "Ed25519", "kid": number.to_string(), "x": BASE64.encode(key(*number).public_key()) });
-            match uri.path() {
-                _ if shared.is_down.load(Ordering::SeqCst) => Err(StatusCode::BAD_GATEWAY),
-                "/realm/.well-known/openid-configuration" => Ok(axum::Json(
-                    json!({ "issuer": url, "jwks_uri": format!("{url}/keys") }),
-                )),
-                "/realm/keys" => {
-                    shared.fetches.fetch_add(1, Ordering::SeqCst);
-                    let odd = [
-                        json!({ "kty": "new" }),
-                        json!({ "kty": "oct", "kid": "1", "k": "c2VjcmV0" }),
-                    ];
-                    Ok(axum::Json(
-                        json!({ "keys": Value::from_iter(shared.keys.lock().unwrap().iter().map(public).chain(odd)) }),
-                    ))
-                }
-                _ => Err(StatusCode::NOT_FOUND),
-            }
-        };
-        *state.url.lock().unwrap() = serve(axum::Router::new().fallback(answer)).await + "/realm";
-        Self(state)
-    }
-
-    fn url(&self) -> String {
-        self.0.url.lock().unwrap().clone()
-    }
-
-    /// A valid token, but for `changes`, in which null removes a claim.
-    fn token(&self, header: Value, signer: u8, changes: Value) -> String {
-        let mut claims = json!({ "iss": self.url(), "sub": "ann", "aud": RESOURCE, "exp": now() + 600, "scope": "openid use" });
-        claims
-            .as_object_mut()
-            .unwrap()
-            .extend(changes.as_object().unwrap().clone());
-        claims
-            .as_object_mut()
-            .unwrap()
-            .retain(|_, value| !value.is_null());
-        let signed = [header, claims]
-            .map(|part| BASE64.encode(part.to_string()))
-            .join(".");
-        format!(
-            "{signed}.{}",
-            BASE64.encode(key(signer).sign(signed.as_bytes()))
-        )
-    }
-
-    fn usual(&self, changes: Value) -> String {
-        self.by_key(1, changes)
-    }
-
-    fn by_key(&self, number: u8, changes: Value) -> String {
-        self.token(
-            json!({ "alg": "EdDSA", "kid": number.to_string() }),
-            number,
-            changes,
-        )
-    }
-
-    /// A server that is set up by variables alone.
-    async fn server(&self) -> String {
-        let variables = [
-            ("ISSUER", &*self.url()),
-            ("RESOURCE", RESOURCE),
-            ("USER_SCOPE", "use"),
-            ("ADMIN_SCOPE", "manage"),
-            ("CLAIMS", "tenant"),
-            ("AUDIENCES", "api://tools"),
-        ];
-        let environment = variables
-            .iter()
-            .fold(Environment::empty(), |all, (name, value)| {
-                all.with(format!("SKILLBASE_OAUTH_{name}"), *value)
-            });
-        let agent = Agent::builder("test")
-            .environment(environment)
-            .add_skill(Counter)
-            .add_skill(Files)
-            .build()
-            .await
-            .unwrap();
-        let service = McpService::new(&agent).unwrap();
-        assert!(service.notices().is_empty());
-        serve(axum::Router::new().fallback_service(service)).await
-    }
-}
-
-/// The status, the challenge and the body of the answer to a read.
-async fn read(url: &str, token: &str, uri: &str) -> String {
-    let response = request(url, token, "resources/read", json!({ "uri": uri }))
-        .header("Host", "tools.example")
-        .send()
-        .await
-        .unwrap();
-    let challenge = response
-        .headers()
-        .get("www-authenticate")
-        .map_or("", |value| value.to_str().unwrap())
-        .to_owned();
-    format!(
-        "{} {challenge} {}",
-        response.status(),
-        response.text().await.unwrap()
-    )
-}
+use super::issuer::*;
 
 #[tokio::test]
 async fn only_a_token_that_its_issuer_signed_for_this_server_is_taken() {
@@ -224,7 +80,8 @@ async fn only_a_token_that_its_issuer_signed_for_this_server_is_taken() {
             &["200 OK", "the index"],
         );
     }
-    assert_eq!(issuer.0.fetches.load(Ordering::SeqCst), 1);
+    // The first bad signature may have been made with a new key.
+    assert_eq!(issuer.0.fetches.load(Ordering::SeqCst), 2);
 }
 
 #[tokio::test]
@@ -359,6 +216,34 @@ async fn a_faulty_setting_is_refused_at_the_start() {
                 .scope("all", Access::Admin),
             "for two access levels",
         ),
+        (
+            usual()
+                .scope("api://a/use", Access::User)
+                .scope("https://b.example/use", Access::Admin),
+            "for two access levels",
+        ),
+        (usual().request_scope("a\"b"), "one scope"),
+        (usual().role(" ", Access::Admin), "is empty"),
+        (
+            usual()
+                .role("staff", Access::User)
+                .scope("manage", Access::Admin),
+            "SKILLBASE_OAUTH_ADMIN_ROLE",
+        ),
+        (
+            usual().scope("api://shop/manage", Access::Admin),
+            "every user of a client",
+        ),
+        (
+            OAuth::new("https://login.microsoftonline.com/t/v2.0", RESOURCE)
+                .scope("manage", Access::Admin),
+            "every user of a client",
+        ),
+        (
+            OAuth::new("https://cognito-idp.eu-west-1.amazonaws.com/p", RESOURCE)
+                .scope("manage", Access::Admin),
+            "every user of a client",
+        ),
         (usual().claim("jti"), "changes with each token"),
     ];
     for (oauth, says) in cases {
@@ -366,5 +251,81 @@ async fn a_faulty_setting_is_refused_at_the_start() {
             McpService::with_settings(&agent, Mcp::new().oauth(oauth)).unwrap_err(),
             &[says],
         );
+    }
+}
+
+/// Moves the clock on, which stays running so that no request times out by it.
+async fn pass(seconds: u64) {
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(seconds)).await;
+    tokio::time::resume();
+}
+
+#[tokio::test]
+async fn a_withdrawn_key_stops_working_and_a_replaced_one_starts() {
+    let issuer = Issuer::start().await;
+    let url = issuer.server().await;
+    let by_key =
+        async |number| read(&url, &issuer.by_key(number, json!({})), "files://index").await;
+    assert_has(by_key(1).await, &["200 OK"]);
+
+    *issuer.0.keys.lock().unwrap() = vec![2];
+    pass(610).await;
+    assert_has(by_key(1).await, &["401", "not signed by its issuer"]);
+
+    *issuer.0.keys.lock().unwrap() = vec![12];
+    pass(61).await;
+    assert_has(by_key(12).await, &["200 OK"]);
+    assert_has(by_key(2).await, &["401"]);
+
+    issuer.0.is_down.store(true, Ordering::SeqCst);
+    pass(3600).await;
+    assert_has(by_key(12).await, &["200 OK"]);
+    pass(86_400).await;
+    assert_has(by_key(12).await, &["503"]);
+}
+
+#[tokio::test]
+async fn two_spellings_of_a_url_are_one_audience() {
+    let issuer = Issuer::start().await;
+    let url = issuer.server().await;
+    for (audience, status) in [
+        ("https://tools.example/mcp/", "200"),
+        ("HTTPS://Tools.Example:443/mcp", "200"),
+        ("https://tools.example/MCP", "401"),
+        ("https://tools.example:8443/mcp", "401"),
+        ("http://tools.example/mcp", "401"),
+        ("https://tools.example/", "401"),
+    ] {
+        let answer = read(
+            &url,
+            &issuer.usual(json!({ "aud": audience })),
+            "files://index",
+        )
+        .await;
+        assert!(answer.starts_with(status), "{audience}: {answer}");
+    }
+}
+
+#[tokio::test]
+async fn the_log_says_what_was_expected_and_what_came() {
+    let issuer = Issuer::start().await;
+    let url = issuer.server().await;
+    let (log, _guard) = Events::of_logs();
+    for (changes, expected, got) in [
+        (
+            json!({ "iss": "https://sts.example/" }),
+            &*issuer.url(),
+            "https://sts.example/",
+        ),
+        (json!({ "aud": "4c1d" }), RESOURCE, "4c1d"),
+        (json!({ "exp": 1234567 }), "`exp` after", "1234567"),
+        (json!({ "scope": "email" }), "manage", "email"),
+    ] {
+        let token = issuer.usual(changes);
+        read(&url, &token, "files://index").await;
+        let lines = log.take().join("\n");
+        assert_has(&lines, &["an access token was refused", expected, got]);
+        assert_lacks(&lines, &[&token]);
     }
 }
