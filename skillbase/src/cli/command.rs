@@ -53,6 +53,9 @@ pub(super) struct Options {
     /// Gives the local caller a claim
     #[arg(long, value_name = "NAME=VALUE", value_parser = claim)]
     pub(super) claim: Vec<(String, String)>,
+    /// Gives the local caller a credential, from an environment variable
+    #[arg(long, value_name = "NAME=VARIABLE", value_parser = credential)]
+    pub(super) credential: Vec<(String, String)>,
     /// Shows a model only the skills' names, until it loads one
     #[arg(long)]
     pub(super) progressive: bool,
@@ -88,7 +91,7 @@ impl Options {
     }
 
     pub(super) fn names_caller(&self) -> bool {
-        self.caller.is_some() || !self.claim.is_empty()
+        self.caller.is_some() || !self.claim.is_empty() || !self.credential.is_empty()
     }
 
     /// The options that were given and that change the tools or the caller.
@@ -102,6 +105,7 @@ impl Options {
             ("access", self.access.is_some()),
             ("caller", self.caller.is_some()),
             ("claim", !self.claim.is_empty()),
+            ("credential", !self.credential.is_empty()),
         ];
         all.into_iter()
             .filter_map(|(name, is_given)| is_given.then_some(name))
@@ -248,6 +252,10 @@ fn claim(text: &str) -> Result<(String, String), &'static str> {
         .split_once('=')
         .ok_or("write NAME=VALUE, as in tenant=north")?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+fn credential(text: &str) -> Result<(String, String), &'static str> {
+    claim(text).map_err(|_| "write NAME=VARIABLE, as in crm=CRM_TOKEN")
 }
 
 #[cfg(feature = "tasks")]

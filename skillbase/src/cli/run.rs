@@ -9,7 +9,7 @@ use super::output::{Failure, print, print_json, warn};
 use super::signals::Stop;
 use super::{call, check, list, logging, read};
 use crate::hosting::Cause;
-use crate::{Agent, AgentBuilder, CallError, CallErrorKind, Caller, Catalog, Session};
+use crate::{Agent, AgentBuilder, CallError, CallErrorKind, Caller, Catalog, Environment, Session};
 
 /// Runs the command line of the agent that `builder` describes, and gives its exit status.
 pub(crate) async fn main(builder: AgentBuilder) -> ExitCode {
@@ -36,7 +36,7 @@ async fn run(
         && options.names_caller()
     {
         return Err(Failure::usage(format!(
-            "`{name}` takes its callers from requests; leave out `--caller` and `--claim`"
+            "`{name}` takes its callers from requests; leave out `--caller`, `--claim` and `--credential`"
         )));
     }
     let builder = configure(builder, line)?;
@@ -63,9 +63,10 @@ async fn run(
     let stdio = matches!(command, Command::Mcp)
         .then(crate::mcp::Stdio::claim)
         .transpose()?;
+    let caller = local_caller(builder.preview().environment, options)?;
     let mut stop = Stop::listen();
     let agent = build(builder, command, &mut stop).await?;
-    let session = local_session(&agent, options);
+    let session = agent.session(caller);
     let outcome = match command {
         Command::List { json } => {
             stop.or(async { list::list(agent.name(), &catalog(&session).await?, *json) })
@@ -164,13 +165,22 @@ async fn export(session: &Session, options: &Options, folder: &Path) -> Result<(
     written.iter().try_for_each(|skill| print(skill.display()))
 }
 
-/// The session of whoever is at the terminal.
-fn local_session(agent: &Agent, options: &Options) -> Session {
+/// Whoever is at the terminal.
+fn local_caller(environment: &Environment, options: &Options) -> Result<Caller, Failure> {
     let mut caller = Caller::new(options.caller.as_deref().unwrap_or("local"));
     for (name, value) in &options.claim {
         caller = caller.with_claim(name, value.as_str());
     }
-    agent.session(caller)
+    for (name, variable) in &options.credential {
+        // What was given is not repeated, since it may be the secret itself.
+        let unset = || {
+            Failure::usage(format!(
+                "the variable that `--credential` names for `{name}` is not set; give a variable's name, and set it"
+            ))
+        };
+        caller = caller.with_credential(name, environment.var(variable).ok_or_else(unset)?);
+    }
+    Ok(caller)
 }
 
 /// What the caller is offered, or the agent's own skills if `on_session` refuses someone without claims.

@@ -97,7 +97,12 @@ impl Session {
                     self.state.identified().clone().with_access(level),
                 )
             };
-            overlays.at(level).get_or_try_init(plan).await?;
+            let planning = overlays.at(level).get_or_try_init(plan);
+            self.state
+                .identified()
+                .credentials
+                .redacted_in(planning)
+                .await?;
         }
         Ok(())
     }

@@ -38,18 +38,18 @@ pub(super) async fn finish(hold: Hold, outcome: Outcome) -> Outcome {
         return outcome;
     }
     // From here the call may wait for its store, and must go on even if its caller does not.
-    wait_or_hand_over(
-        finish_slowly(hold, outcome).in_current_span().boxed(),
-        run_detached,
-    )
-    .await
+    let rest = call
+        .credentials()
+        .clone()
+        .redacted_in(finish_slowly(hold, outcome));
+    wait_or_hand_over(rest.in_current_span().boxed(), run_detached).await
 }
 
 /// Ends a call whose future was dropped, as if it had been cancelled.
 pub(super) fn finish_dropped(call: &Arc<Call>) {
     let error = call.cancel();
     if let Ok(hold) = call.hold() {
-        _ = catch(|| run_detached(finish(hold, Err(error))));
+        _ = catch(|| run_detached(call.credentials().redacted_in(finish(hold, Err(error)))));
     }
 }
 
@@ -71,14 +71,14 @@ async fn finish_slowly(hold: Hold, mut outcome: Outcome) -> Outcome {
     if is_concluded {
         outcome = conclude(call, outcome).await;
     }
-    let rest = async move {
+    let rest = call.credentials().clone().redacted_in(async move {
         let call = &hold.call;
         match wait_for(abandoned, call).await {
             Some(late) if !is_concluded => _ = conclude(call, late).await,
             _ => _ = save(call).await,
         }
         call.limits.end();
-    };
+    });
     runtime.spawn(rest.in_current_span());
     outcome
 }

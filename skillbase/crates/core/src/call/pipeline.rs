@@ -62,8 +62,11 @@ pub(crate) async fn answer(mut session: Session, request: Request<'_>) -> Outcom
         return waiting.await.map_err(|error| error.of_call_to(&found.tool));
     }
     let hold = Call::start(session, found, request, limits, entry, checkout)?;
-    let span = hold.call.span.clone();
-    take_steps(hold).instrument(span).await
+    let (span, credentials) = (hold.call.span.clone(), hold.call.credentials().clone());
+    credentials
+        .redacted_in(pin!(take_steps(hold)))
+        .instrument(span)
+        .await
 }
 
 async fn take_steps(hold: Hold) -> Outcome {

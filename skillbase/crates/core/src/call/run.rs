@@ -117,18 +117,19 @@ async fn run_apart(call: &Arc<Call>, arguments: Decoded<'_>, runtime: Handle) ->
             .threads()
             .take(call.session.state.identified())
             .await;
-        let (call, span) = (call.clone(), Span::current());
+        let (call, span, credentials) = (call.clone(), Span::current(), call.credentials().clone());
         // The caller may have a subscriber for its own thread alone.
         let subscriber = dispatcher::get_default(Clone::clone);
         runtime.spawn_blocking(move || {
             let _thread = thread;
             dispatcher::with_default(&subscriber, || {
-                span.in_scope(|| invoke_blocking(call, arguments))
+                span.in_scope(|| credentials.redacted_during(|| invoke_blocking(call, arguments)))
             })
         })
     } else {
         call.limits.begin(call.tool.name(), Stage::Detached)?;
-        runtime.spawn(decode_and_invoke(call.clone(), arguments).in_current_span())
+        let handler = decode_and_invoke(call.clone(), arguments).in_current_span();
+        runtime.spawn(call.credentials().redacted_in(handler))
     };
     outcome_of(wait_or_hand_over(task, |task| call.rare().abandoned.push(task)).await)
 }

@@ -15,6 +15,7 @@ use super::limits::Limits;
 use super::{CallKind, Request, span};
 use crate::agent::{Session, Settings};
 use crate::catalog::Instance;
+use crate::secret::Credentials;
 use crate::session::{Answer, Checkout, Question, Target};
 use crate::task::Running;
 use crate::tool::{CallError, CallErrorKind, CallOptions, Outcome, Services, ToolInfo};
@@ -153,6 +154,17 @@ impl Call {
     /// The task that this call is. A call that a task makes is none.
     pub(crate) fn task(&self) -> Option<&Arc<Running>> {
         self.options.get().task.as_ref()
+    }
+
+    /// Whether it is part of a task that was interrupted and has been started again.
+    pub(crate) fn is_run_again(&self) -> bool {
+        self.outermost()
+            .task()
+            .is_some_and(|task| task.call_id().is_some())
+    }
+
+    pub(crate) fn credentials(&self) -> &Credentials {
+        &self.session.state.identified().credentials
     }
 
     fn outermost(&self) -> &Self {

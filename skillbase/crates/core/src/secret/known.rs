@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 
 use aho_corasick::AhoCorasick;
 use arc_swap::ArcSwap;
+use memchr::memmem::find_iter;
 
 use crate::util::sync::lock;
 
@@ -96,9 +97,7 @@ struct Batch {
 const SPELLINGS: usize = 3;
 
 /// A value as it is, as it reads once it is encoded and decoded, and as it reads if only decoded.
-fn spellings(value: &Weak<str>) -> [Vec<u8>; SPELLINGS] {
-    // A forgotten value keeps its place, and a match for it is ignored.
-    let value = value.upgrade().unwrap_or_else(|| "\0\0\0\0".into());
+fn spellings(value: &str) -> [Vec<u8>; SPELLINGS] {
     let plain = value.trim().as_bytes();
     let spaced = plain.iter().copied().map(plus_as_space).collect();
     let decoded = Decoded::new(plain).bytes;
@@ -167,9 +166,37 @@ pub(super) fn find_all(text: &str) -> Vec<Occurrence> {
     found
 }
 
+/// As [`find_all`], for one value that is not registered. It lasts too briefly to be worth a searcher.
+pub(super) fn find_one(value: &str, text: &str) -> Vec<Occurrence> {
+    if value.trim().len() < MIN_BYTES {
+        return Vec::new();
+    }
+    let decoded = Decoded::new(text.as_bytes());
+    let mut places = Vec::new();
+    for spelling in spellings(value) {
+        let (plain, length) = (find_iter(text.as_bytes(), &spelling), spelling.len());
+        places.extend(plain.map(|at| at..at + length));
+        places.extend(
+            find_iter(&decoded.bytes, &spelling)
+                .map(|at| decoded.offsets[at]..decoded.offsets[at + length]),
+        );
+    }
+    let secret: Arc<str> = value.into();
+    places
+        .into_iter()
+        .map(|place| Occurrence {
+            place,
+            secret: secret.clone(),
+        })
+        .collect()
+}
+
 impl Batch {
     fn find(&self, text: &[u8], offset: impl Fn(usize) -> usize, found: &mut Vec<Occurrence>) {
-        let build = || AhoCorasick::new(self.values.iter().flat_map(spellings)).ok();
+        // A forgotten value keeps its place, and a match for it is ignored.
+        let patterns =
+            |value: &Weak<str>| spellings(value.upgrade().as_deref().unwrap_or("\0\0\0\0"));
+        let build = || AhoCorasick::new(self.values.iter().flat_map(patterns)).ok();
         let Some(searcher) = self.searcher.get_or_init(build) else {
             return;
         };

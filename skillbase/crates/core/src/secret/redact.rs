@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use super::known::{self, Occurrence};
-use super::urls;
+use super::{credentials, urls};
 
 pub(crate) const REDACTED: &str = "[secret]";
 
@@ -20,6 +20,7 @@ fn is_guessable(occurrence: &Occurrence) -> bool {
 /// Every known secret and every key in a URL, by where it starts.
 fn find_all(text: &str) -> Vec<Occurrence> {
     let mut found = known::find_all(text);
+    found.extend(credentials::find_all(text));
     found.extend(urls::find_keys(text));
     found.sort_by_key(|occurrence| occurrence.place.start);
     found
@@ -67,6 +68,12 @@ impl Redactable {
     pub(crate) fn new(text: String) -> Self {
         let found = find_all(&text);
         Self { text, found }
+    }
+
+    /// Looks for the credentials of the running call too.
+    pub(crate) fn add_credentials(&mut self) {
+        self.found.extend(credentials::find_all(&self.text));
+        self.found.sort_by_key(|occurrence| occurrence.place.start);
     }
 
     /// The text for the sender of `request`: a guessable secret that the request holds stays.

@@ -23,12 +23,23 @@ use super::urls;
 /// assert_eq!(Secret::redact("GET /?key=k3y%2Fwith%2Bsigns failed"), "GET /?key=[secret] failed");
 /// ```
 #[derive(Clone)]
-pub struct Secret(Arc<Registration>);
+pub struct Secret(Held);
+
+#[derive(Clone)]
+enum Held {
+    Registered(Arc<Registration>),
+    /// This is a caller's credential, which only its own call redacts.
+    Unregistered(Arc<str>),
+}
 
 impl Secret {
     /// Wraps `value` and registers it for redaction.
     pub fn new(value: impl Into<String>) -> Self {
-        Self(Arc::new(Registration::new(&value.into())))
+        Self(Held::Registered(Arc::new(Registration::new(&value.into()))))
+    }
+
+    pub(super) fn unregistered(value: &str) -> Self {
+        Self(Held::Unregistered(value.into()))
     }
 
     /// The keys that a configured URL may hold. While they are kept, they are redacted even if a server quotes them alone.
@@ -38,7 +49,10 @@ impl Secret {
 
     /// The value, to send to the service that it is for.
     pub fn expose(&self) -> &str {
-        self.0.value()
+        match &self.0 {
+            Held::Registered(registration) => registration.value(),
+            Held::Unregistered(value) => value,
+        }
     }
 
     /// `text` without the value of any secret of four or more characters, be it plain, percent-encoded or escaped.

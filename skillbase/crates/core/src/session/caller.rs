@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::secret::{Credentials, Secret};
 use crate::util::text::excerpt;
 
 /// How much a caller may do, or a tool demands. The order is `Guest < User < Admin`.
@@ -99,6 +100,8 @@ pub struct Caller {
     language: Option<String>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     claims: Map<String, Value>,
+    #[serde(skip)]
+    pub(crate) credentials: Credentials,
 }
 
 impl Caller {
@@ -129,6 +132,21 @@ impl Caller {
     pub fn with_claim(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.claims.insert(name.into(), value.into());
         self
+    }
+
+    /// Adds a secret for another service, which tools read with [`CallContext::credential`](crate::CallContext::credential).
+    ///
+    /// It is no part of who the caller is, and it is never stored. It is redacted from the errors and the log lines of
+    /// this caller's calls, and from nobody else's. A blank `value` counts as none.
+    #[must_use]
+    pub fn with_credential(mut self, name: impl Into<String>, value: impl AsRef<str>) -> Self {
+        self.credentials.set(name.into(), value.as_ref());
+        self
+    }
+
+    /// One of the caller's [credentials](Self::with_credential).
+    pub fn credential(&self, name: &str) -> Option<&Secret> {
+        self.credentials.get(name)
     }
 
     /// What the application calls this caller.

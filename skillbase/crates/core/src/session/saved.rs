@@ -24,7 +24,8 @@ pub struct SavedSession {
 
 impl SavedSession {
     /// The state of a session whose host carries the data itself.
-    pub fn new(caller: Caller, data: Map<String, Value>) -> Self {
+    pub fn new(mut caller: Caller, data: Map<String, Value>) -> Self {
+        caller.credentials = Default::default();
         Self {
             version: FormatVersion,
             caller,

@@ -109,6 +109,7 @@ impl SessionState {
     pub(crate) fn snapshot(&self, name: String) -> Self {
         let mut saved = self.save();
         saved.name = Some(name);
+        saved.caller.credentials = self.identified.credentials.clone();
         let copy = Self::restore(saved);
         lock(&copy.shared.flags).is_snapshot = true;
         copy

@@ -68,6 +68,8 @@ pub enum Cause {
     NotFound,
     /// The approval or question that the call went on from was used already, had expired or was another caller's.
     Spent,
+    /// The caller's credential for another service is missing, or that service has refused it.
+    SignIn,
     /// The session's store failed before anything ran.
     Store,
     /// The process that ran the task stopped, and the task was not run again.
@@ -219,15 +221,16 @@ impl CallError {
         error: &ToolError,
         request: impl FnOnce() -> String,
     ) -> Self {
+        // The error may have been made in a task of the tool's own, where the call's credentials are not known.
+        let error = error.redacted_again();
         if let Some(detail) = error.detail() {
             tracing::error!(detail, "{}", cut(&error.to_string(), MAX_MESSAGE_CHARS));
         }
-        let cause = if error.is_internal() {
-            Cause::Internal
-        } else if error.status == Some(Status::NotFound) {
-            Cause::NotFound
-        } else {
-            Cause::Other
+        let cause = match error.status {
+            _ if error.is_internal() => Cause::Internal,
+            Some(Status::NotFound) => Cause::NotFound,
+            Some(Status::SignIn) => Cause::SignIn,
+            _ => Cause::Other,
         };
         let mut made = Self::new(kind, cut(&error.for_sender_of(request), MAX_MESSAGE_CHARS));
         made.0.detail = error.detail().map(str::to_owned);
@@ -254,7 +257,9 @@ impl CallError {
 
     /// Marks the error as one whose message `?` passes on to the model.
     pub(crate) fn passed_on_by_question_mark(mut self) -> Self {
-        self.0.carried = Some(Carried(ToolError::new(&self.0.message)));
+        let mut carried = ToolError::new(&self.0.message);
+        carried.status = (self.cause() == Cause::SignIn).then_some(Status::SignIn);
+        self.0.carried = Some(Carried(carried));
         self
     }
 

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{CallError, Cancellation, HostRequest, Outcome, Progress, Reply, Services, ToolError};
 use crate::call::{Call, Request, answer};
+use crate::secret::Secret;
 use crate::session::{Access, Caller, Target};
 use crate::util::text::same_name;
 
@@ -86,6 +87,22 @@ impl CallContext {
     /// Who is calling.
     pub fn caller(&self) -> Caller {
         self.0.session.state.caller()
+    }
+
+    /// The secret that came with this request for another service; see [`Caller::with_credential`].
+    ///
+    /// # Errors
+    ///
+    /// With [`ToolError::sign_in`], if the request has none under `name`.
+    pub fn credential(&self, name: &str) -> Result<&Secret, ToolError> {
+        self.0.credentials().get(name).ok_or_else(|| {
+            if self.0.is_run_again() {
+                return ToolError::new(format!(
+                    "The task was interrupted, and may have done part of its work. It cannot go on, since the credential for `{name}` is not stored."
+                ));
+            }
+            ToolError::sign_in(format!("This request has no credential for `{name}`. The user must sign in to it."))
+        })
     }
 
     /// Changes the caller's access level for the rest of the session, say after checking a PIN. Mark a tool that

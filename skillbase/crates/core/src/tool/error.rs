@@ -39,6 +39,7 @@ pub struct ToolError {
 pub(crate) enum Status {
     NotFound,
     Unavailable,
+    SignIn,
 }
 
 impl ToolError {
@@ -64,6 +65,15 @@ impl ToolError {
     pub fn unavailable(message: impl fmt::Display) -> Self {
         Self {
             status: Some(Status::Unavailable),
+            ..Self::new(message)
+        }
+    }
+
+    /// As [`new`](Self::new), for when another service has refused the caller's [credential](crate::CallContext::credential).
+    /// An MCP client is asked to sign in again.
+    pub fn sign_in(message: impl fmt::Display) -> Self {
+        Self {
+            status: Some(Status::SignIn),
             ..Self::new(message)
         }
     }
@@ -97,6 +107,17 @@ impl ToolError {
             (Some(message), None) => message.to_string(),
             (None, detail) => detail.unwrap_or_default().to_owned(),
         }
+    }
+
+    /// This error without the credentials of the running call either.
+    pub(crate) fn redacted_again(&self) -> Self {
+        let mut error = self.clone();
+        error
+            .message
+            .iter_mut()
+            .for_each(|message| message.add_credentials());
+        error.detail = self.detail().map(|detail| redact(detail).into());
+        error
     }
 
     /// Whether the model is told only that something went wrong.

@@ -7,7 +7,7 @@ use std::fmt::{Debug, Display};
 use std::sync::Arc;
 
 use super::expose::for_model;
-use super::{CallError, PublicError, ToolError};
+use super::{CallError, Cause, PublicError, ToolError};
 
 /// What an author's function returned as its error. It is internal unless its type says that it is for the model.
 pub(crate) fn error_of(error: impl Display + Debug + 'static) -> ToolError {
@@ -24,7 +24,10 @@ pub(crate) fn recognized(error: &dyn Any) -> Option<ToolError> {
         return Some(ToolError::new(text));
     }
     if let Some(failed_call) = error.downcast_ref::<CallError>() {
-        return Some(ToolError::new(failed_call));
+        return Some(match failed_call.cause() {
+            Cause::SignIn => ToolError::sign_in(failed_call),
+            _ => ToolError::new(failed_call),
+        });
     }
     // A box is internal, unless `?` has put a `ToolError` in it.
     if let Some(boxed) = error.downcast_ref::<Box<dyn Error + Send + Sync>>() {

@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use http::HeaderValue;
 use http::request::Parts;
 use serde_json::Value;
 use skillbase::hosting::StatelessCaller;
@@ -111,6 +112,25 @@ impl Auth {
         agent: &Agent,
         request: &Parts,
     ) -> Result<Credentials, Refusal> {
+        let mut proved = self.identify(agent, request).await?;
+        for lookup in &self.settings.credentials {
+            let found = Box::pin(lookup.caller(agent, request, proved.caller, &[])).await;
+            proved.caller = found.map_err(|error| {
+                Refusal::of_hook(error, |message| self.unauthorized(true, message))
+            })?;
+        }
+        Ok(proved)
+    }
+
+    /// What sends a client to sign in again. There is none if all that clients have is a fixed token.
+    pub(super) fn sign_in_challenge(&self) -> Option<HeaderValue> {
+        let can_sign_in = self.metadata().is_some() || self.settings.identify.is_some();
+        self.unauthorized(true, String::new())
+            .challenge
+            .filter(|_| can_sign_in)
+    }
+
+    async fn identify(&self, agent: &Agent, request: &Parts) -> Result<Credentials, Refusal> {
         let token = credentials(&request.headers, "Bearer");
         if let Some(identify) = &self.settings.identify {
             let refuse = |message| self.unauthorized(token.is_some(), message);

@@ -14,7 +14,7 @@ use super::link::Link;
 use super::results::result;
 use super::rounds::{self, Ended, Request};
 use super::shared::{Exchange, Server};
-use super::tasks;
+use super::{sign_in, tasks};
 
 pub(super) async fn call_tool(
     server: &Server,
@@ -79,5 +79,12 @@ pub(super) async fn call_tool(
         }
         notes = conversation::notes(conversation, &params.name, is_handle_known).await;
     }
-    result(outcome, tool.as_ref(), notes).map(Into::into)
+    let must_sign_in = outcome
+        .as_ref()
+        .is_err_and(|error| sign_in::note(exchange, error));
+    let mut result = result(outcome, tool.as_ref(), notes)?;
+    if must_sign_in {
+        sign_in::add_challenge(server, &mut result);
+    }
+    Ok(result.into())
 }

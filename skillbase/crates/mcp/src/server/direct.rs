@@ -22,12 +22,13 @@ use super::open_requests::OpenRequests;
 use super::operation::{Operation, Subject};
 use super::plain::{METHOD, PlainCall};
 use super::shared::{Exchange, Sender, Server, is_stateless_version};
+use super::sign_in;
 use super::stdio_lines::Outgoing;
 
 /// `exchange` has the call's arguments.
 async fn answer(
     server: &Server,
-    exchange: Exchange,
+    exchange: &Exchange,
     link: Link,
     id: RequestId,
     name: String,
@@ -45,7 +46,7 @@ async fn answer(
     let link = Arc::new(link);
     let call = pin!(call_tool(
         server,
-        &exchange,
+        exchange,
         &link,
         CallToolRequestParams::new(name)
     ));
@@ -78,7 +79,10 @@ pub(super) async fn over_http(
         meta: call.meta,
         is_stateless: true,
     };
-    let message = answer(server, exchange, link, call.id, call.name, Some(headers)).await;
+    let message = answer(server, &exchange, link, call.id, call.name, Some(headers)).await;
+    if let Some(refusal) = sign_in::refusal(server, &exchange) {
+        return refusal.into_response();
+    }
     let body = serde_json::to_vec(&message).unwrap_or_default();
     let mut response = Response::new(ResponseBody(body.into()));
     let json = HeaderValue::from_static("application/json");
@@ -179,13 +183,14 @@ impl StdioCalls {
         tokio::spawn(async move {
             let message = Box::pin(answer(
                 &server,
-                exchange,
+                &exchange,
                 link,
                 call.id.clone(),
                 call.name,
                 None,
             ))
             .await;
+            drop(exchange);
             // A request that was cancelled gets no answer.
             let is_awaited = running.lock().remove(&call.id).is_some();
             if let (true, Ok(mut line)) = (is_awaited, serde_json::to_vec(&message)) {

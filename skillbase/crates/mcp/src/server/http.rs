@@ -107,7 +107,10 @@ impl McpService {
             .extend(origins.iter().map(|origin| cors::with_port(origin)));
         let origins = config.allowed_origins.clone();
         cors::check_entries(&origins);
-        let router = Router::new(Server::new(agent, settings, false)?, config);
+        let router = Router::new(
+            Server::new(agent, settings, false, auth.sign_in_challenge())?,
+            config,
+        );
         Ok(Self(Arc::new(Mount {
             router,
             auth,

@@ -30,6 +30,7 @@ mod rounds;
 mod routing;
 mod settings;
 mod shared;
+mod sign_in;
 mod skills;
 mod stdio;
 mod stdio_batches;

@@ -26,7 +26,7 @@ use super::plain::PlainCall;
 use super::shared::{Exchange, LISTEN, Sender, Server, Stream, is_stateless_version};
 use super::step_up::{ListedAccess, StepUp};
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
-use super::{batch, direct, streams, tools};
+use super::{batch, direct, sign_in, streams, tools};
 
 const SESSION_ID: &str = "mcp-session-id";
 /// Notices may fill half of one of rmcp's streams, which leaves room for a question and the result.
@@ -51,6 +51,8 @@ struct Incoming {
     step_up: Option<(StepUp, Target<'static>)>,
     /// When its token expires.
     expiry: Option<SystemTime>,
+    /// Whether it is a call that may end in a 401.
+    may_need_sign_in: bool,
 }
 
 impl Router {
@@ -149,6 +151,9 @@ impl Router {
         let is_stateless = version.is_some_and(is_stateless_version);
 
         let step_up = step_up.and_then(|step_up| Some((step_up, message.target()?)));
+        // A tool that the agent lacks may be one of the session's own.
+        let may_need_sign_in = self.server.challenge.is_some()
+            && matches!(message.target(), Some(Target::Tool(name)) if agent.tool(&name).is_none_or(|tool| tool.forwards() || sign_in::is_safe_to_repeat(&tool)));
         let Message {
             json,
             id,
@@ -164,6 +169,7 @@ impl Router {
             arguments,
             step_up,
             expiry,
+            may_need_sign_in,
         };
         match session_id.filter(|_| !is_stateless) {
             Some(id) => {
@@ -281,15 +287,25 @@ impl Router {
             body,
             method,
             arguments,
+            may_need_sign_in,
             ..
         } = request;
         let mut exchange = self.server.exchange(sender, &method, arguments);
         exchange.stream = stream;
-        head.extensions.insert::<Arc<Exchange>>(Arc::new(exchange));
-        self.rmcp
+        let exchange = Arc::new(exchange);
+        let watched = may_need_sign_in.then(|| exchange.clone());
+        head.extensions.insert::<Arc<Exchange>>(exchange);
+        let response = self
+            .rmcp
             .handle(Request::from_parts(head, Full::new(body)))
             .await
-            .map(Body::new)
+            .map(Body::new);
+        let Some(exchange) = watched else {
+            return response;
+        };
+        let response = sign_in::hold(response).await;
+        sign_in::refusal(&self.server, &exchange)
+            .map_or(response, |refusal| refusal.into_response().map(Body::new))
     }
 
     /// A session is not idle while its client listens, which is until what this gives is dropped.

@@ -30,6 +30,7 @@ use super::oauth::OAuth;
 pub struct Mcp {
     pub(super) tokens: Vec<(Secret, Caller)>,
     pub(super) identify: Option<Identify<()>>,
+    pub(super) credentials: Vec<Identify<Caller>>,
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
     pub(super) is_per_caller: bool,
@@ -79,6 +80,46 @@ impl Mcp {
             oauth: Some(oauth),
             ..self
         }
+    }
+
+    /// Gives each caller the [credential](Caller::with_credential) `name` that `find` has for them, such as one from your own
+    /// database. It runs for each request over HTTP, once the caller is known. Its errors are as those of [`identify`](Self::identify).
+    pub fn credential<Found>(
+        mut self,
+        name: impl Into<String>,
+        find: impl Fn(Caller, http::Request<()>) -> Found + Send + Sync + 'static,
+    ) -> Self
+    where
+        Found: Future<Output = Result<Option<String>, ToolError>> + Send + 'static,
+    {
+        let name = name.into();
+        self.credentials
+            .push(Identify::new(move |request: http::Request<Caller>| {
+                let (head, caller) = request.into_parts();
+                let (name, found) = (
+                    name.clone(),
+                    find(caller.clone(), http::Request::from_parts(head, ())),
+                );
+                async move {
+                    Ok(match found.await? {
+                        Some(value) => caller.with_credential(name, value),
+                        None => caller,
+                    })
+                }
+            }));
+        self
+    }
+
+    /// As [`credential`](Self::credential), for one that clients send in a header.
+    pub fn credential_header(self, name: impl Into<String>, header: impl Into<String>) -> Self {
+        let header = header.into();
+        self.credential(name, move |_, request| {
+            let value = request
+                .headers()
+                .get(&header)
+                .and_then(|value| value.to_str().ok());
+            std::future::ready(Ok(value.map(str::to_owned)))
+        })
     }
 
     /// Under protocol 2026-07-28, keeps one set of skill data for each caller, which follows them from chat to chat. That

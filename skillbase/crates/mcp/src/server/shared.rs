@@ -1,9 +1,10 @@
 //! What either transport gives the handler: a server, and with each request its session.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use http::HeaderValue;
 use http::request::Parts;
 use parking_lot::Mutex;
 use rmcp::model::ProtocolVersion;
@@ -39,6 +40,8 @@ pub(super) type Context = RequestContext<RoleServer>;
 pub(super) struct Server {
     pub(super) agent: Agent,
     pub(super) state_key: StateKey,
+    /// What sends a client to sign in again, if it can.
+    pub(super) challenge: Option<HeaderValue>,
     /// Whether it has the tasks extension. A task that is added later is followed through `check_task`.
     pub(super) offers_tasks: bool,
     /// Whether skill data follows a caller from one conversation to the next.
@@ -52,7 +55,12 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub(super) fn new(agent: &Agent, settings: &Mcp, has_one_user: bool) -> io::Result<Arc<Self>> {
+    pub(super) fn new(
+        agent: &Agent,
+        settings: &Mcp,
+        has_one_user: bool,
+        challenge: Option<HeaderValue>,
+    ) -> io::Result<Arc<Self>> {
         let tools = agent.catalog().at(Access::Admin).tools(HOST);
         DialectError::collect(&tools, definition).map_err(io::Error::other)?;
         let secret = match agent.environment().var("SKILLBASE_MCP_SECRET") {
@@ -67,6 +75,7 @@ impl Server {
         agent.recover_tasks();
         Ok(Arc::new(Self {
             agent: agent.clone(),
+            challenge,
             offers_tasks: agent.has_tasks(),
             state_key: StateKey::new(&secret, ANSWER_TIMEOUT),
             is_per_caller: settings.is_per_caller,
@@ -115,6 +124,7 @@ impl Server {
             arguments,
             stream: None,
             on_stdio: None,
+            sign_in: OnceLock::new(),
             _running: running,
         }
     }
@@ -148,6 +158,8 @@ pub(super) struct Exchange {
     pub(super) on_stdio: Option<Arc<OpenRequest>>,
     /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
     pub(super) listening: Mutex<Option<Box<(Changes, Subscription)>>>,
+    /// Why the user must sign in again, if the request is to be answered with a 401.
+    pub(super) sign_in: OnceLock<String>,
     _running: Option<TaskTrackerToken>,
 }
 

@@ -75,7 +75,7 @@ impl Stdio {
     /// If a tool's `meta(mcp = ..)` is malformed, the MCP handshake fails, or the last answers are not read in time.
     pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
         let (server, stopped) = (
-            Server::new(session.agent(), &Mcp::of(session.agent()), true)?,
+            Server::new(session.agent(), &Mcp::of(session.agent()), true, None)?,
             Cancellation::new(),
         );
         let cut_short = Cancellation::new();
