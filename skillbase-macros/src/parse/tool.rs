@@ -1,7 +1,7 @@
 //! A `#[tool]` or a `#[prompt]`, and what a `#[resource]` function shares with them.
 
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -28,6 +28,7 @@ pub(super) const KEYS: Known = &[
     ("approval", "approval = \"Drop {table}?\""),
     ("asks", "asks"),
     ("task", "task"),
+    ("rate_limit", "rate_limit = \"3/min\""),
     ("timeout", "timeout = \"5s\""),
     ("inline", "inline"),
     ("blocking", "blocking"),
@@ -275,6 +276,11 @@ fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
         if keys.boolean(key) == Some(false) {
             keys.settings.push(Setting::Call(denial, Vec::new()));
         }
+    }
+    if let Some((_, (calls, seconds))) = keys.parsed("rate_limit", validate::rate) {
+        let period = quote!(::core::time::Duration::from_secs(#seconds));
+        keys.settings
+            .push(Setting::Call("rate_limit", vec![quote!(#calls), period]));
     }
     let max_result_bytes = keys.expr("max_result_bytes");
     keys.set("max_result_bytes", max_result_bytes);

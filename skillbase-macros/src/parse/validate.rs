@@ -181,6 +181,32 @@ pub(super) fn duration(text: &str) -> Checked<u64> {
         .ok_or_else(|| fix.to_owned())
 }
 
+/// The calls of a rate limit, and the seconds of its period.
+pub(super) fn rate(text: &str) -> Checked<(u32, u64)> {
+    let read = || {
+        let (calls, period) = text.split_once('/')?;
+        let period = period.trim();
+        let (count, unit) = period.split_at(period.find(|c: char| !c.is_ascii_digit())?);
+        let count: u64 = if count.is_empty() {
+            1
+        } else {
+            count.parse().ok()?
+        };
+        let seconds = match unit.trim() {
+            "s" | "sec" | "second" | "seconds" => 1,
+            "m" | "min" | "minute" | "minutes" => 60,
+            "h" | "hour" | "hours" => 3600,
+            "d" | "day" | "days" => 86_400,
+            _ => return None,
+        };
+        Some((calls.trim().parse().ok()?, count.checked_mul(seconds)?))
+    };
+    let fix = "a rate limit is a number of calls above 0 and a period of up to a year (in s, min, h or day); write one like `rate_limit = \"3/min\"` or `\"20/15min\"`";
+    let is_usable =
+        |(calls, seconds): &(u32, u64)| *calls > 0 && (1..=366 * 86_400).contains(seconds);
+    read().filter(is_usable).ok_or_else(|| fix.to_owned())
+}
+
 fn require(holds: bool, fix: &str) -> Checked {
     if holds { Ok(()) } else { Err(fix.to_owned()) }
 }

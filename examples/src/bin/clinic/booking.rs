@@ -19,7 +19,7 @@ pub struct Booking {
 #[skill(name = "booking", hints = ["appointment", "PIN"])]
 impl Booking {
     /// Checks the PIN of the number that is calling.
-    #[tool(access = "guest", grants = "user")]
+    #[tool(access = "guest", grants = "user", rate_limit = "5/min")]
     fn sign_in(
         &self,
         /// Four digits.

@@ -15,6 +15,7 @@ use crate::catalog::{Catalog, Disclosure, Instance, LiveSkills, SkillTable, vali
 use crate::session::{Access, Backend, SessionStore};
 use crate::skill::{Definition, Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
 use crate::task;
+use crate::tool::RateLimit;
 use crate::tool::{Services, ToolError, error_of};
 use crate::util::panic::{Panic, catch_async};
 use crate::util::sync::BoxFuture;
@@ -270,6 +271,12 @@ impl AgentBuilder {
         self
     }
 
+    /// The [rate limit](crate::Tool::rate_limit) of each tool that has none of its own. Each tool is counted by itself.
+    pub fn rate_limit(mut self, calls: u32, period: Duration) -> Self {
+        self.settings.rate_limit = Some(RateLimit { calls, period });
+        self
+    }
+
     /// How soon a server notices a [task](crate::Tool::task) whose process has died. It is 15 seconds unless set. A replica
     /// that cannot reach the store for half of this time may lose its tasks to another.
     pub fn task_recovery(mut self, within: Duration) -> Self {
@@ -313,6 +320,11 @@ impl AgentBuilder {
             ..
         } = self.take_deferred_steps().with_store_of_environment()?;
         settings.read_task_wait()?;
+        settings
+            .rate_limit
+            .map(RateLimit::check)
+            .transpose()
+            .map_err(|problem| SkillError::new([problem]))?;
         specs.splice(
             0..0,
             meta_tools::skill(settings.presentation.disclosure, ranking).map(SkillSpec::new),

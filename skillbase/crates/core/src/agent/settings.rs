@@ -10,7 +10,7 @@ use crate::call::Hooks;
 use crate::catalog::{LoadContext, Presentation};
 use crate::session::Access;
 use crate::skill::{Environment, SkillError};
-use crate::tool::{CallContext, CallOptions, Services};
+use crate::tool::{CallContext, CallOptions, RateLimit, Services};
 
 /// How long a question stays open, unless `approval_timeout` is set.
 const DEFAULT_QUESTION_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
@@ -27,6 +27,7 @@ pub(crate) struct Settings {
     pub(crate) approval_timeout: Option<Duration>,
     pub(crate) shutdown_deadline: Duration,
     pub(crate) max_in_flight: usize,
+    pub(crate) rate_limit: Option<RateLimit>,
     pub(crate) task_wait: Duration,
     pub(crate) task_recovery: Duration,
     /// A test can have each task interrupted when its first run has saved this many checkpoints.
@@ -52,6 +53,7 @@ impl Settings {
             approval_timeout: None,
             shutdown_deadline: Duration::from_secs(10),
             max_in_flight: 10_000,
+            rate_limit: None,
             task_wait: Duration::from_secs(20),
             task_recovery: Duration::from_secs(15),
             interrupts_at_checkpoint: None,

@@ -3,6 +3,7 @@
 mod admit;
 mod answers;
 mod capacity;
+mod counting;
 mod decode;
 mod find;
 mod finish;

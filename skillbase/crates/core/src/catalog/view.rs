@@ -207,3 +207,11 @@ impl SkillView<'_> {
         }
     }
 }
+
+impl Presentation {
+    /// Whether `tool` is one of ours that only follows up another call, as by reading its next page.
+    pub(crate) fn is_follow_up(&self, tool: &ToolInfo) -> bool {
+        let mut own = self.follow_ups.iter().flat_map(Instance::tools);
+        own.any(|one| one.name() == tool.name())
+    }
+}

@@ -151,6 +151,11 @@ impl Backend {
         logging_failure(|| self.store.lock(key)).await
     }
 
+    /// As [`lock`](Self::lock), among this process's calls alone.
+    pub(crate) async fn turn_here(&self, key: &SessionKey) -> Result<Lock, StoreError> {
+        logging_failure(|| Erased::lock(&self.spare, key)).await
+    }
+
     /// A record that [`update`](Self::update) keeps, or the default if there is none.
     pub(crate) async fn read<T: Default + DeserializeOwned>(
         &self,

@@ -19,8 +19,8 @@ use crate::util::sync::lock;
 
 /// Past this many, a new ID is refused: forgetting an old one would let it be used again. It is three a second for a week.
 const MAX_USED_IDS: usize = 2_000_000;
-/// Past this many, a new task is refused: dropping an old one would lose its work.
-const MAX_TASK_RECORDS: usize = 200_000;
+/// Past this many tasks or counters, a new one is refused: dropping an old one would lose its work or lift its limit.
+const MAX_RECORDS: usize = 200_000;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Sessions in this process's memory. Each agent has one of its own unless it is given a store.
@@ -35,6 +35,7 @@ struct Tables {
     /// Records that are no sessions are kept apart, so that they crowd none out.
     other_records: FairTable<SessionRecord>,
     tasks: FairTable<SessionRecord>,
+    counters: FairTable<SessionRecord>,
     locks: HashMap<SessionKey, Weak<AsyncMutex<()>>>,
     used_ids: HashMap<Box<str>, Used>,
     used_id_permits: Permits,
@@ -61,6 +62,8 @@ impl Tables {
             &mut self.sessions
         } else if key.is_task() {
             &mut self.tasks
+        } else if key.is_counter() {
+            &mut self.counters
         } else {
             &mut self.other_records
         }
@@ -74,6 +77,7 @@ impl MemoryStore {
             sessions: FairTable::new(|_| false),
             other_records: FairTable::new(|_| false),
             tasks: FairTable::unlimited(),
+            counters: FairTable::unlimited(),
             locks: HashMap::new(),
             used_ids: HashMap::new(),
             used_id_permits: Permits::new(MAX_USED_IDS),
@@ -121,6 +125,7 @@ impl MemoryStore {
             tables.sessions.remove_expired();
             tables.other_records.remove_expired();
             tables.tasks.remove_expired();
+            tables.counters.remove_expired();
             tables.pages.remove_expired();
             tables.locks.retain(|_, lock| lock.strong_count() > 0);
             let now = Instant::now();
@@ -142,9 +147,9 @@ impl SessionStore for MemoryStore {
         self.with_tables(|tables| {
             let table = tables.table_of(key);
             let stored = table.get(key).map_or(0, |stored| stored.revision);
-            if stored == 0 && table.len() >= MAX_TASK_RECORDS {
+            if stored == 0 && table.len() >= MAX_RECORDS {
                 return Err(io::Error::other(
-                    "it holds as many tasks as it can; use SQLite or Redis",
+                    "it holds as many tasks or counts of calls as it can; use SQLite or Redis",
                 ));
             }
             let is_next = record.revision.checked_sub(1) == Some(stored);

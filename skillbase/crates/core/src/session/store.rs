@@ -160,6 +160,21 @@ impl SessionKey {
         }
     }
 
+    /// The key of the count of `caller`'s calls to a tool.
+    pub(crate) fn of_counter(agent: &str, caller: &Caller, tool: &str, period: Duration) -> Self {
+        // A store may round a lifetime down.
+        Self::of_record(
+            agent,
+            caller,
+            &format!("calls:{tool}"),
+            period + Duration::from_secs(1),
+        )
+    }
+
+    pub(crate) fn is_counter(&self) -> bool {
+        self.id.starts_with("calls:")
+    }
+
     pub(crate) fn is_task(&self) -> bool {
         self.id.starts_with("task:")
     }

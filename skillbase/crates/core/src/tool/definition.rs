@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde_json::Value;
 
 use super::questions::Ask;
-use super::{CallContext, Example, Handler, Invocation, Need, Phrases, Run};
+use super::{CallContext, Example, Handler, Invocation, Need, Phrases, RateLimit, Run};
 use crate::arguments::{Mismatch, Param, Parameter};
 use crate::description::LinkedTool;
 use crate::schema::{Origin, Schema};
@@ -48,6 +48,7 @@ pub struct Tool {
     /// The `#[tool_trait]` that it came from.
     pub(crate) from_trait: Option<&'static str>,
     pub(super) timeout: Option<Duration>,
+    pub(super) rate_limit: Option<RateLimit>,
     pub(super) max_result_bytes: Option<usize>,
     pub(crate) flags: Flags,
     pub(super) meta: Vec<(String, Value)>,
@@ -191,6 +192,7 @@ impl Tool {
             method: None,
             from_trait: None,
             timeout: None,
+            rate_limit: None,
             max_result_bytes: None,
             flags: Flags::default(),
             meta: Vec::new(),
@@ -339,6 +341,14 @@ impl Tool {
     #[must_use]
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = Some(timeout);
+        self
+    }
+
+    /// Lets each caller make at most `calls` calls in any `period`, over all their conversations and on every replica that
+    /// shares the store. Callers with no ID share one count. It replaces [the agent's default](crate::AgentBuilder::rate_limit).
+    #[must_use]
+    pub fn rate_limit(mut self, calls: u32, period: Duration) -> Self {
+        self.rate_limit = Some(RateLimit { calls, period });
         self
     }
 

@@ -11,7 +11,9 @@ use super::definition::{Input, Output};
 use super::questions::{self, DeclaredQuestion};
 use super::threads::Threads;
 use super::wording::Wording;
-use super::{CallContext, CallError, Example, Invocation, Need, Phrases, Run, Services, Tool};
+use super::{
+    CallContext, CallError, Example, Invocation, Need, Phrases, RateLimit, Run, Services, Tool,
+};
 use crate::arguments::{ArgumentPolicy, Mismatch, Signature, ValueType};
 use crate::description::{LinkedTool, Links};
 use crate::schema::Literal;
@@ -109,6 +111,10 @@ impl ToolInfo {
         if let Some((_, both)) = contradictions.iter().find(|(holds, _)| *holds) {
             return Err(fail(&format_args!("it cannot be both {both}; remove one")));
         }
+        tool.rate_limit
+            .map(RateLimit::check)
+            .transpose()
+            .map_err(|problem| fail(&problem))?;
         let signature = match &tool.input {
             Input::Params(params) => Signature::of_linked_params(params, links),
             Input::Raw(schema, origin) => Signature::of_raw(schema, *origin),
@@ -377,6 +383,10 @@ impl ToolInfo {
     /// Whether it is safe to run again when it is not known how far it came.
     pub(crate) fn is_repeatable(&self) -> bool {
         self.is_read_only() || self.is_idempotent()
+    }
+
+    pub(crate) fn rate_limit(&self) -> Option<RateLimit> {
+        self.0.compiled.tool.rate_limit
     }
 
     pub(crate) fn max_result_bytes(&self) -> Option<usize> {
