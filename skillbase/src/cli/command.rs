@@ -240,6 +240,18 @@ pub(super) struct Serve {
     /// Requires no credentials; allowed only on a loopback address
     #[arg(long)]
     pub(super) no_auth: bool,
+    /// Serves this host alone
+    #[arg(long, value_enum)]
+    pub(super) only: Option<Host>,
+}
+
+#[cfg(any(feature = "swaig", feature = "mcp"))]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Host {
+    #[cfg(feature = "mcp")]
+    Mcp,
+    #[cfg(feature = "swaig")]
+    Swaig,
 }
 
 fn dialect() -> impl TypedValueParser<Value = &'static Dialect> {

@@ -3,19 +3,20 @@
 use std::convert::Infallible;
 
 use futures_util::future::BoxFuture;
-use http::{Request, Response};
+use http::{Request, Response, StatusCode};
 use hyper::body::Incoming;
 use tower_service::Service;
 
+use crate::hosting::http::Refusal;
 use crate::{HealthService, ResponseBody};
 
 /// There are so few that a router would only add to the cost of each request.
 pub(super) struct Routes {
     pub(super) probes: HealthService,
     #[cfg(feature = "mcp")]
-    pub(super) mcp: crate::mcp::McpService,
+    pub(super) mcp: Option<crate::mcp::McpService>,
     #[cfg(feature = "swaig")]
-    pub(super) swaig: crate::swaig::SwaigService,
+    pub(super) swaig: Option<crate::swaig::SwaigService>,
 }
 
 impl hyper::service::Service<Request<Incoming>> for Routes {
@@ -24,21 +25,23 @@ impl hyper::service::Service<Request<Incoming>> for Routes {
     type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
 
     fn call(&self, request: Request<Incoming>) -> Self::Future {
-        match request.uri().path() {
-            "/health" | "/ready" => self.probes.clone().call(request),
-            #[cfg(feature = "mcp")]
-            path if is_for_mcp(path) => self.mcp.clone().call(request),
-            #[cfg(feature = "swaig")]
-            _ => self.swaig.clone().call(request),
-            #[cfg(not(feature = "swaig"))]
-            _ => {
-                let unknown = crate::hosting::http::Refusal::new(
-                    http::StatusCode::NOT_FOUND,
-                    "Path not found",
-                );
-                Box::pin(async { Ok(unknown.into_response()) })
-            }
+        if ["/health", "/ready"].contains(&request.uri().path()) {
+            return self.probes.clone().call(request);
         }
+        #[cfg(feature = "mcp")]
+        if let Some(mcp) = self
+            .mcp
+            .as_ref()
+            .filter(|_| is_for_mcp(request.uri().path()))
+        {
+            return mcp.clone().call(request);
+        }
+        #[cfg(feature = "swaig")]
+        if let Some(swaig) = &self.swaig {
+            return swaig.clone().call(request);
+        }
+        let unknown = Refusal::new(StatusCode::NOT_FOUND, "Path not found");
+        Box::pin(async { Ok(unknown.into_response()) })
     }
 }
 

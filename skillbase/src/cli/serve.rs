@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use tokio_io_timeout::TimeoutStream;
 
 use super::check::guest_warning;
-use super::command::Serve;
+use super::command::{Host, Serve};
 use super::output::{Failure, warn};
 use super::routes::Routes;
 use super::signals::Stop;
@@ -39,22 +39,23 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
     let mut notices = Vec::from_iter(
         guest_warning(agent, &agent.skills()).map(|warning| format!("warning: {warning}")),
     );
+    let serves = |host| options.only.is_none_or(|only| only == host);
     #[cfg(feature = "mcp")]
-    let mcp = if is_open {
-        crate::mcp::McpService::without_auth(agent)
-    } else {
-        crate::mcp::McpService::new(agent)
-    }?;
+    let mcp = match (serves(Host::Mcp), is_open) {
+        (false, _) => None,
+        (true, false) => Some(crate::mcp::McpService::new(agent)?),
+        (true, true) => Some(crate::mcp::McpService::without_auth(agent)?),
+    };
     #[cfg(feature = "mcp")]
-    notices.extend_from_slice(mcp.notices());
+    notices.extend(mcp.iter().flat_map(|mcp| mcp.notices()).cloned());
     #[cfg(feature = "swaig")]
-    let swaig = if is_open {
-        crate::swaig::SwaigService::without_auth(agent)
-    } else {
-        crate::swaig::SwaigService::new(agent)
-    }?;
+    let swaig = match (serves(Host::Swaig), is_open) {
+        (false, _) => None,
+        (true, false) => Some(crate::swaig::SwaigService::new(agent)?),
+        (true, true) => Some(crate::swaig::SwaigService::without_auth(agent)?),
+    };
     #[cfg(feature = "swaig")]
-    notices.extend_from_slice(swaig.notices());
+    notices.extend(swaig.iter().flat_map(|swaig| swaig.notices()).cloned());
     let routes = Arc::new(Routes {
         probes: HealthService::new(agent),
         #[cfg(feature = "mcp")]
@@ -98,12 +99,14 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
     drop(listener);
     tokio::time::sleep(SHUTDOWN_GRACE).await;
     #[cfg(feature = "mcp")]
-    tokio::spawn(async move { mcp.close().await });
+    if let Some(mcp) = mcp {
+        tokio::spawn(async move { mcp.close().await });
+    }
     let (mut closed, deadline) = (pin!(connections.shutdown()), agent.shutdown_deadline());
     if timeout(deadline, &mut closed).await.is_err() {
         tracing::warn!("requests were still open after {deadline:?}");
         #[cfg(feature = "swaig")]
-        swaig.stop_calls();
+        swaig.inspect(|swaig| swaig.stop_calls());
         _ = timeout(STOP_GRACE, closed).await;
     }
     Ok(())
