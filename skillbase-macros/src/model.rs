@@ -14,6 +14,8 @@ pub(crate) enum Setting {
     Timeout {
         millis: u64,
     },
+    /// The type whose schema a tool's data has.
+    Output(Type),
     /// The key `task`, where it is written.
     Task(proc_macro2::Span),
 }

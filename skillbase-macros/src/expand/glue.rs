@@ -44,6 +44,7 @@ impl Glue<'_> {
                 let method = quote::format_ident!("{method}");
                 quote!(.#method(#krate::Access::#level))
             }
+            Setting::Output(ty) => quote!(.output::<#ty>()),
             Setting::Task(span) => {
                 let check = located(quote!(#krate::__private::has_tasks!()), *span);
                 quote!(.task_if(#check))

@@ -9,6 +9,7 @@ use super::call::{Called, call};
 use super::glue::{Glue, cfg_attributes, local, located};
 use super::param::{self, Numbered};
 use crate::check::folded;
+use crate::model::Setting;
 use crate::model::{Form, Function, Input, Members, Param, Question, Target, Tool};
 use crate::parse::types;
 
@@ -247,7 +248,13 @@ fn tool(glue: Glue<'_>, member: &Tool) -> TokenStream {
         .function
         .output
         .as_ref()
-        .filter(|output| types::find(output, is_unnameable).is_none());
+        .filter(|output| types::find(output, is_unnameable).is_none())
+        .filter(|_| {
+            !member
+                .settings
+                .iter()
+                .any(|setting| matches!(setting, Setting::Output(_)))
+        });
     let tool = handler(glue, member, quote!(reply), |tool| match output {
         Some(output) => quote!(#krate::__private::output::<#output>().value().describe(#tool)),
         None => tool,

@@ -33,14 +33,14 @@ fn lists_generic_without_turbofish(tokens: &TokenStream) -> bool {
     })
 }
 
-/// Rewrites `register = Type` as `register(Type)`, since a type with arguments is not an expression.
+/// Rewrites `register = Type` as `register(Type)`, and so for `output`, since a type with arguments is not an expression.
 fn with_type_enclosed(tokens: TokenStream) -> TokenStream {
     let rewrite = |input: ParseStream<'_>| {
         let mut rewritten = TokenStream::new();
         while !input.is_empty() {
             let token: TokenTree = input.parse()?;
             token.to_tokens(&mut rewritten);
-            if matches!(token, TokenTree::Ident(key) if key == "register")
+            if matches!(token, TokenTree::Ident(key) if key == "register" || key == "output")
                 && input.parse::<Option<Token![=]>>()?.is_some()
             {
                 let ty: Type = input.parse()?;

@@ -39,6 +39,7 @@ pub(super) const KEYS: Known = &[
     ("open_world", "open_world"),
     ("pinned", "pinned"),
     ("max_result_bytes", "max_result_bytes = 40_000"),
+    ("output", "output = Forecast"),
     ("meta", "meta(mcp = json!({ \"key\": true }))"),
     ("skip", "skip"),
 ];
@@ -282,6 +283,8 @@ fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
         keys.settings
             .push(Setting::Call("rate_limit", vec![quote!(#calls), period]));
     }
+    let output = keys.ty("output");
+    keys.settings.extend(output.map(Setting::Output));
     let max_result_bytes = keys.expr("max_result_bytes");
     keys.set("max_result_bytes", max_result_bytes);
     read_where_it_runs(role, keys, signature);

@@ -117,7 +117,14 @@ fn reply_json(reply: &Reply) -> Value {
         .actions()
         .iter()
         .map(|one| json!({ "host": one.host(), "name": one.name(), "payload": one.payload() }));
+    let links = reply
+        .links()
+        .iter()
+        .map(|(uri, name)| json!({ "uri": uri, "name": name }));
     let mut json = json!({ "ok": true, "text": reply.text(), "verbatim": reply.as_verbatim(), "data": reply.data(), "media": media_json(reply.media()), "actions": Value::from_iter(actions) });
+    if links.len() > 0 {
+        json["links"] = links.collect();
+    }
     if let Some(page) = reply.page() {
         json["page"] = json!(page);
     }

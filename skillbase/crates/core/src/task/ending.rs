@@ -27,6 +27,8 @@ pub(super) enum Ending {
 pub(super) struct StoredReply {
     output: Option<String>,
     data: Option<String>,
+    has_text_for_data: bool,
+    links: Vec<(String, String)>,
     verbatim: Option<String>,
     media: Vec<StoredMedia>,
     /// The host, the name and the payload of each.
@@ -109,6 +111,8 @@ impl StoredReply {
         Self {
             output: reply.output.clone(),
             data: reply.data.clone(),
+            has_text_for_data: reply.has_text_for_data(),
+            links: reply.links().to_vec(),
             verbatim: reply.as_verbatim().map(Into::into),
             media: reply.media().iter().map(media).collect(),
             actions: reply.actions().iter().map(action).collect(),
@@ -118,7 +122,13 @@ impl StoredReply {
 
     fn into_reply(self) -> Reply {
         let mut reply = Reply::new();
+        if self.has_text_for_data {
+            reply = reply.with_text("");
+        }
         (reply.output, reply.data) = (self.output, self.data);
+        for (uri, name) in self.links {
+            reply = reply.with_link(uri, name);
+        }
         reply = self.verbatim.into_iter().fold(reply, Reply::with_verbatim);
         reply = self.page.into_iter().fold(reply, Reply::with_page);
         for (host, name, payload) in self.actions {

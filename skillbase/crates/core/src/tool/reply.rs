@@ -43,6 +43,10 @@ impl PartialEq for Reply {
 pub(super) struct Extra {
     verbatim: Option<String>,
     pub(super) media: Vec<Media>,
+    /// Whether the text says all that the data does.
+    has_text_for_data: bool,
+    /// The URI and the name of each.
+    links: Vec<(String, String)>,
     page: Option<Page>,
     task: Option<String>,
     actions: Vec<Action>,
@@ -92,6 +96,54 @@ impl Reply {
     pub fn with_data(mut self, data: impl Into<Value>) -> Self {
         self.data = Some(data.into().to_string());
         self
+    }
+
+    /// Sets the text that a model reads in place of the data. An MCP client gets both, the data as structured content.
+    ///
+    /// ```
+    /// use skillbase::prelude::*;
+    ///
+    /// #[derive(serde::Serialize, schemars::JsonSchema)]
+    /// struct Note {
+    ///     content: String,
+    /// }
+    ///
+    /// /// Reads the note.
+    /// #[skill(name = "notes")]
+    /// #[tool(output = Note)]
+    /// fn read() -> Result<Reply, ToolError> {
+    ///     let note = Note { content: "Buy \"rye\" flour.".into() };
+    ///     Ok(Reply::json(&note)?.with_text(note.content))
+    /// }
+    /// ```
+    #[must_use]
+    pub fn with_text(mut self, text: impl Into<String>) -> Self {
+        self.output = Some(text.into());
+        self.extra.get_or_insert_default().has_text_for_data = true;
+        self
+    }
+
+    /// Whether a model reads the text in place of the data. A blank text stands for nothing.
+    pub(crate) fn has_text_for_data(&self) -> bool {
+        self.extra
+            .as_ref()
+            .is_some_and(|extra| extra.has_text_for_data)
+            && !self.text().trim().is_empty()
+    }
+
+    /// Adds a link to a resource, which an MCP client can read when it wants to. Other hosts give it as text.
+    #[must_use]
+    pub fn with_link(mut self, uri: impl Into<String>, name: impl Into<String>) -> Self {
+        self.extra
+            .get_or_insert_default()
+            .links
+            .push((uri.into(), name.into()));
+        self
+    }
+
+    /// The URI and the name of each link.
+    pub fn links(&self) -> &[(String, String)] {
+        self.extra.as_ref().map_or(&[], |extra| &extra.links)
     }
 
     /// Adds an image, audio or other content, told apart by a MIME type such as `image/png` or `text/csv`.
@@ -284,8 +336,11 @@ impl Reply {
             let separator = if text.is_empty() { "" } else { "\n" };
             _ = write!(text.to_mut(), "{separator}{line}");
         };
-        if let (Some(_), Some(data)) = (&self.output, &self.data) {
+        if let (Some(_), Some(data), false) = (&self.output, &self.data, self.has_text_for_data()) {
             add(format_args!("{data}"));
+        }
+        for (uri, name) in self.links().iter().filter(|_| !host.links) {
+            add(format_args!("[Link to {name}: {uri}]"));
         }
         if let Some(words) = self.as_verbatim().filter(|_| !host.speaks) {
             add(format_args!("Tell the user this, word for word: {words}"));
@@ -337,6 +392,7 @@ impl Reply {
 #[doc(alias = "HostCapabilities")]
 pub struct Abilities {
     speaks: bool,
+    links: bool,
     media: &'static [&'static str],
     actions: Option<&'static str>,
 }
@@ -346,6 +402,7 @@ impl Abilities {
     pub const fn new() -> Self {
         Self {
             speaks: false,
+            links: false,
             media: &[],
             actions: None,
         }
@@ -355,6 +412,13 @@ impl Abilities {
     #[must_use]
     pub const fn speech(mut self) -> Self {
         self.speaks = true;
+        self
+    }
+
+    /// The host has its own form for links.
+    #[must_use]
+    pub const fn links(mut self) -> Self {
+        self.links = true;
         self
     }
 

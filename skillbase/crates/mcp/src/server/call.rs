@@ -37,7 +37,7 @@ pub(super) async fn call_tool(
         };
         match opening.await {
             Ok(opened) => conversation = Some(opened),
-            Err(error) => return result(Err(error), None, Vec::new()).map(Into::into),
+            Err(error) => return result(Err(error), None, Vec::new(), link).map(Into::into),
         }
     }
     let request = Request {
@@ -82,7 +82,7 @@ pub(super) async fn call_tool(
     let must_sign_in = outcome
         .as_ref()
         .is_err_and(|error| sign_in::note(exchange, error));
-    let mut result = result(outcome, tool.as_ref(), notes)?;
+    let mut result = result(outcome, tool.as_ref(), notes, link)?;
     if must_sign_in {
         sign_in::add_challenge(server, &mut result);
     }

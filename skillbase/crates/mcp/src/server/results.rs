@@ -10,8 +10,10 @@ use skillbase::hosting::text::DONE;
 use skillbase::{Abilities, CallError, CallErrorKind, Content, Media, Reply, ToolInfo};
 
 use super::convert::{internal, typed};
+use super::link::Link;
 use super::notes;
 
+const FIRST_WITH_LINKS: &str = "2025-06-18";
 const IN_FILE_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 fn failure(message: impl ToString) -> CallToolResult {
@@ -24,6 +26,7 @@ pub(super) fn result(
     outcome: Result<Reply, CallError>,
     tool: Option<&ToolInfo>,
     mut notes: Vec<String>,
+    link: &Link,
 ) -> Result<CallToolResult, ErrorData> {
     let page = outcome
         .as_ref()
@@ -33,7 +36,7 @@ pub(super) fn result(
     let is_declared = page.is_some()
         || tool.is_none_or(|tool| tool.output_schema().is_none() || tool.uses_session());
     notes.splice(0..0, page);
-    let mut result = without_notes(outcome, tool)?;
+    let mut result = without_notes(outcome, tool, link)?;
     notes::add_to(&mut result, notes, is_declared);
     Ok(result)
 }
@@ -41,6 +44,7 @@ pub(super) fn result(
 fn without_notes(
     outcome: Result<Reply, CallError>,
     tool: Option<&ToolInfo>,
+    link: &Link,
 ) -> Result<CallToolResult, ErrorData> {
     let reply = match outcome {
         Ok(reply) => reply,
@@ -84,9 +88,18 @@ fn without_notes(
             tool.name()
         )));
     }
-    let text = reply.content_for(&Abilities::new().media(&[""]));
+    let has_links = !reply.links().is_empty()
+        && link
+            .version()
+            .is_some_and(|version| *version >= *FIRST_WITH_LINKS);
+    let abilities = Abilities::new().media(&[""]);
+    let text = reply.content_for(&if has_links {
+        abilities.links()
+    } else {
+        abilities
+    });
     let mut content = Vec::new();
-    if !text.is_empty() || reply.media().is_empty() {
+    if !text.is_empty() || reply.media().is_empty() && !has_links {
         content.push(ContentBlock::text(if text.is_empty() {
             DONE
         } else {
@@ -95,6 +108,11 @@ fn without_notes(
     }
     for (index, media) in reply.media().iter().enumerate() {
         content.push(typed(block(index, media))?);
+    }
+    for (uri, name) in reply.links().iter().filter(|_| has_links) {
+        content.push(typed(
+            json!({ "type": "resource_link", "uri": uri, "name": name }),
+        )?);
     }
     let mut result = CallToolResult::success(content);
     result.structured_content = data;

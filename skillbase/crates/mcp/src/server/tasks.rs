@@ -87,13 +87,13 @@ pub(super) async fn get(context: &Context, handle: &str) -> Result<GetTaskResult
             (fields["status"], fields["inputRequests"]) =
                 ("input_required".into(), requests.collect());
         }
-        TaskState::Ended(outcome) => add_outcome(&mut fields, outcome),
+        TaskState::Ended(outcome) => add_outcome(&mut fields, outcome, &Link::new(context)),
     }
     Ok(GetTaskResult::new(typed(fields)?))
 }
 
 /// A tool's own error is a result. Only what the tool had no say in makes the task `failed`.
-fn add_outcome(fields: &mut Value, outcome: Result<Reply, CallError>) {
+fn add_outcome(fields: &mut Value, outcome: Result<Reply, CallError>, link: &Link) {
     if let Err(error) = &outcome {
         fields["statusMessage"] = error.to_string().into();
     }
@@ -106,7 +106,7 @@ fn add_outcome(fields: &mut Value, outcome: Result<Reply, CallError>) {
         {
             Err(internal(error))
         }
-        outcome => result(outcome, None, Vec::new()),
+        outcome => result(outcome, None, Vec::new(), link),
     };
     match answer {
         Ok(result) => (fields["status"], fields["result"]) = ("completed".into(), json!(result)),
