@@ -19,13 +19,14 @@ pub(super) const KEYS: Known = &[
     ("mime", "mime = \"text/markdown\""),
     ("uri", "uri = \"table://{name}/rows\""),
     ("title", "title = \"Style guide\""),
+    ("icon", "icon = \"https://example.com/icon.png\""),
     ("access", "access = \"admin\""),
     ("timeout", "timeout = \"5s\""),
     ("inline", "inline"),
     ("blocking", "blocking"),
 ];
 /// Those of them that a constant has a use for.
-const OF_CONSTANTS: Known = KEYS.split_at(6).0;
+const OF_CONSTANTS: Known = KEYS.split_at(7).0;
 
 /// A URI and its variables.
 type Uri = (LitStr, Vec<String>);
@@ -54,6 +55,7 @@ pub(super) fn of_constant(
     let (name, uri, mut outer_settings) = read_own_keys(&mut keys, &function.ident);
     outer_settings.push(Setting::Call("constant", Vec::new()));
     keys.set_text("title", validate::not_blank);
+    keys.set_text("icon", validate::icon);
     keys.set_access_and_phrases();
     if let Some((uri, _)) = uri.filter(|(_, variables)| !variables.is_empty()) {
         keys.errors.report(

@@ -22,6 +22,7 @@ pub(super) const KEYS: Known = &[
     ("name", "name = \"get_weather\""),
     ("description", "description = \"What it does.\""),
     ("title", "title = \"Weather\""),
+    ("icon", "icon = \"https://example.com/icon.png\""),
     ("access", "access = \"admin\""),
     ("grants", "grants = \"admin\""),
     ("phrases", "phrases(en = [\"what is the weather\"])"),
@@ -50,6 +51,7 @@ pub(super) const PROMPT_KEYS: Known = &[
     ("name", "name = \"review\""),
     ("description", "description = \"What it asks for.\""),
     ("title", "title = \"Review a file\""),
+    ("icon", "icon = \"https://example.com/icon.png\""),
     ("access", "access = \"admin\""),
     ("timeout", "timeout = \"5s\""),
     ("inline", "inline"),
@@ -257,6 +259,7 @@ fn read_approval(keys: &mut Keys<'_>) -> Option<Expr> {
 
 fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     keys.set_text("title", validate::not_blank);
+    keys.set_text("icon", validate::icon);
     keys.set_access_and_phrases();
     keys.set_level("grants");
     for flag in ["asks", "idempotent", "open_world", "pinned"] {

@@ -207,6 +207,13 @@ pub(super) fn rate(text: &str) -> Checked<(u32, u64)> {
     read().filter(is_usable).ok_or_else(|| fix.to_owned())
 }
 
+pub(super) fn icon(url: &str) -> Checked {
+    require(
+        url.starts_with("https://") || url.starts_with("data:image/"),
+        "an icon is a URL that starts with https:// or data:image/",
+    )
+}
+
 fn require(holds: bool, fix: &str) -> Checked {
     if holds { Ok(()) } else { Err(fix.to_owned()) }
 }

@@ -22,6 +22,7 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
     let mut entry = Map::new();
     entry.insert("name".into(), tool.name().into());
     entry.extend(tool.title().map(|title| ("title".to_owned(), title.into())));
+    entry.extend(tool.icon().map(|url| ("icons".to_owned(), icons(url))));
     entry.insert("description".into(), tool.description().into());
     entry.insert(
         "inputSchema".into(),
@@ -49,4 +50,8 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
         meta => entry.extend(meta.map(|meta| ("_meta".to_owned(), meta.clone()))),
     }
     Ok(entry.into())
+}
+
+pub(crate) fn icons(url: &str) -> Value {
+    json!([{ "src": url }])
 }

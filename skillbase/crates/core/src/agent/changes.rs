@@ -13,6 +13,12 @@ pub struct Changes {
 }
 
 impl Changes {
+    /// Whether a change has come that [`changed`](Self::changed) has not yet given.
+    pub fn is_pending(&self) -> bool {
+        let mut all = [&self.of_agent].into_iter().chain(&self.of_session);
+        all.any(|changes| changes.has_changed().unwrap_or(false))
+    }
+
     /// Waits for the next change; several may come as one. It gives `false` once the agent or the
     /// session is gone.
     pub async fn changed(&mut self) -> bool {

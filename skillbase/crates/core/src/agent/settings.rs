@@ -33,7 +33,7 @@ pub(crate) struct Settings {
     /// A test can have each task interrupted when its first run has saved this many checkpoints.
     pub(crate) interrupts_at_checkpoint: Option<usize>,
     pub(crate) hooks: Hooks,
-    pub(super) on_session: Vec<SessionHook>,
+    pub(crate) on_session: Vec<SessionHook>,
     pub(crate) services: Services,
     /// The services that tools may count on although the agent lacks them.
     pub(super) at_call_time: Vec<TypeId>,

@@ -81,6 +81,11 @@ impl PromptInfo {
         self.writer.name()
     }
 
+    /// The URL of its icon.
+    pub fn icon(&self) -> Option<&str> {
+        self.writer.icon()
+    }
+
     /// Its name for people.
     pub fn title(&self) -> Option<&str> {
         self.writer.title()

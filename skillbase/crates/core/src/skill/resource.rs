@@ -255,6 +255,11 @@ impl ResourceInfo {
         self.is_constant
     }
 
+    /// The URL of its icon.
+    pub fn icon(&self) -> Option<&str> {
+        self.reader.icon()
+    }
+
     /// Its name for people.
     pub fn title(&self) -> Option<&str> {
         self.reader.title()

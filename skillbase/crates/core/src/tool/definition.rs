@@ -35,6 +35,7 @@ pub struct Tool {
     pub(crate) name: String,
     pub(crate) description: String,
     pub(super) title: Option<String>,
+    pub(super) icon: Option<String>,
     pub(super) input: Input,
     pub(super) output: Option<Output>,
     pub(super) access: Option<Access>,
@@ -181,6 +182,7 @@ impl Tool {
             name,
             description,
             title: None,
+            icon: None,
             input: Input::Params(params),
             output: None,
             access: None,
@@ -245,6 +247,13 @@ impl Tool {
     #[must_use]
     pub fn title(mut self, title: impl Into<String>) -> Self {
         self.title = Some(title.into());
+        self
+    }
+
+    /// An image that clients may show for it, as a URL that starts with `https://` or `data:image/`.
+    #[must_use]
+    pub fn icon(mut self, url: impl Into<String>) -> Self {
+        self.icon = Some(url.into());
         self
     }
 

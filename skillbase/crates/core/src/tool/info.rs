@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::definition::{Input, Output};
+use super::names::{check_icon, check_tool_name};
 use super::questions::{self, DeclaredQuestion};
 use super::threads::Threads;
 use super::wording::Wording;
@@ -115,6 +116,11 @@ impl ToolInfo {
             .map(RateLimit::check)
             .transpose()
             .map_err(|problem| fail(&problem))?;
+        tool.icon
+            .as_deref()
+            .map(check_icon)
+            .transpose()
+            .map_err(|problem| fail(&problem))?;
         let signature = match &tool.input {
             Input::Params(params) => Signature::of_linked_params(params, links),
             Input::Raw(schema, origin) => Signature::of_raw(schema, *origin),
@@ -192,6 +198,11 @@ impl ToolInfo {
     /// Its name for people.
     pub fn title(&self) -> Option<&str> {
         self.0.compiled.tool.title.as_deref()
+    }
+
+    /// The URL of its icon.
+    pub fn icon(&self) -> Option<&str> {
+        self.0.compiled.tool.icon.as_deref()
     }
 
     /// The normalized schema of its arguments.
@@ -556,32 +567,5 @@ impl fmt::Debug for ToolInfo {
             .field("name", &self.0.name)
             .field("access", &self.0.access)
             .finish_non_exhaustive()
-    }
-}
-
-pub(crate) fn check_tool_name(name: &str) -> Result<(), String> {
-    let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
-    if starts_well
-        && name.len() <= 64
-        && name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
-    {
-        return Ok(());
-    }
-    let name = excerpt(name);
-    Err(format!(
-        "`{name}` is not a valid tool name; use up to 64 letters, digits, `_` and `-`, starting with a letter or `_`"
-    ))
-}
-
-/// A tool's name without what a model's chat template leaks into it, as in `functions.search<|channel|>commentary`.
-/// No valid name is changed.
-pub fn bare_tool_name(name: &str) -> &str {
-    const NAMESPACES: [&str; 4] = ["functions", "tools", "tool", "default_api"];
-    let name = name.split_once("<|").map_or(name, |(name, _)| name).trim();
-    match name.split_once(['.', ':', '/']) {
-        Some((namespace, name)) if NAMESPACES.contains(&namespace) => name,
-        _ => name,
     }
 }

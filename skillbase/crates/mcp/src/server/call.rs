@@ -86,5 +86,8 @@ pub(super) async fn call_tool(
     if must_sign_in {
         sign_in::add_challenge(server, &mut result);
     }
+    if link.is_stateless {
+        server.about.sign(&mut result.meta);
+    }
     Ok(result.into())
 }

@@ -16,7 +16,7 @@ use super::convert::typed;
 use super::link::Link;
 use super::operation::{Operation, Subject};
 use super::results::protocol_error;
-use super::shared::{Context, Exchange, Server, catalog};
+use super::shared::{Context, Exchange, Server, catalog, is_stateless};
 use super::{changes, prompts, resources, skills, tasks, tools};
 
 pub(super) struct Handler {
@@ -30,6 +30,26 @@ impl Handler {
         Self {
             server,
             announcing: OnceLock::new(),
+        }
+    }
+
+    /// Adds what a list has from 2026-07-28 on. It depends on the caller, so no shared cache may keep it.
+    fn finish_list(
+        &self,
+        context: &Context,
+        fields: (
+            &mut Option<MetaObject>,
+            &mut Option<u64>,
+            &mut Option<CacheScope>,
+        ),
+    ) {
+        if is_stateless(context) {
+            let (meta, ttl_ms, scope) = fields;
+            self.server.about.sign(meta);
+            (*ttl_ms, *scope) = (
+                Some(self.server.about.list_ttl_ms()),
+                Some(CacheScope::Private),
+            );
         }
     }
 
@@ -103,9 +123,7 @@ impl ServerHandler for Handler {
                 .insert(TASKS_EXTENSION_ID.into(), JsonObject::new());
         }
         server.capabilities.logging = Some(JsonObject::new());
-        let agent = &self.server.agent;
-        let version = agent.version().unwrap_or(env!("CARGO_PKG_VERSION"));
-        server.server_info = Implementation::new(agent.name(), version);
+        server.server_info = self.server.about.server.clone();
         server
     }
 
@@ -209,7 +227,15 @@ impl ServerHandler for Handler {
     ) -> Result<ListToolsResult, ErrorData> {
         let operation = Operation::of(&self.server, "tools/list", Subject::None, &context);
         operation
-            .run(async { tools::list(&to_list(page, &context).await?, &context) })
+            .run(async {
+                let mut list: ListToolsResult =
+                    tools::list(&to_list(page, &context).await?, &context)?;
+                self.finish_list(
+                    &context,
+                    (&mut list.meta, &mut list.ttl_ms, &mut list.cache_scope),
+                );
+                Ok(list)
+            })
             .await
     }
 
@@ -276,7 +302,15 @@ impl ServerHandler for Handler {
     ) -> Result<ListPromptsResult, ErrorData> {
         let operation = Operation::of(&self.server, "prompts/list", Subject::None, &context);
         operation
-            .run(async { typed(prompts::list(&to_list(page, &context).await?)) })
+            .run(async {
+                let mut list: ListPromptsResult =
+                    typed(prompts::list(&to_list(page, &context).await?))?;
+                self.finish_list(
+                    &context,
+                    (&mut list.meta, &mut list.ttl_ms, &mut list.cache_scope),
+                );
+                Ok(list)
+            })
             .await
     }
 
@@ -314,7 +348,15 @@ impl ServerHandler for Handler {
     ) -> Result<ListResourcesResult, ErrorData> {
         let operation = Operation::of(&self.server, "resources/list", Subject::None, &context);
         operation
-            .run(async { typed(resources::list(&to_list(page, &context).await?)) })
+            .run(async {
+                let mut list: ListResourcesResult =
+                    typed(resources::list(&to_list(page, &context).await?))?;
+                self.finish_list(
+                    &context,
+                    (&mut list.meta, &mut list.ttl_ms, &mut list.cache_scope),
+                );
+                Ok(list)
+            })
             .await
     }
 
@@ -330,7 +372,15 @@ impl ServerHandler for Handler {
             &context,
         );
         operation
-            .run(async { typed(resources::list_templates(&to_list(page, &context).await?)) })
+            .run(async {
+                let mut list: ListResourceTemplatesResult =
+                    typed(resources::list_templates(&to_list(page, &context).await?))?;
+                self.finish_list(
+                    &context,
+                    (&mut list.meta, &mut list.ttl_ms, &mut list.cache_scope),
+                );
+                Ok(list)
+            })
             .await
     }
 

@@ -1,5 +1,6 @@
 //! The servers, on rmcp.
 
+mod about;
 mod auth;
 mod batch;
 mod call;

@@ -14,6 +14,7 @@ use super::link::Link;
 use super::results::{block, protocol_error};
 use super::rounds::{self, Ended, Request, for_client};
 use super::shared::{Context, Exchange, Server, catalog};
+use crate::dialect::icons;
 
 /// The most that the specification allows in one answer.
 const MAX_COMPLETIONS: usize = 100;
@@ -33,7 +34,7 @@ pub(super) fn list(catalog: &Catalog) -> Value {
             present(json!({ "name": name, "description": property["description"], "required": is_required }))
         });
         present(
-            json!({ "name": prompt.name(), "title": prompt.title(), "description": prompt.description(), "arguments": Value::from_iter(arguments) }),
+            json!({ "name": prompt.name(), "title": prompt.title(), "icons": prompt.icon().map(icons), "description": prompt.description(), "arguments": Value::from_iter(arguments) }),
         )
     };
     json!({ "prompts": Value::from_iter(prompts(catalog).map(entry)) })

@@ -12,12 +12,13 @@ use super::convert::{present, typed};
 use super::link::Link;
 use super::results::{protocol_error, resource_contents};
 use super::rounds::{self, Ended, Request};
-use super::shared::{Context, Exchange, Server, catalog};
+use super::shared::{Context, Exchange, Server, catalog, is_stateless};
 use super::skills::{self, INDEX, MANIFEST};
+use crate::dialect::icons;
 
 fn entry(key: &str, uri: &str, one: &ResourceInfo) -> Value {
     present(
-        json!({ key: uri, "name": one.name(), "title": one.title(), "description": one.description(), "mimeType": one.mime() }),
+        json!({ key: uri, "name": one.name(), "title": one.title(), "icons": one.icon().map(icons), "description": one.description(), "mimeType": one.mime() }),
     )
 }
 
@@ -71,7 +72,11 @@ pub(super) async fn read(
             }
         }
     };
-    typed::<ReadResourceResult>(json!({ "contents": contents })).map(Into::into)
+    let mut result: ReadResourceResult = typed(json!({ "contents": contents }))?;
+    if is_stateless(context) {
+        server.about.sign(&mut result.meta);
+    }
+    Ok(result.into())
 }
 
 /// The MIME type and the text of a resource that is this host's own.

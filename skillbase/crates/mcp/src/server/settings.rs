@@ -34,6 +34,8 @@ pub struct Mcp {
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
     pub(super) is_per_caller: bool,
+    pub(super) title: Option<String>,
+    pub(super) icon: Option<String>,
     #[cfg(feature = "oauth")]
     pub(super) oauth: Option<OAuth>,
 }
@@ -127,6 +129,22 @@ impl Mcp {
     pub fn session_per_caller(self) -> Self {
         Self {
             is_per_caller: true,
+            ..self
+        }
+    }
+
+    /// The server's name for people.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self {
+            title: Some(title.into()),
+            ..self
+        }
+    }
+
+    /// An image that clients may show for the server, as a URL that starts with `https://` or `data:image/`.
+    pub fn icon(self, url: impl Into<String>) -> Self {
+        Self {
+            icon: Some(url.into()),
             ..self
         }
     }

@@ -21,6 +21,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 
 use super::Mcp;
+use super::about::About;
 use super::convert::internal;
 use super::open_requests::OpenRequest;
 use crate::{HOST, definition};
@@ -39,6 +40,7 @@ pub(super) type Context = RequestContext<RoleServer>;
 /// What all the connections of one server share.
 pub(super) struct Server {
     pub(super) agent: Agent,
+    pub(super) about: About,
     pub(super) state_key: StateKey,
     /// What sends a client to sign in again, if it can.
     pub(super) challenge: Option<HeaderValue>,
@@ -72,9 +74,11 @@ impl Server {
                 "SKILLBASE_MCP_SECRET must be at least 32 characters",
             ));
         }
+        let about = About::new(agent, settings)?;
         agent.recover_tasks();
         Ok(Arc::new(Self {
             agent: agent.clone(),
+            about,
             challenge,
             offers_tasks: agent.has_tasks(),
             state_key: StateKey::new(&secret, ANSWER_TIMEOUT),
