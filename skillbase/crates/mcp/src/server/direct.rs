@@ -193,9 +193,8 @@ impl StdioCalls {
             drop(exchange);
             // A request that was cancelled gets no answer.
             let is_awaited = running.lock().remove(&call.id).is_some();
-            if let (true, Ok(mut line)) = (is_awaited, serde_json::to_vec(&message)) {
+            if let (true, Ok(line)) = (is_awaited, server.line_limit.line(message)) {
                 requests.close(&call.id);
-                line.push(b'\n');
                 _ = output
                     .send(Outgoing {
                         line,

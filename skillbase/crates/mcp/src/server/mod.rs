@@ -35,6 +35,7 @@ mod sign_in;
 mod skills;
 mod stdio;
 mod stdio_batches;
+mod stdio_limit;
 mod stdio_lines;
 mod stdio_reader;
 mod stdio_transport;

@@ -24,6 +24,7 @@ use super::Mcp;
 use super::about::About;
 use super::convert::internal;
 use super::open_requests::OpenRequest;
+use super::stdio_limit::LineLimit;
 use crate::{HOST, definition};
 
 /// How long calls that were stopped may take to save their sessions and say so.
@@ -41,6 +42,7 @@ pub(super) type Context = RequestContext<RoleServer>;
 pub(super) struct Server {
     pub(super) agent: Agent,
     pub(super) about: About,
+    pub(super) line_limit: LineLimit,
     pub(super) state_key: StateKey,
     /// What sends a client to sign in again, if it can.
     pub(super) challenge: Option<HeaderValue>,
@@ -74,11 +76,12 @@ impl Server {
                 "SKILLBASE_MCP_SECRET must be at least 32 characters",
             ));
         }
-        let about = About::new(agent, settings)?;
+        let (about, line_limit) = (About::new(agent, settings)?, LineLimit::of(agent)?);
         agent.recover_tasks();
         Ok(Arc::new(Self {
             agent: agent.clone(),
             about,
+            line_limit,
             challenge,
             offers_tasks: agent.has_tasks(),
             state_key: StateKey::new(&secret, ANSWER_TIMEOUT),

@@ -72,7 +72,7 @@ impl Transport<RoleServer> for StdioTransport {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let output = self.output.clone();
+        let (output, limit) = (self.output.clone(), self.reader.server.line_limit);
         let answered = answered_by(&message);
         let request = answered.and_then(|id| self.reader.requests.close(id));
         let of_batch = answered.and_then(|id| {
@@ -84,9 +84,7 @@ impl Transport<RoleServer> for StdioTransport {
             if let Some(line) = of_batch {
                 return write(output, line.into()).await;
             }
-            let mut line = serde_json::to_vec(&message)?;
-            drop(message);
-            line.push(b'\n');
+            let line = limit.line(message)?;
             write(
                 output,
                 Outgoing {
