@@ -113,6 +113,7 @@ fn variables(uri: &str) -> Result<Vec<String>, String> {
             _ => vec![inside.strip_prefix('+').unwrap_or(inside)],
         };
         for name in names {
+            let name = name.strip_suffix('*').unwrap_or(name);
             validate::identifier("variable", name).map_err(|_| unsupported())?;
             if found.iter().any(|known| known == name) {
                 return Err(format!(

@@ -1,10 +1,13 @@
 //! Text or bytes that a skill offers for reading.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use serde_json::{Map, Value};
 
 use super::PartialArgument;
 use super::completion::Completers;
-use super::uri_template::UriTemplate;
+use super::uri_template::{UriTemplate, is_json_list};
 use crate::description::Links;
 use crate::session::Access;
 use crate::tool::{
@@ -121,7 +124,7 @@ impl Resource {
     /// `skill://<skill>/<name>` too.
     ///
     /// For a resource from [`new`](Self::new), `{name}` matches one part of a path, `{+name}` any text, and a last
-    /// `{?a,b}` a query.
+    /// `{?a,b}` a query. The items of a list are parted by commas, or each has the key again.
     #[must_use]
     pub fn uri(mut self, uri: impl Into<String>) -> Self {
         self.uri = Some(uri.into());
@@ -233,16 +236,34 @@ impl ResourceInfo {
 
     /// The reader's arguments for a `uri` that fits.
     pub(crate) fn arguments_in(&self, uri: &str) -> Result<String, String> {
-        let values = self
-            .template
-            .as_ref()
-            .map(|template| template.values(uri))
-            .transpose()?;
-        Ok(self
-            .reader
-            .signature()
-            .read_texts(values.unwrap_or_default())
-            .to_string())
+        let Some(template) = &self.template else {
+            return Ok("{}".to_owned());
+        };
+        let item_type = |name: &str, index| self.reader.parameter(name)?.item(index);
+        let is_list = |name: &str| item_type(name, 0).is_some();
+        let mut by_name = BTreeMap::<String, Vec<String>>::new();
+        for (name, text) in template.values(uri, is_list)? {
+            by_name.entry(name).or_default().push(text);
+        }
+        let mut arguments = Map::new();
+        for (name, texts) in by_name {
+            let value = match &texts[..] {
+                [whole] if !is_list(&name) || whole.is_empty() || is_json_list(whole) => self
+                    .reader
+                    .read_arguments([(name.clone(), whole.clone())])
+                    .get_mut(&name)
+                    .map(Value::take),
+                items => {
+                    let read = |(index, item): (usize, &String)| {
+                        item_type(&name, index)
+                            .map_or_else(|| item.as_str().into(), |kind| kind.read(item))
+                    };
+                    Some(items.iter().enumerate().map(read).collect())
+                }
+            };
+            arguments.extend(value.map(|value| (name, value)));
+        }
+        Ok(Value::Object(arguments).to_string())
     }
 
     /// Whether its URI has variables.

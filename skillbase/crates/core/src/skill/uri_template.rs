@@ -1,7 +1,8 @@
-//! The URI templates of RFC 6570 that a URI can be matched against: `{name}`, `{+name}` and a last `{?a,b}`.
+//! The URI templates of RFC 6570 that a URI can be matched against: `{name}`, `{+name}` and a last `{?a,b*}`.
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use regex_lite::Regex;
+use serde::de::IgnoredAny;
 
 use crate::util::text::{echo, excerpt, suggest};
 
@@ -29,7 +30,7 @@ impl UriTemplate {
             .strip_suffix('}')
             .and_then(|rest| rest.rsplit_once("{?"))
         {
-            Some((path, names)) => (path, names.split(',').map(str::to_owned).collect()),
+            Some((path, names)) => (path, names.split(',').map(name_of).collect()),
             None => (template, Vec::new()),
         };
         let mut pieces = path.split('{');
@@ -43,7 +44,7 @@ impl UriTemplate {
                 "([^/?#]+)"
             };
             pattern += &pattern_of(after);
-            in_path.push(variable.strip_prefix('+').unwrap_or(variable).to_owned());
+            in_path.push(name_of(variable.strip_prefix('+').unwrap_or(variable)));
             fixed.push(after);
         }
         let is_name = |name: &String| {
@@ -79,8 +80,12 @@ impl UriTemplate {
         self.pattern.is_match(uri)
     }
 
-    /// Each variable of a URI that matches, with its value decoded once.
-    pub(super) fn values(&self, uri: &str) -> Result<Vec<(String, String)>, String> {
+    /// Each variable of a URI that matches, with its value decoded once. A list comes once for each of its items.
+    pub(super) fn values(
+        &self,
+        uri: &str,
+        is_list: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(String, String)>, String> {
         let groups = self.pattern.captures(uri);
         let group = |index: usize| {
             groups
@@ -106,26 +111,38 @@ impl UriTemplate {
                     echo(name)
                 ));
             }
-            if values.iter().any(|(known, _)| *known == name) {
+            if !is_list(name) && values.iter().any(|(known, _)| *known == name) {
                 return Err(format!("its query has `{name}` twice; keep one"));
             }
             values.push((name, value));
         }
         let relative = usize::from(self.is_absolute_path)..self.in_path.len();
-        let checked = values
-            .into_iter()
-            .enumerate()
-            .map(|(index, (name, value))| {
-                let value = decode(name, value)?;
-                if relative.contains(&index) && !is_plain_relative(&value) {
+        let mut checked = Vec::new();
+        for (index, (name, value)) in values.into_iter().enumerate() {
+            // A comma inside an item is percent-encoded, so the items are parted before they are decoded.
+            let has_items = is_list(name) && !is_json_list(&decode(name, value)?);
+            for item in value.split(|c| has_items && c == ',') {
+                let item = decode(name, item)?;
+                if relative.contains(&index) && !is_plain_relative(&item) {
                     return Err(format!(
                         "`{name}` may neither start at a root nor have a `.` part"
                     ));
                 }
-                Ok((name.to_owned(), value))
-            });
-        checked.collect()
+                checked.push((name.to_owned(), item));
+            }
+        }
+        Ok(checked)
     }
+}
+
+/// A variable without the `*` that has clients repeat its key for each item.
+fn name_of(variable: &str) -> String {
+    variable.strip_suffix('*').unwrap_or(variable).to_owned()
+}
+
+/// RFC 6570 has no form for a list of lists or of objects, so a whole list may be given as JSON.
+pub(super) fn is_json_list(text: &str) -> bool {
+    serde_json::from_str::<Vec<IgnoredAny>>(text).is_ok()
 }
 
 /// The pattern of a template's fixed text. A client percent-encodes what a URI cannot hold, such as `é`.
