@@ -9,11 +9,14 @@ use skillbase::hosting::HostSession;
 use skillbase::{Answer, CallContext, Secret, ToolError};
 
 use super::link::Link;
+use super::root::Root;
 
 /// Where a request from 2026-07-28 on asks for log messages, in its `_meta`.
 pub(super) const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 /// Where a session keeps the level that `logging/setLevel` gave.
 pub(super) const LOG_LEVEL: &str = "mcp:log-level";
+/// The key of the question for roots, which no author is likely to choose.
+const ROOTS_KEY: &str = "mcp-roots";
 const LEVELS: [&str; 8] = [
     "debug",
     "info",
@@ -27,7 +30,7 @@ const LEVELS: [&str; 8] = [
 /// How long a log message waits for a client that is not reading.
 const LOG_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The MCP client that a call came from. It is untyped, since MCP has deprecated all that it is for.
+/// The MCP client that a call came from. MCP has deprecated all that it is for.
 ///
 /// Needs the feature `mcp`.
 ///
@@ -40,8 +43,8 @@ const LOG_TIMEOUT: Duration = Duration::from_secs(1);
 /// #[skill(name = "folders")]
 /// async fn folders(#[inject] call: &CallContext) -> Result<String, ToolError> {
 ///     let client = Client::of(call).ok_or(ToolError::new("Only an MCP client has folders open."))?;
-///     let listed = client.request("roots", "roots/list", json!({})).await?;
-///     Ok(listed["roots"].to_string())
+///     let uris: Vec<&str> = client.roots().await?.iter().map(|root| root.uri()).collect();
+///     Ok(uris.join("\n"))
 /// }
 /// ```
 pub struct Client<'a> {
@@ -61,6 +64,21 @@ impl<'a> Client<'a> {
     /// The capabilities that it has declared, such as `{"sampling": {}}`.
     pub fn capabilities(&self) -> Value {
         self.link.capabilities()
+    }
+
+    /// The folders that its user has open. It is asked once in a call, however often this is called. As with
+    /// [`CallContext::ask`], the handler is dropped for that and run again.
+    ///
+    /// # Errors
+    ///
+    /// If its answer is not a list of roots, and as [`CallContext::ask`].
+    pub async fn roots(&self) -> Result<&'a [Root], ToolError> {
+        let ask = || async {
+            let listed = self.request(ROOTS_KEY, "roots/list", json!({})).await?;
+            Root::all_in(&listed)
+                .ok_or_else(|| ToolError::new("The client's list of roots is malformed."))
+        };
+        Ok(self.link.roots.get_or_try_init(ask).await?)
     }
 
     /// Sends it `sampling/createMessage` or `roots/list`, and gives the result unchecked. As with

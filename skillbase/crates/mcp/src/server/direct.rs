@@ -13,7 +13,7 @@ use rmcp::model::{
 use rmcp::{Peer, RoleServer};
 use skillbase::hosting::StatelessCaller;
 use skillbase::{ResponseBody, Session};
-use tokio::sync::mpsc;
+use tokio::sync::{OnceCell, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::call::call_tool;
@@ -78,6 +78,7 @@ pub(super) async fn over_http(
         connection: None,
         meta: call.meta,
         is_stateless: true,
+        roots: OnceCell::new(),
     };
     let message = answer(server, &exchange, link, call.id, call.name, Some(headers)).await;
     if let Some(refusal) = sign_in::refusal(server, &exchange) {
@@ -173,6 +174,7 @@ impl StdioCalls {
             }),
             meta: call.meta,
             is_stateless,
+            roots: OnceCell::new(),
         };
         let (server, output, requests, running) = (
             self.server.clone(),

@@ -7,8 +7,10 @@ use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
 use skillbase::hosting::Target;
 use skillbase::{CallOptions, HostRequest};
+use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
+use super::root::Root;
 use super::shared::{ANSWER_TIMEOUT, Context, is_stateless};
 use crate::HOST;
 
@@ -18,6 +20,8 @@ pub(super) struct Link {
     pub(super) connection: Option<Connection>,
     pub(super) meta: RequestMetaObject,
     pub(super) is_stateless: bool,
+    /// The client's roots, once the call has been told them.
+    pub(super) roots: OnceCell<Vec<Root>>,
 }
 
 /// The way to the client while a request is open.
@@ -36,6 +40,7 @@ impl Link {
             }),
             meta: context.meta.clone(),
             is_stateless: is_stateless(context),
+            roots: OnceCell::new(),
         })
     }
 

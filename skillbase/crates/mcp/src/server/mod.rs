@@ -27,6 +27,7 @@ mod progress;
 mod prompts;
 mod resources;
 mod results;
+mod root;
 mod rounds;
 mod routing;
 mod settings;
@@ -49,5 +50,6 @@ pub use self::client::Client;
 pub use self::http::McpService;
 #[cfg(feature = "oauth")]
 pub use self::oauth::OAuth;
+pub use self::root::Root;
 pub use self::settings::Mcp;
 pub use self::stdio::Stdio;
