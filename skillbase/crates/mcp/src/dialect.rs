@@ -29,7 +29,9 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
         rewrite::portable(tool.schema(), |_, _| Ok(()))?,
     );
     if let Some(output) = tool.output_schema() {
-        entry.insert("outputSchema".into(), output.clone());
+        let mut output = output.clone();
+        rewrite::describe_foreign_patterns(&mut output);
+        entry.insert("outputSchema".into(), output);
     }
     // A hint that is left out is read as the more dangerous value, so only what the author said is stated.
     let hints = [

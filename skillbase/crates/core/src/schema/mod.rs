@@ -8,6 +8,7 @@ mod compile;
 mod compiled;
 mod derived;
 mod error;
+mod javascript;
 mod keywords;
 mod literal;
 mod merge;

@@ -18,6 +18,7 @@
 
 use serde_json::{Map, Value};
 
+pub use super::javascript::describe_foreign_patterns;
 pub use super::node::{note, take};
 use super::root_union::any_of;
 pub use super::root_union::merge_root_union;
@@ -57,6 +58,7 @@ pub fn portable(
     mut step: impl FnMut(&mut Map<String, Value>, &str) -> Result<(), SchemaError>,
 ) -> Result<Value, SchemaError> {
     let mut schema = schema.clone();
+    describe_foreign_patterns(&mut schema);
     merge_root_union(&mut schema);
     walk(&mut schema, |node, path| {
         loosen_tuple(node);
