@@ -1,7 +1,7 @@
 //! A `#[tool]` or a `#[prompt]`, and what a `#[resource]` function shares with them.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -41,6 +41,11 @@ pub(super) const KEYS: Known = &[
     ("pinned", "pinned"),
     ("max_result_bytes", "max_result_bytes = 40_000"),
     ("output", "output = Forecast"),
+    ("ui", "ui = \"chart.html\""),
+    ("ui_connect", "ui_connect = [\"https://api.example.com\"]"),
+    ("ui_load", "ui_load = [\"https://cdn.example.com\"]"),
+    ("ui_frame", "ui_frame = [\"https://maps.example.com\"]"),
+    ("ui_only", "ui_only"),
     ("meta", "meta(mcp = json!({ \"key\": true }))"),
     ("skip", "skip"),
 ];
@@ -290,6 +295,7 @@ fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
     keys.settings.extend(output.map(Setting::Output));
     let max_result_bytes = keys.expr("max_result_bytes");
     keys.set("max_result_bytes", max_result_bytes);
+    read_ui(keys);
     read_where_it_runs(role, keys, signature);
     for Entry {
         name: host,
@@ -308,6 +314,21 @@ fn read_settings(role: Role, keys: &mut Keys<'_>, signature: &Signature) {
             "meta",
             vec![host.to_token_stream(), value.to_token_stream()],
         ));
+    }
+}
+
+fn read_ui(keys: &mut Keys<'_>) {
+    let file = keys.text("ui", validate::page_file);
+    keys.set(
+        "ui",
+        file.map(|file| quote_spanned!(file.span()=> ::core::include_str!(#file))),
+    );
+    keys.set_flag("ui_only");
+    for key in ["ui_connect", "ui_load", "ui_frame"] {
+        keys.set_texts(key, validate::origin);
+        if let (Some(policy), None) = (keys.get(key).cloned(), keys.get("ui")) {
+            keys.errors.report(policy, format!("`{key}` is for a tool with a page; add `ui = \"page.html\"`, or move it to the tool that has that"));
+        }
     }
 }
 

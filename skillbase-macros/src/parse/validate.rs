@@ -214,6 +214,27 @@ pub(super) fn icon(url: &str) -> Checked {
     )
 }
 
+pub(super) fn page_file(path: &str) -> Checked {
+    require(
+        !path.trim().is_empty() && !path.contains('<') && !path.contains("://"),
+        "`ui` is the path of an HTML file, from the folder of this source file; write one like `ui = \"chart.html\"`",
+    )
+}
+
+pub(super) fn origin(text: &str) -> Checked {
+    let is_origin = text.split_once("://").is_some_and(|(scheme, host)| {
+        ["https", "wss", "http", "ws"].contains(&scheme)
+            && !host.is_empty()
+            && host
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "*.-:[]".contains(c))
+    });
+    require(
+        is_origin,
+        "an origin is a scheme and a host with no path; write one like `\"https://cdn.example.com\"`",
+    )
+}
+
 fn require(holds: bool, fix: &str) -> Checked {
     if holds { Ok(()) } else { Err(fix.to_owned()) }
 }

@@ -51,9 +51,26 @@ pub fn definition(tool: &ToolInfo) -> Result<Value, SchemaError> {
         }
         meta => entry.extend(meta.map(|meta| ("_meta".to_owned(), meta.clone()))),
     }
-    Ok(entry.into())
+    let mut entry = Value::from(entry);
+    if tool.ui().is_some() || tool.is_ui_only() {
+        let ui = &mut entry["_meta"]["ui"];
+        if !ui.is_object() {
+            *ui = json!({});
+        }
+        if tool.ui().is_some() {
+            ui["resourceUri"] = page_uri(tool).into();
+        }
+        if tool.is_ui_only() {
+            ui["visibility"] = json!(["app"]);
+        }
+    }
+    Ok(entry)
 }
 
 pub(crate) fn icons(url: &str) -> Value {
     json!([{ "src": url }])
+}
+
+pub(crate) fn page_uri(tool: &ToolInfo) -> String {
+    format!("ui://tools/{}.html", tool.name())
 }

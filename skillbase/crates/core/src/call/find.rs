@@ -103,8 +103,11 @@ fn find_tool<'a>(
             .find(|tool| tool.name() == bare_tool_name(name))?;
         (tool.name() == PAGE_TOOL || skills.has_tasks()).then_some((instance, tool))
     };
-    let is_offered =
-        |(_, tool): &(_, &ToolInfo)| options.host().is_none_or(|host| tool.is_for(host));
+    let is_offered = |(_, tool): &(_, &ToolInfo)| {
+        options
+            .host()
+            .is_none_or(|host| tool.is_for(host) && (!tool.is_ui_only() || options.get().shows_ui))
+    };
     let found = skills.tool(name).or_else(repaired).or_else(follow_up);
     let Some((instance, tool)) = found.filter(is_offered) else {
         return Err(unknown_tool(session, name, options));
@@ -125,7 +128,8 @@ fn find_tool<'a>(
 
 pub(super) fn unknown_tool(session: &Session, name: &str, options: &CallOptions) -> CallError {
     let tools = session.current_catalog().tools_for(options.host());
-    let fix = suggest(name, tools.iter().map(ToolInfo::name), "tools");
+    let for_models = tools.iter().filter(|tool| !tool.is_ui_only());
+    let fix = suggest(name, for_models.map(ToolInfo::name), "tools");
     unknown(format!("There is no tool `{}`; {fix}", echo(name)))
 }
 

@@ -53,7 +53,7 @@ pub use crate::session::{NAMESPACE_PREFIX, Target};
 pub use crate::skill::SkillFolder;
 pub use crate::task::{Task, TaskState, TaskStatus};
 pub use crate::tool::{
-    CANCEL_TOOL, CHECK_TOOL, Cause, Dialect, PAGE_TOOL, bare_tool_name, check_icon,
+    CANCEL_TOOL, CHECK_TOOL, Cause, Dialect, PAGE_TOOL, Ui, bare_tool_name, check_icon,
 };
 pub use crate::util::panic::report_panics_to;
 pub use crate::util::random::random_id;

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde_json::Value;
 
 use super::questions::Ask;
-use super::{CallContext, Example, Handler, Invocation, Need, Phrases, RateLimit, Run};
+use super::{CallContext, Example, Handler, Invocation, Need, Phrases, RateLimit, Run, Ui};
 use crate::arguments::{Mismatch, Param, Parameter};
 use crate::description::LinkedTool;
 use crate::schema::{Origin, Schema};
@@ -36,6 +36,7 @@ pub struct Tool {
     pub(crate) description: String,
     pub(super) title: Option<String>,
     pub(super) icon: Option<String>,
+    pub(super) ui: Option<Box<Ui>>,
     pub(super) input: Input,
     pub(super) output: Option<Output>,
     pub(super) access: Option<Access>,
@@ -82,6 +83,7 @@ pub(crate) struct Flags {
     pub(super) not_destructive: bool,
     pub(super) closed_world: bool,
     pub(super) pinned: bool,
+    pub(super) ui_only: bool,
     pub(crate) task: bool,
     /// Whether its arguments hold those of another tool, which no strict schema can say.
     pub(crate) forwards: bool,
@@ -182,6 +184,7 @@ impl Tool {
             name,
             description,
             title: None,
+            ui: None,
             icon: None,
             input: Input::Params(params),
             output: None,

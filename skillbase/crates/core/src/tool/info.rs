@@ -11,6 +11,7 @@ use super::definition::{Input, Output};
 use super::names::{check_icon, check_tool_name};
 use super::questions::{self, DeclaredQuestion};
 use super::threads::Threads;
+use super::ui::Ui;
 use super::wording::Wording;
 use super::{
     CallContext, CallError, Example, Invocation, Need, Phrases, RateLimit, Run, Services, Tool,
@@ -119,6 +120,11 @@ impl ToolInfo {
         tool.icon
             .as_deref()
             .map(check_icon)
+            .transpose()
+            .map_err(|problem| fail(&problem))?;
+        tool.ui
+            .as_deref()
+            .map(Ui::check)
             .transpose()
             .map_err(|problem| fail(&problem))?;
         let signature = match &tool.input {
@@ -518,6 +524,10 @@ impl ToolInfo {
     pub(crate) fn add_to_description(&mut self, paragraph: &str) {
         let description = format!("{}\n\n{paragraph}", self.description());
         Arc::make_mut(&mut self.0).description = description;
+    }
+
+    pub(super) fn definition(&self) -> &Tool {
+        &self.0.compiled.tool
     }
 
     pub(crate) fn threads(&self) -> &Threads {

@@ -29,6 +29,7 @@ mod returned;
 mod round;
 mod services;
 mod threads;
+mod ui;
 mod wording;
 
 pub(crate) use self::call_error::Outcome;
@@ -65,3 +66,4 @@ pub(crate) use self::returned::of_anyhow;
 pub(crate) use self::returned::{error_of, recognized};
 pub(crate) use self::round::{Stop, in_round, stop};
 pub(crate) use self::services::{Need, Services};
+pub use self::ui::Ui;

@@ -56,6 +56,7 @@ pub(crate) struct Fields {
     pub(crate) call_id: Option<Arc<str>>,
     pub(crate) task_wait: Option<Duration>,
     pub(crate) cancellation_is_disconnect: bool,
+    pub(crate) shows_ui: bool,
     /// The task that this call is, once it has been taken off its request.
     pub(crate) task: Option<Arc<Running>>,
 }
@@ -171,6 +172,12 @@ impl CallOptions {
     #[must_use]
     pub fn task_wait(mut self, wait: Duration) -> Self {
         self.get_mut().task_wait = Some(wait);
+        self
+    }
+
+    /// Says that the client shows [pages](crate::Tool::ui), so that the call may be to a tool that is only for those.
+    pub fn shows_ui(mut self) -> Self {
+        self.get_mut().shows_ui = true;
         self
     }
 

@@ -17,7 +17,7 @@ use super::link::Link;
 use super::operation::{Operation, Subject};
 use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog, is_stateless};
-use super::{changes, prompts, resources, skills, tasks, tools};
+use super::{apps, changes, prompts, resources, skills, tasks, tools};
 
 pub(super) struct Handler {
     server: Arc<Server>,
@@ -115,12 +115,17 @@ impl ServerHandler for Handler {
             .enable_resources_subscribe()
             .enable_skills()
             .build();
-        if self.server.offers_tasks {
-            server
-                .capabilities
-                .extensions
-                .get_or_insert_default()
-                .insert(TASKS_EXTENSION_ID.into(), JsonObject::new());
+        for (extension, is_offered) in [
+            (TASKS_EXTENSION_ID, self.server.offers_tasks),
+            (apps::EXTENSION, self.server.offers_apps),
+        ] {
+            if is_offered {
+                server
+                    .capabilities
+                    .extensions
+                    .get_or_insert_default()
+                    .insert(extension.into(), JsonObject::new());
+            }
         }
         server.capabilities.logging = Some(JsonObject::new());
         server.server_info = self.server.about.server.clone();

@@ -10,6 +10,7 @@ use skillbase::{CallOptions, HostRequest};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
+use super::apps;
 use super::root::Root;
 use super::shared::{ANSWER_TIMEOUT, Context, is_stateless};
 use crate::HOST;
@@ -91,9 +92,14 @@ impl Link {
                 json!({ "name": named.name(), "arguments": arguments, "_meta": link.meta })
             }
         });
-        CallOptions::new()
+        let options = CallOptions::new()
             .request(request)
             .provide(self.clone())
-            .sends_questions(ANSWER_TIMEOUT)
+            .sends_questions(ANSWER_TIMEOUT);
+        if apps::are_shown(self) {
+            options.shows_ui()
+        } else {
+            options
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The servers, on rmcp.
 
 mod about;
+mod apps;
 mod auth;
 mod batch;
 mod call;

@@ -8,6 +8,7 @@ use skillbase::hosting::text::echo_up_to;
 use skillbase::hosting::{Cause, Target};
 use skillbase::{CallError, CallErrorKind, Catalog, Instance, Reply, ResourceInfo};
 
+use super::apps;
 use super::convert::{present, typed};
 use super::link::Link;
 use super::results::{protocol_error, resource_contents};
@@ -51,8 +52,10 @@ pub(super) async fn read(
     context: &Context,
 ) -> Result<ReadResourceResponse, ErrorData> {
     let (uri, catalog) = (params.uri, catalog(context).await?);
-    let contents = match generated(&catalog, &uri) {
-        Some((mime, text)) => vec![resource_contents(&uri, mime, &text.into())],
+    let own =
+        generated(&catalog, &uri).map(|(mime, text)| resource_contents(&uri, mime, &text.into()));
+    let contents = match own.or_else(|| apps::page(&catalog, &uri)) {
+        Some(contents) => vec![contents],
         None => {
             let request = Request {
                 target: Target::Uri(uri.clone()),

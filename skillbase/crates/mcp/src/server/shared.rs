@@ -48,6 +48,7 @@ pub(super) struct Server {
     pub(super) challenge: Option<HeaderValue>,
     /// Whether it has the tasks extension. A task that is added later is followed through `check_task`.
     pub(super) offers_tasks: bool,
+    pub(super) offers_apps: bool,
     /// Whether skill data follows a caller from one conversation to the next.
     is_per_caller: bool,
     /// Whether all requests are from one user, whether or not they have an ID.
@@ -84,6 +85,7 @@ impl Server {
             line_limit,
             challenge,
             offers_tasks: agent.has_tasks(),
+            offers_apps: tools.iter().any(|tool| tool.ui().is_some()),
             state_key: StateKey::new(&secret, ANSWER_TIMEOUT),
             is_per_caller: settings.is_per_caller,
             has_one_user,

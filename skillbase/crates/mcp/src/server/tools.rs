@@ -8,9 +8,10 @@ use skillbase::{Agent, Catalog, ToolInfo};
 
 use super::conversation::takes_handle;
 use super::convert::{internal, typed};
+use super::link::Link;
 use super::shared::{Context, is_stateless};
 use super::step_up::ListedAccess;
-use super::{handle_parameter, notes};
+use super::{apps, handle_parameter, notes};
 use crate::{HOST, definition};
 
 /// From 2026-07-28 on, a list may not change with the conversation, so it also has the tools that one can unlock.
@@ -32,7 +33,10 @@ pub(super) fn list(catalog: &Catalog, context: &Context) -> Result<ListToolsResu
         (false, true) => entry::<false, true>(tool),
         (false, false) => entry::<false, false>(tool),
     };
-    let tools = catalog.at(level).tools(HOST);
+    let mut tools = catalog.at(level).tools(HOST);
+    if !apps::are_shown(&Link::new(context)) {
+        tools.retain(|tool| !tool.is_ui_only());
+    }
     Ok(ListToolsResult::with_all_items(
         tools.iter().map(entry_of).collect::<Result<_, _>>()?,
     ))
@@ -56,7 +60,7 @@ pub(super) fn entry<const TAKES_HANDLE: bool, const HAS_NOTES: bool>(
         }
         typed::<Tool>(entry)
     };
-    if tool.meta(HOST).is_some() {
+    if tool.meta(HOST).is_some() || tool.ui().is_some() {
         return convert();
     }
     // Converting the schemas is most of the work of a list, and rmcp's type shares them between its clones.
