@@ -9,8 +9,7 @@ use super::call::{Called, call};
 use super::glue::{Glue, cfg_attributes, local, located};
 use super::param::{self, Numbered};
 use crate::check::folded;
-use crate::model::Setting;
-use crate::model::{Form, Function, Input, Members, Param, Question, Target, Tool};
+use crate::model::{Form, Function, Input, Members, Param, Question, Setting, Target, Tool};
 use crate::parse::types;
 
 /// Statements that each rebind the variable `definition` with one more member.

@@ -15,8 +15,7 @@ use crate::catalog::{Catalog, Disclosure, Instance, LiveSkills, SkillTable, vali
 use crate::session::{Access, Backend, SessionStore};
 use crate::skill::{Definition, Environment, IntoSkillSpec, Section, SkillError, SkillSpec};
 use crate::task;
-use crate::tool::RateLimit;
-use crate::tool::{Services, ToolError, error_of};
+use crate::tool::{RateLimit, Services, ToolError, error_of};
 use crate::util::panic::{Panic, catch_async};
 use crate::util::sync::BoxFuture;
 

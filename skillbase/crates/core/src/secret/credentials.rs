@@ -67,10 +67,12 @@ pub(super) fn find_all(text: &str) -> Vec<Occurrence> {
     OF_CALL.try_with(search).unwrap_or_default()
 }
 
-/// They are no part of who a caller is.
 impl PartialEq for Credentials {
-    fn eq(&self, _: &Self) -> bool {
-        true
+    fn eq(&self, other: &Self) -> bool {
+        let is_same = |(name, secret): &(String, Secret)| {
+            other.get(name).map(Secret::expose) == Some(secret.expose())
+        };
+        self.iter().count() == other.iter().count() && self.iter().all(is_same)
     }
 }
 

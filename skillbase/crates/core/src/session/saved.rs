@@ -24,8 +24,7 @@ pub struct SavedSession {
 
 impl SavedSession {
     /// The state of a session whose host carries the data itself.
-    pub fn new(mut caller: Caller, data: Map<String, Value>) -> Self {
-        caller.credentials = Default::default();
+    pub fn new(caller: Caller, data: Map<String, Value>) -> Self {
         Self {
             version: FormatVersion,
             caller,

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use tokio::sync::watch;
 
 use super::{Access, Caller, SavedSession};
+use crate::secret::Credentials;
 use crate::util::finite::check_finite;
 use crate::util::sync::lock;
 
@@ -249,6 +250,7 @@ impl SessionState {
     pub(crate) fn save(&self) -> SavedSession {
         let contents = self.contents();
         let mut saved = SavedSession::new(self.caller(), contents.data);
+        saved.caller.credentials = Credentials::default();
         saved.resumed = contents.used_approvals;
         saved.name = contents.name;
         saved

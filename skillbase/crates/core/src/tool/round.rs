@@ -79,7 +79,7 @@ pub(super) fn begin_question(call: usize, key: &str) -> Result<(), ToolError> {
         .ok()
         .flatten()
         .unwrap_or_else(|| Err(outside.to_owned()))
-        .map_err(ToolError::new)
+        .map_err(ToolError::internal)
 }
 
 /// Has the handler dropped. It never ends.
