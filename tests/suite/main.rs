@@ -13,6 +13,7 @@ mod kitchen;
 mod large_results;
 mod macro_forms;
 mod mcp_direct;
+mod mcp_results;
 mod mounts;
 mod prompts;
 mod providers;
