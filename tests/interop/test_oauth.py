@@ -3,7 +3,7 @@
 import httpx2
 import pytest
 from clients import VERSIONS
-from programs import HERE, SHOWCASE, free_port, listening, output, started
+from programs import BUILT, HERE, SHOWCASE, free_port, listening, output, started
 from stress import HELLO
 
 
@@ -48,3 +48,19 @@ def test_real_tokens_from_elsewhere_or_for_elsewhere_are_refused(stack):
     process.kill()
     process.wait()
     assert [status(url, tokens[0]), status(later, tokens[2])] == [200, 503]
+
+
+@pytest.mark.parametrize("mode", VERSIONS)
+def test_the_crm_example_calls_its_api_with_each_users_own_token(stack, mode, tmp_path):
+    port, api_port, tokens = free_port(), free_port(), str(tmp_path / "tokens.json")
+    url = f"http://127.0.0.1:{port}/mcp"
+    oauth = {
+        "SKILLBASE_OAUTH_ISSUER": issuer(stack)[0],
+        "SKILLBASE_OAUTH_RESOURCE": url,
+        "SKILLBASE_OAUTH_USER_SCOPE": "use",
+    }
+    crm = {"CRM_URL": f"http://127.0.0.1:{api_port}", "CRM_TOKENS": tokens, "NO_PROXY": "127.0.0.1"}
+    stack.enter_context(started(str(BUILT / "crm"), "--only", "mcp", PORT=str(port), **oauth, **crm))
+    assert output("node", "crm_client.js", url, mode, str(api_port), tokens).strip() == VERSIONS[mode]
+    http = stack.enter_context(httpx2.Client(trust_env=False))
+    assert [http.get(f"http://127.0.0.1:{port}{path}").status_code for path in ("/", "/health")] == [404, 200]
