@@ -27,6 +27,7 @@ mod manual {
         command_line: "../../docs/command-line.md",
         signalwire: "../../docs/signalwire.md",
         mcp: "../../docs/mcp.md",
+        users: "../../docs/users.md",
         chat: "../../docs/chat.md",
         many_tools: "../../docs/many-tools.md",
         providers: "../../docs/providers.md",
