@@ -189,3 +189,24 @@ async fn only_a_user_with_the_role_is_offered_the_admins_scope_and_tools() {
         "admin"
     );
 }
+
+#[tokio::test]
+async fn a_role_does_not_raise_a_client_that_was_given_only_the_guests_scope() {
+    let issuer = Issuer::start().await;
+    let url = issuer
+        .server_with(&[
+            ("GUEST_SCOPE", "read"),
+            ("USER_SCOPE", "use"),
+            ("ADMIN_ROLE", "boss"),
+        ])
+        .await;
+    let boss = json!({ "roles": ["boss"] });
+    assert_eq!(
+        level(&issuer, &url, &boss, json!({ "scope": "read" })).await,
+        "403"
+    );
+    assert_eq!(
+        level(&issuer, &url, &boss, json!({ "scope": "use" })).await,
+        "admin"
+    );
+}

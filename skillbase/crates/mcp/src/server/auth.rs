@@ -5,11 +5,11 @@ use std::io;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use http::HeaderValue;
 use http::request::Parts;
+use http::{HeaderValue, StatusCode};
 use serde_json::Value;
-use skillbase::hosting::StatelessCaller;
 use skillbase::hosting::http::{Refusal, credentials, is_same_secret, random_secret};
+use skillbase::hosting::{Cause, StatelessCaller};
 use skillbase::{Agent, Caller, Secret};
 
 use super::Mcp;
@@ -114,9 +114,14 @@ impl Auth {
     ) -> Result<Credentials, Refusal> {
         let mut proved = self.identify(agent, request).await?;
         for lookup in &self.settings.credentials {
-            let found = Box::pin(lookup.caller(agent, request, proved.caller, &[])).await;
-            proved.caller = found.map_err(|error| {
-                Refusal::of_hook(error, |message| self.unauthorized(true, message))
+            let found = Box::pin(lookup.with_credential(agent, request, proved.caller)).await;
+            proved.caller = found.map_err(|error| match error.cause() {
+                // Signing in again would not mend a database that is down.
+                Cause::Internal => Refusal::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "The user's credentials cannot be looked up now. Try again later",
+                ),
+                _ => Refusal::of_hook(error, |message| self.unauthorized(true, message)),
             })?;
         }
         Ok(proved)

@@ -85,7 +85,7 @@ impl Mcp {
     }
 
     /// Gives each caller the [credential](Caller::with_credential) `name` that `find` has for them, such as one from your own
-    /// database. It runs for each request over HTTP, once the caller is known. Its errors are as those of [`identify`](Self::identify).
+    /// database. It runs for each request over HTTP, once the caller is known. A [`ToolError::sign_in`] is a 401, and an internal error a 503.
     pub fn credential<Found>(
         mut self,
         name: impl Into<String>,

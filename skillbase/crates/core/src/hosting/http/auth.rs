@@ -74,6 +74,27 @@ impl<B: Send + 'static> Identify<B> {
     }
 }
 
+impl Identify<Caller> {
+    /// As [`caller`](Self::caller), for a hook that adds a credential to a caller who is known. Those that they have are
+    /// redacted from its error.
+    pub async fn with_credential(
+        &self,
+        agent: &Agent,
+        head: &Parts,
+        caller: Caller,
+    ) -> Result<Caller, CallError> {
+        let (hook, known) = (self.0.clone(), caller.credentials.clone());
+        let mut request = Request::from_parts(head.clone(), caller);
+        request.extensions_mut().insert(agent.clone());
+        let lookup = move || known.redacted_in(hook(request));
+        agent
+            .run_hook("credential", CallOptions::new(), lookup, || {
+                text_of(head, &[])
+            })
+            .await
+    }
+}
+
 impl<B> fmt::Debug for Identify<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Identify").finish_non_exhaustive()

@@ -143,6 +143,7 @@ impl Guard {
             .levels
             .access(&rights)
             .ok_or_else(|| self.forbid(&rights))?;
+        tracing::debug!(%access, scopes = ?rights.scopes, roles = ?rights.roles, "an access token was taken");
         let seconds = claims["exp"].as_f64().map_or(0, |exp| exp as u64);
         let mut credentials = Credentials::from(caller.with_access(access));
         credentials.expiry =

@@ -111,9 +111,12 @@ impl Levels {
 
     /// The highest level that the rights give.
     pub(super) fn access(&self, rights: &Rights<'_>) -> Option<Access> {
-        // A role alone must not let in a client that the user has never consented to.
-        let has_consent =
-            self.usual_scope().is_none() || self.levels.iter().any(|level| level.has_scope(rights));
+        // A role alone must not give a client more than its user has consented to, so it needs the usual scope or a higher one.
+        let has_consent = self.usual().is_none_or(|usual| {
+            self.levels
+                .iter()
+                .any(|level| level.access >= usual.access && level.has_scope(rights))
+        });
         let is_met = |level: &&Level| {
             level.fits_user(rights)
                 && if level.scopes.is_empty() {
@@ -149,14 +152,13 @@ impl Levels {
 
     /// The scope that most users need: the user's, or else the guest's.
     pub(super) fn usual_scope(&self) -> Option<&str> {
-        let below_admin = self
-            .levels
+        self.usual()?.scopes.first().map(String::as_str)
+    }
+
+    fn usual(&self) -> Option<&Level> {
+        self.levels
             .iter()
-            .filter(|level| level.access < Access::Admin);
-        below_admin
-            .rev()
-            .find_map(|level| level.scopes.first())
-            .map(String::as_str)
+            .rfind(|level| level.access < Access::Admin && !level.scopes.is_empty())
     }
 
     /// What a client should ask for at first. Everyone may ask for the admin's scope if it also takes a role.
@@ -294,6 +296,11 @@ fn check_roles(levels: &[Level], issuer: &Url) -> Result<(), String> {
                 "anyone could become `{access}` by asking for its OAuth scope, since {why}; \
                  name the role or group of such users in SKILLBASE_OAUTH_{variable}_ROLE, or with `OAuth::role`"
             ));
+        }
+        if *access == Access::Admin && roles.is_empty() {
+            tracing::warn!(
+                "the admin's OAuth scope needs no role, so the issuer must grant it only to admins; or set SKILLBASE_OAUTH_ADMIN_ROLE"
+            );
         }
         lower_has_role |= !roles.is_empty();
     }

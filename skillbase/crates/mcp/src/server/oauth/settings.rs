@@ -154,6 +154,15 @@ impl OAuth {
                 ));
             }
         };
+        // A misspelt name would quietly let in those whom it was to keep out.
+        let mut plurals = OPTIONAL_VARIABLES
+            .into_iter()
+            .filter(|name| var(&format!("{name}S")).is_some());
+        if let Some(name) = plurals.next() {
+            return Err(io::Error::other(format!(
+                "nothing reads SKILLBASE_OAUTH_{name}S; did you mean SKILLBASE_OAUTH_{name}?"
+            )));
+        }
         let name =
             |access: Access, kind: &str| format!("{}_{kind}", access.to_string().to_uppercase());
         let scopes = Access::ALL
