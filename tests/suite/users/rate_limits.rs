@@ -109,7 +109,8 @@ async fn a_call_from_another_tool_counts_and_bad_arguments_do_not() {
 #[tokio::test]
 async fn a_call_counts_once_however_many_questions_it_has() {
     let session = agent_with(Door).await.session(Caller::new("ann"));
-    let approval = session.call("open", "{}").await.unwrap_err();
+    let ask = async || session.call("open", "{}").await.unwrap_err();
+    let (approval, spare) = (ask().await, ask().await);
     let question = session
         .resume(approval.pending().unwrap())
         .await
@@ -124,7 +125,7 @@ async fn a_call_counts_once_however_many_questions_it_has() {
         "true"
     );
     assert_eq!(
-        error_kind(session.call("open", "{}").await),
+        error_kind(session.resume(spare.pending().unwrap()).await),
         CallErrorKind::Busy
     );
 }

@@ -2,7 +2,7 @@
 
 use super::{Call, CallKind};
 use crate::session::{SessionKey, now_in_millis};
-use crate::tool::{CallError, CallErrorKind, RateLimit, wait_in_words};
+use crate::tool::{CallError, CallErrorKind, Cause, RateLimit, wait_in_words};
 
 /// Calls are counted in this many slots a period, so that a counter stays small whatever its limit.
 const SLOTS: u64 = 60;
@@ -10,7 +10,7 @@ const SLOTS: u64 = 60;
 /// For each slot that had calls, the time of the last and their number. The oldest is first.
 type Counter = Vec<(u64, u32)>;
 
-/// The limit that the call is to be counted against. A call counts once, in its first round and its first run.
+/// The limit that the call is still to be counted against. A call counts once, when its handler is first about to run.
 pub(super) fn limit_of(call: &Call) -> Option<RateLimit> {
     let is_authors = || {
         call.kind == CallKind::Tool
@@ -21,9 +21,15 @@ pub(super) fn limit_of(call: &Call) -> Option<RateLimit> {
         .tool
         .rate_limit()
         .or(call.settings().rate_limit.filter(|_| is_authors()))?;
-    let is_counted = call.options.get().resumed.is_some()
-        || call.task().is_some_and(|task| task.call_id().is_some());
-    (call.is_nested() || !is_counted).then_some(limit)
+    (!is_counted(call)).then_some(limit)
+}
+
+/// Whether an earlier try, round or run of the call has been counted.
+pub(super) fn is_counted(call: &Call) -> bool {
+    let is_in_this_round = call.rare().is_counted;
+    is_in_this_round
+        || call.dialogue().is_some_and(|earlier| earlier.is_counted)
+        || call.task().is_some_and(|task| task.call_id().is_some())
 }
 
 pub(super) async fn count(call: &Call, limit: RateLimit) -> Result<(), CallError> {
@@ -37,11 +43,21 @@ pub(super) async fn count(call: &Call, limit: RateLimit) -> Result<(), CallError
     );
     let store = call.session.agent.store();
     // A burst takes turns here, so that only replicas ever race for the record.
-    let _turn = store.turn_here(&key).await?;
-    let Err(wait) = store
-        .update(&key, |counter| add(counter, limit, now_in_millis()))
-        .await?
-    else {
+    let counting = async {
+        let _turn = store.turn_here(&key).await?;
+        store
+            .update(&key, |counter| add(counter, limit, now_in_millis()))
+            .await
+    };
+    let uncounted = |_| {
+        let message = format!(
+            "`{}` was not run: the store that counts its calls is unavailable. Try again later.",
+            call.tool.name()
+        );
+        CallError::new(CallErrorKind::Unavailable, message).caused_by(Cause::Store)
+    };
+    let Err(wait) = counting.await.map_err(uncounted)? else {
+        call.rare().is_counted = true;
         return Ok(());
     };
     let message = format!(

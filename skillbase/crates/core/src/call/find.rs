@@ -116,7 +116,13 @@ fn find_tool<'a>(
     if instance.is_meta()
         && let Some((name, arguments)) = forwarded(session, tool, &arguments, options)?
     {
-        return find_tool(session, skills, &name, arguments.into(), options);
+        // It is a model that calls a meta tool, and never a page.
+        let found = find_tool(session, skills, &name, arguments.into(), options)?;
+        return if found.tool.is_ui_only() {
+            Err(unknown_tool(session, &name, options))
+        } else {
+            Ok(found)
+        };
     }
     Ok(Found {
         kind: CallKind::Tool,

@@ -1,10 +1,11 @@
-//! The one way of every call, on every host: admit, find, authorize, decode, count, middleware, run, reply.
+//! The one way of every call, on every host: admit, find, authorize, decode, middleware, run, reply.
 
 use std::pin::pin;
 use std::sync::Arc;
 
 use tracing::Instrument;
 
+use super::Call;
 use super::admit::{enter, open_session};
 use super::find::find;
 use super::finish::{finish, finish_dropped};
@@ -13,7 +14,6 @@ use super::middleware::through_middleware;
 use super::pages::{keep_rest, pages_of};
 use super::run::ask_and_run;
 use super::state::{Entry, Hold};
-use super::{Call, counting};
 use crate::agent::Session;
 use crate::session::Target;
 use crate::task;
@@ -75,9 +75,6 @@ async fn take_steps(hold: Hold) -> Outcome {
     let steps = || async {
         call.authorize()?;
         let arguments = call.decode(&context)?;
-        if let Some(limit) = counting::limit_of(call) {
-            Box::pin(counting::count(call, limit)).await?;
-        }
         if call.settings().hooks.middleware.is_empty() {
             return ask_and_run(call, arguments).await;
         }

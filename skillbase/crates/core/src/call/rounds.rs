@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::Call;
+use super::{Call, counting};
 use crate::session::{Dialogue, PendingCall, Question, Sent, StoreError, Target};
 use crate::tool::{CallError, CallErrorKind, Cause};
 
@@ -77,6 +77,7 @@ fn dialogue(call: &Call, open: Vec<Question>) -> Result<Dialogue, CallError> {
             conversation: call.options.get().conversation.as_deref().map(Into::into),
         }),
         task: None,
+        is_counted: counting::is_counted(call),
         // Every other question comes after the approval.
         is_approved: call.tool.needs_approval() && !open.iter().any(Question::is_approval),
         answered: call.answers_so_far(&open),

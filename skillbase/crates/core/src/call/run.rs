@@ -12,7 +12,7 @@ use super::decode::Decoded;
 use super::interruption::Stage;
 use super::questions::ask_user;
 use super::rounds::{use_round, wait_for};
-use super::{Call, CallKind};
+use super::{Call, CallKind, counting};
 use crate::session::Checkout;
 use crate::task::Running;
 use crate::tool::{CallContext, CallError, CallErrorKind, Outcome, Run, Stop, ToolError, in_round};
@@ -25,6 +25,9 @@ pub(super) async fn ask_and_run(call: &Arc<Call>, arguments: Decoded<'_>) -> Out
     })?;
     if call.may_ask_first() && !has_answers {
         Box::pin(ask_user(call, &arguments.text)).await?;
+    }
+    if let Some(limit) = counting::limit_of(call) {
+        Box::pin(counting::count(call, limit)).await?;
     }
     match (call.checkout(), call.task()) {
         (Some(checkout), _) => Box::pin(run_in_stored_session(call, checkout, arguments)).await,

@@ -56,6 +56,8 @@ pub(crate) struct Rare {
     pub(super) abandoned: Vec<JoinHandle<Outcome>>,
     /// Whether a run has taken the user's yes, which is good for only one.
     pub(crate) has_taken_yes: bool,
+    /// Whether it has been counted against a rate limit.
+    pub(super) is_counted: bool,
     /// The forms whose answers came before they were asked.
     pub(super) answered_unasked: Vec<(Question, Answer)>,
     /// The checked answers to the tool's declared questions. A declined one is null.

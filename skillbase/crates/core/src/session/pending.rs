@@ -77,6 +77,9 @@ pub(crate) struct Dialogue {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) task: Option<TaskName>,
     pub(crate) is_approved: bool,
+    /// Whether the call has been counted against a rate limit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_counted: bool,
     pub(crate) open: Vec<Question>,
     pub(crate) answered: Vec<(Question, Answer)>,
     /// What the handler keeps for its later rounds.

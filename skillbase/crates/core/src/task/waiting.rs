@@ -164,6 +164,7 @@ impl Task {
             sent: None,
             task: Some(self.name.clone()),
             is_approved: false,
+            is_counted: true,
             open: record
                 .open_questions()
                 .map(|asked| asked.question.clone())
