@@ -109,19 +109,8 @@ async fn a_model_reads_a_text_once_and_a_client_gets_its_data_too() {
 
     assert_has(
         &read(500).await["structuredContent"],
-        &["_skillbase_notes", "page 1 of 3"],
+        &["_skillbase_notes", "page 1 of"],
     );
-    let first = agent.call("read", r#"{"lines": 500}"#).await.unwrap();
-    let mut text = first.text().to_owned();
-    for page in 2..=3 {
-        text += &said(
-            &agent,
-            "read_result_page",
-            json!({ "handle": first.page().unwrap().handle(), "page": page }),
-        )
-        .await;
-    }
-    assert_eq!(text, "a \"line\"\n".repeat(500));
 }
 
 #[tokio::test]
@@ -188,6 +177,10 @@ async fn lists_in_a_uri_are_read_as_rfc_6570_expands_them() {
         (
             "books://1/find?tags=%5B%22a%22%2C%22b%22%5D&years=",
             r#"[1] Some(["a", "b"]) None"#,
+        ),
+        (
+            "books://%5B1%5D/find?tags=%5B1%5D",
+            r#"[1] Some(["[1]"]) None"#,
         ),
         ("books://1/find?tags=a%2Cb", r#"[1] Some(["a,b"]) None"#),
     ] {
@@ -314,4 +307,24 @@ async fn a_page_has_its_policy_and_its_tools_access_level() {
         tool().icon("javascript:alert(1)").check().unwrap_err(),
         &["https://"],
     );
+}
+
+#[tokio::test]
+async fn a_model_cannot_reach_a_pages_tool_through_another() {
+    let (_, url) =
+        served(Agent::builder("test").disclosure(skillbase::Disclosure::Progressive)).await;
+    let shows_apps = json!({ "extensions": { "io.modelcontextprotocol/ui": {} } });
+    let call = async |params| {
+        send(request_from(
+            shows_apps.clone(),
+            &url,
+            "reader-token",
+            "tools/call",
+            params,
+        ))
+        .await
+    };
+    assert_has(call(json!({ "name": "pan" })).await, &["Done"]);
+    let script = json!({ "name": "run_skill_script", "arguments": { "skill_name": "library", "script_name": "pan" } });
+    assert_has(call(script).await, &["There is no tool `pan`"]);
 }

@@ -175,7 +175,7 @@ fn local_caller(environment: &Environment, options: &Options) -> Result<Caller, 
         // What was given is not repeated, since it may be the secret itself.
         let unset = || {
             Failure::usage(format!(
-                "the variable that `--credential` names for `{name}` is not set; give a variable's name, and set it"
+                "the variable that `--credential` names for `{name}` is unset or empty; give a variable's name, and set it"
             ))
         };
         caller = caller.with_credential(name, environment.var(variable).ok_or_else(unset)?);

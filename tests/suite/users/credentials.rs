@@ -26,6 +26,12 @@ impl Upstream {
         Ok(call.credential("crm")?.expose().len())
     }
 
+    /// Has the token's length.
+    #[resource(uri = "crm://length")]
+    async fn size(#[inject] call: &CallContext) -> Result<usize, ToolError> {
+        Self::length(call).await
+    }
+
     /// Does so through another tool.
     #[tool(idempotent)]
     async fn nested(#[inject] call: &CallContext) -> Result<Reply, ToolError> {
@@ -165,6 +171,13 @@ async fn only_a_call_that_is_safe_to_repeat_gets_a_401() {
             );
         }
     }
+    let read = request(
+        &url,
+        "any",
+        "resources/read",
+        json!({ "uri": "crm://length" }),
+    );
+    assert_eq!(read.send().await.unwrap().status(), 401);
     let with_header = request(&url, "any", "tools/call", json!({ "name": "length" }))
         .header("x-crm-token", "abcde");
     assert_eq!(
@@ -193,4 +206,25 @@ async fn a_client_with_a_fixed_token_reads_the_error() {
         &answer["result"],
         &["no credential for `crm`", r#""isError":true"#],
     );
+}
+
+#[tokio::test]
+async fn a_lookup_that_breaks_is_no_reason_to_sign_in_and_logs_no_credential() {
+    let (log, _guard) = Events::of_logs();
+    let settings = Mcp::new()
+        .bearer_token("fixed-token", ann())
+        .credential("mail", |_, _| async {
+            Err(ToolError::internal(format!("cannot exchange {TOKEN}")))
+        });
+    let service = McpService::with_settings(&agent_with(Upstream).await, settings).unwrap();
+    let url = serve(axum::Router::new().fallback_service(service)).await;
+    assert_eq!(
+        request(&url, "fixed-token", "tools/list", json!({}))
+            .send()
+            .await
+            .unwrap()
+            .status(),
+        503
+    );
+    assert_has(log.take().concat(), &["cannot exchange [secret]"]);
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::PartialArgument;
 use super::completion::Completers;
-use super::uri_template::{UriTemplate, is_json_list};
+use super::uri_template::UriTemplate;
 use crate::description::Links;
 use crate::session::Access;
 use crate::tool::{
@@ -241,18 +241,26 @@ impl ResourceInfo {
         };
         let item_type = |name: &str, index| self.reader.parameter(name)?.item(index);
         let is_list = |name: &str| item_type(name, 0).is_some();
+        // RFC 6570 has no form for a list of lists or of objects, so a whole list may be given as JSON. `[1]` is one text.
+        let is_whole_list = |name: &str, text: &str| {
+            let is_of_texts = item_type(name, 0)
+                .is_some_and(|kind| kind.read("1").is_string() && kind.read("{}").is_string());
+            serde_json::from_str::<Vec<Value>>(text)
+                .is_ok_and(|items| !is_of_texts || items.first().is_some_and(Value::is_string))
+        };
         let mut by_name = BTreeMap::<String, Vec<String>>::new();
-        for (name, text) in template.values(uri, is_list)? {
+        for (name, text) in template.values(uri, is_list, is_whole_list)? {
             by_name.entry(name).or_default().push(text);
         }
         let mut arguments = Map::new();
         for (name, texts) in by_name {
             let value = match &texts[..] {
-                [whole] if !is_list(&name) || whole.is_empty() || is_json_list(whole) => self
-                    .reader
-                    .read_arguments([(name.clone(), whole.clone())])
-                    .get_mut(&name)
-                    .map(Value::take),
+                [whole] if !is_list(&name) || whole.is_empty() || is_whole_list(&name, whole) => {
+                    self.reader
+                        .read_arguments([(name.clone(), whole.clone())])
+                        .get_mut(&name)
+                        .map(Value::take)
+                }
                 items => {
                     let read = |(index, item): (usize, &String)| {
                         item_type(&name, index)

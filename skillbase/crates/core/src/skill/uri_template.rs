@@ -2,7 +2,6 @@
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use regex_lite::Regex;
-use serde::de::IgnoredAny;
 
 use crate::util::text::{echo, excerpt, suggest};
 
@@ -85,6 +84,7 @@ impl UriTemplate {
         &self,
         uri: &str,
         is_list: impl Fn(&str) -> bool,
+        is_whole_list: impl Fn(&str, &str) -> bool,
     ) -> Result<Vec<(String, String)>, String> {
         let groups = self.pattern.captures(uri);
         let group = |index: usize| {
@@ -120,7 +120,7 @@ impl UriTemplate {
         let mut checked = Vec::new();
         for (index, (name, value)) in values.into_iter().enumerate() {
             // A comma inside an item is percent-encoded, so the items are parted before they are decoded.
-            let has_items = is_list(name) && !is_json_list(&decode(name, value)?);
+            let has_items = is_list(name) && !is_whole_list(name, &decode(name, value)?);
             for item in value.split(|c| has_items && c == ',') {
                 let item = decode(name, item)?;
                 if relative.contains(&index) && !is_plain_relative(&item) {
@@ -138,11 +138,6 @@ impl UriTemplate {
 /// A variable without the `*` that has clients repeat its key for each item.
 fn name_of(variable: &str) -> String {
     variable.strip_suffix('*').unwrap_or(variable).to_owned()
-}
-
-/// RFC 6570 has no form for a list of lists or of objects, so a whole list may be given as JSON.
-pub(super) fn is_json_list(text: &str) -> bool {
-    serde_json::from_str::<Vec<IgnoredAny>>(text).is_ok()
 }
 
 /// The pattern of a template's fixed text. A client percent-encodes what a URI cannot hold, such as `é`.

@@ -6,7 +6,7 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use serde_json::json;
 use skillbase::hosting::text::same_name;
-use skillbase::hosting::{CALL_TOOL, RUN_TOOL, Target};
+use skillbase::hosting::{CALL_TOOL, Cause, RUN_TOOL, Target};
 use skillbase::{CallErrorKind, Reply};
 
 use super::conversation::{self, take_handle};
@@ -81,7 +81,7 @@ pub(super) async fn call_tool(
     }
     let must_sign_in = outcome
         .as_ref()
-        .is_err_and(|error| sign_in::note(exchange, error));
+        .is_err_and(|error| error.cause() == Cause::SignIn);
     let mut result = result(outcome, tool.as_ref(), notes, link)?;
     if must_sign_in {
         sign_in::add_challenge(server, &mut result);

@@ -195,7 +195,7 @@ impl StdioCalls {
             drop(exchange);
             // A request that was cancelled gets no answer.
             let is_awaited = running.lock().remove(&call.id).is_some();
-            if let (true, Ok(line)) = (is_awaited, server.line_limit.line(message)) {
+            if let (true, Ok(line)) = (is_awaited, server.line_limit.line(&message)) {
                 requests.close(&call.id);
                 _ = output
                     .send(Outgoing {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rmcp::model::{ProgressNotificationParam, ProgressToken};
 use rmcp::{Peer, RoleServer};
+use skillbase::hosting::text::cut;
 use skillbase::{CallOptions, Cancellation, Progress};
 use tokio::sync::mpsc;
 
@@ -13,6 +14,8 @@ use super::shared::Exchange;
 
 /// A client that cannot keep up misses the reports past these.
 const WAITING_REPORTS: usize = 64;
+/// A client may close its connection at a notice that is too large.
+const MESSAGE_CHARS: usize = 16_384;
 /// How long a result waits for the reports before it.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -85,6 +88,8 @@ async fn notify(
     }
     let mut notice = ProgressNotificationParam::new(token, report.done as f64);
     notice.total = report.total.map(|total| total as f64);
-    notice.message = report.message;
+    notice.message = report
+        .message
+        .map(|message| cut(&message, MESSAGE_CHARS).into());
     _ = peer.notify_progress(notice).await;
 }

@@ -26,7 +26,7 @@ use super::convert::{internal, typed};
 use super::link::Link;
 use super::progress::with_progress;
 use super::shared::{ANSWER_TIMEOUT, Exchange, Server};
-use super::{elicitation, tasks};
+use super::{elicitation, sign_in, tasks};
 
 /// No sealed state has this character.
 const BEFORE_HANDLE: char = '~';
@@ -102,7 +102,9 @@ pub(super) async fn run(
     };
     let outcome = for_client(server, exchange, link, options, call).await;
     let Some(pending) = outcome.as_ref().err().and_then(CallError::waiting_call) else {
-        return Ok(Ended::Done(outcome));
+        return Ok(Ended::Done(
+            outcome.inspect_err(|error| sign_in::note(exchange, error)),
+        ));
     };
     let (questions, declared) = (pending.questions(), link.capabilities());
     let unaskable = questions.iter().find_map(|question| {

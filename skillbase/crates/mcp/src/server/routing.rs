@@ -152,8 +152,14 @@ impl Router {
 
         let step_up = step_up.and_then(|step_up| Some((step_up, message.target()?)));
         // A tool that the agent lacks may be one of the session's own.
-        let may_need_sign_in = self.server.challenge.is_some()
-            && matches!(message.target(), Some(Target::Tool(name)) if agent.tool(&name).is_none_or(|tool| tool.forwards() || sign_in::is_safe_to_repeat(&tool)));
+        let may_be_repeated = |target| match target {
+            Target::Tool(name) => agent
+                .tool(&name)
+                .is_none_or(|tool| tool.forwards() || sign_in::is_safe_to_repeat(&tool)),
+            _ => true,
+        };
+        let may_need_sign_in =
+            self.server.challenge.is_some() && message.target().is_some_and(may_be_repeated);
         let Message {
             json,
             id,

@@ -23,13 +23,11 @@ pub(super) fn is_safe_to_repeat(tool: &ToolInfo) -> bool {
     tool.is_read_only() || tool.is_idempotent()
 }
 
-/// Whether the call's user must sign in again. If so, and if the call can be repeated, its request is to get a 401.
-pub(super) fn note(exchange: &Exchange, error: &CallError) -> bool {
-    let is_needed = error.cause() == Cause::SignIn;
-    if is_needed && error.tool().is_some_and(is_safe_to_repeat) {
+/// Marks the request for a 401, if its user must sign in again and it can be repeated.
+pub(super) fn note(exchange: &Exchange, error: &CallError) {
+    if error.cause() == Cause::SignIn && error.tool().is_some_and(is_safe_to_repeat) {
         _ = exchange.sign_in.set(error.to_string());
     }
-    is_needed
 }
 
 pub(super) fn add_challenge(server: &Server, result: &mut CallToolResult) {
@@ -48,6 +46,7 @@ pub(super) fn add_challenge(server: &Server, result: &mut CallToolResult) {
 /// The 401 that takes the place of a call's answer, if one does.
 pub(super) fn refusal(server: &Server, exchange: &Exchange) -> Option<Refusal> {
     let (message, challenge) = (exchange.sign_in.get()?, server.challenge.clone()?);
+    tracing::warn!(reason = message, "a client was sent to sign in again");
     Some(Refusal {
         challenge: Some(challenge),
         ..Refusal::new(StatusCode::UNAUTHORIZED, message)

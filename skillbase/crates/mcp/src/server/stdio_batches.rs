@@ -15,11 +15,11 @@ pub(super) struct Batches {
 
 impl Batches {
     /// Takes the answer to `id` if that is of a batch, and gives what is then to be written. A request that was
-    /// cancelled has no answer.
+    /// cancelled has no answer. `answer` is given the size of those that are ready.
     pub(super) fn settle(
         &mut self,
         id: &RequestId,
-        answer: impl FnOnce() -> Option<String>,
+        answer: impl FnOnce(usize) -> Option<String>,
     ) -> Option<String> {
         let at = self
             .open
@@ -27,7 +27,8 @@ impl Batches {
             .position(|batch| batch.awaited.contains(id))?;
         let batch = &mut self.open[at];
         batch.awaited.retain(|awaited| awaited != id);
-        batch.ready.extend(answer());
+        let taken = batch.ready.iter().map(String::len).sum();
+        batch.ready.extend(answer(taken));
         let line = batch.line();
         self.open.retain(|batch| !batch.awaited.is_empty());
         Some(line.unwrap_or_default())

@@ -28,9 +28,14 @@ impl LineLimit {
         })
     }
 
+    /// What is left for one answer of a batch, whose others have `taken` bytes.
+    pub(super) fn less(self, taken: usize) -> Self {
+        Self(self.0.saturating_sub(taken).max(MIN_BYTES))
+    }
+
     /// `message` as a line. An answer that is too long becomes one that says so.
-    pub(super) fn line(self, message: ServerJsonRpcMessage) -> serde_json::Result<Vec<u8>> {
-        let mut line = serde_json::to_vec(&message)?;
+    pub(super) fn line(self, message: &ServerJsonRpcMessage) -> serde_json::Result<Vec<u8>> {
+        let mut line = serde_json::to_vec(message)?;
         if let (true, ServerJsonRpcMessage::Response(response)) = (line.len() >= self.0, message) {
             let sizes = format!(
                 "has {} bytes, and a client may close its connection at over {}",
@@ -40,21 +45,22 @@ impl LineLimit {
             tracing::error!(
                 "an answer was not sent, since it {sizes}; set `max_result_bytes` to cut results into pages, or raise {VARIABLE}"
             );
-            let refusal = match response.result {
+            let refusal = match &response.result {
                 ServerResult::CallToolResult(result) => {
                     let text = format!(
                         "The tool ran, but its result was not sent: it {sizes}. If it is safe to call again, ask it for less."
                     );
                     let mut failure = CallToolResult::error(vec![ContentBlock::text(text)]);
-                    (failure.result_type, failure.meta) = (result.result_type, result.meta);
+                    (failure.result_type, failure.meta) =
+                        (result.result_type.clone(), result.meta.clone());
                     ServerJsonRpcMessage::response(
                         ServerResult::CallToolResult(failure),
-                        response.id,
+                        response.id.clone(),
                     )
                 }
                 _ => ServerJsonRpcMessage::error(
                     internal(format_args!("The answer was not sent: it {sizes}.")),
-                    Some(response.id),
+                    Some(response.id.clone()),
                 ),
             };
             line = serde_json::to_vec(&refusal)?;

@@ -35,7 +35,7 @@ impl Reader {
         let id = cancelled_by(message)?;
         self.requests.cancel(id);
         self.plain_calls.cancel(id);
-        self.batches.settle(id, || None)
+        self.batches.settle(id, |_| None)
     }
 
     /// The message for rmcp, if there is one. The error is the answer to send.

@@ -76,15 +76,17 @@ impl Transport<RoleServer> for StdioTransport {
         let answered = answered_by(&message);
         let request = answered.and_then(|id| self.reader.requests.close(id));
         let of_batch = answered.and_then(|id| {
-            self.reader
-                .batches
-                .settle(id, || serde_json::to_string(&message).ok())
+            self.reader.batches.settle(id, |taken| {
+                let line = limit.less(taken).line(&message).ok()?;
+                String::from_utf8(line.trim_ascii_end().to_vec()).ok()
+            })
         });
         async move {
             if let Some(line) = of_batch {
                 return write(output, line.into()).await;
             }
-            let line = limit.line(message)?;
+            let line = limit.line(&message)?;
+            drop(message);
             write(
                 output,
                 Outgoing {

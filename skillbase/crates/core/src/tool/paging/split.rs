@@ -21,16 +21,6 @@ pub(crate) fn split(reply: &Reply, limit: usize, is_valid: impl Fn(&str) -> bool
         return None;
     }
     let room = limit - NOTE_BYTES;
-    if reply.has_text_for_data() {
-        // The later pages have the rest as text, so only the start of the data is of use.
-        let mut text = reply.clone();
-        let data = text.data.take().map(Reply::of_json_text);
-        let mut split = cut(&text, room)?;
-        split.first.data = data
-            .and_then(|data| cut(&data, room)?.first.data)
-            .filter(|start| is_valid(start));
-        return Some(split);
-    }
     let as_data = cut(reply, room).filter(|split| {
         split.first.data == reply.data || split.first.data.as_deref().is_none_or(&is_valid)
     });
@@ -45,10 +35,9 @@ pub(crate) fn split(reply: &Reply, limit: usize, is_valid: impl Fn(&str) -> bool
     })
 }
 
-/// The sizes of what a model reads of a reply: its text, its data, and each of its media.
+/// The sizes of a reply's text, its data, and each of its media.
 fn sizes(reply: &Reply) -> impl Iterator<Item = usize> {
-    let data = reply.data.as_deref().filter(|_| !reply.has_text_for_data());
-    let own = [reply.output.as_deref(), data].into_iter();
+    let own = [reply.output.as_deref(), reply.data.as_deref()].into_iter();
     own.chain(reply.media().iter().map(Media::as_text))
         .map(|text| text.map_or(0, str::len))
 }
