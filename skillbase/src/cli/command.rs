@@ -41,6 +41,9 @@ pub(super) struct Options {
     /// Gives a skill a setting, over any in a file
     #[arg(long, value_name = "SKILL.KEY=VALUE")]
     pub(super) set: Vec<String>,
+    /// Gives a setting that has no value that of an environment variable, if that is set
+    #[arg(long, value_name = "SKILL.KEY=VARIABLE")]
+    pub(super) set_from: Vec<String>,
     /// Reads environment variables that are not set already
     #[arg(long, value_name = "FILE")]
     pub(super) env_file: Vec<PathBuf>,
@@ -101,6 +104,7 @@ impl Options {
             #[cfg(feature = "skill-files")]
             ("skills", !self.skills.is_empty()),
             ("set", !self.set.is_empty()),
+            ("set-from", !self.set_from.is_empty()),
             ("env-file", !self.env_file.is_empty()),
             ("access", self.access.is_some()),
             ("caller", self.caller.is_some()),

@@ -1,7 +1,7 @@
 //! `--config`: skills to add or configure, in TOML or JSON. It is checked like a call's arguments.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::output::warn;
 use super::{client_file, config_variables};
+use crate::hosting::Setting;
 use crate::hosting::json::read_document;
 use crate::hosting::text::same_name;
 use crate::{Access, Environment, Secret, SkillSpec, file};
@@ -37,11 +38,14 @@ struct Entry {
 }
 
 /// Adds the file's skills to `specs`. An entry for a skill that can be there only once, and is, configures that one.
+///
+/// It gives the names of the environment variables that the file reads.
 pub(super) fn apply(
     path: &Path,
     specs: &mut Vec<SkillSpec>,
     environment: &Environment,
-) -> Result<(), String> {
+) -> Result<Vec<String>, String> {
+    let mut variables = Vec::new();
     let text = file::read_text(path, MAX_BYTES)?;
     let lines = lines_of_entries(&text);
     let mut unclaimed: Vec<usize> = (0..specs.len()).collect();
@@ -77,6 +81,19 @@ pub(super) fn apply(
             .map(|line| format!(":{line}"))
             .unwrap_or_default();
         let origin = format!("{}{line}: skills[{index}]", path.display());
+        for setting in spec
+            .settings()
+            .unwrap_or_default()
+            .iter()
+            .filter(|setting| setting.is_path)
+        {
+            if let Some(paths) = entry.config.get_mut(&setting.name) {
+                Setting::change_paths(paths, |written| {
+                    beside(path, &environment.expand_home(written), &origin)
+                });
+            }
+        }
+        variables.extend(entry.config.values().flat_map(config_variables::names_in));
         config_variables::fill_in(
             &mut entry.config,
             spec.info().ok().as_ref(),
@@ -94,7 +111,21 @@ pub(super) fn apply(
         spec.merge(entry.access.into_iter().fold(changes, SkillSpec::access));
     }
     specs.extend(gateways);
-    Ok(())
+    Ok(variables)
+}
+
+/// A path that is written in `file` starts at that file's folder, since a client starts a program in any folder.
+fn beside(file: &Path, written: &Path, origin: &str) -> PathBuf {
+    let path = file.parent().unwrap_or(Path::new("")).join(written);
+    // Release 0.1 started such a path at the working folder, and its files must go on finding their data.
+    if !path.exists() && written.exists() {
+        warn(format_args!(
+            "{origin}: warning: `{}` is not beside this file, so the one in the working folder is used; write its full path",
+            written.display()
+        ));
+        return written.to_owned();
+    }
+    path
 }
 
 /// The file, and a gateway for each MCP server that it lists as a client would.

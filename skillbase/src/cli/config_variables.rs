@@ -24,6 +24,18 @@ pub(super) fn looks_substituted(text: &str) -> bool {
     SHELL.as_ref().is_some_and(|shell| shell.is_match(text))
 }
 
+/// The variables that `value` refers to.
+pub(super) fn names_in(value: &Value) -> Vec<String> {
+    match value {
+        Value::Object(object) => match object.get(KEY) {
+            Some(name) => Vec::from_iter(name.as_str().map(String::from)),
+            None => object.values().flat_map(names_in).collect(),
+        },
+        Value::Array(items) => items.iter().flat_map(names_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// Replaces each reference in the `config` of the entry at `origin`.
 pub(super) fn fill_in(
     config: &mut Map<String, Value>,

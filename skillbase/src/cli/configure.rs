@@ -5,21 +5,29 @@ use super::output::Failure;
 use super::{config_file, env_file, set};
 use crate::{AgentBuilder, Disclosure};
 
+/// It also gives the names of the environment variables that the files of `--config` read.
 pub(super) fn configure(
     mut builder: AgentBuilder,
     line: &CommandLine,
-) -> Result<AgentBuilder, Failure> {
+) -> Result<(AgentBuilder, Vec<String>), Failure> {
     let options = &line.options;
     let without_files = builder.preview().environment.clone();
     let mut environment = without_files.clone();
     // A variable that is set is kept, so the last file is read first.
     for path in options.env_file.iter().rev() {
-        environment = env_file::apply(path, environment).map_err(Failure::failed)?;
+        environment = env_file::apply(&without_files.expand_home(path), environment)
+            .map_err(Failure::failed)?;
     }
     builder = builder.environment(environment).take_deferred_steps();
     let environment = builder.preview().environment.clone();
+    let mut variables = Vec::new();
     for path in &options.config {
-        config_file::apply(path, builder.specs_mut(), &environment).map_err(Failure::failed)?;
+        let read = config_file::apply(
+            &environment.expand_home(path),
+            builder.specs_mut(),
+            &environment,
+        );
+        variables.extend(read.map_err(Failure::failed)?);
     }
     #[cfg(feature = "skill-files")]
     {
@@ -32,6 +40,9 @@ pub(super) fn configure(
     }
     for setting in &options.set {
         set::apply(setting, builder.specs_mut())?;
+    }
+    for setting in &options.set_from {
+        set::apply_variable(setting, builder.specs_mut(), &environment)?;
     }
     if options.progressive {
         builder = builder.disclosure(Disclosure::Progressive);
@@ -53,5 +64,5 @@ pub(super) fn configure(
     if let Some(access) = options.access {
         builder = builder.default_access(access);
     }
-    Ok(builder)
+    Ok((builder, variables))
 }

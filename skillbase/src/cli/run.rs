@@ -39,7 +39,7 @@ async fn run(
             "`{name}` takes its callers from requests; leave out `--caller`, `--claim` and `--credential`"
         )));
     }
-    let builder = configure(builder, line)?;
+    let (builder, _) = configure(builder, line)?;
     // A model may be what runs `call` and reads its stderr, so the detail of a failure is kept from it.
     logging::start(
         builder.preview().environment,

@@ -1,15 +1,41 @@
-//! `--set SKILL.KEY=VALUE`.
+//! `--set SKILL.KEY=VALUE` and `--set-from SKILL.KEY=VARIABLE`.
 
 use super::output::Failure;
-use crate::SkillSpec;
 use crate::hosting::text::{excerpt, same_name, suggest};
+use crate::{Environment, SkillSpec};
+
+/// The skill, the key and the value.
+pub(super) fn parts(setting: &str) -> Option<(&str, &str, &str)> {
+    let (path, text) = setting.split_once('=')?;
+    path.split_once('.').map(|(skill, key)| (skill, key, text))
+}
+
+/// If the variable is set, gives its value to each instance of the skill that has none for the key.
+pub(super) fn apply_variable(
+    setting: &str,
+    specs: &mut [SkillSpec],
+    environment: &Environment,
+) -> Result<(), Failure> {
+    let (name, key, variable) = parts(setting).ok_or_else(|| {
+        Failure::usage(
+            "write `--set-from SKILL.KEY=VARIABLE`, as in `--set-from weather.api_key=KEY`",
+        )
+    })?;
+    let Some(text) = environment.var(variable) else {
+        return Ok(());
+    };
+    let is_given = |spec: &SkillSpec| {
+        spec.settings().is_ok_and(|all| {
+            all.iter()
+                .any(|one| one.is_given && same_name(&one.name, key))
+        })
+    };
+    set((name, key, &text), specs, is_given)
+}
 
 /// Sets the key on each instance of the skill. No message repeats the value, which may be a secret.
 pub(super) fn apply(setting: &str, specs: &mut [SkillSpec]) -> Result<(), Failure> {
-    let parts = setting
-        .split_once('=')
-        .and_then(|(path, text)| Some((path.split_once('.')?, text)));
-    let ((name, key), text) = parts.ok_or_else(|| {
+    let (name, key, text) = parts(setting).ok_or_else(|| {
         Failure::usage("write `--set SKILL.KEY=VALUE`, as in `--set weather.units=celsius`")
     })?;
     // In a script this is a shell variable that was never set, and it would hide the setting's own variable.
@@ -20,6 +46,14 @@ pub(super) fn apply(setting: &str, specs: &mut [SkillSpec]) -> Result<(), Failur
             excerpt(&path)
         )));
     }
+    set((name, key, text), specs, |_| false)
+}
+
+fn set(
+    (name, key, text): (&str, &str, &str),
+    specs: &mut [SkillSpec],
+    is_left: impl Fn(&SkillSpec) -> bool,
+) -> Result<(), Failure> {
     let (mut others, mut is_found) = (Vec::new(), false);
     for spec in specs {
         let Ok(skill) = spec.info() else {
@@ -32,6 +66,9 @@ pub(super) fn apply(setting: &str, specs: &mut [SkillSpec]) -> Result<(), Failur
             continue;
         }
         is_found = true;
+        if is_left(spec) {
+            continue;
+        }
         let schema = skill.config_schema()?;
         let mut declared = schema["properties"].as_object().into_iter().flatten();
         let key = declared

@@ -23,6 +23,7 @@ pub(super) fn add(
     };
     let mut diagnostics = Vec::new();
     for path in &options.skills {
+        let path = &builder.preview().environment.expand_home(path);
         std::fs::read_dir(path).map_err(|error| {
             Failure::failed(format!("{}: cannot be read: {error}", path.display()))
         })?;

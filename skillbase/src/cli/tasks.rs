@@ -1,7 +1,6 @@
 //! Where a program keeps its tasks, and how it shows their progress.
 
 use std::io;
-use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -14,7 +13,7 @@ pub(super) fn with_default_store(builder: AgentBuilder) -> AgentBuilder {
     let named = agent
         .environment
         .var("SKILLBASE_DATA_DIR")
-        .map(PathBuf::from);
+        .map(|folder| agent.environment.expand_home(folder));
     // Agents whose names come to the same here can share the file, since each key has its agent's name.
     let name: String = agent
         .name

@@ -1,5 +1,8 @@
 //! One named parameter of a tool, or field of a configuration.
 
+use std::any::type_name;
+use std::path::PathBuf;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -37,6 +40,8 @@ pub struct Param {
     /// Whether the type takes a value.
     pub(super) takes: fn(Value) -> bool,
     pub(super) is_option: bool,
+    /// Whether it is a path or a list of them, which its schema does not show.
+    pub(crate) is_path: bool,
     pub(super) is_flattened: bool,
     pub(super) needs_description: bool,
     pub(super) aliases: Vec<String>,
@@ -54,6 +59,7 @@ impl Param {
             null_meaning: probe::null_meaning::<T>,
             takes: |value| T::deserialize(Buffered(value)).is_ok(),
             is_option: slots::absent::<T>().is_some(),
+            is_path: path_types().contains(&type_name::<T>()),
             is_flattened: false,
             needs_description: false,
             aliases: Vec::new(),
@@ -141,4 +147,13 @@ impl Param {
         );
         self
     }
+}
+
+fn path_types() -> [&'static str; 4] {
+    [
+        type_name::<PathBuf>(),
+        type_name::<Option<PathBuf>>(),
+        type_name::<Vec<PathBuf>>(),
+        type_name::<Option<Vec<PathBuf>>>(),
+    ]
 }

@@ -50,7 +50,7 @@ pub use crate::agent::HostSession;
 pub use crate::arguments::ValueType;
 pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, bm25, search_terms};
 pub use crate::session::{NAMESPACE_PREFIX, Target};
-pub use crate::skill::SkillFolder;
+pub use crate::skill::{Setting, SkillFolder};
 pub use crate::task::{Task, TaskState, TaskStatus};
 pub use crate::tool::{
     CANCEL_TOOL, CHECK_TOOL, Cause, Dialect, PAGE_TOOL, Ui, bare_tool_name, check_icon,

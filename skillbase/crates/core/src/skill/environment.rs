@@ -1,8 +1,13 @@
 //! The environment variables that skills see.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+/// Package runners keep their caches under the home folder, and on Windows npm and Docker need the rest.
+const FOR_CHILDREN: &str = "PATH HOME USER LANG TMPDIR \
+    APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT PROGRAMDATA PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE";
 
 /// The environment variables that skills see. Setting one here never touches the process's own environment.
 ///
@@ -43,9 +48,14 @@ impl Environment {
         self
     }
 
-    /// An environment variable's value. An empty one counts as unset.
+    /// An environment variable's value. An empty one counts as unset. So does one of the process that is only a
+    /// placeholder, such as `${KEY}`, which an MCP client passes on when it has nothing to put there.
     pub fn var(&self, name: &str) -> Option<String> {
-        let inherited = || std::env::var(name).ok().filter(|_| self.sees_process);
+        let inherited = || {
+            std::env::var(name)
+                .ok()
+                .filter(|value| self.sees_process && !is_placeholder(name, value))
+        };
         self.vars
             .get(name)
             .cloned()
@@ -74,6 +84,36 @@ impl Environment {
         is_on
     }
 
+    /// The user's home folder.
+    pub fn home(&self) -> Option<PathBuf> {
+        let variable = self.var(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
+        variable
+            .map(PathBuf::from)
+            .or_else(|| std::env::home_dir().filter(|_| self.sees_process))
+    }
+
+    /// `path` with the home folder in place of a `~` at its start. No shell does that for a program that a client starts.
+    pub fn expand_home(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        let expanded = path
+            .strip_prefix("~")
+            .ok()
+            .and_then(|rest| Some(self.home()?.components().chain(rest.components()).collect()));
+        expanded.unwrap_or_else(|| path.to_owned())
+    }
+
+    /// The variables that any program needs, for a child process that must not get this one's keys.
+    pub fn for_child(&self) -> impl Iterator<Item = (&'static str, OsString)> {
+        let value = |name| {
+            self.var(name)
+                .map(OsString::from)
+                .or_else(|| std::env::var_os(name))
+        };
+        FOR_CHILDREN
+            .split_whitespace()
+            .filter_map(move |name| Some((name, value(name)?)))
+    }
+
     /// Where a program is: on `PATH`, or at the path that its name is.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let folders = self
@@ -81,8 +121,24 @@ impl Environment {
             .get("PATH")
             .map(Into::into)
             .or_else(|| std::env::var_os("PATH"));
-        which::which_in(name, folders, std::env::current_dir().unwrap_or_default()).ok()
+        which::which_in(
+            self.expand_home(name),
+            folders,
+            std::env::current_dir().unwrap_or_default(),
+        )
+        .ok()
     }
+}
+
+/// A password may start with `$` or `%`, so the short forms count only with the variable's own name.
+fn is_placeholder(name: &str, value: &str) -> bool {
+    let value = value.trim();
+    let inside = value
+        .strip_prefix("${")
+        .and_then(|rest| rest.strip_suffix('}'));
+    inside.is_some_and(|inside| !inside.contains(['{', '}']))
+        || value == format!("${name}")
+        || value == format!("%{name}%")
 }
 
 impl Default for Environment {

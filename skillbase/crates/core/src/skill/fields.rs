@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::{CommonSettings, Environment, Field};
+use super::{CommonSettings, Environment, Field, Setting};
 use crate::arguments::{self, ArgumentPolicy, Fault, Param, Signature};
 use crate::secret::{REDACTED, Secret};
 use crate::util::text::{nearest, same_name};
@@ -194,7 +194,7 @@ impl Fields {
         };
         let common =
             serde_json::from_value(check(&self.common_signature, common)).unwrap_or_default();
-        let values = if built {
+        let mut values = if built {
             Map::new()
         } else {
             check(&self.own_signature, own)
@@ -204,6 +204,14 @@ impl Fields {
         };
         if !problems.is_empty() {
             return Err(problems);
+        }
+        for field in fields.iter().filter(|field| field.param.is_path) {
+            values
+                .get_mut(&field.param.name)
+                .into_iter()
+                .for_each(|paths| {
+                    Setting::change_paths(paths, |path| environment.expand_home(path))
+                });
         }
         let (mut shown, mut secrets) = (values.clone(), Vec::new());
         for field in fields.iter().filter(|field| field.hidden) {
