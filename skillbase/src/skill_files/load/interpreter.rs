@@ -25,6 +25,8 @@ pub(super) struct Interpreter(&'static [Runner]);
 impl Interpreter {
     pub(super) fn for_ending(ending: &str) -> Option<Self> {
         Some(Self(match ending.to_ascii_lowercase().as_str() {
+            // On Windows, `python3` is usually a stub that opens the Store.
+            "py" if cfg!(windows) => &[UV, ("py", &[]), ("python", &[]), ("python3", &[])],
             "py" => &[UV, ("python3", &[])],
             "sh" | "bash" => &[("bash", &[])],
             "js" | "mjs" | "cjs" => &[("node", &[])],

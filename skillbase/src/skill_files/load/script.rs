@@ -18,15 +18,6 @@ use crate::{CallContext, Cancellation, Tool, ToolError};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 10;
 const OUTPUT_GRACE: Duration = Duration::from_millis(200);
-/// The only variables that a script inherits. Package runners such as uv keep their caches under the home folder.
-const INHERITED: &[&str] = &[
-    "PATH",
-    "LANG",
-    "HOME",
-    "TMPDIR",
-    "SYSTEMROOT",
-    "USERPROFILE",
-];
 
 /// Whether the scripts that come with SKILL.md folders can be run.
 ///
@@ -110,21 +101,16 @@ async fn run(
     let (program, options) = interpreter
         .find(&script, environment)
         .map_err(|missing| cannot(&missing))?;
-    let inherited = INHERITED.iter().filter_map(|name| {
-        Some((
-            name,
-            environment.var(name).or_else(|| std::env::var(name).ok())?,
-        ))
-    });
 
+    // Node cannot read the `\\?\` that Windows puts before a real path.
     let mut command = Command::new(program);
     command
         .args(options)
-        .arg(script)
+        .arg(dunce::simplified(&script))
         .args(args)
-        .current_dir(folder)
+        .current_dir(dunce::simplified(&folder))
         .env_clear()
-        .envs(inherited);
+        .envs(environment.for_child());
     command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
@@ -133,7 +119,13 @@ async fn run(
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]
     command.wrap(process_wrap::tokio::ProcessGroup::leader());
+    #[cfg(windows)]
+    command
+        .wrap(process_wrap::tokio::JobObject)
+        .wrap(process_wrap::tokio::KillOnDrop);
     let mut group = Group(command.spawn().map_err(|error| cannot(&error))?);
+    #[cfg(unix)]
+    let _watchdog = group.0.id().and_then(crate::hosting::Watchdog::of_group);
 
     let ended = Cancellation::new();
     let (out, err) = (

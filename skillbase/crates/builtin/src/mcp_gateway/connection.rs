@@ -23,18 +23,6 @@ use super::client::Client;
 use super::process::Process;
 use super::settings::Settings;
 
-/// The only variables that a server inherits, so that it does not get this program's keys.
-const INHERITED: &[&str] = &[
-    "PATH",
-    "HOME",
-    "USER",
-    "LANG",
-    "TMPDIR",
-    "SYSTEMROOT",
-    "APPDATA",
-    "USERPROFILE",
-    "TEMP",
-];
 /// The wait before a restart doubles from the first to the longest, until a server has lasted as long as that.
 const FIRST_BACK_OFF: Duration = Duration::from_millis(250);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
@@ -286,11 +274,7 @@ fn start(
     let mut command =
         tokio::process::Command::new(environment.program(program).ok_or_else(absent)?);
     command.args(&settings.args).env_clear();
-    command.envs(
-        INHERITED
-            .iter()
-            .filter_map(|name| Some((name, std::env::var_os(name)?))),
-    );
+    command.envs(environment.for_child());
     command.envs(
         settings
             .env

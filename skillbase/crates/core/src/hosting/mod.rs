@@ -38,6 +38,8 @@ mod record;
 mod settings;
 mod stateless;
 pub mod stores;
+#[cfg(unix)]
+mod watchdog;
 
 pub use self::answer_type::AnswerType;
 pub use self::carried::CarriedSession;
@@ -46,6 +48,8 @@ pub use self::http_client::HttpClient;
 pub use self::record::Record;
 pub use self::settings::{McpSettings, Preview, SwaigSettings};
 pub use self::stateless::{Conversation, StatelessCaller};
+#[cfg(unix)]
+pub use self::watchdog::Watchdog;
 pub use crate::agent::HostSession;
 pub use crate::arguments::ValueType;
 pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, bm25, search_terms};

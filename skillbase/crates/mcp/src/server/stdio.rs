@@ -21,8 +21,7 @@ use super::stdio_transport::StdioTransport;
 ///
 /// Needs the feature `mcp`.
 ///
-/// On Unix, all that is printed to stdout from then on, by a tool or a child process, goes to stderr and cannot
-/// corrupt the protocol. Elsewhere that cannot be done safely, and tools must not print.
+/// All that is printed to stdout from then on, by a tool or a child process, goes to stderr and cannot corrupt the protocol.
 pub struct Stdio {
     input: Box<dyn Read + Send>,
     output: Box<dyn Write + Send>,
@@ -54,16 +53,31 @@ impl Stdio {
         })
     }
 
-    /// Takes the streams.
+    /// Takes the streams. Do it before building the agent, in case a setup prints.
     ///
     /// # Errors
     ///
-    /// Never on this system.
-    #[cfg(not(unix))]
+    /// If the streams cannot be duplicated.
+    #[cfg(windows)]
     pub fn claim() -> io::Result<Self> {
+        use filedescriptor::{FileDescriptor, StdioDescriptor};
+
+        // A child process inherits the handles that a client gave us, but not their duplicates.
+        let take = |original: filedescriptor::Result<FileDescriptor>| {
+            original
+                .and_then(|original| original.as_file())
+                .map_err(io::Error::other)
+        };
+        let nothing = std::fs::File::open("NUL")?;
         Ok(Self {
-            input: Box::new(io::stdin()),
-            output: Box::new(io::stdout()),
+            input: Box::new(take(FileDescriptor::redirect_stdio(
+                &nothing,
+                StdioDescriptor::Stdin,
+            ))?),
+            output: Box::new(take(FileDescriptor::redirect_stdio(
+                &io::stderr(),
+                StdioDescriptor::Stdout,
+            ))?),
         })
     }
 

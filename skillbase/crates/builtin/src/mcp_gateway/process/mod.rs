@@ -50,8 +50,13 @@ impl Process {
         #[cfg(unix)]
         command.wrap(wrap::ProcessGroup::leader());
         #[cfg(windows)]
-        command.wrap(wrap::JobObject);
-        let group = Group(command.spawn()?);
+        command.wrap(wrap::JobObject).wrap(wrap::KillOnDrop);
+        let child = command.spawn()?;
+        let group = Group {
+            #[cfg(unix)]
+            _watchdog: child.id().and_then(skillbase::hosting::Watchdog::of_group),
+            child,
+        };
         let (outbox, stop) = (Arc::new(Outbox::new(max_calls)), Cancellation::new());
         let (heard, incoming) = mpsc::channel(READ_AHEAD);
         Ok(Self {
@@ -97,7 +102,11 @@ impl Drop for Process {
 }
 
 /// A server with all that it has started. Dropping it kills them.
-struct Group(Box<dyn ChildWrapper>);
+struct Group {
+    child: Box<dyn ChildWrapper>,
+    #[cfg(unix)]
+    _watchdog: Option<skillbase::hosting::Watchdog>,
+}
 
 impl Group {
     async fn supervise(
@@ -106,32 +115,33 @@ impl Group {
         heard: mpsc::Sender<ServerJsonRpcMessage>,
         stop: Cancellation,
     ) {
-        if let (Some(stdin), Some(stdout)) = (self.0.stdin().take(), self.0.stdout().take()) {
+        if let (Some(stdin), Some(stdout)) = (self.child.stdin().take(), self.child.stdout().take())
+        {
             let mut reading = pin!(incoming::read(stdout, &outbox, heard));
             let has_died = tokio::select! {
                 _ = &mut reading => false,
                 () = stop.cancelled() => false,
                 _ = outbox.write_to(stdin) => true,
-                _ = self.0.inner_mut().wait() => true,
+                _ = self.child.inner_mut().wait() => true,
             };
             if has_died {
                 _ = timeout(LAST_WORDS, reading).await;
             }
         }
-        _ = timeout(AFTER_STDIN, self.0.inner_mut().wait()).await;
+        _ = timeout(AFTER_STDIN, self.child.inner_mut().wait()).await;
         #[cfg(unix)]
         {
             const SIGTERM: i32 = 15;
-            _ = self.0.signal(SIGTERM);
+            _ = self.child.signal(SIGTERM);
         }
-        _ = timeout(AFTER_SIGTERM, self.0.inner_mut().wait()).await;
-        _ = self.0.start_kill();
-        _ = timeout(AFTER_SIGTERM, self.0.inner_mut().wait()).await;
+        _ = timeout(AFTER_SIGTERM, self.child.inner_mut().wait()).await;
+        _ = self.child.start_kill();
+        _ = timeout(AFTER_SIGTERM, self.child.inner_mut().wait()).await;
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        _ = self.0.start_kill();
+        _ = self.child.start_kill();
     }
 }
