@@ -8,6 +8,8 @@ mod compatibility;
 mod config_file;
 mod config_variables;
 mod configure;
+#[cfg(any(feature = "swaig", feature = "mcp"))]
+mod connection;
 mod cost;
 mod dialects;
 #[cfg(feature = "chat")]

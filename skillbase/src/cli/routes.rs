@@ -1,14 +1,11 @@
 //! Which service of `serve` answers each path.
 
-use std::convert::Infallible;
-
-use futures_util::future::BoxFuture;
-use http::{Request, Response, StatusCode};
-use hyper::body::Incoming;
+use http::{Request, StatusCode};
+use hyper::body::Body;
 use tower_service::Service;
 
-use crate::hosting::http::Refusal;
-use crate::{HealthService, ResponseBody};
+use crate::HealthService;
+use crate::hosting::http::{BoxError, Refusal, ResponseFuture};
 
 /// There are so few that a router would only add to the cost of each request.
 pub(super) struct Routes {
@@ -19,12 +16,11 @@ pub(super) struct Routes {
     pub(super) swaig: Option<crate::swaig::SwaigService>,
 }
 
-impl hyper::service::Service<Request<Incoming>> for Routes {
-    type Response = Response<ResponseBody>;
-    type Error = Infallible;
-    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
-
-    fn call(&self, request: Request<Incoming>) -> Self::Future {
+impl Routes {
+    pub(super) fn call<B>(&self, request: Request<B>) -> ResponseFuture
+    where
+        B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
+    {
         if ["/health", "/ready"].contains(&request.uri().path()) {
             return self.probes.clone().call(request);
         }

@@ -5,24 +5,18 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
-use tokio_io_timeout::TimeoutStream;
 
 use super::check::guest_warning;
 use super::command::{Host, Serve};
+use super::connection::answer;
 use super::output::{Failure, warn};
 use super::routes::Routes;
 use super::signals::Stop;
-use crate::{Agent, HealthService};
+use crate::{Agent, Cancellation, HealthService};
 
-/// How long a client may take to send a request's head, or stay idle between requests.
-const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long a client may leave a response unread.
-const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long calls that were stopped at the deadline may take to say so.
 const STOP_GRACE: Duration = Duration::from_secs(3);
 /// How long requests that are on their way are still taken after the signal to stop.
@@ -78,11 +72,13 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
         listener.local_addr()?
     ));
 
-    let connections = GracefulShutdown::new();
+    let (connections, stopping) = (GracefulShutdown::new(), Cancellation::new());
+    let answer = |stream| answer(stream, &routes, &connections, &stopping);
     tokio::select! {
         _ = stop.heard() => {}
-        () = accept(&listener, &routes, &connections) => {}
+        () = accept(&listener, answer) => {}
     }
+    stopping.cancel();
     // Closing the port would reset the connections that the system has accepted for us, so those are taken first.
     let listener = listener.into_std()?;
     for stream in std::iter::from_fn(|| listener.accept().ok())
@@ -93,7 +89,7 @@ pub(super) async fn serve(agent: &Agent, options: &Serve, stop: &mut Stop) -> Re
             .set_nonblocking(true)
             .and_then(|()| TcpStream::from_std(stream))
         {
-            answer(stream, &routes, &connections);
+            answer(stream);
         }
     }
     drop(listener);
@@ -132,10 +128,10 @@ async fn addresses(agent: &Agent, options: &Serve) -> Result<Vec<SocketAddr>, Fa
         .collect())
 }
 
-async fn accept(listener: &TcpListener, routes: &Arc<Routes>, connections: &GracefulShutdown) {
+async fn accept(listener: &TcpListener, answer: impl Fn(TcpStream)) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => answer(stream, routes, connections),
+            Ok((stream, _)) => answer(stream),
             // Most likely there are no file descriptors left, which passes as connections end.
             Err(error) => {
                 tracing::warn!(%error, "a connection could not be accepted");
@@ -143,16 +139,4 @@ async fn accept(listener: &TcpListener, routes: &Arc<Routes>, connections: &Grac
             }
         }
     }
-}
-
-fn answer(stream: TcpStream, routes: &Arc<Routes>, connections: &GracefulShutdown) {
-    _ = stream.set_nodelay(true);
-    let mut stream = TimeoutStream::new(stream);
-    stream.set_write_timeout(Some(WRITE_TIMEOUT));
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new())
-        .header_read_timeout(HEAD_TIMEOUT);
-    tokio::spawn(
-        connections.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), routes.clone())),
-    );
 }

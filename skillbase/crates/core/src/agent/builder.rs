@@ -367,7 +367,7 @@ impl AgentBuilder {
         let store = match store {
             Ok(store) => store,
             Err(error) => {
-                skills.clean_up_all(settings.shutdown_deadline).await;
+                skills.clean_up_all(settings.shutdown_deadline, false).await;
                 return Err(error);
             }
         };

@@ -17,14 +17,10 @@ use crate::skill::{Environment, IntoSkillSpec, SkillError, SkillSpec};
 use crate::task::Worker;
 use crate::tool::{CallContext, Services, ToolError, ToolInfo};
 use crate::util::panic::{Panic, catch_async, is_catching};
-use crate::util::sync::run_detached;
 use crate::util::telemetry::Histogram;
 
 /// How long a skill's health check may take.
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// How long a shutdown waits for notices of change to reach the store.
-const LAST_NOTICES_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A set of skills that can be called. It is cheap to clone, and clones share everything.
 ///
@@ -135,7 +131,7 @@ impl Agent {
         }
     }
 
-    fn is_inside_call(&self) -> bool {
+    pub(super) fn is_inside_call(&self) -> bool {
         self.given_in.is_some() || is_catching()
     }
 
@@ -303,39 +299,6 @@ impl Agent {
     /// The program's version, if the builder was [given one](crate::AgentBuilder::version).
     pub fn version(&self) -> Option<&str> {
         self.inner.settings.version.as_deref()
-    }
-
-    /// Whether [`shutdown`](Self::shutdown) has begun.
-    pub fn is_closed(&self) -> bool {
-        self.capacity().in_flight.is_closed()
-    }
-
-    /// Refuses new calls, waits for running ones up to the deadline, and runs every cleanup, last added first.
-    ///
-    /// It tells whether every call finished in time. Inside a tool it gives `false` at once, and the rest happens when
-    /// that call has ended too.
-    pub async fn shutdown(&self) -> bool {
-        self.capacity().in_flight.close();
-        self.live_skills().close();
-        self.worker().begin_shutdown();
-        if !self.is_inside_call() {
-            return self.drain_and_clean_up().await;
-        }
-        let agent = self.clone();
-        run_detached(async move { agent.drain_and_clean_up().await });
-        false
-    }
-
-    async fn drain_and_clean_up(&self) -> bool {
-        let (calls, deadline) = (&self.capacity().in_flight, self.shutdown_deadline());
-        let is_drained = tokio::time::timeout(deadline, calls.wait()).await.is_ok();
-        if !is_drained {
-            tracing::warn!("calls were still running after {deadline:?}; cleaning up anyway");
-        }
-        self.worker().retire().await;
-        self.live_skills().clean_up_all(deadline).await;
-        _ = tokio::time::timeout(LAST_NOTICES_TIMEOUT, self.inner.notices.sent()).await;
-        is_drained
     }
 }
 

@@ -15,6 +15,7 @@ mod session;
 mod session_plan;
 mod sessions;
 mod settings;
+mod shutdown;
 mod stored;
 mod subscription;
 

@@ -8,7 +8,7 @@ use super::interruption::Stage;
 use super::limits::Limits;
 use crate::agent::Agent;
 use crate::session::{Caller, PendingCall};
-use crate::tool::{CallError, CallErrorKind, CallOptions};
+use crate::tool::{CallError, CallErrorKind, CallOptions, Cancellation};
 use crate::util::permits::{Permit, Permits};
 use crate::util::sync::enter;
 
@@ -18,6 +18,10 @@ const MAX_SUBSCRIPTIONS: usize = 10_000;
 pub(crate) struct Capacity {
     /// Every call in flight. It is closed when the agent shuts down.
     pub(crate) in_flight: TaskTracker,
+    /// The handlers that nothing stops halfway. It is closed from the start, so that a wait ends whenever it is empty.
+    pub(crate) unstoppable: TaskTracker,
+    /// This signal is given when the process is about to be killed.
+    pub(crate) hurry: Cancellation,
     calls: Permits,
     /// Hooks are counted apart from calls, so that a client can still cancel a call when calls are at their limit.
     hooks: Permits,
@@ -30,8 +34,12 @@ pub(super) type CallPermit = (TaskTrackerToken, Permit);
 
 impl Capacity {
     pub(crate) fn new(max_in_flight: usize) -> Self {
+        let unstoppable = TaskTracker::new();
+        unstoppable.close();
         Self {
             in_flight: TaskTracker::new(),
+            unstoppable,
+            hurry: Cancellation::new(),
             calls: Permits::new(max_in_flight),
             hooks: Permits::new(max_in_flight),
             questions: Permits::new(max_in_flight),

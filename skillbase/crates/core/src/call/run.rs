@@ -114,6 +114,7 @@ async fn run_apart(call: &Arc<Call>, arguments: Decoded<'_>, runtime: Handle) ->
     // A task of its own cannot borrow from this one.
     drop(arguments.handler);
     let arguments = arguments.text.into_owned();
+    let unstoppable = &call.session.agent.capacity().unstoppable;
     let task = if call.tool.is_blocking() {
         let thread = call
             .tool
@@ -123,8 +124,9 @@ async fn run_apart(call: &Arc<Call>, arguments: Decoded<'_>, runtime: Handle) ->
         let (call, span, credentials) = (call.clone(), Span::current(), call.credentials().clone());
         // The caller may have a subscriber for its own thread alone.
         let subscriber = dispatcher::get_default(Clone::clone);
+        let held = (thread, unstoppable.token());
         runtime.spawn_blocking(move || {
-            let _thread = thread;
+            let _held = held;
             dispatcher::with_default(&subscriber, || {
                 span.in_scope(|| credentials.redacted_during(|| invoke_blocking(call, arguments)))
             })
@@ -132,7 +134,7 @@ async fn run_apart(call: &Arc<Call>, arguments: Decoded<'_>, runtime: Handle) ->
     } else {
         call.limits.begin(call.tool.name(), Stage::Detached)?;
         let handler = decode_and_invoke(call.clone(), arguments).in_current_span();
-        runtime.spawn(call.credentials().redacted_in(handler))
+        unstoppable.spawn_on(call.credentials().redacted_in(handler), &runtime)
     };
     outcome_of(wait_or_hand_over(task, |task| call.rare().abandoned.push(task)).await)
 }

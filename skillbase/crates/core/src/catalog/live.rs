@@ -5,9 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use arc_swap::{ArcSwap, Guard};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
+use tokio::time::timeout;
 
 use super::load::{LoadContext, ValidatedSpec};
 use super::table::instance_named;
@@ -16,6 +19,9 @@ use crate::skill::SkillError;
 use crate::util::random::random_id;
 use crate::util::sync::lock;
 use crate::util::text::folded;
+
+/// In a hurry, every cleanup has begun within this time.
+const HEAD_START: Duration = Duration::from_millis(150);
 
 #[derive(Default)]
 pub(crate) struct LiveSkills {
@@ -146,21 +152,28 @@ impl LiveSkills {
         lock(&self.ledger).is_closed = true;
     }
 
-    /// Runs every cleanup that has not run, last first, with no wait for calls.
-    pub(crate) async fn clean_up_all(&self, limit_for_each: Duration) {
+    /// Runs every cleanup that has not run, last first, with no wait for calls. In a hurry, each only has a head start on the next.
+    pub(crate) async fn clean_up_all(&self, limit_for_each: Duration, is_in_hurry: bool) {
         let instances: Vec<Instance> = lock(&self.ledger).uncleaned.values().cloned().collect();
+        let mut running = FuturesUnordered::new();
         for instance in instances.iter().rev() {
             instance.0.calls.close();
-            if tokio::time::timeout(limit_for_each, instance.clean_up())
-                .await
-                .is_err()
-            {
-                tracing::error!(
-                    skill = instance.key(),
-                    "a cleanup was given up after {limit_for_each:?}"
-                );
+            running.push(async move {
+                if timeout(limit_for_each, instance.clean_up()).await.is_err() {
+                    tracing::error!(
+                        skill = instance.key(),
+                        "a cleanup was given up after {limit_for_each:?}"
+                    );
+                }
+            });
+            let all_ended = running.by_ref().count();
+            if is_in_hurry {
+                _ = timeout(HEAD_START / instances.len() as u32, all_ended).await;
+            } else {
+                all_ended.await;
             }
         }
+        running.count().await;
     }
 }
 

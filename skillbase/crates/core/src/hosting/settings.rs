@@ -84,7 +84,7 @@ impl AgentBuilder {
             Either::Left((built, _)) => return Ok(built),
             Either::Right((stopped, _)) => stopped,
         };
-        skills.clean_up_all(deadline).await;
+        skills.clean_up_all(deadline, false).await;
         Err(stopped)
     }
 }

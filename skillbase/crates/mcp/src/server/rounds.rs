@@ -92,8 +92,12 @@ pub(super) async fn run(
             for_later_rounds,
         ) {
             (Some(pending), Some(options)) => {
-                Box::pin(session.ask_user(pending, options, |question| {
-                    ask_now(link, pending.id(), question)
+                Box::pin(session.ask_user(pending, options, |question| async {
+                    tokio::select! {
+                        biased;
+                        answer = ask_now(link, pending.id(), question) => answer,
+                        () = server.closing.cancelled() => None,
+                    }
                 }))
                 .await
             }

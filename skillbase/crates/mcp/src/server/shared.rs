@@ -53,6 +53,8 @@ pub(super) struct Server {
     is_per_caller: bool,
     /// Whether all requests are from one user, whether or not they have an ID.
     has_one_user: bool,
+    /// This signal is given when a shutdown begins. No answer to a question can come from then on.
+    pub(super) closing: Cancellation,
     /// Stops the calls that outlast the deadline of a shutdown.
     pub(super) shutdown: Cancellation,
     requests: TaskTracker,
@@ -89,6 +91,7 @@ impl Server {
             state_key: StateKey::new(&secret, ANSWER_TIMEOUT),
             is_per_caller: settings.is_per_caller,
             has_one_user,
+            closing: Cancellation::new(),
             shutdown: Cancellation::new(),
             requests: TaskTracker::default(),
             durations: Histogram::of_seconds("mcp.server.operation.duration"),
@@ -141,10 +144,17 @@ impl Server {
     /// Waits for running requests up to the agent's deadline, and then has the rest answered as stopped.
     pub(super) async fn drain(&self) {
         self.requests.close();
-        _ = timeout(self.agent.shutdown_deadline(), self.requests.wait()).await;
+        self.closing.cancel();
+        let had_requests = !self.requests.is_empty();
+        self.agent.wait_for_calls(self.requests.wait()).await;
         self.shutdown.cancel();
         _ = timeout(STOP_GRACE, self.requests.wait()).await;
-        sleep(SEND_GRACE).await;
+        sleep(if had_requests {
+            SEND_GRACE
+        } else {
+            SEND_GRACE / 5
+        })
+        .await;
     }
 }
 

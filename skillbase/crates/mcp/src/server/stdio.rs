@@ -82,7 +82,8 @@ impl Stdio {
     }
 
     /// Serves one client, in `session`, until it closes the stream or `stop` ends. Calls that are
-    /// running then are answered, within the agent's shutdown deadline.
+    /// running then are answered, within the agent's shutdown deadline. A client that sends a signal may kill the process
+    /// half a second later, so `stop` puts the agent in a [hurry](skillbase::Agent::hurry).
     ///
     /// # Errors
     ///
@@ -92,7 +93,7 @@ impl Stdio {
             Server::new(session.agent(), &Mcp::of(session.agent()), true, None)?,
             Cancellation::new(),
         );
-        let cut_short = Cancellation::new();
+        let (agent, cut_short) = (session.agent().clone(), Cancellation::new());
         let (output, opening) = (write_lines(self.output)?, Arc::new(OnceLock::new()));
         let requests = OpenRequests::new();
         let reader = Reader {
@@ -136,6 +137,7 @@ impl Stdio {
             outcome = &mut serving => return outcome,
             () = stop => stopped.cancel(),
         }
+        agent.hurry();
         serving.await
     }
 }
