@@ -1,12 +1,15 @@
 //! The commands and their options.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::dialects::{self, Dialect};
 use super::questions::parse_answer;
+use crate::hosting::Preview;
 use crate::{Access, Answer};
 
 #[derive(Parser)]
@@ -16,20 +19,71 @@ pub(super) struct CommandLine {
     pub(super) options: Options,
     #[command(subcommand)]
     pub(super) command: Command,
+    /// The arguments that the program took for itself, before those that it handed over.
+    #[arg(skip)]
+    pub(super) own_arguments: Vec<OsString>,
 }
 
 impl CommandLine {
-    pub(super) fn of_process(agent: &str, version: Option<&str>) -> Result<Self, clap::Error> {
-        let version = version.unwrap_or("(no version: call `.version(..)` on the builder)");
+    pub(super) fn read(
+        agent: &Preview<'_>,
+        arguments: &[OsString],
+        default_command: Option<&str>,
+    ) -> Result<Self, clap::Error> {
+        let version = agent
+            .version
+            .unwrap_or("(no version: call `.version(..)` on the builder)");
         let mut parser = Self::command()
-            .name(agent.to_owned())
+            .name(agent.name.to_owned())
             .version(version.to_owned())
             .about(format!(
-                "The agent `{agent}`: call its tools, or serve them."
+                "The agent `{}`: call its tools, or serve them.",
+                agent.name
             ));
-        let matches = parser.try_get_matches_from_mut(std::env::args_os())?;
-        Self::from_arg_matches(&matches).map_err(|error| error.format(&mut parser))
+        let program = std::env::args_os().next().unwrap_or_default();
+        let mut parse = |command: Option<&str>| {
+            let words = [program.clone()]
+                .into_iter()
+                .chain(arguments.iter().cloned());
+            parser.try_get_matches_from_mut(words.chain(command.map(OsString::from)))
+        };
+        let lacks_command = |error: &clap::Error| {
+            error.kind() == ErrorKind::MissingSubcommand || arguments.is_empty()
+        };
+        let matches = match parse(None) {
+            Err(error) if default_command.is_some() && lacks_command(&error) => {
+                parse(default_command)
+            }
+            parsed => parsed,
+        };
+        let mut line = Self::from_arg_matches(&matches.map_err(with_tip)?)
+            .map_err(|error| error.format(&mut parser))?;
+        let all: Vec<OsString> = std::env::args_os().skip(1).collect();
+        line.own_arguments = all.strip_suffix(arguments).unwrap_or_default().to_vec();
+        Ok(line)
     }
+}
+
+/// Says what was meant by an option that is in the wrong place, or is another server's.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    let Some(ContextValue::String(option)) = error
+        .get(ContextKind::InvalidArg)
+        .filter(|_| error.kind() == ErrorKind::UnknownArgument)
+    else {
+        return error;
+    };
+    let tip = match option.trim_start_matches('-') {
+        "stdio" | "transport" => {
+            "the command `mcp` serves on stdio, and `serve` over HTTP".to_owned()
+        }
+        name if Options::has(name) => format!("put `--{name}` before the command"),
+        _ => return error,
+    };
+    error.insert(
+        ContextKind::Suggested,
+        ContextValue::StyledStrs(vec![tip.into()]),
+    );
+    error
 }
 
 // The options that come before the command.

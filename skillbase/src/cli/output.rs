@@ -42,6 +42,12 @@ impl Failure {
         Self::plain(status, "Stopped.")
     }
 
+    /// What went wrong, unless it was a signal.
+    #[cfg(feature = "mcp")]
+    pub(super) fn reason(&self) -> Option<&str> {
+        self.message.strip_prefix("error: ")
+    }
+
     #[cfg(feature = "chat")]
     pub(super) fn status(&self) -> u8 {
         self.status

@@ -1,5 +1,6 @@
 //! Builds the agent, runs one command, and shuts the agent down.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -12,9 +13,12 @@ use crate::hosting::Cause;
 use crate::{Agent, AgentBuilder, CallError, CallErrorKind, Caller, Catalog, Environment, Session};
 
 /// Runs the command line of the agent that `builder` describes, and gives its exit status.
-pub(crate) async fn main(builder: AgentBuilder) -> ExitCode {
-    let agent = builder.preview();
-    match CommandLine::of_process(agent.name, agent.version) {
+pub(crate) async fn main(
+    builder: AgentBuilder,
+    arguments: Vec<OsString>,
+    default_command: Option<&str>,
+) -> ExitCode {
+    match CommandLine::read(&builder.preview(), &arguments, default_command) {
         Ok(line) => ExitCode::from(end(Box::pin(run(builder, &line)).await)),
         Err(error) => {
             _ = error.print();
@@ -30,7 +34,9 @@ fn end(outcome: Result<(), Failure>) -> u8 {
 
 async fn run(
     builder: AgentBuilder,
-    line @ CommandLine { options, command }: &CommandLine,
+    line @ CommandLine {
+        options, command, ..
+    }: &CommandLine,
 ) -> Result<(), Failure> {
     if let Some(name) = command.name_if_remote()
         && options.names_caller()
@@ -39,34 +45,19 @@ async fn run(
             "`{name}` takes its callers from requests; leave out `--caller`, `--claim` and `--credential`"
         )));
     }
-    let (builder, _) = configure(builder, line)?;
-    // A model may be what runs `call` and reads its stderr, so the detail of a failure is kept from it.
-    logging::start(
-        builder.preview().environment,
-        matches!(command, Command::Call(_)),
-    );
-    if let Command::Call(call) = command
-        && call::show_help(&builder, call)?
-    {
-        return Ok(());
-    }
-
-    #[cfg(feature = "tasks")]
-    let builder = if command.runs_tools() {
-        super::tasks::with_default_store(builder)
-    } else {
-        builder
-    };
-
-    // Taken before any setup can print to it.
     #[cfg(feature = "mcp")]
-    let stdio = matches!(command, Command::Mcp)
-        .then(crate::mcp::Stdio::claim)
-        .transpose()?;
-    let caller = local_caller(builder.preview().environment, options)?;
+    if let Command::Mcp = command {
+        return serve_stdio(builder, line).await;
+    }
+    let (builder, _variables) = prepare(builder, line)?;
+    // These need no agent, and so none of its settings.
+    match command {
+        Command::Call(call) if call::show_help(&builder, call)? => return Ok(()),
+        _ => {}
+    }
     let mut stop = Stop::listen();
-    let agent = build(builder, command, &mut stop).await?;
-    let session = agent.session(caller);
+    let session = start(builder, line, &mut stop).await?;
+    let agent = session.agent().clone();
     let outcome = match command {
         Command::List { json } => {
             stop.or(async { list::list(agent.name(), &catalog(&session).await?, *json) })
@@ -110,28 +101,62 @@ async fn run(
             })
             .await
         }
-        #[cfg(feature = "mcp")]
-        Command::Mcp => match stdio {
-            Some(stdio) => stdio
-                .serve(session, async { _ = stop.heard().await })
-                .await
-                .map_err(Failure::from),
-            None => Ok(()),
-        },
         #[cfg(any(feature = "swaig", feature = "mcp"))]
         Command::Serve(serve) => super::serve::serve(&agent, serve, &mut stop).await,
+        _ => Ok(()),
     };
-    if !agent.shutdown().await {
-        std::process::exit(end(outcome).into());
-    }
-    outcome
+    shut_down(&agent, outcome).await
 }
 
-async fn build(
+/// A client shows its user little of stderr, so it is told in the protocol why the server cannot start.
+#[cfg(feature = "mcp")]
+async fn serve_stdio(builder: AgentBuilder, line: &CommandLine) -> Result<(), Failure> {
+    // Taken before any setup can print to it.
+    let stdio = crate::mcp::Stdio::claim()?;
+    let mut stop = Stop::listen();
+    let started = async { start(prepare(builder, line)?.0, line, &mut stop).await };
+    match started.await {
+        Ok(session) => {
+            let agent = session.agent().clone();
+            let outcome = stdio.serve(session, async { _ = stop.heard().await }).await;
+            shut_down(&agent, outcome.map_err(Failure::from)).await
+        }
+        Err(failure) => {
+            if let Some(reason) = failure.reason() {
+                _ = stop.or(async { Ok(stdio.refuse(reason).await?) }).await;
+            }
+            Err(failure)
+        }
+    }
+}
+
+/// As [`configure`], and starts the log.
+fn prepare(
     builder: AgentBuilder,
-    command: &Command,
+    line: &CommandLine,
+) -> Result<(AgentBuilder, Vec<String>), Failure> {
+    let (builder, variables) = configure(builder, line)?;
+    // A model may be what runs `call` and reads its stderr, so the detail of a failure is kept from it.
+    logging::start(
+        builder.preview().environment,
+        matches!(line.command, Command::Call(_)),
+    );
+    Ok((builder, variables))
+}
+
+/// Builds the agent, and gives the session of whoever is at the terminal.
+async fn start(
+    builder: AgentBuilder,
+    line: &CommandLine,
     stop: &mut Stop,
-) -> Result<Agent, Failure> {
+) -> Result<Session, Failure> {
+    #[cfg(feature = "tasks")]
+    let builder = if line.command.runs_tools() {
+        super::tasks::with_default_store(builder)
+    } else {
+        builder
+    };
+    let caller = local_caller(builder.preview().environment, &line.options)?;
     let declared: Vec<_> = builder
         .specs()
         .iter()
@@ -141,10 +166,17 @@ async fn build(
         .build_unless(stop.heard())
         .await
         .map_err(Failure::stopped)?;
-    if let (Err(_), Command::List { json }) = (&built, command) {
+    if let (Err(_), Command::List { json }) = (&built, &line.command) {
         list::declared(&declared, *json)?;
     }
-    Ok(built?)
+    Ok(built?.session(caller))
+}
+
+async fn shut_down(agent: &Agent, outcome: Result<(), Failure>) -> Result<(), Failure> {
+    if !agent.shutdown().await {
+        std::process::exit(end(outcome).into());
+    }
+    outcome
 }
 
 async fn export(session: &Session, options: &Options, folder: &Path) -> Result<(), Failure> {

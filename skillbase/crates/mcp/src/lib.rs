@@ -13,4 +13,4 @@ pub const HOST: &str = "mcp";
 #[cfg(feature = "oauth")]
 pub use self::server::OAuth;
 #[cfg(feature = "server")]
-pub use self::server::{Client, Mcp, McpService, Root, Stdio};
+pub use self::server::{Client, Mcp, McpService, Root, Stdio, TestClient};

@@ -44,6 +44,7 @@ mod stdio_transport;
 mod step_up;
 mod streams;
 mod tasks;
+mod test_client;
 mod tools;
 mod workers;
 
@@ -54,3 +55,4 @@ pub use self::oauth::OAuth;
 pub use self::root::Root;
 pub use self::settings::Mcp;
 pub use self::stdio::Stdio;
+pub use self::test_client::TestClient;

@@ -4,18 +4,24 @@ use std::fmt;
 use std::io::{self, Read, Write};
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use rmcp::service::ServerInitializeError;
-use skillbase::{Cancellation, Session};
+use serde_json::json;
+use skillbase::{Cancellation, Secret, Session};
 
 use super::Mcp;
+use super::convert::internal;
 use super::direct::{Opening, StdioCalls};
 use super::handler::Handler;
+use super::message::Message;
 use super::open_requests::OpenRequests;
 use super::shared::Server;
-use super::stdio_lines::{read_lines, write_lines};
+use super::stdio_lines::{Line, read_lines, write_lines};
 use super::stdio_reader::Reader;
-use super::stdio_transport::StdioTransport;
+use super::stdio_transport::{StdioTransport, write};
+
+const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The process's standard streams, taken for MCP.
 ///
@@ -23,8 +29,8 @@ use super::stdio_transport::StdioTransport;
 ///
 /// All that is printed to stdout from then on, by a tool or a child process, goes to stderr and cannot corrupt the protocol.
 pub struct Stdio {
-    input: Box<dyn Read + Send>,
-    output: Box<dyn Write + Send>,
+    pub(super) input: Box<dyn Read + Send>,
+    pub(super) output: Box<dyn Write + Send>,
 }
 
 impl Stdio {
@@ -81,6 +87,43 @@ impl Stdio {
         })
     }
 
+    /// Tells the client why the server cannot start, as the error of its first requests. It waits a few seconds for them.
+    ///
+    /// # Errors
+    ///
+    /// If no thread can be started for the streams.
+    pub async fn refuse(self, reason: &str) -> io::Result<()> {
+        let (mut input, output) = (read_lines(self.input)?, write_lines(self.output)?);
+        let error = internal(format_args!(
+            "The server cannot start: {}",
+            Secret::redact(reason)
+        ));
+        let answering = async {
+            while let Some(Line::Whole(line)) = input.next().await {
+                let request = Message::read(&line, |_| false);
+                if let Some(id) = request.id {
+                    write(
+                        output.clone(),
+                        format!(
+                            "{}\n",
+                            json!({ "jsonrpc": "2.0", "id": id, "error": error })
+                        )
+                        .into(),
+                    )
+                    .await?;
+                    // A client whose probe for a newer protocol fails goes on to the older handshake.
+                    if request.method != "server/discover" {
+                        break;
+                    }
+                }
+            }
+            Ok(())
+        };
+        tokio::time::timeout(FIRST_REQUEST_TIMEOUT, answering)
+            .await
+            .unwrap_or(Ok(()))
+    }
+
     /// Serves one client, in `session`, until it closes the stream or `stop` ends. Calls that are
     /// running then are answered, within the agent's shutdown deadline. A client that sends a signal may kill the process
     /// half a second later, so `stop` puts the agent in a [hurry](skillbase::Agent::hurry).
@@ -89,10 +132,11 @@ impl Stdio {
     ///
     /// If a tool's `meta(mcp = ..)` is malformed, the MCP handshake fails, or the last answers are not read in time.
     pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
-        let (server, stopped) = (
-            Server::new(session.agent(), &Mcp::of(session.agent()), true, None)?,
-            Cancellation::new(),
-        );
+        let server = match Server::new(session.agent(), &Mcp::of(session.agent()), true, None) {
+            Ok(server) => server,
+            Err(error) => return self.refuse(&error.to_string()).await.and(Err(error)),
+        };
+        let stopped = Cancellation::new();
         let (agent, cut_short) = (session.agent().clone(), Cancellation::new());
         let (output, opening) = (write_lines(self.output)?, Arc::new(OnceLock::new()));
         let requests = OpenRequests::new();

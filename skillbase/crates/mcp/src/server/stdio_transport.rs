@@ -57,7 +57,10 @@ impl StdioTransport {
     }
 }
 
-async fn write(output: mpsc::Sender<Outgoing>, mut outgoing: Outgoing) -> io::Result<()> {
+pub(super) async fn write(
+    output: mpsc::Sender<Outgoing>,
+    mut outgoing: Outgoing,
+) -> io::Result<()> {
     let (tell, written) = oneshot::channel();
     outgoing.written = Some(tell);
     // If the writer has stopped, `tell` is dropped with the line.
