@@ -81,6 +81,14 @@ pub use skillbase_swaig as swaig;
 
 pub use self::builder_ext::AgentBuilderExt;
 
+/// What tests need: a [`Trial`](testing::Trial) of one skill, and an assertion that an upgrade breaks nobody.
+pub mod testing {
+    pub use skillbase_core::testing::*;
+
+    #[cfg(feature = "cli")]
+    pub use crate::cli::assert_compatible;
+}
+
 /// What nearly every skill needs: `use skillbase::prelude::*;`.
 pub mod prelude {
     #[doc(no_inline)]

@@ -3,16 +3,21 @@
 use serde_json::Value;
 
 use super::command::Check;
-use super::compatibility;
 use super::cost::{self, Cost};
 use super::dialects::{self, Dialect};
 use super::output::{Failure, print};
+use super::upgrade::{self, Snapshot};
 use crate::hosting::text::code_list;
 use crate::schema::rewrite;
 use crate::{Access, Agent, Catalog, Instance, PromptInfo, ResourceInfo, ToolInfo};
 
-/// `offered` is the agent's catalog, or that of one caller's session.
-pub(super) fn check(agent: &Agent, offered: &Catalog, options: &Check) -> Result<(), Failure> {
+/// `offered` is the agent's catalog, or that of one caller's session. `needs` has what its skills need.
+pub(super) fn check(
+    agent: &Agent,
+    offered: &Catalog,
+    needs: Snapshot,
+    options: &Check,
+) -> Result<(), Failure> {
     let catalog = offered.at(Access::Admin);
     let skills: Vec<Instance> = catalog.skills().cloned().collect();
     let tools: Vec<ToolInfo> = skills.iter().flat_map(Instance::tools).cloned().collect();
@@ -78,15 +83,7 @@ pub(super) fn check(agent: &Agent, offered: &Catalog, options: &Check) -> Result
         .into_iter()
         .try_for_each(|note| print(format_args!("note: {note}")))?;
     if let Some(saved) = &options.against {
-        let breaks =
-            compatibility::breaks(saved, offered, options.dialect).map_err(Failure::failed)?;
-        if breaks.is_empty() {
-            print(format_args!(
-                "Nothing breaks callers of {}.",
-                saved.display()
-            ))?;
-        }
-        failures.extend(breaks);
+        failures.extend(upgrade::check(saved, needs, offered, options.dialect)?);
     }
     match &failures[..] {
         [] => Ok(()),

@@ -188,6 +188,8 @@ pub(super) enum Command {
     },
     /// Reports what is missing, which tools fit which host, and what they cost
     Check(Check),
+    /// Prints all that callers and operators rely on, for `check --against`
+    Snapshot,
     /// Prints a prompt template, or the system prompt if no name is given
     Prompt {
         #[command(flatten)]
@@ -278,7 +280,7 @@ pub(super) struct Check {
     /// Fails unless every tool fits this host
     #[arg(long = "for", value_name = "HOST", value_parser = dialect())]
     pub(super) dialect: Option<&'static Dialect>,
-    /// Fails on changes that would break callers of a saved `schema` output
+    /// Fails on changes that would break callers of a saved `snapshot` or `schema` output
     #[arg(long, value_name = "FILE")]
     pub(super) against: Option<PathBuf>,
     /// Fails if the tools and the prompt are estimated at more tokens than this, on the host of `--for` or else on any host

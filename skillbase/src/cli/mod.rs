@@ -4,7 +4,6 @@ mod call;
 mod check;
 mod client_file;
 mod command;
-mod compatibility;
 mod config_file;
 mod config_variables;
 mod configure;
@@ -38,5 +37,7 @@ mod signals;
 mod skill_folders;
 #[cfg(feature = "tasks")]
 mod tasks;
+mod upgrade;
 
 pub(crate) use self::run::main;
+pub use self::upgrade::assert_compatible;

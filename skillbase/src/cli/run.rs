@@ -8,6 +8,7 @@ use super::command::{Command, CommandLine, Options};
 use super::configure::configure;
 use super::output::{Failure, print, print_json, warn};
 use super::signals::Stop;
+use super::upgrade::{self, Snapshot};
 use super::{call, check, list, logging, read};
 use crate::hosting::Cause;
 use crate::{Agent, AgentBuilder, CallError, CallErrorKind, Caller, Catalog, Environment, Session};
@@ -53,8 +54,14 @@ async fn run(
     // These need no agent, and so none of its settings.
     match command {
         Command::Call(call) if call::show_help(&builder, call)? => return Ok(()),
+        Command::Snapshot => return upgrade::print_snapshot(builder).await,
         _ => {}
     }
+    // A faulty skill is reported when the agent is built.
+    let needs = matches!(command, Command::Check(_))
+        .then(|| Snapshot::of_needs(&builder).ok())
+        .flatten()
+        .unwrap_or_default();
     let mut stop = Stop::listen();
     let session = start(builder, line, &mut stop).await?;
     let agent = session.agent().clone();
@@ -73,10 +80,10 @@ async fn run(
             .await
         }
         Command::Check(check) if options.names_caller() => {
-            stop.or(async { check::check(&agent, &session.catalog().await?, check) })
+            stop.or(async { check::check(&agent, &session.catalog().await?, needs, check) })
                 .await
         }
-        Command::Check(check) => check::check(&agent, &agent.catalog(), check),
+        Command::Check(check) => check::check(&agent, &agent.catalog(), needs, check),
         Command::Prompt { answers, words } => match words.split_first() {
             Some((name, words)) => stop.or(read::prompt(&session, name, words, answers)).await,
             None => {

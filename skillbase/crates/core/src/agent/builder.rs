@@ -417,7 +417,7 @@ impl AgentBuilder {
         self.specs
             .iter()
             .chain(&meta)
-            .flat_map(crate::catalog::declared_tools)
+            .flat_map(|spec| spec.declared().tools)
             .filter(|tool| tool.access() <= self.settings.default_access)
             .collect()
     }

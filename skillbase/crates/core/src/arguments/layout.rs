@@ -13,7 +13,7 @@ pub(super) struct Layout {
     rest: Option<usize>,
     pub(super) flattened: Vec<usize>,
     /// Each alias, and the name of its parameter.
-    aliases: Vec<(String, String)>,
+    pub(super) aliases: Vec<(String, String)>,
     slots: usize,
 }
 

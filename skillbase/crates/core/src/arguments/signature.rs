@@ -244,6 +244,10 @@ impl Signature {
         texts.into_iter().filter_map(read).collect()
     }
 
+    pub(crate) fn aliases(&self) -> &[(String, String)] {
+        &self.layout.aliases
+    }
+
     pub(crate) fn resolve_aliases(&self, arguments: &mut Value) {
         self.layout.resolve_aliases(arguments);
     }

@@ -21,7 +21,7 @@ pub use self::instance::Instance;
 pub(crate) use self::live::{LiveSkills, OwnedSkills};
 pub(crate) use self::load::{LoadContext, validate_all};
 pub use self::manifest::Manifest;
-pub(crate) use self::naming::declared_tools;
+pub use self::naming::Declared;
 pub use self::search::{bm25, search_terms};
 pub use self::snapshot::Catalog;
 pub(crate) use self::table::{SkillTable, instance_named};

@@ -1,7 +1,7 @@
 //! The final names and levels of an instance's tools, prompts and resources.
 
 use crate::session::Access;
-use crate::skill::{CommonSettings, PlannedName, PromptInfo, SkillInfo, SkillSpec};
+use crate::skill::{CommonSettings, PlannedName, PromptInfo, ResourceInfo, SkillInfo, SkillSpec};
 use crate::tool::{ToolInfo, check_tool_name};
 use crate::util::text::{excerpt, same_name, suggest};
 
@@ -148,20 +148,51 @@ fn prefixed(name: String, prefix: &str) -> String {
     format!("{}_{name}", prefix.trim_end_matches('_'))
 }
 
-/// The tools that a skill is known to have with nothing set up, under the names that they will have.
-pub(crate) fn declared_tools(spec: &SkillSpec) -> Vec<ToolInfo> {
-    let Ok(skill) = spec.info() else {
-        return Vec::new();
-    };
-    let common = CommonSettings {
-        tool_name: spec.config["tool_name"].as_str().map(Into::into),
-        ..Default::default()
-    };
-    let naming = Naming {
-        skill: &skill,
-        spec,
-        common: &common,
-        own_prefix: None,
-    };
-    naming.apply(skill.tools().unwrap_or_default().to_vec(), &mut Vec::new())
+/// What a skill is known to have with nothing set up, under the names and access levels that it will have.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Declared {
+    /// Its tools.
+    pub tools: Vec<ToolInfo>,
+    /// Its prompt templates.
+    pub prompts: Vec<PromptInfo>,
+    /// Its resources, templates among them.
+    pub resources: Vec<ResourceInfo>,
+    /// Whether that is all. A skill that registers may add more, or give them a prefix.
+    pub is_complete: bool,
+}
+
+impl SkillSpec {
+    /// What the skill is known to have with nothing set up. A faulty one has nothing.
+    pub fn declared(&self) -> Declared {
+        let Ok(skill) = self.info() else {
+            return Declared::default();
+        };
+        let common = CommonSettings {
+            tool_name: self.config["tool_name"].as_str().map(Into::into),
+            ..Default::default()
+        };
+        let naming = Naming {
+            skill: &skill,
+            spec: self,
+            common: &common,
+            own_prefix: None,
+        };
+        let mut prompts = skill.prompts().unwrap_or_default().to_vec();
+        prompts
+            .iter_mut()
+            .for_each(|prompt| naming.apply_to_prompt(prompt));
+        let mut resources = skill.resources().unwrap_or_default().to_vec();
+        for resource in &mut resources {
+            resource
+                .reader
+                .set_access(naming.access_of(&resource.reader));
+        }
+        Declared {
+            tools: naming.apply(skill.tools().unwrap_or_default().to_vec(), &mut Vec::new()),
+            prompts,
+            resources,
+            is_complete: skill.parts().register.is_none(),
+        }
+    }
 }

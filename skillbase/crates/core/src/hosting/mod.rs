@@ -52,7 +52,7 @@ pub use self::stateless::{Conversation, StatelessCaller};
 pub use self::watchdog::Watchdog;
 pub use crate::agent::HostSession;
 pub use crate::arguments::ValueType;
-pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, RUN_TOOL, bm25, search_terms};
+pub use crate::catalog::{CALL_TOOL, DEFAULT_MATCHES, Declared, RUN_TOOL, bm25, search_terms};
 pub use crate::session::{NAMESPACE_PREFIX, Target};
 pub use crate::skill::{Setting, SkillFolder};
 pub use crate::task::{Task, TaskState, TaskStatus};

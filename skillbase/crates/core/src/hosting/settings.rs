@@ -36,6 +36,8 @@ pub struct Preview<'a> {
     pub environment: &'a Environment,
     /// How much of its skills it will show a model.
     pub disclosure: Disclosure,
+    /// Whether it has an [`on_session`](AgentBuilder::on_session) hook.
+    pub has_on_session: bool,
 }
 
 impl AgentBuilder {
@@ -65,6 +67,7 @@ impl AgentBuilder {
             version: self.settings.version.as_deref(),
             environment: &self.settings.environment,
             disclosure: self.settings.presentation.disclosure,
+            has_on_session: !self.settings.on_session.is_empty(),
         }
     }
 

@@ -274,6 +274,11 @@ impl ResourceInfo {
         Ok(Value::Object(arguments).to_string())
     }
 
+    /// The tool that reads it, whose parameters are the variables of its URI.
+    pub fn as_tool(&self) -> &ToolInfo {
+        &self.reader
+    }
+
     /// Whether its URI has variables.
     pub fn is_template(&self) -> bool {
         self.template.is_some()

@@ -314,6 +314,11 @@ impl ToolInfo {
         probe.get(name).is_none() || self.schema()["properties"].get(name).is_some()
     }
 
+    /// Each other key that it takes for a parameter, with that parameter's name.
+    pub fn aliases(&self) -> &[(String, String)] {
+        self.signature().aliases()
+    }
+
     /// Whether its handler is given keys that its schema does not list.
     pub fn takes_any_key(&self) -> bool {
         match self.schema().get("additionalProperties") {

@@ -1,74 +1,65 @@
-//! `check --against`: the changes since a saved `schema` output that would break its callers.
+//! The changes to a schema that would break those who rely on it.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::dialects::{self, Dialect};
 use crate::schema::{LOWER_BOUNDS, UPPER_BOUNDS};
-use crate::{Catalog, file};
 
-const MAX_BYTES: usize = 16 << 20;
-
-pub(super) fn breaks(
-    path: &Path,
-    catalog: &Catalog,
-    dialect: Option<&Dialect>,
-) -> Result<Vec<String>, String> {
-    let not_saved = |why: String| {
-        format!(
-            "{}: {why}; save it with the `schema` command",
-            path.display()
-        )
-    };
-    let saved: Vec<Value> = serde_json::from_str(&file::read_text(path, MAX_BYTES)?)
-        .map_err(|error| not_saved(error.to_string()))?;
-    let saved = definitions(&saved);
-    if saved.iter().any(|tool| name_of(tool).is_none()) {
-        return Err(not_saved(
-            "this is not a list of tool definitions".to_owned(),
-        ));
-    }
-    let Some(first) = saved.first() else {
-        return Ok(Vec::new());
-    };
-    let dialect = dialect
-        .or_else(|| dialects::named(dialect_of(first)))
-        .or_else(|| dialects::all().next());
-    let dialect = dialect.ok_or("this program has no dialect")?;
-    let current = dialects::definitions(dialect, catalog).map_err(|error| error.to_string())?;
-    let current = definitions(&current);
-
-    let mut breaks = Vec::new();
-    for old in saved {
-        let name = name_of(old).unwrap_or_default();
-        let Some(new) = current.iter().find(|new| name_of(new) == Some(name)) else {
-            breaks.push(format!("the tool `{name}` is gone"));
-            continue;
-        };
-        let arguments = Comparison::run(input_of(old), input_of(new), false);
-        breaks.extend(
-            arguments
+/// Where the schema `new` of `subject` refuses what `old` took. A key that is among `aliases` now is still taken.
+pub(super) fn input_breaks(
+    subject: &str,
+    noun: &str,
+    old: &Value,
+    new: &Value,
+    aliases: &BTreeMap<String, String>,
+) -> Vec<String> {
+    let mut old = old.clone();
+    for (alias, name) in aliases {
+        if let Some(properties) = old
+            .get_mut("properties")
+            .and_then(Value::as_object_mut)
+            .filter(|all| !all.contains_key(name))
+            && let Some(property) = properties.remove(alias)
+        {
+            properties.insert(name.clone(), property);
+            let required = old
+                .get_mut("required")
+                .and_then(Value::as_array_mut)
                 .into_iter()
-                .map(|(path, change)| format!("`{name}`, {}: {change}", place("parameter", &path))),
-        );
-        // What a tool returns may only narrow: every new result must be one that the old schema allowed.
-        match (old.get("outputSchema"), new.get("outputSchema")) {
-            (Some(old), Some(new)) => breaks.extend(
-                Comparison::run(new, old, true)
-                    .into_iter()
-                    .map(|(path, _)| {
-                        format!(
-                            "`{name}`, {}: it is gone or can be more than it was",
-                            place("result field", &path)
-                        )
-                    }),
-            ),
-            (Some(_), None) => breaks.push(format!("`{name}` has lost its output schema")),
-            (None, _) => {}
+                .flatten();
+            required
+                .filter(|key| *key == alias)
+                .for_each(|key| *key = name.as_str().into());
         }
     }
-    Ok(breaks)
+    let found = Comparison::run(&old, new, false).into_iter();
+    found
+        .map(|(path, change)| format!("{subject}, {}: {change}", place(noun, &path)))
+        .collect()
+}
+
+/// What a tool returns may only narrow: every new result must be one that the old schema allowed.
+pub(super) fn output_breaks(
+    subject: &str,
+    old: Option<&Value>,
+    new: Option<&Value>,
+) -> Vec<String> {
+    match (old, new) {
+        (Some(old), Some(new)) => {
+            let found = Comparison::run(new, old, true).into_iter();
+            found
+                .map(|(path, _)| {
+                    format!(
+                        "{subject}, {}: it is gone or can be more than it was",
+                        place("result field", &path)
+                    )
+                })
+                .collect()
+        }
+        (Some(_), None) => vec![format!("{subject} has lost its output schema")],
+        (None, _) => Vec::new(),
+    }
 }
 
 fn place(noun: &str, path: &str) -> String {
@@ -76,49 +67,6 @@ fn place(noun: &str, path: &str) -> String {
         "as a whole".to_owned()
     } else {
         format!("{noun} `{path}`")
-    }
-}
-
-/// Each tool's own object, out of the wrappers that some hosts put around it.
-fn definitions(entries: &[Value]) -> Vec<&Value> {
-    let unwrapped = entries.iter().flat_map(|entry| {
-        entry["functionDeclarations"]
-            .as_array()
-            .map_or(std::slice::from_ref(entry), Vec::as_slice)
-    });
-    unwrapped.collect()
-}
-
-fn name_of(tool: &Value) -> Option<&str> {
-    tool["name"]
-        .as_str()
-        .or(tool["function"].as_str())
-        .or(tool["function"]["name"].as_str())
-}
-
-fn input_of(tool: &Value) -> &Value {
-    let keys = [
-        "inputSchema",
-        "input_schema",
-        "parameters",
-        "parametersJsonSchema",
-    ];
-    keys.into_iter()
-        .find_map(|key| tool.get(key))
-        .unwrap_or(&tool["function"]["parameters"])
-}
-
-fn dialect_of(tool: &Value) -> &'static str {
-    let is_strict = tool["strict"] == true || tool["function"]["strict"] == true;
-    match (tool.get("function"), is_strict) {
-        (Some(Value::String(_)), _) => "swaig",
-        (Some(_), true) => "openai-strict",
-        (Some(_), false) => "openai",
-        _ if tool.get("inputSchema").is_some() => "mcp",
-        (_, true) if tool.get("input_schema").is_some() => "anthropic-strict",
-        _ if tool.get("input_schema").is_some() => "anthropic",
-        _ if tool.get("type").is_some() => "openai-responses",
-        _ => "gemini",
     }
 }
 
