@@ -63,8 +63,9 @@ pub(crate) async fn answer(mut session: Session, request: Request<'_>) -> Outcom
     }
     let hold = Call::start(session, found, request, limits, entry, checkout)?;
     let (span, credentials) = (hold.call.span.clone(), hold.call.credentials().clone());
+    // The wrappers own the steps, so that what a dropped call logs is in its span and is redacted.
     credentials
-        .redacted_in(pin!(take_steps(hold)))
+        .redacted_in(take_steps(hold))
         .instrument(span)
         .await
 }
