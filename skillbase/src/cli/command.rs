@@ -21,6 +21,7 @@ pub(super) struct CommandLine {
     pub(super) command: Command,
     /// The arguments that the program took for itself, before those that it handed over.
     #[arg(skip)]
+    #[cfg_attr(not(feature = "install"), allow(dead_code))]
     pub(super) own_arguments: Vec<OsString>,
 }
 
@@ -95,7 +96,7 @@ pub(super) struct Options {
     /// Gives a skill a setting, over any in a file
     #[arg(long, value_name = "SKILL.KEY=VALUE")]
     pub(super) set: Vec<String>,
-    /// Gives a setting that has no value that of an environment variable, if that is set
+    /// Gives a skill a setting from an environment variable, if that is set
     #[arg(long, value_name = "SKILL.KEY=VARIABLE")]
     pub(super) set_from: Vec<String>,
     /// Reads environment variables that are not set already
@@ -227,6 +228,15 @@ pub(super) enum Command {
     /// Serves MCP on stdio
     #[cfg(feature = "mcp")]
     Mcp,
+    /// Adds this program to an MCP client, with the options before this command
+    #[cfg(feature = "install")]
+    Install(super::ship::Install),
+    /// Takes it out again
+    #[cfg(feature = "install")]
+    Uninstall(super::ship::Place),
+    /// Packs this program for other people
+    #[cfg(feature = "install")]
+    Bundle(super::ship::Bundle),
     /// Serves SWML and SWAIG at /, and MCP at /mcp
     #[cfg(any(feature = "swaig", feature = "mcp"))]
     Serve(Serve),

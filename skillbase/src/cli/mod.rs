@@ -32,6 +32,8 @@ mod run;
 #[cfg(any(feature = "swaig", feature = "mcp"))]
 mod serve;
 mod set;
+#[cfg(feature = "install")]
+mod ship;
 mod signals;
 #[cfg(feature = "skill-files")]
 mod skill_folders;

@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use super::command::{Command, CommandLine, Options};
 use super::configure::configure;
 use super::output::{Failure, print, print_json, warn};
+#[cfg(feature = "install")]
+use super::ship::{self, Launch};
 use super::signals::Stop;
 use super::upgrade::{self, Snapshot};
 use super::{call, check, list, logging, read};
@@ -46,16 +48,27 @@ async fn run(
             "`{name}` takes its callers from requests; leave out `--caller`, `--claim` and `--credential`"
         )));
     }
-    #[cfg(feature = "mcp")]
-    if let Command::Mcp = command {
-        return serve_stdio(builder, line).await;
-    }
-    let (builder, _variables) = prepare(builder, line)?;
-    // These need no agent, and so none of its settings.
     match command {
-        Command::Call(call) if call::show_help(&builder, call)? => return Ok(()),
-        Command::Snapshot => return upgrade::print_snapshot(builder).await,
+        #[cfg(feature = "mcp")]
+        Command::Mcp => return serve_stdio(builder, line).await,
+        #[cfg(feature = "install")]
+        Command::Uninstall(place) => return ship::uninstall(&builder.preview(), place),
+        #[cfg(feature = "install")]
+        Command::Install(install) => {
+            let own = builder.preview().environment.clone();
+            let (builder, variables) = prepare(builder, line)?;
+            return ship::install(Launch::new(&builder, line, &variables)?, &own, install).await;
+        }
+        #[cfg(feature = "install")]
+        Command::Bundle(bundle) => return write_bundle(builder, line, bundle).await,
+        Command::Snapshot => return upgrade::print_snapshot(prepare(builder, line)?.0).await,
         _ => {}
+    }
+    let (builder, _) = prepare(builder, line)?;
+    if let Command::Call(call) = command
+        && call::show_help(&builder, call)?
+    {
+        return Ok(());
     }
     // A faulty skill is reported when the agent is built.
     let needs = matches!(command, Command::Check(_))
@@ -110,6 +123,7 @@ async fn run(
         }
         #[cfg(any(feature = "swaig", feature = "mcp"))]
         Command::Serve(serve) => super::serve::serve(&agent, serve, &mut stop).await,
+        // The others have been run above.
         _ => Ok(()),
     };
     shut_down(&agent, outcome).await
@@ -135,6 +149,25 @@ async fn serve_stdio(builder: AgentBuilder, line: &CommandLine) -> Result<(), Fa
             Err(failure)
         }
     }
+}
+
+#[cfg(feature = "install")]
+async fn write_bundle(
+    builder: AgentBuilder,
+    line: &CommandLine,
+    bundle: &ship::Bundle,
+) -> Result<(), Failure> {
+    let (builder, variables) = prepare(builder, line)?;
+    let launch = Launch::new(&builder, line, &variables)?;
+    if bundle.format == ship::Format::Mcpb {
+        return ship::write_mcpb(&builder, &launch, bundle);
+    }
+    let session = start(builder, line, &mut Stop::listen()).await?;
+    shut_down(
+        session.agent(),
+        ship::write_plugin(&session, &launch, bundle).await,
+    )
+    .await
 }
 
 /// As [`configure`], and starts the log.

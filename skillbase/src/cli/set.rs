@@ -10,7 +10,7 @@ pub(super) fn parts(setting: &str) -> Option<(&str, &str, &str)> {
     path.split_once('.').map(|(skill, key)| (skill, key, text))
 }
 
-/// If the variable is set, gives its value to each instance of the skill that has none for the key.
+/// As [`apply`], with the value of a variable. It does nothing if that is not set.
 pub(super) fn apply_variable(
     setting: &str,
     specs: &mut [SkillSpec],
@@ -21,16 +21,9 @@ pub(super) fn apply_variable(
             "write `--set-from SKILL.KEY=VARIABLE`, as in `--set-from weather.api_key=KEY`",
         )
     })?;
-    let Some(text) = environment.var(variable) else {
-        return Ok(());
-    };
-    let is_given = |spec: &SkillSpec| {
-        spec.settings().is_ok_and(|all| {
-            all.iter()
-                .any(|one| one.is_given && same_name(&one.name, key))
-        })
-    };
-    set((name, key, &text), specs, is_given)
+    environment
+        .var(variable)
+        .map_or(Ok(()), |text| apply(&format!("{name}.{key}={text}"), specs))
 }
 
 /// Sets the key on each instance of the skill. No message repeats the value, which may be a secret.
@@ -46,14 +39,6 @@ pub(super) fn apply(setting: &str, specs: &mut [SkillSpec]) -> Result<(), Failur
             excerpt(&path)
         )));
     }
-    set((name, key, text), specs, |_| false)
-}
-
-fn set(
-    (name, key, text): (&str, &str, &str),
-    specs: &mut [SkillSpec],
-    is_left: impl Fn(&SkillSpec) -> bool,
-) -> Result<(), Failure> {
     let (mut others, mut is_found) = (Vec::new(), false);
     for spec in specs {
         let Ok(skill) = spec.info() else {
@@ -66,9 +51,6 @@ fn set(
             continue;
         }
         is_found = true;
-        if is_left(spec) {
-            continue;
-        }
         let schema = skill.config_schema()?;
         let mut declared = schema["properties"].as_object().into_iter().flatten();
         let key = declared
