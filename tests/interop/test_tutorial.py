@@ -20,11 +20,15 @@ BLOCKS = re.findall(r"(?:<!-- (write|append) (\S+) -->\n)?```(\w+).*?\n(.*?)```"
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
 # Without debug information, the dependencies are those that the workspace has built.
 ENVIRONMENT = {**os.environ, "CARGO_TARGET_DIR": str(TARGET), "CARGO_PROFILE_DEV_DEBUG": "false", "NO_PROXY": "127.0.0.1"}
+TOOL_HOMES = {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"}
 
 
 def run(command, folder):
     words = shlex.split(command.replace("REPOSITORY", ROOT.as_uri()))
-    return subprocess.run(words, cwd=folder, env=ENVIRONMENT, input="", text=True, capture_output=True, timeout=1200)
+    # The page installs the program in a client, which must not be one of whoever runs this.
+    tools = {name: os.environ.get(name, str(Path.home() / default)) for name, default in TOOL_HOMES.items()}
+    env = {**ENVIRONMENT, **tools, "HOME": str(folder)} if " install " in command else ENVIRONMENT
+    return subprocess.run(words, cwd=folder, env=env, input="", text=True, capture_output=True, timeout=1200)
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +63,8 @@ async def test_an_mcp_client_is_asked_the_question(project, mode):
         assert question.message == "Record 900 euros for laptop?"
         return ElicitResult(action="accept", content=dict.fromkeys(question.requested_schema["properties"], True))
 
-    [server] = next(json.loads(text) for *_, language, text in BLOCKS if language == "json")["mcpServers"].values()
+    shown = next((text for *_, language, text in BLOCKS if language == "json"), None)
+    [server] = json.loads(shown or (project / ".cursor/mcp.json").read_text())["mcpServers"].values()
     assert server["args"] == ["mcp"]
     program = server["command"].replace("/path/to/expenses/target", str(TARGET))
     async with connected(program, ("stdio", mode), elicitation_callback=confirm) as client:

@@ -28,6 +28,7 @@ mod manual {
         signalwire: "../../docs/signalwire.md",
         mcp: "../../docs/mcp.md",
         users: "../../docs/users.md",
+        shipping: "../../docs/shipping.md",
         chat: "../../docs/chat.md",
         many_tools: "../../docs/many-tools.md",
         providers: "../../docs/providers.md",

@@ -25,6 +25,7 @@ mod safety;
 mod scenario;
 mod search;
 mod settings;
+mod shipping;
 mod skill_files;
 mod skill_round_trip;
 mod stored_forms;

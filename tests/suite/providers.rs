@@ -56,7 +56,7 @@ fn check_compares_with_a_saved_schema() {
         .unwrap()
         .remove("note");
     against(&narrower).ok();
-    against(&json!([1])).fails(1, &["`schema` command"]);
+    against(&json!([1])).fails(1, &["`snapshot` or the `schema` command"]);
     assert_has(
         desk(&["check", "--for", "gemini"]).ok(),
         &["anthropic-strict", "yes"],
