@@ -9,6 +9,6 @@ macro_rules! pages {
 
 pages! {
     tutorial concepts skills arguments configuration sessions questions tasks prompts_and_resources compile_errors features
-    command_line mcp users signalwire chat providers many_tools agent_skills built_in_skills migrating
+    command_line mcp users shipping signalwire chat providers many_tools agent_skills built_in_skills migrating
     deployment observability performance architecture contributing
 }
