@@ -48,6 +48,9 @@ async fn run(
             "`{name}` takes its callers from requests; leave out `--caller`, `--claim` and `--credential`"
         )));
     }
+    let own_skills =
+        matches!(command, Command::Snapshot | Command::Check(_)).then(|| builder.specs().to_vec());
+    let own_skills = own_skills.unwrap_or_default();
     match command {
         #[cfg(feature = "mcp")]
         Command::Mcp => return serve_stdio(builder, line).await,
@@ -61,7 +64,9 @@ async fn run(
         }
         #[cfg(feature = "install")]
         Command::Bundle(bundle) => return write_bundle(builder, line, bundle).await,
-        Command::Snapshot => return upgrade::print_snapshot(prepare(builder, line)?.0).await,
+        Command::Snapshot => {
+            return upgrade::print_snapshot(prepare(builder, line)?.0, &own_skills).await;
+        }
         _ => {}
     }
     let (builder, _) = prepare(builder, line)?;
@@ -72,7 +77,7 @@ async fn run(
     }
     // A faulty skill is reported when the agent is built.
     let needs = matches!(command, Command::Check(_))
-        .then(|| Snapshot::of_needs(&builder).ok())
+        .then(|| Snapshot::of_needs(&builder, &own_skills).ok())
         .flatten()
         .unwrap_or_default();
     let mut stop = Stop::listen();

@@ -20,8 +20,13 @@ fn a_snapshot_needs_no_settings_and_a_new_need_is_a_break() {
         home.shop(&["check", "--against", "v1.json"])
     };
     assert_has(against(|_| {}).ok(), &["Nothing breaks"]);
-    against(|old| old["skills"]["shop"]["settings"]["required"] = json!([]))
-        .fails(1, &["setting `key`: it is now required"]);
+    against(|old| old["skills"]["shop"]["settings"]["required"] = json!([])).fails(
+        1,
+        &[
+            "setting `key`: it is now required",
+            "setting `town`: it is now required",
+        ],
+    );
     against(|old| old["skills"]["shop"]["settings"]["properties"]["rows"]["maximum"] = json!(500))
         .fails(1, &["`maximum` went from 500 to 100"]);
     against(|old| old["skills"]["shop"]["setting_variables"]["key"] = json!("OLD_KEY"))

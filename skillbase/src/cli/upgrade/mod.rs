@@ -12,7 +12,7 @@ use serde_json::Value;
 pub(super) use self::snapshot::Snapshot;
 use super::dialects::Dialect;
 use super::output::{Failure, print, warn};
-use crate::{AgentBuilder, Catalog, file};
+use crate::{AgentBuilder, Catalog, SkillSpec, file};
 
 const MAX_BYTES: usize = 64 << 20;
 
@@ -37,8 +37,11 @@ fn read(path: &Path) -> Result<Saved, String> {
     )
 }
 
-pub(super) async fn print_snapshot(builder: AgentBuilder) -> Result<(), Failure> {
-    let snapshot = Snapshot::take(builder).await?;
+pub(super) async fn print_snapshot(
+    builder: AgentBuilder,
+    own: &[SkillSpec],
+) -> Result<(), Failure> {
+    let snapshot = Snapshot::take(builder, own).await?;
     snapshot
         .gaps()
         .for_each(|gap| warn(format_args!("warning: {gap}")));
@@ -94,7 +97,8 @@ pub async fn assert_compatible(builder: AgentBuilder, path: impl AsRef<Path>) {
                 "it is the output of `schema`; save one with the `snapshot` command".to_owned(),
             );
         };
-        let current = Snapshot::take(builder.take_deferred_steps()).await;
+        let own = builder.specs().to_vec();
+        let current = Snapshot::take(builder.take_deferred_steps(), &own).await;
         Ok(breaks::between(
             &saved,
             &current.map_err(|error| error.to_string())?,

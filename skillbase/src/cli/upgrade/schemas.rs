@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::schema::{LOWER_BOUNDS, UPPER_BOUNDS};
 
@@ -80,9 +80,68 @@ struct Comparison<'a> {
     found: Vec<(String, String)>,
 }
 
+/// The schema that takes any value.
+static ANY: Value = Value::Bool(true);
+
+/// Writes a `const` as an `enum` and a list of types as an `anyOf`, so that each thing has one spelling.
+fn respell(node: &mut Value) {
+    let Some(keywords) = node.as_object_mut() else {
+        return;
+    };
+    if let Some(only) = keywords.remove("const") {
+        keywords.insert("enum".into(), json!([only]));
+    }
+    if let Some(types) = keywords.get("type").and_then(Value::as_array).cloned() {
+        let definitions = keywords.remove("$defs");
+        let form = |kind| {
+            let mut form = keywords.clone();
+            form.insert("type".into(), kind);
+            Value::Object(form)
+        };
+        *node =
+            json!({ "anyOf": Vec::from_iter(types.into_iter().map(form)), "$defs": definitions });
+    }
+    for (keyword, inner) in node.as_object_mut().into_iter().flatten() {
+        match (keyword.as_str(), inner) {
+            ("properties" | "$defs", Value::Object(all)) => all.values_mut().for_each(respell),
+            ("anyOf" | "oneOf" | "prefixItems", Value::Array(all)) => {
+                all.iter_mut().for_each(respell)
+            }
+            ("items" | "additionalProperties", one) => respell(one),
+            _ => {}
+        }
+    }
+}
+
+/// The bound `keyword` that `node` keeps to, whether it says so or that follows from its other keywords.
+fn bound(node: &Value, keyword: &str) -> Option<f64> {
+    let measure = |value: &Value| match (keyword, value) {
+        ("minimum" | "maximum", _) => value.as_f64(),
+        ("minLength" | "maxLength", Value::String(text)) => Some(text.chars().count() as f64),
+        _ => None,
+    };
+    let of_choices = || {
+        let all: Option<Vec<f64>> = node["enum"].as_array()?.iter().map(measure).collect();
+        all?.into_iter().reduce(if keyword.starts_with("min") {
+            f64::min
+        } else {
+            f64::max
+        })
+    };
+    let exclusive = match keyword {
+        "minimum" => node["exclusiveMinimum"].as_f64(),
+        "maximum" => node["exclusiveMaximum"].as_f64(),
+        _ => None,
+    };
+    of_choices().or(node[keyword].as_f64()).or(exclusive)
+}
+
 impl<'a> Comparison<'a> {
-    fn run(old: &'a Value, new: &'a Value, is_open: bool) -> Vec<(String, String)> {
-        let mut comparison = Self {
+    fn run(old: &Value, new: &Value, is_open: bool) -> Vec<(String, String)> {
+        let mut both = [old.clone(), new.clone()];
+        both.iter_mut().for_each(respell);
+        let [old, new] = &both;
+        let mut comparison = Comparison {
             roots: [old, new],
             is_open,
             entered: Vec::new(),
@@ -138,6 +197,12 @@ impl<'a> Comparison<'a> {
     }
 
     fn plain(&mut self, old: &'a Value, new: &'a Value, path: &str) {
+        if *old == false {
+            return;
+        }
+        if *new == false {
+            return self.note(path, "it is gone");
+        }
         if !keeps_type(old, new) {
             return self.note(
                 path,
@@ -155,7 +220,7 @@ impl<'a> Comparison<'a> {
             }
         }
         for (keyword, limit) in new.as_object().into_iter().flatten() {
-            let was = old[keyword].as_f64();
+            let was = bound(old, keyword);
             let is_tighter = match keyword.as_str() {
                 lower if LOWER_BOUNDS.contains(&lower) => was.is_none() || limit.as_f64() > was,
                 upper if UPPER_BOUNDS.contains(&upper) => was.is_none() || limit.as_f64() < was,
@@ -169,13 +234,25 @@ impl<'a> Comparison<'a> {
                 );
             }
         }
-        for keyword in ["items", "additionalProperties"]
-            .into_iter()
-            .filter(|keyword| old[keyword].is_object() && new[keyword].is_object())
-        {
-            self.node(&old[keyword], &new[keyword], &format!("{path}[]"));
-        }
+        self.items(old, new, path);
         self.properties(old, new, path);
+    }
+
+    /// Compares each place of a tuple, and then the items after those.
+    fn items(&mut self, old: &'a Value, new: &'a Value, path: &str) {
+        let places = |node: &Value| node["prefixItems"].as_array().map_or(0, Vec::len);
+        let most = old["maxItems"].as_u64().unwrap_or(u64::MAX);
+        for index in (0..=places(old).max(places(new))).filter(|index| (*index as u64) < most) {
+            let item = |node: &'a Value| {
+                node["prefixItems"]
+                    .get(index)
+                    .or(node.get("items"))
+                    .unwrap_or(&ANY)
+            };
+            if old["type"] == "array" {
+                self.node(item(old), item(new), &format!("{path}[]"));
+            }
+        }
     }
 
     fn properties(&mut self, old: &'a Value, new: &'a Value, path: &str) {
@@ -191,11 +268,26 @@ impl<'a> Comparison<'a> {
             .into_iter()
             .flat_map(Map::iter)
         {
-            match new["properties"].get(name) {
+            match new["properties"]
+                .get(name)
+                .or(new.get("additionalProperties"))
+            {
                 Some(successor) => self.node(property, successor, &inner(name)),
                 None if self.is_open => {}
                 None => self.note(&inner(name), "it is gone"),
             }
+        }
+        // The values of a map may have any key, those of the new fields among them.
+        if let Some(values) = old.get("additionalProperties") {
+            let fields = new["properties"].as_object().into_iter().flatten();
+            for (name, field) in fields.filter(|(name, _)| old["properties"].get(name).is_none()) {
+                self.node(values, field, &inner(name));
+            }
+            self.node(
+                values,
+                new.get("additionalProperties").unwrap_or(&ANY),
+                &format!("{path}[]"),
+            );
         }
         let required = |node: &'a Value| {
             node["required"]
@@ -214,4 +306,71 @@ fn keeps_type(old: &Value, new: &Value) -> bool {
     new["type"].is_null()
         || old["type"] == new["type"]
         || old["type"] == "integer" && new["type"] == "number"
+}
+
+#[test]
+fn a_schema_breaks_exactly_when_it_takes_less() {
+    let (text, number) = (json!({ "type": "string" }), json!({ "type": "integer" }));
+    let list = |item: &Value| json!({ "type": "array", "items": item });
+    let pair =
+        |item: &Value| json!({ "type": "array", "prefixItems": [item, item], "maxItems": 2 });
+    let map = |value: &Value| json!({ "type": "object", "additionalProperties": value });
+    let record = |field: &Value| json!({ "type": "object", "properties": { "a": field }, "additionalProperties": false });
+    let cases = [
+        (pair(&text), list(&number), true),
+        (pair(&text), pair(&number), true),
+        (pair(&text), list(&text), false),
+        (json!({ "type": "array" }), list(&number), true),
+        (map(&text), record(&text), true),
+        (record(&text), map(&text), false),
+        (record(&text), map(&number), true),
+        (
+            text.clone(),
+            json!({ "type": "string", "const": "a" }),
+            true,
+        ),
+        (
+            json!({ "const": "a" }),
+            json!({ "enum": ["a", "b"] }),
+            false,
+        ),
+        (
+            json!({ "enum": ["a", "bc"] }),
+            json!({ "minLength": 1, "maxLength": 2 }),
+            false,
+        ),
+        (
+            json!({ "enum": ["a", "bc"] }),
+            json!({ "maxLength": 1 }),
+            true,
+        ),
+        (
+            json!({ "exclusiveMinimum": 0 }),
+            json!({ "minimum": 0 }),
+            false,
+        ),
+        (
+            json!({ "minimum": 0 }),
+            json!({ "exclusiveMinimum": 0 }),
+            true,
+        ),
+        (
+            json!({ "type": ["string", "null"] }),
+            json!({ "anyOf": [text, { "type": "null" }] }),
+            false,
+        ),
+    ];
+    for (old, new, is_break) in cases {
+        let as_input = input_breaks("t", "parameter", &old, &new, &BTreeMap::new());
+        assert_eq!(
+            !as_input.is_empty(),
+            is_break,
+            "{old} to {new}: {as_input:?}"
+        );
+        assert_eq!(
+            !output_breaks("t", Some(&new), Some(&old)).is_empty(),
+            is_break,
+            "{new} to {old}"
+        );
+    }
 }

@@ -54,8 +54,11 @@ const OF_SESSIONS: &str = "(on_session)";
 
 impl Snapshot {
     /// Sets up only the skills that register more than they declare, and only if they have their settings.
-    pub(crate) async fn take(mut builder: AgentBuilder) -> Result<Self, SkillError> {
-        let mut snapshot = Self::of_needs(&builder)?;
+    pub(crate) async fn take(
+        mut builder: AgentBuilder,
+        own: &[SkillSpec],
+    ) -> Result<Self, SkillError> {
+        let mut snapshot = Self::of_needs(&builder, own)?;
         let environment = builder.preview().environment.clone();
         let has_all = |spec: &SkillSpec| {
             let is_set = |name: &String| environment.var(name).is_some();
@@ -95,23 +98,28 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    /// One with what each skill needs, and nothing yet of what it offers.
-    pub(crate) fn of_needs(builder: &AgentBuilder) -> Result<Self, SkillError> {
+    /// One with what each skill needs, and nothing yet of what it offers. `own` are the skills as the program adds them.
+    /// What a file or an option has given them since, another operator must give too.
+    pub(crate) fn of_needs(builder: &AgentBuilder, own: &[SkillSpec]) -> Result<Self, SkillError> {
         let mut snapshot = Self::default();
         for spec in builder.specs() {
             let (skill, settings) = (spec.info()?, spec.settings()?);
             let needs = snapshot.skills.entry(skill.name().to_owned()).or_default();
             // Each instance of a skill may be given other settings by the program.
-            let mut required = needs.settings["required"]
-                .as_array()
-                .cloned()
-                .unwrap_or_default();
-            required.extend(
-                settings
-                    .iter()
-                    .filter(|one| one.is_required && !one.is_given)
-                    .map(|one| json!(one.name)),
-            );
+            let instances = own
+                .iter()
+                .filter(|own| own.info().is_ok_and(|own| own.name() == skill.name()));
+            let of_program: Vec<_> = instances
+                .flat_map(|own| own.settings().unwrap_or_default())
+                .collect();
+            let is_given = |name: &str| {
+                let mut same = of_program.iter().filter(|one| one.name == name).peekable();
+                same.peek().is_some() && same.all(|one| one.is_given)
+            };
+            let required = settings
+                .iter()
+                .filter(|one| one.is_required && !is_given(&one.name));
+            let required: Vec<_> = required.map(|one| &one.name).collect();
             let properties: Value = settings
                 .iter()
                 .map(|one| (&one.name, one.schema.clone()))
