@@ -85,10 +85,22 @@ def test_a_signal_on_stdio_waits_for_no_question_and_no_call_that_can_be_stopped
 
 def test_a_signal_on_stdio_lets_a_call_that_cannot_be_stopped_answer(stack):
     client = Stdio(stack, **PATIENT)
-    client.begin("charge", millis=1500)
+    client.begin("wipe", millis=400)
     wait_until(client.journal)
     client.process.send_signal(signal.SIGINT)
-    assert text(client.receive()) == "charged"
+    assert text(client.receive()) == "1"
+
+
+def test_a_signal_on_stdio_does_not_wait_for_a_client_that_has_stopped_reading(stack):
+    client = Stdio(stack, **PATIENT)
+    client.may_read.clear()
+    for _ in range(8):
+        client.begin("big", bytes=500_000)
+    client.begin("charge", millis=60_000)
+    wait_until(client.journal)
+    client.process.send_signal(signal.SIGINT)
+    assert client.process.wait(20) == 0
+    assert "cleanup" in client.journal()
 
 
 def test_serve_waits_for_no_question_and_no_half_request(stack):
@@ -114,7 +126,9 @@ def test_nohup_keeps_a_server_running(stack):
 def test_a_killed_server_leaves_no_orphan(stack, tmp_path):
     gateway = {"command": sys.executable, "args": ["-c", STUBBORN, str(tmp_path / "pid")]}
     (tmp_path / "a.json").write_text(json.dumps({"skills": [{"name": "mcp_gateway", "config": gateway}]}))
-    program = Program(stack, ["--config", str(tmp_path / "a.json"), "mcp"], {}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    program = Program(
+        stack, ["--config", str(tmp_path / "a.json"), "mcp"], {}, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
     hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
     os.write(program.process.stdin.fileno(), json.dumps(hello).encode() + b"\n")
     assert "result" in json.loads(program.process.stdout.readline())

@@ -22,6 +22,7 @@ use super::stdio_reader::Reader;
 use super::stdio_transport::{StdioTransport, write};
 
 const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
+const LAST_ANSWERS_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// The process's standard streams, taken for MCP.
 ///
@@ -162,7 +163,7 @@ impl Stdio {
             draining: None,
         };
         let mut serving = pin!(async {
-            match rmcp::serve_server(Handler::new(server), transport).await {
+            match rmcp::serve_server(Handler::new(server.clone()), transport).await {
                 Ok(running) => {
                     opening.get_or_init(|| Opening::of(running.peer()));
                     running.waiting().await.map_err(io::Error::other)?;
@@ -182,7 +183,15 @@ impl Stdio {
             () = stop => stopped.cancel(),
         }
         agent.hurry();
-        serving.await
+        // A client that has stopped reading must not keep the cleanups from running.
+        let last_answers = async {
+            server.drain().await;
+            tokio::time::sleep(LAST_ANSWERS_TIMEOUT).await;
+        };
+        tokio::select! {
+            outcome = serving => outcome,
+            () = last_answers => Ok(()),
+        }
     }
 }
 
