@@ -5,12 +5,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{fs, io};
 
-#[cfg(feature = "skill-files")]
+#[cfg(all(feature = "skill-files", unix))]
 pub(super) fn is_executable(path: &Path) -> bool {
-    #[cfg(unix)]
-    return fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
-    #[cfg(not(unix))]
-    return false;
+    fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
+}
+
+#[cfg(all(feature = "skill-files", not(unix)))]
+pub(super) fn is_executable(_: &Path) -> bool {
+    false
 }
 
 /// Lets whoever may read the file run it.

@@ -6,5 +6,7 @@ mod file_mode;
 mod load;
 
 pub use self::export::export;
+#[cfg(feature = "install")]
+pub(crate) use self::export::export_with_options;
 #[cfg(feature = "skill-files")]
 pub use self::load::{Diagnostic, Scripts, SkillFiles};

@@ -217,7 +217,7 @@ fn a_plugin_has_the_program_and_the_skills_and_takes_no_other_folder() {
     );
     assert_has(
         home.read("out/skills/shop/SKILL.md"),
-        &["../../bin/corner-shop call"],
+        &["../../bin/corner-shop '--set=shop.town=Ghent' call"],
     );
     assert_has(
         home.read("out/mcp.json"),
@@ -238,4 +238,97 @@ fn a_plugin_has_the_program_and_the_skills_and_takes_no_other_folder() {
         .fails(2, &["holds no secret"]);
     home.shop(&["--set", "shop.data_dir=x", "bundle", "--for", "plugin", "b"])
         .fails(2, &["this machine's files"]);
+}
+
+#[test]
+fn a_reinstall_keeps_what_the_user_wrote_and_no_stale_value() {
+    let home = Home::new();
+    let entry = "{\"mcpServers\": {\"corner-shop\": {\"command\": \"npx\", \"env\": {\n// Mine\n\"SHOP_KEY\": \"${env:MY_KEY}\", \"SHOP_ROWS\": \"500\"}}}}";
+    home.write(".cursor/mcp.json", entry);
+    home.shop(&["install", "cursor"])
+        .fails(1, &["nothing was installed", "500"]);
+    home.write("rows.env", "SHOP_ROWS=5\n");
+    assert_has(
+        home.shop(&["--env-file", "rows.env", "install", "cursor"])
+            .ok(),
+        &["ran \"npx\""],
+    );
+    assert_has(home.read(".cursor/mcp.json"), &["// Mine", "${env:MY_KEY}"]);
+    assert_lacks(home.read(".cursor/mcp.json"), &["SHOP_ROWS", KEY]);
+
+    let table = "[mcp_servers.corner-shop]\ncommand = 'x' # one\nenv_vars = ['MY_CA']\n# two\n[mcp_servers.corner-shop.env]\n# three\nA = '1'\n";
+    home.write(".codex/config.toml", table);
+    home.shop(&["install", "codex", "--project"]).ok();
+    assert_has(
+        home.read(".codex/config.toml"),
+        &["# one", "# two", "# three", r#"["MY_CA", "SHOP_KEY"]"#],
+    );
+    home.shop(&["uninstall", "codex", "--project"]).ok();
+    assert_eq!(home.read(".codex/config.toml").trim(), "# two\n# three");
+
+    let remote = r#"{"mcpServers": {"corner-shop": {"url": "https://a.example"}}}"#;
+    home.write(".claude.json", remote);
+    home.shop(&["install", "claude-code"])
+        .fails(1, &["a remote server"]);
+    assert_eq!(home.read(".claude.json"), remote);
+}
+
+#[test]
+fn a_secret_in_an_unexpected_place_reaches_no_other_person() {
+    let home = Home::new();
+    let misspelt = home.shop(&["--set", "shop.kye=PRIVATE", "install", "cursor", "--print"]);
+    assert_lacks(misspelt.fails(2, &["no setting `kye`"]), &["PRIVATE"]);
+    let claim = ["--claim", "site=https://u:PRIVATE@a.example"];
+    for command in [
+        &["install", "cursor", "--project"][..],
+        &["bundle", "--for", "plugin", "out"],
+    ] {
+        home.shop(&[&claim, command].concat())
+            .fails(2, &["has a password"]);
+    }
+    let town = [
+        "--set",
+        "shop.town=https://PRIVATE@a.example",
+        "install",
+        "cursor",
+        "--project",
+    ];
+    run_with(home.command(SHOP).env("SHOP_KEY", KEY).args(town), b"").ok();
+    assert_lacks(home.read(".cursor/mcp.json"), &["PRIVATE"]);
+}
+
+#[test]
+fn a_path_from_a_variable_is_made_absolute_and_a_bundle_replaces_no_other_file() {
+    let home = Home::new();
+    let mut command = home.command(SHOP);
+    command.envs([("SHOP_KEY", KEY), ("SHOP_TOWN", "Ely"), ("D", "data")]);
+    run_with(
+        command.args(["--set-from", "shop.data_dir=D", "install", "codex"]),
+        b"",
+    )
+    .ok();
+    assert_has(
+        home.read(".codex/config.toml"),
+        &[home.path("data").to_str().unwrap()],
+    );
+    home.write("notes.txt", "Mine");
+    home.shop(&["bundle", "--for", "mcpb", "--author", "A shop", "notes.txt"])
+        .fails(1, &["is not a bundle"]);
+    assert_eq!(home.read("notes.txt"), "Mine");
+}
+
+#[test]
+fn an_install_waits_for_another_and_loses_nothing_of_it() {
+    let home = Home::new();
+    std::thread::scope(|threads| {
+        threads.spawn(|| home.shop(&["install", "cursor"]).ok());
+        run_with(
+            home.command(env!("CARGO_BIN_EXE_probe"))
+                .args(["install", "cursor"]),
+            b"",
+        )
+        .ok();
+    });
+    let file: Value = serde_json::from_str(&home.read(".cursor/mcp.json")).unwrap();
+    assert_eq!(file["mcpServers"].as_object().unwrap().len(), 2);
 }

@@ -3,12 +3,13 @@
 use std::env::consts::{EXE_SUFFIX, OS};
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
 
 use serde_json::{Map, Value, json};
+use zip::ZipArchive;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::Bundle;
+use super::document::file_beside;
 use super::launch::{Launch, Variable};
 use crate::cli::output::{Failure, print, warn};
 use crate::hosting::text::{code_list, one_line};
@@ -23,6 +24,7 @@ fn check_portable(launch: &Launch) -> Result<(), Failure> {
             "a bundle cannot use this machine's files; leave out `--config`, `--env-file`, `--skills` and paths, and add those skills in the program",
         ));
     }
+    launch.check_arguments_for_secrets()?;
     match launch
         .variables
         .iter()
@@ -90,9 +92,12 @@ pub(in crate::cli) fn write_mcpb(
 
     let path = std::path::absolute(&options.path)?;
     let write = || {
-        let mut zip = ZipWriter::new(tempfile::NamedTempFile::new_in(
-            path.parent().unwrap_or(Path::new(".")),
-        )?);
+        if path.metadata().is_ok_and(|file| file.len() > 0)
+            && ZipArchive::new(File::open(&path)?).is_err()
+        {
+            return Err(io::Error::other("it is there already, and is not a bundle"));
+        }
+        let mut zip = ZipWriter::new(file_beside(&path, false)?);
         let file = SimpleFileOptions::default().compression_level(Some(1));
         zip.start_file("manifest.json", file.unix_permissions(0o644))?;
         writeln!(zip, "{manifest:#}")?;
@@ -186,12 +191,15 @@ pub(in crate::cli) async fn write_plugin(
         value.into_iter().for_each(|value| plugin[key] = value);
     }
     let program = format!("bin/{name}{EXE_SUFFIX}");
-    let server = json!({ "type": "stdio", "command": format!("./{program}"), "args": launch.arguments(|variable| variable.is_required) });
+    let mut arguments = launch.arguments(|variable| variable.is_required);
+    let server = json!({ "type": "stdio", "command": format!("./{program}"), "args": arguments });
     let servers = json!({ "$schema": format!("{PLUGIN_SCHEMAS}/mcp.schema.json"), "mcpServers": { &name: server } });
 
     // A skill's paths start at its own folder.
-    crate::skill_files::export(session, &folder.join("skills"), &format!("../../{program}"))
-        .await?;
+    arguments.insert(0, format!("../../{program}"));
+    // The command is `call` there, in place of `mcp`.
+    arguments.pop();
+    crate::skill_files::export_with_options(session, &folder.join("skills"), &arguments).await?;
     fs::create_dir_all(folder.join("bin"))?;
     fs::write(folder.join("plugin.json"), format!("{plugin:#}\n"))?;
     fs::write(folder.join("mcp.json"), format!("{servers:#}\n"))?;

@@ -1,12 +1,14 @@
 //! A client's file, which is edited in place so that all else in it stays as its user wrote it.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value};
-use toml_edit::{DocumentMut, Item, Table};
+use tempfile::NamedTempFile;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use crate::file;
 
@@ -97,6 +99,16 @@ impl Document {
         })
     }
 
+    /// Waits for other installs into the same folder, until what this gives is dropped. Where a folder cannot be locked,
+    /// [`save`](Self::save) still notices their changes.
+    pub(super) fn lock(path: &Path) -> Option<File> {
+        let folder = path.parent()?;
+        std::fs::create_dir_all(folder).ok()?;
+        File::open(folder)
+            .ok()
+            .filter(|folder| folder.lock().is_ok())
+    }
+
     pub(super) fn server(&self, name: &str) -> Option<Value> {
         match &self.tree {
             Tree::Json(_, object) => object
@@ -118,26 +130,21 @@ impl Document {
                 let server = object
                     .object_value_or_set(self.list)
                     .object_value_or_set(name);
-                for (key, value) in keys {
-                    match server.get(key) {
-                        Some(known) => known.set_value(as_json(value)),
-                        None => _ = server.append(key, as_json(value)),
-                    }
-                }
+                set_json(&server, keys);
             }
             Tree::Toml(root) => {
                 let mut servers = Table::new();
                 servers.set_implicit(true);
                 let servers = root.entry(self.list).or_insert(servers.into());
-                if servers.get(name).is_none() {
+                if !servers.get(name).is_some_and(Item::is_table_like) {
                     servers[name] = if servers.is_table() {
                         toml_edit::table()
                     } else {
                         toml_edit::value(toml_edit::InlineTable::new())
                     };
                 }
-                for (key, value) in keys {
-                    servers[name][key] = Item::Value(as_toml(value));
+                if let Some(server) = servers[name].as_table_like_mut() {
+                    set_toml(server, keys);
                 }
             }
         }
@@ -154,21 +161,22 @@ impl Document {
                 }
             }
             Tree::Toml(root) => {
-                let removed = root
-                    .get_mut(self.list)
-                    .and_then(Item::as_table_like_mut)
-                    .and_then(|servers| servers.remove(name));
-                // The comments above a table count as part of it, though they may be about what comes before.
-                let above = removed
-                    .as_ref()
-                    .and_then(Item::as_table)
-                    .and_then(|table| table.decor().prefix()?.as_str());
-                if let Some(comments) = above.filter(|above| above.contains('#')) {
-                    root.set_trailing(format!(
-                        "{comments}{}",
-                        root.trailing().as_str().unwrap_or_default()
-                    ));
+                let before = root.to_string();
+                if let Some(servers) = root.get_mut(self.list).and_then(Item::as_table_like_mut) {
+                    servers.remove(name);
                 }
+                // The comments above a key or a table go with it, though they may be about something else.
+                let (after, mut trailing) = (
+                    root.to_string(),
+                    root.trailing().as_str().unwrap_or_default().to_owned(),
+                );
+                for comment in before
+                    .lines()
+                    .filter(|line| line.trim_start().starts_with('#') && !after.contains(line))
+                {
+                    trailing.extend([comment, "\n"]);
+                }
+                root.set_trailing(trailing);
             }
         }
     }
@@ -215,27 +223,110 @@ impl Document {
     pub(super) fn save(&self, has_secret: bool) -> io::Result<()> {
         // People link these files to a folder of their settings, and the link must stay.
         let path = if self.path.is_symlink() {
-            self.path.canonicalize()?
+            self.path
+                .canonicalize()
+                .map_err(|_| io::Error::other("it is a link to a file that is not there"))?
         } else {
             self.path.clone()
         };
-        let permissions = path.metadata().ok().map(|known| known.permissions());
-        if permissions
+        let earlier = path.metadata().ok();
+        if earlier
             .as_ref()
-            .is_some_and(std::fs::Permissions::readonly)
+            .is_some_and(|file| file.permissions().readonly())
         {
             return Err(io::Error::other("it is read-only"));
         }
-        let folder = path.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut new = tempfile::NamedTempFile::new_in(folder)?;
+        let mut new = file_beside(&path, has_secret)?;
         new.write_all(self.text().as_bytes())?;
-        if let Some(permissions) = permissions.filter(|_| !has_secret) {
-            new.as_file().set_permissions(permissions)?;
+        if let Some(earlier) = earlier {
+            // Under `sudo`, the file must stay its user's.
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                _ = fchown(&new, Some(earlier.uid()), Some(earlier.gid()));
+            }
+            if !has_secret {
+                new.as_file().set_permissions(earlier.permissions())?;
+            }
         }
         new.as_file().sync_all()?;
+        if std::fs::read(&path).unwrap_or_default() != self.original.as_bytes() {
+            return Err(io::Error::other("another program has just changed it"));
+        }
         new.persist(path).map(drop).map_err(io::Error::from)
     }
+}
+
+/// A file that is to take the place of `path`. It has the usual permissions unless it `is_private`.
+pub(super) fn file_beside(path: &Path, is_private: bool) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    if !is_private {
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    builder
+        .prefix(".new")
+        .tempfile_in(path.parent().unwrap_or(Path::new(".")))
+}
+
+/// Changes only the values that differ, so that comments among them stay. An inner object loses its other keys.
+fn set_json(object: &CstObject, keys: &Map<String, Value>) {
+    for (key, value) in keys {
+        match (
+            object.get(key),
+            object.object_value(key).zip(value.as_object()),
+        ) {
+            (_, Some((inner, keys))) => {
+                let others = inner.properties().into_iter().filter(|one| {
+                    one.decoded_name()
+                        .is_some_and(|name| !keys.contains_key(&name))
+                });
+                others.for_each(|other| other.remove());
+                set_json(&inner, keys);
+            }
+            (Some(known), _)
+                if known
+                    .value()
+                    .and_then(|known| known.to_serde_value())
+                    .as_ref()
+                    == Some(value) => {}
+            (Some(known), _) => known.set_value(as_json(value)),
+            (None, _) if is_empty_object(value) => {}
+            (None, _) => _ = object.append(key, as_json(value)),
+        }
+    }
+}
+
+/// As [`set_json`].
+fn set_toml(table: &mut dyn TableLike, keys: &Map<String, Value>) {
+    for (key, value) in keys {
+        let Some(known) = table.get_mut(key) else {
+            if !is_empty_object(value) {
+                table.insert(key, as_toml(value).into());
+            }
+            continue;
+        };
+        if let Some((inner, keys)) = known.as_table_like_mut().zip(value.as_object()) {
+            let others: Vec<String> = inner
+                .iter()
+                .map(|(name, _)| name.to_owned())
+                .filter(|name| !keys.contains_key(name))
+                .collect();
+            others.iter().for_each(|other| _ = inner.remove(other));
+            set_toml(inner, keys);
+        } else {
+            let mut new = as_toml(value);
+            *new.decor_mut() = known
+                .as_value()
+                .map(|known| known.decor().clone())
+                .unwrap_or_default();
+            *known = new.into();
+        }
+    }
+}
+
+fn is_empty_object(value: &Value) -> bool {
+    value.as_object().is_some_and(Map::is_empty)
 }
 
 fn repeated_key(object: &CstObject) -> Option<String> {

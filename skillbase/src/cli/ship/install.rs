@@ -11,10 +11,10 @@ use super::document::Document;
 use super::launch::{Launch, Variable, holds_secret, text_of};
 use super::probe::probe;
 use super::{Install, Place, portable};
-use crate::Environment;
 use crate::cli::output::{Failure, print, warn};
 use crate::hosting::Preview;
 use crate::hosting::text::code_list;
+use crate::{Environment, Secret};
 
 /// The value of each variable that the server is to be started with.
 type Values = BTreeMap<String, String>;
@@ -38,17 +38,18 @@ pub(in crate::cli) async fn install(
 ) -> Result<(), Failure> {
     let Place { client, project } = options.place;
     let path = options.place.file(own)?;
-    let mut values = known_values(&mut launch, own)?;
-    let to_paste = |values: &Values| {
+    let of_files = take_variables_of_files(&mut launch, own);
+    let mut values = known_values(&launch, own)?;
+    let to_paste = || {
         let mut document =
             Document::parse(&path, client.list(), String::new()).map_err(Failure::failed)?;
-        entry(&launch, client, values, false)?.write_to(&mut document, &launch.name);
+        entry(&launch, client, &values, false)?.write_to(&mut document, &launch.name);
         Ok::<_, Failure>(document.text().trim().to_owned())
     };
     if options.print {
-        return print(to_paste(&values)?);
+        return print(to_paste()?);
     }
-    let pasted = to_paste(&values)?;
+    let pasted = to_paste().unwrap_or_else(|_| "(it has a secret, and so is not shown)".into());
     let left_alone = |why: String| {
         Failure::failed(format!(
             "{} was left alone: {why}\nMend it and try again, or put this in it yourself:\n{pasted}",
@@ -58,14 +59,27 @@ pub(in crate::cli) async fn install(
 
     let earlier = Document::open(&path, client.list())
         .map_err(left_alone)?
-        .server(&launch.name)
-        .unwrap_or_default();
-    for variable in &launch.variables {
-        let kept = earlier["env"][&variable.name]
-            .as_str()
-            .filter(|value| !client.would_substitute(value));
-        if let (false, Some(kept)) = (values.contains_key(&variable.name), kept) {
-            values.insert(variable.name.clone(), kept.to_owned());
+        .server(&launch.name);
+    if earlier
+        .as_ref()
+        .is_some_and(|earlier| earlier.get("url").or(earlier.get("httpUrl")).is_some())
+    {
+        return Err(left_alone(format!(
+            "it has a remote server named `{}`, which would be lost; rename or remove that",
+            launch.name
+        )));
+    }
+    let earlier = earlier.unwrap_or_default();
+    // A variable of the entry would hide the one in a file.
+    let mut kept = earlier["env"].as_object().cloned().unwrap_or_default();
+    kept.retain(|name, _| !of_files.contains(name));
+    for (name, value) in &kept {
+        match value.as_str() {
+            Some(reference) if client.would_substitute(reference) => {
+                launch.keep_reference(name, reference)
+            }
+            Some(value) => _ = values.entry(name.clone()).or_insert(value.to_owned()),
+            None => {}
         }
     }
     ask_for_missing(&launch, &mut values)?;
@@ -74,17 +88,14 @@ pub(in crate::cli) async fn install(
         values.extend(own.var("PATH").map(|path| ("PATH".to_owned(), path)));
     }
     let mut entry = entry(&launch, client, &values, !project)?;
+    entry.keep(kept, &earlier["env_vars"]);
     let arguments = launch.arguments(|variable| values.contains_key(&variable.name));
     let started = probe(&launch, &arguments, &values).await;
     started.map_err(|why| Failure::failed(format!("nothing was installed, since the server failed when it was started as a client would start it: {why}")))?;
 
-    // The client may have written to its file meanwhile.
+    // The client, or another install, may have written to the file meanwhile.
+    let _turn = Document::lock(&path);
     let mut document = Document::open(&path, client.list()).map_err(left_alone)?;
-    match document.server(&launch.name) {
-        Some(earlier) if earlier["command"].is_string() => entry.keep_variables_of(&earlier),
-        Some(_) => document.remove_server(&launch.name),
-        None => {}
-    }
     entry.write_to(&mut document, &launch.name);
     document
         .save(entry.has_secret)
@@ -95,6 +106,17 @@ pub(in crate::cli) async fn install(
         path.display(),
         client.name()
     ))?;
+    if earlier["command"].is_string()
+        && ["command", "args"]
+            .iter()
+            .any(|key| earlier[key] != entry.keys[*key])
+    {
+        let was = format!("{} {}", earlier["command"], earlier["args"]);
+        print(format_args!(
+            "Until now that entry ran {}.",
+            Secret::redact(&was)
+        ))?;
+    }
     if !entry.referenced.is_empty() {
         print(format_args!(
             "A project's file holds no secret, so start {} with {} set.",
@@ -109,6 +131,7 @@ pub(in crate::cli) fn uninstall(agent: &Preview<'_>, place: &Place) -> Result<()
     let (name, path) = (portable(agent.name), place.file(agent.environment)?);
     let left_alone =
         |why: String| Failure::failed(format!("{} was left alone: {why}", path.display()));
+    let _turn = path.exists().then(|| Document::lock(&path));
     let mut document = Document::open(&path, place.client.list()).map_err(left_alone)?;
     if document.server(&name).is_none() {
         return print(format_args!("`{name}` is not in {}.", path.display()));
@@ -139,14 +162,23 @@ impl Place {
     }
 }
 
+/// Takes out the variables that the files of `--env-file` give, and returns their names.
+fn take_variables_of_files(launch: &mut Launch, own: &Environment) -> Vec<String> {
+    let with_files = &launch.environment;
+    let is_of_file = |variable: &mut Variable| {
+        variable.given.is_none()
+            && variable.is_read_already()
+            && own.var(&variable.name) != with_files.var(&variable.name)
+    };
+    launch
+        .variables
+        .extract_if(.., is_of_file)
+        .map(|variable| variable.name)
+        .collect()
+}
+
 /// The values that the server would have if it were run from here.
-fn known_values(launch: &mut Launch, own: &Environment) -> Result<Values, Failure> {
-    let with_files = launch.environment.clone();
-    launch.variables.retain(|variable| {
-        variable.given.is_some()
-            || !variable.is_read_already()
-            || own.var(&variable.name) == with_files.var(&variable.name)
-    });
+fn known_values(launch: &Launch, own: &Environment) -> Result<Values, Failure> {
     let mut values = Values::new();
     for variable in &launch.variables {
         let inherited = || {
@@ -214,7 +246,9 @@ fn entry(
     values: &Values,
     may_hold_secrets: bool,
 ) -> Result<Entry, Failure> {
-    let is_used = |variable: &Variable| variable.is_required || values.contains_key(&variable.name);
+    let is_used = |variable: &Variable| {
+        variable.is_required || variable.reference.is_some() || values.contains_key(&variable.name)
+    };
     let (program, arguments) = (
         text_of(launch.program.as_os_str())?,
         launch.arguments(is_used),
@@ -233,22 +267,31 @@ fn entry(
         .chain([&program])
         .try_for_each(|word| stays_text("an argument", word))?;
 
+    if !may_hold_secrets {
+        launch.check_arguments_for_secrets()?;
+    }
+
     let (mut entry, mut env) = (Entry::default(), Map::new());
     for variable in launch.variables.iter().filter(|variable| is_used(variable)) {
         let (name, value) = (&variable.name, values.get(&variable.name));
         let is_secret = variable.is_secret || value.is_some_and(|value| holds_secret(value));
-        if is_secret && client == Client::Vscode {
-            let id = input_id(&launch.name, name);
-            env.insert(name.clone(), format!("${{input:{id}}}").into());
+        let id = input_id(&launch.name, name);
+        let (prompt, usual) = (format!("${{input:{id}}}"), client.reference(name));
+        let users_own = variable
+            .reference
+            .as_ref()
+            .filter(|kept| **kept != prompt && (may_hold_secrets || **kept != usual));
+        if let Some(reference) = users_own {
+            env.insert(name.clone(), reference.as_str().into());
+        } else if is_secret && client == Client::Vscode {
+            env.insert(name.clone(), prompt.into());
             entry.inputs.push(json!({ "type": "promptString", "id": id, "description": variable.description(), "password": true }));
         } else if let Some(value) = value.filter(|_| !is_secret || may_hold_secrets) {
             stays_text(name, value)?;
             env.insert(name.clone(), value.as_str().into());
             entry.has_secret |= is_secret;
         } else {
-            env.extend(
-                (client != Client::Codex).then(|| (name.clone(), client.reference(name).into())),
-            );
+            env.extend((client != Client::Codex).then(|| (name.clone(), usual.into())));
             entry.referenced.push(name.clone());
         }
     }
@@ -277,19 +320,22 @@ fn entry(
 }
 
 impl Entry {
-    /// Keeps the variables that a user has added to an earlier entry by hand.
-    fn keep_variables_of(&mut self, earlier: &Value) {
-        let mut env = earlier["env"].as_object().cloned().unwrap_or_default();
+    /// Keeps the variables that a user has added to an earlier entry, and those that they have Codex pass on.
+    fn keep(&mut self, mut env: Map<String, Value>, passed_on: &Value) {
         env.retain(|name, _| !self.referenced.contains(name));
-        env.extend(
-            self.keys
-                .get("env")
-                .and_then(Value::as_object)
-                .cloned()
-                .unwrap_or_default(),
-        );
-        if earlier.get("env").is_some() {
-            self.keys.insert("env".to_owned(), env.into());
+        let own = self.keys.get("env").and_then(Value::as_object);
+        env.extend(own.cloned().unwrap_or_default());
+        self.keys.insert("env".to_owned(), env.into());
+        if let Some(earlier) = passed_on.as_array() {
+            let added = self
+                .referenced
+                .iter()
+                .map(|name| json!(name))
+                .filter(|name| !earlier.contains(name));
+            self.keys.insert(
+                "env_vars".to_owned(),
+                earlier.iter().cloned().chain(added).collect(),
+            );
         }
     }
 

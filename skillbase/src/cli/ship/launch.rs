@@ -10,7 +10,7 @@ use crate::cli::command::CommandLine;
 use crate::cli::output::Failure;
 use crate::cli::set;
 use crate::hosting::Setting;
-use crate::hosting::text::same_name;
+use crate::hosting::text::{excerpt, same_name};
 use crate::{AgentBuilder, Environment, Secret};
 
 pub(in crate::cli) struct Launch {
@@ -37,6 +37,8 @@ pub(super) struct Variable {
     pub(super) is_required: bool,
     /// What `--set` gave, if that must not be among the arguments.
     pub(super) given: Option<String>,
+    /// What an earlier entry has for it, if that stands for a value that the client has.
+    pub(super) reference: Option<String>,
     /// The setting as `SKILL.KEY`, if that does not read this variable by itself.
     set_from: Option<String>,
 }
@@ -65,11 +67,25 @@ impl Variable {
             is_path: setting.is_path,
             is_required: setting.is_required,
             given: None,
+            reference: None,
             set_from: setting
                 .variable
                 .is_none()
                 .then(|| format!("{skill}.{}", setting.name)),
         }
+    }
+
+    /// That of a skill's own setting, if it has one of this name.
+    fn of_key(skill: &str, key: &str, builder: &AgentBuilder) -> Option<Self> {
+        let specs = builder
+            .specs()
+            .iter()
+            .filter(|spec| spec.info().is_ok_and(|info| same_name(info.name(), skill)));
+        let mut settings = specs.flat_map(|spec| spec.settings().unwrap_or_default());
+        Some(Self::of_setting(
+            skill,
+            &settings.find(|setting| same_name(&setting.name, key))?,
+        ))
     }
 
     pub(super) fn description(&self) -> &str {
@@ -135,18 +151,22 @@ impl Launch {
             .credential
             .iter()
             .map(|(_, variable)| variable.as_str());
-        let of_settings = line
+        for name in of_files.iter().map(String::as_str).chain(of_credentials) {
+            launch.add(Variable::unknown(name));
+        }
+        for (skill, key, name) in line
             .options
             .set_from
             .iter()
-            .filter_map(|setting| Some(set::parts(setting)?.2));
-        for name in of_files
-            .iter()
-            .map(String::as_str)
-            .chain(of_credentials)
-            .chain(of_settings)
+            .filter_map(|written| set::parts(written))
         {
-            launch.add(Variable::unknown(name));
+            let variable =
+                Variable::of_key(skill, key, builder).unwrap_or_else(|| Variable::unknown(name));
+            launch.add(Variable {
+                name: name.to_owned(),
+                set_from: None,
+                ..variable
+            });
         }
         Ok(launch)
     }
@@ -167,6 +187,27 @@ impl Launch {
             .chain(settings)
             .chain(["mcp".to_owned()])
             .collect()
+    }
+
+    /// Leaves a variable to the client, as an earlier entry does, unless `--set` gives it now.
+    pub(super) fn keep_reference(&mut self, name: &str, reference: &str) {
+        let same = self
+            .variables
+            .iter_mut()
+            .find(|variable| variable.name == name && variable.given.is_none());
+        if let Some(variable) = same {
+            variable.reference = Some(reference.to_owned());
+        }
+    }
+
+    /// Refuses to go on with arguments that have a secret, where other people would read them.
+    pub(super) fn check_arguments_for_secrets(&self) -> Result<(), Failure> {
+        if self.arguments.iter().any(|argument| holds_secret(argument)) {
+            return Err(Failure::usage(
+                "an argument has a password or a key in it, which other people would see; make that a setting",
+            ));
+        }
+        Ok(())
     }
 
     /// A client starts a server in any folder.
@@ -284,16 +325,19 @@ impl Launch {
     /// Any user of a machine can read a program's arguments, so a secret of `--set` becomes a variable.
     fn add_set(&mut self, written: &str, builder: &AgentBuilder) -> Result<(), Failure> {
         let (skill, key, text) = set::parts(written).unwrap_or_default();
-        let specs = builder
-            .specs()
+        let known = Variable::of_key(skill, key, builder);
+        // The value of a misspelt key may be a secret.
+        let is_common = ["skip_prompt", "tool_name"]
             .iter()
-            .filter(|spec| spec.info().is_ok_and(|info| same_name(info.name(), skill)));
-        let setting = specs
-            .flat_map(|spec| spec.settings().unwrap_or_default())
-            .find(|setting| same_name(&setting.name, key));
-        let mut variable = setting
-            .map(|setting| Variable::of_setting(skill, &setting))
-            .unwrap_or_default();
+            .any(|common| same_name(common, key))
+            || key.ends_with("fields");
+        if known.is_none() && !is_common {
+            return Err(Failure::usage(format!(
+                "`{skill}` has no setting `{}`; `list` shows those that it has",
+                excerpt(key)
+            )));
+        }
+        let mut variable = known.unwrap_or_default();
         let value = self.absolute_paths(&variable, text)?;
         self.uses_local_files |= variable.is_path;
         if !variable.name.is_empty() && (variable.is_secret || holds_secret(&value)) {
@@ -310,7 +354,13 @@ impl Launch {
 
 /// Whether a value that is not marked as a secret has one in it, as a URL with a password does.
 pub(super) fn holds_secret(value: &str) -> bool {
-    Secret::redact(value) != value
+    let has_user = |address: &str| {
+        address
+            .split(['/', '?', '#'])
+            .next()
+            .is_some_and(|host| host.contains('@'))
+    };
+    Secret::redact(value) != value || value.split("://").skip(1).any(has_user)
 }
 
 pub(super) fn text_of(word: &OsStr) -> Result<String, Failure> {

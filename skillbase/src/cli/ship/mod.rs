@@ -9,6 +9,7 @@ mod probe;
 
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 
 pub(super) use self::bundle::{write_mcpb, write_plugin};
@@ -40,7 +41,7 @@ pub(super) struct Bundle {
     #[arg(long = "for", value_enum)]
     pub(super) format: Format,
     /// Who made it
-    #[arg(long, value_name = "NAME", required_if_eq("format", "mcpb"))]
+    #[arg(long, value_name = "NAME", required_if_eq("format", "mcpb"), value_parser = NonEmptyStringValueParser::new())]
     author: Option<String>,
     /// The bundle's file, or the plugin's folder
     path: PathBuf,

@@ -22,11 +22,20 @@ const MANIFEST: &str = "SKILL.md";
 ///
 /// If another file is in the way or a resource cannot be read, in which case nothing is written; or if writing fails.
 pub async fn export(session: &Session, folder: &Path, program: &str) -> io::Result<Vec<PathBuf>> {
+    export_with_options(session, folder, &[program.to_owned()]).await
+}
+
+/// As [`export`], where `command` is the program and then its options.
+pub(crate) async fn export_with_options(
+    session: &Session,
+    folder: &Path,
+    command: &[String],
+) -> io::Result<Vec<PathBuf>> {
     let catalog = session.catalog().await.map_err(io::Error::other)?;
     let how = format!(
         "Run each from a shell, with its arguments as JSON on standard input. It prints the result, or a failure on \
          stderr. `--param value` pairs work in place of `-`.\n\n```sh\n{} call TOOL - <<'JSON'\n{{\"param\": \"value\"}}\nJSON\n```",
-        shell_word(program)
+        Vec::from_iter(command.iter().map(|word| shell_word(word))).join(" ")
     );
     let mut plans: Vec<Plan> = Vec::new();
     for instance in catalog.skills() {
