@@ -34,7 +34,7 @@ enum Held {
         client: Older,
         request: u64,
         question: Value,
-        stream: reqwest::Response,
+        stream: Box<reqwest::Response>,
     },
     Phone {
         global_data: Value,
@@ -136,7 +136,7 @@ impl World {
                     client,
                     request,
                     question,
-                    stream,
+                    stream: Box::new(stream),
                 }
             }
             2 => {
