@@ -14,6 +14,10 @@ pub(crate) struct SkillTable {
     pub(crate) has_tasks: bool,
     /// Maps a tool's name, with `_` for `-`, to the index of its instance and its index there.
     tools: HashMap<String, (usize, usize)>,
+    /// These map a key, a namespace and a prompt's name to the index of the instance that has it.
+    keys: HashMap<String, usize>,
+    namespaces: HashMap<String, usize>,
+    prompts: HashMap<String, usize>,
 }
 
 impl SkillTable {
@@ -25,20 +29,27 @@ impl SkillTable {
 
     fn index(&mut self, instance: &Instance) {
         self.has_tasks |= instance.tools().iter().any(ToolInfo::is_task);
-        let indices = instance
-            .tools()
-            .iter()
-            .enumerate()
-            .map(|(at, tool)| (folded(tool.name()), (self.instances.len(), at)));
-        self.tools.extend(indices);
+        let place = self.instances.len();
+        for (index, tool) in instance.tools().iter().enumerate() {
+            self.tools.insert(folded(tool.name()), (place, index));
+        }
+        for prompt in instance.prompts() {
+            self.prompts.insert(folded(prompt.name()), place);
+        }
+        self.keys.insert(folded(instance.key()), place);
+        self.namespaces
+            .insert(instance.namespace().to_owned(), place);
         self.instances.push(instance.clone());
     }
 
     /// The instance here that has the key or the namespace of `instance`.
     pub(super) fn rival_of(&self, instance: &Instance) -> Option<&Instance> {
-        self.instances.iter().find(|other| {
-            same_name(other.key(), instance.key()) || other.namespace() == instance.namespace()
-        })
+        let by_namespace = || self.namespaces.get(instance.namespace());
+        let place = self
+            .keys
+            .get(&folded(instance.key()))
+            .or_else(by_namespace)?;
+        Some(&self.instances[*place])
     }
 
     /// Refuses an instance that would clash with one that is here, or with itself.
@@ -94,8 +105,7 @@ impl SkillTable {
         let mut own = HashSet::new();
         instance.prompts().iter().filter_map(move |prompt| {
             let name = prompt.name();
-            let has_it = |other: &&Instance| other.prompts().iter().any(|one| same_name(one.name(), name));
-            match self.instances.iter().find(has_it) {
+            match self.prompts.get(&folded(name)).map(|place| &self.instances[*place]) {
                 Some(other) => Some(format!(
                     "the prompt `{name}` of `{}` clashes with that of `{}`; use `prefix` on one of them",
                     instance.key(),
