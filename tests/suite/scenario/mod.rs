@@ -133,3 +133,43 @@ async fn with_replicas_that_share_redis() {
 async fn on_stdio() {
     converse(Stdio::new()).await;
 }
+
+#[tokio::test]
+#[ignore = "needs a Redis at SKILLBASE_TEST_REDIS_URL"]
+async fn redis_replaces_only_the_record_that_was_read() {
+    use skillbase::{Caller, SessionKey, SessionRecord, SessionStore};
+    let store = RedisStore::new(std::env::var("SKILLBASE_TEST_REDIS_URL").unwrap()).unwrap();
+    let key = SessionKey::new("replacing", &Caller::new("ann"), "");
+    let record =
+        |revision, write: &str| SessionRecord::new(revision, json!({ "write": write }).to_string());
+    store.remove(&key).await.unwrap();
+    assert!(
+        !store
+            .replace(&key, &record(1, "a"), record(2, "b"))
+            .await
+            .unwrap()
+    );
+    assert!(store.save(&key, record(1, "a")).await.unwrap());
+    // This is what a call sees if the session was lost and has reached the same revision again.
+    assert!(
+        !store
+            .replace(&key, &record(1, "lost"), record(2, "b"))
+            .await
+            .unwrap()
+    );
+    for _sent_twice in 0..2 {
+        assert!(
+            store
+                .replace(&key, &record(1, "a"), record(2, "b"))
+                .await
+                .unwrap()
+        );
+    }
+    assert!(
+        !store
+            .replace(&key, &record(1, "a"), record(2, "c"))
+            .await
+            .unwrap()
+    );
+    assert_eq!(store.load(&key).await.unwrap(), Some(record(2, "b")));
+}

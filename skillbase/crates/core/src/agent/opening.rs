@@ -31,8 +31,17 @@ impl Session {
     }
 
     /// Does all that a call may have to wait for before its tool can be found.
-    pub(crate) async fn open_for_call(&self) -> Result<Option<Box<Checkout>>, CallError> {
-        let checkout = self.check_out().await?;
+    pub(crate) async fn open_for_call(
+        &self,
+        takes_lock: bool,
+    ) -> Result<Option<Box<Checkout>>, CallError> {
+        let checkout = match self
+            .stored()
+            .filter(|_| takes_lock && self.in_call.is_none())
+        {
+            Some(stored) => Some(Box::pin(Checkout::open_locked(&self.state, stored)).await?),
+            None => self.check_out().await?,
+        };
         if self.overlays.is_some() {
             let mut session = self.clone();
             session.enter_call(checkout.as_deref());

@@ -9,8 +9,8 @@ use super::report::report;
 use super::state::Entry;
 use super::{Call, Request};
 use crate::agent::Session;
-use crate::session::Checkout;
-use crate::tool::{CallError, CallErrorKind};
+use crate::session::{Checkout, Target};
+use crate::tool::{CallError, CallErrorKind, ToolInfo};
 use crate::util::sync::OnDrop;
 
 const MAX_DEPTH: usize = 8;
@@ -44,9 +44,29 @@ pub(super) async fn open_session(
     let dropped = OnDrop::new(name, |name| {
         _ = refuse(limits.interrupt(name, Interruption::Cancelled))
     });
-    let opened = limits.enforce(name, || session.open_for_call()).await;
+    let takes_lock = locks_at_once(session, request);
+    let opened = limits
+        .enforce(name, || session.open_for_call(takes_lock))
+        .await;
     dropped.disarm();
     opened.map_err(refuse)
+}
+
+/// Whether the call will take its session's lock with nothing to wait for first. Taking it now saves a read of the store.
+fn locks_at_once(session: &Session, request: &Request<'_>) -> bool {
+    let Target::Tool(name) = &request.target else {
+        return false;
+    };
+    let has_hooks =
+        session.agent.plans_sessions() || !session.agent.settings().hooks.middleware.is_empty();
+    let is_direct = |tool: ToolInfo| {
+        let waits_first = tool.needs_approval() || !tool.questions().is_empty() || tool.is_task();
+        // The wait for the lock must count against the tool's own time limit, which holds only once it is found.
+        !tool.is_read_only() && !tool.forwards() && !waits_first && tool.timeout().is_none()
+    };
+    session.agent.store().is_shared()
+        && !has_hooks
+        && session.agent.tool(name).is_some_and(is_direct)
 }
 
 fn enter_parent(parent: &Arc<Call>) -> Result<Entry, CallError> {

@@ -52,6 +52,12 @@ pub(crate) type Lock = Box<dyn Send>;
 trait Erased: Send + Sync {
     fn load<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, Option<SessionRecord>>;
     fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> StoreFuture<'a, bool>;
+    fn replace<'a>(
+        &'a self,
+        key: &'a SessionKey,
+        old: &'a SessionRecord,
+        new: SessionRecord,
+    ) -> StoreFuture<'a, bool>;
     fn remove<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, ()>;
     fn lock<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, Lock>;
     fn use_once<'a>(
@@ -71,6 +77,15 @@ impl<S: SessionStore> Erased for S {
 
     fn save<'a>(&'a self, key: &'a SessionKey, record: SessionRecord) -> StoreFuture<'a, bool> {
         Box::pin(SessionStore::save(self, key, record))
+    }
+
+    fn replace<'a>(
+        &'a self,
+        key: &'a SessionKey,
+        old: &'a SessionRecord,
+        new: SessionRecord,
+    ) -> StoreFuture<'a, bool> {
+        Box::pin(SessionStore::replace(self, key, old, new))
     }
 
     fn remove<'a>(&'a self, key: &'a SessionKey) -> StoreFuture<'a, ()> {
@@ -140,6 +155,15 @@ impl Backend {
         record: SessionRecord,
     ) -> Result<bool, StoreError> {
         self.ask(|| self.store.save(key, record)).await
+    }
+
+    pub(super) async fn replace(
+        &self,
+        key: &SessionKey,
+        old: &SessionRecord,
+        new: SessionRecord,
+    ) -> Result<bool, StoreError> {
+        self.ask(|| self.store.replace(key, old, new)).await
     }
 
     pub(crate) async fn remove(&self, key: &SessionKey) -> Result<(), StoreError> {

@@ -147,15 +147,20 @@ impl StoredSession {
 
     async fn write(&self, state: &SessionState, base: &mut Base) -> Result<(), StoreError> {
         let json = record::encode(state, &base.host).map_err(StoreError::logged)?;
-        // A store that loses a session counts its revisions from 1 again, so they alone cannot show a change.
-        let stored = self.load().await?;
-        let is_lost = stored.is_none() && self.key.id().is_empty();
-        let revision = stored.as_ref().map_or(0, |stored| stored.revision);
-        let record = SessionRecord::new(revision.saturating_add(1), json);
-        if (stored == base.record || is_lost)
-            && self.backend.save(&self.key, record.clone()).await?
+        let next = |revision: u64| SessionRecord::new(revision.saturating_add(1), json.as_str());
+        if let Some(old) = &base.record
+            && self
+                .backend
+                .replace(&self.key, old, next(old.revision))
+                .await?
         {
-            base.record = Some(record);
+            base.record = Some(next(old.revision));
+            return Ok(());
+        }
+        // A session with no ID starts afresh if the store has lost it.
+        let may_be_first = base.record.is_none() || self.key.id().is_empty();
+        if may_be_first && self.backend.save(&self.key, next(0)).await? {
+            base.record = Some(next(0));
             self.is_unwritten.store(false, Ordering::SeqCst);
             return Ok(());
         }
@@ -183,24 +188,42 @@ impl Checkout {
         of_handles: &SessionState,
         stored: &Arc<StoredSession>,
     ) -> Result<Box<Self>, StoreError> {
+        let checkout = Self::unread(of_handles, stored);
+        if !stored.is_unwritten() {
+            checkout.pull().await?;
+            checkout.update_handles();
+        }
+        Ok(checkout)
+    }
+
+    /// As [`open`](Self::open) and then [`lock`](Self::lock), with one read of the store.
+    pub(crate) async fn open_locked(
+        of_handles: &SessionState,
+        stored: &Arc<StoredSession>,
+    ) -> Result<Box<Self>, StoreError> {
+        if stored.is_unwritten() || !stored.backend.is_shared {
+            return Self::open(of_handles, stored).await;
+        }
+        let checkout = Self::unread(of_handles, stored);
+        checkout.lock().await?;
+        checkout.update_handles();
+        Ok(checkout)
+    }
+
+    fn unread(of_handles: &SessionState, stored: &Arc<StoredSession>) -> Box<Self> {
         let (state, base) = if stored.backend.is_shared {
             (of_handles.detached(), Arc::default())
         } else {
             (of_handles.clone(), stored.base.clone())
         };
-        let checkout = Box::new(Self {
+        Box::new(Self {
             stored: stored.clone(),
             state,
             of_handles: of_handles.clone(),
             base,
             lock: AsyncMutex::default(),
             has_discarded: AtomicBool::new(false),
-        });
-        if !stored.is_unwritten() {
-            checkout.pull().await?;
-            checkout.update_handles();
-        }
-        Ok(checkout)
+        })
     }
 
     async fn pull(&self) -> Result<bool, StoreError> {

@@ -53,6 +53,17 @@ pub trait SessionStore: Send + Sync + 'static {
         record: SessionRecord,
     ) -> impl Future<Output = io::Result<bool>> + Send;
 
+    /// As [`save`](Self::save), but only if the stored record is still exactly `old`. A store that loses a session counts
+    /// its revisions from 1 again, so they alone cannot show a change. Implement it to do that in one request.
+    fn replace(
+        &self,
+        key: &SessionKey,
+        old: &SessionRecord,
+        new: SessionRecord,
+    ) -> impl Future<Output = io::Result<bool>> + Send {
+        async move { Ok(self.load(key).await?.as_ref() == Some(old) && self.save(key, new).await?) }
+    }
+
     /// Deletes the session's record, if it has one.
     fn remove(&self, key: &SessionKey) -> impl Future<Output = io::Result<()>> + Send;
 

@@ -399,3 +399,63 @@ async fn two_writes_of_the_same_contents_can_be_told_apart() {
     }
     assert_ne!(written[0], written[1]);
 }
+
+/// A store that notes each request, as a round trip to a server.
+#[derive(Clone, Default)]
+struct Counting {
+    records: MemoryStore,
+    requests: Events,
+}
+
+impl SessionStore for Counting {
+    type Lock = <MemoryStore as SessionStore>::Lock;
+
+    async fn load(&self, key: &SessionKey) -> io::Result<Option<SessionRecord>> {
+        self.requests.add("load");
+        self.records.load(key).await
+    }
+
+    async fn save(&self, key: &SessionKey, record: SessionRecord) -> io::Result<bool> {
+        self.requests.add("save");
+        self.records.save(key, record).await
+    }
+
+    async fn replace(
+        &self,
+        key: &SessionKey,
+        old: &SessionRecord,
+        new: SessionRecord,
+    ) -> io::Result<bool> {
+        self.requests.add("replace");
+        self.records.replace(key, old, new).await
+    }
+
+    async fn remove(&self, key: &SessionKey) -> io::Result<()> {
+        self.records.remove(key).await
+    }
+
+    async fn lock(&self, key: &SessionKey) -> io::Result<Self::Lock> {
+        self.requests.add("lock");
+        self.records.lock(key).await
+    }
+
+    async fn use_once(&self, id: &str, lifetime: Duration) -> io::Result<bool> {
+        self.records.use_once(id, lifetime).await
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_reads_its_session_once() {
+    let store = Counting::default();
+    let session = replica(store.clone())
+        .await
+        .stored_session(Caller::new("ann"));
+    for (tool, answer, requests) in [
+        ("add", "1", &["lock", "load", "save"][..]),
+        ("add", "2", &["lock", "load", "replace"]),
+        ("look", "2", &["load"]),
+    ] {
+        assert_eq!(text(&session, tool).await, answer);
+        assert_eq!(store.requests.take(), requests);
+    }
+}

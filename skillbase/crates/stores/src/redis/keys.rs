@@ -18,6 +18,13 @@ const SAVE: &str = r#"
     redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[3])
     return 1"#;
 
+/// It takes the new value, the old one and the lifetime. A command that is sent again finds the new value.
+const REPLACE: &str = "
+    local stored = redis.call('GET', KEYS[1])
+    if stored ~= ARGV[2] and stored ~= ARGV[1] then return 0 end
+    redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[3])
+    return 1";
+
 const CLAIM: &str = "
     if (redis.call('GET', KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
     redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
@@ -95,13 +102,31 @@ pub(super) fn parse(value: String) -> SessionRecord {
     }
 }
 
+/// The opposite of [`parse`].
+fn value_of(record: &SessionRecord) -> String {
+    match (record.revision(), record.json()) {
+        (0, json) => json.to_owned(),
+        (revision, json) => format!(
+            "{REVISION}{revision},{}",
+            json.strip_prefix('{').unwrap_or(json)
+        ),
+    }
+}
+
 pub(super) fn save(key: &SessionKey, record: &SessionRecord) -> Cmd {
-    let fields = record.json().strip_prefix('{').unwrap_or(record.json());
-    let value = format!("{REVISION}{},{fields}", record.revision());
     let mut command = script(SAVE, &record_name(key));
     command
-        .arg(value)
+        .arg(value_of(record))
         .arg(record.revision())
+        .arg(key.idle_limit().as_secs());
+    command
+}
+
+pub(super) fn replace(key: &SessionKey, old: &SessionRecord, new: &SessionRecord) -> Cmd {
+    let mut command = script(REPLACE, &record_name(key));
+    command
+        .arg(value_of(new))
+        .arg(value_of(old))
         .arg(key.idle_limit().as_secs());
     command
 }

@@ -67,6 +67,15 @@ impl SessionStore for RedisStore {
         self.0.run(keys::save(key, &record)).await
     }
 
+    async fn replace(
+        &self,
+        key: &SessionKey,
+        old: &SessionRecord,
+        new: SessionRecord,
+    ) -> io::Result<bool> {
+        self.0.run(keys::replace(key, old, &new)).await
+    }
+
     async fn remove(&self, key: &SessionKey) -> io::Result<()> {
         self.0.run(keys::delete(&keys::record_name(key))).await
     }
