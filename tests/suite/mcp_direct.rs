@@ -1,9 +1,10 @@
-//! A plain `tools/call` is answered without rmcp. Here generated requests, valid and not, are sent both ways.
+//! A plain `tools/call` or `tools/list` is answered without rmcp. Here generated requests, valid and not, are sent both ways.
 //!
 //! A parameter that nobody knows sends a request through rmcp, which ignores it.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
 use axum::http::Request;
@@ -232,13 +233,22 @@ async fn service(ways: &Events) -> McpService {
     let query = json!({ "type": "object", "properties": { "query": { "type": "string" } } });
     let in_header = json!({ "type": "object", "properties": { "query": { "type": "string", "x-mcp-header": "query" } } });
     let tools = [
-        raw_echo("echo", query.clone()),
-        raw_echo("routed", in_header),
-        raw_echo("restricted", query.clone()).access(Access::Admin),
+        raw_echo("echo", query.clone()).read_only(),
+        raw_echo("change", query.clone()),
+        raw_echo("routed", in_header).read_only(),
+        raw_echo("restricted", query.clone())
+            .access(Access::Admin)
+            .read_only(),
         raw_echo("approved", query.clone()).approval(),
         Tool::raw("fail", "Fails.", query.clone(), |_: Value| async {
             Err::<(), _>(ToolError::new("No."))
-        }),
+        })
+        .read_only(),
+        Tool::raw("slow", "Takes a while.", query.clone(), |_: Value| async {
+            tokio::time::sleep(Duration::from_secs(40)).await;
+            "At last."
+        })
+        .read_only(),
         Tool::raw(
             "report",
             "Reports.",
@@ -251,7 +261,8 @@ async fn service(ways: &Events) -> McpService {
                     .await;
                 call.request().unwrap().json().clone()
             },
-        ),
+        )
+        .read_only(),
     ];
     let ways = ways.clone();
     let agent = Agent::builder("test")
@@ -355,6 +366,199 @@ async fn over_http_both_ways_give_the_same_status_headers_and_body() {
     for status in [200, 400, 401, 403, 404, 405, 406, 413, 415] {
         assert!(statuses.contains(&status), "no request got {status}");
     }
+}
+
+/// A client's usual request. `more` has the headers of its protocol version.
+async fn post(
+    service: &McpService,
+    more: &[(&str, &str)],
+    body: String,
+) -> axum::http::Response<Body> {
+    let usual = [
+        ("authorization", "Bearer token"),
+        ("host", "localhost"),
+        ("accept", "application/json, text/event-stream"),
+        ("content-type", "application/json"),
+    ];
+    let request = usual
+        .iter()
+        .chain(more)
+        .fold(Request::post("/"), |request, (name, value)| {
+            request.header(*name, *value)
+        });
+    let response = service
+        .clone()
+        .call(request.body(Body::from(body)).unwrap())
+        .await;
+    response.unwrap().map(Body::new)
+}
+
+/// The status, and the messages in a body of either form.
+async fn messages(response: axum::http::Response<Body>) -> (u16, Vec<Value>) {
+    let status = response.status().as_u16();
+    let body = to_bytes(response.into_body(), usize::MAX).await.unwrap();
+    let lines = str::from_utf8(&body).unwrap().lines();
+    let parsed = lines.filter_map(|line| line.trim_start_matches("data:").parse().ok());
+    (status, parsed.collect())
+}
+
+async fn start_session(service: &McpService) -> String {
+    let response = post(service, &[], openings()[0].to_string()).await;
+    let id = response.headers()["mcp-session-id"]
+        .to_str()
+        .unwrap()
+        .to_owned();
+    let ready = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
+    post(service, &in_session(&id), ready.to_string()).await;
+    id
+}
+
+fn in_session(id: &str) -> [(&str, &str); 2] {
+    [
+        ("mcp-session-id", id),
+        ("mcp-protocol-version", "2025-11-25"),
+    ]
+}
+
+fn call_of(tool: &str) -> String {
+    json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool } })
+        .to_string()
+}
+
+#[tokio::test]
+async fn in_a_session_both_ways_give_the_same_messages() {
+    let (ways, mut rng) = (Events::default(), Rng::with_seed(20));
+    let service = service(&ways).await;
+    let (session, mut direct) = (start_session(&service).await, 0);
+    for id in 1..2000 {
+        let names = [
+            "echo",
+            "echo",
+            "change",
+            "routed",
+            "restricted",
+            "approved",
+            "fail",
+            "report",
+            "nothing",
+        ];
+        let name = names[rng.usize(..names.len())];
+        let body = message(&mut rng, &id.to_string(), name);
+        let usual_meta = format!(r#"{VERSION}"2026-07-28",{CAPABILITIES}{{}}"#);
+        let own_meta = [
+            r#""n":0"#,
+            r#""progressToken":2"#,
+            r#""progressToken":[]"#,
+            &usual_meta,
+        ];
+        let body = body.replace(&usual_meta, own_meta[rng.usize(..own_meta.len())]);
+        let mut headers = vec![
+            ("mcp-session-id", pick(&mut rng, &[&*session, "other"])),
+            (
+                "mcp-protocol-version",
+                pick(&mut rng, &["2025-11-25", "2025-06-18", "2025-03-26", "1"]),
+            ),
+        ];
+        headers.extend(pick(
+            &mut rng,
+            &[
+                None,
+                Some(("mcp-method", "ping")),
+                Some(("mcp-name", "other")),
+                Some(("origin", "https://other.example")),
+            ],
+        ));
+        let through_rmcp =
+            messages(post(&service, &headers, body.replace('@', THROUGH_RMCP)).await).await;
+        let ran = ways.take().len();
+        let as_it_is = messages(post(&service, &headers, body.replace('@', AS_IT_IS)).await).await;
+        assert_eq!(as_it_is, through_rmcp, "{headers:?} {body:.500}");
+        let ran_again = ways.take();
+        assert_eq!(ran_again.len(), ran);
+        if ran_again == ["direct"] {
+            direct += 1;
+            // Any other call may have a result that must not be lost, or something to send first.
+            assert!(["echo", "restricted", "fail"].contains(&name), "{name}");
+        }
+    }
+    assert!(direct > 150, "only {direct} calls were answered directly");
+}
+
+#[tokio::test]
+async fn both_ways_give_the_same_list() {
+    let service = service(&Events::default()).await;
+    let session = start_session(&service).await;
+    let stateless = [
+        ("mcp-protocol-version", "2026-07-28"),
+        ("mcp-method", "tools/list"),
+    ];
+    let meta = format!(r#"{{{VERSION}"2026-07-28",{CAPABILITIES}{{}}}}"#);
+    for (headers, meta) in [(in_session(&session), "{}"), (stateless, &meta)] {
+        for more in [
+            "",
+            r#","cursor":"2""#,
+            r#","cursor":null"#,
+            r#","name":"echo""#,
+        ] {
+            let body = format!(
+                r#"{{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{{@"_meta":{meta}{more}}}}}"#
+            );
+            let through_rmcp =
+                messages(post(&service, &headers, body.replace('@', THROUGH_RMCP)).await).await;
+            let response = post(&service, &headers, body.replace('@', AS_IT_IS)).await;
+            if more.is_empty() {
+                assert_eq!(response.headers()["content-type"], "application/json");
+                assert_eq!(through_rmcp.1[0]["result"]["tools"][0]["name"], "echo");
+            }
+            assert_eq!(messages(response).await, through_rmcp, "{body}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_plain_call_in_a_session_keeps_its_stream_alive_and_its_id() {
+    let ways = Events::default();
+    let service = service(&ways).await;
+    let session = start_session(&service).await;
+    let slow = post(&service, &in_session(&session), call_of("slow")).await;
+    assert_eq!(slow.headers()["content-type"], "text/event-stream");
+
+    let (_, same_id) = messages(post(&service, &in_session(&session), call_of("echo")).await).await;
+    assert_has(&same_id[0], &["another with its ID is still open"]);
+    let events = to_bytes(slow.into_body(), usize::MAX).await.unwrap();
+    assert_has(
+        str::from_utf8(&events).unwrap(),
+        &[":\n\n:\n\ndata: {", "At last."],
+    );
+    let (_, afterwards) =
+        messages(post(&service, &in_session(&session), call_of("echo")).await).await;
+    assert_eq!(afterwards[0]["result"]["isError"], false);
+    assert_eq!(ways.take(), ["direct", "direct"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plain_call_in_a_session_stops_when_it_is_cancelled_or_its_session_ends() {
+    let service = service(&Events::default()).await;
+    let session = start_session(&service).await;
+    let headers = in_session(&session);
+
+    let slow = post(&service, &headers, call_of("slow")).await;
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } });
+    post(&service, &headers, cancel.to_string()).await;
+    let started = tokio::time::Instant::now();
+    assert_eq!(messages(slow).await, (200, vec![]));
+    assert!(started.elapsed() < Duration::from_secs(1));
+
+    let slow = post(&service, &headers, call_of("slow")).await;
+    let end = Request::delete("/")
+        .header("authorization", "Bearer token")
+        .header("host", "localhost");
+    let end = end
+        .header("mcp-session-id", &session)
+        .body(Body::empty())
+        .unwrap();
+    assert_eq!(service.clone().call(end).await.unwrap().status(), 204);
+    assert_has(&messages(slow).await.1[0], &["cancelled"]);
 }
 
 /// The lines that the probe writes for `lines`, sorted, and how many calls rmcp was given.
@@ -503,7 +707,7 @@ async fn the_server_ends_once_its_answers_cannot_be_written() {
         .write_all(format!("{call}\n").as_bytes())
         .await
         .unwrap();
-    tokio::time::timeout(std::time::Duration::from_secs(30), probe.wait())
+    tokio::time::timeout(Duration::from_secs(30), probe.wait())
         .await
         .unwrap()
         .unwrap();

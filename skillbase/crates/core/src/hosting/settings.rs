@@ -119,11 +119,6 @@ impl Agent {
         self.settings().hooks.approver.is_some()
     }
 
-    /// Whether it has an [`on_session`](AgentBuilder::on_session) hook, which may give each session other skills.
-    pub fn has_on_session(&self) -> bool {
-        !self.settings().on_session.is_empty()
-    }
-
     /// Whether it was given a store, which other processes may read too.
     pub fn has_shared_store(&self) -> bool {
         self.store().is_shared()

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use rmcp::model::{Icon, Implementation, MetaObject};
+use rmcp::model::{CacheScope, Icon, Implementation, MetaObject};
 use serde_json::json;
 use skillbase::hosting::check_icon;
 use skillbase::{Agent, Changes};
@@ -13,6 +13,13 @@ use super::Mcp;
 const NO_VERSION: &str = "0.0.0";
 /// How long a client may keep a list. One that listens for changes drops it sooner.
 const LIST_TTL_MS: u64 = 60_000;
+
+/// What each of rmcp's lists has, though they share no trait.
+pub(super) type ListFields<'a> = (
+    &'a mut Option<MetaObject>,
+    &'a mut Option<u64>,
+    &'a mut Option<CacheScope>,
+);
 
 pub(super) struct About {
     pub(super) server: Implementation,
@@ -33,7 +40,7 @@ impl About {
         server.icons = settings.icon.as_ref().map(|url| vec![Icon::new(url)]);
         Ok(Self {
             server,
-            changes: (!agent.has_on_session()).then(|| agent.changes()),
+            changes: (!agent.plans_sessions()).then(|| agent.changes()),
         })
     }
 
@@ -42,6 +49,12 @@ impl About {
         let server = json!({ "name": self.server.name, "version": self.server.version });
         meta.get_or_insert_default()
             .insert("io.modelcontextprotocol/serverInfo".into(), server);
+    }
+
+    /// Adds what a list has from 2026-07-28 on. It depends on the caller, so no shared cache may keep it.
+    pub(super) fn finish_list(&self, (meta, ttl_ms, scope): ListFields<'_>) {
+        self.sign(meta);
+        (*ttl_ms, *scope) = (Some(self.list_ttl_ms()), Some(CacheScope::Private));
     }
 
     /// Lists may be kept only while the agent's skills are those that the server started with.

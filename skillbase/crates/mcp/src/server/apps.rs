@@ -16,8 +16,7 @@ pub(super) fn are_shown(link: &Link) -> bool {
         let declared = link.meta.get("io.modelcontextprotocol/clientCapabilities");
         return declared.is_some_and(|declared| declared["extensions"][EXTENSION].is_object());
     }
-    let handshake = link.peer().and_then(|peer| peer.peer_info());
-    handshake.is_some_and(|hello| {
+    link.handshake.as_ref().is_some_and(|hello| {
         hello
             .capabilities
             .extensions

@@ -121,7 +121,7 @@ impl<'a> Client<'a> {
                 .ok()
                 .and_then(|session| HostSession::data(session, LOG_LEVEL))
         };
-        if let Some(peer) = self.link.peer()
+        if let Some(peer) = &self.link.peer
             && wanted.is_some_and(|wanted| rank(level) >= rank(&wanted))
         {
             let params = json!({ "level": LEVELS[rank(level)], "logger": self.call.instance(), "data": Secret::redact(message) });

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use http::request::Parts;
 use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, ServerHandler};
@@ -10,6 +11,7 @@ use skillbase::hosting::HostSession;
 use skillbase::{Catalog, Subscription};
 use tokio::task::AbortHandle;
 
+use super::about::ListFields;
 use super::call::call_tool;
 use super::client::LOG_LEVEL;
 use super::convert::typed;
@@ -17,6 +19,7 @@ use super::link::Link;
 use super::operation::{Operation, Subject};
 use super::results::protocol_error;
 use super::shared::{Context, Exchange, Server, catalog, is_stateless};
+use super::step_up::ListedAccess;
 use super::{apps, changes, prompts, resources, skills, tasks, tools};
 
 pub(super) struct Handler {
@@ -33,23 +36,9 @@ impl Handler {
         }
     }
 
-    /// Adds what a list has from 2026-07-28 on. It depends on the caller, so no shared cache may keep it.
-    fn finish_list(
-        &self,
-        context: &Context,
-        fields: (
-            &mut Option<MetaObject>,
-            &mut Option<u64>,
-            &mut Option<CacheScope>,
-        ),
-    ) {
+    fn finish_list(&self, context: &Context, fields: ListFields<'_>) {
         if is_stateless(context) {
-            let (meta, ttl_ms, scope) = fields;
-            self.server.about.sign(meta);
-            (*ttl_ms, *scope) = (
-                Some(self.server.about.list_ttl_ms()),
-                Some(CacheScope::Private),
-            );
+            self.server.about.finish_list(fields);
         }
     }
 
@@ -233,8 +222,15 @@ impl ServerHandler for Handler {
         let operation = Operation::of(&self.server, "tools/list", Subject::None, &context);
         operation
             .run(async {
-                let mut list: ListToolsResult =
-                    tools::list(&to_list(page, &context).await?, &context)?;
+                let catalog = to_list(page, &context).await?;
+                let request = context.extensions.get::<Parts>();
+                let listed_access = request
+                    .and_then(|request| request.extensions.get())
+                    .map(|ListedAccess(access)| *access);
+                let entries = tools::list(&catalog, &Link::new(&context), listed_access)?;
+                let mut list = ListToolsResult::with_all_items(
+                    entries.iter().map(|entry| entry.tool.clone()).collect(),
+                );
                 self.finish_list(
                     &context,
                     (&mut list.meta, &mut list.ttl_ms, &mut list.cache_scope),
@@ -246,7 +242,12 @@ impl ServerHandler for Handler {
 
     /// rmcp asks on every HTTP call, and only to check the parameters that are repeated in headers.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        tools::entry::<false, false>(&tools::with_header_parameter(&self.server.agent, name)?).ok()
+        let tool = self
+            .server
+            .agent
+            .tool(name)
+            .filter(tools::has_header_parameter)?;
+        Some(tools::entry::<false, false>(&tool).ok()?.tool.clone())
     }
 
     async fn call_tool(

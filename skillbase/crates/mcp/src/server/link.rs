@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rmcp::model::RequestMetaObject;
+use rmcp::model::{InitializeRequestParams, RequestMetaObject};
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
 use skillbase::hosting::Target;
@@ -15,42 +15,40 @@ use super::root::Root;
 use super::shared::{ANSWER_TIMEOUT, Context, is_stateless};
 use crate::HOST;
 
+#[derive(Default)]
 pub(super) struct Link {
-    /// A request that is answered directly over HTTP has none. Its response is one message, and its future is
-    /// dropped if the client goes away.
-    pub(super) connection: Option<Connection>,
+    /// The way to the client. A request that is answered directly over HTTP has none, since its response is one message.
+    pub(super) peer: Option<Peer<RoleServer>>,
+    /// What a client before 2026-07-28 said as its session began.
+    pub(super) handshake: Option<Arc<InitializeRequestParams>>,
+    /// This signal is given when the client cancels the request. With none, the request's future is dropped instead.
+    pub(super) cancelled: Option<CancellationToken>,
     pub(super) meta: RequestMetaObject,
     pub(super) is_stateless: bool,
     /// The client's roots, once the call has been told them.
     pub(super) roots: OnceCell<Vec<Root>>,
 }
 
-/// The way to the client while a request is open.
-pub(super) struct Connection {
-    pub(super) peer: Peer<RoleServer>,
-    /// This signal is given when the client cancels the request.
-    pub(super) cancelled: CancellationToken,
-}
-
 impl Link {
     pub(super) fn new(context: &Context) -> Arc<Self> {
         Arc::new(Self {
-            connection: Some(Connection {
-                peer: context.peer.clone(),
-                cancelled: context.ct.clone(),
-            }),
+            cancelled: Some(context.ct.clone()),
             meta: context.meta.clone(),
-            is_stateless: is_stateless(context),
-            roots: OnceCell::new(),
+            ..Self::to(&context.peer, is_stateless(context))
         })
     }
 
-    pub(super) fn peer(&self) -> Option<&Peer<RoleServer>> {
-        self.connection.as_ref().map(|connection| &connection.peer)
+    pub(super) fn to(peer: &Peer<RoleServer>, is_stateless: bool) -> Self {
+        Self {
+            peer: Some(peer.clone()),
+            handshake: peer.peer_info().filter(|_| !is_stateless),
+            is_stateless,
+            ..Self::default()
+        }
     }
 
     pub(super) fn version(&self) -> Option<String> {
-        let of_session = || Some(self.peer()?.peer_info()?.protocol_version.clone());
+        let of_session = || Some(self.handshake.as_ref()?.protocol_version.clone());
         Some(
             self.meta
                 .protocol_version()
@@ -60,17 +58,14 @@ impl Link {
     }
 
     pub(super) async fn cancelled(&self) {
-        match &self.connection {
-            Some(connection) => connection.cancelled.cancelled().await,
+        match &self.cancelled {
+            Some(signal) => signal.cancelled().await,
             None => std::future::pending().await,
         }
     }
 
     pub(super) fn capabilities(&self) -> Value {
-        let of_session = || {
-            let handshake = self.peer()?.peer_info().filter(|_| !self.is_stateless)?;
-            Some(handshake.capabilities.clone())
-        };
+        let of_session = || Some(self.handshake.as_ref()?.capabilities.clone());
         json!(
             self.meta
                 .client_capabilities()

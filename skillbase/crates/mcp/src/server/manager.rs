@@ -46,6 +46,11 @@ impl Manager {
         }
     }
 
+    /// The open requests of a worker, if rmcp has made it.
+    pub(super) fn requests_of(&self, worker: &str) -> Option<Arc<OpenRequests>> {
+        self.requests.lock().get(worker)?.upgrade()
+    }
+
     fn wrap(&self, worker: &SessionId, inner: RmcpTransport) -> io::Result<WorkerTransport> {
         let requests = OpenRequests::new();
         // rmcp may make a worker again under the same ID, so the prefix has a random part too.
@@ -100,8 +105,9 @@ impl SessionManager for Manager {
         id: &SessionId,
         mut message: ClientJsonRpcMessage,
     ) -> io::Result<impl Stream<Item = ServerSseMessage> + Send + Sync + 'static> {
-        let requests = self.requests.lock().get(id).and_then(Weak::upgrade);
-        if let (Some(requests), ClientJsonRpcMessage::Request(request)) = (requests, &message) {
+        if let (Some(requests), ClientJsonRpcMessage::Request(request)) =
+            (self.requests_of(id), &message)
+        {
             match requests.open(&request.id) {
                 Ok(open) => message.insert_extension(open),
                 Err(error) => {

@@ -23,7 +23,6 @@ mod notes;
 mod oauth;
 mod open_requests;
 mod operation;
-mod plain;
 mod progress;
 mod prompts;
 mod resources;

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage};
 use tokio::sync::{Notify, OnceCell, OwnedSemaphorePermit, Semaphore};
+use tokio_util::sync::CancellationToken;
 
 /// How many calls on stdio may be running or have an answer that is not written yet. That bounds what a client that
 /// does not read can have the server hold.
@@ -31,6 +32,8 @@ struct State {
 pub(super) struct OpenRequest {
     permits: Arc<Semaphore>,
     permit: OnceCell<Option<OwnedSemaphorePermit>>,
+    /// This stops a request that is answered directly. rmcp has a signal of its own for the others.
+    pub(super) cancelled: CancellationToken,
 }
 
 impl OpenRequest {
@@ -64,6 +67,7 @@ impl OpenRequests {
         let request = Arc::new(OpenRequest {
             permits: self.permits.clone(),
             permit: OnceCell::new(),
+            cancelled: CancellationToken::new(),
         });
         state.unanswered.insert(id.clone(), request.clone());
         Ok(request)
@@ -77,10 +81,21 @@ impl OpenRequests {
     }
 
     pub(super) fn cancel(&self, id: &RequestId) {
-        if let Some(request) = self.close(id) {
-            let cancelled = &mut self.state.lock().cancelled;
-            cancelled.retain(|_, request| request.strong_count() > 0);
-            cancelled.insert(id.clone(), Arc::downgrade(&request));
+        let state = &mut *self.state.lock();
+        if let Some(request) = state.unanswered.remove(id) {
+            state
+                .cancelled
+                .retain(|_, request| request.strong_count() > 0);
+            state.cancelled.insert(id.clone(), Arc::downgrade(&request));
+            request.cancelled.cancel();
+            self.closed_one.notify_one();
+        }
+    }
+
+    /// Stops each request that is answered directly. It is still given its answer.
+    pub(super) fn stop_all(&self) {
+        for request in self.state.lock().unanswered.values() {
+            request.cancelled.cancel();
         }
     }
 

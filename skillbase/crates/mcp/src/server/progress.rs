@@ -27,7 +27,8 @@ pub(super) async fn with_progress<Call: Future>(
     call: impl FnOnce(CallOptions) -> Call,
 ) -> Call::Output {
     match link
-        .peer()
+        .peer
+        .as_ref()
         .and_then(|peer| Some((peer, link.meta.get_progress_token()?)))
     {
         // This future is boxed since it is large, and most calls would carry it for nothing.

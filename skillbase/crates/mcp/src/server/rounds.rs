@@ -242,7 +242,8 @@ async fn ask_now(link: &Link, pending_id: &str, question: Question) -> Option<An
     let request = CustomRequest::new(request["method"].as_str()?, request.get("params").cloned());
     let options = PeerRequestOptions::with_timeout(ANSWER_TIMEOUT);
     let sent = link
-        .peer()?
+        .peer
+        .as_ref()?
         .send_request_with_option(ServerRequest::CustomRequest(request), options)
         .await
         .ok()?;

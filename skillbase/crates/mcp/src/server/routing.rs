@@ -7,30 +7,30 @@ use axum::body::{Body, Bytes};
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Full};
-use rmcp::model::RequestId;
-use rmcp::transport::streamable_http_server::session::local::SessionConfig;
+use rmcp::model::{InitializeRequestParams, RequestId};
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Deserialize;
 use serde_json::json;
 use skillbase::hosting::http::{Refusal, json_response};
 use skillbase::hosting::stores::IDLE_LIMIT;
 use skillbase::hosting::{HostSession, Target};
 use skillbase::{CallError, Caller, ResponseBody, Session, Subscription};
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 
 use super::auth::Credentials;
 use super::convert::internal;
+use super::direct::{InSession, Plain, Route};
 use super::handler::Handler;
 use super::manager::{Manager, asker_of};
 use super::message::Message;
-use super::plain::PlainCall;
-use super::shared::{Exchange, LISTEN, Sender, Server, Stream, is_stateless_version};
+use super::shared::{
+    Exchange, LISTEN, NOTICES_IN_STREAM, Sender, Server, Stream, is_stateless_version,
+};
 use super::step_up::{ListedAccess, StepUp};
 use super::workers::{HANDSHAKE, Handshakes, Workers, handshake};
 use super::{batch, direct, sign_in, streams, tools};
 
 const SESSION_ID: &str = "mcp-session-id";
-/// Notices may fill half of one of rmcp's streams, which leaves room for a question and the result.
-const NOTICES_IN_STREAM: usize = SessionConfig::DEFAULT_CHANNEL_CAPACITY / 2;
 
 type Answer = Result<Response<ResponseBody>, Refusal>;
 
@@ -79,24 +79,81 @@ impl Router {
         head: Parts,
         body: Bytes,
     ) -> Answer {
-        let agent = &self.server.agent;
-        let plain = PlainCall::read_http(&head, &body, &self.rmcp.config.allowed_hosts)
-            .filter(|call| tools::with_header_parameter(agent, &call.name).is_none());
-        if let Some(call) = plain {
-            let (step_up, caller) = (
-                credentials.step_up.take(),
-                credentials.stateless(&self.server),
-            );
-            if let Some(step_up) = step_up {
-                let target = Target::Tool(call.name.clone().into());
-                Box::pin(step_up.check_stateless(&caller, &target, Some(&call.arguments))).await?;
+        let (server, hosts) = (&self.server, &self.rmcp.config.allowed_hosts);
+        let listed_access = credentials.step_up.as_ref().and_then(StepUp::listed_access);
+        match Plain::read_http(&server.agent, &head, &body, hosts) {
+            Some((request, Route::Stateless)) => {
+                let (step_up, caller) = (credentials.step_up.take(), credentials.stateless(server));
+                if let Some((step_up, call)) = step_up.zip(request.call.as_ref()) {
+                    let target = Target::Tool(call.name.clone().into());
+                    Box::pin(step_up.check_stateless(&caller, &target, Some(&call.arguments)))
+                        .await?;
+                }
+                return Ok(direct::stateless(
+                    server,
+                    caller,
+                    request,
+                    &head.headers,
+                    listed_access,
+                )
+                .await);
             }
-            return Ok(direct::over_http(&self.server, caller, call, &head.headers).await);
+            Some((request, Route::InSession { id, version })) => {
+                let found = match Box::pin(self.find_session(&credentials.caller, id)).await? {
+                    Ok(found) => found,
+                    Err(error) => return store_failure(Some(request.id), &error),
+                };
+                if let Some((step_up, call)) =
+                    credentials.step_up.as_ref().zip(request.call.as_ref())
+                {
+                    Box::pin(
+                        step_up.check(&found.session, &Target::Tool(call.name.clone().into())),
+                    )
+                    .await?;
+                }
+                if let Some(place) = self.place_in(found, version, &request.id) {
+                    return Ok(Box::pin(direct::in_session(
+                        server,
+                        place,
+                        request,
+                        head.headers,
+                        listed_access,
+                    ))
+                    .await);
+                }
+            }
+            None => {}
         }
         if batch::is_batch(&body) && head.headers.contains_key(SESSION_ID) {
             return Box::pin(self.route_batch(credentials, head, body)).await;
         }
         Box::pin(self.route_one(credentials, head, body)).await
+    }
+
+    /// The inner error is a failure of the store.
+    async fn find_session(
+        &self,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<Result<HostSession, CallError>, Refusal> {
+        let found = HostSession::find(&self.server.agent, caller.clone(), id).await;
+        found.transpose().ok_or_else(session_not_found)
+    }
+
+    /// Gives a plain request its place in a session, unless rmcp must first make the session's worker or refuse the request.
+    fn place_in(&self, found: HostSession, version: &str, id: &RequestId) -> Option<InSession> {
+        let handshake =
+            InitializeRequestParams::deserialize(&found.handshake["initialize_params"]).ok();
+        let handshake = handshake.filter(|hello| hello.protocol_version.as_str() == version)?;
+        let (worker, ended) = self.workers.id_for(&found.session).ok()?;
+        let requests = self.workers.manager.requests_of(&worker)?;
+        InSession::open(
+            found.session,
+            handshake,
+            Stream::new(worker, ended),
+            requests,
+            id,
+        )
     }
 
     /// Each message is routed as if it had come alone, and their responses share one stream.
@@ -106,11 +163,10 @@ impl Router {
             .get(SESSION_ID)
             .and_then(|id| id.to_str().ok())
             .unwrap_or_default();
-        let handshake =
-            match HostSession::find(&self.server.agent, credentials.caller.clone(), id).await {
-                Ok(found) => found.ok_or_else(session_not_found)?.handshake,
-                Err(error) => return store_failure(None, &error),
-            };
+        let handshake = match self.find_session(&credentials.caller, id).await? {
+            Ok(found) => found.handshake,
+            Err(error) => return store_failure(None, &error),
+        };
         let version = handshake["initialize_params"]["protocolVersion"].as_str();
         let messages = batch::split(&body, version)
             .map_err(|problem| Refusal::new(StatusCode::BAD_REQUEST, problem))?;
@@ -139,7 +195,9 @@ impl Router {
             head.extensions.insert(ListedAccess(access));
         }
         let message = Message::read(&body, |tool| {
-            tools::with_header_parameter(agent, tool).is_some()
+            agent
+                .tool(tool)
+                .is_some_and(|tool| tools::has_header_parameter(&tool))
         });
         message.check_size().map_err(too_large)?;
         // rmcp never sees an ID that a client sent.
@@ -232,9 +290,8 @@ impl Router {
     async fn in_session(&self, caller: Caller, id: &str, mut request: Incoming) -> Answer {
         let HostSession {
             session, handshake, ..
-        } = match HostSession::find(&self.server.agent, caller, id).await {
-            Ok(Some(found)) => found,
-            Ok(None) => return Err(session_not_found()),
+        } = match self.find_session(&caller, id).await? {
+            Ok(found) => found,
             Err(error) => return store_failure(request.id, &error),
         };
         if let Some((step_up, target)) = &request.step_up {
@@ -255,11 +312,7 @@ impl Router {
         request.head.headers.insert(SESSION_ID, header);
 
         let (method, expiry) = (request.head.method.clone(), request.expiry);
-        let stream = Stream {
-            room: Arc::new(Semaphore::new(NOTICES_IN_STREAM)),
-            _worker: worker,
-            ended,
-        };
+        let stream = Stream::new(worker, ended);
         let response = self.to_rmcp(
             request,
             Sender::InSession(session.clone()),

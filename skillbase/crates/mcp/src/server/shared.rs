@@ -9,6 +9,7 @@ use http::request::Parts;
 use parking_lot::Mutex;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::local::SessionConfig;
 use rmcp::{ErrorData, RoleServer};
 use skillbase::hosting::http::{StateKey, random_secret};
 use skillbase::hosting::telemetry::Histogram;
@@ -34,6 +35,8 @@ const SEND_GRACE: Duration = Duration::from_millis(100);
 
 /// How long a question waits for its answer.
 pub(super) const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
+/// Notices may fill half of one of rmcp's streams, which leaves room for a question and the result.
+pub(super) const NOTICES_IN_STREAM: usize = SessionConfig::DEFAULT_CHANNEL_CAPACITY / 2;
 pub(super) const LISTEN: &str = "subscriptions/listen";
 
 pub(super) type Context = RequestContext<RoleServer>;
@@ -188,12 +191,32 @@ pub(super) struct Stream {
     /// A permit for each further notice that the stream can take without blocking.
     pub(super) room: Arc<Semaphore>,
     /// rmcp's ID of the session. While a clone of it lasts, rmcp's worker is in use.
-    pub(super) _worker: Arc<str>,
+    _worker: Arc<str>,
     /// This signal is given when the session is ended on this replica.
     pub(super) ended: Cancellation,
 }
 
+impl Stream {
+    pub(super) fn new(worker: Arc<str>, ended: Cancellation) -> Self {
+        Self {
+            room: Arc::new(Semaphore::new(NOTICES_IN_STREAM)),
+            _worker: worker,
+            ended,
+        }
+    }
+}
+
 impl Exchange {
+    /// What its caller is offered.
+    pub(super) async fn catalog(&self) -> Result<Catalog, ErrorData> {
+        Box::pin(self.session.catalog())
+            .await
+            .map_err(|error| match error.cause() {
+                Cause::Store => internal(error),
+                _ => ErrorData::invalid_request(error.to_string(), None),
+            })
+    }
+
     /// Waits until the client has ended the request's session.
     pub(super) async fn session_ended(&self) {
         match &self.stream {
@@ -215,12 +238,7 @@ impl Exchange {
 
 /// What the caller of a request is offered.
 pub(super) async fn catalog(context: &Context) -> Result<Catalog, ErrorData> {
-    Box::pin(Exchange::of(context)?.session.catalog())
-        .await
-        .map_err(|error| match error.cause() {
-            Cause::Store => internal(error),
-            _ => ErrorData::invalid_request(error.to_string(), None),
-        })
+    Exchange::of(context)?.catalog().await
 }
 
 /// Whether a protocol version is 2026-07-28 or later, which have no handshake and no session.

@@ -17,7 +17,7 @@ use skillbase::{CallError, ToolInfo};
 use super::shared::{Exchange, Server};
 
 /// How long the head of a stream is held back. A client cannot resume a stream before it has the head.
-const HOLD: Duration = Duration::from_secs(2);
+pub(super) const HOLD: Duration = Duration::from_secs(2);
 
 pub(super) fn is_safe_to_repeat(tool: &ToolInfo) -> bool {
     tool.is_read_only() || tool.is_idempotent()

@@ -25,7 +25,7 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    /// Notes what `message` means for plain calls and batches, and gives the answers to a batch that it completes.
+    /// Notes what `message` means for open requests and batches, and gives the answers to a batch that it completes.
     pub(super) fn note(&mut self, message: &ClientJsonRpcMessage) -> Option<String> {
         if let ClientJsonRpcMessage::Request(request) = message
             && let ClientRequest::InitializeRequest(hello) = &request.request
@@ -34,7 +34,6 @@ impl Reader {
         }
         let id = cancelled_by(message)?;
         self.requests.cancel(id);
-        self.plain_calls.cancel(id);
         self.batches.settle(id, |_| None)
     }
 
