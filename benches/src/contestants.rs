@@ -3,6 +3,7 @@
 use skillbase::prelude::*;
 use skillbase::{Definition, Tool};
 
+use crate::measure::now;
 use crate::workload::{self, *};
 
 /// A match on the name, `from_str`, the call, and `to_string`. It checks no limits.
@@ -60,7 +61,26 @@ impl Bench {
     }
 }
 
-/// The tools that bring [`Bench`] to `count`.
+/// `add` in the other forms that a server treats differently.
+pub struct Forms;
+
+/// Adds, in other ways.
+#[skill(name = "forms", undocumented_params)]
+impl Forms {
+    /// Adds.
+    #[tool(read_only)]
+    async fn add_read_only(&self, a: i64, b: i64) -> Sum {
+        workload::add(a, b).await
+    }
+
+    /// Adds.
+    #[tool]
+    fn add_plain(&self, a: i64, b: i64) -> Sum {
+        now(workload::add(a, b))
+    }
+}
+
+/// The tools that bring [`Bench`] and [`Forms`] to `count`.
 pub fn crowd(count: usize) -> Definition {
     let filler = |n: usize| {
         Tool::new(format!("tool_{n}"), "Adds.", |given: AddArguments| async move {
@@ -68,7 +88,7 @@ pub fn crowd(count: usize) -> Definition {
         })
         .output::<Sum>()
     };
-    (3..count).map(filler).fold(
+    (5..count).map(filler).fold(
         Definition::new("crowd", "Fills the table."),
         Definition::tool,
     )

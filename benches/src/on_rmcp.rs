@@ -9,6 +9,7 @@ use rmcp::model::{CallToolRequestParams, CallToolResponse, RequestId};
 use rmcp::service::{RequestContext, RunningService, serve_directly};
 use rmcp::{Json, RoleServer, ServerHandler, tool, tool_handler, tool_router};
 
+use crate::measure::now;
 use crate::workload::{self, *};
 
 #[derive(Clone)]
@@ -20,7 +21,7 @@ impl OnRmcp {
     /// With copies of `add`, so that it has `count` tools.
     pub fn with_tools(count: usize) -> Self {
         let mut router = Self::tool_router();
-        for n in 3..count {
+        for n in 5..count {
             let mut filler = Self::add_tool_attr();
             filler.name = format!("tool_{n}").into();
             router = router.with_route((filler, Self::add));
@@ -36,6 +37,16 @@ impl OnRmcp {
     #[tool(description = "Adds.")]
     async fn add(&self, Parameters(given): Parameters<AddArguments>) -> Json<Sum> {
         Json(workload::add(given.a, given.b).await)
+    }
+
+    #[tool(description = "Adds.", annotations(read_only_hint = true))]
+    async fn add_read_only(&self, Parameters(given): Parameters<AddArguments>) -> Json<Sum> {
+        Json(workload::add(given.a, given.b).await)
+    }
+
+    #[tool(description = "Adds.")]
+    fn add_plain(&self, Parameters(given): Parameters<AddArguments>) -> Json<Sum> {
+        Json(now(workload::add(given.a, given.b)))
     }
 
     #[tool(description = "Forecasts.")]
@@ -62,7 +73,7 @@ impl StoredRouter {
     pub fn start() -> Self {
         let (ours, theirs) = tokio::io::duplex(64);
         Self {
-            idle: serve_directly(OnRmcp::with_tools(3), ours, None),
+            idle: serve_directly(OnRmcp::with_tools(5), ours, None),
             _other_end: theirs,
         }
     }

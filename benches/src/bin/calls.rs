@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 use skillbase::Agent;
-use skillbase_benches::contestants::{Bench, by_hand, crowd};
+use skillbase_benches::contestants::{Bench, Forms, by_hand, crowd};
 use skillbase_benches::measure::{median, nanoseconds, now};
 use skillbase_benches::on_rmcp::StoredRouter;
 use skillbase_benches::workload;
@@ -38,6 +38,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
 
     let crowded = Agent::builder("bench")
+        .add_skill(Forms)
         .add_skill(crowd(1000))
         .add_skill(Bench)
         .build()

@@ -71,8 +71,31 @@ async fn indexing(tools: &[Tool]) -> (f64, f64) {
     )
 }
 
+/// The seconds that an agent takes to start, with a skill for each tool.
+async fn starting(tools: &[Tool]) -> f64 {
+    let skills = tools.iter().enumerate().map(|(number, tool)| {
+        Definition::new(format!("skill{number}"), "Has a tool.").tool(tool.clone())
+    });
+    let builder = skills.fold(Agent::builder("many"), |builder, skill| {
+        builder.add_skill(skill)
+    });
+    let started = Instant::now();
+    let _agent = builder.build().await.unwrap();
+    started.elapsed().as_secs_f64()
+}
+
 async fn costs() {
     let tools: Vec<Tool> = (0..10_000).map(tool).collect();
+    let mut starts = Vec::new();
+    for _ in 0..9 {
+        starts.push((starting(&tools).await, starting(&tools[..1000]).await));
+    }
+    println!(
+        "starting with 10,000 skills: {:.2} s, {:.1}x the time of 1,000",
+        median(starts.iter().map(|(many, _)| *many).collect()),
+        median(starts.iter().map(|(many, few)| many / few).collect())
+    );
+
     let (searched, plain) = (
         catalog(&tools, Disclosure::Search).await,
         catalog(&tools, Disclosure::Full).await,

@@ -10,7 +10,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 use skillbase::prelude::*;
-use skillbase_benches::contestants::{Bench, crowd};
+use skillbase_benches::contestants::{Bench, Forms, crowd};
 use skillbase_benches::on_rmcp::OnRmcp;
 use skillbase_benches::workload;
 
@@ -27,7 +27,7 @@ async fn bare(Json(request): Json<Value>) -> Json<Value> {
 #[tokio::main]
 async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let argument = |index: usize| std::env::args().nth(index).unwrap_or_default();
-    let tools = std::env::var("BENCH_TOOLS").map_or(Ok(3), |count| count.parse())?;
+    let tools = std::env::var("BENCH_TOOLS").map_or(Ok(5), |count| count.parse())?;
     let router = match argument(1).as_str() {
         "bare" => Router::new().fallback(bare),
         "rmcp" => {
@@ -54,6 +54,7 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         _ => {
             return Ok(Agent::builder("bench")
                 .add_skill(Bench)
+                .add_skill(Forms)
                 .add_skill(crowd(tools))
                 .run()
                 .await);
