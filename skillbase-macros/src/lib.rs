@@ -56,6 +56,6 @@ pub fn derive_public_error(item: TokenStream) -> TokenStream {
 /// The text of a page of skillbase's manual, for its rustdoc.
 #[doc(hidden)]
 #[proc_macro]
-pub fn manual_page(name: TokenStream) -> TokenStream {
-    manual::page(&name.to_string()).into()
+pub fn manual_page(path: TokenStream) -> TokenStream {
+    manual::page(&path.to_string()).into()
 }

@@ -29,7 +29,7 @@
 //! ```
 //!
 //! If you are new here, start with the [tutorial](manual::tutorial) and the [concepts](manual::concepts). The whole
-//! [manual] is part of this reference.
+//! [manual] is here too, and [`reference`](mod@reference) has the rarer cases of each of its topics.
 //!
 //! | To | Start from |
 //! |---|---|
@@ -56,6 +56,8 @@ mod cli;
 mod file;
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;
+#[cfg(all(doc, not(doctest)))]
+pub mod reference;
 pub mod skill_files;
 
 // The linker drops a crate that no code names, and the skills that it registers with it.

@@ -2,7 +2,7 @@
 
 macro_rules! pages {
     ($($page:ident)*) => {$(
-        #[doc = skillbase_macros::manual_page!($page)]
+        #[doc = skillbase_macros::manual_page!(docs $page)]
         pub mod $page {}
     )*};
 }

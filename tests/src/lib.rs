@@ -38,5 +38,8 @@ mod manual {
         deployment: "../../docs/deployment.md",
         observability: "../../docs/observability.md",
         architecture: "../../docs/architecture.md",
+        chat_reference: "../../skillbase/reference/chat.md",
+        hosting_reference: "../../skillbase/reference/hosting.md",
+        skills_reference: "../../skillbase/reference/skills.md",
     }
 }

@@ -84,7 +84,10 @@ fn entry(skill: &SkillInfo) -> String {
 
 #[test]
 fn the_manual_lists_what_the_registry_has() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/built-in-skills.md");
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../skillbase/reference/built-in-skills.md"
+    );
     let page = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     let (opening, _) = page.split_once("## Catalogue\n").unwrap();
     let expected = format!(

@@ -1,4 +1,4 @@
-//! Serves tools as plain JSON over HTTP. docs/architecture.md shows its requests.
+//! Serves tools as plain JSON over HTTP. `skillbase::reference::hosting` shows its requests.
 
 mod host;
 
