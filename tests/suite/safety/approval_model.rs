@@ -34,7 +34,7 @@ enum Held {
         client: Older,
         request: u64,
         question: Value,
-        stream: Box<reqwest::Response>,
+        stream: reqwest::Response,
     },
     Phone {
         global_data: Value,
@@ -42,7 +42,7 @@ enum Held {
     },
     Pending(PendingCall),
     Turn(Turn),
-    Chat(SavedChat),
+    Chat(Box<SavedChat>),
 }
 
 struct Asked {
@@ -136,7 +136,7 @@ impl World {
                     client,
                     request,
                     question,
-                    stream: Box::new(stream),
+                    stream,
                 }
             }
             2 => {
@@ -166,7 +166,7 @@ impl World {
                 let mut chat = self.model.chat("openai", &session);
                 chat.send("Pay.");
                 while chat.next().await.unwrap().is_some() {}
-                Held::Chat(chat.save())
+                Held::Chat(Box::new(chat.save()))
             }
         };
         let only_on = (self.store.is_none() || host == 1).then_some(on);
@@ -244,7 +244,7 @@ impl World {
             Held::Chat(saved) => {
                 self.model.will([reply("openai", "Done.", &[])]);
                 if let Ok(mut chat) =
-                    Chat::restore(session, self.model.model("openai"), saved.clone())
+                    Chat::restore(session, self.model.model("openai"), *saved.clone())
                 {
                     match act {
                         Act::Cancel => chat.cancel(),
