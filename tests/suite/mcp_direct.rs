@@ -9,6 +9,7 @@ use std::time::Duration;
 use axum::body::{Body, to_bytes};
 use axum::http::Request;
 use fastrand::Rng;
+use futures_util::StreamExt;
 use serde_json::Value;
 use skillbase::mcp::{Mcp, McpService};
 use skillbase::prelude::*;
@@ -247,8 +248,7 @@ async fn service(ways: &Events) -> McpService {
         Tool::raw("slow", "Takes a while.", query.clone(), |_: Value| async {
             tokio::time::sleep(Duration::from_secs(40)).await;
             "At last."
-        })
-        .read_only(),
+        }),
         Tool::raw(
             "report",
             "Reports.",
@@ -402,6 +402,11 @@ async fn messages(response: axum::http::Response<Body>) -> (u16, Vec<Value>) {
     (status, parsed.collect())
 }
 
+fn is_stream(response: &axum::http::Response<Body>) -> bool {
+    let kind = response.headers().get("content-type");
+    kind.is_some_and(|kind| kind == "text/event-stream")
+}
+
 async fn start_session(service: &McpService) -> String {
     let response = post(service, &[], openings()[0].to_string()).await;
     let id = response.headers()["mcp-session-id"]
@@ -425,7 +430,7 @@ fn call_of(tool: &str) -> String {
         .to_string()
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn in_a_session_both_ways_give_the_same_messages() {
     let (ways, mut rng) = (Events::default(), Rng::with_seed(20));
     let service = service(&ways).await;
@@ -468,17 +473,25 @@ async fn in_a_session_both_ways_give_the_same_messages() {
                 Some(("origin", "https://other.example")),
             ],
         ));
-        let through_rmcp =
-            messages(post(&service, &headers, body.replace('@', THROUGH_RMCP)).await).await;
+        let response = post(&service, &headers, body.replace('@', THROUGH_RMCP)).await;
+        let rmcp_streams = is_stream(&response);
+        let through_rmcp = messages(response).await;
         let ran = ways.take().len();
-        let as_it_is = messages(post(&service, &headers, body.replace('@', AS_IT_IS)).await).await;
-        assert_eq!(as_it_is, through_rmcp, "{headers:?} {body:.500}");
-        let ran_again = ways.take();
-        assert_eq!(ran_again.len(), ran);
-        if ran_again == ["direct"] {
+        let response = post(&service, &headers, body.replace('@', AS_IT_IS)).await;
+        let is_direct = rmcp_streams && !is_stream(&response);
+        assert_eq!(
+            messages(response).await,
+            through_rmcp,
+            "{headers:?} {body:.500}"
+        );
+        assert_eq!(ways.take().len(), ran);
+        if ran == 1 && is_direct {
             direct += 1;
-            // Any other call may have a result that must not be lost, or something to send first.
-            assert!(["echo", "restricted", "fail"].contains(&name), "{name}");
+            // Any other call may have something to send first.
+            assert!(
+                ["echo", "change", "restricted", "fail"].contains(&name),
+                "{headers:?} {body:.500}"
+            );
         }
     }
     assert!(direct > 150, "only {direct} calls were answered directly");
@@ -516,29 +529,71 @@ async fn both_ways_give_the_same_list() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_slow_plain_call_in_a_session_keeps_its_stream_alive_and_its_id() {
+async fn a_slow_plain_call_in_a_session_keeps_its_id_and_its_stream_can_be_resumed() {
     let ways = Events::default();
     let service = service(&ways).await;
     let session = start_session(&service).await;
     let slow = post(&service, &in_session(&session), call_of("slow")).await;
     assert_eq!(slow.headers()["content-type"], "text/event-stream");
+    let first = slow
+        .into_body()
+        .into_data_stream()
+        .next()
+        .await
+        .unwrap()
+        .unwrap();
+    let event = str::from_utf8(&first)
+        .unwrap()
+        .lines()
+        .find_map(|line| line.strip_prefix("id: "))
+        .unwrap();
 
     let (_, same_id) = messages(post(&service, &in_session(&session), call_of("echo")).await).await;
     assert_has(&same_id[0], &["another with its ID is still open"]);
-    let events = to_bytes(slow.into_body(), usize::MAX).await.unwrap();
+
+    let resume = Request::get("/")
+        .header("authorization", "Bearer token")
+        .header("host", "localhost")
+        .header("accept", "text/event-stream")
+        .header("mcp-session-id", &session)
+        .header("last-event-id", event);
+    let resumed = service
+        .clone()
+        .call(resume.body(Body::empty()).unwrap())
+        .await;
     assert_has(
-        str::from_utf8(&events).unwrap(),
-        &[":\n\n:\n\ndata: {", "At last."],
+        &messages(resumed.unwrap().map(Body::new)).await.1[0],
+        &["At last."],
     );
     let (_, afterwards) =
         messages(post(&service, &in_session(&session), call_of("echo")).await).await;
     assert_eq!(afterwards[0]["result"]["isError"], false);
-    assert_eq!(ways.take(), ["direct", "direct"]);
+    assert_eq!(ways.take().len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plain_call_in_a_session_outlives_a_connection_that_is_lost_at_once() {
+    let ways = Events::default();
+    let service = service(&ways).await;
+    let session = start_session(&service).await;
+    let headers = in_session(&session);
+    let lost = post(&service, &headers, call_of("slow"));
+    tokio::time::timeout(Duration::from_millis(1), lost)
+        .await
+        .unwrap_err();
+
+    tokio::time::sleep(Duration::from_secs(39)).await;
+    assert!(ways.take().is_empty());
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    assert_eq!(ways.take().len(), 1);
+    let (_, afterwards) = messages(post(&service, &headers, call_of("echo")).await).await;
+    assert_eq!(afterwards[0]["result"]["isError"], false);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_plain_call_in_a_session_stops_when_it_is_cancelled_or_its_session_ends() {
-    let service = service(&Events::default()).await;
+    let ended = Events::default();
+    let service = service(&ended).await;
     let session = start_session(&service).await;
     let headers = in_session(&session);
 
@@ -547,7 +602,8 @@ async fn a_plain_call_in_a_session_stops_when_it_is_cancelled_or_its_session_end
     post(&service, &headers, cancel.to_string()).await;
     let started = tokio::time::Instant::now();
     assert_eq!(messages(slow).await, (200, vec![]));
-    assert!(started.elapsed() < Duration::from_secs(1));
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    assert_eq!(ended.take().len(), 1);
 
     let slow = post(&service, &headers, call_of("slow")).await;
     let end = Request::delete("/")
@@ -558,7 +614,10 @@ async fn a_plain_call_in_a_session_stops_when_it_is_cancelled_or_its_session_end
         .body(Body::empty())
         .unwrap();
     assert_eq!(service.clone().call(end).await.unwrap().status(), 204);
-    assert_has(&messages(slow).await.1[0], &["cancelled"]);
+    messages(slow).await;
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    assert_eq!(ended.take().len(), 1);
+    assert!(started.elapsed() < Duration::from_secs(5));
 }
 
 /// The lines that the probe writes for `lines`, sorted, and how many calls rmcp was given.

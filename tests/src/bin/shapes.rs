@@ -11,7 +11,8 @@ struct Shapes;
 impl Shapes {
     /// Gives a text of this length.
     #[tool(read_only)]
-    fn text(bytes: usize) -> String {
+    fn text(bytes: usize, #[inject] _call: &CallContext) -> String {
+        // With a `CallContext`, an older client always gets a stream, however quickly this ends.
         "x".repeat(bytes)
     }
 

@@ -14,7 +14,7 @@ use tokio::task::AbortHandle;
 use super::about::ListFields;
 use super::call::call_tool;
 use super::client::LOG_LEVEL;
-use super::convert::typed;
+use super::convert::{internal, typed};
 use super::link::Link;
 use super::operation::{Operation, Subject};
 use super::results::protocol_error;
@@ -255,7 +255,14 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (exchange, link) = (Exchange::of(&context)?, Link::new(&context));
+        let exchange = Exchange::of(&context)?;
+        let begun = exchange.begun.lock().take();
+        if let Some(task) = begun {
+            let (result, held) = task.await.map_err(internal)?;
+            held.leave_to_rmcp();
+            return result;
+        }
+        let link = Link::new(&context);
         let operation = Operation::of(
             &self.server,
             "tools/call",

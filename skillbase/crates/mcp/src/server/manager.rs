@@ -10,7 +10,10 @@ use std::sync::{Arc, Weak};
 use futures_util::{Stream, StreamExt, stream};
 use parking_lot::Mutex;
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerNotification};
+use rmcp::model::{
+    ClientJsonRpcMessage, Extensions, GetExtensions, RequestId, ServerJsonRpcMessage,
+    ServerNotification,
+};
 use rmcp::transport::Transport;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::session::{
@@ -20,6 +23,7 @@ use skillbase::hosting::random_id;
 use skillbase::hosting::stores::IDLE_LIMIT;
 
 use super::open_requests::{OpenRequests, answered_by, cancelled_by};
+use super::shared::Exchange;
 
 type RmcpTransport = <LocalSessionManager as SessionManager>::Transport;
 
@@ -34,6 +38,11 @@ pub(super) fn asker_of(question: &RequestId) -> Option<&str> {
         RequestId::String(id) => Some(id.split_once(':')?.0),
         RequestId::Number(_) => None,
     }
+}
+
+/// A call that began directly has its ID already.
+fn has_begun(extensions: &Extensions) -> bool {
+    Exchange::among(extensions).is_some_and(|exchange| exchange.begun.lock().is_some())
 }
 
 impl Manager {
@@ -107,6 +116,7 @@ impl SessionManager for Manager {
     ) -> io::Result<impl Stream<Item = ServerSseMessage> + Send + Sync + 'static> {
         if let (Some(requests), ClientJsonRpcMessage::Request(request)) =
             (self.requests_of(id), &message)
+            && !has_begun(request.request.extensions())
         {
             match requests.open(&request.id) {
                 Ok(open) => message.insert_extension(open),

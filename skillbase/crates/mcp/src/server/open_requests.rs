@@ -44,6 +44,43 @@ impl OpenRequest {
     }
 }
 
+/// The ID of a request that is answered directly over HTTP. Dropping this frees it.
+pub(super) struct HeldId {
+    /// This is `None` once rmcp is to free the ID.
+    requests: Option<Arc<OpenRequests>>,
+    id: RequestId,
+    request: Arc<OpenRequest>,
+}
+
+impl HeldId {
+    /// It is `None` if the ID is in use.
+    pub(super) fn new(requests: Arc<OpenRequests>, id: &RequestId) -> Option<Self> {
+        let request = requests.open(id).ok()?;
+        Some(Self {
+            requests: Some(requests),
+            id: id.clone(),
+            request,
+        })
+    }
+
+    pub(super) fn cancelled(&self) -> CancellationToken {
+        self.request.cancelled.clone()
+    }
+
+    /// Keeps the ID in use until rmcp sends the answer.
+    pub(super) fn leave_to_rmcp(mut self) {
+        self.requests = None;
+    }
+}
+
+impl Drop for HeldId {
+    fn drop(&mut self) {
+        if let Some(requests) = &self.requests {
+            requests.close(&self.id);
+        }
+    }
+}
+
 impl OpenRequests {
     pub(super) fn new() -> Arc<Self> {
         Arc::new(Self {

@@ -19,10 +19,11 @@ use tokio::sync::oneshot;
 
 use super::auth::Credentials;
 use super::convert::internal;
-use super::direct::{InSession, Plain, Route};
+use super::direct::{Begun, InSession, Plain, Route};
 use super::handler::Handler;
 use super::manager::{Manager, asker_of};
 use super::message::Message;
+use super::open_requests::HeldId;
 use super::shared::{
     Exchange, LISTEN, NOTICES_IN_STREAM, Sender, Server, Stream, is_stateless_version,
 };
@@ -111,15 +112,16 @@ impl Router {
                     )
                     .await?;
                 }
-                if let Some(place) = self.place_in(found, version, &request.id) {
-                    return Ok(Box::pin(direct::in_session(
-                        server,
-                        place,
-                        request,
-                        head.headers,
-                        listed_access,
-                    ))
-                    .await);
+                if let Some(place) = self.place_in(&found, version, &request.id) {
+                    let begun =
+                        direct::in_session(server, place, request, &head.headers, listed_access);
+                    return match Box::pin(begun).await {
+                        Begun::Answered(response) => Ok(response),
+                        Begun::Running { exchange, id, tool } => {
+                            let response = self.hand_over(head, exchange, id, tool);
+                            Box::pin(HANDSHAKE.scope(found.handshake, response)).await
+                        }
+                    };
                 }
             }
             None => {}
@@ -141,19 +143,47 @@ impl Router {
     }
 
     /// Gives a plain request its place in a session, unless rmcp must first make the session's worker or refuse the request.
-    fn place_in(&self, found: HostSession, version: &str, id: &RequestId) -> Option<InSession> {
+    fn place_in(&self, found: &HostSession, version: &str, id: &RequestId) -> Option<InSession> {
         let handshake =
             InitializeRequestParams::deserialize(&found.handshake["initialize_params"]).ok();
         let handshake = handshake.filter(|hello| hello.protocol_version.as_str() == version)?;
         let (worker, ended) = self.workers.id_for(&found.session).ok()?;
-        let requests = self.workers.manager.requests_of(&worker)?;
-        InSession::open(
-            found.session,
+        Some(InSession {
+            held: HeldId::new(self.workers.manager.requests_of(&worker)?, id)?,
+            session: found.session.clone(),
             handshake,
-            Stream::new(worker, ended),
-            requests,
-            id,
-        )
+            stream: Stream::new(worker, ended),
+        })
+    }
+
+    /// Has rmcp open a stream for a call that is already running. It gets a bare request, with nothing to refuse.
+    async fn hand_over(
+        &self,
+        mut head: Parts,
+        exchange: Arc<Exchange>,
+        id: RequestId,
+        tool: String,
+    ) -> Answer {
+        let worker = exchange.stream.as_ref().map_or("", |stream| &stream.worker);
+        head.headers
+            .insert(SESSION_ID, HeaderValue::from_str(worker).map_err(failed)?);
+        let bare = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": tool } });
+        let may_need_sign_in = self.may_need_sign_in(&Target::Tool(tool.into()));
+        let response = self
+            .send(head, bare.to_string().into(), exchange, may_need_sign_in)
+            .await;
+        Ok(response.map(ResponseBody))
+    }
+
+    /// Whether a request may end in a 401.
+    fn may_need_sign_in(&self, target: &Target<'_>) -> bool {
+        // A tool that the agent lacks may be one of the session's own.
+        let may_be_repeated = || match target {
+            Target::Tool(name) => (self.server.agent.tool(name))
+                .is_none_or(|tool| tool.forwards() || sign_in::is_safe_to_repeat(&tool)),
+            _ => true,
+        };
+        self.server.challenge.is_some() && may_be_repeated()
     }
 
     /// Each message is routed as if it had come alone, and their responses share one stream.
@@ -209,15 +239,9 @@ impl Router {
         let is_stateless = version.is_some_and(is_stateless_version);
 
         let step_up = step_up.and_then(|step_up| Some((step_up, message.target()?)));
-        // A tool that the agent lacks may be one of the session's own.
-        let may_be_repeated = |target| match target {
-            Target::Tool(name) => agent
-                .tool(&name)
-                .is_none_or(|tool| tool.forwards() || sign_in::is_safe_to_repeat(&tool)),
-            _ => true,
-        };
-        let may_need_sign_in =
-            self.server.challenge.is_some() && message.target().is_some_and(may_be_repeated);
+        let may_need_sign_in = message
+            .target()
+            .is_some_and(|target| self.may_need_sign_in(&target));
         let Message {
             json,
             id,
@@ -297,18 +321,13 @@ impl Router {
         if let Some((step_up, target)) = &request.step_up {
             Box::pin(step_up.check(&session, target)).await?;
         }
-        let failed =
-            |error: &dyn std::fmt::Display| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error);
         let (worker, ended) = match request.id.as_ref().filter(|_| request.method.is_empty()) {
             Some(question) => asker_of(question)
                 .and_then(|asker| self.workers.find(&session, asker))
                 .ok_or_else(question_not_open)?,
-            None => self
-                .workers
-                .id_for(&session)
-                .map_err(|error| failed(&error))?,
+            None => self.workers.id_for(&session).map_err(failed)?,
         };
-        let header = HeaderValue::from_str(&worker).map_err(|error| failed(&error))?;
+        let header = HeaderValue::from_str(&worker).map_err(failed)?;
         request.head.headers.insert(SESSION_ID, header);
 
         let (method, expiry) = (request.head.method.clone(), request.expiry);
@@ -341,17 +360,26 @@ impl Router {
         sender: Sender,
         stream: Option<Stream>,
     ) -> Response<Body> {
-        let Incoming {
-            mut head,
-            body,
-            method,
-            arguments,
-            may_need_sign_in,
-            ..
-        } = request;
-        let mut exchange = self.server.exchange(sender, &method, arguments);
+        let mut exchange = self
+            .server
+            .exchange(sender, &request.method, request.arguments);
         exchange.stream = stream;
-        let exchange = Arc::new(exchange);
+        self.send(
+            request.head,
+            request.body,
+            exchange.into(),
+            request.may_need_sign_in,
+        )
+        .await
+    }
+
+    async fn send(
+        &self,
+        mut head: Parts,
+        body: Bytes,
+        exchange: Arc<Exchange>,
+        may_need_sign_in: bool,
+    ) -> Response<Body> {
         let watched = may_need_sign_in.then(|| exchange.clone());
         head.extensions.insert::<Arc<Exchange>>(exchange);
         let response = self
@@ -412,6 +440,10 @@ fn question_not_open() -> Refusal {
         StatusCode::BAD_REQUEST,
         "No question with this ID is open here for these credentials. Make the call again",
     )
+}
+
+fn failed(error: impl std::fmt::Display) -> Refusal {
+    Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error)
 }
 
 fn too_large(problem: String) -> Refusal {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use http::HeaderValue;
 use http::request::Parts;
 use parking_lot::Mutex;
-use rmcp::model::ProtocolVersion;
+use rmcp::model::{CallToolResponse, Extensions, ProtocolVersion};
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::SessionConfig;
 use rmcp::{ErrorData, RoleServer};
@@ -18,13 +18,14 @@ use skillbase::{
     Access, Agent, Cancellation, Catalog, Changes, DialectError, Session, Subscription,
 };
 use tokio::sync::Semaphore;
+use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 
 use super::Mcp;
 use super::about::About;
 use super::convert::internal;
-use super::open_requests::OpenRequest;
+use super::open_requests::{HeldId, OpenRequest};
 use super::stdio_limit::LineLimit;
 use crate::{HOST, definition};
 
@@ -40,6 +41,7 @@ pub(super) const NOTICES_IN_STREAM: usize = SessionConfig::DEFAULT_CHANNEL_CAPAC
 pub(super) const LISTEN: &str = "subscriptions/listen";
 
 pub(super) type Context = RequestContext<RoleServer>;
+type CallTask = JoinHandle<(Result<CallToolResponse, ErrorData>, HeldId)>;
 
 /// What all the connections of one server share.
 pub(super) struct Server {
@@ -139,6 +141,7 @@ impl Server {
             arguments,
             stream: None,
             on_stdio: None,
+            begun: Mutex::new(None),
             sign_in: OnceLock::new(),
             _running: running,
         }
@@ -180,6 +183,8 @@ pub(super) struct Exchange {
     pub(super) on_stdio: Option<Arc<OpenRequest>>,
     /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
     pub(super) listening: Mutex<Option<Box<(Changes, Subscription)>>>,
+    /// The task of a call that began directly, and was too slow to be answered so.
+    pub(super) begun: Mutex<Option<CallTask>>,
     /// Why the user must sign in again, if the request is to be answered with a 401.
     pub(super) sign_in: OnceLock<String>,
     _running: Option<TaskTrackerToken>,
@@ -191,7 +196,7 @@ pub(super) struct Stream {
     /// A permit for each further notice that the stream can take without blocking.
     pub(super) room: Arc<Semaphore>,
     /// rmcp's ID of the session. While a clone of it lasts, rmcp's worker is in use.
-    _worker: Arc<str>,
+    pub(super) worker: Arc<str>,
     /// This signal is given when the session is ended on this replica.
     pub(super) ended: Cancellation,
 }
@@ -200,7 +205,7 @@ impl Stream {
     pub(super) fn new(worker: Arc<str>, ended: Cancellation) -> Self {
         Self {
             room: Arc::new(Semaphore::new(NOTICES_IN_STREAM)),
-            _worker: worker,
+            worker,
             ended,
         }
     }
@@ -226,13 +231,15 @@ impl Exchange {
     }
 
     pub(super) fn of(context: &Context) -> Result<&Self, ErrorData> {
-        let found: Option<&Arc<Self>> = match context.extensions.get::<Parts>() {
+        Self::among(&context.extensions).ok_or_else(|| internal("the request has no session"))
+    }
+
+    pub(super) fn among(extensions: &Extensions) -> Option<&Self> {
+        let found: Option<&Arc<Self>> = match extensions.get::<Parts>() {
             Some(request) => request.extensions.get(),
-            None => context.extensions.get(),
+            None => extensions.get(),
         };
-        found
-            .map(Arc::as_ref)
-            .ok_or_else(|| internal("the request has no session"))
+        found.map(Arc::as_ref)
     }
 }
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use http::HeaderMap;
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequestParams, ListToolsResult, RequestId, ServerJsonRpcMessage, ServerResult,
+    CallToolRequestParams, CallToolResponse, ListToolsResult, RequestId, ServerJsonRpcMessage,
+    ServerResult,
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -26,11 +27,11 @@ pub(super) async fn call(
     server: &Server,
     exchange: &Exchange,
     link: Link,
-    id: RequestId,
+    id: &RequestId,
     name: String,
     headers: Option<&HeaderMap>,
-) -> ServerJsonRpcMessage {
-    let operation = Operation::start(server, CALL, Subject::Tool(&name), &id, &link.meta, headers);
+) -> Result<CallToolResponse, ErrorData> {
+    let operation = Operation::start(server, CALL, Subject::Tool(&name), id, &link.meta, headers);
     operation.record_version(|| link.version());
     let link = Arc::new(link);
     let call = pin!(call_tool(
@@ -39,8 +40,18 @@ pub(super) async fn call(
         &link,
         CallToolRequestParams::new(name)
     ));
-    match operation.run_call(call).await {
-        Ok(response) => ServerJsonRpcMessage::response(for_version(response.into(), &link), id),
+    operation.run_call(call).await
+}
+
+pub(super) fn message(
+    result: Result<CallToolResponse, ErrorData>,
+    id: RequestId,
+    is_stateless: bool,
+) -> ServerJsonRpcMessage {
+    match result {
+        Ok(response) => {
+            ServerJsonRpcMessage::response(for_version(response.into(), is_stateless), id)
+        }
         Err(error) => failure(error, id),
     }
 }
@@ -87,7 +98,7 @@ pub(super) async fn list(
         }
         let mut other_fields: Map<_, _> = typed(json!(for_version(
             ServerResult::ListToolsResult(empty),
-            link
+            link.is_stateless
         )))?;
         other_fields.remove("tools");
         let message = Message {
@@ -104,8 +115,8 @@ pub(super) async fn list(
     operation.run(write).await
 }
 
-fn for_version(mut result: ServerResult, link: &Link) -> ServerResult {
-    if link.is_stateless {
+fn for_version(mut result: ServerResult, is_stateless: bool) -> ServerResult {
+    if is_stateless {
         result.fill_missing_result_type();
     } else {
         result.strip_result_type_for_legacy_peer();

@@ -7,8 +7,10 @@
 mod answer;
 mod http;
 mod plain;
+mod session;
 mod stdio;
 
-pub(super) use self::http::{InSession, in_session, stateless};
+pub(super) use self::http::stateless;
 pub(super) use self::plain::{Plain, Route};
+pub(super) use self::session::{Begun, InSession, in_session};
 pub(super) use self::stdio::{Opening, StdioCalls};

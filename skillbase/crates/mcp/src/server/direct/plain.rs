@@ -151,8 +151,7 @@ impl Plain {
         let tool = tool.filter(|_| !agent.plans_sessions());
         let is_list = request.call.is_none();
         if SESSION_VERSIONS.contains(&version) {
-            let is_plain = (is_list
-                || tool.is_some_and(|tool| tool.is_read_only() && is_silent(&tool)))
+            let is_plain = (is_list || tool.is_some_and(|tool| is_silent(&tool)))
                 && request
                     .meta
                     .keys()

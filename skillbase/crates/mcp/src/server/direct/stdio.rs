@@ -85,15 +85,8 @@ impl StdioCalls {
             self.requests.clone(),
         );
         tokio::spawn(async move {
-            let message = Box::pin(answer::call(
-                &server,
-                &exchange,
-                link,
-                plain.id.clone(),
-                call.name,
-                None,
-            ))
-            .await;
+            let call = answer::call(&server, &exchange, link, &plain.id, call.name, None);
+            let message = answer::message(Box::pin(call).await, plain.id.clone(), is_stateless);
             drop(exchange);
             // A request that was cancelled gets no answer.
             let is_awaited = requests.close(&plain.id).is_some();
