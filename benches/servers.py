@@ -205,7 +205,8 @@ def mcp() -> None:
             ("2026-07-28", mcp_load, "add"),
             ("2026-07-28", mcp_load, "add_plain"),
             ("2025-11-25", session_load, "add"),
-            ("2025-11-25", session_load, "add_read_only"),
+            ("2025-11-25", session_load, "add_plain"),
+            ("2025-11-25", session_load, "add_in_context"),
         ]:
             compare(f"`{tool}` in {version} over HTTP", load(ours, call_of(tool)), {"rmcp": load(rmcp, call_of(tool))})
     with listening(SERVER, "serve", "--port") as ours, listening(SERVER, "rmcp") as rmcp:

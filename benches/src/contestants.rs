@@ -68,8 +68,8 @@ pub struct Forms;
 #[skill(name = "forms", undocumented_params)]
 impl Forms {
     /// Adds.
-    #[tool(read_only)]
-    async fn add_read_only(&self, a: i64, b: i64) -> Sum {
+    #[tool]
+    async fn add_in_context(&self, a: i64, b: i64, #[inject] _call: &CallContext) -> Sum {
         workload::add(a, b).await
     }
 

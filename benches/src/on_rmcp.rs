@@ -39,8 +39,8 @@ impl OnRmcp {
         Json(workload::add(given.a, given.b).await)
     }
 
-    #[tool(description = "Adds.", annotations(read_only_hint = true))]
-    async fn add_read_only(&self, Parameters(given): Parameters<AddArguments>) -> Json<Sum> {
+    #[tool(description = "Adds.")]
+    async fn add_in_context(&self, Parameters(given): Parameters<AddArguments>) -> Json<Sum> {
         Json(workload::add(given.a, given.b).await)
     }
 
