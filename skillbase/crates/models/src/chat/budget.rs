@@ -64,8 +64,13 @@ impl Meter {
                 if let Some(budget) =
                     budget.filter(|budget| more > 0 && used.saturating_add(more) > *budget)
                 {
+                    let need = if used < budget {
+                        format!(", and its next step needs {more}")
+                    } else {
+                        String::new()
+                    };
                     let message = format!(
-                        "the chat has used {used} of its budget of {budget} {what}, and needs {more} more"
+                        "the chat has used {used} of its budget of {budget} {what}{need}; raise the budget, or start a new chat"
                     );
                     return Err(ChatError::new(ChatErrorKind::OverBudget, message));
                 }

@@ -32,7 +32,10 @@ async fn calls_that_would_pass_the_budget_do_not_run_even_after_a_restore() {
         .call_budget(3);
     let error = failure(&mut chat).await;
     assert_eq!(error.kind(), ChatErrorKind::OverBudget);
-    assert_has(error, &["used 2 of its budget of 3 tool calls"]);
+    assert_has(
+        error,
+        &["used 2 of its budget of 3 tool calls, and its next step needs 2;"],
+    );
     assert_eq!((events.take().len(), chat.usage().tool_calls), (2, 2));
 
     script.say("I see.");
@@ -55,10 +58,9 @@ async fn a_request_that_would_pass_the_budget_is_not_sent() {
     );
     let sent = script.requests().len();
     chat.clear();
-    assert_eq!(
-        failure(&mut chat.token_budget(2000)).await.kind(),
-        ChatErrorKind::OverBudget
-    );
+    let error = failure(&mut chat.token_budget(2000)).await;
+    assert_eq!(error.kind(), ChatErrorKind::OverBudget);
+    assert_has(error, &["of 2000 tokens; raise the budget"]);
     assert_eq!(script.requests().len(), sent);
 }
 
