@@ -57,7 +57,8 @@ pub enum Event {
         /// What the model reads in their place, if there is a [hook](super::Chat::summarize) for that.
         summary: Option<String>,
     },
-    /// A request failed before any of its reply had come, and will be sent again.
+    /// The model will be asked again. Either a request failed before any of its reply had come, or the last reply was a
+    /// [typed answer](super::Chat::expect) that did not fit. The error then has the kind `NoFinalAnswer`, and that reply's text is void.
     #[non_exhaustive]
     Retry {
         /// How long the chat waits first.

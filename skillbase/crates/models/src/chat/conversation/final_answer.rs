@@ -1,13 +1,14 @@
 //! The answer that ends an exchange, as text or as a type.
 
 use std::any::{TypeId, type_name};
+use std::time::Duration;
 
 use skillbase::hosting::{AnswerType, bare_tool_name};
 use skillbase::{CallError, CallErrorKind, Parameter};
 
 use super::Chat;
 use crate::chat::history::write::{ANSWER_REFUSED, model_text, user_text};
-use crate::chat::{ChatError, ChatErrorKind};
+use crate::chat::{ChatError, ChatErrorKind, Event};
 use crate::providers::{Api, ModelTurn, ToolCall, output_format};
 
 /// The tool that takes the answer, where the provider has no structured output for it.
@@ -64,6 +65,8 @@ impl Chat {
     /// Asks for a `T` as the [final answer](Self::final_answer) to the last message that was sent. Call this to read the
     /// exchange's events first. Otherwise `final_answer` does it. The type is not saved, so call this again after `restore`.
     ///
+    /// Each answer comes as [`Event::Text`], in JSON. One that does not fit is followed by [`Event::Retry`].
+    ///
     /// # Errors
     ///
     /// If `T` has a schema that no tool could have.
@@ -108,6 +111,11 @@ impl Chat {
         let request = format!("{ANSWER_REFUSED}{faults}\nGive it again, {how}.");
         self.state.add_for_user(user_text(self.state.api, &request));
         self.state.refused_answers += 1;
+        let message = format!("the model's answer did not fit its type:{faults}");
+        self.unread.push_back(Ok(Event::Retry {
+            wait: Duration::ZERO,
+            error: ChatError::new(ChatErrorKind::NoFinalAnswer, message),
+        }));
         self.is_active = true;
     }
 
@@ -124,8 +132,8 @@ fn is_answer(call: &ToolCall) -> bool {
 }
 
 /// Turns a reply that only calls the answer's tool into one that says the answer. Both are then checked alike, and the
-/// history has no call that waits for a result.
-pub(super) fn as_text(api: Api, reply: &mut ModelTurn) {
+/// history has no call that waits for a result. It gives the event that such a reply would have had.
+pub(super) fn as_text(api: Api, reply: &mut ModelTurn) -> Option<Event> {
     if let [call] = &reply.calls[..]
         && is_answer(call)
         && !call.is_too_large()
@@ -134,5 +142,7 @@ pub(super) fn as_text(api: Api, reply: &mut ModelTurn) {
         reply.text = call.arguments.clone();
         reply.messages = vec![model_text(api, &reply.text)];
         reply.calls.clear();
+        return Some(Event::Text(reply.text.clone()));
     }
+    None
 }

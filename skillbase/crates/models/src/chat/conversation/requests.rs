@@ -89,8 +89,8 @@ impl Chat {
                 Ok(reply) => reply,
                 Err(error) => return Output::Failed(error),
             };
-            if is_typed {
-                as_text(endpoint.model.api, &mut reply);
+            if is_typed && let Some(answer) = as_text(endpoint.model.api, &mut reply) {
+                _ = events.send(answer).await;
             }
             if !uses_skills && !reply.calls.is_empty() {
                 return Output::Failed(ChatError::new(

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use skillbase_models::chat::{Chat, ChatErrorKind, Model, Script};
+use skillbase_models::chat::{Chat, ChatErrorKind, Event, Model, Script};
 use support::*;
 
 use super::judge::check;
@@ -148,6 +148,23 @@ async fn an_answer_is_asked_for_three_times_and_no_more() {
     }
     assert_eq!(script.requests().len(), 3);
     assert_has(script.last_message(), &["risk", "10", "`final_answer`"]);
+}
+
+#[tokio::test]
+async fn each_answer_is_an_event_and_one_that_does_not_fit_is_taken_back() {
+    let script = Script::new().say("{}").call("final_answer", ANSWER);
+    let mut chat = scripted(&script).await;
+    chat.expect::<Verdict>().unwrap();
+    let mut seen = Vec::new();
+    while let Some(event) = chat.next().await.unwrap() {
+        match event {
+            Event::Text(text) => seen.push(text),
+            Event::Retry { error, .. } => seen.push(format!("{:?}", error.kind())),
+            _ => {}
+        }
+    }
+    assert_eq!(seen, ["{}", "NoFinalAnswer", ANSWER]);
+    assert_eq!(chat.final_answer().await.unwrap(), verdict());
 }
 
 #[tokio::test]
