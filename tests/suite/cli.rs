@@ -245,8 +245,17 @@ fn listings_show_skills_and_never_a_secret() {
 }
 
 #[test]
+fn a_value_is_not_said_to_read_its_settings() {
+    let as_value = |command| run_with(Command::new(DESK).env("AS_VALUE", "1").arg(command), b"");
+    assert_has(desk(&["list"]).ok(), &["Configuration", "$DESK_KEY"]);
+    assert_lacks(as_value("list").ok(), &["Configuration", "$DESK_KEY"]);
+    assert_lacks(desk(&["check"]).ok(), &["as a value"]);
+    assert_has(as_value("check").ok(), &["as a value", "`key`"]);
+}
+
+#[test]
 fn access_and_approval_are_given_by_flags() {
-    desk(&["call", "key_length"]).fails(1, &["not available"]);
+    desk(&["call", "key_length"]).fails(1, &["not available", "--access"]);
     assert_eq!(desk(&["--access", "Admin", "call", "key_length"]).ok(), "0");
     desk(&["call", "key_length", "--help"]).fails(1, &["there is no tool"]);
     assert_has(

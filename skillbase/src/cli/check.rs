@@ -9,7 +9,7 @@ use super::output::{Failure, print};
 use super::upgrade::{self, Snapshot};
 use crate::hosting::text::code_list;
 use crate::schema::rewrite;
-use crate::{Access, Agent, Catalog, Instance, PromptInfo, ResourceInfo, ToolInfo};
+use crate::{Access, Agent, Catalog, Instance, PromptInfo, ResourceInfo, SkillInfo, ToolInfo};
 
 /// `offered` is the agent's catalog, or that of one caller's session. `needs` has what its skills need.
 pub(super) fn check(
@@ -74,6 +74,7 @@ pub(super) fn check(
                 .into_iter()
                 .filter(|_| is_for_swaig),
         )
+        .chain(skills.iter().map(Instance::skill).filter_map(value_warning))
         .chain(tools.iter().flat_map(schema_warnings))
         .chain(cost::search_warnings(&catalog))
     {
@@ -137,6 +138,18 @@ pub(super) fn guest_warning(agent: &Agent, skills: &[Instance]) -> Option<String
              call `.default_access(Access::Guest)` on the builder",
             tool.name(),
             agent.default_access()
+        )
+    })
+}
+
+/// A user who is shown a skill's variables would otherwise expect them to be read, asked for and installed.
+pub(super) fn value_warning(skill: &SkillInfo) -> Option<String> {
+    let unread = skill.unread_settings();
+    (!unread.is_empty()).then(|| {
+        format!(
+            "`{0}` was added as a value, so no option, file or variable sets its {1}; to have them read, write `.add_skill(\"{0}\")`",
+            skill.name(),
+            code_list(unread)
         )
     })
 }

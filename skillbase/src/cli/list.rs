@@ -70,6 +70,16 @@ fn show(agent: Option<&str>, entries: &[Entry<'_>], as_json: bool) -> Result<(),
     }
 }
 
+/// The schema of the settings that the skill can be given.
+fn settings_of(skill: &SkillInfo) -> Option<Value> {
+    let mut schema = skill.parameter_schema().ok()?;
+    let unread = skill.unread_settings();
+    schema
+        .as_object_mut()?
+        .retain(|name, _| !unread.contains(&name.as_str()));
+    Some(schema)
+}
+
 fn json_of(
     Entry {
         key,
@@ -103,7 +113,7 @@ fn json_of(
         "tools": Value::from_iter(tools.iter().map(tool)),
         "resources": Value::from_iter(resources.iter().map(resource)),
         "prompts": Value::from_iter(prompts.iter().map(prompt)),
-        "parameter_schema": skill.parameter_schema().ok(),
+        "parameter_schema": settings_of(skill),
         "config": config,
     })
 }
@@ -141,7 +151,7 @@ fn text_of(
             wrapped(resource.description(), 4)
         );
     }
-    let schema = skill.parameter_schema().unwrap_or_default();
+    let schema = settings_of(skill).unwrap_or_default();
     let is_own = |(_, field): &(&String, &Value)| field["required"] != false;
     for (index, (name, field)) in schema
         .as_object()

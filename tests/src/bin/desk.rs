@@ -69,9 +69,14 @@ fn variables() -> [Option<String>; 2] {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    Agent::builder("desk")
-        .prompt("You mind a desk.")
-        .add_skill("desk")
-        .run()
-        .await
+    let builder = Agent::builder("desk").prompt("You mind a desk.");
+    let builder = match std::env::var_os("AS_VALUE") {
+        Some(_) => builder.add_skill(Desk {
+            label: "built".into(),
+            key: None,
+            journal: None,
+        }),
+        None => builder.add_skill("desk"),
+    };
+    builder.run().await
 }

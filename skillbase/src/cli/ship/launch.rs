@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::portable;
+use crate::cli::check::value_warning;
 use crate::cli::command::CommandLine;
-use crate::cli::output::Failure;
+use crate::cli::output::{Failure, warn};
 use crate::cli::set;
 use crate::hosting::Setting;
 use crate::hosting::text::{excerpt, same_name};
@@ -122,6 +123,7 @@ impl Launch {
             .try_for_each(|setting| launch.add_set(setting, builder))?;
         for spec in builder.specs() {
             let skill = spec.info()?;
+            value_warning(&skill).into_iter().for_each(warn);
             // `--set-from` would replace what another instance of the skill has been given.
             let instances = builder
                 .specs()

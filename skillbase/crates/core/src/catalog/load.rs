@@ -101,7 +101,7 @@ fn resolve(
                 .filter(|need| !need.is_met_by(context.services)),
         );
         if skill.parts().setup.is_none() {
-            let fix = "add a value of it, or give it `#[setup]`, `#[derive(Config)]` or `Default`";
+            let fix = "put `#[setup]` on its constructor, derive `Config` or `Default` for it, or add a value of it";
             problems.push(format!("there is no way to make one; {fix}"));
         }
     }

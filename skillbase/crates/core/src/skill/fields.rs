@@ -223,6 +223,11 @@ impl Fields {
                 );
             }
         }
+        // A value's own fields cannot be read, but the application has most likely filled them from their variables.
+        for field in self.own.iter().filter(|field| built && field.hidden) {
+            let text = field.env.as_ref().and_then(|env| environment.var(env));
+            secrets.extend(text.map(Secret::new));
+        }
         for value in shown.values_mut() {
             if let Value::String(text) = value {
                 secrets.extend(Secret::all_in_url(text));

@@ -25,6 +25,8 @@ use crate::util::text::{excerpt, is_name_letter, same_name};
 pub struct SkillInfo {
     shared: Arc<(Parts, OnceLock<Result<Validated, SkillError>>)>,
     words: Arc<Words>,
+    /// Whether it describes a value that the application has built.
+    is_value: bool,
 }
 
 /// Its description and instructions with their links resolved. An instance that renames its tools has its own.
@@ -81,6 +83,14 @@ impl SkillInfo {
         Self {
             words: Words::new(&definition.parts, &own_links(&definition.parts)),
             shared: Arc::new((definition.parts, OnceLock::new())),
+            is_value: false,
+        }
+    }
+
+    pub(super) fn of_value(&self) -> Self {
+        Self {
+            is_value: true,
+            ..self.clone()
         }
     }
 
@@ -270,6 +280,13 @@ impl SkillInfo {
 
     pub(crate) fn config_fields(&self) -> Result<&[Field], SkillError> {
         Ok(self.checked()?.fields.own())
+    }
+
+    /// The names of the settings that nothing reads, because the skill was added as a value.
+    pub fn unread_settings(&self) -> Vec<&str> {
+        let fields = self.config_fields().unwrap_or_default().iter();
+        let unread = fields.filter(|_| self.is_value);
+        unread.map(|field| field.param.name.as_str()).collect()
     }
 
     /// The type of one of its settings. There is none if the definition is faulty.

@@ -121,7 +121,8 @@ impl SkillSpec {
     pub fn info(&self) -> Result<SkillInfo, SkillError> {
         match &self.source {
             Source::Name(name) => registry::find(name),
-            Source::Type(info) | Source::Value(info, _) => Ok(info.clone()),
+            Source::Type(info) => Ok(info.clone()),
+            Source::Value(info, _) => Ok(info.of_value()),
         }
     }
 }

@@ -227,6 +227,31 @@ fn requirements_can_be_checked_alone() {
     assert!(Environment::process().program("cargo").is_some());
 }
 
+#[derive(Config)]
+struct Door {
+    /// Opens it.
+    #[config(hidden, env = "DOOR_CODE")]
+    code: String,
+}
+
+/// Minds a door.
+#[skill(name = "door")]
+impl Door {
+    /// Fails, and tells too much.
+    #[tool]
+    fn open(&self) -> Result<(), String> {
+        Err(format!("{} was refused.", self.code))
+    }
+}
+
+#[tokio::test]
+async fn a_hidden_setting_s_variable_is_redacted_for_a_value_too() {
+    let code = "code-of-the-door";
+    let trial = Trial::new(Door { code: code.into() }).var("DOOR_CODE", code);
+    let error = trial.start().await.unwrap().call("open", "").await;
+    assert_eq!(error.unwrap_err().to_string(), "[secret] was refused.");
+}
+
 #[tokio::test]
 async fn configuration_that_nothing_reads_is_an_error() {
     let built = || Forecast {
