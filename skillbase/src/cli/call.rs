@@ -9,7 +9,7 @@ use super::output::{Failure, print, warn};
 use super::questions::how_to_answer;
 use crate::hosting::Cause;
 use crate::hosting::text::{DONE, excerpt, one_line, same_name, suggest};
-use crate::{Abilities, AgentBuilder, CallError, Media, Reply, Session, ToolInfo};
+use crate::{Abilities, AgentBuilder, CallError, CallErrorKind, Media, Reply, Session, ToolInfo};
 
 /// Answers `call TOOL --help` from the skills' definitions, with nothing set up.
 pub(super) fn show_help(builder: &AgentBuilder, options: &Call) -> Result<bool, Failure> {
@@ -88,6 +88,10 @@ pub(super) fn failure(error: &CallError, as_json: bool) -> Failure {
         None if error.cause() == Cause::Internal => Failure::plain(
             1,
             format!("{error}\nSet SKILLBASE_LOG=warn to see the cause."),
+        ),
+        None if error.kind() == CallErrorKind::Forbidden => Failure::plain(
+            1,
+            format!("{error}\nIt needs a higher `--access`, given before the command."),
         ),
         None => Failure::plain(1, error),
     }

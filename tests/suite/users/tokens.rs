@@ -329,3 +329,15 @@ async fn the_log_says_what_was_expected_and_what_came() {
         assert_lacks(&lines, &[&token]);
     }
 }
+
+#[tokio::test]
+async fn the_log_says_that_a_role_needs_the_usual_scope_too() {
+    let issuer = Issuer::start().await;
+    let variables = [("USER_SCOPE", "use"), ("ADMIN_ROLE", "boss")];
+    let url = issuer.server_with(&variables).await;
+    let (log, _guard) = Events::of_logs();
+    let token = issuer.usual(json!({ "scope": "email", "roles": ["boss"] }));
+    read(&url, &token, "files://index").await;
+    let lines = log.take().join("\n").replace('\\', "");
+    assert_has(lines, &[r#"admin: scopes ["use"], roles ["boss"]"#]);
+}

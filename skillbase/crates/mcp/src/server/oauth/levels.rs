@@ -177,12 +177,13 @@ impl Levels {
 
     /// What each level takes, for the log.
     pub(super) fn describe(&self) -> String {
-        let one =
-            |Level {
-                 access,
-                 scopes,
-                 roles,
-             }: &Level| format!("{access}: scopes {scopes:?}, roles {roles:?}");
+        let one = |level: &Level| {
+            // A level that has only roles takes the usual scope too.
+            let usual = self.usual().filter(|_| level.scopes.is_empty());
+            let (access, scopes, roles) =
+                (level.access, &usual.unwrap_or(level).scopes, &level.roles);
+            format!("{access}: scopes {scopes:?}, roles {roles:?}")
+        };
         let levels: Vec<String> = self.levels.iter().map(one).collect();
         format!(
             "{}; with roles under {:?}",
