@@ -52,6 +52,17 @@ impl AgentBuilder {
     }
 
     /// Sees each call, of any [kind](crate::CallKind), once its arguments are repaired. An error refuses the call, and the model reads it.
+    ///
+    /// ```
+    /// use skillbase::{Agent, CallInfo, ToolError};
+    ///
+    /// let builder = Agent::builder("desk").before_call(|call: CallInfo| async move {
+    ///     if call.tool().name() == "refund" && call.arguments()["cents"].as_u64() > Some(10_000) {
+    ///         return Err(ToolError::new("A refund of over 100 needs a manager."));
+    ///     }
+    ///     Ok(())
+    /// });
+    /// ```
     pub fn before_call<Checked>(
         self,
         hook: impl Fn(CallInfo) -> Checked + Send + Sync + 'static,
