@@ -418,6 +418,15 @@ async fn start_session(service: &McpService) -> String {
     id
 }
 
+async fn end_session(service: &McpService, id: &str) {
+    let end = Request::delete("/")
+        .header("authorization", "Bearer token")
+        .header("host", "localhost")
+        .header("mcp-session-id", id);
+    let ended = service.clone().call(end.body(Body::empty()).unwrap()).await;
+    assert_eq!(ended.unwrap().status(), 204);
+}
+
 fn in_session(id: &str) -> [(&str, &str); 2] {
     [
         ("mcp-session-id", id),
@@ -606,18 +615,41 @@ async fn a_plain_call_in_a_session_stops_when_it_is_cancelled_or_its_session_end
     assert_eq!(ended.take().len(), 1);
 
     let slow = post(&service, &headers, call_of("slow")).await;
-    let end = Request::delete("/")
-        .header("authorization", "Bearer token")
-        .header("host", "localhost");
-    let end = end
-        .header("mcp-session-id", &session)
-        .body(Body::empty())
-        .unwrap();
-    assert_eq!(service.clone().call(end).await.unwrap().status(), 204);
+    end_session(&service, &session).await;
     messages(slow).await;
     tokio::time::sleep(Duration::from_secs(1)).await;
     assert_eq!(ended.take().len(), 1);
     assert!(started.elapsed() < Duration::from_secs(5));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_whose_session_ends_before_it_has_a_stream_is_answered_without_one() {
+    let service = service(&Events::default()).await;
+    let session = start_session(&service).await;
+    let headers = in_session(&session);
+    // The request is not polled from its start until its session has ended and its stream is due.
+    let mut slow = std::pin::pin!(post(&service, &headers, call_of("slow")));
+    assert!(futures_util::poll!(&mut slow).is_pending());
+    tokio::time::advance(Duration::from_millis(20)).await;
+    end_session(&service, &session).await;
+    let response = slow.await;
+    assert!(!is_stream(&response));
+    let (status, answers) = messages(response).await;
+    assert_eq!(status, 200);
+    assert_has(&answers[0], &["was cancelled"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancellation_that_came_too_late_does_not_stop_the_next_call_with_its_id() {
+    let service = service(&Events::default()).await;
+    let session = start_session(&service).await;
+    let headers = in_session(&session);
+    post(&service, &headers, call_of("echo")).await;
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } });
+    let late = post(&service, &headers, cancel.to_string()).await;
+    assert_eq!(late.status(), 202);
+    let (_, answers) = messages(post(&service, &headers, call_of("slow")).await).await;
+    assert_has(&answers[0], &["At last."]);
 }
 
 /// The lines that the probe writes for `lines`, sorted, and how many calls rmcp was given.
@@ -709,6 +741,41 @@ fn a_plain_call_that_is_cancelled_gets_no_answer() {
     );
     assert_eq!(answers.len(), 1, "{answers:?}");
     assert_has(&answers[0], &[r#""id":2"#, r#""isError":true"#]);
+}
+
+#[test]
+fn an_answer_that_is_slow_to_serialise_is_written_after_the_input_ends() {
+    const BYTES: usize = 64 << 20;
+    let mut server = Command::new(env!("CARGO_BIN_EXE_stress"))
+        .arg("mcp")
+        .env("SKILLBASE_MCP_MAX_LINE_BYTES", (2 * BYTES).to_string())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut output) = (
+        server.stdin.take().unwrap(),
+        BufReader::new(server.stdout.take().unwrap()).lines(),
+    );
+    // No call is answered directly until the handshake is over.
+    for line in [openings()[0].to_string(), call_of("ping")] {
+        writeln!(input, "{line}").unwrap();
+        output.next().unwrap().unwrap();
+    }
+    // The second call ends while the first one's answer is being serialised.
+    let calls = [
+        json!({ "name": "big", "arguments": { "bytes": BYTES } }),
+        json!({ "name": "nap", "arguments": { "millis": 300 } }),
+    ];
+    for (id, params) in calls.iter().enumerate() {
+        let call = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params });
+        writeln!(input, "{call}").unwrap();
+    }
+    drop(input);
+    let lengths = Vec::from_iter(output.map(|line| line.unwrap().len()));
+    assert_eq!(lengths.len(), 2);
+    assert!(lengths.iter().any(|length| *length > BYTES), "{lengths:?}");
+    assert!(server.wait().unwrap().success());
 }
 
 #[test]

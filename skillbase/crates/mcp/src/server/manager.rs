@@ -152,6 +152,12 @@ impl SessionManager for Manager {
         id: &SessionId,
         message: ClientJsonRpcMessage,
     ) -> io::Result<()> {
+        // A direct call overtakes the worker's queue, so a cancellation that is too late could hit the next request with its ID.
+        if let Some((request, requests)) = cancelled_by(&message).zip(self.requests_of(id))
+            && !requests.is_open(request)
+        {
+            return Ok(());
+        }
         self.local
             .accept_message(id, message)
             .await

@@ -110,6 +110,10 @@ impl OpenRequests {
         Ok(request)
     }
 
+    pub(super) fn is_open(&self, id: &RequestId) -> bool {
+        self.state.lock().unanswered.contains_key(id)
+    }
+
     /// Frees the ID. Call this before the answer is sent, since the client may then use the ID again.
     pub(super) fn close(&self, id: &RequestId) -> Option<Arc<OpenRequest>> {
         let closed = self.state.lock().unanswered.remove(id);

@@ -164,15 +164,24 @@ impl Router {
         id: RequestId,
         tool: String,
     ) -> Answer {
-        let worker = exchange.stream.as_ref().map_or("", |stream| &stream.worker);
-        head.headers
-            .insert(SESSION_ID, HeaderValue::from_str(worker).map_err(failed)?);
-        let bare = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": tool } });
-        let may_need_sign_in = self.may_need_sign_in(&Target::Tool(tool.into()));
-        let response = self
-            .send(head, bare.to_string().into(), exchange, may_need_sign_in)
-            .await;
-        Ok(response.map(ResponseBody))
+        if let Some(stream) = &exchange.stream
+            && !stream.ended.is_cancelled()
+        {
+            let worker = HeaderValue::from_str(&stream.worker).map_err(failed)?;
+            head.headers.insert(SESSION_ID, worker);
+            let bare = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": tool } });
+            let may_need_sign_in = self.may_need_sign_in(&Target::Tool(tool.into()));
+            let body = bare.to_string().into();
+            let response = self
+                .send(head, body, exchange.clone(), may_need_sign_in)
+                .await;
+            let is_taken = response.status().is_success() || exchange.begun.lock().is_none();
+            if is_taken {
+                return Ok(response.map(ResponseBody));
+            }
+        }
+        // The session has ended, so there can be no stream. The call has begun, and its client must hear how it went.
+        Ok(direct::without_stream(&self.server, &exchange, id).await)
     }
 
     /// Whether a request may end in a 401.

@@ -41,7 +41,8 @@ pub(super) const NOTICES_IN_STREAM: usize = SessionConfig::DEFAULT_CHANNEL_CAPAC
 pub(super) const LISTEN: &str = "subscriptions/listen";
 
 pub(super) type Context = RequestContext<RoleServer>;
-type CallTask = JoinHandle<(Result<CallToolResponse, ErrorData>, HeldId)>;
+/// The result of a call that began directly, and its ID, which stays in use until the result is sent.
+pub(super) type EndedCall = (Result<CallToolResponse, ErrorData>, HeldId);
 
 /// What all the connections of one server share.
 pub(super) struct Server {
@@ -184,7 +185,7 @@ pub(super) struct Exchange {
     /// rmcp acknowledges a subscription before the handler is called, so it listens from when it arrives.
     pub(super) listening: Mutex<Option<Box<(Changes, Subscription)>>>,
     /// The task of a call that began directly, and was too slow to be answered so.
-    pub(super) begun: Mutex<Option<CallTask>>,
+    pub(super) begun: Mutex<Option<JoinHandle<EndedCall>>>,
     /// Why the user must sign in again, if the request is to be answered with a 401.
     pub(super) sign_in: OnceLock<String>,
     _running: Option<TaskTrackerToken>,

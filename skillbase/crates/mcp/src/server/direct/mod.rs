@@ -12,5 +12,5 @@ mod stdio;
 
 pub(super) use self::http::stateless;
 pub(super) use self::plain::{Plain, Route};
-pub(super) use self::session::{Begun, InSession, in_session};
+pub(super) use self::session::{Begun, InSession, in_session, without_stream};
 pub(super) use self::stdio::{Opening, StdioCalls};

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::{HeaderMap, Response, StatusCode};
+use rmcp::ErrorData;
 use rmcp::model::{InitializeRequestParams, RequestId};
 use skillbase::{Access, ResponseBody, Session};
 use tokio::time::timeout;
@@ -18,7 +19,7 @@ use super::plain::Plain;
 use crate::server::convert::internal;
 use crate::server::link::Link;
 use crate::server::open_requests::HeldId;
-use crate::server::shared::{Exchange, Sender, Server, Stream};
+use crate::server::shared::{EndedCall, Exchange, Sender, Server, Stream};
 
 /// How long a call may take and still be answered with one message. Until then its client has no stream to resume.
 const AT_ONCE: Duration = Duration::from_millis(10);
@@ -82,11 +83,7 @@ pub(in crate::server) async fn in_session(
     };
     let mut task = tokio::spawn(running.in_current_span());
     match timeout(AT_ONCE, &mut task).await {
-        Ok(ended) => {
-            let result = ended.map_err(internal).and_then(|(result, _held)| result);
-            let message = answer::message(result, id, false);
-            Begun::Answered(respond(server, &exchange, StatusCode::OK, &message))
-        }
+        Ok(ended) => Begun::Answered(response(server, &exchange, id, ended.map_err(internal))),
         Err(_) => {
             *exchange.begun.lock() = Some(task);
             Begun::Running {
@@ -96,4 +93,33 @@ pub(in crate::server) async fn in_session(
             }
         }
     }
+}
+
+/// Waits for a running call that rmcp did not take, and answers it with one message.
+pub(in crate::server) async fn without_stream(
+    server: &Server,
+    exchange: &Exchange,
+    id: RequestId,
+) -> Response<ResponseBody> {
+    let task = exchange.begun.lock().take();
+    let ended = match task {
+        Some(task) => task.await.map_err(internal),
+        None => Err(internal("the session ended during the call")),
+    };
+    response(server, exchange, id, ended)
+}
+
+fn response(
+    server: &Server,
+    exchange: &Exchange,
+    id: RequestId,
+    ended: Result<EndedCall, ErrorData>,
+) -> Response<ResponseBody> {
+    let result = ended.and_then(|(result, _held)| result);
+    respond(
+        server,
+        exchange,
+        StatusCode::OK,
+        &answer::message(result, id, false),
+    )
 }

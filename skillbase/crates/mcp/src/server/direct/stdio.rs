@@ -87,7 +87,6 @@ impl StdioCalls {
         tokio::spawn(async move {
             let call = answer::call(&server, &exchange, link, &plain.id, call.name, None);
             let message = answer::message(Box::pin(call).await, plain.id.clone(), is_stateless);
-            drop(exchange);
             // A request that was cancelled gets no answer.
             let is_awaited = requests.close(&plain.id).is_some();
             if let (true, Ok(line)) = (is_awaited, server.line_limit.line(&message)) {
@@ -99,6 +98,8 @@ impl StdioCalls {
                     })
                     .await;
             }
+            // A shutdown waits for the exchange, so it must last until the answer is in the queue.
+            drop(exchange);
         });
         true
     }
