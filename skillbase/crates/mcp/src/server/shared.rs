@@ -19,7 +19,7 @@ use skillbase::{
 };
 use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::task::task_tracker::{TaskTracker, TaskTrackerToken};
 
 use super::Mcp;
@@ -131,7 +131,7 @@ impl Server {
             Sender::Stateless(caller) => (caller.session(), Some(caller)),
         };
         // A subscription never ends by itself, so a shutdown does not wait for it.
-        let running = (method != LISTEN).then(|| self.requests.token());
+        let running = (method != LISTEN).then(|| self.running());
         Exchange {
             listening: Mutex::new(
                 (method == LISTEN)
@@ -148,6 +148,11 @@ impl Server {
         }
     }
 
+    /// A shutdown waits until what this gives is dropped.
+    pub(super) fn running(&self) -> TaskTrackerToken {
+        self.requests.token()
+    }
+
     /// Waits for running requests up to the agent's deadline, and then has the rest answered as stopped.
     pub(super) async fn drain(&self) {
         self.requests.close();
@@ -155,13 +160,16 @@ impl Server {
         let had_requests = !self.requests.is_empty();
         self.agent.wait_for_calls(self.requests.wait()).await;
         self.shutdown.cancel();
-        _ = timeout(STOP_GRACE, self.requests.wait()).await;
+        let deadline = Instant::now() + STOP_GRACE;
+        _ = timeout_at(deadline, self.requests.wait()).await;
         sleep(if had_requests {
             SEND_GRACE
         } else {
             SEND_GRACE / 5
         })
         .await;
+        // By now rmcp has passed on the last results, but a large one may still be being serialised.
+        _ = timeout_at(deadline, self.requests.wait()).await;
     }
 }
 

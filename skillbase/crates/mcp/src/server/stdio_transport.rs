@@ -76,7 +76,7 @@ impl Transport<RoleServer> for StdioTransport {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let (output, limit) = (self.output.clone(), self.reader.server.line_limit);
-        let answered = answered_by(&message);
+        let (serialising, answered) = (self.reader.server.running(), answered_by(&message));
         let request = answered.and_then(|id| self.reader.requests.close(id));
         let of_batch = answered.and_then(|id| {
             self.reader.batches.settle(id, |taken| {
@@ -86,10 +86,11 @@ impl Transport<RoleServer> for StdioTransport {
         });
         async move {
             if let Some(line) = of_batch {
+                drop(serialising);
                 return write(output, line.into()).await;
             }
             let line = limit.line(&message)?;
-            drop(message);
+            drop((message, serialising));
             write(
                 output,
                 Outgoing {

@@ -89,7 +89,10 @@ impl StdioCalls {
             let message = answer::message(Box::pin(call).await, plain.id.clone(), is_stateless);
             // A request that was cancelled gets no answer.
             let is_awaited = requests.close(&plain.id).is_some();
-            if let (true, Ok(line)) = (is_awaited, server.line_limit.line(&message)) {
+            let line = server.line_limit.line(&message);
+            // A shutdown waits for the exchange, and so for a large answer to be serialised, but not for room in the queue.
+            drop(exchange);
+            if let (true, Ok(line)) = (is_awaited, line) {
                 _ = output
                     .send(Outgoing {
                         line,
@@ -98,8 +101,6 @@ impl StdioCalls {
                     })
                     .await;
             }
-            // A shutdown waits for the exchange, so it must last until the answer is in the queue.
-            drop(exchange);
         });
         true
     }
