@@ -6,10 +6,13 @@ pub mod skills;
 pub mod types;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 use skillbase::{Agent, CallError, CallErrorKind, Definition, IntoSkillSpec, Session, Tool};
+use tracing::Dispatch;
+use tracing_subscriber::filter::LevelFilter;
+use tracing_subscriber::layer::SubscriberExt;
 
 pub use self::types::echo;
 
@@ -85,9 +88,11 @@ impl Events {
 
     /// Records this thread's logs until the guard is dropped.
     pub fn of_logs() -> (Self, tracing::subscriber::DefaultGuard) {
-        // With one subscriber alone, tracing caches whether a call site is enabled by the thread that reaches it first.
-        static OTHER: std::sync::OnceLock<tracing::Dispatch> = std::sync::OnceLock::new();
-        OTHER.get_or_init(|| tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new()));
+        // While there is one subscriber alone, tracing caches whether a call site is enabled by asking the thread
+        // that reaches it first, and that may be another test's. So a second one always exists. It turns every level
+        // off, which keeps all threads from reaching a call site in the moment when it is the only one.
+        static OTHER: OnceLock<Dispatch> = OnceLock::new();
+        OTHER.get_or_init(|| Dispatch::new(tracing_subscriber::registry().with(LevelFilter::OFF)));
         let events = Self::default();
         let writer = events.clone();
         (
