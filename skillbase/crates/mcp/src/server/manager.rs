@@ -153,7 +153,8 @@ impl SessionManager for Manager {
         message: ClientJsonRpcMessage,
     ) -> io::Result<()> {
         // A direct call overtakes the worker's queue, so a cancellation that is too late could hit the next request with its ID.
-        if let Some((request, requests)) = cancelled_by(&message).zip(self.requests_of(id))
+        if let Some(request) = cancelled_by(&message)
+            && let Some(requests) = self.requests_of(id)
             && !requests.is_open(request)
         {
             return Ok(());

@@ -164,24 +164,27 @@ impl Router {
         id: RequestId,
         tool: String,
     ) -> Answer {
-        if let Some(stream) = &exchange.stream
-            && !stream.ended.is_cancelled()
-        {
-            let worker = HeaderValue::from_str(&stream.worker).map_err(failed)?;
-            head.headers.insert(SESSION_ID, worker);
-            let bare = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": tool } });
-            let may_need_sign_in = self.may_need_sign_in(&Target::Tool(tool.into()));
-            let body = bare.to_string().into();
-            let response = self
-                .send(head, body, exchange.clone(), may_need_sign_in)
-                .await;
-            let is_taken = response.status().is_success() || exchange.begun.lock().is_none();
-            if is_taken {
-                return Ok(response.map(ResponseBody));
+        let response = match &exchange.stream {
+            Some(stream) if !stream.ended.is_cancelled() => {
+                let worker = HeaderValue::from_str(&stream.worker).map_err(failed)?;
+                head.headers.insert(SESSION_ID, worker);
+                let bare = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": tool } });
+                let may_need_sign_in = self.may_need_sign_in(&Target::Tool(tool.into()));
+                let body = bare.to_string().into();
+                let sent = self.send(head, body, exchange.clone(), may_need_sign_in);
+                sent.await.map(ResponseBody)
             }
+            _ => session_not_found().into_response(),
+        };
+        if response.status().is_success() {
+            return Ok(response);
         }
-        // The session has ended, so there can be no stream. The call has begun, and its client must hear how it went.
-        Ok(direct::without_stream(&self.server, &exchange, id).await)
+        // A session that has ended gets no stream. Its call has begun all the same, and the client must hear how it went.
+        let not_taken = exchange.begun.lock().take();
+        Ok(match not_taken {
+            Some(task) => direct::without_stream(&self.server, &exchange, id, task.await),
+            None => response,
+        })
     }
 
     /// Whether a request may end in a 401.

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::{HeaderMap, Response, StatusCode};
-use rmcp::ErrorData;
 use rmcp::model::{InitializeRequestParams, RequestId};
 use skillbase::{Access, ResponseBody, Session};
+use tokio::task::JoinError;
 use tokio::time::timeout;
 use tracing::Instrument;
 
@@ -83,7 +83,7 @@ pub(in crate::server) async fn in_session(
     };
     let mut task = tokio::spawn(running.in_current_span());
     match timeout(AT_ONCE, &mut task).await {
-        Ok(ended) => Begun::Answered(response(server, &exchange, id, ended.map_err(internal))),
+        Ok(ended) => Begun::Answered(without_stream(server, &exchange, id, ended)),
         Err(_) => {
             *exchange.begun.lock() = Some(task);
             Begun::Running {
@@ -95,31 +95,14 @@ pub(in crate::server) async fn in_session(
     }
 }
 
-/// Waits for a running call that rmcp did not take, and answers it with one message.
-pub(in crate::server) async fn without_stream(
+/// Answers a call whose task has ended, with one message.
+pub(in crate::server) fn without_stream(
     server: &Server,
     exchange: &Exchange,
     id: RequestId,
+    ended: Result<EndedCall, JoinError>,
 ) -> Response<ResponseBody> {
-    let task = exchange.begun.lock().take();
-    let ended = match task {
-        Some(task) => task.await.map_err(internal),
-        None => Err(internal("the session ended during the call")),
-    };
-    response(server, exchange, id, ended)
-}
-
-fn response(
-    server: &Server,
-    exchange: &Exchange,
-    id: RequestId,
-    ended: Result<EndedCall, ErrorData>,
-) -> Response<ResponseBody> {
-    let result = ended.and_then(|(result, _held)| result);
-    respond(
-        server,
-        exchange,
-        StatusCode::OK,
-        &answer::message(result, id, false),
-    )
+    let result = ended.map_err(internal).and_then(|(result, _held)| result);
+    let message = answer::message(result, id, false);
+    respond(server, exchange, StatusCode::OK, &message)
 }
