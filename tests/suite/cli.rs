@@ -1,5 +1,5 @@
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 use support::*;
@@ -7,6 +7,17 @@ use support::*;
 pub const PROBE: &str = env!("CARGO_BIN_EXE_probe");
 pub const VALUES: &str = env!("CARGO_BIN_EXE_values");
 pub const DESK: &str = env!("CARGO_BIN_EXE_desk");
+
+/// Starts a program as an MCP server on stdio, and gives it with its input and the lines of its output.
+pub fn start_mcp(program: &mut Command) -> (Child, ChildStdin, Lines<BufReader<ChildStdout>>) {
+    let piped = program
+        .arg("mcp")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
+    let mut server = piped.spawn().unwrap();
+    let (input, output) = (server.stdin.take().unwrap(), server.stdout.take().unwrap());
+    (server, input, BufReader::new(output).lines())
+}
 
 #[derive(Debug)]
 pub struct Ran {
@@ -518,16 +529,7 @@ fn an_export_warns_of_the_options_that_its_instructions_lack() {
 #[test]
 fn mcp_repairs_or_explains_what_its_transport_would_drop() {
     let meta = r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
-    let mut server = Command::new(PROBE)
-        .arg("mcp")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, mut lines) = (
-        server.stdin.take().unwrap(),
-        BufReader::new(server.stdout.take().unwrap()).lines(),
-    );
+    let (mut server, mut input, mut lines) = start_mcp(&mut Command::new(PROBE));
     let long = json!({ "query": "a", "limit": "x".repeat(100_000) }).to_string();
     for (arguments, said) in [
         (r#""{\"query\":\"a\"}""#, "limit"),

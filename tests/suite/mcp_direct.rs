@@ -2,7 +2,7 @@
 //!
 //! A parameter that nobody knows sends a request through rmcp, which ignores it.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use skillbase::{Access, CallContext, Caller, Environment, Tool};
 use support::*;
 use tower_service::Service;
 
-use crate::cli::PROBE;
+use crate::cli::{PROBE, start_mcp};
 
 const VERSION: &str = r#""io.modelcontextprotocol/protocolVersion":"#;
 const CAPABILITIES: &str = r#""io.modelcontextprotocol/clientCapabilities":"#;
@@ -655,17 +655,10 @@ async fn a_cancellation_that_came_too_late_does_not_stop_the_next_call_with_its_
 /// The lines that the probe writes for `lines`, sorted, and how many calls rmcp was given.
 fn over_stdio(opening: &Value, lines: &[String]) -> (Vec<String>, usize) {
     let log = tempfile::NamedTempFile::new().unwrap();
-    let mut probe = Command::new(PROBE)
-        .arg("mcp")
-        .env("SKILLBASE_LOG", "rmcp::service=debug")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(log.reopen().unwrap())
-        .spawn()
-        .unwrap();
-    let (mut input, mut output) = (
-        probe.stdin.take().unwrap(),
-        BufReader::new(probe.stdout.take().unwrap()).lines(),
+    let (mut probe, mut input, mut output) = start_mcp(
+        Command::new(PROBE)
+            .env("SKILLBASE_LOG", "rmcp::service=debug")
+            .stderr(log.reopen().unwrap()),
     );
     writeln!(input, "{opening}").unwrap();
     assert_has(output.next().unwrap().unwrap(), &["result"]);
@@ -746,16 +739,9 @@ fn a_plain_call_that_is_cancelled_gets_no_answer() {
 #[test]
 fn an_answer_that_is_slow_to_serialise_is_written_after_the_input_ends() {
     const BYTES: usize = 64 << 20;
-    let mut server = Command::new(env!("CARGO_BIN_EXE_stress"))
-        .arg("mcp")
-        .env("SKILLBASE_MCP_MAX_LINE_BYTES", (2 * BYTES).to_string())
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, mut output) = (
-        server.stdin.take().unwrap(),
-        BufReader::new(server.stdout.take().unwrap()).lines(),
+    let (mut server, mut input, mut output) = start_mcp(
+        Command::new(env!("CARGO_BIN_EXE_stress"))
+            .env("SKILLBASE_MCP_MAX_LINE_BYTES", (2 * BYTES).to_string()),
     );
     // No call is answered directly until the handshake is over.
     for line in [openings()[0].to_string(), call_of("ping")] {
@@ -782,16 +768,7 @@ fn an_answer_that_is_slow_to_serialise_is_written_after_the_input_ends() {
 fn a_second_handshake_keeps_the_version_that_was_agreed() {
     let mut again = openings()[0].clone();
     (again["id"], again["params"]["protocolVersion"]) = (1.into(), "2026-07-28".into());
-    let mut probe = Command::new(PROBE)
-        .arg("mcp")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, mut output) = (
-        probe.stdin.take().unwrap(),
-        BufReader::new(probe.stdout.take().unwrap()).lines(),
-    );
+    let (mut probe, mut input, mut output) = start_mcp(&mut Command::new(PROBE));
     let mut ask = |line: &str| {
         writeln!(input, "{line}").unwrap();
         output.next().unwrap().unwrap()
