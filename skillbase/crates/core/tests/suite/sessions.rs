@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use skillbase::prelude::*;
 use skillbase::{Access, CallErrorKind, Caller, Definition, SavedSession, SessionPlan, SkillSpec};
 use support::skills::*;
@@ -172,7 +174,7 @@ fn tenant(#[inject] tenant: &Tenant) -> &str {
     &tenant.0
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn each_session_gets_its_own_skills_prompt_and_services() {
     let events = Events::default();
     let builder = Agent::builder("test")
@@ -243,7 +245,8 @@ async fn each_session_gets_its_own_skills_prompt_and_services() {
     );
 
     drop(north);
-    tokio::task::yield_now().await;
+    // The paused clock stands still until the cleanup's thread is done.
+    tokio::time::sleep(Duration::from_secs(1)).await;
     assert_eq!(events.take(), ["cleanup"]);
     agent.shutdown().await;
     assert_eq!(events.take(), ["cleanup"]);
