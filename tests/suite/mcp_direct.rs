@@ -736,12 +736,13 @@ fn a_plain_call_that_is_cancelled_gets_no_answer() {
     assert_has(&answers[0], &[r#""id":2"#, r#""isError":true"#]);
 }
 
-#[test]
-fn an_answer_that_is_slow_to_serialise_is_written_after_the_input_ends() {
+/// Ends the input while a large answer is being serialised. Tells whether it came whole, and whether the server succeeded.
+fn large_answer_at_the_end(deadline_millis: &str) -> (bool, bool) {
     const BYTES: usize = 64 << 20;
     let (mut server, mut input, mut output) = start_mcp(
         Command::new(env!("CARGO_BIN_EXE_stress"))
-            .env("SKILLBASE_MCP_MAX_LINE_BYTES", (2 * BYTES).to_string()),
+            .env("SKILLBASE_MCP_MAX_LINE_BYTES", (2 * BYTES).to_string())
+            .env("S_DEADLINE_MS", deadline_millis),
     );
     // No call is answered directly until the handshake is over.
     for line in [openings()[0].to_string(), call_of("ping")] {
@@ -759,9 +760,23 @@ fn an_answer_that_is_slow_to_serialise_is_written_after_the_input_ends() {
     }
     drop(input);
     let lengths = Vec::from_iter(output.map(|line| line.unwrap().len()));
-    assert_eq!(lengths.len(), 2);
-    assert!(lengths.iter().any(|length| *length > BYTES), "{lengths:?}");
-    assert!(server.wait().unwrap().success());
+    (
+        lengths.len() == 2 && lengths.iter().any(|length| *length > BYTES),
+        server.wait().unwrap().success(),
+    )
+}
+
+#[test]
+fn an_answer_that_is_slow_to_serialise_is_written_after_the_input_ends() {
+    // On a busy machine, a debug build needs longer than the default deadline.
+    assert_eq!(large_answer_at_the_end("600000"), (true, true));
+}
+
+#[test]
+fn a_server_whose_deadline_cuts_an_answer_short_does_not_succeed() {
+    // A fast machine may be done in time.
+    let (is_whole, has_succeeded) = large_answer_at_the_end("500");
+    assert!(is_whole || !has_succeeded);
 }
 
 #[test]

@@ -154,7 +154,8 @@ impl Server {
     }
 
     /// Waits for running requests up to the agent's deadline, and then has the rest answered as stopped.
-    pub(super) async fn drain(&self) {
+    /// Tells whether they all ended in time.
+    pub(super) async fn drain(&self) -> bool {
         self.requests.close();
         self.closing.cancel();
         let had_requests = !self.requests.is_empty();
@@ -169,7 +170,7 @@ impl Server {
         })
         .await;
         // By now rmcp has passed on the last results, but a large one may still be being serialised.
-        _ = timeout_at(deadline, self.requests.wait()).await;
+        timeout_at(deadline, self.requests.wait()).await.is_ok()
     }
 }
 

@@ -131,7 +131,7 @@ impl Stdio {
     ///
     /// # Errors
     ///
-    /// If a tool's `meta(mcp = ..)` is malformed, the MCP handshake fails, or the last answers are not read in time.
+    /// If a tool's `meta(mcp = ..)` is malformed, the MCP handshake fails, or the last answers do not reach the client in time.
     pub async fn serve(self, session: Session, stop: impl Future<Output = ()>) -> io::Result<()> {
         let server = match Server::new(session.agent(), &Mcp::of(session.agent()), true, None) {
             Ok(server) => server,
@@ -169,7 +169,7 @@ impl Stdio {
                     running.waiting().await.map_err(io::Error::other)?;
                     if cut_short.is_cancelled() {
                         return Err(io::Error::other(
-                            "the client did not read its last answers by the shutdown deadline",
+                            "the last answers did not reach the client by the shutdown deadline",
                         ));
                     }
                     Ok(())

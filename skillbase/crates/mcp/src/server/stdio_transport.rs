@@ -24,7 +24,7 @@ pub(super) struct StdioTransport {
     pub(super) output: mpsc::Sender<Outgoing>,
     /// Ends the input as if the client had closed it.
     pub(super) stop: Cancellation,
-    /// This signal is given if the client did not read its last answers in time.
+    /// This signal is given if the last answers were not ready, or not read, in time.
     pub(super) cut_short: Cancellation,
     /// The wait for running calls once the input has ended. rmcp's own gives up after 5 seconds.
     pub(super) draining: Option<BoxFuture<'static, ()>>,
@@ -125,18 +125,14 @@ impl Transport<RoleServer> for StdioTransport {
         );
         let drain = async move {
             let started = Instant::now();
-            server.drain().await;
+            let are_ready = server.drain().await;
             let time_left = server
                 .agent
                 .shutdown_deadline()
                 .saturating_sub(started.elapsed());
-            if timeout(
-                time_left.max(FLUSH_TIMEOUT),
-                write(output, Outgoing::default()),
-            )
-            .await
-            .is_err()
-            {
+            let flush = write(output, Outgoing::default());
+            let are_read = timeout(time_left.max(FLUSH_TIMEOUT), flush).await.is_ok();
+            if !(are_ready && are_read) {
                 cut_short.cancel();
             }
         };
